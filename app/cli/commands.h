@@ -1,0 +1,14 @@
+// The commands of `tidemark`. Each has a file of its own and a row in main.cpp, and returns the exit status.
+#pragma once
+
+#include "app/cli/options.h"
+
+namespace tidemark {
+
+int runCommand(const Arguments& arguments);
+int attachCommand(const Arguments& arguments);
+int reportCommand(const Arguments& arguments);
+int plotCommand(const Arguments& arguments);
+int importCommand(const Arguments& arguments);
+
+} // namespace tidemark

@@ -1,0 +1,47 @@
+// Declares a command's options. Only its implementation sees CLI11, which is slow to compile.
+#pragma once
+
+#include "model/core/units.h"
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+namespace CLI {
+class App;
+}
+
+namespace tidemark {
+
+using Arguments = std::vector<std::string>;
+
+class Options {
+public:
+    /// `usage` is what follows the command's name in the help.
+    Options(const std::string& command, const std::string& usage, const std::string& summary);
+    ~Options();
+
+    void flag(const std::string& names, bool& value, const std::string& help);
+    void value(const std::string& names, const std::string& placeholder,
+               const std::function<void(const std::string&)>& take, const std::string& help);
+    void text(const std::string& names, const std::string& placeholder, std::string& target, const std::string& help);
+    void time(const std::string& names, std::optional<Time>& target, const std::string& help);
+    /// `--name` or `--name=VALUE`; the next word is never the value. `take` gets an empty text for the first form.
+    void flagWithValue(const std::string& name, const std::function<void(const std::string&)>& take,
+                       const std::string& help);
+
+    /// Returns the words that are not options. Throws an Error for a mistake, and HelpShown after --help.
+    Arguments parse(const Arguments& arguments, std::size_t fewestWords, std::size_t mostWords);
+    /// As parse(), but options end at the first word, which starts a command with options of its own.
+    Arguments parseBeforeCommand(const Arguments& arguments);
+
+    struct HelpShown {};
+
+private:
+    [[noreturn]] void reject(const std::string& mistake) const;
+
+    std::string m_usage;
+    std::unique_ptr<CLI::App> m_app;
+};
+
+} // namespace tidemark

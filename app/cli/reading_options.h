@@ -1,0 +1,20 @@
+// The options of every command that reads a run or another tool's file.
+#pragma once
+
+#include "app/cli/options.h"
+#include "model/analysis/finding.h"
+#include "model/formats/open_run.h"
+
+namespace tidemark {
+
+struct ReadingOptions {
+    ImportOptions import;
+    Sensitivity sensitivity = Sensitivity::Normal;
+
+    void declareImport(Options& options);
+    void declareSensitivity(Options& options);
+    /// Opens a file, and tells of anything that had to be left out.
+    Run open(const std::string& path, const SeriesChoice& choice = {}) const;
+};
+
+} // namespace tidemark

@@ -1,0 +1,62 @@
+#include "app/cli/recording_command.h"
+
+#include "app/cli/terminal.h"
+#include "app/cli/window_program.h"
+#include "model/analysis/report.h"
+#include "model/core/error.h"
+#include "model/core/text.h"
+#include "model/formats/open_run.h"
+#include "model/store/run_file.h"
+
+#include <filesystem>
+#include <fmt/format.h>
+
+namespace tidemark {
+
+RecordingCommand::RecordingCommand(Options& options) {
+    options.text("-o,--output", "FILE", m_settings.path, "The run file (default: NAME-DATE-TIME.tidemark)");
+    options.flag("--force", m_force, "Replace the file if it exists");
+    options.time("--interval", m_interval, "Time between readings (default: 0.1 s)");
+    options.flag("--no-pss", m_noPss, "Do not read PSS and USS");
+    options.flag("--gui", m_gui, "Watch the recording in a window");
+    options.flag("-q,--quiet", m_quiet, "Print no status line and no summary");
+}
+
+RecordingResult RecordingCommand::record(std::string_view programName) {
+    if (m_interval && (*m_interval < 1ms || *m_interval > 24h))
+        throw Error("the interval must be between 1ms and 24h", "The default is 0.1 s.");
+    m_settings.interval = m_interval.value_or(m_settings.interval);
+    m_settings.pss = !m_noPss;
+    m_settings.overwrite = m_force ? Overwrite::Yes : Overwrite::No;
+    if (m_settings.path.empty())
+        m_settings.path = freshRunPath("", programName);
+    m_settings.tell = [](const std::string& message) { tell(message); };
+    if (m_quiet)
+        m_settings.onTick = RecordingOptions().onTick;
+
+    const RecorderContext context;
+    if (m_gui) {
+        requireDisplay();
+        requireFreeForRun(m_settings.path, m_settings.overwrite);
+        // Started now, before we adopt orphans, so that the window does not become part of the recording.
+        launchDetached({windowProgram(), "--await", std::filesystem::absolute(m_settings.path)}, context);
+    }
+    RecordingResult result = tidemark::record(m_settings, context);
+    if (!m_quiet && !result.failure)
+        printSummary();
+    return result;
+}
+
+void RecordingCommand::printSummary() const try {
+    const AsInvokingUser user;
+    const Run run = openRun(m_settings.path);
+    const Report report = analyse(run);
+    tell(fmt::format("recorded {} for {}; {}", counted(std::ssize(run.processes), "process"),
+                     formatDuration(run.info.duration), describePeak(report)));
+    tell(report.verdict.summary);
+    tell(fmt::format("saved. Open it with: tidemark {}", printable(shellWords({&m_settings.path, 1}))));
+} catch (const Error& error) {
+    tell(error.what()); // The target's exit status matters more than the summary.
+}
+
+} // namespace tidemark

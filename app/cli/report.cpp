@@ -1,0 +1,23 @@
+#include "app/cli/commands.h"
+#include "app/cli/reading_options.h"
+#include "app/cli/terminal.h"
+#include "model/formats/report_json.h"
+#include "model/formats/report_text.h"
+
+namespace tidemark {
+
+int reportCommand(const Arguments& arguments) {
+    Options options("report", "FILE [OPTIONS]",
+                    "Says what the memory did: the verdict, the findings and the processes.");
+    bool json = false;
+    options.flag("--json", json, "Print JSON");
+    ReadingOptions reading;
+    reading.declareSensitivity(options);
+    reading.declareImport(options);
+    const Run run = reading.open(options.parse(arguments, 1, 1).front());
+    const Report report = analyse(run, reading.sensitivity);
+    print(json ? reportJson(run, report) : reportText(run, report));
+    return 0;
+}
+
+} // namespace tidemark

@@ -1,0 +1,26 @@
+#include "app/cli/commands.h"
+#include "app/cli/recording_command.h"
+#include "app/cli/terminal.h"
+#include "model/core/error.h"
+#include "model/core/text.h"
+
+namespace tidemark {
+
+int runCommand(const Arguments& arguments) try {
+    Options options("run", "[OPTIONS] -- COMMAND...",
+                    "Launches a command, records it and its descendants, and exits with its status.");
+    RecordingCommand command(options);
+    RecordingOptions& settings = command.settings();
+    options.flag("--until-exit", settings.untilExit, "Stop when the command ends, even if it leaves a daemon running");
+    options.flag("--capture-output", settings.captureOutput,
+                 "Store the command's output in the run instead of passing it on");
+    settings.command = options.parseBeforeCommand(arguments);
+    const RecordingResult result = command.record(baseName(settings.command.front()));
+    return result.targetStatus.value_or(result.failure ? kRunFailed : 0);
+} catch (const Error& error) {
+    // As with `env`, our own failures keep clear of the statuses that commands use.
+    tell(error.what());
+    return error.exitStatus() == Error::kFailure ? kRunFailed : error.exitStatus();
+}
+
+} // namespace tidemark

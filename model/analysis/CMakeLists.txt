@@ -1,0 +1,1 @@
+tidemark_target(analysis LINKS core)

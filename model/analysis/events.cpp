@@ -1,0 +1,328 @@
+#include "model/analysis/events.h"
+
+#include "model/analysis/statistics.h"
+
+#include <cmath>
+
+namespace tidemark {
+namespace {
+
+/// A rise below this share of the level is ordinary life, not a step or a spike. Notches have no such floor.
+constexpr double kSmallestJump = 0.02;
+/// With this many like it, a rise is a stair of a leak and no longer a step.
+constexpr std::size_t kFewestStairs = 5;
+/// A spike up to this share of the series is one event. The end of a longer one is also a notch.
+constexpr double kBriefSpike = 0.02;
+/// How many lesser edges may lie between an edge and the one that undoes it.
+constexpr std::size_t kPairingReach = 16;
+
+enum class Role { Alone, WarmUp, Opens, Closes };
+
+class Classifier {
+public:
+    Classifier(const Readings& readings, const std::vector<Edge>& edges, double strictness, Shape& shape)
+        : m_readings(readings), m_edges(edges), m_strictness(strictness), m_shape(shape), m_roles(edges.size()),
+          m_partners(edges.size()), m_closed(edges.size()), m_erased(readings.size() + 1) {}
+
+    Residue run(bool fromStart) {
+        if (std::ranges::any_of(m_edges, &Edge::falls)) {
+            m_index.reserve(m_readings.size());
+            for (std::size_t i = 0; i < m_readings.size(); ++i)
+                m_index.append({Time(i), Bytes(m_readings.value[i])});
+        }
+        if (fromStart)
+            markWarmUp();
+        pairOpposites();
+        readPairs();
+        readFalls();
+        readRises();
+        findSawtooth();
+        closeUp();
+        return std::move(m_residue);
+    }
+
+private:
+    double count() const { return double(m_readings.size()); }
+    TimeRange span(std::size_t from, std::size_t to) const { return {m_readings.timeAt(from), m_readings.timeAt(to)}; }
+    bool material(const Edge& edge) const { return edge.size() >= m_strictness * kSmallestJump * edge.before; }
+    void erase(std::size_t after, std::size_t before) {
+        ++m_erased[after + 1];
+        --m_erased[before];
+    }
+
+    void markWarmUp();
+    void pairOpposites();
+    void readPairs();
+    bool besideDeeperFall(std::size_t index) const;
+    std::optional<std::size_t> recoveryOf(const Edge& fall) const;
+    bool reboundsAndStops(const Edge& fall, std::size_t recovery) const;
+    void addNotch(const Edge& fall, std::optional<std::size_t> recovery);
+    void readFalls();
+    void chooseTeeth(const std::vector<std::size_t>& lasting);
+    void readRises();
+    void findSawtooth();
+    void closeUp();
+
+    const Readings& m_readings;
+    const std::vector<Edge>& m_edges;
+    double m_strictness;
+    Shape& m_shape;
+    std::vector<Role> m_roles;
+    std::vector<std::size_t> m_partners;
+    std::vector<double> m_closed; ///< For each edge, how much of its change is taken out of the trend.
+    std::vector<int> m_erased;    ///< +1 where an erased stretch begins, -1 where it ends.
+    Series m_index;               ///< The readings by number, for finding recoveries quickly.
+    Residue m_residue;
+};
+
+/// The third largest size, so that one or two giants do not set the standard for what counts as deep.
+double referenceSize(std::vector<double> sizes) {
+    std::ranges::sort(sizes, std::greater());
+    return sizes.empty() ? 0 : sizes[std::min<std::size_t>(2, sizes.size() - 1)];
+}
+
+void Classifier::markWarmUp() {
+    const double pause = std::max(3.0, kWarmUpPause * count());
+    for (std::size_t i = 0; i < m_edges.size(); ++i) {
+        const Edge& edge = m_edges[i];
+        if (double(edge.from) > double(m_residue.warmUpEnd) + pause || double(edge.from) > 2 * pause)
+            break;
+        if (edge.falls() || !material(edge))
+            continue;
+        const bool undone =
+            i + 1 < m_edges.size() && m_edges[i + 1].falls() && m_edges[i + 1].size() > 0.6 * edge.size();
+        if (undone && edge.from > 2)
+            continue;
+        m_roles[i] = Role::WarmUp;
+        m_closed[i] = edge.change();
+        m_residue.warmUpEnd = edge.to;
+    }
+}
+
+/// Pairs each edge with one that undoes it. Short excursions pair first: they are the event, and the long
+/// stretches between them the baseline.
+void Classifier::pairOpposites() {
+    std::vector<std::array<std::size_t, 3>> candidates;
+    for (std::size_t i = 0; i < m_edges.size(); ++i) {
+        for (std::size_t j = i + 1; j < std::min(m_edges.size(), i + kPairingReach); ++j) {
+            const double ratio = m_edges[j].size() / m_edges[i].size();
+            if (ratio < 0.4)
+                continue;
+            if (m_edges[j].falls() != m_edges[i].falls() && ratio > 0.6 && ratio < 1 / 0.6)
+                candidates.push_back({m_edges[j].to - m_edges[i].from, i, j});
+            if (ratio < 1 / 0.6 || m_edges[j].falls() != m_edges[i].falls())
+                break;
+        }
+    }
+    std::ranges::sort(candidates);
+    for (const auto& [length, i, j] : candidates) {
+        if (m_roles[i] == Role::Alone && m_roles[j] == Role::Alone) {
+            m_roles[i] = Role::Opens;
+            m_roles[j] = Role::Closes;
+            m_partners[i] = j;
+        }
+    }
+}
+
+void Classifier::readPairs() {
+    for (std::size_t i = 0; i < m_edges.size(); ++i) {
+        if (m_roles[i] != Role::Opens)
+            continue;
+        const Edge& first = m_edges[i];
+        const Edge& second = m_edges[m_partners[i]];
+        // Equal and opposite, so that what an excursion leaves behind stays in the trend.
+        m_closed[i] = std::copysign(std::min(first.size(), second.size()), first.change());
+        m_closed[m_partners[i]] = -m_closed[i];
+        const bool brief = double(second.to - first.from) <= std::max(6.0, kBriefSpike * count());
+        if (brief)
+            erase(first.from, second.to);
+        if (first.falls()) {
+            if (!besideDeeperFall(i))
+                addNotch(first, second.to);
+            continue;
+        }
+        const double top = *std::max_element(&m_readings.value[first.to], &m_readings.value[second.to]);
+        if (material(first))
+            m_shape.spikes.push_back({span(first.from, second.to), Bytes(first.before), Bytes(top - first.before)});
+        if (!brief)
+            addNotch(second, recoveryOf(second));
+    }
+}
+
+/// A wobble just before or after a much deeper fall is part of that fall.
+bool Classifier::besideDeeperFall(std::size_t index) const {
+    const Edge& edge = m_edges[index];
+    const std::size_t reach = std::clamp<std::size_t>(m_readings.size() / 100, 1, 10);
+    for (std::size_t i = index - std::min<std::size_t>(index, 3); i < std::min(m_edges.size(), index + 4); ++i)
+        if (m_edges[i].falls() && m_edges[i].size() > 3 * edge.size() && m_edges[i].from <= edge.to + reach &&
+            edge.from <= m_edges[i].to + reach)
+            return true;
+    return false;
+}
+
+std::optional<std::size_t> Classifier::recoveryOf(const Edge& fall) const {
+    const auto target = Bytes(fall.before - 0.1 * fall.size());
+    std::size_t first = fall.to;
+    std::size_t last = m_readings.size();
+    if (m_index.extremes(first, last).highest < target)
+        return {};
+    while (last - first > 1) {
+        const std::size_t middle = (first + last) / 2;
+        (m_index.extremes(first, middle).highest >= target ? last : first) = middle;
+    }
+    return first;
+}
+
+/// Whether the climb after a fall only refilled the hole: once back, the series climbs far more slowly.
+bool Classifier::reboundsAndStops(const Edge& fall, std::size_t recovery) const {
+    const std::size_t length = std::max<std::size_t>(recovery - fall.to, 2);
+    const std::size_t last = std::min(m_readings.size(), recovery + length + 1);
+    if (last - recovery < length / 2 + 1)
+        return false;
+    const Extremes later = m_index.extremes(recovery, last);
+    const double level = median({&m_readings.value[(recovery + last) / 2], m_readings.value.data() + last});
+    return level < fall.before + 0.3 * fall.size() &&
+           double(later.lowest) > fall.before - 0.5 * fall.size() - 2 * fall.noise;
+}
+
+void Classifier::addNotch(const Edge& fall, std::optional<std::size_t> recovery) {
+    m_shape.notches.push_back({span(fall.from, fall.to), Bytes(fall.before), Bytes(fall.size()), Bytes(fall.noise),
+                               recovery ? std::optional(m_readings.timeAt(*recovery)) : std::nullopt});
+}
+
+void Classifier::readFalls() {
+    std::vector<std::size_t> lasting;
+    for (std::size_t i = 0; i < m_edges.size(); ++i) {
+        const Edge& edge = m_edges[i];
+        if (m_roles[i] != Role::Alone || !edge.falls())
+            continue;
+        const auto recovery = recoveryOf(edge);
+        if (!besideDeeperFall(i))
+            addNotch(edge, recovery);
+        if (!recovery || !reboundsAndStops(edge, *recovery)) {
+            lasting.push_back(i);
+            continue;
+        }
+        erase(edge.from, std::min(m_readings.size(), *recovery + (*recovery - edge.to) / 4));
+        for (std::size_t j = i + 1; j < m_edges.size() && m_edges[j].from < *recovery; ++j)
+            if (m_roles[j] == Role::Alone && !m_edges[j].falls())
+                m_roles[j] = Role::Closes;
+    }
+    std::ranges::sort(m_shape.notches, {}, [](const Notch& notch) { return notch.when.from; });
+    chooseTeeth(lasting);
+}
+
+/// Falls that recur and give back much of each climb are teeth. A fall with hardly any like it is closed up,
+/// so that the slopes on either side are judged for themselves.
+void Classifier::chooseTeeth(const std::vector<std::size_t>& lasting) {
+    std::vector<double> sizes;
+    sizes.reserve(lasting.size());
+    for (const std::size_t i : lasting)
+        sizes.push_back(m_edges[i].size());
+    const double reference = referenceSize(sizes);
+    std::vector<Edge> deep;
+    std::vector<double> refills;
+    for (const std::size_t i : lasting) {
+        if (m_edges[i].size() < 0.4 * reference)
+            continue;
+        if (!deep.empty())
+            refills.push_back((m_edges[i].before - deep.back().after) / m_edges[i].size());
+        deep.push_back(m_edges[i]);
+    }
+    if (const double refill = median(refills); refill > 0.4 && refill < (deep.size() > 2 ? 4 : 1.5))
+        m_residue.teeth = deep;
+    else if (deep.size() >= kFewestStairs)
+        m_residue.stair = reference;
+    else
+        for (const std::size_t i : lasting)
+            m_closed[i] = m_edges[i].size() >= 0.4 * reference ? m_edges[i].change() : 0;
+}
+
+void Classifier::readRises() {
+    std::vector<double> sizes;
+    for (std::size_t i = 0; i < m_edges.size(); ++i)
+        if (m_roles[i] == Role::Alone && !m_edges[i].falls())
+            sizes.push_back(m_edges[i].size());
+    std::ranges::sort(sizes);
+    const std::vector<double>& value = m_readings.value;
+    const auto reach = static_cast<std::size_t>(std::max(3.0, 0.03 * count()));
+    for (std::size_t i = 0; i < m_edges.size(); ++i) {
+        const Edge& edge = m_edges[i];
+        if (m_roles[i] != Role::Alone || edge.falls())
+            continue;
+        if (std::size_t(sizes.end() - std::ranges::lower_bound(sizes, 0.4 * edge.size())) >= kFewestStairs) {
+            m_residue.stair = std::max(m_residue.stair, edge.size());
+            continue;
+        }
+        // On a steep slope, a slightly steeper moment is no step.
+        const double around = edge.before - value[edge.from - std::min(edge.from, reach)] +
+                              value[std::min(value.size() - 1, edge.to + reach)] - edge.after;
+        const bool withinTooth = !m_residue.teeth.empty() && edge.size() < m_residue.teeth.front().size();
+        if (withinTooth || (edge.size() < around && edge.size() < 0.2 * edge.before))
+            continue;
+        m_closed[i] = edge.change();
+        // A jump in the last readings may yet turn out to be a spike.
+        if (material(edge) && edge.to + 3 < value.size() && edge.size() >= around)
+            m_shape.steps.push_back({span(edge.from, edge.to), Bytes(edge.before), Bytes(edge.size())});
+    }
+}
+
+void Classifier::findSawtooth() {
+    std::vector<double> depths;
+    depths.reserve(m_shape.notches.size());
+    for (const Notch& notch : m_shape.notches)
+        depths.push_back(notch.depth);
+    const double reference = referenceSize(std::exchange(depths, {}));
+    std::vector<Observation> troughs;
+    std::vector<double> periods;
+    for (const Notch& notch : m_shape.notches) {
+        if (notch.depth < 0.4 * reference)
+            continue;
+        if (!troughs.empty())
+            periods.push_back(toSeconds(notch.when.to) - troughs.back().time);
+        troughs.push_back({toSeconds(notch.when.to), double(notch.before - notch.depth)});
+        depths.push_back(notch.depth);
+    }
+    // Teeth show their kinship by their shape. Mere dips must be more, and more regular.
+    const bool teeth = m_residue.teeth.size() >= 3;
+    const double period = median(periods);
+    const double tolerance = teeth ? 2 : 1.3;
+    const auto regular =
+        std::ranges::count_if(periods, [&](double p) { return p < period * tolerance && period < p * tolerance; });
+    const auto recovered =
+        std::ranges::count_if(m_shape.notches, [](const Notch& n) { return n.recovered.has_value(); });
+    if (troughs.size() < (teeth ? 3 : 4) || regular < 0.75 * double(periods.size()) || (!teeth && recovered < 3))
+        return;
+    Sawtooth sawtooth{{fromSeconds(troughs.front().time), fromSeconds(troughs.back().time)},
+                      troughs.size(),
+                      fromSeconds(period),
+                      Bytes(median(depths))};
+    std::vector<Observation> few;
+    for (std::size_t i = 0; i < troughs.size(); i += troughs.size() / 200 + 1)
+        few.push_back(troughs[i]);
+    sawtooth.troughRate = robustLine(few).slope;
+    m_shape.sawtooth = sawtooth;
+}
+
+void Classifier::closeUp() {
+    m_residue.value = m_readings.value;
+    double removed = 0;
+    int erased = 0;
+    std::size_t next = 0;
+    for (std::size_t i = 0; i < m_readings.size(); ++i) {
+        for (; next < m_edges.size() && m_edges[next].to <= i; ++next)
+            removed += m_closed[next];
+        erased += m_erased[i];
+        const bool midEdge = next < m_edges.size() && m_edges[next].from < i && m_closed[next] != 0;
+        m_residue.value[i] = erased > 0 || midEdge ? NAN : m_residue.value[i] - removed;
+    }
+}
+
+} // namespace
+
+Residue classifyEdges(const Readings& readings, const std::vector<Edge>& edges, bool fromStart, double strictness,
+                      Shape& shape) {
+    return Classifier(readings, edges, strictness, shape).run(fromStart);
+}
+
+} // namespace tidemark

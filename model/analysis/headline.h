@@ -1,0 +1,34 @@
+// The one series that stands for a run, and its peak.
+#pragma once
+
+#include "model/core/run.h"
+
+namespace tidemark {
+
+/// Whether two of the run's processes were ever measured at the same time. Small helpers that flash by do not count.
+bool isTree(const Run& run);
+
+/// RSS for one process. For a tree it is PSS where the run has it, as summed RSS counts shared pages repeatedly.
+Metric headlineMetric(const Run& run);
+
+/// The sum over all processes.
+Series totalOf(const Run& run, Metric metric);
+
+/// "RSS" or "Total PSS".
+std::string totalLabel(const Run& run, Metric metric);
+
+struct Peak {
+    enum class Source {
+        Reading,
+        HighWater, ///< The kernel's own mark, reached between two readings.
+        Estimate,  ///< One process's mark, added to the total around it.
+    };
+
+    Point at;
+    Source source = Source::Reading;
+};
+
+/// Of one process, or of the total.
+std::optional<Peak> peakOf(const Run& run, Metric metric, ProcessId process = ProcessId::Tree);
+
+} // namespace tidemark

@@ -1,0 +1,60 @@
+#include "model/analysis/readings.h"
+
+#include "model/analysis/statistics.h"
+
+namespace tidemark {
+namespace {
+
+/// Repeats that are put back carry no information beyond their share, so a long idle run gets fewer.
+constexpr double kMostRepeats = 500'000;
+
+double spacingOf(std::span<const Point> points, Time interval) {
+    constexpr std::size_t kEnough = 2000;
+    std::vector<double> pauses;
+    for (std::size_t i = 1; i < points.size() && pauses.size() < kEnough; ++i)
+        if (points[i].value != points[i - 1].value && points[i].known() && points[i - 1].known())
+            pauses.push_back(toSeconds(points[i].time - points[i - 1].time));
+    return std::max(toSeconds(interval), median(std::move(pauses)));
+}
+
+} // namespace
+
+void Readings::add(double when, double bytes, bool followsGap) {
+    time.push_back(when);
+    value.push_back(bytes);
+    afterGap.push_back(followsGap);
+}
+
+void Readings::truncate(std::size_t count) {
+    time.resize(count);
+    value.resize(count);
+    afterGap.resize(count);
+}
+
+Readings readingsOf(const Series& series, TimeRange range, Time interval) {
+    range = {std::max(range.from, series.start()), std::min(range.to, series.end())};
+    Readings readings;
+    if (series.empty() || range.to < range.from)
+        return readings;
+    const std::size_t first = series.countUntil(range.from) - 1;
+    const auto points = series.points().subspan(first, series.countUntil(range.to) - first);
+    const double spacing = std::max({spacingOf(points, interval), toSeconds(range.length()) / kMostRepeats, 1e-6});
+    readings.time.reserve(points.size());
+    readings.value.reserve(points.size());
+    for (std::size_t i = 0; i < points.size(); ++i) {
+        if (!points[i].known())
+            continue;
+        const double from = toSeconds(std::max(points[i].time, range.from));
+        readings.add(from, points[i].value, i > 0 && !points[i - 1].known());
+        const bool last = i + 1 == points.size();
+        if (!last && points[i + 1].value != points[i].value)
+            continue;
+        const double length = toSeconds(last ? range.to : points[i + 1].time) - from;
+        const auto steps = static_cast<std::size_t>(length / spacing + 0.5);
+        for (std::size_t step = 1; step < steps + last; ++step)
+            readings.add(from + length * double(step) / double(steps), points[i].value, false);
+    }
+    return readings;
+}
+
+} // namespace tidemark

@@ -1,0 +1,90 @@
+#include "model/analysis/report.h"
+
+#include "model/analysis/process_findings.h"
+#include "model/analysis/shape_findings.h"
+#include "model/analysis/verdict.h"
+#include "model/core/text.h"
+
+#include <fmt/format.h>
+
+namespace tidemark {
+namespace {
+
+std::vector<std::string> blindSpots(const Run& run, const Report& report) {
+    std::vector<std::string> notes;
+    if (!run.info.complete && !run.info.live)
+        notes.push_back(
+            fmt::format("The recording is incomplete: the recorder did not close it, and nothing after {} is known.",
+                        formatElapsed(run.info.duration, 100ms)));
+    if (isTree(run) && report.metric == Metric::Rss)
+        notes.emplace_back(
+            "This run has no PSS, so it cannot show sharing: the total counts shared pages again for every "
+            "process, and copy-on-write is invisible.");
+    Time missed{};
+    std::int64_t gaps = 0;
+    for (const Event& gap : run.events) {
+        if (gap.kind == event::kGap) {
+            missed += gap.when.length();
+            ++gaps;
+        }
+    }
+    if (gaps > 0)
+        notes.push_back(fmt::format("There are no readings for {}, in {}: {}.", formatDuration(missed),
+                                    counted(gaps, "gap"), printable(run.textsOf(event::kGap).front())));
+    for (const std::string& text : run.textsOf(event::kNotSeen))
+        notes.push_back(printable(text));
+    return notes;
+}
+
+Report begin(const Run& run, std::optional<Sensitivity> sensitivity) {
+    Report report{.metric = headlineMetric(run)};
+    report.metricLabel = totalLabel(run, report.metric);
+    report.peak = peakOf(run, report.metric);
+    report.lanes = lanesOf(run, sensitivity);
+    report.notSeen = blindSpots(run, report);
+    return report;
+}
+
+} // namespace
+
+Report outline(const Run& run) {
+    return begin(run, {});
+}
+
+Report analyse(const Run& run, Sensitivity sensitivity) {
+    Report report = begin(run, sensitivity);
+    const bool tree = isTree(run);
+    if (tree) {
+        const Process& root = run.processes.front();
+        report.total =
+            shapeOf(totalOf(run, report.metric), {run.info.interval, sensitivity, root.bornInRun, root.ended});
+    } else if (!report.lanes.lanes.empty()) {
+        const auto latest = std::ranges::max_element(report.lanes.lanes, {}, [](const Lane& lane) {
+            return std::pair(!lane.folded &&
+                                 (lane.generations.size() > 1 || lane.generations.back().shape.readings >= 3),
+                             lane.generations.back().life.to);
+        });
+        report.total = latest->generations.back().shape;
+    }
+    for (const Lane& lane : report.lanes.lanes)
+        for (const Generation& generation : lane.generations)
+            addEventFindings(run, {generation.process, Metric::Rss, tree ? lane.name : ""}, generation.shape,
+                             report.findings);
+    addProcessFindings(run, report);
+    judgeGrowth(run, report);
+    std::ranges::stable_sort(report.findings, {}, [](const Finding& finding) { return finding.when.from; });
+    return report;
+}
+
+std::string describePeak(const Report& report) {
+    if (!report.peak)
+        return "no readings";
+    const std::string label =
+        report.metricLabel.starts_with("Total") ? "t" + report.metricLabel.substr(1) : report.metricLabel;
+    const Peak::Source source = report.peak->source;
+    return fmt::format("peak {} {}{} at {}{}", label, source == Peak::Source::Estimate ? "about " : "",
+                       formatSize(report.peak->at.value), formatElapsed(report.peak->at.time, 100ms),
+                       source == Peak::Source::Reading ? "" : " (between readings)");
+}
+
+} // namespace tidemark

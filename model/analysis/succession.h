@@ -1,0 +1,14 @@
+// Decides which process took over from which.
+#pragma once
+
+#include "model/core/run.h"
+
+namespace tidemark {
+
+/// For each process, in order of id, the one that replaced it; `Tree` if none did.
+std::vector<ProcessId> successorsOf(const Run& run);
+
+/// Whether a process is too small to be a service: a shell, `sleep` and their like.
+bool isTiny(const Process& process);
+
+} // namespace tidemark

@@ -1,0 +1,180 @@
+#include "model/analysis/trend.h"
+
+#include "model/analysis/phases.h"
+
+#include <cmath>
+
+namespace tidemark {
+namespace {
+
+constexpr std::size_t kMostBins = 256;
+/// Growth below this share of the level, or below a few pages, is not worth an alarm however steady it is.
+constexpr double kSmallestGrowth = 0.0005;
+constexpr double kFewestBytesOfGrowth = 16 * 4096;
+/// A stretch without teeth that is longer than this many periods is judged by itself.
+constexpr double kToothless = 1.5;
+
+/// Medians of equal numbers of consecutive points, leaving out those that were erased.
+template <typename PointAt>
+std::vector<Observation> binned(std::size_t first, std::size_t last, PointAt pointAt) {
+    const std::size_t count = last > first ? last - first : 0;
+    const std::size_t bins = std::min(count, kMostBins);
+    std::vector<Observation> result;
+    for (std::size_t bin = 0; bin < bins; ++bin) {
+        std::vector<double> times;
+        std::vector<double> values;
+        const std::size_t stride = count / bins / 500 | 1;
+        for (std::size_t i = first + bin * count / bins; i < first + (bin + 1) * count / bins; i += stride) {
+            if (const Observation point = pointAt(i); !std::isnan(point.value)) {
+                times.push_back(point.time);
+                values.push_back(point.value);
+            }
+        }
+        if (!values.empty())
+            result.push_back({median(std::move(times)), median(std::move(values))});
+    }
+    return result;
+}
+
+class TrendFinder {
+public:
+    TrendFinder(const Readings& readings, const Residue& residue, double strictness, Shape& shape)
+        : m_readings(readings), m_residue(residue), m_shape(shape),
+          m_options{.smallestRise =
+                        strictness * std::max(kFewestBytesOfGrowth, kSmallestGrowth * double(shape.finalLevel)),
+                    .stair = residue.stair,
+                    .strictness = strictness} {}
+
+    void readPlain(std::size_t first, std::size_t last, bool fromStart);
+    void readTeeth(bool fromStart);
+    void findPlateaus();
+
+private:
+    std::size_t indexAt(double time) const {
+        return std::min<std::size_t>(std::ranges::lower_bound(m_readings.time, time) - m_readings.time.begin(),
+                                     m_readings.size() - 1);
+    }
+    Bytes levelAt(Time time) const { return Bytes(m_readings.value[indexAt(toSeconds(time))]); }
+    void setWarmUpEnd(Time time) {
+        m_shape.steady.from = std::max(m_shape.steady.from, std::min(time, m_shape.steady.to));
+        m_shape.baseline = levelAt(m_shape.steady.from);
+    }
+
+    const Readings& m_readings;
+    const Residue& m_residue;
+    Shape& m_shape;
+    PhaseOptions m_options;
+};
+
+void TrendFinder::readPlain(std::size_t first, std::size_t last, bool fromStart) {
+    const auto bins =
+        binned(first, last, [&](std::size_t i) { return Observation{m_readings.time[i], m_residue.value[i]}; });
+    if (bins.size() < kFewestReadingsToJudge / 2)
+        return;
+    PhaseOptions options = m_options;
+    options.fromStart = fromStart;
+    const Phases phases = findPhases(bins, options);
+    if (phases.warmUpEnd)
+        setWarmUpEnd(fromSeconds(*phases.warmUpEnd));
+    const bool reachesEnd = last == m_readings.size();
+    for (Growth growth : phases.growths) {
+        // The line is drawn from the real level, which includes the edges that were closed up before it.
+        const std::size_t start = indexAt(toSeconds(growth.when.from));
+        const double closed = m_readings.value[start] - m_residue.value[start];
+        growth.startLevel = std::isnan(closed) ? Bytes(m_readings.value[start]) : growth.startLevel + Bytes(closed);
+        growth.ongoing &= reachesEnd;
+        if (growth.ongoing)
+            growth.when.to = m_shape.steady.to;
+        m_shape.growths.push_back(growth);
+    }
+    m_shape.judged |= reachesEnd;
+}
+
+/// Under a sawtooth only the troughs tell what is kept: the climbs are garbage waiting to be collected.
+void TrendFinder::readTeeth(bool fromStart) {
+    const std::vector<Edge>& teeth = m_residue.teeth;
+    double longestPeriod = 0;
+    std::vector<double> climbs;
+    for (std::size_t i = 1; i < teeth.size(); ++i) {
+        longestPeriod = std::max(longestPeriod, m_readings.time[teeth[i].to] - m_readings.time[teeth[i - 1].to]);
+        climbs.push_back(teeth[i].size() / double(teeth[i].to - teeth[i - 1].to));
+    }
+    const double firstFall = m_readings.time[teeth.front().from];
+    if (firstFall - m_readings.time[m_residue.warmUpEnd] > 2 * kToothless * longestPeriod)
+        readPlain(m_residue.warmUpEnd, indexAt(firstFall - longestPeriod), fromStart);
+    else if (fromStart)
+        setWarmUpEnd(m_readings.timeAt(teeth.front().to));
+
+    const auto troughs = binned(0, teeth.size(), [&](std::size_t i) {
+        const double closed = m_readings.value[teeth[i].to] - m_residue.value[teeth[i].to];
+        return Observation{m_readings.time[teeth[i].to], teeth[i].after - closed};
+    });
+    PhaseOptions options = m_options;
+    options.sparse = true;
+    options.stair = 0;
+    options.fromStart = fromStart;
+    // Where readings fall within a tooth drifts slowly, which moves the troughs by up to one reading's climb.
+    options.smallestRise = std::max(options.smallestRise, 3 * median(climbs));
+    const bool reachesEnd = m_readings.time.back() - m_readings.time[teeth.back().to] <= kToothless * longestPeriod;
+    for (Growth growth : findPhases(troughs, options).growths) {
+        growth.throughTroughs = true;
+        growth.ongoing &= reachesEnd;
+        if (growth.ongoing)
+            growth.when.to = m_shape.steady.to;
+        const std::size_t start = indexAt(toSeconds(growth.when.from));
+        if (!std::isnan(m_residue.value[start]))
+            growth.startLevel += Bytes(m_readings.value[start] - m_residue.value[start]);
+        m_shape.growths.push_back(growth);
+    }
+    m_shape.judged = teeth.size() >= 3;
+    if (!reachesEnd)
+        readPlain(teeth.back().to, m_readings.size(), false);
+}
+
+void TrendFinder::findPlateaus() {
+    // After real growth, a rise under a twentieth of it is the creep of a full cache, until it outlasts that
+    // growth three times over.
+    std::vector<Growth>& growths = m_shape.growths;
+    std::optional<double> creep;
+    if (growths.size() >= 2) {
+        const Growth& main = growths[growths.size() - 2];
+        if (growths.back().rise() < main.rise() / 20 && growths.back().rate < main.rate / 20 &&
+            growths.back().when.length() < 3 * main.when.length()) {
+            creep = growths.back().rate;
+            growths.pop_back();
+        }
+    }
+    const Time whole = m_readings.timeAt(m_readings.size() - 1) - m_readings.timeAt(0);
+    const auto addPlateau = [&](Time from, Time to, Bytes rise) {
+        const Bytes level = levelAt(from);
+        for (const Notch& notch : m_shape.notches)
+            if (notch.when.from >= from && notch.depth > rise / 2 && !notch.recovered)
+                to = std::min(to, notch.when.from);
+        if (to - from >= whole / 25)
+            m_shape.plateaus.push_back({{from, to}, level, to == m_shape.steady.to ? creep : std::nullopt});
+    };
+    // A long warm-up is as much a filling cache as a start.
+    if (growths.empty() && m_residue.teeth.empty() && m_shape.steady.from - m_readings.timeAt(0) > whole * 3 / 20)
+        addPlateau(m_shape.steady.from, m_shape.steady.to, m_shape.baseline);
+    for (std::size_t i = 0; i < growths.size(); ++i)
+        if (!growths[i].ongoing)
+            addPlateau(growths[i].when.to, i + 1 < growths.size() ? growths[i + 1].when.from : m_shape.steady.to,
+                       growths[i].rise());
+}
+
+} // namespace
+
+void findTrends(const Readings& readings, const Residue& residue, bool fromStart, double strictness, Shape& shape) {
+    shape.steady.from = readings.timeAt(residue.warmUpEnd);
+    shape.baseline = Bytes(readings.value[residue.warmUpEnd]);
+    if (readings.size() < kFewestReadingsToJudge)
+        return;
+    TrendFinder finder(readings, residue, strictness, shape);
+    if (residue.teeth.empty())
+        finder.readPlain(residue.warmUpEnd, readings.size(), fromStart);
+    else
+        finder.readTeeth(fromStart);
+    finder.findPlateaus();
+}
+
+} // namespace tidemark

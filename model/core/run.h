@@ -1,0 +1,104 @@
+// A run in memory: its processes, series and events, wherever they came from.
+#pragma once
+
+#include "model/core/metric.h"
+#include "model/core/series.h"
+
+#include <map>
+#include <string>
+
+namespace tidemark {
+
+/// Numbers a run's processes from 1, since PIDs are reused. `Tree` stands for all of them together.
+enum class ProcessId : std::int32_t { Tree = 0 };
+enum class StackId : std::int32_t { None = 0 };
+
+struct Process {
+    ProcessId id{};
+    ProcessId parent = ProcessId::Tree; ///< `Tree` when the parent is not in the run.
+    std::optional<int> pid;
+    std::optional<int> parentPid;
+    std::string name;
+    std::string command;   ///< Empty when the source does not tell.
+    TimeRange life;        ///< From the first reading to the last.
+    bool bornInRun = true; ///< False when it was running before the recording began.
+    bool ended = false;
+    std::optional<int> exitCode;
+    std::optional<int> signal;
+    std::int64_t readings = 0;
+    std::optional<Bytes> peakRss; ///< Includes the kernel's high-water mark.
+    std::optional<Bytes> peakPss;
+    std::optional<Bytes> peakUss;
+
+    /// "gunicorn (4101)".
+    std::string label() const;
+    /// "exited with status 0", "killed by SIGKILL", "ended" or "running at the end".
+    std::string ending() const;
+};
+
+/// The values of Event::kind. Readers ignore kinds that they do not know.
+namespace event {
+inline constexpr const char* kExec = "exec";            ///< Became another program; text is the previous command.
+inline constexpr const char* kReexec = "reexec";        ///< Executed its own program again.
+inline constexpr const char* kHighWater = "high_water"; ///< RSS reached `bytes` somewhere in the range.
+inline constexpr const char* kGap = "gap";              ///< No readings in the range; text is the reason.
+inline constexpr const char* kMark = "mark";
+inline constexpr const char* kSpan = "span";
+inline constexpr const char* kNotSeen = "not_seen"; ///< Something that the run cannot show.
+inline constexpr const char* kNote = "note";        ///< How the data was obtained or interpreted.
+} // namespace event
+
+struct Event {
+    std::string kind;
+    TimeRange when;
+    ProcessId process = ProcessId::Tree;
+    std::string text;
+    std::optional<Bytes> bytes;
+    StackId stack = StackId::None;
+    std::int64_t id = 0; ///< Given by the store.
+};
+
+/// The dimension that holds whole-process metrics; its groups are the metrics' keys.
+inline constexpr const char* kMetricDimension = "metric";
+
+struct SeriesKey {
+    std::string dimension;
+    std::string group;
+    ProcessId process = ProcessId::Tree;
+
+    static SeriesKey of(Metric metric, ProcessId process) { return {kMetricDimension, infoOf(metric).key, process}; }
+    auto operator<=>(const SeriesKey&) const = default;
+};
+
+struct RunInfo {
+    std::string command;
+    std::string source; ///< "run", "attach", or the name of the imported format.
+    std::string host;
+    std::optional<Time> startedAt; ///< The wall clock at time 0, since the Unix epoch.
+    Time interval{};
+    Time duration{};
+    bool complete = false;
+    bool live = false; ///< A recorder is writing to it now.
+    std::string endReason;
+
+    bool imported() const { return source != "run" && source != "attach"; }
+};
+
+struct Run {
+    RunInfo info;
+    std::vector<Process> processes; ///< Element n has id n + 1.
+    std::vector<Event> events;
+    /// Every series of the run has an entry. One that was not asked for when loading is empty.
+    std::map<SeriesKey, Series> series;
+    std::string output; ///< The end of what a program launched from the window printed.
+
+    const Process* process(ProcessId id) const;
+    Process& addProcess();
+    /// Empty when there is none.
+    const Series& seriesOf(Metric metric, ProcessId id) const;
+    bool has(std::string_view dimension, std::string_view group = {}) const;
+    bool has(Metric metric) const { return has(kMetricDimension, infoOf(metric).key); }
+    std::vector<std::string> textsOf(std::string_view eventKind) const;
+};
+
+} // namespace tidemark

@@ -1,0 +1,145 @@
+#include "model/core/text.h"
+
+#include <algorithm>
+#include <cstring>
+#include <fmt/format.h>
+
+namespace tidemark {
+namespace {
+
+bool isBlank(char c) {
+    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
+/// The length of the well-formed UTF-8 sequence at the front, or 0.
+std::size_t sequenceLength(std::string_view text) {
+    const auto byte = [&](std::size_t i) -> unsigned { return i < text.size() ? std::uint8_t(text[i]) : 0; };
+    const unsigned lead = byte(0);
+    if (lead < 0x80)
+        return 1;
+    if (lead < 0xC2 || lead > 0xF4)
+        return 0;
+    // The second byte's range rules out overlong forms, surrogates and values past U+10FFFF.
+    const unsigned lowest = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+    const unsigned highest = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+    if (byte(1) < lowest || byte(1) > highest)
+        return 0;
+    const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+    for (std::size_t i = 2; i < length; ++i)
+        if ((byte(i) & 0xC0) != 0x80)
+            return 0;
+    return length;
+}
+
+std::string escaped(std::string_view bytes, bool controlsToo) {
+    std::string text;
+    while (!bytes.empty()) {
+        const auto lead = std::uint8_t(bytes[0]);
+        std::size_t length = sequenceLength(bytes);
+        const bool control = lead < 0x20 || lead == 0x7F || (lead == 0xC2 && length && std::uint8_t(bytes[1]) < 0xA0);
+        if (length == 0 || lead == 0 || (control && controlsToo)) {
+            text += lead == '\n' ? "\\n" : lead == '\t' ? "\\t" : fmt::format("\\x{:02x}", lead);
+            length = 1;
+        } else {
+            text += bytes.substr(0, length);
+        }
+        bytes.remove_prefix(length);
+    }
+    return text;
+}
+
+} // namespace
+
+std::string_view trimmed(std::string_view text) {
+    while (!text.empty() && isBlank(text.front()))
+        text.remove_prefix(1);
+    while (!text.empty() && isBlank(text.back()))
+        text.remove_suffix(1);
+    return text;
+}
+
+std::string lowerCase(std::string_view text) {
+    std::string lower(text);
+    for (char& c : lower)
+        if (c >= 'A' && c <= 'Z')
+            c += 'a' - 'A';
+    return lower;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+    std::vector<std::string_view> parts;
+    for (std::size_t end = 0; (end = text.find(separator)) != std::string_view::npos; text.remove_prefix(end + 1))
+        parts.push_back(text.substr(0, end));
+    parts.push_back(text);
+    return parts;
+}
+
+std::string_view takeWord(std::string_view& text) {
+    std::size_t begin = 0;
+    while (begin < text.size() && isBlank(text[begin]))
+        ++begin;
+    std::size_t end = begin;
+    while (end < text.size() && !isBlank(text[end]))
+        ++end;
+    const auto word = text.substr(begin, end - begin);
+    text.remove_prefix(end);
+    return word;
+}
+
+std::string_view baseName(std::string_view path) {
+    return path.substr(path.rfind('/') + 1);
+}
+
+std::string validUtf8(std::string_view bytes) {
+    return escaped(bytes, false);
+}
+
+std::string printable(std::string_view bytes) {
+    return escaped(bytes, true);
+}
+
+std::string quote(std::string_view bytes) {
+    return "'" + printable(bytes) + "'";
+}
+
+std::string shortened(std::string_view text, std::size_t characters) {
+    std::size_t cut = 0;
+    std::size_t seen = 0;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        if ((text[i] & 0xC0) == 0x80)
+            continue;
+        if (++seen > characters)
+            return std::string(text.substr(0, cut)) + "…";
+        cut = i;
+    }
+    return std::string(text);
+}
+
+std::string shellWords(std::span<const std::string> arguments) {
+    std::string line;
+    for (const std::string& argument : arguments) {
+        if (!line.empty())
+            line += ' ';
+        if (!argument.empty() && argument.find_first_of(" \t\n'\"\\$`|&;<>()*?#~!{}[]") == std::string::npos) {
+            line += argument;
+            continue;
+        }
+        line += '\'';
+        for (const char c : argument)
+            line += c == '\'' ? std::string("'\\''") : std::string(1, c);
+        line += '\'';
+    }
+    return line;
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+    const char* plural = noun.ends_with('s') || noun.ends_with("ch") ? "es" : "s";
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : plural);
+}
+
+std::string signalName(int signal) {
+    const char* name = sigabbrev_np(signal);
+    return name ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+}
+
+} // namespace tidemark

@@ -1,0 +1,9 @@
+#include "model/core/version.h"
+
+namespace tidemark {
+
+const char* version() {
+    return TIDEMARK_VERSION;
+}
+
+} // namespace tidemark

@@ -1,0 +1,45 @@
+// Reads a text file line by line, however it was saved: LF, CRLF or CR, with a BOM, or as UTF-16.
+#pragma once
+
+#include "model/system/descriptor.h"
+
+#include <optional>
+
+namespace tidemark {
+
+class LineReader {
+public:
+    static constexpr std::size_t kLongestLine = 4 << 20;
+
+    /// Throws a message that names the cause if the file cannot be read or is empty.
+    explicit LineReader(std::string path);
+
+    /// Without its line ending, and valid until the next call.
+    std::optional<std::string_view> next();
+    /// The start of the text, for recognising the format.
+    std::string_view beginning() const { return m_buffer; }
+
+    const std::string& path() const { return m_path; }
+    std::size_t lineNumber() const { return m_lineNumber; }
+    /// Whether the last line ran into the end of the file, and so may have been cut short.
+    bool unterminated() const { return m_unterminated; }
+    double shareRead() const { return double(m_offset) / double(m_size); }
+
+private:
+    enum class Encoding { Utf8, Utf16Little, Utf16Big };
+
+    bool fill();
+
+    std::string m_path;
+    Descriptor m_file;
+    Encoding m_encoding = Encoding::Utf8;
+    std::size_t m_size = 0;
+    std::size_t m_offset = 0;
+    std::string m_buffer;
+    std::size_t m_position = 0;
+    std::size_t m_lineNumber = 0;
+    bool m_unterminated = false;
+    bool m_afterReturn = false;
+};
+
+} // namespace tidemark

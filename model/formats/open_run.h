@@ -1,0 +1,15 @@
+// Opens any file that Tidemark can read, recognising it by its content.
+#pragma once
+
+#include "model/formats/import.h"
+#include "model/store/run_reader.h"
+
+namespace tidemark {
+
+/// Whether it is an SQLite database, and so for RunReader. Throws if it cannot be read or is empty.
+bool isRunFile(const std::string& path);
+
+/// An imported file has all its series, whatever the choice.
+Run openRun(const std::string& path, const ImportOptions& options = {}, const SeriesChoice& choice = {});
+
+} // namespace tidemark

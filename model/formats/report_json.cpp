@@ -1,0 +1,119 @@
+#include "model/formats/report_json.h"
+
+#include "model/analysis/process_findings.h"
+
+#include <nlohmann/json.hpp>
+
+namespace tidemark {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <typename T>
+Json orNull(const std::optional<T>& value) {
+    return value ? Json(*value) : Json();
+}
+
+Json pidOf(const Run& run, ProcessId id) {
+    const Process* process = run.process(id);
+    return process ? orNull(process->pid) : Json();
+}
+
+Json toJson(const Run& run, const Finding& finding) {
+    Json evidence = Json::object();
+    for (const auto& [key, figure] : finding.evidence)
+        evidence[key] = std::visit(
+            []<typename T>(const T& value) {
+                if constexpr (std::is_same_v<T, std::monostate>)
+                    return Json();
+                else
+                    return Json(value);
+            },
+            figure);
+    return {{"kind", keyOf(finding.kind)},
+            {"pid", pidOf(run, finding.process)},
+            {"start_s", toSeconds(finding.when.from)},
+            {"end_s", toSeconds(finding.when.to)},
+            {"bytes", orNull(finding.bytes)},
+            {"bytes_per_s", orNull(finding.bytesPerSecond)},
+            {"summary", finding.summary},
+            {"evidence", evidence}};
+}
+
+Json toJson(const Process& process, const Lane& lane) {
+    return {{"pid", orNull(process.pid)},
+            {"parent_pid", orNull(process.parentPid)},
+            {"name", process.name},
+            {"command", process.command.empty() ? Json() : Json(process.command)},
+            {"role", lane.role},
+            {"lane", lane.name},
+            {"start_s", toSeconds(process.life.from)},
+            {"end_s", toSeconds(process.life.to)},
+            {"readings", process.readings},
+            {"ended", process.ended},
+            {"exit_code", orNull(process.exitCode)},
+            {"signal", orNull(process.signal)},
+            {"peak_rss_bytes", orNull(process.peakRss)},
+            {"peak_pss_bytes", orNull(process.peakPss)},
+            {"peak_uss_bytes", orNull(process.peakUss)}};
+}
+
+Json toJson(const Run& run, const Lane& lane) {
+    Json generations = Json::array();
+    for (std::size_t i = 0; i < lane.generations.size() && !lane.folded; ++i) {
+        const Generation& generation = lane.generations[i];
+        const Shape& shape = generation.shape;
+        const Growth* growth = shape.ongoingGrowth();
+        generations.push_back(
+            {{"pid", pidOf(run, generation.process)},
+             {"start_s", toSeconds(generation.life.from)},
+             {"end_s", toSeconds(generation.life.to)},
+             {"warm_up_end_s", shape.judged ? Json(toSeconds(shape.steady.from)) : Json()},
+             {"baseline_bytes", shape.judged ? Json(shape.baseline) : Json()},
+             {"bytes_per_s", shape.judged ? Json(growth ? growth->rate : 0.0) : Json()},
+             {"given_back_bytes",
+              i + 1 < lane.generations.size() ? Json(givenBack(generation, lane.generations[i + 1])) : Json()}});
+    }
+    return {{"name", lane.name}, {"role", lane.role}, {"folded", lane.folded}, {"generations", generations}};
+}
+
+} // namespace
+
+std::string reportJson(const Run& run, const Report& report) {
+    static constexpr const char* kPeakSources[] = {"reading", "high_water", "estimate"};
+    const auto& peak = report.peak;
+    Json json{{"format", 1},
+              {"command", run.info.command},
+              {"source", run.info.source},
+              {"started_at_epoch_s", run.info.startedAt ? Json(toSeconds(*run.info.startedAt)) : Json()},
+              {"interval_s", toSeconds(run.info.interval)},
+              {"duration_s", toSeconds(run.info.duration)},
+              {"complete", run.info.complete},
+              {"metric", infoOf(report.metric).key},
+              {"peak_bytes", peak ? Json(peak->at.value) : Json()},
+              {"peak_s", peak ? Json(toSeconds(peak->at.time)) : Json()},
+              {"peak_source", peak ? Json(kPeakSources[std::size_t(peak->source)]) : Json()},
+              {"verdict",
+               {{"growing", orNull(report.verdict.growing)},
+                {"bytes_per_s", orNull(report.verdict.bytesPerSecond)},
+                {"summary", report.verdict.summary}}},
+              {"processes", Json::array()},
+              {"lanes", Json::array()},
+              {"findings", Json::array()},
+              {"marks", Json::array()},
+              {"notes", run.textsOf(event::kNote)},
+              {"not_seen", report.notSeen}};
+    for (const Process& process : run.processes)
+        json["processes"].push_back(toJson(process, report.lanes.laneOf(process.id)));
+    for (const Lane& lane : report.lanes.lanes)
+        json["lanes"].push_back(toJson(run, lane));
+    for (const Finding& finding : report.findings)
+        json["findings"].push_back(toJson(run, finding));
+    for (const Event& mark : run.events)
+        if (mark.kind == event::kMark || mark.kind == event::kSpan)
+            json["marks"].push_back(
+                {{"text", mark.text}, {"start_s", toSeconds(mark.when.from)}, {"end_s", toSeconds(mark.when.to)}});
+    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+} // namespace tidemark

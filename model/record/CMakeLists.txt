@@ -1,0 +1,1 @@
+tidemark_target(record LINKS core system store)

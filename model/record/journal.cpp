@@ -1,0 +1,121 @@
+#include "model/record/journal.h"
+
+#include "model/core/error.h"
+#include "model/core/text.h"
+#include "model/system/descriptor.h"
+#include "model/system/output_file.h"
+
+#include <fcntl.h>
+#include <filesystem>
+#include <sys/stat.h>
+
+namespace tidemark {
+namespace {
+
+/// Well under the second that a killed recorder may lose, and often enough for a live plot.
+constexpr Time kCommitPeriod = 400ms;
+/// A tree with thousands of unreadable processes must not bury the report in notes.
+constexpr std::size_t kMostNotSeenNotes = 20;
+
+} // namespace
+
+Journal::Journal(const std::string& path, const RunInfo& info) : m_path(std::filesystem::absolute(path)) {
+    {
+        const AsInvokingUser user;
+        m_writer.emplace(path, info);
+    }
+    m_thread = std::jthread([this](const std::stop_token& stop) { commitUntilStopped(stop); });
+}
+
+SeriesId Journal::announce(SeriesKey key) {
+    const std::scoped_lock lock(m_mutex);
+    return m_pending.newSeries.emplace_back(SeriesId(++m_seriesCount), std::move(key)).first;
+}
+
+void Journal::add(Event event) {
+    edit([&](Changes& changes) { changes.events.push_back(std::move(event)); });
+}
+
+void Journal::addNotSeen(Time now, const std::string& text) {
+    const std::scoped_lock lock(m_mutex);
+    if (m_notSeen.size() >= kMostNotSeenNotes || std::ranges::find(m_notSeen, text) != m_notSeen.end())
+        return;
+    m_notSeen.push_back(text);
+    m_pending.events.push_back({.kind = event::kNotSeen, .when = {now, now}, .text = text});
+}
+
+std::vector<std::string> Journal::takeRequests() {
+    const std::scoped_lock lock(m_mutex);
+    return std::exchange(m_requests, {});
+}
+
+std::optional<std::string> Journal::failure() const {
+    const std::scoped_lock lock(m_mutex);
+    return m_failure;
+}
+
+void Journal::fail(const std::string& message) {
+    m_writer.reset();
+    const std::scoped_lock lock(m_mutex);
+    m_failure = message;
+}
+
+void Journal::commit() {
+    Changes changes;
+    edit([&](Changes& pending) {
+        changes = std::exchange(pending, {.duration = pending.duration, .ticks = pending.ticks});
+    });
+    if (!m_writer)
+        return;
+    try {
+        m_writer->commit(changes);
+        const auto requests = m_writer->takeRequests();
+        const std::scoped_lock lock(m_mutex);
+        m_requests.insert(m_requests.end(), requests.begin(), requests.end());
+    } catch (const Error& error) {
+        fail(error.what());
+    }
+}
+
+void Journal::commitUntilStopped(const std::stop_token& stop) {
+    const AsInvokingUser user;
+    std::mutex sleeping;
+    std::condition_variable_any woken;
+    // The first commit comes early, so that a viewer has something to show.
+    for (Time pause = 50ms; !stop.stop_requested(); pause = kCommitPeriod) {
+        std::unique_lock lock(sleeping);
+        woken.wait_for(lock, stop, pause, [] { return false; });
+        struct stat file{};
+        if (m_writer && ::stat(m_path.c_str(), &file) != 0 && errno == ENOENT)
+            fail(Error(quote(m_path) + " was deleted or moved while it was being recorded").what());
+        commit();
+    }
+}
+
+void Journal::finish(const std::string& endReason) {
+    m_thread = {};
+    const AsInvokingUser user;
+    commit();
+    try {
+        if (m_writer)
+            m_writer->finish(true, endReason);
+        m_writer.reset();
+    } catch (const Error& error) {
+        fail(error.what());
+    }
+}
+
+void Track::write(Journal& journal, Point point) const {
+    journal.edit([&](Changes& changes) { changes.samples.push_back({m_id, point}); });
+}
+
+void Track::flush(Journal& journal) {
+    m_filter.flush([&](Point point) { write(journal, point); });
+}
+
+void Track::openGap(Journal& journal) {
+    if (m_id != SeriesId::None)
+        add(journal, {m_lastTime, kUnknown}, [] { return SeriesKey{}; });
+}
+
+} // namespace tidemark

@@ -1,0 +1,109 @@
+#include "model/record/pss_probe.h"
+
+#include "model/system/clock.h"
+
+namespace tidemark {
+namespace {
+
+/// Errors in the total below this share are not worth another sweep.
+constexpr double kTolerance = 0.01;
+
+void measure(const Proc& proc, Sweep& sweep, const std::stop_token& stop) {
+    const Time began = readClock(CLOCK_THREAD_CPUTIME_ID);
+    std::vector<std::optional<ProcStat>> before;
+    for (Sweep::Entry& entry : sweep.entries) {
+        before.push_back(proc.stat(entry.pid));
+        entry.rollup = stop.stop_requested() ? std::nullopt : proc.rollup(entry.pid);
+        entry.denied = !entry.rollup && (errno == EACCES || errno == EPERM) && before.back() && !before.back()->exiting;
+    }
+    // When a process lets go of shared pages, those read after it count them in full once more.
+    Bytes countedTwice = 0;
+    for (std::size_t i = 0; i < before.size() && before.size() > 1; ++i) {
+        const Sweep::Entry& entry = sweep.entries[i];
+        const auto after = proc.stat(entry.pid);
+        if (entry.rollup && (!before[i] || !after || after->exiting || after->stackAddress != before[i]->stackAddress))
+            countedTwice += entry.rollup->pss - entry.rollup->uss;
+    }
+    sweep.torn = countedTwice > kTolerance * sweep.total().pss;
+    sweep.cost = readClock(CLOCK_THREAD_CPUTIME_ID) - began;
+}
+
+} // namespace
+
+ProcRollup Sweep::total() const {
+    ProcRollup sum;
+    for (const Entry& entry : entries) {
+        if (entry.rollup) {
+            sum.rss += entry.rollup->rss;
+            sum.pss += entry.rollup->pss;
+            sum.uss += entry.rollup->uss;
+        }
+    }
+    return sum;
+}
+
+bool SweepPacer::due(Time now, std::size_t processes, Bytes totalRss, bool treeChanged) {
+    m_credit = std::min(kBurst, m_credit + fromSeconds(toSeconds(now - std::exchange(m_now, now)) * kBudget));
+    m_urgent |= treeChanged || std::abs(totalRss - m_lastRss) > 2 * kTolerance * m_lastRss;
+    // Routine sweeps leave part of the budget to be saved up. A lone process is judged by RSS and needs few.
+    const Time routine =
+        processes > 1 ? fromSeconds(toSeconds(m_lastCost) / (0.8 * kBudget)) : std::max<Time>(2s, m_lastCost * 2000);
+    if (processes == 0 || m_credit < Time::zero() || (!m_urgent && now - m_lastStart < routine))
+        return false;
+    m_urgent = false;
+    m_lastStart = now;
+    m_lastRss = totalRss;
+    return true;
+}
+
+bool SweepPacer::accept(const Sweep& sweep) {
+    m_credit -= sweep.cost;
+    m_lastCost = sweep.cost;
+    // A child that is not yet, or no longer, on the list takes its share with it. That looks like a fall in PSS,
+    // so a fall that the private memory does not show is believed only when it is seen again.
+    const ProcRollup total = sweep.total();
+    const Bytes sharedFall = (m_accepted.pss - m_accepted.uss) - (total.pss - total.uss);
+    const bool unreadable = std::ranges::any_of(sweep.entries, [](const auto& e) { return !e.rollup && !e.denied; });
+    const bool dips = m_accepted.pss - total.pss > kTolerance * total.pss &&
+                      (unreadable || std::abs(sharedFall) > kTolerance * total.pss);
+    if (sweep.torn || (dips && m_doubts++ < 1 + unreadable)) {
+        m_urgent = true;
+        return false;
+    }
+    m_doubts = 0;
+    m_accepted = total;
+    return true;
+}
+
+PssProbe::PssProbe(const Proc& proc) : m_proc(proc), m_thread([this](const std::stop_token& stop) { work(stop); }) {}
+
+void PssProbe::start(Sweep sweep) {
+    m_busy = true;
+    const std::scoped_lock lock(m_mutex);
+    m_wanted = std::move(sweep);
+    m_changed.notify_all();
+}
+
+std::optional<Sweep> PssProbe::take(Time patience) {
+    if (!m_busy)
+        return {};
+    std::unique_lock lock(m_mutex);
+    if (patience > Time::zero())
+        m_changed.wait_for(lock, patience, [this] { return m_done.has_value(); });
+    m_busy = !m_done;
+    return std::exchange(m_done, std::nullopt);
+}
+
+void PssProbe::work(const std::stop_token& stop) {
+    std::unique_lock lock(m_mutex);
+    while (m_changed.wait(lock, stop, [this] { return m_wanted.has_value(); })) {
+        Sweep sweep = *std::exchange(m_wanted, std::nullopt);
+        lock.unlock();
+        measure(m_proc, sweep, stop);
+        lock.lock();
+        m_done = std::move(sweep);
+        m_changed.notify_all();
+    }
+}
+
+} // namespace tidemark

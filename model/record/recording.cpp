@@ -1,0 +1,222 @@
+#include "model/record/recording.h"
+
+#include "model/core/error.h"
+#include "model/core/text.h"
+#include "model/record/output_capture.h"
+#include "model/record/run_clock.h"
+#include "model/store/run_file.h"
+#include "model/system/process_list.h"
+
+#include <fmt/format.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace tidemark {
+namespace {
+
+/// However slow the sampling, requests and failures are noticed this often.
+constexpr Time kLongestSleep = 250ms;
+/// Children usually follow their parent out within this time; only those that stay are worth a message.
+constexpr Time kStragglerGrace = 1s;
+
+RunInfo describeRecording(const RecordingOptions& options, const Proc& proc) {
+    utsname machine{};
+    uname(&machine);
+    std::vector<std::string> commands;
+    commands.reserve(options.roots.size());
+    for (const ProcStat& root : options.roots) {
+        const std::string command = proc.command(root.pid);
+        commands.push_back(command.empty() ? root.name : command);
+    }
+    return {.command = options.roots.empty() ? shellWords(options.command) : fmt::to_string(fmt::join(commands, " + ")),
+            .source = options.roots.empty() ? "run" : "attach",
+            .host = machine.nodename,
+            .startedAt = readClock(CLOCK_REALTIME),
+            .interval = options.interval,
+            .live = true};
+}
+
+class Recording {
+public:
+    Recording(const RecordingOptions& options, const RecorderContext& context)
+        : m_options(options), m_context(context), m_claim(options.path, options.overwrite),
+          m_journal(options.path, describeRecording(options, m_proc)),
+          m_sampler(m_journal, m_proc, {options.interval, options.pss, launching(), options.follow}),
+          m_clock(options.interval) {}
+
+    RecordingResult run();
+
+private:
+    bool launching() const { return m_options.roots.empty(); }
+    void startTarget();
+    void attach();
+    void loop();
+    void handle(const Signal& signal);
+    void handle(const std::string& action);
+    void reapChildren();
+    void checkForEnd(Time now);
+    void stop(const std::string& reason) { m_endReason = m_endReason.value_or(reason); }
+
+    const RecordingOptions& m_options;
+    const RecorderContext& m_context;
+    Proc m_proc;
+    OutputClaim m_claim;
+    Journal m_journal;
+    Sampler m_sampler;
+    RunClock m_clock;
+    std::optional<OutputCapture> m_output;
+    int m_child = 0; ///< Until it is reaped; so the PID cannot have been reused.
+    Bytes m_sizeBeforeExec = 0;
+    bool m_childrenLeft = false;
+    bool m_askedToEnd = false;
+    std::optional<Time> m_graceEnds;
+    std::optional<std::string> m_endReason;
+    RecordingResult m_result;
+};
+
+void Recording::startTarget() {
+    if (m_options.captureOutput)
+        m_output.emplace(m_options.path + ".log");
+    // The child's high-water mark starts from its time as a copy of us: our own pages, and some of libc.
+    m_sizeBeforeExec = m_proc.status(getpid()).value_or(ProcStatus{}).anonymous + 2 * kMiB;
+    try {
+        m_child = launch({.arguments = m_options.command, .output = m_output ? &m_output->file() : nullptr}, m_context);
+    } catch (const Error&) {
+        if (m_output)
+            m_output->removeIfCopied();
+        throw;
+    }
+    m_childrenLeft = true;
+    if (const auto stat = m_proc.stat(m_child))
+        m_sampler.addRoot(*stat);
+}
+
+void Recording::attach() {
+    for (const ProcStat& root : m_options.roots) {
+        m_sampler.addRoot(root);
+        if (const std::string problem = permissionProblem(m_proc, root.pid); !problem.empty())
+            m_options.tell(problem + ". Recording RSS only; run tidemark with sudo to record everything.");
+    }
+}
+
+void Recording::reapChildren() {
+    for (;;) {
+        siginfo_t ended{};
+        m_childrenLeft = waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0;
+        if (!m_childrenLeft || ended.si_pid == 0)
+            return;
+        const auto zombie = m_proc.stat(ended.si_pid);
+        ReapedChild child{.pid = ended.si_pid, .hadChildren = !zombie || zombie->reapedChildren};
+        rusage usage{};
+        wait4(child.pid, &child.waitStatus, 0, &usage);
+        if (child.pid == m_child) {
+            // Only for our own child: an adopted one may have carried its parent's mark through vfork.
+            child.highWater = usage.ru_maxrss * kKiB > m_sizeBeforeExec ? usage.ru_maxrss * kKiB : 0;
+            m_result.targetStatus = ended.si_code == CLD_EXITED ? ended.si_status : 128 + ended.si_status;
+            m_graceEnds = m_clock.now() + kStragglerGrace;
+            m_child = 0;
+        }
+        m_sampler.reaped(m_clock.now(), child);
+    }
+}
+
+void Recording::handle(const Signal& signal) {
+    const bool asksToEnd = signal.number != SIGUSR1 && signal.number != SIGUSR2;
+    if (signal.number == SIGCHLD) {
+        reapChildren();
+    } else if (m_child != 0) {
+        // The target decides what a signal means. The terminal's have reached it already, except that only a
+        // session's leader hears of a hang-up.
+        if (!signal.fromTerminal || (signal.number == SIGHUP && getsid(0) == getpid()))
+            kill(m_child, signal.number);
+        m_askedToEnd |= signal.number == SIGINT || signal.number == SIGTERM;
+    } else if (asksToEnd) {
+        stop("stopped by " + signalName(signal.number));
+    }
+}
+
+void Recording::handle(const std::string& action) {
+    if (action == request::kStop) {
+        stop("stopped from the window");
+    } else if (action == request::kEndTarget && launching()) {
+        m_askedToEnd = true;
+        m_sampler.terminateAll();
+    }
+}
+
+void Recording::checkForEnd(Time now) {
+    for (const std::string& action : m_journal.takeRequests())
+        handle(action);
+    if (m_journal.failure())
+        stop("writing failed");
+    if (m_options.duration && now >= *m_options.duration)
+        stop("the duration was reached");
+    if (launching() ? !m_childrenLeft || (m_child == 0 && m_options.untilExit) : m_sampler.done())
+        stop("the target ended");
+    if (m_endReason || !m_graceEnds || now < *m_graceEnds)
+        return;
+    m_graceEnds.reset();
+    if (m_askedToEnd)
+        stop("the target ended");
+    else
+        m_options.tell(fmt::format("the command has ended; still recording {} that it left running. Press Ctrl-C to "
+                                   "stop, or pass --until-exit next time.",
+                                   counted(m_sampler.status().processes, "process")));
+}
+
+void Recording::loop() {
+    m_clock.start();
+    for (Time due{}; !m_endReason;) {
+        Time now = m_clock.now();
+        if (now >= due) {
+            now = due == Time::zero() ? due : now;
+            m_sampler.tick(now);
+            m_options.onTick(now, m_sampler.status());
+            // Ticks keep to a fixed grid, so that lateness does not add up.
+            due = (now / m_options.interval + 1) * m_options.interval;
+            if (m_options.duration)
+                due = std::min(due, std::max(*m_options.duration, now + 1us));
+        } else {
+            now = std::min(now, due - 1us);
+        }
+        if (m_output)
+            m_output->copyTo(m_journal);
+        checkForEnd(now);
+        if (const auto signal = m_context.wait(m_endReason ? 0us : std::min(m_clock.until(due), kLongestSleep)))
+            handle(*signal);
+    }
+}
+
+RecordingResult Recording::run() {
+    launching() ? startTarget() : attach();
+    m_claim.keep();
+    loop();
+    m_sampler.finish();
+    if (m_output) {
+        m_output->copyTo(m_journal);
+        if (m_childrenLeft)
+            m_journal.edit(
+                [&](Changes& changes) { changes.output += "\n[Later output is in the .log file beside the run.]\n"; });
+    }
+    m_journal.finish(*m_endReason);
+    m_result.failure = m_journal.failure();
+    if (m_result.failure)
+        m_options.tell(*m_result.failure + " The recording has stopped; the target is not affected.");
+    else if (m_output && !m_childrenLeft)
+        m_output->removeIfCopied();
+    // Whoever started us still expects the target's status, and signals must still reach it.
+    while (m_child != 0 && !m_output)
+        if (const auto signal = m_context.wait(1h))
+            handle(*signal);
+    return m_result;
+}
+
+} // namespace
+
+RecordingResult record(const RecordingOptions& options, const RecorderContext& context) {
+    requireFreeForRun(options.path, options.overwrite);
+    return Recording(options, context).run();
+}
+
+} // namespace tidemark

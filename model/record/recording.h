@@ -1,0 +1,40 @@
+// One recording from start to end: the clock, the sampling loop, signals, and the launched child.
+#pragma once
+
+#include "model/record/sampler.h"
+#include "model/system/launch.h"
+#include "model/system/output_file.h"
+
+#include <functional>
+
+namespace tidemark {
+
+struct RecordingOptions {
+    std::string path;
+    Overwrite overwrite = Overwrite::No;
+    Time interval = 100ms;
+    bool pss = true;
+
+    // Launching:
+    std::vector<std::string> command;
+    bool captureOutput = false;
+    bool untilExit = false; ///< Stop with the command, even if it leaves descendants running.
+
+    // Attaching:
+    std::vector<ProcStat> roots;
+    std::optional<Time> duration;
+    bool follow = false;
+
+    std::function<void(const std::string&)> tell = [](const std::string&) {};
+    std::function<void(Time, const TreeStatus&)> onTick = [](Time, const TreeStatus&) {};
+};
+
+struct RecordingResult {
+    std::optional<int> targetStatus;    ///< As a shell gives it: 128 + signal for a killed target.
+    std::optional<std::string> failure; ///< Why writing stopped early. It has been told already.
+};
+
+/// Throws only if the recording could not start.
+RecordingResult record(const RecordingOptions& options, const RecorderContext& context);
+
+} // namespace tidemark

@@ -1,0 +1,238 @@
+#include "model/record/sampler.h"
+
+#include "model/core/text.h"
+
+#include <csignal>
+#include <fmt/format.h>
+#include <unistd.h>
+
+namespace tidemark {
+namespace {
+
+/// About this many processes get a thorough reading on each tick, in turn; small trees get one every time.
+constexpr std::size_t kThoroughPerTick = 8;
+/// Listing /proc costs far more than a reading, so fast sampling does not do it on every tick.
+constexpr Time kScanPeriod = 20ms;
+
+} // namespace
+
+Sampler::Sampler(Journal& journal, const Proc& proc, SamplerOptions options)
+    : m_journal(journal), m_proc(proc), m_options(options), m_finder(proc, options.launched ? getpid() : 0) {
+    if (options.pss)
+        m_probe.emplace(proc);
+}
+
+WatchedProcess* Sampler::member(int pid) {
+    const auto found = std::ranges::find(m_members.rbegin(), m_members.rend(), pid,
+                                         [](const WatchedProcess& process) { return process.handle().pid(); });
+    return found == m_members.rend() ? nullptr : &*found;
+}
+
+WatchedProcess* Sampler::adopt(const ProcStat& stat, int parentPid, bool bornInRun) {
+    auto handle = ProcessHandle::open(m_proc, stat);
+    if (!handle)
+        return nullptr;
+    const WatchedProcess* parent = member(parentPid);
+    m_treeChanged = true;
+    return &m_members.emplace_back(m_journal, m_proc, std::move(*handle), stat,
+                                   Process{.id = ProcessId(++m_processCount),
+                                           .parent = parent ? parent->process().id : ProcessId::Tree,
+                                           .life = {m_tick.time, m_tick.time},
+                                           .bornInRun = bornInRun});
+}
+
+void Sampler::addRoot(const ProcStat& stat) {
+    const std::scoped_lock lock(m_mutex);
+    if (const WatchedProcess* root = member(stat.pid) ? nullptr : adopt(stat, stat.parentPid, m_options.launched))
+        m_roots.push_back({root->process().id, root->process().name, root->process().command});
+}
+
+void Sampler::discover() {
+    if (m_tick.time < m_nextScan)
+        return;
+    m_nextScan = m_tick.time + kScanPeriod;
+    if (m_finder.worthScanning()) {
+        TreeFinder::Members members;
+        for (const WatchedProcess& process : m_members)
+            members[process.handle().pid()] = &process.stat();
+        for (const auto& [stat, parentPid] : m_finder.scan(std::move(members)))
+            adopt(stat, parentPid, m_options.launched || m_tick.number > 1);
+    }
+    fillVacancies();
+}
+
+/// The successor of a root is the oldest process with its name and command that started during the recording.
+void Sampler::fillVacancies() {
+    for (Root& root : m_roots) {
+        if (!root.vacant)
+            continue;
+        std::vector<ProcStat> candidates;
+        for (const auto& [pid, seen] : m_finder.strangers())
+            if (const auto stat = m_proc.stat(pid); stat && stat->state != 'Z' && !member(pid))
+                candidates.push_back(*stat);
+        std::ranges::stable_sort(candidates, {}, &ProcStat::startTicks);
+        std::vector<int> family;
+        for (const ProcStat& stat : candidates) {
+            const bool succeeds = root.vacant && stat.name == root.name && m_proc.command(stat.pid) == root.command;
+            if (!succeeds && std::ranges::find(family, stat.parentPid) == family.end())
+                continue;
+            if (const WatchedProcess* process = adopt(stat, stat.parentPid, true)) {
+                family.push_back(stat.pid);
+                if (std::exchange(root.vacant, false))
+                    root.id = process->process().id;
+            }
+        }
+    }
+}
+
+/// A stopped recorder or a sleeping machine leaves a gap, which must not be drawn or judged as a straight line.
+void Sampler::noticeStall(Time now) {
+    if (m_tick.number == 0 || now - m_tick.time < std::max<Time>(1s, 5 * m_options.interval))
+        return;
+    collectSweep(1s);
+    m_journal.add({.kind = event::kGap, .when = {m_tick.time, now}, .text = "the recorder was not running"});
+    for (WatchedProcess& process : m_members)
+        process.openGap();
+    m_totalRss.openGap(m_journal);
+    m_totalPss.openGap(m_journal);
+    m_treeChanged = true;
+}
+
+void Sampler::forget(std::list<WatchedProcess>::iterator process) {
+    for (Root& root : m_roots)
+        if (root.id == process->process().id)
+            root = {root.id, process->process().name, process->process().command, m_options.follow};
+    m_largestPeak = std::max(m_largestPeak, process->process().peakRss.value_or(0));
+    m_members.erase(process);
+    m_treeChanged = true;
+}
+
+void Sampler::readAll() {
+    // Everyone has a turn at least once a second.
+    const std::size_t turns = std::clamp<std::size_t>(m_members.size() / kThoroughPerTick, 1,
+                                                      std::max<std::size_t>(1, 1s / m_options.interval));
+    m_status.rss = 0;
+    for (auto next = m_members.begin(); next != m_members.end();) {
+        const auto process = next++;
+        const bool thorough = (m_tick.number + std::size_t(process->process().id)) % turns == 0;
+        if (process->read(m_tick, thorough)) {
+            m_status.rss += process->rss();
+        } else if (!m_options.launched || !process->isZombieOf(getpid())) { // Else reaped() will tell us more.
+            process->end();
+            forget(process);
+        }
+    }
+    m_status.processes = m_members.size();
+    if (m_status.rss > 0) {
+        m_totalRss.add(m_journal, Metric::Rss, ProcessId::Tree, {m_tick.time, m_status.rss});
+    } else if (m_options.follow) {
+        m_totalRss.openGap(m_journal);
+        m_totalPss.openGap(m_journal);
+    }
+}
+
+void Sampler::tick(Time now) {
+    const std::scoped_lock lock(m_mutex);
+    noticeStall(now);
+    m_tick = {now, m_tick.number + 1};
+    collectSweep();
+    discover();
+    readAll();
+    startSweep();
+    if (m_status.rss == 0 && !m_options.follow)
+        return; // The run ends with its last reading.
+    m_journal.edit([&](Changes& changes) {
+        changes.duration = std::max(changes.duration, now);
+        changes.ticks = m_tick.number;
+    });
+}
+
+void Sampler::startSweep() {
+    if (!m_probe || m_probe->busy() ||
+        !m_pacer.due(m_tick.time, m_members.size(), m_status.rss, std::exchange(m_treeChanged, false)))
+        return;
+    Sweep sweep{.time = m_tick.time};
+    for (const WatchedProcess& process : m_members)
+        if (process.rss() > 0)
+            sweep.entries.push_back({process.process().id, process.handle().memoryPid()});
+    m_probe->start(std::move(sweep));
+}
+
+void Sampler::collectSweep(Time patience) {
+    const auto sweep = m_probe ? m_probe->take(patience) : std::nullopt;
+    if (!sweep || !m_pacer.accept(*sweep))
+        return;
+    auto process = m_members.begin(); // Both lists are in rising order of id.
+    for (const Sweep::Entry& entry : sweep->entries) {
+        while (process != m_members.end() && process->process().id < entry.process)
+            ++process;
+        if (process == m_members.end() || process->process().id != entry.process)
+            continue;
+        if (entry.rollup)
+            process->addRollup(sweep->time, *entry.rollup);
+        else if (entry.denied)
+            m_journal.addNotSeen(sweep->time, fmt::format("PSS and USS of {} could not be read (permission denied), so "
+                                                          "total PSS leaves it out. Record as its user or as root.",
+                                                          quote(process->process().name)));
+    }
+    if (const Bytes total = sweep->total().pss; total > 0) {
+        m_status.pss = total;
+        m_totalPss.add(m_journal, Metric::Pss, ProcessId::Tree, {sweep->time, total});
+    }
+}
+
+void Sampler::reaped(Time now, const ReapedChild& child) {
+    const std::scoped_lock lock(m_mutex);
+    const auto process = std::ranges::find(m_members, child.pid, [](const auto& p) { return p.handle().pid(); });
+    if (process == m_members.end())
+        return;
+    collectSweep();
+    for (const WatchedProcess& other : m_members)
+        m_largestPeak = std::max(m_largestPeak, other.process().peakRss.value_or(0));
+    if (child.highWater > 0 && !child.hadChildren)
+        process->addHighWater(now, child.highWater);
+    else if (child.highWater > m_largestPeak + m_largestPeak / 50)
+        m_journal.add(
+            {.kind = event::kHighWater, .when = {process->process().life.from, now}, .bytes = child.highWater});
+    process->end(now, child.waitStatus);
+    forget(process);
+    m_nextScan = {};
+    m_journal.edit([&](Changes& changes) { changes.duration = std::max(changes.duration, now); });
+}
+
+void Sampler::terminateAll() {
+    const std::scoped_lock lock(m_mutex);
+    for (const WatchedProcess& process : m_members)
+        process.handle().signal(SIGTERM);
+}
+
+void Sampler::finish() {
+    const std::scoped_lock lock(m_mutex);
+    collectSweep(1s);
+    for (WatchedProcess& process : m_members)
+        process.release();
+    m_members.clear();
+    m_totalRss.flush(m_journal);
+    m_totalPss.flush(m_journal);
+}
+
+TreeStatus Sampler::status() const {
+    const std::scoped_lock lock(m_mutex);
+    return m_status;
+}
+
+bool Sampler::done() const {
+    const std::scoped_lock lock(m_mutex);
+    return m_members.empty() && !m_options.follow;
+}
+
+std::vector<int> Sampler::pids() const {
+    const std::scoped_lock lock(m_mutex);
+    std::vector<int> pids;
+    pids.reserve(m_members.size());
+    for (const WatchedProcess& process : m_members)
+        pids.push_back(process.handle().pid());
+    return pids;
+}
+
+} // namespace tidemark

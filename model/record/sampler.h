@@ -1,0 +1,87 @@
+// Follows a tree of processes and takes one reading of all of them on each tick.
+#pragma once
+
+#include "model/record/pss_probe.h"
+#include "model/record/tree_finder.h"
+#include "model/record/watched_process.h"
+
+#include <list>
+
+namespace tidemark {
+
+struct SamplerOptions {
+    Time interval = 100ms;
+    bool pss = true;
+    bool launched = false; ///< The tree's orphans come to this process.
+    bool follow = false;   ///< Wait for a root that ends to be started again.
+};
+
+/// What the kernel tells a parent about a child that ended.
+struct ReapedChild {
+    int pid = 0;
+    int waitStatus = 0;
+    Bytes highWater = 0; ///< The largest RSS of the child, or of any descendant that it waited for.
+    bool hadChildren = false;
+};
+
+struct TreeStatus {
+    std::size_t processes = 0;
+    Bytes rss = 0;
+    std::optional<Bytes> pss;
+};
+
+/// Any thread may call it.
+class Sampler {
+public:
+    Sampler(Journal& journal, const Proc& proc, SamplerOptions options);
+
+    void addRoot(const ProcStat& stat);
+    void tick(Time now);
+    void reaped(Time now, const ReapedChild& child);
+    /// Sends SIGTERM to the whole tree. Only ever on a user's explicit request.
+    void terminateAll();
+    void finish();
+
+    TreeStatus status() const;
+    /// Nothing is left to record or to wait for.
+    bool done() const;
+    std::vector<int> pids() const;
+
+private:
+    struct Root {
+        ProcessId id{};
+        std::string name;
+        std::string command;
+        bool vacant = false;
+    };
+
+    WatchedProcess* adopt(const ProcStat& stat, int parentPid, bool bornInRun);
+    WatchedProcess* member(int pid);
+    void discover();
+    void fillVacancies();
+    void noticeStall(Time now);
+    void readAll();
+    void forget(std::list<WatchedProcess>::iterator process);
+    void collectSweep(Time patience = {});
+    void startSweep();
+
+    Journal& m_journal;
+    const Proc& m_proc;
+    SamplerOptions m_options;
+    mutable std::mutex m_mutex;
+    TreeFinder m_finder;
+    std::list<WatchedProcess> m_members;
+    std::vector<Root> m_roots;
+    std::int32_t m_processCount = 0;
+    Tick m_tick;
+    Time m_nextScan{};
+    Bytes m_largestPeak = 0;
+    bool m_treeChanged = false;
+    TreeStatus m_status;
+    Track m_totalRss;
+    Track m_totalPss;
+    SweepPacer m_pacer;
+    std::optional<PssProbe> m_probe;
+};
+
+} // namespace tidemark

@@ -1,0 +1,167 @@
+#include "model/record/watched_process.h"
+
+#include <sys/wait.h>
+
+namespace tidemark {
+namespace {
+
+/// The kernel's counters are kept for each CPU and merged late, so they disagree by about this much.
+constexpr Bytes kCounterSlack = 512 * kKiB;
+/// Programs set their title as they start. Later, reading it is not worth taking the target's memory lock.
+constexpr Time kTitleSettles = 10s;
+
+bool raise(std::optional<Bytes>& peak, Bytes value) {
+    const bool higher = !peak || value > *peak;
+    if (higher)
+        peak = value;
+    return higher;
+}
+
+} // namespace
+
+WatchedProcess::WatchedProcess(Journal& journal, const Proc& proc, ProcessHandle handle, const ProcStat& stat,
+                               Process process)
+    : m_journal(journal), m_proc(proc), m_handle(std::move(handle)), m_process(std::move(process)), m_stat(stat),
+      m_program(proc.link(stat.pid, "exe")), m_detailsRead(m_process.life.from), m_commandRead(m_process.life.from) {
+    m_process.pid = stat.pid;
+    m_process.parentPid = stat.parentPid;
+    m_process.name = stat.name;
+    m_process.command = proc.command(stat.pid);
+    publish({});
+}
+
+bool WatchedProcess::read(Tick tick, bool thorough) {
+    const auto pulse = m_handle.pulse();
+    if (pulse == ProcessHandle::Pulse::Gone || pulse == ProcessHandle::Pulse::NoMemory)
+        return stillExists();
+    if ((thorough || pulse == ProcessHandle::Pulse::Changed || !m_status) && !readDetails(tick))
+        return stillExists();
+    const ProcStatus& status = *m_status;
+    if (m_process.readings++ == 0)
+        m_process.life.from = std::min(m_process.life.from, tick.time);
+    m_process.life.to = tick.time;
+    add(Metric::Rss, {tick.time, *status.rss});
+    add(Metric::Anonymous, {tick.time, status.anonymous});
+    add(Metric::File, {tick.time, status.file});
+    add(Metric::SharedMemory, {tick.time, status.sharedMemory});
+    add(Metric::Swap, {tick.time, status.swap});
+    add(Metric::Virtual, {tick.time, status.virtualSize});
+    m_exiting = false;
+    if (m_changed)
+        publish(tick.number);
+    return true;
+}
+
+bool WatchedProcess::readDetails(Tick tick) {
+    const auto status = m_proc.status(m_handle.memoryPid());
+    const auto stat = m_handle.stat(); // Read second, it proves that the PID was still this process.
+    if (!status || !status->rss || !stat)
+        return false;
+    const bool sameImage = m_status && (stat->stackAddress == m_stat.stackAddress || stat->stackAddress == 0);
+    noticeExec(tick, *stat);
+    m_changed |= raise(m_process.peakRss, *status->rss);
+    // The mark of a process that we joined late may date from before the recording, so only a rise counts.
+    if (m_process.bornInRun || (m_status && (!sameImage || status->highWater > m_status->highWater)))
+        addHighWater(tick.time, status->highWater);
+    m_status = status;
+    m_detailsRead = tick.time;
+    return true;
+}
+
+void WatchedProcess::noticeExec(Tick tick, const ProcStat& stat) {
+    if (stat.stackAddress == 0 && m_stat.stackAddress != 0 && stat.name == m_stat.name)
+        return; // In the middle of an exec or an exit.
+    const bool executed =
+        (m_stat.stackAddress != 0 && stat.stackAddress != 0 && stat.stackAddress != m_stat.stackAddress) ||
+        (m_stat.forkedWithoutExec && !stat.forkedWithoutExec);
+    const bool titleMayChange =
+        m_commandRead - m_process.life.from < kTitleSettles && tick.time - m_commandRead >= 500ms;
+    if (executed) {
+        const std::string program = m_proc.link(stat.pid, "exe");
+        // A program that was upgraded on disk shows as "path (deleted)" until it executes the new file.
+        const bool same = !m_stat.forkedWithoutExec && !program.empty() && stat.name == m_stat.name &&
+                          (m_program == program || m_program == program + " (deleted)");
+        m_program = program;
+        m_journal.add(
+            {same ? event::kReexec : event::kExec, {m_detailsRead, tick.time}, m_process.id, m_process.command});
+    }
+    if (executed || titleMayChange || stat.name != m_stat.name || m_process.command.empty()) {
+        const std::string command = m_proc.command(stat.pid);
+        m_changed |= stat.name != m_process.name || (!command.empty() && command != m_process.command);
+        m_process.name = stat.name;
+        m_process.command = command.empty() ? m_process.command : command;
+        m_program = m_program.empty() ? m_proc.link(stat.pid, "exe") : m_program;
+        m_commandRead = tick.time;
+    }
+    m_stat = stat;
+}
+
+/// Called when the process shows no memory. It is exiting, has ended, or has only lost its main thread.
+bool WatchedProcess::stillExists() {
+    const auto stat = m_handle.stat();
+    if (!stat || stat->hasExited())
+        return false;
+    m_exiting = !m_handle.followSurvivingThread();
+    publish({});
+    return true;
+}
+
+bool WatchedProcess::isZombieOf(int parentPid) const {
+    const auto stat = m_handle.stat();
+    return stat && stat->parentPid == parentPid;
+}
+
+void WatchedProcess::end() {
+    const auto stat = m_handle.stat();
+    // A zombie shows its status only to those who could inspect it; to others it shows a false 0.
+    const bool shown = stat && (stat->waitStatus != 0 || m_stat.stackAddress != 0);
+    end(m_process.life.to, shown ? std::optional(stat->waitStatus) : m_handle.reapedStatus());
+}
+
+void WatchedProcess::addHighWater(Time now, Bytes bytes) {
+    if (m_process.peakRss && bytes > *m_process.peakRss + kCounterSlack)
+        m_journal.add(
+            {.kind = event::kHighWater, .when = {m_detailsRead, now}, .process = m_process.id, .bytes = bytes});
+    else if (m_process.peakRss)
+        return;
+    m_changed |= raise(m_process.peakRss, bytes);
+}
+
+void WatchedProcess::addRollup(Time time, const ProcRollup& rollup) {
+    add(Metric::Pss, {time, rollup.pss});
+    add(Metric::Uss, {time, rollup.uss});
+    m_changed |= raise(m_process.peakPss, rollup.pss);
+    m_changed |= raise(m_process.peakUss, rollup.uss);
+}
+
+void WatchedProcess::add(Metric metric, Point point) {
+    m_tracks.at(std::size_t(metric)).add(m_journal, metric, m_process.id, point);
+}
+
+void WatchedProcess::openGap() {
+    for (Track& track : m_tracks)
+        track.openGap(m_journal);
+}
+
+void WatchedProcess::end(Time time, std::optional<int> waitStatus) {
+    m_process.ended = true;
+    m_process.life.to = std::max(m_process.life.to, time);
+    if (waitStatus && WIFSIGNALED(*waitStatus))
+        m_process.signal = WTERMSIG(*waitStatus);
+    else if (waitStatus)
+        m_process.exitCode = WEXITSTATUS(*waitStatus);
+    release();
+}
+
+void WatchedProcess::release() {
+    for (Track& track : m_tracks)
+        track.flush(m_journal);
+    publish({});
+}
+
+void WatchedProcess::publish(std::optional<std::int64_t> asOfTick) {
+    m_journal.edit([&](Changes& changes) { changes.processes[m_process.id] = {m_process, asOfTick}; });
+    m_changed = !asOfTick;
+}
+
+} // namespace tidemark

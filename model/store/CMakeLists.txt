@@ -1,0 +1,1 @@
+tidemark_target(store LINKS core system SQLiteCpp SQLite::SQLite3)

@@ -1,0 +1,179 @@
+#include "model/store/run_reader.h"
+
+#include "model/store/chunk.h"
+#include "model/store/database.h"
+#include "model/store/series_writer.h"
+
+namespace tidemark {
+namespace {
+
+constexpr std::size_t kMostOutputShown = 1 << 20;
+
+void requireSound(bool sound, const char* problem) {
+    if (!sound)
+        throw std::range_error(problem);
+}
+
+} // namespace
+
+bool SeriesChoice::includes(const SeriesKey& key) const {
+    const auto metric = key.dimension == kMetricDimension ? metricNamed(key.group) : std::nullopt;
+    return metric ? metrics.contains(*metric) : dimensions.contains(key.dimension);
+}
+
+const Run& RunReader::refresh(const SeriesChoice& choice) try {
+    SQLite::Database database = openRunFile(m_path, Access::Read);
+    const SQLite::Transaction oneMoment(database);
+    readInfo(database);
+    readProcesses(database);
+    readEvents(database);
+    readCatalogue(database, choice);
+    readPoints(database);
+    for (const Slot& slot : m_slots) {
+        const Process* process = m_run.process(slot.key.process);
+        slot.series->holdUntil(process ? process->life.to : m_run.info.duration);
+    }
+    return m_run;
+} catch (...) {
+    rethrowAbout(m_path, Access::Read);
+}
+
+void RunReader::readInfo(SQLite::Database& database) {
+    SQLite::Statement query(database,
+                            "SELECT command, source, host, started_at_us, interval_us, duration_us, complete, "
+                            "recorder, end_reason, ticks FROM run");
+    requireSound(query.executeStep(), "its description is missing");
+    Row row(query);
+    m_run.info = {row.text(), row.text(), row.text(),         row.optional<Time>(),
+                  row.time(), row.time(), row.integer() != 0, recorderIsRunning(m_path, row.text()),
+                  row.text()};
+    m_ticks = row.size().value_or(0);
+}
+
+void RunReader::readProcesses(SQLite::Database& database) {
+    const auto read = [&](Row row) {
+        const std::int64_t id = row.integer();
+        requireSound(id >= 1 && id <= std::ssize(m_run.processes) + 1, "a process is missing");
+        Process& p = id > std::ssize(m_run.processes) ? m_run.addProcess() : m_run.processes[id - 1];
+        m_last.revision = std::max(m_last.revision, row.integer());
+        const std::int64_t parent = row.integer();
+        requireSound(parent >= 0 && parent < id, "a process is its own ancestor");
+        p.parent = ProcessId(parent);
+        p.pid = row.optional<int>();
+        p.parentPid = row.optional<int>();
+        p.name = row.text();
+        p.command = row.text();
+        p.life.from = row.time();
+        p.life.to = std::max(p.life.from, row.time());
+        p.bornInRun = row.integer() != 0;
+        p.ended = row.integer() != 0;
+        p.exitCode = row.optional<int>();
+        p.signal = row.optional<int>();
+        p.readings = row.size().value_or(0);
+        if (const auto asOfTick = row.size())
+            m_readingsBeforeTicks[p.id] = p.readings - *asOfTick;
+        else
+            m_readingsBeforeTicks.erase(p.id);
+        p.peakRss = row.size();
+        p.peakPss = row.size();
+        p.peakUss = row.size();
+    };
+    forEachRow(database,
+               "SELECT id, revision, parent, pid, parent_pid, name, command, start_us, end_us, born_in_run, ended, "
+               "exit_code, signal, readings, as_of_tick, peak_rss, peak_pss, peak_uss "
+               "FROM process WHERE revision > ? ORDER BY id",
+               read, m_last.revision);
+    for (const auto& [id, readings] : m_readingsBeforeTicks) {
+        Process& process = m_run.processes[static_cast<std::size_t>(id) - 1];
+        process.life.to = std::max(process.life.from, m_run.info.duration);
+        process.readings = readings + m_ticks;
+    }
+}
+
+void RunReader::readEvents(SQLite::Database& database) {
+    // Marks are the only events that can change, so they alone are read afresh.
+    std::erase_if(m_run.events, [](const Event& e) { return e.kind == event::kMark; });
+    const auto read = [&](Row row) {
+        m_run.events.push_back({row.text(),
+                                {row.time(), row.time()},
+                                ProcessId(row.integer()),
+                                row.text(),
+                                row.size(),
+                                StackId(row.integer()),
+                                row.integer()});
+        m_last.event = std::max(m_last.event, m_run.events.back().id);
+    };
+    forEachRow(
+        database,
+        "SELECT kind, start_us, end_us, process, text, bytes, stack, id FROM event WHERE id > ? AND kind != 'mark' "
+        "UNION ALL SELECT kind, start_us, end_us, process, text, bytes, stack, id FROM event WHERE kind = 'mark'",
+        read, m_last.event);
+    const auto append = [&](Row row) {
+        m_last.output = row.integer();
+        m_run.output += row.text();
+        if (m_run.output.size() > 2 * kMostOutputShown)
+            m_run.output.erase(0, m_run.output.size() - kMostOutputShown);
+    };
+    forEachRow(database, "SELECT id, bytes FROM output WHERE id > ? ORDER BY id", append, m_last.output);
+}
+
+void RunReader::readCatalogue(SQLite::Database& database, const SeriesChoice& choice) {
+    const auto readName = [&](Row row) {
+        requireSound(row.integer() == std::ssize(m_names) + 1, "a name is missing");
+        m_names.push_back(row.text());
+    };
+    forEachRow(database, "SELECT id, text FROM name WHERE id > ? ORDER BY id", readName, std::ssize(m_names));
+    const auto name = [&](std::int64_t id) {
+        requireSound(id >= 1 && id <= std::ssize(m_names), "a name is missing");
+        return m_names[id - 1];
+    };
+    for (Slot& slot : m_slots) {
+        if (!slot.wanted && choice.includes(slot.key)) {
+            slot.wanted = true;
+            m_last.chunk = m_last.recent = m_storedPoints = 0; // Its past has to be read too.
+        }
+    }
+    const auto readSeries = [&](Row row) {
+        requireSound(row.integer() == std::ssize(m_slots) + 1, "a series is missing");
+        const SeriesKey key{name(row.integer()), name(row.integer()), ProcessId(row.integer())};
+        requireSound(key.process == ProcessId::Tree || m_run.process(key.process), "a process is missing");
+        m_slots.push_back({key, &m_run.series[key], choice.includes(key)});
+    };
+    forEachRow(database, "SELECT id, dimension, name, process FROM series WHERE id > ? ORDER BY id", readSeries,
+               std::ssize(m_slots));
+}
+
+Series* RunReader::wantedSeries(std::int64_t id) {
+    requireSound(id >= 1 && id <= std::ssize(m_slots), "a series is missing");
+    return m_slots[id - 1].wanted ? m_slots[id - 1].series : nullptr;
+}
+
+// A chunk can repeat points that were read from its predecessor or as plain rows. Series::append skips those.
+void RunReader::readPoints(SQLite::Database& database) {
+    SQLite::Statement query(database, kChunkQuery);
+    const auto readSummary = [&](Row row) {
+        m_last.chunk = row.integer();
+        Series* series = wantedSeries(row.integer());
+        m_storedPoints += std::min<std::int64_t>(row.integer(), 1 << 20);
+        std::array outline{row.point(), row.point(), row.point(), row.point()};
+        if (!series || (!series->empty() && outline.back().time <= series->points().back().time))
+            return;
+        std::ranges::sort(outline, {}, &Point::time);
+        for (const Point& point :
+             m_detail == Detail::Full ? readChunk(query, m_last.chunk) : std::vector(outline.begin(), outline.end()))
+            series->append(point);
+    };
+    forEachRow(database,
+               "SELECT id, series, count, first_us, first, lowest_us, lowest, highest_us, highest, last_us, last "
+               "FROM chunk WHERE id > ? ORDER BY id",
+               readSummary, m_last.chunk);
+    const auto readRecent = [&](Row row) {
+        m_last.recent = row.integer();
+        if (Series* series = wantedSeries(row.integer()))
+            series->append(row.point());
+    };
+    forEachRow(database, "SELECT id, series, time_us, bytes FROM recent WHERE id > ? ORDER BY id", readRecent,
+               m_last.recent);
+}
+
+} // namespace tidemark

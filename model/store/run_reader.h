@@ -1,0 +1,65 @@
+// Reads a run file, and keeps up with it while it is being recorded.
+#pragma once
+
+#include "model/store/changes.h"
+
+#include <functional>
+#include <set>
+
+namespace SQLite {
+class Database;
+}
+
+namespace tidemark {
+
+/// Which series to load. The others appear in the run with no points.
+struct SeriesChoice {
+    std::set<Metric> metrics{Metric::Rss, Metric::Pss, Metric::File, Metric::SharedMemory, Metric::Swap, Metric::Heap};
+    std::set<std::string> dimensions;
+
+    bool includes(const SeriesKey& key) const;
+    bool operator==(const SeriesChoice&) const = default;
+};
+
+class RunReader {
+public:
+    enum class Detail {
+        Summaries, ///< Four points for each chunk: the same outline, at a cost that hardly depends on the length.
+        Full,
+    };
+
+    explicit RunReader(std::string path, Detail detail = Detail::Full) : m_path(std::move(path)), m_detail(detail) {}
+
+    /// Reads what is new since the last call. Series that were loaded before stay loaded.
+    const Run& refresh(const SeriesChoice& choice = {});
+    /// The number of points in the file's chunks, loaded or not.
+    std::int64_t storedPoints() const { return m_storedPoints; }
+
+private:
+    struct Slot {
+        SeriesKey key;
+        Series* series = nullptr;
+        bool wanted = false;
+    };
+
+    void readInfo(SQLite::Database& database);
+    void readProcesses(SQLite::Database& database);
+    void readEvents(SQLite::Database& database);
+    void readCatalogue(SQLite::Database& database, const SeriesChoice& choice);
+    void readPoints(SQLite::Database& database);
+    Series* wantedSeries(std::int64_t id);
+
+    std::string m_path;
+    Detail m_detail;
+    Run m_run;
+    std::vector<std::string> m_names;
+    std::vector<Slot> m_slots;
+    std::map<ProcessId, std::int64_t> m_readingsBeforeTicks; ///< For processes still being recorded.
+    std::int64_t m_ticks = 0;
+    std::int64_t m_storedPoints = 0;
+    struct {
+        std::int64_t revision = 0, event = 0, output = 0, chunk = 0, recent = 0;
+    } m_last;
+};
+
+} // namespace tidemark

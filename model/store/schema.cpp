@@ -1,0 +1,84 @@
+#include "model/store/schema.h"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <fmt/format.h>
+
+namespace tidemark {
+namespace {
+
+// docs/run-file.md explains these. Only the views are a promise to users.
+constexpr const char* kFormat1 = R"sql(
+CREATE TABLE run (
+    command TEXT NOT NULL, source TEXT NOT NULL, host TEXT NOT NULL, written_by TEXT NOT NULL,
+    started_at_us INTEGER, interval_us INTEGER NOT NULL, duration_us INTEGER NOT NULL DEFAULT 0,
+    ticks INTEGER NOT NULL DEFAULT 0, complete INTEGER NOT NULL DEFAULT 0, end_reason TEXT NOT NULL DEFAULT '',
+    recorder TEXT);
+CREATE TABLE process (
+    id INTEGER PRIMARY KEY, revision INTEGER NOT NULL, parent INTEGER, pid INTEGER, parent_pid INTEGER,
+    name TEXT NOT NULL, command TEXT NOT NULL, start_us INTEGER NOT NULL, end_us INTEGER,
+    born_in_run INTEGER NOT NULL, ended INTEGER NOT NULL, exit_code INTEGER, signal INTEGER,
+    readings INTEGER NOT NULL, as_of_tick INTEGER, peak_rss INTEGER, peak_pss INTEGER, peak_uss INTEGER);
+CREATE TABLE name (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
+CREATE TABLE series (id INTEGER PRIMARY KEY, process INTEGER, dimension INTEGER NOT NULL, name INTEGER NOT NULL);
+CREATE TABLE chunk (
+    id INTEGER PRIMARY KEY, series INTEGER NOT NULL, count INTEGER NOT NULL,
+    first_us INTEGER NOT NULL, first INTEGER NOT NULL, last_us INTEGER NOT NULL, last INTEGER NOT NULL,
+    lowest_us INTEGER NOT NULL, lowest INTEGER NOT NULL, highest_us INTEGER NOT NULL, highest INTEGER NOT NULL,
+    time_unit INTEGER NOT NULL, byte_unit INTEGER NOT NULL, usual_step INTEGER NOT NULL);
+CREATE TABLE chunk_steps (id INTEGER PRIMARY KEY, steps TEXT NOT NULL);
+CREATE TABLE recent (id INTEGER PRIMARY KEY, series INTEGER NOT NULL, time_us INTEGER NOT NULL, bytes INTEGER NOT NULL);
+CREATE TABLE event (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, start_us INTEGER NOT NULL, end_us INTEGER NOT NULL,
+    process INTEGER, text TEXT NOT NULL, bytes INTEGER, stack INTEGER);
+CREATE INDEX event_mark ON event (id) WHERE kind = 'mark';
+CREATE TABLE output (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
+CREATE TABLE request (id INTEGER PRIMARY KEY, action TEXT NOT NULL);
+
+CREATE VIEW processes AS
+SELECT p.id AS process_id, p.parent AS parent_process_id, p.pid, p.parent_pid, p.name, p.command,
+       p.start_us / 1e6 AS start_s, coalesce(p.end_us, r.duration_us) / 1e6 AS end_s, p.ended, p.exit_code, p.signal,
+       p.readings + coalesce(r.ticks - p.as_of_tick, 0) AS readings,
+       p.peak_rss AS peak_rss_bytes, p.peak_pss AS peak_pss_bytes, p.peak_uss AS peak_uss_bytes
+FROM process p, run r;
+
+CREATE VIEW samples AS
+SELECT s.process AS process_id, p.pid, d.text AS dimension, n.text AS name,
+       x.time_us / 1e6 AS time_s, nullif(x.bytes, -1) AS bytes
+FROM (SELECT c.series,
+             c.first_us + c.time_unit * sum(CASE j.type WHEN 'array' THEN json_extract(j.value, '$[0]')
+                                            ELSE c.usual_step END) OVER so_far AS time_us,
+             c.first + c.byte_unit * sum(CASE j.type WHEN 'array' THEN json_extract(j.value, '$[1]')
+                                         ELSE j.value END) OVER so_far AS bytes
+      FROM chunk c JOIN chunk_steps USING (id), json_each(steps) j
+      WINDOW so_far AS (PARTITION BY c.id ORDER BY j.key)
+      UNION ALL SELECT series, time_us, bytes FROM recent) x
+JOIN series s ON s.id = x.series JOIN name d ON d.id = s.dimension JOIN name n ON n.id = s.name
+LEFT JOIN process p ON p.id = s.process;
+
+CREATE VIEW events AS
+SELECT e.kind, e.start_us / 1e6 AS time_s, e.end_us / 1e6 AS end_s, e.process AS process_id, p.pid, e.text, e.bytes
+FROM event e LEFT JOIN process p ON p.id = e.process
+UNION ALL
+SELECT 'start', start_us / 1e6, start_us / 1e6, id, pid, command, NULL FROM process WHERE born_in_run
+UNION ALL
+SELECT 'exit', end_us / 1e6, end_us / 1e6, id, pid,
+       coalesce('signal ' || signal, 'status ' || exit_code, 'status unknown'), NULL FROM process WHERE ended;
+)sql";
+
+} // namespace
+
+std::span<const char* const> formatSteps() {
+    static constexpr const char* steps[] = {kFormat1};
+    return steps;
+}
+
+void migrate(SQLite::Database& database, std::span<const char* const> steps) {
+    SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
+    std::size_t format = database.execAndGet("PRAGMA user_version").getInt();
+    for (; format < steps.size(); ++format)
+        database.exec(steps[format]);
+    database.exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, format));
+    transaction.commit();
+}
+
+} // namespace tidemark

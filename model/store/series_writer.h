@@ -1,0 +1,38 @@
+// Stores samples: first as plain rows, which are cheap to append, and in time as packed chunks.
+#pragma once
+
+#include "model/store/changes.h"
+#include "model/store/database.h"
+
+#include <unordered_map>
+
+namespace tidemark {
+
+/// Every call belongs inside a transaction.
+class SeriesWriter {
+public:
+    explicit SeriesWriter(SQLite::Database& database) : m_database(database) {}
+
+    void add(const Changes& changes);
+    /// Moves the plain rows into chunks.
+    void fold();
+
+private:
+    std::int64_t nameId(const std::string& text);
+
+    SQLite::Database& m_database;
+    std::unordered_map<std::string, std::int64_t> m_names;
+    std::vector<Sample> m_recent;
+    /// For each series, its last chunk while that is small enough to be worth extending.
+    std::unordered_map<SeriesId, std::int64_t> m_openChunks;
+    // Ids only ever rise, so that a viewer can ask for what is new.
+    std::int64_t m_lastChunk = 0;
+    std::int64_t m_lastRecent = 0;
+};
+
+/// The points of a stored chunk.
+std::vector<Point> readChunk(SQLite::Statement& query, std::int64_t id);
+inline constexpr const char* kChunkQuery = "SELECT first_us, first, time_unit, byte_unit, usual_step, steps FROM chunk "
+                                           "JOIN chunk_steps USING (id) WHERE id = ?";
+
+} // namespace tidemark

@@ -1,0 +1,1 @@
+tidemark_target(system LINKS core Threads::Threads)

@@ -1,0 +1,61 @@
+// Starts a program exactly as it would have started without the recorder.
+#pragma once
+
+#include "model/core/units.h"
+#include "model/system/descriptor.h"
+
+#include <csignal>
+#include <map>
+#include <sys/resource.h>
+#include <vector>
+
+namespace tidemark {
+
+// Exit statuses as `env` uses them.
+constexpr int kRunFailed = 125;
+constexpr int kCannotExecute = 126;
+constexpr int kNotFound = 127;
+
+struct Signal {
+    int number = 0;
+    bool fromTerminal = false; ///< Then the whole foreground group got it, the target included.
+};
+
+/// Changes this process to suit a recorder (signals read in turn, many open files), and remembers how it
+/// was, so that a target inherits none of it. Create it before any thread.
+class RecorderContext {
+public:
+    RecorderContext();
+
+    /// Sleeps until a signal arrives or the time is up.
+    std::optional<Signal> wait(Time timeout) const;
+    /// Call between fork and exec.
+    void restoreInChild() const;
+
+private:
+    sigset_t m_awaited{};
+    sigset_t m_originalMask{};
+    struct sigaction m_originalChildAction{};
+    rlimit m_originalFiles{};
+};
+
+struct LaunchRequest {
+    std::vector<std::string> arguments;
+    std::map<std::string, std::string> environment; ///< Added to ours.
+    const Descriptor* output = nullptr;             ///< Takes standard output and error, if given.
+};
+
+/// Returns the PID once the program has been executed. We adopt its orphans from then on.
+/// Throws with the status kNotFound or kCannotExecute.
+int launch(const LaunchRequest& request, const RecorderContext& context);
+
+/// Starts a program in a session of its own, as no descendant of ours.
+void launchDetached(const std::vector<std::string>& arguments, const RecorderContext& context);
+
+/// Replaces this process. Returns only on failure, with errno set.
+void execute(const std::vector<std::string>& arguments);
+
+/// A file of this installation, given relative to the folder of the running program.
+std::string besideThisProgram(const std::string& relativePath);
+
+} // namespace tidemark
