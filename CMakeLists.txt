@@ -10,13 +10,18 @@ find_package(SQLite3 REQUIRED)
 find_package(SQLiteCpp REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(Qt6 REQUIRED COMPONENTS Widgets PrintSupport Test)
+find_package(Qt6 REQUIRED COMPONENTS Widgets PrintSupport Svg Test)
 find_package(QCustomPlotQt6 REQUIRED)
 
 foreach(folder
-        model/core model/system model/store model/record model/analysis model/formats app/cli)
+        model/core model/system model/store model/record model/analysis model/formats
+        ui/state ui/plot ui/panels ui/windows app/cli app/gui)
     add_subdirectory(${folder})
 endforeach()
-add_custom_target(programs DEPENDS tidemark)
+add_custom_target(programs DEPENDS tidemark tidemark-gui)
 
 enable_testing()
+option(BUILD_TESTING "Build the tests" ON)
+if(BUILD_TESTING)
+    add_subdirectory(tests)
+endif()

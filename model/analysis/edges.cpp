@@ -9,8 +9,11 @@
 namespace tidemark {
 namespace {
 
-/// Memory moves in pages, and a few of them come and go in any program.
+/// A few pages come and go in any program, and more in a large one. The floor is a share of the level between
+/// these two sizes, so half a mebibyte still counts in a process of any size.
 constexpr double kSmallestEdge = 3 * 4096;
+constexpr double kAlwaysAnEdge = 32 * 4096;
+constexpr double kSmallestShare = 0.0005;
 /// Longer than these shares of the series, a change is a slope and not an event.
 constexpr double kLongestRise = 0.04;
 constexpr double kLongestFall = 0.08;
@@ -178,7 +181,8 @@ std::vector<Edge> findEdges(const Readings& readings, double strictness) {
     if (readings.size() < 3)
         return {};
     const Background background(readings);
-    const double floor = strictness * kSmallestEdge;
+    const double floor =
+        strictness * std::clamp(kSmallestShare * readings.value[readings.size() / 2], kSmallestEdge, kAlwaysAnEdge);
     std::vector<Edge> edges = joined(readings, outliers(readings, background, strictness, floor));
     for (std::size_t factor = 4; readings.size() / factor >= kSmallestBlock; factor *= 4) {
         const Readings coarse = coarsened(readings, edges, factor);

@@ -51,6 +51,7 @@ private:
     }
 
     void markWarmUp();
+    std::optional<std::size_t> oppositeOf(std::size_t index) const;
     void pairOpposites();
     void readPairs();
     bool besideDeeperFall(std::size_t index) const;
@@ -99,27 +100,40 @@ void Classifier::markWarmUp() {
     }
 }
 
-/// Pairs each edge with one that undoes it. Short excursions pair first: they are the event, and the long
-/// stretches between them the baseline.
-void Classifier::pairOpposites() {
-    std::vector<std::array<std::size_t, 3>> candidates;
-    for (std::size_t i = 0; i < m_edges.size(); ++i) {
-        for (std::size_t j = i + 1; j < std::min(m_edges.size(), i + kPairingReach); ++j) {
-            const double ratio = m_edges[j].size() / m_edges[i].size();
-            if (ratio < 0.4)
-                continue;
-            if (m_edges[j].falls() != m_edges[i].falls() && ratio > 0.6 && ratio < 1 / 0.6)
-                candidates.push_back({m_edges[j].to - m_edges[i].from, i, j});
-            if (ratio < 1 / 0.6 || m_edges[j].falls() != m_edges[i].falls())
-                break;
-        }
+/// The next edge of a similar size, if it goes the other way.
+std::optional<std::size_t> Classifier::oppositeOf(std::size_t index) const {
+    const Edge& edge = m_edges[index];
+    for (std::size_t j = index + 1; j < std::min(m_edges.size(), index + kPairingReach); ++j) {
+        const double ratio = m_edges[j].size() / edge.size();
+        const bool opposite = m_edges[j].falls() != edge.falls();
+        if (opposite && ratio > 0.6 && ratio < 1 / 0.6 && m_roles[j] == Role::Alone)
+            return j;
+        if (ratio >= 0.4 && (opposite || ratio < 1 / 0.6))
+            break;
     }
-    std::ranges::sort(candidates);
-    for (const auto& [length, i, j] : candidates) {
-        if (m_roles[i] == Role::Alone && m_roles[j] == Role::Alone) {
-            m_roles[i] = Role::Opens;
-            m_roles[j] = Role::Closes;
-            m_partners[i] = j;
+    return {};
+}
+
+/// Edges that undo each other form a chain between two levels. The level that holds for longer is the baseline,
+/// and each visit to the other is one excursion.
+void Classifier::pairOpposites() {
+    for (std::size_t i = 0; i < m_edges.size(); ++i) {
+        if (m_roles[i] != Role::Alone)
+            continue;
+        std::vector<std::size_t> chain{i};
+        while (const auto next = oppositeOf(chain.back()))
+            chain.push_back(*next);
+        // With an odd number, one edge is a lasting change: the last, unless the excursions are clearly briefer
+        // when it is the first.
+        double atFirstLevel = 0;
+        for (std::size_t k = 1; k < chain.size(); ++k)
+            atFirstLevel +=
+                (k % 2 ? -1.0 : 1.0) * std::log(double(m_edges[chain[k]].from - m_edges[chain[k - 1]].to) + 1);
+        const bool skipFirst = chain.size() % 2 == 1 && atFirstLevel < -0.5 * double(chain.size() - 1);
+        for (std::size_t k = skipFirst; k + 1 < chain.size(); k += 2) {
+            m_roles[chain[k]] = Role::Opens;
+            m_roles[chain[k + 1]] = Role::Closes;
+            m_partners[chain[k]] = chain[k + 1];
         }
     }
 }
@@ -258,7 +272,7 @@ void Classifier::readRises() {
         const double around = edge.before - value[edge.from - std::min(edge.from, reach)] +
                               value[std::min(value.size() - 1, edge.to + reach)] - edge.after;
         const bool withinTooth = !m_residue.teeth.empty() && edge.size() < m_residue.teeth.front().size();
-        if (withinTooth || (edge.size() < around && edge.size() < 0.2 * edge.before))
+        if (withinTooth || (edge.size() < (material(edge) ? around : 3 * around) && edge.size() < 0.2 * edge.before))
             continue;
         m_closed[i] = edge.change();
         // A jump in the last readings may yet turn out to be a spike.

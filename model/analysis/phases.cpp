@@ -132,13 +132,23 @@ std::optional<Growth> PhaseFinder::growthOver(std::span<const Segment> segments)
     const std::size_t fewest = m_options.sparse ? 3 : std::max<std::size_t>(8, m_points.size() / 25);
     if (last - first < fewest)
         return {};
-    // The rate is that within the segments, so a jump between two of them is not mistaken for growth.
+    // The rate is that within the segments, so a large jump between two of them is not mistaken for growth.
     double weights = 0;
     Growth growth{.when = {fromSeconds(m_points[first].time), fromSeconds(m_points[last - 1].time)},
                   .startLevel = Bytes(segments.front().line.at(m_points[first].time))};
     for (const Segment& segment : segments) {
         weights += length(segment.first, segment.last);
         growth.rate += segment.line.slope * length(segment.first, segment.last);
+    }
+    const double within = growth.rate;
+    for (std::size_t i = 1; i < segments.size(); ++i) {
+        const double before = m_points[segments[i - 1].last - 1].time;
+        const double after = m_points[segments[i].first].time;
+        const double jump = segments[i].line.at(after) - segments[i - 1].line.at(before);
+        if (std::abs(jump) < 0.2 * within) {
+            growth.rate += jump;
+            weights += after - before;
+        }
     }
     growth.rate /= weights;
     double variance = 0;

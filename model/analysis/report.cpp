@@ -66,10 +66,18 @@ Report analyse(const Run& run, Sensitivity sensitivity) {
         });
         report.total = latest->generations.back().shape;
     }
-    for (const Lane& lane : report.lanes.lanes)
+    for (const Lane& lane : report.lanes.lanes) {
+        Time longest{};
         for (const Generation& generation : lane.generations)
-            addEventFindings(run, {generation.process, Metric::Rss, tree ? lane.name : ""}, generation.shape,
-                             report.findings);
+            longest = std::max(longest, generation.life.length());
+        for (const Generation& generation : lane.generations) {
+            Shape shape = generation.shape;
+            // Within the time that its longer-lived peers took to warm up, a generation's steps are warm-up too.
+            if (generation.life.length() < longest / 3)
+                shape.steps.clear();
+            addEventFindings(run, {generation.process, Metric::Rss, tree ? lane.name : ""}, shape, report.findings);
+        }
+    }
     addProcessFindings(run, report);
     judgeGrowth(run, report);
     std::ranges::stable_sort(report.findings, {}, [](const Finding& finding) { return finding.when.from; });

@@ -146,7 +146,7 @@ void TrendFinder::findPlateaus() {
     }
     const Time whole = m_readings.timeAt(m_readings.size() - 1) - m_readings.timeAt(0);
     const auto addPlateau = [&](Time from, Time to, Bytes rise) {
-        const Bytes level = levelAt(from);
+        const Bytes level = levelAt(std::min(to, from + whole / 100));
         for (const Notch& notch : m_shape.notches)
             if (notch.when.from >= from && notch.depth > rise / 2 && !notch.recovered)
                 to = std::min(to, notch.when.from);
@@ -154,7 +154,8 @@ void TrendFinder::findPlateaus() {
             m_shape.plateaus.push_back({{from, to}, level, to == m_shape.steady.to ? creep : std::nullopt});
     };
     // A long warm-up is as much a filling cache as a start.
-    if (growths.empty() && m_residue.teeth.empty() && m_shape.steady.from - m_readings.timeAt(0) > whole * 3 / 20)
+    if (growths.empty() && m_residue.teeth.empty() && m_shape.steady.from - m_readings.timeAt(0) > whole * 3 / 20 &&
+        std::abs(m_shape.finalLevel - m_shape.baseline) < m_shape.baseline / 10)
         addPlateau(m_shape.steady.from, m_shape.steady.to, m_shape.baseline);
     for (std::size_t i = 0; i < growths.size(); ++i)
         if (!growths[i].ongoing)

@@ -87,7 +87,9 @@ std::vector<RoleGrowth> growingRoles(const Run& run, const Report& report) {
 std::string nameOf(const Run& run, const RoleGrowth& role) {
     return !isTree(run)             ? ""
            : role.lanes.size() == 1 ? role.lanes.front()->name
-                                    : counted(std::ssize(role.lanes), role.role);
+           : role.role.ends_with("worker") || role.role == "child"
+               ? counted(std::ssize(role.lanes), role.role)
+               : counted(std::ssize(role.lanes), role.role + " process");
 }
 
 Finding roleFinding(const Run& run, const RoleGrowth& role) {

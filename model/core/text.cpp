@@ -1,8 +1,11 @@
 #include "model/core/text.h"
 
+#include "model/core/error.h"
+
 #include <algorithm>
 #include <cstring>
 #include <fmt/format.h>
+#include <utility>
 
 namespace tidemark {
 namespace {
@@ -132,8 +135,34 @@ std::string shellWords(std::span<const std::string> arguments) {
     return line;
 }
 
+std::vector<std::string> splitShellWords(std::string_view line) {
+    std::vector<std::string> words;
+    bool inWord = false;
+    char openQuote = 0;
+    for (std::size_t i = 0; i < line.size(); ++i) {
+        const char c = line[i];
+        if (!openQuote && isBlank(c)) {
+            inWord = false;
+            continue;
+        }
+        if (!std::exchange(inWord, true))
+            words.emplace_back();
+        const bool escapes = c == '\\' && i + 1 < line.size() &&
+                             (!openQuote || (openQuote == '"' && std::strchr("\"\\$`", line[i + 1])));
+        if (escapes)
+            words.back() += line[++i];
+        else if (openQuote ? c == openQuote : c == '\'' || c == '"')
+            openQuote = openQuote ? '\0' : c;
+        else
+            words.back() += c;
+    }
+    if (openQuote)
+        throw Error("a quotation mark is not closed in " + quote(line), "Close it, or put a backslash before it.");
+    return words;
+}
+
 std::string counted(std::int64_t count, std::string_view noun) {
-    const char* plural = noun.ends_with('s') || noun.ends_with("ch") ? "es" : "s";
+    const char* plural = noun.ends_with("child") ? "ren" : noun.ends_with('s') || noun.ends_with("ch") ? "es" : "s";
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : plural);
 }
 

@@ -70,6 +70,16 @@ void saveRun(const std::string& path, const Run& run, Overwrite overwrite) {
     claim.keep();
 }
 
+void copyRun(const std::string& source, const std::string& path, Overwrite overwrite) try {
+    requireFreeForRun(path, overwrite);
+    OutputClaim claim(path, overwrite);
+    SQLite::Database original = openRunFile(source, Access::Read);
+    executeSql(original, "VACUUM INTO ?", std::filesystem::absolute(path).string());
+    claim.keep();
+} catch (...) {
+    rethrowAbout(path, Access::Write);
+}
+
 void sendRequest(const std::string& path, const std::string& action) {
     changeRunFile(path, "INSERT INTO request (action) VALUES (?)", action);
 }

@@ -14,6 +14,9 @@ void requireFreeForRun(const std::string& path, Overwrite overwrite);
 
 void saveRun(const std::string& path, const Run& run, Overwrite overwrite);
 
+/// Copies a run, even a live one, into a single self-contained file.
+void copyRun(const std::string& source, const std::string& path, Overwrite overwrite);
+
 /// Leaves one of the actions in `request` for the recorder.
 void sendRequest(const std::string& path, const std::string& action);
 

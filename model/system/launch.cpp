@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <filesystem>
 #include <fmt/format.h>
+#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -125,6 +126,33 @@ void launchDetached(const std::vector<std::string>& arguments, const RecorderCon
         execv(argv[0], argv.data());
     }
     _exit(0);
+}
+
+int launchInBackground(const LaunchRequest& request, const std::string& folder) {
+    const auto environment = environmentWith(request.environment);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    sigset_t everything;
+    sigfillset(&everything);
+    posix_spawnattr_setsigdefault(&attributes, &everything);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, request.output->number(), STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, request.output->number(), STDERR_FILENO);
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    if (!folder.empty())
+        posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+    int pid = 0;
+    const int failure = posix_spawnp(&pid, request.arguments.front().c_str(), &actions, &attributes,
+                                     pointersTo(request.arguments).data(), pointersTo(environment).data());
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    if (failure != 0)
+        throw Error(fmt::format("cannot start {}{}: {}", quote(request.arguments.front()),
+                                folder.empty() ? "" : " in " + quote(folder), errnoText(failure)));
+    return pid;
 }
 
 void execute(const std::vector<std::string>& arguments) {

@@ -52,6 +52,10 @@ int launch(const LaunchRequest& request, const RecorderContext& context);
 /// Starts a program in a session of its own, as no descendant of ours.
 void launchDetached(const std::vector<std::string>& arguments, const RecorderContext& context);
 
+/// Starts a program in a session of its own, so that it outlives us unharmed. It has no input, and its output goes
+/// to `request.output`. The caller reaps it.
+int launchInBackground(const LaunchRequest& request, const std::string& folder);
+
 /// Replaces this process. Returns only on failure, with errno set.
 void execute(const std::vector<std::string>& arguments);
 

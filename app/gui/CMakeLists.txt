@@ -1,0 +1,2 @@
+tidemark_target(tidemark-gui PROGRAM QT LINKS windows)
+install(TARGETS tidemark-gui)

@@ -1,0 +1,55 @@
+// Breaks a total down into named groups. Every dimension goes through this one mechanism.
+#pragma once
+
+#include "model/analysis/lanes.h"
+
+namespace tidemark {
+
+struct Dimension {
+    const char* key; ///< In run files, JSON and flags.
+    const char* label;
+    bool fromStacks;     ///< Its groups are live allocations, so their counts and errors come from the stacks.
+    const char* missing; ///< What to do when a run does not have it.
+};
+
+inline constexpr const char* kNeedsStacks = "Record with stacks: tidemark run, or tidemark attach --stacks.";
+inline constexpr auto kDimensions = std::to_array<Dimension>({
+    {"process", "Process role", false, ""},
+    {"site", "Allocation site", true, kNeedsStacks},
+    {"library", "Library", true, kNeedsStacks},
+    {"thread", "Thread", true, kNeedsStacks},
+});
+
+/// Throws, listing the dimensions, if there is none of that name.
+const Dimension& dimensionNamed(std::string_view key);
+bool hasDimension(const Run& run, const Dimension& dimension);
+/// Throws, saying how to record it, if the run does not have it.
+void requireDimension(const Run& run, const Dimension& dimension);
+
+struct Group {
+    std::string name;
+    Series series;
+};
+
+/// The groups of one process or of the tree, largest peak first. `metric` is what roles are measured in.
+std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension& dimension, Metric metric,
+                            ProcessId process);
+
+/// The `kept` largest groups, and the rest as one.
+std::vector<Group> withOther(std::vector<Group> groups, std::size_t kept);
+
+/// A group's size at a moment, and its change over a range.
+struct GroupFigures {
+    std::string name;
+    Bytes bytes = 0;
+    std::optional<std::int64_t> count;
+    std::optional<Bytes> change;
+    std::optional<Bytes> error; ///< Of the change if there is one, else of the size, at 95%.
+};
+
+/// At the end of `range`; with a change unless the range is one moment. Largest first.
+std::vector<GroupFigures> figuresOf(std::span<const Group> groups, TimeRange range);
+/// Leaves out groups with nothing to show, and puts the largest change, or else the largest size, first.
+void rankGroups(std::vector<GroupFigures>& figures);
+
+} // namespace tidemark

@@ -1,0 +1,12 @@
+// Reduces a series to what a row of pixels can show, without losing a single peak or notch.
+#pragma once
+
+#include "model/core/series.h"
+
+namespace tidemark {
+
+/// A polyline over `range` with at most five points for each column: a column's first, lowest, highest and last
+/// value, and an unknown point where a gap begins. It starts and ends just outside the range where it can.
+std::vector<Point> thinned(const Series& series, TimeRange range, int columns);
+
+} // namespace tidemark

@@ -1,0 +1,1 @@
+tidemark_tests(e2e_tests)

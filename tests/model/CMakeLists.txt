@@ -1,0 +1,1 @@
+tidemark_tests(model_tests LINKS formats record rapidcheck)

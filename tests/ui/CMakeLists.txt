@@ -1,0 +1,1 @@
+tidemark_tests(ui_tests DISPLAY LINKS windows)

@@ -1,0 +1,89 @@
+// Works a real main window as a user would.
+#pragma once
+
+#include "tests/support/programs.h"
+#include "ui/panels/keyed_tree.h"
+#include "ui/windows/main_window.h"
+
+#include <QMessageBox>
+
+namespace tidemark::test {
+
+struct Driver {
+    Driver() {
+        applyTheme(false);
+        window.show();
+        window.activateWindow();
+        QTest::qVerify(QTest::qWaitForWindowExposed(&window), "the window appears", "", __FILE__, __LINE__);
+    }
+
+    /// The visible widget of this type and name, waiting for it if need be.
+    template <typename Widget>
+    Widget& find(const QString& name = {}) {
+        Widget* found = nullptr;
+        const auto search = [&] {
+            for (Widget* candidate : window.findChildren<Widget*>(name))
+                found = candidate->isVisible() ? candidate : found;
+            return found != nullptr;
+        };
+        if (!QTest::qWaitFor(search, kPatienceMs))
+            qFatal("no visible widget '%s' of type %s", qPrintable(name), Widget::staticMetaObject.className());
+        return *found;
+    }
+
+    void open(const QString& path) {
+        window.open(path);
+        find<Timeline>();
+        QTest::qVerify(QTest::qWaitFor([&] { return window.session()->snapshot().analysed; }, kPatienceMs),
+                       "it is analysed", "", __FILE__, __LINE__);
+    }
+    void trigger(const QString& action) { window.findChild<QAction*>(action)->trigger(); }
+    void click(const QString& button) { QTest::mouseClick(&find<QPushButton>(button), Qt::LeftButton); }
+    void type(const QString& field, const QString& text) {
+        find<QLineEdit>(field).clear();
+        QTest::keyClicks(&find<QLineEdit>(field), text);
+    }
+    void choose(const QString& choice, const QString& entry) {
+        auto& box = find<QComboBox>(choice);
+        box.setCurrentText(entry);
+        Q_EMIT box.activated(box.currentIndex());
+    }
+    void answer(const QString& text) {
+        for (QAbstractButton* button : find<QMessageBox>().buttons())
+            if (button->text().remove('&') == text)
+                return QTest::mouseClick(button, Qt::LeftButton);
+        qFatal("no button '%s'", qPrintable(text));
+    }
+    void showTab(const QString& title) {
+        auto& tabs = find<QTabWidget>("panels");
+        for (int i = 0; i < tabs.count(); ++i)
+            if (tabs.tabText(i) == title)
+                tabs.setCurrentIndex(i);
+    }
+    QPoint at(Time time) {
+        const Frame& frame = find<Timeline>().frame();
+        return {int(frame.x(time)), frame.plot.center().y()};
+    }
+    void drag(QPoint from, QPoint to, Qt::KeyboardModifiers keys = {}) {
+        auto& timeline = find<Timeline>();
+        QTest::mousePress(&timeline, Qt::LeftButton, keys, from);
+        QMouseEvent move(QEvent::MouseMove, to, timeline.mapToGlobal(to), Qt::NoButton, Qt::LeftButton, keys);
+        QApplication::sendEvent(&timeline, &move);
+        QTest::mouseRelease(&timeline, Qt::LeftButton, keys, to);
+    }
+    /// Attaches from the start page, and waits for the first readings.
+    void attach(int pid) {
+        type("search", QString::number(pid));
+        auto& processes = find<KeyedTree>("Running processes");
+        QTRY_COMPARE_WITH_TIMEOUT(KeyedTree::keyOf(processes.currentItem()), QString::number(pid), kPatienceMs);
+        click("attach");
+        find<Timeline>();
+        QTRY_VERIFY_WITH_TIMEOUT(run().info.duration >= 300ms, kPatienceMs);
+    }
+    const Run& run() const { return *window.session()->snapshot().run; }
+    const Scene& scene() const { return *window.session()->snapshot().scene; }
+
+    MainWindow window;
+};
+
+} // namespace tidemark::test

@@ -1,0 +1,1 @@
+tidemark_target(panels QT LINKS state)

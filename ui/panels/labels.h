@@ -1,0 +1,26 @@
+// Labels that show text as text, whatever it looks like.
+#pragma once
+
+#include <QLabel>
+
+namespace tidemark {
+
+/// `tone` is "muted" or "alarm", for the style sheet.
+QLabel* plainLabel(const QString& text = {}, const char* tone = nullptr);
+QLabel* headingLabel(const QString& text, double scale = 1.1);
+void setTone(QLabel& label, const char* tone);
+
+/// One line that ends in an ellipsis instead of widening the window.
+class ElidedLabel : public QLabel {
+public:
+    ElidedLabel();
+    void setFullText(const QString& text);
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
+private:
+    QString m_text;
+};
+
+} // namespace tidemark

@@ -1,0 +1,144 @@
+#include "ui/plot/cursor.h"
+
+#include "ui/plot/markers.h"
+#include "ui/plot/surroundings.h"
+#include "ui/state/qt_text.h"
+
+#include <QLocale>
+#include <QPainter>
+
+namespace tidemark {
+namespace {
+
+constexpr std::size_t kMostReadoutLines = 16;
+
+/// The moment of a stored reading if one is about as near as readings get; otherwise the value is simply held.
+Time snapped(const Frame& frame, Time time) {
+    const Series& series = frame.scene->mainSeries();
+    const auto points = series.points();
+    const std::size_t after = series.countUntil(time);
+    Time nearest = time;
+    Time distance = frame.scene->interval;
+    for (std::size_t i = after - std::min<std::size_t>(after, 1); i < std::min(after + 1, points.size()); ++i) {
+        if (points[i].known() && std::chrono::abs(points[i].time - time) < distance) {
+            nearest = points[i].time;
+            distance = std::chrono::abs(nearest - time);
+        }
+    }
+    return nearest;
+}
+
+void addWrapped(std::vector<ReadoutLine>& lines, const QString& text) {
+    constexpr int kWidth = 56;
+    for (const QString& paragraph : text.split('\n')) {
+        lines.emplace_back();
+        for (const QString& word : paragraph.split(' ')) {
+            if (!lines.back().name.isEmpty() && lines.back().name.size() + word.size() > kWidth)
+                lines.emplace_back();
+            lines.back().name += word + ' ';
+        }
+    }
+}
+
+void addValues(Readout& readout, const Frame& frame) {
+    const Scene& scene = *frame.scene;
+    const Time time = *readout.time;
+    const auto main = scene.mainSeries().valueAt(time);
+    readout.lines.push_back({frame.timeText(time, scene.interval < 100ms || frame.time.length() < 10s ? 1ms : 100ms),
+                             main ? QLocale().toString(qlonglong(*main)) + " bytes" : "no reading"});
+    for (const Curve& curve : scene.curves) {
+        std::optional<Bytes> sum;
+        for (const Series& piece : curve.pieces)
+            if (const auto value = piece.valueAt(time))
+                sum = sum.value_or(0) + *value;
+        if (sum)
+            readout.lines.push_back({curve.name, qs(formatSize(*sum)), frame.colourOf(curve)});
+    }
+    for (auto band = scene.bands.rbegin(); band != scene.bands.rend(); ++band)
+        if (const auto value = band->series.valueAt(time); value > 0)
+            readout.lines.push_back({band->name, qs(formatSize(*value)), frame.theme->series(band->colour)});
+    for (const LabelledSpan& span : scene.spans)
+        if (span.when.contains(time) && readout.lines.size() < kMostReadoutLines)
+            readout.lines.push_back({"in " + span.text});
+}
+
+} // namespace
+
+Readout readoutAt(const Frame& frame, QPoint position) {
+    Readout readout;
+    if (const LaneBar* bar = laneBarAt(frame, position))
+        addWrapped(readout.lines, bar->details);
+    if (!frame.plot.united(frame.markers).contains(position))
+        return readout;
+    readout.time = snapped(frame, frame.timeAt(position.x()));
+    addValues(readout, frame);
+    for (const Cluster& cluster : clustersOf(frame))
+        if (std::abs(cluster.centre.x() - position.x()) <= frame.line * 0.4)
+            addWrapped(readout.lines,
+                       cluster.largest->text +
+                           (cluster.count > 1 ? QString(" (and %1 more here)").arg(cluster.count - 1) : ""));
+    return readout;
+}
+
+void paintSelection(QPainter& painter, const Frame& frame) {
+    const auto& selection = frame.viewport.selection;
+    if (!selection || !selection->overlaps(frame.time))
+        return;
+    const QRectF box(QPointF(frame.x(std::max(selection->from, frame.time.from)), frame.plot.top()),
+                     QPointF(frame.x(std::min(selection->to, frame.time.to)), frame.plot.bottom() + 1));
+    painter.fillRect(box, faded(frame.theme->accent, 0.13));
+    painter.setPen(frame.theme->accent);
+    painter.drawLines({QLineF(box.topLeft(), box.bottomLeft()), QLineF(box.topRight(), box.bottomRight())});
+    const auto before = frame.scene->mainSeries().valueAt(selection->from);
+    const auto after = frame.scene->mainSeries().valueAt(selection->to);
+    const bool moment = selection->from == selection->to;
+    QString text = moment ? frame.timeText(selection->from, 100ms) : qs(formatDuration(selection->length()));
+    if (before && after)
+        text += " · " + qs(moment ? formatSize(*after) : formatChange(*after - *before));
+    painter.setRenderHint(QPainter::Antialiasing);
+    paintLabel(painter, frame, labelBox(frame, {box.center().x(), box.bottom() - frame.line}, text), text,
+               frame.theme->accent);
+}
+
+void paintCursor(QPainter& painter, const Frame& frame, QPoint position) {
+    const Readout readout = readoutAt(frame, position);
+    if (readout.lines.empty())
+        return;
+    painter.setRenderHint(QPainter::Antialiasing);
+    if (readout.time) {
+        const double x = frame.x(*readout.time);
+        painter.setPen(faded(frame.theme->muted, 0.8));
+        painter.drawLine(QLineF(x, frame.plot.top(), x, frame.plot.bottom()));
+        painter.setBrush(frame.theme->accent);
+        if (const auto value = frame.scene->mainSeries().valueAt(*readout.time);
+            value && frame.plot.contains(frame.plot.center().x(), int(frame.y(*value))))
+            painter.drawEllipse(QPointF(x, frame.y(*value)), 3, 3);
+    }
+    const QFontMetrics metrics(frame.font);
+    const int longest = 28 * frame.line;
+    int width = 0;
+    for (const ReadoutLine& line : readout.lines)
+        width = std::max(width, std::min(longest, metrics.horizontalAdvance(line.name)) +
+                                    metrics.horizontalAdvance(line.value) + 2 * frame.line);
+    QRect box(position + QPoint(frame.line, frame.line),
+              QSize(width + 16, int(readout.lines.size()) * (frame.line + 1) + 12));
+    if (box.right() > frame.plot.right())
+        box.moveRight(std::max(box.width(), position.x() - frame.line));
+    box.moveBottom(std::max(box.height(), std::min(box.bottom(), frame.lanes.top() - 2)));
+    painter.setPen(frame.theme->border);
+    painter.setBrush(faded(frame.theme->background, 0.96));
+    painter.drawRoundedRect(QRectF(box).translated(0.5, 0.5), 5, 5);
+    QRect row(box.left() + 8, box.top() + 6, width, frame.line + 1);
+    for (const ReadoutLine& line : readout.lines) {
+        if (line.colour.isValid())
+            painter.fillRect(row.left(), row.center().y() - frame.line / 4, frame.line / 2 + 1, frame.line / 2 + 1,
+                             line.colour);
+        painter.setPen(frame.theme->text);
+        painter.drawText(row.adjusted(line.colour.isValid() ? frame.line : 0, 0, 0, 0), Qt::AlignVCenter,
+                         metrics.elidedText(line.name, Qt::ElideMiddle, longest + 1));
+        painter.drawText(row, Qt::AlignVCenter | Qt::AlignRight, line.value);
+        row.translate(0, frame.line + 1);
+    }
+}
+
+} // namespace tidemark

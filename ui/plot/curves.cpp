@@ -1,0 +1,149 @@
+#include "ui/plot/curves.h"
+
+#include "model/analysis/thinning.h"
+
+#include <QPainter>
+#include <cmath>
+
+namespace tidemark {
+namespace {
+
+int columnsOf(const QPainter& painter, const Frame& frame) {
+    return std::max(1, int(frame.plot.width() * std::max(1.0, painter.deviceTransform().m11())));
+}
+
+/// Calls visit(from, to) for each straight piece, in pixels and cut off at the sides of the plot.
+template <typename Visit>
+void forEachSegment(const Frame& frame, const Series& series, int columns, Visit visit) {
+    const std::vector<Point> line = thinned(series, frame.time, columns);
+    const double left = frame.plot.left() - 2;
+    const double right = frame.plot.right() + 3;
+    for (std::size_t i = 0; i < line.size(); ++i) {
+        if (!line[i].known())
+            continue;
+        const bool joined = i + 1 < line.size() && line[i + 1].known();
+        if (!joined && i > 0 && line[i - 1].known())
+            continue;
+        const QPointF from(frame.x(line[i].time), frame.y(line[i].value));
+        const QPointF to =
+            joined ? QPointF(frame.x(line[i + 1].time), frame.y(line[i + 1].value)) : from + QPointF(1.5, 0);
+        const auto at = [&](double x) { return from + (to - from) * ((x - from.x()) / (to.x() - from.x())); };
+        if (to.x() >= left && from.x() <= right)
+            visit(from.x() < left ? at(left) : from, to.x() > right ? at(right) : to);
+    }
+}
+
+/// Fills one value for each column, joining neighbours of equal height into one rectangle.
+void fillColumns(QPainter& painter, const Frame& frame, std::span<const double> tops, std::span<const double> bottoms,
+                 const QColor& colour) {
+    const double width = double(frame.plot.width()) / double(tops.size());
+    const auto snap = [&](double y) {
+        return std::round(std::clamp<double>(y, frame.plot.top(), frame.plot.bottom() + 1) / width) * width;
+    };
+    painter.setRenderHint(QPainter::Antialiasing, false);
+    for (std::size_t first = 0, last = 1; first < tops.size(); first = last++) {
+        const double top = snap(tops[first]);
+        const double bottom = snap(bottoms[first]);
+        while (last < tops.size() && snap(tops[last]) == top && snap(bottoms[last]) == bottom)
+            ++last;
+        if (bottom > top)
+            painter.fillRect(
+                QRectF(frame.plot.left() + double(first) * width, top, double(last - first) * width, bottom - top),
+                colour);
+    }
+}
+
+void paintLine(QPainter& painter, const Frame& frame, const Series& series, const QColor& colour, double width) {
+    const int columns = columnsOf(painter, frame);
+    const double column = double(frame.plot.width()) / columns;
+    // What stays within one column is a vertical bar, which needs no smoothing and so costs next to nothing.
+    QList<QLineF> slanted;
+    std::map<int, std::pair<double, double>> bars;
+    const bool dense = series.countUntil(frame.time.to) - series.countUntil(frame.time.from) > std::size_t(columns);
+    forEachSegment(frame, series, columns, [&](QPointF from, QPointF to) {
+        if (!dense || to.x() - from.x() > 1.01 * column) {
+            slanted.append({from, to});
+            return;
+        }
+        auto& [top, bottom] = bars.try_emplace(int(std::floor(to.x() / column)), to.y(), to.y()).first->second;
+        top = std::min({top, from.y(), to.y()});
+        bottom = std::max({bottom, from.y(), to.y()});
+    });
+    painter.setRenderHint(QPainter::Antialiasing, false);
+    for (const auto& [index, bar] : bars)
+        painter.fillRect(QRectF(index * column, bar.first - width / 2, column, bar.second - bar.first + width), colour);
+    painter.setRenderHint(QPainter::Antialiasing, true);
+    painter.setPen(QPen(colour, width, Qt::SolidLine, Qt::SquareCap));
+    painter.drawLines(slanted);
+}
+
+void paintBands(QPainter& painter, const Frame& frame) {
+    const int columns = columnsOf(painter, frame);
+    std::vector<double> stacked(columns, 0);
+    std::vector<double> bottoms(columns, frame.y(0));
+    std::vector<double> tops(columns);
+    for (const Band& band : frame.scene->bands) {
+        for (int column = 0; column < columns; ++column) {
+            const Time time = frame.timeAt(frame.plot.left() + (column + 0.5) * frame.plot.width() / columns);
+            stacked[column] += double(band.series.valueAt(time).value_or(0));
+            tops[column] = frame.y(stacked[column]);
+        }
+        fillColumns(painter, frame, tops, bottoms, frame.theme->series(band.colour));
+        bottoms = tops;
+    }
+}
+
+} // namespace
+
+void paintArea(QPainter& painter, const Frame& frame, const Series& series, const QColor& colour) {
+    const int columns = columnsOf(painter, frame);
+    const double scale = double(columns) / frame.plot.width();
+    const std::vector<double> bottoms(columns, frame.plot.bottom() + 1);
+    std::vector<double> tops = bottoms;
+    forEachSegment(frame, series, columns, [&](QPointF from, QPointF to) {
+        const double first = (from.x() - frame.plot.left()) * scale;
+        const double last = (to.x() - frame.plot.left()) * scale;
+        for (int column = std::max(0, int(first)); column <= std::min(columns - 1, int(last)); ++column) {
+            const double share = last > first ? std::clamp((column + 0.5 - first) / (last - first), 0.0, 1.0) : 0;
+            tops[column] = std::min(tops[column], std::lerp(from.y(), to.y(), share));
+        }
+    });
+    fillColumns(painter, frame, tops, bottoms, colour);
+}
+
+void paintData(QPainter& painter, const Frame& frame) {
+    const Scene& scene = *frame.scene;
+    painter.setClipRect(frame.plot);
+    for (const LabelledSpan& gap : scene.gaps) {
+        if (!gap.when.overlaps(frame.time))
+            continue;
+        const QRectF box(QPointF(frame.x(std::max(gap.when.from, frame.time.from)), frame.plot.top()),
+                         QPointF(frame.x(std::min(gap.when.to, frame.time.to)), frame.plot.bottom() + 1));
+        painter.fillRect(box, QBrush(frame.theme->border, Qt::BDiagPattern));
+        painter.setPen(frame.theme->muted);
+        if (box.width() > 6 * frame.line)
+            painter.drawText(box, Qt::AlignCenter, "no readings");
+    }
+    if (!scene.curves.empty() && scene.curves.front().style == Curve::Style::Total)
+        paintArea(painter, frame, scene.mainSeries(),
+                  scene.bands.empty() ? faded(frame.theme->accent, 0.10) : frame.theme->series(Theme::kUnattributed));
+    paintBands(painter, frame);
+    const double weight = std::max(1.0, frame.line / 16.0);
+    for (auto curve = scene.curves.rbegin(); curve != scene.curves.rend(); ++curve)
+        for (const Series& piece : curve->pieces)
+            paintLine(painter, frame, piece, frame.colourOf(*curve),
+                      weight * (curve->style == Curve::Style::Part ? 1.25 : 1.6));
+
+    painter.setPen(QPen(frame.theme->alarm, 1.6 * weight, Qt::DashLine));
+    for (const TrendLine& trend : scene.trends) {
+        const TimeRange shown{std::max(trend.from.time, frame.time.from), std::min(trend.to.time, frame.time.to)};
+        const auto at = [&](Time time) {
+            const double share = toSeconds(time - trend.from.time) / toSeconds(trend.to.time - trend.from.time);
+            return QPointF(frame.x(time), frame.y(std::lerp(double(trend.from.value), double(trend.to.value), share)));
+        };
+        if (shown.from < shown.to)
+            painter.drawLine(at(shown.from), at(shown.to));
+    }
+}
+
+} // namespace tidemark

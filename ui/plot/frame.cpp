@@ -1,0 +1,201 @@
+#include "ui/plot/frame.h"
+
+#include "ui/state/qt_text.h"
+
+#include <QDateTime>
+#include <QFontMetrics>
+#include <cmath>
+
+namespace tidemark {
+namespace {
+
+/// 1, 2 or 5 times a power of ten, and at least `least`.
+double roundStep(double least) {
+    const double power = std::pow(10, std::floor(std::log10(least)));
+    for (const double factor : {1, 2, 5})
+        if (power * factor >= least)
+            return power * factor;
+    return power * 10;
+}
+
+void fitSizes(Frame& frame) {
+    const Scene& scene = *frame.scene;
+    TimeRange range = frame.time;
+    const TimeRange steady{std::max(range.from, scene.steady.from), std::min(range.to, scene.steady.to)};
+    const bool fit = frame.viewport.fitY && scene.bands.empty();
+    if (fit && steady.length() > range.length() / 2)
+        range = steady;
+    Extremes seen;
+    for (const Curve& curve : scene.curves)
+        if (!fit || curve.style == Curve::Style::Total || curve.style == Curve::Style::Run)
+            for (const Series& piece : curve.pieces)
+                seen.include(piece.extremes(range));
+    if (scene.peak && range.contains(scene.peak->at.time))
+        seen.include(scene.peak->at.value);
+    // Allocated memory that was never touched can stack up above the resident total.
+    for (int step = 0; step <= 200 && !scene.bands.empty(); ++step) {
+        Bytes stacked = 0;
+        for (const Band& band : scene.bands)
+            stacked += band.series.valueAt(range.from + range.length() / 200 * step).value_or(0);
+        seen.include(stacked);
+    }
+    const double top = seen.known() ? double(seen.highest) : double(kMiB);
+    const double bottom = fit && seen.known() ? double(seen.lowest) : 0;
+    const double height = std::max(top - bottom, 16.0 * kKiB);
+    frame.lowest = std::max(0.0, bottom - 0.06 * height);
+    frame.highest = bottom + 1.12 * height;
+}
+
+std::vector<LegendEntry> legendOf(const Frame& frame) {
+    using Symbol = LegendEntry::Symbol;
+    const Scene& scene = *frame.scene;
+    std::vector<LegendEntry> entries;
+    entries.reserve(scene.curves.size() + scene.bands.size());
+    for (const Curve& curve : scene.curves)
+        entries.push_back({curve.name, Symbol::Line, frame.colourOf(curve)});
+    for (const Band& band : scene.bands)
+        entries.push_back({band.name, Symbol::Area, frame.theme->series(band.colour)});
+    if (!scene.trends.empty())
+        entries.push_back({"growth", Symbol::Dashes, frame.theme->alarm});
+    std::set<FindingKind> kinds;
+    for (const Marker& marker : scene.markers)
+        if (marker.kind)
+            kinds.insert(*marker.kind);
+    for (const FindingKind kind : kinds)
+        entries.push_back({QString(keyOf(kind)).replace('_', ' '), Symbol::Marker, frame.theme->of(kind), kind});
+    return entries;
+}
+
+/// Flows the entries into rows from `area`'s top, and returns where they end. What does not fit is left out.
+int placeLegend(Frame& frame, const QRect& area) {
+    const QFontMetrics metrics(frame.font);
+    QPoint next = area.topLeft();
+    int bottom = area.top();
+    for (LegendEntry entry : legendOf(frame)) {
+        const int longest = entry.symbol == LegendEntry::Symbol::Area
+                                ? std::max(area.width() / 3 - 3 * frame.line, 10 * frame.line)
+                                : area.width() - 2 * frame.line;
+        entry.text = metrics.elidedText(entry.text, Qt::ElideMiddle, longest);
+        const QSize size(metrics.horizontalAdvance(entry.text) + frame.line * 3 / 2, frame.line + 2);
+        if (next.x() > area.left() && next.x() + size.width() > area.right())
+            next = {area.left(), next.y() + size.height()};
+        if (next.y() + size.height() > area.bottom())
+            break;
+        entry.box = {next, size};
+        next.rx() += size.width() + frame.line;
+        bottom = entry.box.bottom();
+        frame.legend.push_back(entry);
+    }
+    return bottom;
+}
+
+} // namespace
+
+QColor Frame::colourOf(const Curve& curve) const {
+    return curve.style == Curve::Style::Total  ? (scene->bands.empty() ? theme->accent : theme->text)
+           : curve.style == Curve::Style::Heap ? theme->series(7)
+           : curve.style == Curve::Style::Run  ? theme->series(curve.colour == 0   ? 4
+                                                               : curve.colour == 4 ? 0
+                                                               : curve.colour == 1 ? 5
+                                                               : curve.colour == 5 ? 1
+                                                                                   : curve.colour)
+                                               : theme->series(curve.colour);
+}
+
+QString Frame::timeText(Time moment, Time resolution) const {
+    if (!viewport.clockTime || !scene->startedAt)
+        return qs(formatElapsed(moment, resolution));
+    const QDateTime clock = QDateTime::fromMSecsSinceEpoch((*scene->startedAt + moment + 500us) / 1ms);
+    const char* ofDay = resolution < 1s ? "HH:mm:ss.zzz" : resolution < 1min ? "HH:mm:ss" : "HH:mm";
+    return clock.toString((scene->duration > 24h ? "MM-dd " : "") + QString(ofDay));
+}
+
+Frame Frame::ofOverview() const {
+    Frame whole = *this;
+    whole.plot = overview;
+    whole.time = scene->extent();
+    whole.lowest = 0;
+    whole.highest = 1.05 * double(std::max<Bytes>(1, scene->mainSeries().extremes(whole.time).highest));
+    return whole;
+}
+
+TimeRange keptWithin(const Scene& scene, TimeRange range) {
+    const TimeRange extent = scene.extent();
+    const Time length = std::clamp<Time>(range.length(), std::min<Time>(extent.length(), 2ms), extent.length());
+    const Time from = std::clamp(range.from, extent.from, extent.to - length);
+    return {from, from + length};
+}
+
+Frame layOut(const Scene& scene, const Viewport& viewport, const Theme& theme, const QFont& font, QSize size,
+             bool standalone) {
+    const QFontMetrics metrics(font);
+    Frame frame{&scene,           &theme,   font,
+                metrics.height(), viewport, keptWithin(scene, viewport.zoom.value_or(scene.extent()))};
+    const int line = frame.line;
+    fitSizes(frame);
+
+    const int laneRows = std::min<int>(scene.lanes.size(), size.height() / 4 / frame.laneHeight());
+    int left = 4 * line + line / 2;
+    for (int row = 0; row < laneRows; ++row)
+        left = std::max(left, std::min(metrics.horizontalAdvance(scene.lanes[row].name) + line, size.width() / 6));
+    const int width = std::max(1, size.width() - left - 2 * line);
+    int top = line / 4;
+    if (standalone) {
+        const int verdicts = std::min<int>(scene.verdicts.size(), size.height() / 6 / line);
+        frame.heading = QRect(line, line * 3 / 4, size.width() - 2 * line, line * 3 + verdicts * line * 5 / 4);
+        top = frame.heading.bottom() + line / 4;
+    }
+    top = placeLegend(frame, QRect(left, top, width, std::max(line + 4, size.height() / 5)));
+    frame.markers = QRect(left, top + 2, width, line + 4);
+
+    int bottom = size.height() - line / 2;
+    if (!standalone) {
+        frame.overview = QRect(left, bottom - line * 7 / 4, width, line * 7 / 4);
+        bottom = frame.overview.top() - line / 3;
+    }
+    frame.lanes = QRect(left, bottom - laneRows * frame.laneHeight(), width, laneRows * frame.laneHeight());
+    bottom = frame.lanes.top() - line * (standalone ? 11 : 7) / 4;
+    frame.plot = QRect(left, frame.markers.bottom() + 1, width, std::max(1, bottom - frame.markers.bottom()));
+    return frame;
+}
+
+AxisTicks timeTicks(const Frame& frame) {
+    static constexpr Time kSteps[] = {1s,    2s,    5s,    10s, 15s, 30s, 1min, 2min, 5min,
+                                      10min, 15min, 30min, 1h,  2h,  3h,  6h,   12h,  24h};
+    const bool clock = frame.viewport.clockTime && frame.scene->startedAt;
+    const double least = toSeconds(frame.time.length()) * frame.line * (clock ? 7.5 : 5.5) / frame.plot.width();
+    const auto* fitting = std::ranges::lower_bound(kSteps, fromSeconds(least));
+    const Time step = least < 0.5                   ? fromSeconds(roundStep(std::max(least, 1e-3)))
+                      : fitting != std::end(kSteps) ? *fitting
+                                                    : fromSeconds(roundStep(least / 86400) * 86400);
+    // Clock ticks fall on round times of the local day.
+    Time origin{};
+    if (clock)
+        origin = *frame.scene->startedAt +
+                 std::chrono::seconds(QDateTime::fromSecsSinceEpoch(*frame.scene->startedAt / 1s).offsetFromUtc());
+    AxisTicks ticks{.title = clock                 ? "Time of day"
+                             : frame.time.to >= 1h ? "Elapsed time (h:min:s)"
+                                                   : "Elapsed time (min:s)"};
+    for (Time tick = (frame.time.from + origin + step - 1us) / step * step - origin; tick <= frame.time.to;
+         tick += step) {
+        ticks.positions.append(toSeconds(tick));
+        ticks.labels.append(frame.timeText(tick, step));
+    }
+    return ticks;
+}
+
+AxisTicks sizeTicks(const Frame& frame) {
+    const SizeUnit unit = unitFor(std::max(frame.highest / 2, 1.0 * kKiB));
+    const double step = roundStep((frame.highest - frame.lowest) / double(unit.size) *
+                                  std::min(0.4, 2.6 * frame.line / frame.plot.height()));
+    const int decimals = std::max(0, -int(std::floor(std::log10(step) + 1e-9)));
+    AxisTicks ticks{.title = QString("%1 (%2)").arg(frame.scene->metricLabel, unit.name)};
+    for (auto count = std::int64_t(std::ceil(frame.lowest / double(unit.size) / step));
+         double(count) * step * double(unit.size) <= frame.highest; ++count) {
+        ticks.positions.append(double(count) * step * double(unit.size));
+        ticks.labels.append(QString::number(double(count) * step, 'f', decimals));
+    }
+    return ticks;
+}
+
+} // namespace tidemark

@@ -1,0 +1,69 @@
+// Where each part of a timeline goes, and how times and sizes map to pixels.
+#pragma once
+
+#include "ui/state/scene.h"
+#include "ui/state/theme.h"
+
+#include <QFont>
+#include <QRect>
+
+namespace tidemark {
+
+struct LegendEntry {
+    enum class Symbol { Line, Dashes, Area, Marker };
+
+    QString text;
+    Symbol symbol = Symbol::Line;
+    QColor colour;
+    FindingKind kind{};
+    QRect box;
+};
+
+struct Frame {
+    const Scene* scene = nullptr;
+    const Theme* theme = nullptr;
+    QFont font;
+    int line = 0; ///< The height of a line of text, from which all distances follow.
+    Viewport viewport;
+    TimeRange time;
+    double lowest = 0;
+    double highest = 1;
+
+    QRect heading; ///< Empty in the window, which has labels of its own.
+    std::vector<LegendEntry> legend;
+    QRect markers;
+    QRect plot;
+    QRect lanes;
+    QRect overview; ///< Empty in a picture.
+
+    double x(Time moment) const {
+        return plot.left() + toSeconds(moment - time.from) / toSeconds(time.length()) * plot.width();
+    }
+    double y(double bytes) const { return plot.bottom() + 1 - (bytes - lowest) / (highest - lowest) * plot.height(); }
+    Time timeAt(double pixel) const {
+        return time.from + fromSeconds((pixel - plot.left()) / plot.width() * toSeconds(time.length()));
+    }
+    int laneHeight() const { return line + 4; }
+    QColor colourOf(const Curve& curve) const;
+    /// As the x axis shows it.
+    QString timeText(Time moment, Time resolution) const;
+    /// The same frame, showing the whole run in the overview's rectangle.
+    Frame ofOverview() const;
+};
+
+/// A `standalone` picture carries its own heading and has no overview.
+Frame layOut(const Scene& scene, const Viewport& viewport, const Theme& theme, const QFont& font, QSize size,
+             bool standalone);
+
+/// The range, moved and limited so that it lies within the scene.
+TimeRange keptWithin(const Scene& scene, TimeRange range);
+
+struct AxisTicks {
+    QList<double> positions;
+    QList<QString> labels;
+    QString title;
+};
+AxisTicks timeTicks(const Frame& frame);
+AxisTicks sizeTicks(const Frame& frame);
+
+} // namespace tidemark

@@ -1,0 +1,191 @@
+#include "ui/plot/markers.h"
+
+#include "ui/state/qt_text.h"
+
+#include <QPainter>
+#include <QPainterPath>
+
+namespace tidemark {
+namespace {
+
+constexpr int kSpanRows = 3;
+
+bool sitsOnCurve(std::optional<FindingKind> kind) {
+    return kind == FindingKind::Notch || kind == FindingKind::Step || kind == FindingKind::Spike;
+}
+
+void paintSpans(QPainter& painter, const Frame& frame) {
+    const int height = frame.line + 2;
+    std::array<double, kSpanRows> rowEnds{};
+    for (const LabelledSpan& span : frame.scene->spans) {
+        if (!span.when.overlaps(frame.time))
+            continue;
+        const double left = frame.x(std::max(span.when.from, frame.time.from));
+        const double right = std::max(left + 1, frame.x(std::min(span.when.to, frame.time.to)));
+        // Nested spans stack. Ones too narrow to label all share the lowest row.
+        auto* row = right - left < 3 ? rowEnds.begin()
+                                     : std::ranges::find_if(rowEnds, [&](double end) { return end <= left + 1; });
+        if (row == rowEnds.end() || *row >= right)
+            continue;
+        *row = right;
+        const QRectF box(left, frame.plot.bottom() - double(row - rowEnds.begin() + 1) * (height + 1), right - left,
+                         height);
+        painter.fillRect(box, faded(frame.theme->good, 0.22));
+        if (box.width() < 2 * frame.line)
+            continue;
+        painter.fillRect(QRectF(box.topLeft(), QSizeF(1.5, height)), frame.theme->good);
+        painter.setPen(frame.theme->text);
+        painter.drawText(box.adjusted(4, 0, 0, 0), Qt::AlignVCenter,
+                         painter.fontMetrics().elidedText(span.text, Qt::ElideLeft, int(box.width()) - 6));
+    }
+}
+
+void paintPeak(QPainter& painter, const Frame& frame, const std::vector<Cluster>& clusters) {
+    const auto& peak = frame.scene->peak;
+    if (!peak || !frame.time.contains(peak->at.time) || double(peak->at.value) > frame.highest)
+        return;
+    const QPointF at(frame.x(peak->at.time), frame.y(peak->at.value));
+    const bool read = peak->source == Peak::Source::Reading;
+    painter.setPen(QPen(frame.theme->text, 1, Qt::DotLine));
+    if (const auto below = frame.scene->mainSeries().valueAt(peak->at.time); below && !read)
+        painter.drawLine(at, QPointF(at.x(), frame.y(*below)));
+    painter.setPen(QPen(frame.theme->text, 1.3));
+    painter.setBrush(frame.theme->background);
+    painter.drawEllipse(at, frame.line / 5.0, frame.line / 5.0);
+
+    const QString text = QString("peak %1%2%3")
+                             .arg(peak->source == Peak::Source::Estimate ? "about " : "",
+                                  qs(formatSize(peak->at.value)), read ? "" : ", between readings");
+    const double reach = labelBox(frame, at, text).width() / 2 + frame.line * 0.8;
+    const double y = std::max(at.y() - frame.line * 0.8, frame.plot.top() + frame.line * 0.6);
+    const auto clashes = [&](const QRectF& box) {
+        return box.adjusted(-4, -9, 4, 9).contains(at) || std::ranges::any_of(clusters, [&](const Cluster& c) {
+                   return box.adjusted(-4, -4, 4, 4).contains(c.centre);
+               });
+    };
+    const QRectF left = labelBox(frame, {at.x() - reach, y}, text);
+    const QRectF right = labelBox(frame, {at.x() + reach, y}, text);
+    paintLabel(painter, frame, clashes(left) && !clashes(right) ? right : left, text, frame.theme->text);
+}
+
+} // namespace
+
+QRectF labelBox(const Frame& frame, QPointF centre, const QString& text) {
+    QRectF box(0, 0, QFontMetrics(frame.font).horizontalAdvance(text) + 10, frame.line + 2);
+    box.moveCenter(centre);
+    box.moveRight(std::min<double>(box.right(), frame.plot.right()));
+    box.moveLeft(std::max<double>(box.left(), frame.plot.left() + 2));
+    return box;
+}
+
+void paintLabel(QPainter& painter, const Frame& frame, const QRectF& box, const QString& text, const QColor& colour) {
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(faded(frame.theme->background, 0.85));
+    painter.drawRoundedRect(box, 3, 3);
+    painter.setPen(colour);
+    painter.drawText(box, Qt::AlignCenter, text);
+}
+
+std::vector<Cluster> clustersOf(const Frame& frame) {
+    std::vector<Cluster> clusters;
+    std::map<int, std::pair<std::size_t, double>> open; // For each row, its last cluster and where that began.
+    for (const Marker& marker : frame.scene->markers) {
+        if (!frame.time.contains(marker.time))
+            continue;
+        const bool onCurve = sitsOnCurve(marker.kind);
+        const double x = frame.x(marker.time);
+        const int row = onCurve ? 0 : marker.kind ? 1 : 2;
+        const auto last = open.find(row);
+        if (last == open.end() ||
+            x - std::max(last->second.second, clusters[last->second.first].centre.x() - frame.line / 2.0) >
+                frame.line * (onCurve ? 0.9 : 1.1)) {
+            open[row] = {clusters.size(), x};
+            clusters.push_back({&marker, 0, {x, frame.markers.center().y() + 1.0}, onCurve});
+        }
+        Cluster& cluster = clusters[open[row].first];
+        ++cluster.count;
+        if (onCurve ? marker.size > cluster.largest->size : marker.kind < cluster.largest->kind) {
+            cluster.largest = &marker;
+            cluster.centre.rx() = x;
+        }
+    }
+    for (Cluster& cluster : clusters) {
+        if (!cluster.onCurve)
+            continue;
+        const Extremes near = frame.scene->mainSeries().extremes(
+            TimeRange{frame.timeAt(cluster.centre.x() - 3), frame.timeAt(cluster.centre.x() + 3)});
+        cluster.centre.ry() =
+            std::clamp<double>(frame.y(near.highest) - frame.line * 0.6, frame.plot.top(), frame.plot.bottom());
+    }
+    return clusters;
+}
+
+void paintSymbol(QPainter& painter, std::optional<FindingKind> kind, QPointF centre, double radius,
+                 const QColor& colour) {
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.translate(centre);
+    painter.scale(radius, radius);
+    const QPen stroke(colour, 0.34, Qt::SolidLine, Qt::RoundCap);
+    const auto fill = [&](const QList<QPointF>& corners) {
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(colour);
+        painter.drawPolygon(corners);
+    };
+    painter.setPen(stroke);
+    painter.setBrush(Qt::NoBrush);
+    if (!kind) {
+        painter.drawLine(QLineF(0, -1.1, 0, 1.4));
+        fill({{0, -1.2}, {1.5, -0.5}, {0, 0.2}});
+    } else if (kind == FindingKind::Restart) {
+        painter.drawArc(QRectF(-1, -1, 2, 2), 70 * 16, 290 * 16);
+        fill({{0.1, -1.6}, {1.1, -0.8}, {0, -0.3}});
+    } else if (kind == FindingKind::Killed) {
+        painter.drawLines({QLineF(-0.9, -0.9, 0.9, 0.9), QLineF(-0.9, 0.9, 0.9, -0.9)});
+    } else if (kind == FindingKind::Notch) {
+        fill({{-0.85, -0.75}, {0.85, -0.75}, {0, 0.85}});
+    } else if (kind == FindingKind::Spike) {
+        fill({{-0.85, 0.75}, {0.85, 0.75}, {0, -0.85}});
+    } else if (kind == FindingKind::Step) {
+        painter.drawPolyline(QList<QPointF>{{-0.9, 0.7}, {0, 0.7}, {0, -0.7}, {0.9, -0.7}});
+    } else {
+        fill({{-1, 0}, {0, -1.1}, {1, 0}, {0, 1.1}});
+    }
+    painter.restore();
+}
+
+void paintMarkers(QPainter& painter, const Frame& frame) {
+    painter.setClipping(false);
+    painter.setRenderHint(QPainter::Antialiasing);
+    paintSpans(painter, frame);
+    const std::vector<Cluster> clusters = clustersOf(frame);
+    for (const Cluster& cluster : clusters) {
+        const Marker& marker = *cluster.largest;
+        const QColor colour = marker.kind ? frame.theme->of(*marker.kind) : frame.theme->muted;
+        const double x = cluster.centre.x();
+        if (cluster.onCurve) {
+            // Changes too small to see at this scale get a quieter marker.
+            const bool slight = double(marker.size) < 0.05 * (frame.highest - frame.lowest);
+            paintSymbol(painter, marker.kind, cluster.centre, frame.line * (slight ? 0.2 : 0.3),
+                        slight ? faded(colour, 0.6) : colour);
+            continue;
+        }
+        painter.setPen(QPen(faded(colour, 0.7), 1, Qt::DashLine));
+        painter.drawLine(QLineF(std::floor(x) + 0.5, frame.plot.top(), std::floor(x) + 0.5, frame.plot.bottom()));
+        paintSymbol(painter, marker.kind, cluster.centre, frame.line * 0.3, colour);
+        double room = frame.plot.right() + frame.line - x;
+        for (const Cluster& other : clusters)
+            if (!other.onCurve && other.centre.x() > x)
+                room = std::min(room, other.centre.x() - x);
+        const QString more = cluster.count > 1 ? QString("×%1 ").arg(cluster.count) : QString();
+        const QString text = painter.fontMetrics().elidedText(more + (marker.kind ? "" : marker.text), Qt::ElideRight,
+                                                              int(room - frame.line));
+        painter.setPen(marker.kind ? colour : frame.theme->text);
+        if (text.size() > 1)
+            painter.drawText(QRectF(x + frame.line * 0.6, frame.markers.top(), room, frame.markers.height()),
+                             Qt::AlignVCenter, text);
+    }
+    paintPeak(painter, frame, clusters);
+}
+
+} // namespace tidemark

@@ -1,0 +1,28 @@
+// Paints what is said about the curves: markers, marks, spans and the peak.
+#pragma once
+
+#include "ui/plot/frame.h"
+
+class QPainter;
+
+namespace tidemark {
+
+/// Markers of one kind that are too close to be told apart, drawn as one.
+struct Cluster {
+    const Marker* largest = nullptr;
+    int count = 0;
+    QPointF centre;
+    bool onCurve = false;
+};
+
+std::vector<Cluster> clustersOf(const Frame& frame);
+
+void paintSymbol(QPainter& painter, std::optional<FindingKind> kind, QPointF centre, double radius,
+                 const QColor& colour);
+void paintMarkers(QPainter& painter, const Frame& frame);
+
+/// Text on a rounded patch of the background, moved sideways if need be to stay inside the plot.
+QRectF labelBox(const Frame& frame, QPointF centre, const QString& text);
+void paintLabel(QPainter& painter, const Frame& frame, const QRectF& box, const QString& text, const QColor& colour);
+
+} // namespace tidemark

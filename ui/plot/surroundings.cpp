@@ -1,0 +1,129 @@
+#include "ui/plot/surroundings.h"
+
+#include "ui/plot/curves.h"
+#include "ui/plot/markers.h"
+
+#include <QPainter>
+
+namespace tidemark {
+namespace {
+
+void paintHeading(QPainter& painter, const Frame& frame) {
+    int top = frame.heading.top();
+    const auto write = [&](const QString& text, double scale, bool bold, const QColor& colour, int height) {
+        QFont font = frame.font;
+        font.setPixelSize(int(QFontInfo(frame.font).pixelSize() * scale));
+        font.setBold(bold);
+        painter.setFont(font);
+        painter.setPen(colour);
+        if (top + height <= frame.heading.bottom() + 2)
+            painter.drawText(QRect(frame.heading.left(), top, frame.heading.width(), height), Qt::AlignVCenter,
+                             painter.fontMetrics().elidedText(text, Qt::ElideRight, frame.heading.width()));
+        top += height;
+    };
+    write(frame.scene->title, 1.25, true, frame.theme->text, frame.line * 3 / 2);
+    write(frame.scene->subtitle, 1, false, frame.theme->muted, frame.line * 5 / 4);
+    top += frame.line / 5;
+    for (const QString& verdict : frame.scene->verdicts)
+        write(verdict, 1.08, false, frame.theme->text, frame.line * 5 / 4);
+    painter.setFont(frame.font);
+}
+
+void paintLegend(QPainter& painter, const Frame& frame) {
+    using Symbol = LegendEntry::Symbol;
+    for (const LegendEntry& entry : frame.legend) {
+        const QPointF centre(entry.box.left() + frame.line / 2.0, entry.box.center().y() + 1);
+        const QPointF half(frame.line / 2.0, 0);
+        painter.setPen(QPen(entry.colour, 2, entry.symbol == Symbol::Dashes ? Qt::DotLine : Qt::SolidLine));
+        if (entry.symbol == Symbol::Marker)
+            paintSymbol(painter, entry.kind, centre, frame.line * 0.28, entry.colour);
+        else if (entry.symbol == Symbol::Area)
+            painter.fillRect(QRectF(centre - QPointF(0.35, 0.35) * frame.line, QSizeF(0.7, 0.7) * frame.line),
+                             entry.colour);
+        else
+            painter.drawLine(centre - half, centre + half);
+        painter.setPen(frame.theme->muted);
+        painter.drawText(entry.box.adjusted(frame.line * 5 / 4, 0, 4, 0), Qt::AlignVCenter, entry.text);
+    }
+}
+
+QRectF boxOf(const Frame& frame, int row, const LaneBar& bar) {
+    const double left = frame.x(std::max(bar.life.from, frame.time.from));
+    const double right = frame.x(std::min(bar.life.to, frame.time.to));
+    return {left, double(frame.lanes.top() + row * frame.laneHeight() + 1), std::max(1.5, right - left - 1),
+            frame.laneHeight() - 3.0};
+}
+
+void paintLane(QPainter& painter, const Frame& frame, int row) {
+    const LaneRow& lane = frame.scene->lanes[row];
+    const QRect nameBox(0, frame.lanes.top() + row * frame.laneHeight(), frame.lanes.left() - frame.line / 2,
+                        frame.laneHeight() - 1);
+    painter.setPen(frame.theme->muted);
+    painter.drawText(nameBox, Qt::AlignVCenter | Qt::AlignRight,
+                     painter.fontMetrics().elidedText(lane.name, Qt::ElideMiddle, nameBox.width()));
+    // With a breakdown, colours stand for groups and not for lanes.
+    const QColor colour = frame.scene->bands.empty() && frame.scene->lanes.size() > 1 ? frame.theme->series(lane.colour)
+                                                                                      : frame.theme->accent;
+    double labelsFrom = 0;
+    double paintedUntil = 0;
+    for (const LaneBar& bar : lane.bars) {
+        const QRectF box = boxOf(frame, row, bar);
+        const bool picked = bar.process == frame.scene->process;
+        if (!bar.life.overlaps(frame.time) || (box.right() < paintedUntil + 0.5 && !picked && !bar.killed))
+            continue;
+        paintedUntil = std::max(paintedUntil, box.right());
+        painter.setPen(picked ? QPen(frame.theme->text, 1.5) : QPen(Qt::NoPen));
+        painter.setBrush(faded(colour, box.width() < 4 ? 0.7 : 0.26));
+        painter.drawRoundedRect(box, 2, 2);
+        if (bar.killed && bar.life.to <= frame.time.to)
+            painter.fillRect(QRectF(box.right() - 2, box.top(), 3, box.height()), frame.theme->alarm);
+        const int width = painter.fontMetrics().horizontalAdvance(bar.label) + 8;
+        if (width < box.width() && box.left() >= labelsFrom && lane.colour != Theme::kOther) {
+            painter.setPen(frame.theme->text);
+            painter.drawText(box.adjusted(4, 0, 0, 0), Qt::AlignVCenter, bar.label);
+            labelsFrom = box.right() - 2;
+        }
+    }
+}
+
+void paintOverview(QPainter& painter, const Frame& frame) {
+    const Frame whole = frame.ofOverview();
+    paintArea(painter, whole, frame.scene->mainSeries(), faded(frame.theme->muted, 0.3));
+    painter.setBrush(Qt::NoBrush);
+    painter.setPen(frame.theme->border);
+    painter.drawRect(frame.overview.adjusted(0, 0, -1, 0));
+    if (frame.time == whole.time)
+        return;
+    painter.setPen(frame.theme->accent);
+    painter.setBrush(faded(frame.theme->accent, 0.18));
+    painter.drawRect(QRectF(whole.x(frame.time.from), frame.overview.top(),
+                            std::max(2.0, whole.x(frame.time.to) - whole.x(frame.time.from)), frame.overview.height()));
+}
+
+} // namespace
+
+void paintSurroundings(QPainter& painter, const Frame& frame) {
+    painter.setClipping(false);
+    painter.setRenderHint(QPainter::Antialiasing);
+    if (!frame.heading.isEmpty())
+        paintHeading(painter, frame);
+    paintLegend(painter, frame);
+    for (int row = 0; row < frame.lanes.height() / frame.laneHeight(); ++row)
+        paintLane(painter, frame, row);
+    if (!frame.overview.isEmpty())
+        paintOverview(painter, frame);
+}
+
+const LaneBar* laneBarAt(const Frame& frame, QPoint position) {
+    if (!frame.lanes.contains(position))
+        return nullptr;
+    const int row = (position.y() - frame.lanes.top()) / frame.laneHeight();
+    const LaneBar* found = nullptr;
+    for (const LaneBar& bar : frame.scene->lanes[row].bars)
+        if (bar.life.overlaps(frame.time) && boxOf(frame, row, bar).adjusted(-2, -2, 2, 2).contains(position) &&
+            (!found || bar.life.length() < found->life.length()))
+            found = &bar;
+    return found;
+}
+
+} // namespace tidemark

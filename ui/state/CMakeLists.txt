@@ -1,0 +1,1 @@
+tidemark_target(state QT LINKS formats)

@@ -1,0 +1,145 @@
+#include "ui/state/run_session.h"
+
+#include "model/analysis/live_report.h"
+#include "model/core/error.h"
+#include "model/formats/open_run.h"
+#include "model/system/clock.h"
+#include "ui/state/qt_text.h"
+
+#include <filesystem>
+
+namespace tidemark {
+namespace {
+
+constexpr auto kPollPeriod = 200ms;
+/// With more points than this, the summaries are shown first and the findings follow.
+constexpr std::int64_t kQuickToLoad = 300'000;
+/// A live run is analysed again only after this many times what the last analysis took.
+constexpr int kAnalysisRest = 10;
+
+} // namespace
+
+/// Only ever used by the one running job.
+class RunSession::Loader {
+public:
+    Loader(std::string path, bool awaited, ImportOptions import)
+        : m_path(std::move(path)), m_awaited(awaited), m_import(std::move(import)), m_reader(m_path) {}
+
+    /// Empty while an awaited file is not there yet.
+    Snapshot load(const SceneOptions& options, const std::function<void(double)>& progress) {
+        try {
+            return read(options, progress);
+        } catch (const Error&) {
+            if (m_awaited && !m_run)
+                return {};
+            throw;
+        }
+    }
+
+private:
+    Snapshot read(const SceneOptions& options, const std::function<void(double)>& progress) {
+        if (!m_run) {
+            m_isRunFile = isRunFile(m_path);
+            m_import.progress = progress;
+            RunReader summaries(m_path, RunReader::Detail::Summaries);
+            m_run = std::make_shared<Run>(m_isRunFile ? summaries.refresh() : openRun(m_path, m_import));
+            if (summaries.storedPoints() > kQuickToLoad)
+                return snapshot(std::make_shared<Report>(outline(*m_run)), options, false);
+        }
+        const std::size_t processes = m_run->processes.size();
+        if (m_isRunFile)
+            m_run = std::make_shared<Run>(m_reader.refresh(options.seriesNeeded()));
+        const Time now = monotonicNow();
+        if (!m_report || options.sensitivity != m_sensitivity || m_reportIsOfLiveRun != m_run->info.live ||
+            (m_run->info.live && now >= m_nextAnalysis)) {
+            Report report = analyse(*m_run, options.sensitivity);
+            if (m_report && m_run->info.live && options.sensitivity == m_sensitivity)
+                m_steadier.steady(report, *m_report, m_run->info.duration);
+            m_report = std::make_shared<Report>(std::move(report));
+            m_nextAnalysis = now + std::max<Time>(500ms, (monotonicNow() - now) * kAnalysisRest);
+            m_sensitivity = options.sensitivity;
+            m_reportIsOfLiveRun = m_run->info.live;
+        } else if (m_run->info.live || processes != m_run->processes.size()) {
+            m_report = std::make_shared<Report>(extended(*m_report, *m_run));
+        }
+        return snapshot(m_report, options, true);
+    }
+
+    Snapshot snapshot(const std::shared_ptr<const Report>& report, const SceneOptions& options, bool analysed) {
+        auto groups = std::make_shared<std::vector<Group>>();
+        if (!options.dimension.empty())
+            *groups = groupsOf(*m_run, report->lanes, dimensionNamed(options.dimension),
+                               metricShown(*m_run, *report, options), options.process);
+        Bytes size = 0;
+        for (const char* part : {"", "-wal"}) {
+            std::error_code missing;
+            const auto bytes = std::filesystem::file_size(m_path + part, missing);
+            size += missing ? 0 : Bytes(bytes);
+        }
+        return {m_run,       report,  std::make_shared<Scene>(sceneOf(*m_run, *report, options, *groups, m_colours)),
+                groups,      options, analysed,
+                m_isRunFile, size};
+    }
+
+    std::string m_path;
+    bool m_awaited;
+    ImportOptions m_import;
+    RunReader m_reader;
+    bool m_isRunFile = false;
+    std::shared_ptr<const Run> m_run;
+    std::shared_ptr<const Report> m_report;
+    bool m_reportIsOfLiveRun = false;
+    Sensitivity m_sensitivity{};
+    Time m_nextAnalysis{};
+    ReportSteadier m_steadier;
+    GroupColours m_colours;
+};
+
+RunSession::RunSession(QString path, bool awaited, ImportOptions import, QObject* parent)
+    : QObject(parent), m_path(std::move(path)),
+      m_loader(std::make_shared<Loader>(pathOf(m_path), awaited, std::move(import))) {
+    m_poll.setSingleShot(true);
+    connect(&m_poll, &QTimer::timeout, this, &RunSession::reload);
+    connect(&m_view, &ViewState::optionsChanged, this, &RunSession::reload);
+    connect(&m_job, &LatestJob::failed, this, &RunSession::failed);
+    reload();
+}
+
+RunSession::~RunSession() = default;
+
+void RunSession::reload() {
+    m_job.request([this, loader = m_loader, options = m_view.options()](const std::stop_token& stop) {
+        const auto progress = [&](double share) {
+            if (stop.stop_requested())
+                throw Error("cancelled");
+            Q_EMIT progressed(int(share * 100));
+        };
+        return [this, snapshot = loader->load(options, progress)] { accept(snapshot); };
+    });
+}
+
+void RunSession::accept(const Snapshot& snapshot) {
+    if (!snapshot || !snapshot.analysed || snapshot.run->info.live)
+        m_poll.start(snapshot && snapshot.analysed ? kPollPeriod : 30ms);
+    if (snapshot) {
+        m_snapshot = snapshot;
+        Q_EMIT updated();
+    }
+}
+
+void RunSession::change(std::function<void(const std::string&)> edit, std::function<void()> then) {
+    // Each has a job of its own, as no change may be dropped for a newer one.
+    std::erase_if(m_changes, [](const auto& job) { return !job->busy(); });
+    LatestJob& job = *m_changes.emplace_back(std::make_unique<LatestJob>());
+    connect(&job, &LatestJob::failed, this, &RunSession::failed, Qt::QueuedConnection);
+    job.request([this, edit = std::move(edit), then = std::move(then), path = pathOf(m_path)](const std::stop_token&) {
+        edit(path);
+        return [this, then] {
+            reload();
+            if (then)
+                QTimer::singleShot(0, this, then);
+        };
+    });
+}
+
+} // namespace tidemark

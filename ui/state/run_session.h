@@ -1,0 +1,62 @@
+// One open run: loads it in the background, follows it while it is recorded, and hands out snapshots.
+#pragma once
+
+#include "model/formats/import.h"
+#include "ui/state/latest_job.h"
+#include "ui/state/view_state.h"
+
+#include <QTimer>
+
+namespace tidemark {
+
+/// Immutable, so panels and background jobs can share it.
+struct Snapshot {
+    std::shared_ptr<const Run> run;
+    std::shared_ptr<const Report> report;
+    std::shared_ptr<const Scene> scene;
+    std::shared_ptr<const std::vector<Group>> groups;
+    SceneOptions options;
+    bool analysed = false; ///< False for the first, quick picture of a long run.
+    bool isRunFile = false;
+    Bytes fileSize = 0;
+
+    explicit operator bool() const { return bool(run); }
+};
+
+class RunSession : public QObject {
+    Q_OBJECT
+
+public:
+    /// With `awaited`, a recorder is about to create the file, so it is no error that it cannot be read yet.
+    RunSession(QString path, bool awaited, ImportOptions import = {}, QObject* parent = nullptr);
+    ~RunSession() override;
+
+    const QString& path() const { return m_path; }
+    const Snapshot& snapshot() const { return m_snapshot; }
+    ViewState& view() { return m_view; }
+    bool live() const { return m_snapshot && m_snapshot.run->info.live; }
+
+    /// Applies a change to the run file off the GUI thread, then reads the file again and calls `then`.
+    void change(std::function<void(const std::string& path)> edit, std::function<void()> then = {});
+
+Q_SIGNALS:
+    void updated();
+    void progressed(int percent);
+    void failed(const QString& message);
+
+private:
+    class Loader;
+
+    void reload();
+    void accept(const Snapshot& snapshot);
+
+    QString m_path;
+    ViewState m_view;
+    Snapshot m_snapshot;
+    QTimer m_poll;
+    std::shared_ptr<Loader> m_loader;
+    std::vector<std::unique_ptr<LatestJob>> m_changes;
+    LatestJob m_job; ///< Last, so that it stops before what it uses goes away.
+};
+
+} // namespace tidemark

@@ -1,0 +1,119 @@
+// All that a timeline draws, as plain values. The window and exported pictures are drawn from the same scene.
+#pragma once
+
+#include "model/analysis/groups.h"
+#include "model/analysis/report.h"
+#include "model/store/run_reader.h"
+
+#include <QStringList>
+
+namespace tidemark {
+
+/// The choices that need data to be loaded or worked out.
+struct SceneOptions {
+    std::optional<Metric> metric; ///< The headline metric if not given.
+    ProcessId process = ProcessId::Tree;
+    std::string dimension; ///< Empty for no breakdown.
+    Sensitivity sensitivity = Sensitivity::Normal;
+
+    SeriesChoice seriesNeeded() const;
+    bool operator==(const SceneOptions&) const = default;
+};
+
+/// The choices that only need a redraw.
+struct Viewport {
+    std::optional<TimeRange> zoom;
+    std::optional<TimeRange> selection; ///< One moment if it has no length.
+    bool fitY = false;
+    bool clockTime = false;
+
+    bool operator==(const Viewport&) const = default;
+};
+
+struct Curve {
+    enum class Style { Total, Part, Heap, Run };
+
+    QString name;
+    Style style = Style::Total;
+    int colour = 0;
+    std::vector<Series> pieces; ///< One for each generation.
+};
+
+struct Band {
+    QString name;
+    int colour = 0;
+    Series series;
+};
+
+struct Marker {
+    std::optional<FindingKind> kind; ///< None for a user's mark.
+    Time time{};
+    Bytes size = 0;
+    QString text;
+    std::int64_t markId = 0;
+};
+
+struct LabelledSpan {
+    TimeRange when;
+    QString text;
+};
+
+struct LaneBar {
+    TimeRange life;
+    ProcessId process{};
+    QString label;
+    QString details;
+    bool killed = false;
+};
+
+struct LaneRow {
+    QString name;
+    int colour = 0;
+    std::vector<LaneBar> bars;
+};
+
+struct Scene {
+    QString title;
+    QString subtitle;
+    QStringList verdicts;
+    QString metricLabel;
+    Metric metric = Metric::Rss;
+    ProcessId process = ProcessId::Tree;
+    Time duration{};
+    Time interval{};
+    std::optional<Time> startedAt;
+    TimeRange steady;            ///< Start-up and shutdown lie outside it, and do not count when the y axis is fitted.
+    std::vector<Curve> curves;   ///< The first is the main one.
+    std::vector<Band> bands;     ///< Stacked from the bottom.
+    std::vector<Marker> markers; ///< In order of time.
+    std::vector<LabelledSpan> spans;
+    std::vector<LabelledSpan> gaps;
+    std::vector<TrendLine> trends;
+    std::vector<LaneRow> lanes;
+    std::optional<Peak> peak;
+
+    /// Never of zero length.
+    TimeRange extent() const { return {{}, std::max<Time>(duration, std::max<Time>(interval, 1ms))}; }
+    const Series& mainSeries() const;
+};
+
+/// The metric that these options come to for this run.
+Metric metricShown(const Run& run, const Report& report, const SceneOptions& options);
+
+/// Remembers the colour of each group, so that it keeps it as the ranking changes.
+class GroupColours {
+public:
+    std::vector<int> assign(std::span<const Group> shown);
+
+private:
+    std::map<std::string, int> m_colours;
+};
+
+/// `groups` are those of the options' dimension.
+Scene sceneOf(const Run& run, const Report& report, const SceneOptions& options, const std::vector<Group>& groups,
+              GroupColours& colours);
+
+/// The main curves of several scenes over one axis, each from its own start.
+Scene overlayOf(const std::vector<Scene>& scenes, const QStringList& names);
+
+} // namespace tidemark

@@ -1,0 +1,92 @@
+#include "ui/state/theme.h"
+
+#include <QApplication>
+#include <QPalette>
+#include <QStyle>
+#include <QToolTip>
+
+namespace tidemark {
+
+const Theme& Theme::named(bool dark) {
+    static const Theme light{false,     "#ffffff", "#f5f7fa", "#d9dee6", "#eceff3", "#1b2433",
+                             "#5b677a", "#0b6cb0", "#c0362c", "#c25400", "#00805e"};
+    static const Theme night{true,      "#161b22", "#1e252e", "#343e4b", "#262e39", "#e3e8ef",
+                             "#9aa6b6", "#5cb3f0", "#ff7b72", "#f0a050", "#3fc79a"};
+    return dark ? night : light;
+}
+
+const Theme& Theme::current() {
+    return named(QApplication::palette().color(QPalette::Base).lightness() < 128);
+}
+
+QColor Theme::series(int index) const {
+    // The colour-blind-safe sets of Okabe and Ito, and of Paul Tol.
+    static const QColor colours[kColours] = {"#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#3f7fc4",
+                                             "#d55e00", "#b5b02f", "#9a6fd0", "#44aa99"};
+    if (index < 0)
+        return index == kOther ? QColor(dark ? "#6b7787" : "#98a2b3") : QColor(dark ? "#39424e" : "#d8dde5");
+    return colours[index % kColours];
+}
+
+QColor Theme::of(FindingKind kind) const {
+    switch (kind) {
+    case FindingKind::Killed:
+    case FindingKind::AllocationFailed:
+    case FindingKind::Growth:
+        return alarm;
+    case FindingKind::Plateau:
+        return good;
+    case FindingKind::Sawtooth:
+    case FindingKind::Notch:
+        return accent;
+    default:
+        return warning;
+    }
+}
+
+QColor faded(QColor colour, double opacity) {
+    colour.setAlphaF(float(opacity));
+    return colour;
+}
+
+void applyTheme(bool dark) {
+    const Theme& theme = Theme::named(dark);
+    QApplication::setStyle("Fusion");
+    QPalette palette(theme.panel, theme.panel);
+    for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText, QPalette::ToolTipText}) {
+        palette.setColor(role, theme.text);
+        palette.setColor(QPalette::Disabled, role, faded(theme.muted, 0.65));
+    }
+    palette.setColor(QPalette::Base, theme.background);
+    palette.setColor(QPalette::ToolTipBase, theme.background);
+    palette.setColor(QPalette::AlternateBase, theme.panel);
+    palette.setColor(QPalette::PlaceholderText, theme.muted);
+    palette.setColor(QPalette::Highlight, dark ? QColor("#24507a") : QColor("#cfe4f6"));
+    palette.setColor(QPalette::HighlightedText, theme.text);
+    palette.setColor(QPalette::Link, theme.accent);
+    QApplication::setPalette(palette);
+    QToolTip::setPalette(palette);
+    qApp->setStyleSheet(QStringLiteral(R"(
+        QToolBar { border: 0; border-bottom: 1px solid %1; padding: 4px 8px; spacing: 6px; background: %5; }
+        QToolBar QToolButton, QPushButton { border: 1px solid %1; border-radius: 5px; padding: 5px 11px; background: %2; }
+        QToolBar QToolButton:hover:enabled, QPushButton:hover:enabled, QPushButton:focus { border-color: %3; }
+        QPushButton[primary="true"]:enabled { background: %3; border-color: %3; color: %2; font-weight: bold; }
+        QPushButton[primary="true"]:focus { border-color: %6; }
+        QLineEdit { border: 1px solid %1; border-radius: 5px; padding: 4px 6px; background: %2; }
+        QLineEdit:focus { border-color: %3; }
+        QTabWidget::pane { border: 0; border-top: 1px solid %1; }
+        QTabBar::tab { padding: 7px 14px; color: %4; border-bottom: 2px solid transparent; }
+        QTabBar::tab:selected { color: %3; border-bottom-color: %3; }
+        QHeaderView::section { background: %2; color: %4; border: 0; border-bottom: 1px solid %1; padding: 4px 14px 4px 6px; }
+        QSplitter::handle { background: %1; }
+        QStatusBar { border-top: 1px solid %1; }
+        QStatusBar::item { border: 0; }
+        QLabel[tone="muted"] { color: %4; }
+        QLabel[tone="alarm"] { color: %7; }
+        QWidget[surface="true"] { background: %2; }
+    )")
+                            .arg(theme.border.name(), theme.background.name(), theme.accent.name(), theme.muted.name(),
+                                 theme.panel.name(), theme.text.name(), theme.alarm.name()));
+}
+
+} // namespace tidemark

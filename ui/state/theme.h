@@ -1,0 +1,39 @@
+// Colours, for the light and the dark look.
+#pragma once
+
+#include "model/analysis/finding.h"
+
+#include <QColor>
+
+namespace tidemark {
+
+struct Theme {
+    bool dark = false;
+    QColor background;
+    QColor panel;
+    QColor border;
+    QColor grid;
+    QColor text;
+    QColor muted;
+    QColor accent;
+    QColor alarm;
+    QColor warning;
+    QColor good;
+
+    static const Theme& named(bool dark);
+    /// The one that applyTheme() last gave the application.
+    static const Theme& current();
+
+    /// Palette entries that stand for the rest of the groups, and for what belongs to none.
+    static constexpr int kOther = -1;
+    static constexpr int kUnattributed = -2;
+    static constexpr int kColours = 9;
+    /// Distinguishable with the common forms of colour blindness.
+    QColor series(int index) const;
+    QColor of(FindingKind kind) const;
+};
+
+void applyTheme(bool dark);
+QColor faded(QColor colour, double opacity);
+
+} // namespace tidemark

@@ -1,0 +1,50 @@
+// The live process tree of the start page. It says beforehand what cannot be recorded for the chosen process.
+#pragma once
+
+#include "model/system/process_list.h"
+#include "ui/panels/keyed_tree.h"
+#include "ui/state/latest_job.h"
+#include "ui/windows/record_choices.h"
+
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+
+namespace tidemark {
+
+class AttachForm : public QWidget {
+    Q_OBJECT
+
+public:
+    AttachForm();
+
+Q_SIGNALS:
+    void requested(const tidemark::RecordRequest& request);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+    void hideEvent(QHideEvent* event) override;
+
+private:
+    void scan();
+    void showProcesses();
+    void examineChosen();
+    void attach(bool asAdministrator);
+    int chosenPid() const;
+
+    QLineEdit* m_search = new QLineEdit;
+    KeyedTree* m_tree =
+        new KeyedTree("Running processes", {"Process", ">PID", ">RSS", ">With children", "User", "*Command"});
+    RecordChoices* m_choices = new RecordChoices(false);
+    QCheckBox* m_follow = new QCheckBox("Follow restarts");
+    QLabel* m_limits;
+    QPushButton* m_attach = new QPushButton("Attach");
+    QPushButton* m_elevate = new QPushButton("Attach as administrator…");
+    std::vector<RunningProcess> m_processes;
+    std::map<int, std::string> m_userNames;
+    QTimer m_rescan;
+    LatestJob m_scanJob;
+    LatestJob m_examineJob;
+};
+
+} // namespace tidemark

@@ -1,0 +1,42 @@
+// Exports the timeline as a picture, with a preview.
+#pragma once
+
+#include "ui/plot/picture.h"
+#include "ui/state/latest_job.h"
+
+#include <QCheckBox>
+#include <QDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QSpinBox>
+
+namespace tidemark {
+
+class ExportDialog : public QDialog {
+    Q_OBJECT
+
+public:
+    /// `suggestedName` has no folder and no ending.
+    ExportDialog(std::shared_ptr<const Scene> scene, const Viewport& viewport, const QString& suggestedName,
+                 QWidget* parent);
+
+Q_SIGNALS:
+    void saved(const QString& path);
+
+private:
+    PictureOptions options() const;
+    void preview();
+    void save(Overwrite overwrite);
+
+    std::shared_ptr<const Scene> m_scene;
+    Viewport m_viewport;
+    QLabel* m_preview = new QLabel;
+    QLineEdit* m_path = new QLineEdit;
+    QSpinBox* m_width = new QSpinBox;
+    QSpinBox* m_height = new QSpinBox;
+    QCheckBox* m_double = new QCheckBox("&2× pixels");
+    QCheckBox* m_dark = new QCheckBox("&Dark");
+    LatestJob m_job;
+};
+
+} // namespace tidemark

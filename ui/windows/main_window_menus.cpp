@@ -1,0 +1,155 @@
+// The main window's menus, tool bar and status lines.
+#include "ui/windows/main_window.h"
+
+#include "model/core/text.h"
+#include "model/core/version.h"
+#include "ui/state/qt_text.h"
+#include "ui/windows/mark_editing.h"
+#include "ui/windows/messages.h"
+
+#include <QApplication>
+#include <QBoxLayout>
+#include <QMenuBar>
+#include <QSettings>
+#include <QToolBar>
+
+namespace tidemark {
+
+void MainWindow::buildMenus() {
+    QToolBar* bar = addToolBar("Actions");
+    bar->setMovable(false);
+    setContextMenuPolicy(Qt::NoContextMenu);
+    const auto add = [this](QMenu* menu, const char* name, const QString& text, const QKeySequence& keys,
+                            const auto& perform) {
+        QAction* action = menu->addAction(text, keys, this, perform);
+        action->setObjectName(name);
+        action->setIconText(QString(text).remove('&'));
+        return action;
+    };
+    QMenu* file = menuBar()->addMenu("&File");
+    QAction* openAction = add(file, "open", "&Open…", QKeySequence::Open, [this] { chooseFile(); });
+    m_runActions << add(file, "saveAs", "Save &as…", QKeySequence("Ctrl+Shift+S"), [this] { saveAs(); });
+    QAction* exportAction = add(file, "export", "&Export PNG…", QKeySequence("Ctrl+E"), [this] { exportPicture(); });
+    m_mprofMenu = file->addMenu("This &mprof file's MEM lines");
+    for (const bool included : {true, false})
+        m_mprofMenu->addAction(included ? "&Include the children (mprof -C)" : "Are the &parent alone", this,
+                               [this, included] { open(m_session->path(), false, {.memIncludesChildren = included}); });
+    file->addSeparator();
+    add(file, "close", "&Close window", QKeySequence("Ctrl+W"), [this] { close(); });
+    add(file, "quit", "&Quit", QKeySequence("Ctrl+Q"), [] { QApplication::closeAllWindows(); });
+
+    QMenu* recording = menuBar()->addMenu("&Record");
+    bar->addAction(
+        add(recording, "attachPage", "&Attach…", QKeySequence("Ctrl+N"), [this] { showStartPage().focusAttach(); }));
+    bar->addAction(
+        add(recording, "launchPage", "&Launch…", QKeySequence("Ctrl+L"), [this] { showStartPage().focusLaunch(); }));
+    recording->addSeparator();
+    QAction* stop = add(recording, "stop", "&Stop recording", QKeySequence("Ctrl+."), [this] { send(request::kStop); });
+    stop->setIconText("■ Stop");
+    m_endTarget = add(recording, "endTarget", "&End the program (SIGTERM)", {}, [this] { send(request::kEndTarget); });
+    QAction* mark = add(recording, "mark", "Add &mark…", QKeySequence("Ctrl+M"), [this] {
+        const auto& selection = m_session->view().viewport().selection;
+        addMarkAt(selection ? selection->from : m_session->snapshot().run->info.duration);
+    });
+    m_liveActions << stop;
+    m_runActions << exportAction << mark;
+    bar->addActions({openAction, stop, mark, exportAction});
+    auto* spacer = new QWidget;
+    spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    bar->addWidget(spacer);
+    m_recording->setObjectName("recording");
+    bar->addWidget(m_recording);
+
+    buildViewMenu(*menuBar()->addMenu("&View"));
+    add(menuBar()->addMenu("&Help"), "help", "&About, mouse and keys", QKeySequence::HelpContents,
+        [this] { showHelp(); });
+}
+
+void MainWindow::buildViewMenu(QMenu& menu) {
+    m_runActions << menu.addAction("Show the &whole run", QKeySequence("Ctrl+0"), this,
+                                   [this] { m_session->view().zoomTo({}); });
+    m_runActions << menu.addAction("Go to the &peak", QKeySequence("Ctrl+P"), this, [this] {
+        if (const auto& peak = m_session->snapshot().scene->peak)
+            m_session->view().editViewport([&](Viewport& viewport) {
+                viewport.selection = {peak->at.time, peak->at.time};
+                viewport.zoom.reset();
+            });
+    });
+    menu.addSeparator();
+    QAction* dark = menu.addAction("&Dark theme", QKeySequence("Ctrl+D"), this, [] {
+        applyTheme(!Theme::current().dark);
+        QSettings().setValue("dark", Theme::current().dark);
+    });
+    dark->setCheckable(true);
+    connect(&menu, &QMenu::aboutToShow, dark, [dark] { dark->setChecked(Theme::current().dark); });
+}
+
+QWidget* MainWindow::makeWaitingPage() {
+    auto* page = new QWidget;
+    auto* cancel = new QPushButton("Cancel");
+    connect(cancel, &QPushButton::clicked, this, &MainWindow::closeRun);
+    m_progress->setFixedWidth(320);
+    auto* column = new QVBoxLayout(page);
+    column->addStretch();
+    for (QWidget* part : std::initializer_list<QWidget*>{plainLabel("Opening the run…"), m_progress, cancel})
+        column->addWidget(part, 0, Qt::AlignHCenter);
+    column->addStretch();
+    return page;
+}
+
+void MainWindow::updateControls() {
+    const Snapshot snapshot = m_session ? m_session->snapshot() : Snapshot();
+    for (QAction* action : std::as_const(m_runActions))
+        action->setEnabled(bool(snapshot));
+    for (QAction* action : std::as_const(m_liveActions))
+        action->setEnabled(live());
+    m_endTarget->setEnabled(live() && snapshot.run->info.source == "run");
+    m_mprofMenu->menuAction()->setVisible(snapshot && !snapshot.isRunFile && snapshot.run->info.source == "mprof" &&
+                                          isTree(*snapshot.run));
+    const QString name = snapshot ? QFileInfo(m_session->path()).fileName() : QString();
+    setWindowTitle(snapshot ? name + " – Tidemark" : "Tidemark");
+    m_file->setText(snapshot ? name + " · " + qs(formatSize(snapshot.fileSize)) + " · " + snapshot.scene->subtitle
+                             : QString());
+    if (!live())
+        return m_recording->setText(
+            snapshot && !snapshot.run->info.complete ? "Incomplete: the recorder did not close this run" : "");
+    const Run& run = *snapshot.run;
+    const auto running = std::ranges::count(run.processes, false, &Process::ended);
+    m_recording->setText(QString("● Recording %1  ·  %2  ·  every %3")
+                             .arg(qs(formatElapsed(run.info.duration)),
+                                  running ? qs(counted(running, "process")) : "waiting for a restart",
+                                  qs(formatDuration(run.info.interval))));
+}
+
+void MainWindow::showTimelineMenu(QPoint position, Time time, const Marker* mark) {
+    auto* menu = new QMenu(m_view.get());
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    menu->addAction("Add &mark here…", this, [this, time] { addMarkAt(time); });
+    if (mark)
+        addMarkActions(*menu, this, *m_session, *mark);
+    menu->addSeparator();
+    ViewState& view = m_session->view();
+    if (const auto selection = view.viewport().selection; selection && selection->from < selection->to)
+        menu->addAction("&Zoom to the selection", &view, [&view, selection] { view.zoomTo(selection); });
+    menu->addAction("Show the &whole run", &view, [&view] { view.zoomTo({}); });
+    menu->popup(position);
+}
+
+void MainWindow::showHelp() {
+    QMessageBox* box =
+        messageBox(this, QMessageBox::NoIcon,
+                   QString("Tidemark %1, free software under the GNU GPL, version 3 or later.").arg(version()));
+    box->setInformativeText("On the timeline:\n\n"
+                            "Wheel, + and −: zoom\n"
+                            "Shift-drag, the overview, Ctrl+arrows: pan\n"
+                            "Drag, Shift+arrows: select a range\n"
+                            "Click, arrows: select a moment\n"
+                            "Enter: zoom to the selection\n"
+                            "Double-click, Home: show the whole run\n"
+                            "Click a lane: show only that process\n"
+                            "Right-click, menu key: add, rename or delete a mark\n"
+                            "Esc: clear the selection, then the process");
+    box->open();
+}
+
+} // namespace tidemark

@@ -1,0 +1,23 @@
+// The "what to record" controls that attaching and launching share.
+#pragma once
+
+#include "ui/state/recorder_process.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+
+namespace tidemark {
+
+class RecordChoices : public QWidget {
+public:
+    explicit RecordChoices(bool stacksByDefault);
+
+    void fill(RecordRequest& request) const;
+
+private:
+    QComboBox* m_interval = new QComboBox;
+    QCheckBox* m_pss = new QCheckBox("PSS and USS");
+    QCheckBox* m_stacks = new QCheckBox("Allocation stacks");
+};
+
+} // namespace tidemark

@@ -1,0 +1,84 @@
+#include "ui/windows/view_controls.h"
+
+#include "model/core/text.h"
+#include "ui/state/qt_text.h"
+
+#include <QHBoxLayout>
+#include <QStandardItemModel>
+
+namespace tidemark {
+namespace {
+
+QComboBox* addChoice(QHBoxLayout& row, const QString& name, const QStringList& items = {}) {
+    auto* choice = new QComboBox;
+    choice->setObjectName(name);
+    choice->setAccessibleName(name);
+    choice->setToolTip(name);
+    choice->addItems(items);
+    choice->setMinimumWidth(90);
+    row.addWidget(choice);
+    return choice;
+}
+
+void offer(QComboBox& choice, int index, bool available, const QString& explanation) {
+    QStandardItem* item = static_cast<QStandardItemModel*>(choice.model())->item(index);
+    item->setEnabled(available);
+    item->setToolTip(explanation);
+}
+
+} // namespace
+
+ViewControls::ViewControls(RunSession& session) : m_session(session) {
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins({});
+    m_dimension = addChoice(*row, "Break down by", {"No breakdown"});
+    for (const Dimension& dimension : kDimensions)
+        m_dimension->addItem("By " + qs(lowerCase(dimension.label)), dimension.key);
+    m_metric = addChoice(*row, "Metric");
+    for (const MetricInfo& metric : kMetrics)
+        m_metric->addItem(metric.label);
+    QComboBox* axis = addChoice(*row, "Y axis", {"Y from zero", "Y fits the data"});
+    m_time = addChoice(*row, "X axis", {"Elapsed time", "Clock time"});
+    m_picked->setObjectName("picked");
+    m_picked->setToolTip("Show all processes again (Esc)");
+    m_picked->hide();
+    row->addWidget(m_picked);
+    row->addStretch();
+
+    ViewState& view = session.view();
+    connect(m_dimension, &QComboBox::activated, this, [this, &view] {
+        view.editOptions(
+            [&](SceneOptions& options) { options.dimension = m_dimension->currentData().toString().toStdString(); });
+    });
+    connect(m_metric, &QComboBox::activated, this,
+            [&view](int index) { view.editOptions([&](SceneOptions& options) { options.metric = Metric(index); }); });
+    connect(axis, &QComboBox::activated, this,
+            [&view](int index) { view.editViewport([&](Viewport& v) { v.fitY = index == 1; }); });
+    connect(m_time, &QComboBox::activated, this,
+            [&view](int index) { view.editViewport([&](Viewport& v) { v.clockTime = index == 1; }); });
+    connect(m_picked, &QPushButton::clicked, this, [&view] { view.pick(ProcessId::Tree); });
+    connect(&session, &RunSession::updated, this, &ViewControls::refresh);
+}
+
+void ViewControls::refresh() {
+    const Snapshot& snapshot = m_session.snapshot();
+    const Run& run = *snapshot.run;
+    for (int i = 0; i < int(kDimensions.size()); ++i) {
+        const bool available = hasDimension(run, kDimensions[i]);
+        offer(*m_dimension, i + 1, available, available ? "" : kDimensions[i].missing);
+    }
+    for (const MetricInfo& metric : kMetrics)
+        offer(*m_metric, int(metric.metric), run.has(metric.metric),
+              run.has(metric.metric) ? metric.meaning : "This run does not have it.");
+    offer(*m_time, 1, run.info.startedAt.has_value(), {});
+    if (snapshot.options == m_session.view().options()) {
+        m_dimension->setCurrentIndex(std::max(0, m_dimension->findData(qs(snapshot.options.dimension))));
+        m_metric->setCurrentIndex(int(snapshot.scene->metric));
+    }
+    const Process* picked = run.process(snapshot.options.process);
+    m_picked->setVisible(picked);
+    if (picked)
+        m_picked->setText("Only " + qs(shortened(picked->label(), 30)).replace('&', "&&") + "  ✕");
+}
+
+} // namespace tidemark
