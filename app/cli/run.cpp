@@ -11,6 +11,8 @@ int runCommand(const Arguments& arguments) try {
                     "Launches a command, records it and its descendants, and exits with its status.");
     RecordingCommand command(options);
     RecordingOptions& settings = command.settings();
+    bool noStacks = false;
+    options.flag("--no-stacks", noStacks, "Do not record allocation stacks");
     options.flag("--until-exit", settings.untilExit, "Stop when the command ends, even if it leaves a daemon running");
     options.flag("--capture-output", settings.captureOutput,
                  "Store the command's output in the run instead of passing it on");

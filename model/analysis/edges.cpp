@@ -9,16 +9,37 @@
 namespace tidemark {
 namespace {
 
-/// A few pages come and go in any program, and more in a large one. The floor is a share of the level between
-/// these two sizes, so half a mebibyte still counts in a process of any size.
-constexpr double kSmallestEdge = 3 * 4096;
-constexpr double kAlwaysAnEdge = 32 * 4096;
-constexpr double kSmallestShare = 0.0005;
+constexpr double kPage = 4096;
 /// Longer than these shares of the series, a change is a slope and not an event.
 constexpr double kLongestRise = 0.04;
 constexpr double kLongestFall = 0.08;
 /// The fewest readings in a block. Noise is estimated from three blocks.
 constexpr std::size_t kSmallestBlock = 32;
+
+/// A few pages come and go in any program, and more in a large one: an edge must be 3 pages, and either 32 pages or
+/// 0.05% of the level. A source that counts in larger units shows that by its smallest move, which then stands
+/// for a page.
+double smallestEdge(const Readings& readings) {
+    double least = INFINITY;
+    double most = 0;
+    for (std::size_t i = 1; i < readings.size(); ++i) {
+        if (const double move = std::abs(readings.value[i] - readings.value[i - 1]); move > 0) {
+            least = std::min(least, move);
+            most = std::max(most, move);
+        }
+    }
+    const double unit = most >= 1000 * least ? std::max(least, kPage) : kPage;
+    return std::clamp(0.0005 * readings.value[readings.size() / 2], 3 * kPage, 32 * unit);
+}
+
+/// Whether a rise is only where a slope begins or ends: the series is half as steep next to it.
+bool partOfSlope(const Readings& readings, const Edge& rise) {
+    const std::vector<double>& value = readings.value;
+    const std::size_t length = std::max<std::size_t>(rise.to - rise.from, 4);
+    const double before = value[rise.from] - value[rise.from - std::min(rise.from, length)];
+    const double after = value[std::min(value.size() - 1, rise.to + length)] - value[rise.to];
+    return std::max(before, after) / double(length) > 0.5 * rise.size() / double(rise.to - rise.from);
+}
 
 /// The usual slope and noise of the differences between readings, block by block.
 class Background {
@@ -43,11 +64,11 @@ private:
         const std::size_t stride = (last - first) / kEnough | 1;
         std::vector<double> rates;
         std::vector<double> falls;
-        std::size_t rises = 0;
+
         for (std::size_t i = first; i < last; i += stride) {
             const double change = readings.value[i] - readings.value[i - 1];
             rates.push_back(change / (readings.time[i] - readings.time[i - 1]));
-            rises += change > 0;
+
             if (change < 0)
                 falls.push_back(-change);
         }
@@ -56,11 +77,12 @@ private:
         for (std::size_t i = first; i < last; i += stride)
             residuals.push_back(readings.value[i] - readings.value[i - 1] -
                                 slope * (readings.time[i] - readings.time[i - 1]));
-        double deviation = robustSpread(std::move(residuals)).deviation;
+        double deviation = robustSpread(residuals).deviation;
         // A value that flickers between a few levels is unchanged in most readings, which hides it from the median.
-        if (falls.size() >= std::max<std::size_t>(4, rates.size() / 25) && falls.size() >= 0.4 * double(rises) &&
-            rises >= 0.4 * double(falls.size()))
-            deviation = std::max(deviation, median(std::move(falls)));
+        const double fall = median(falls);
+        const auto rises = double(std::ranges::count_if(residuals, [&](double change) { return change > fall / 2; }));
+        if (falls.size() >= std::max<std::size_t>(4, rates.size() / 25) && rises >= 0.4 * double(falls.size()))
+            deviation = std::max(deviation, fall);
         return {slope, deviation};
     }
 
@@ -181,8 +203,7 @@ std::vector<Edge> findEdges(const Readings& readings, double strictness) {
     if (readings.size() < 3)
         return {};
     const Background background(readings);
-    const double floor =
-        strictness * std::clamp(kSmallestShare * readings.value[readings.size() / 2], kSmallestEdge, kAlwaysAnEdge);
+    const double floor = strictness * smallestEdge(readings);
     std::vector<Edge> edges = joined(readings, outliers(readings, background, strictness, floor));
     for (std::size_t factor = 4; readings.size() / factor >= kSmallestBlock; factor *= 4) {
         const Readings coarse = coarsened(readings, edges, factor);
@@ -209,7 +230,7 @@ std::vector<Edge> findEdges(const Readings& readings, double strictness) {
         const double drift =
             falls ? 0 : std::max(0.0, background.slope(edge.to)) * (readings.time[edge.to] - readings.time[edge.from]);
         if (edge.falls() == falls && edge.size() > std::max(floor, strictness * 4.5 * edge.noise) + drift &&
-            double(edge.to - edge.from) <= longest)
+            double(edge.to - edge.from) <= longest && (falls || !partOfSlope(readings, edge)))
             confirmed.push_back(edge);
     }
     return confirmed;

@@ -161,7 +161,9 @@ Lanes LaneBuilder::build() {
     const auto isShort = [&](const Process& process) {
         return !chained[std::size_t(process.id) - 1] && process.id != ProcessId(1) && process.life.length() < shortLife;
     };
-    const bool fold = std::size_t(std::ranges::count_if(m_run.processes, isShort)) > kMostUnfolded;
+    const bool fold =
+        std::size_t(std::ranges::count_if(m_run.processes, isShort)) > kMostUnfolded ||
+        std::ranges::any_of(m_run.processes, [&](const Process& p) { return isShort(p) && p.ended && p.readings < 3; });
 
     Lane folded{.name = "short-lived", .role = "short-lived", .folded = true};
     for (const Process& process : m_run.processes) {

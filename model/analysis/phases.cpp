@@ -98,6 +98,15 @@ std::size_t PhaseFinder::warmUpEnd() const {
             }
         }
     }
+    // Warm-up fades out. While its tail is still steeper than the second half, it would inflate the rate.
+    const Line settled = robustLine(slice(count / 2, count));
+    for (const std::size_t step = count / 32;
+         end > 0 && step >= 4 && double(end + step) < kLongestWarmUp * double(count); end += step) {
+        const Line tail = robustLine(slice(end, end + 3 * step));
+        if (tail.slope < std::max(0.0, 1.15 * settled.slope) + 2 * tail.slopeError ||
+            tail.slope * length(end, end + 3 * step) < m_options.smallestRise)
+            break;
+    }
     return end;
 }
 

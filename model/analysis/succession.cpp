@@ -69,7 +69,7 @@ void addHandovers(const Run& run, const std::vector<const Process*>& peers, std:
         if (!older->ended)
             continue;
         const Time delay =
-            std::max(3 * run.info.interval, std::clamp(older->life.length(), kUsualDelay, kLongestDelay));
+            std::max(10 * run.info.interval, std::clamp(older->life.length(), kUsualDelay, kLongestDelay));
         const auto after =
             std::ranges::upper_bound(peers, older->life.to, {}, [](const Process* p) { return p->life.from; });
         // When a whole pool is replaced at once, each needs a choice as wide as the pool.

@@ -250,6 +250,17 @@ void Builder::add(const Recording& recording, bool included, bool last) {
     m_parent = {};
 }
 
+void noteUnmeasuredChildren(const mprof::File& file, Run& run) {
+    std::map<int, bool> measured;
+    for (const Recording& recording : file.recordings)
+        for (const Child& child : recording.children)
+            measured[child.id] |= child.bytes > 0;
+    if (const auto count = std::ranges::count_if(measured, [](const auto& child) { return !child.second; }))
+        run.events.push_back({.kind = event::kNotSeen,
+                              .text = counted(count, "short-lived child") +
+                                      " had already exited when mprof looked, so their memory is not known."});
+}
+
 } // namespace
 
 Run importMprof(LineReader& lines, const ImportOptions& options) {
@@ -282,6 +293,7 @@ Run importMprof(LineReader& lines, const ImportOptions& options) {
                                      included ? "separate" : "included")});
     }
     builder.finish();
+    noteUnmeasuredChildren(file, run);
     for (const mprof::Span& span : file.spans) {
         const auto place = [&](Time wallTime) {
             return std::clamp(wallTime - origin, Time::zero(), run.info.duration);

@@ -97,7 +97,7 @@ private Q_SLOTS:
     void aParallelBuildHasNoRestarts() {
         const QString makefile = writeFile(
             "Makefile",
-            "all: 1.o 2.o 3.o 4.o 5.o 6.o 7.o 8.o\n"
+            ".PHONY: all\nall: 1.o 2.o 3.o 4.o 5.o 6.o 7.o 8.o\n"
             "%.o:\n\techo '#include <map>' > $*.cpp; echo '#include <iostream>' >> $*.cpp\n\tg++ -c $*.cpp\n");
         const QString file = recordRun({"make", "-s", "-j2", "-C", QFileInfo(makefile).path()}, {"--interval", "20ms"});
         QCOMPARE(querySql(file, "SELECT count(*) FROM processes WHERE name = 'cc1plus'"), "8");

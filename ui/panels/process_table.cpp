@@ -13,7 +13,7 @@ TreeRow generationRow(const Run& run, const Lane& lane, std::size_t index, std::
     const Generation& generation = lane.generations[index];
     const Process& process = *run.process(generation.process);
     const Series& rss = run.seriesOf(Metric::Rss, process.id);
-    const TimeRange range = selection.value_or(generation.life);
+    const TimeRange range = selection.value_or(generation.shape.judged ? generation.shape.steady : generation.life);
     const auto before = rss.valueAt(std::clamp(range.from, generation.life.from, generation.life.to));
     const auto after = rss.valueAt(std::clamp(range.to, generation.life.from, generation.life.to));
     const Growth* growth = generation.shape.ongoingGrowth();

@@ -92,14 +92,20 @@ int placeLegend(Frame& frame, const QRect& area) {
 } // namespace
 
 QColor Frame::colourOf(const Curve& curve) const {
-    return curve.style == Curve::Style::Total  ? (scene->bands.empty() ? theme->accent : theme->text)
-           : curve.style == Curve::Style::Heap ? theme->series(7)
-           : curve.style == Curve::Style::Run  ? theme->series(curve.colour == 0   ? 4
-                                                               : curve.colour == 4 ? 0
-                                                               : curve.colour == 1 ? 5
-                                                               : curve.colour == 5 ? 1
-                                                                                   : curve.colour)
-                                               : theme->series(curve.colour);
+    // Overlaid runs start with blue and vermilion, the pair that is easiest to tell apart.
+    static constexpr int kRunColours[] = {4, 5, 2, 3, 0, 7, 1, 6, 8};
+    const bool alone =
+        scene->bands.empty() && std::ranges::count(scene->curves, Curve::Style::Part, &Curve::style) == 0;
+    switch (curve.style) {
+    case Curve::Style::Total:
+        return alone ? theme->accent : theme->text;
+    case Curve::Style::Heap:
+        return theme->series(8);
+    case Curve::Style::Run:
+        return theme->series(kRunColours[curve.colour % std::ssize(kRunColours)]);
+    default:
+        return theme->series(curve.colour);
+    }
 }
 
 QString Frame::timeText(Time moment, Time resolution) const {

@@ -22,7 +22,7 @@ const Theme& Theme::current() {
 QColor Theme::series(int index) const {
     // The colour-blind-safe sets of Okabe and Ito, and of Paul Tol.
     static const QColor colours[kColours] = {"#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#3f7fc4",
-                                             "#d55e00", "#b5b02f", "#9a6fd0", "#44aa99"};
+                                             "#d55e00", "#b5b02f", "#44aa99", "#9a6fd0"};
     if (index < 0)
         return index == kOther ? QColor(dark ? "#6b7787" : "#98a2b3") : QColor(dark ? "#39424e" : "#d8dde5");
     return colours[index % kColours];
