@@ -14,11 +14,11 @@ find_package(Qt6 REQUIRED COMPONENTS Widgets PrintSupport Svg Test)
 find_package(QCustomPlotQt6 REQUIRED)
 
 foreach(folder
-        model/core model/system model/store model/record model/analysis model/formats
-        ui/state ui/plot ui/panels ui/windows app/cli app/gui)
+        model/core model/system model/symbols model/store model/record model/analysis model/formats
+        ui/state ui/plot ui/panels ui/windows app/agent app/cli app/gui)
     add_subdirectory(${folder})
 endforeach()
-add_custom_target(programs DEPENDS tidemark tidemark-gui)
+add_custom_target(programs DEPENDS tidemark tidemark-gui tidemark-agent)
 
 enable_testing()
 option(BUILD_TESTING "Build the tests" ON)

@@ -9,6 +9,9 @@ int runCommand(const Arguments& arguments);
 int attachCommand(const Arguments& arguments);
 int reportCommand(const Arguments& arguments);
 int plotCommand(const Arguments& arguments);
+int groupsCommand(const Arguments& arguments);
 int importCommand(const Arguments& arguments);
+int exportCommand(const Arguments& arguments);
+int doctorCommand(const Arguments& arguments);
 
 } // namespace tidemark

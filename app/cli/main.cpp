@@ -21,8 +21,11 @@ constexpr Command kCommands[] = {
     {"run", "Launch a command and record it", runCommand},
     {"attach", "Record running processes", attachCommand},
     {"report", "Say what the memory did", reportCommand},
+    {"groups", "List who holds the memory", groupsCommand},
     {"plot", "Draw runs as a picture", plotCommand},
     {"import", "Turn another tool's file into a run", importCommand},
+    {"export", "Write a run's stacks for other tools", exportCommand},
+    {"doctor", "Say what can be recorded, and how to fix what cannot", doctorCommand},
 };
 
 void printCommands() {

@@ -18,6 +18,25 @@ RecordingCommand::RecordingCommand(Options& options) {
     options.flag("--force", m_force, "Replace the file if it exists");
     options.time("--interval", m_interval, "Time between readings (default: 0.1 s)");
     options.flag("--no-pss", m_noPss, "Do not read PSS and USS");
+    StackOptions& stacks = m_settings.stackOptions;
+    const auto takeMode = [this, &stacks](const std::string& mode) {
+        if (!mode.empty() && mode != "exact" && mode != "sampled")
+            throw Error(quote(mode) + " is not a way to record stacks", "Use --stacks or --stacks=exact.");
+        m_settings.stacks = true;
+        stacks.interval = mode == "exact" ? 0 : stacks.interval;
+    };
+    options.flagWithValue("--stacks", takeMode, "Record sampled allocation stacks; with =exact, every block");
+    const auto takeInterval = [this, &stacks](const std::string& size) {
+        m_settings.stacks = true;
+        stacks.interval = parseSize(size);
+        if (stacks.interval < 64 || stacks.interval > 256 * kMiB)
+            throw Error("the stack interval must be between 64 bytes and 256MiB",
+                        "For every block, use --stacks=exact.");
+    };
+    options.value("--stack-interval", "SIZE", takeInterval, "Mean bytes between two sampled blocks (default: 128KiB)");
+    options.flag("--despite-seccomp", stacks.despiteSeccomp,
+                 "Record stacks of processes that are under a seccomp filter too");
+    options.flag("--debuginfod", m_debuginfod, "Fetch missing debug information from the servers in DEBUGINFOD_URLS");
     options.flag("--gui", m_gui, "Watch the recording in a window");
     options.flag("-q,--quiet", m_quiet, "Print no status line and no summary");
 }
@@ -33,6 +52,13 @@ RecordingResult RecordingCommand::record(std::string_view programName) {
     m_settings.tell = [](const std::string& message) { tell(message); };
     if (m_quiet)
         m_settings.onTick = RecordingOptions().onTick;
+
+    // libdw would contact these servers unasked. The target still gets the variable.
+    constexpr const char* kServers = "DEBUGINFOD_URLS";
+    if (const char* servers = std::getenv(kServers); servers && !m_debuginfod) {
+        m_settings.targetEnvironment[kServers] = servers;
+        unsetenv(kServers);
+    }
 
     const RecorderContext context;
     if (m_gui) {

@@ -23,6 +23,7 @@ private:
     bool m_force = false;
     bool m_gui = false;
     bool m_quiet = false;
+    bool m_debuginfod = false;
 };
 
 } // namespace tidemark

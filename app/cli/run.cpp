@@ -17,6 +17,9 @@ int runCommand(const Arguments& arguments) try {
     options.flag("--capture-output", settings.captureOutput,
                  "Store the command's output in the run instead of passing it on");
     settings.command = options.parseBeforeCommand(arguments);
+    if (noStacks && settings.stacks)
+        throw Error("--no-stacks and --stacks exclude each other", "Give one of them.");
+    settings.stacks = !noStacks;
     const RecordingResult result = command.record(baseName(settings.command.front()));
     return result.targetStatus.value_or(result.failure ? kRunFailed : 0);
 } catch (const Error& error) {

@@ -3,6 +3,7 @@
 #include "model/core/text.h"
 #include "model/system/output_file.h"
 
+#include <atomic>
 #include <cstdio>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -11,7 +12,7 @@ namespace tidemark {
 namespace {
 
 constexpr const char* kClearLine = "\r\033[K";
-bool statusShown = false;
+std::atomic<bool> statusShown = false;
 
 } // namespace
 

@@ -34,7 +34,7 @@ Series totalOf(const Run& run, Metric metric) {
 }
 
 std::string totalLabel(const Run& run, Metric metric) {
-    const std::string label = infoOf(metric).label;
+    const std::string label = std::string(infoOf(metric).label) + (metric >= Metric::Heap ? run.sinceAttach() : "");
     if (!isTree(run))
         return label;
     return "Total " + (label.size() == 3 ? label : lowerCase(label.substr(0, 1)) + label.substr(1));

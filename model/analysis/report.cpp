@@ -1,5 +1,6 @@
 #include "model/analysis/report.h"
 
+#include "model/analysis/attribution.h"
 #include "model/analysis/process_findings.h"
 #include "model/analysis/shape_findings.h"
 #include "model/analysis/verdict.h"
@@ -20,6 +21,9 @@ std::vector<std::string> blindSpots(const Run& run, const Report& report) {
         notes.emplace_back(
             "This run has no PSS, so it cannot show sharing: the total counts shared pages again for every "
             "process, and copy-on-write is invisible.");
+    if (*run.sinceAttach())
+        notes.emplace_back(
+            "Stacks cover only blocks allocated since attach, and not programs that were executed later.");
     Time missed{};
     std::int64_t gaps = 0;
     for (const Event& gap : run.events) {
@@ -79,7 +83,9 @@ Report analyse(const Run& run, Sensitivity sensitivity) {
         }
     }
     addProcessFindings(run, report);
+    addFailedAllocations(run, report);
     judgeGrowth(run, report);
+    nameSites(run, report);
     std::ranges::stable_sort(report.findings, {}, [](const Finding& finding) { return finding.when.from; });
     return report;
 }

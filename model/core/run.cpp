@@ -39,6 +39,10 @@ bool Run::has(std::string_view dimension, std::string_view group) const {
            (group.empty() || found->first.group == group);
 }
 
+const char* Run::sinceAttach() const {
+    return std::ranges::find(events, event::kStacksAttached, &Event::kind) != events.end() ? " since attach" : "";
+}
+
 std::vector<std::string> Run::textsOf(std::string_view eventKind) const {
     std::vector<std::string> texts;
     for (const Event& event : events)

@@ -44,8 +44,10 @@ inline constexpr const char* kHighWater = "high_water"; ///< RSS reached `bytes`
 inline constexpr const char* kGap = "gap";              ///< No readings in the range; text is the reason.
 inline constexpr const char* kMark = "mark";
 inline constexpr const char* kSpan = "span";
-inline constexpr const char* kNotSeen = "not_seen"; ///< Something that the run cannot show.
-inline constexpr const char* kNote = "note";        ///< How the data was obtained or interpreted.
+inline constexpr const char* kNotSeen = "not_seen";                   ///< Something that the run cannot show.
+inline constexpr const char* kNote = "note";                          ///< How the data was obtained or interpreted.
+inline constexpr const char* kAllocationFailed = "allocation_failed"; ///< Text is the stack, a frame to a line.
+inline constexpr const char* kStacksAttached = "stacks_attached";     ///< Stacks cover only what was allocated since.
 } // namespace event
 
 struct Event {
@@ -80,6 +82,7 @@ struct RunInfo {
     bool complete = false;
     bool live = false; ///< A recorder is writing to it now.
     std::string endReason;
+    std::optional<Bytes> stackInterval; ///< Mean bytes between samples; 0 if every block is recorded.
 
     bool imported() const { return source != "run" && source != "attach"; }
 };
@@ -99,6 +102,8 @@ struct Run {
     bool has(std::string_view dimension, std::string_view group = {}) const;
     bool has(Metric metric) const { return has(kMetricDimension, infoOf(metric).key); }
     std::vector<std::string> textsOf(std::string_view eventKind) const;
+    /// " since attach" if the agent joined running processes, and so knows nothing of older blocks. Else empty.
+    const char* sinceAttach() const;
 };
 
 } // namespace tidemark

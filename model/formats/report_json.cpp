@@ -77,7 +77,27 @@ Json toJson(const Run& run, const Lane& lane) {
     return {{"name", lane.name}, {"role", lane.role}, {"folded", lane.folded}, {"generations", generations}};
 }
 
+std::string printed(const Json& json) {
+    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
 } // namespace
+
+std::string groupsJson(const Run& run, const Dimension& dimension, TimeRange range,
+                       const std::vector<GroupFigures>& groups) {
+    Json json{{"by", dimension.key},
+              {"from_s", toSeconds(range.from)},
+              {"to_s", toSeconds(range.to)},
+              {"since_attach", dimension.fromStacks && *run.sinceAttach()},
+              {"groups", Json::array()}};
+    for (const GroupFigures& group : groups)
+        json["groups"].push_back({{"name", group.name},
+                                  {"bytes", group.bytes},
+                                  {"count", orNull(group.count)},
+                                  {"change_bytes", orNull(group.change)},
+                                  {"error_bytes", orNull(group.error)}});
+    return printed(json);
+}
 
 std::string reportJson(const Run& run, const Report& report) {
     static constexpr const char* kPeakSources[] = {"reading", "high_water", "estimate"};
@@ -87,6 +107,7 @@ std::string reportJson(const Run& run, const Report& report) {
               {"source", run.info.source},
               {"started_at_epoch_s", run.info.startedAt ? Json(toSeconds(*run.info.startedAt)) : Json()},
               {"interval_s", toSeconds(run.info.interval)},
+              {"stack_interval_bytes", orNull(run.info.stackInterval)},
               {"duration_s", toSeconds(run.info.duration)},
               {"complete", run.info.complete},
               {"metric", infoOf(report.metric).key},
@@ -113,7 +134,7 @@ std::string reportJson(const Run& run, const Report& report) {
         if (mark.kind == event::kMark || mark.kind == event::kSpan)
             json["marks"].push_back(
                 {{"text", mark.text}, {"start_s", toSeconds(mark.when.from)}, {"end_s", toSeconds(mark.when.to)}});
-    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+    return printed(json);
 }
 
 } // namespace tidemark

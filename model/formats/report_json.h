@@ -1,10 +1,13 @@
 // A report as JSON. Its keys are a promise to scripts: add to them, never change them.
 #pragma once
 
+#include "model/analysis/groups.h"
 #include "model/analysis/report.h"
 
 namespace tidemark {
 
 std::string reportJson(const Run& run, const Report& report);
+std::string groupsJson(const Run& run, const Dimension& dimension, TimeRange range,
+                       const std::vector<GroupFigures>& groups);
 
 } // namespace tidemark

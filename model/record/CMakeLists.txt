@@ -1,1 +1,1 @@
-tidemark_target(record LINKS core system store)
+tidemark_target(record LINKS core system store symbols analysis)

@@ -15,7 +15,7 @@ namespace {
 /// Well under the second that a killed recorder may lose, and often enough for a live plot.
 constexpr Time kCommitPeriod = 400ms;
 /// A tree with thousands of unreadable processes must not bury the report in notes.
-constexpr std::size_t kMostNotSeenNotes = 20;
+constexpr std::size_t kMostNotes = 20;
 
 } // namespace
 
@@ -36,12 +36,15 @@ void Journal::add(Event event) {
     edit([&](Changes& changes) { changes.events.push_back(std::move(event)); });
 }
 
-void Journal::addNotSeen(Time now, const std::string& text) {
+void Journal::addOnce(Event event) {
     const std::scoped_lock lock(m_mutex);
-    if (m_notSeen.size() >= kMostNotSeenNotes || std::ranges::find(m_notSeen, text) != m_notSeen.end())
-        return;
-    m_notSeen.push_back(text);
-    m_pending.events.push_back({.kind = event::kNotSeen, .when = {now, now}, .text = text});
+    std::set<std::string>& texts = m_added[event.kind];
+    if (texts.size() < kMostNotes && texts.insert(event.text).second)
+        m_pending.events.push_back(std::move(event));
+}
+
+void Journal::addNotSeen(Time now, const std::string& text) {
+    addOnce({.kind = event::kNotSeen, .when = {now, now}, .text = text});
 }
 
 std::vector<std::string> Journal::takeRequests() {

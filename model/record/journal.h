@@ -5,6 +5,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <set>
 #include <thread>
 
 namespace tidemark {
@@ -16,7 +17,9 @@ public:
 
     SeriesId announce(SeriesKey key);
     void add(Event event);
-    /// Records once for each distinct text that the run cannot show something.
+    /// Does nothing if an event of this kind and text has been added this way before.
+    void addOnce(Event event);
+    /// Says, once, that the run cannot show something.
     void addNotSeen(Time now, const std::string& text);
     template <typename Edit>
     void edit(Edit change) {
@@ -39,7 +42,7 @@ private:
     mutable std::mutex m_mutex;
     Changes m_pending;
     std::int32_t m_seriesCount = 0;
-    std::vector<std::string> m_notSeen;
+    std::map<std::string, std::set<std::string>> m_added;
     std::vector<std::string> m_requests;
     std::optional<std::string> m_failure;
     std::jthread m_thread;
@@ -61,6 +64,8 @@ public:
     void add(Journal& journal, Metric metric, ProcessId process, Point reading) {
         add(journal, reading, [&] { return SeriesKey::of(metric, process); });
     }
+    bool started() const { return m_id != SeriesId::None; }
+    Time lastTime() const { return m_lastTime; }
     /// Writes the last reading even if it repeats the one before.
     void flush(Journal& journal);
     /// Says that nothing is known from just after the last reading.

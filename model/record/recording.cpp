@@ -3,7 +3,7 @@
 #include "model/core/error.h"
 #include "model/core/text.h"
 #include "model/record/output_capture.h"
-#include "model/record/run_clock.h"
+#include "model/record/stack_recording.h"
 #include "model/store/run_file.h"
 #include "model/system/process_list.h"
 
@@ -51,6 +51,7 @@ private:
     bool launching() const { return m_options.roots.empty(); }
     void startTarget();
     void attach();
+    StackRecording& stacks();
     void loop();
     void handle(const Signal& signal);
     void handle(const std::string& action);
@@ -65,6 +66,9 @@ private:
     Journal m_journal;
     Sampler m_sampler;
     RunClock m_clock;
+    std::mutex m_waiting; ///< Held by whoever may call wait(): this thread, or the one that traces a target.
+    bool m_reapingOwed = false;
+    std::optional<StackRecording> m_stacks;
     std::optional<OutputCapture> m_output;
     int m_child = 0; ///< Until it is reaped; so the PID cannot have been reused.
     Bytes m_sizeBeforeExec = 0;
@@ -75,13 +79,22 @@ private:
     RecordingResult m_result;
 };
 
+StackRecording& Recording::stacks() {
+    if (!m_stacks)
+        m_stacks.emplace(m_journal, m_sampler, m_clock, m_options.interval, m_options.stackOptions, m_options.tell);
+    return *m_stacks;
+}
+
 void Recording::startTarget() {
+    auto environment = m_options.targetEnvironment;
+    if (m_options.stacks)
+        environment.merge(stacks().environmentFor(m_options.command.front()));
     if (m_options.captureOutput)
         m_output.emplace(m_options.path + ".log");
     // The child's high-water mark starts from its time as a copy of us: our own pages, and some of libc.
     m_sizeBeforeExec = m_proc.status(getpid()).value_or(ProcStatus{}).anonymous + 2 * kMiB;
     try {
-        m_child = launch({.arguments = m_options.command, .output = m_output ? &m_output->file() : nullptr}, m_context);
+        m_child = launch({m_options.command, environment, m_output ? &m_output->file() : nullptr}, m_context);
     } catch (const Error&) {
         if (m_output)
             m_output->removeIfCopied();
@@ -101,7 +114,9 @@ void Recording::attach() {
 }
 
 void Recording::reapChildren() {
-    for (;;) {
+    const std::unique_lock lock(m_waiting, std::try_to_lock);
+    m_reapingOwed = !lock;
+    while (lock && launching()) {
         siginfo_t ended{};
         m_childrenLeft = waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0;
         if (!m_childrenLeft || ended.si_pid == 0)
@@ -139,6 +154,8 @@ void Recording::handle(const Signal& signal) {
 void Recording::handle(const std::string& action) {
     if (action == request::kStop) {
         stop("stopped from the window");
+    } else if (action == request::kStartStacks) {
+        stacks().attachToAll(m_waiting);
     } else if (action == request::kEndTarget && launching()) {
         m_askedToEnd = true;
         m_sampler.terminateAll();
@@ -148,6 +165,8 @@ void Recording::handle(const std::string& action) {
 void Recording::checkForEnd(Time now) {
     for (const std::string& action : m_journal.takeRequests())
         handle(action);
+    if (m_reapingOwed)
+        reapChildren();
     if (m_journal.failure())
         stop("writing failed");
     if (m_options.duration && now >= *m_options.duration)
@@ -172,6 +191,8 @@ void Recording::loop() {
         if (now >= due) {
             now = due == Time::zero() ? due : now;
             m_sampler.tick(now);
+            if (due == Time::zero() && m_options.stacks && !launching())
+                stacks().attachToAll(m_waiting);
             m_options.onTick(now, m_sampler.status());
             // Ticks keep to a fixed grid, so that lateness does not add up.
             due = (now / m_options.interval + 1) * m_options.interval;
@@ -192,6 +213,8 @@ RecordingResult Recording::run() {
     launching() ? startTarget() : attach();
     m_claim.keep();
     loop();
+    m_stacks.reset();
+    reapChildren();
     m_sampler.finish();
     if (m_output) {
         m_output->copyTo(m_journal);

@@ -1,7 +1,7 @@
 // One recording from start to end: the clock, the sampling loop, signals, and the launched child.
 #pragma once
 
-#include "model/record/sampler.h"
+#include "model/record/heap_probe.h"
 #include "model/system/launch.h"
 #include "model/system/output_file.h"
 
@@ -14,6 +14,9 @@ struct RecordingOptions {
     Overwrite overwrite = Overwrite::No;
     Time interval = 100ms;
     bool pss = true;
+    bool stacks = false; ///< From the start. A viewer can ask for them later.
+    StackOptions stackOptions;
+    std::map<std::string, std::string> targetEnvironment; ///< Added to ours, for a launched program.
 
     // Launching:
     std::vector<std::string> command;

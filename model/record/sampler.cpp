@@ -23,9 +23,8 @@ Sampler::Sampler(Journal& journal, const Proc& proc, SamplerOptions options)
 }
 
 WatchedProcess* Sampler::member(int pid) {
-    const auto found = std::ranges::find(m_members.rbegin(), m_members.rend(), pid,
-                                         [](const WatchedProcess& process) { return process.handle().pid(); });
-    return found == m_members.rend() ? nullptr : &*found;
+    const auto found = m_byPid.find(pid);
+    return found == m_byPid.end() ? nullptr : found->second;
 }
 
 WatchedProcess* Sampler::adopt(const ProcStat& stat, int parentPid, bool bornInRun) {
@@ -34,11 +33,12 @@ WatchedProcess* Sampler::adopt(const ProcStat& stat, int parentPid, bool bornInR
         return nullptr;
     const WatchedProcess* parent = member(parentPid);
     m_treeChanged = true;
-    return &m_members.emplace_back(m_journal, m_proc, std::move(*handle), stat,
-                                   Process{.id = ProcessId(++m_processCount),
-                                           .parent = parent ? parent->process().id : ProcessId::Tree,
-                                           .life = {m_tick.time, m_tick.time},
-                                           .bornInRun = bornInRun});
+    return m_byPid[stat.pid] =
+               &m_members.emplace_back(m_journal, m_proc, std::move(*handle), stat,
+                                       Process{.id = ProcessId(++m_processCount),
+                                               .parent = parent ? parent->process().id : ProcessId::Tree,
+                                               .life = {m_tick.time, m_tick.time},
+                                               .bornInRun = bornInRun});
 }
 
 void Sampler::addRoot(const ProcStat& stat) {
@@ -103,6 +103,10 @@ void Sampler::forget(std::list<WatchedProcess>::iterator process) {
         if (root.id == process->process().id)
             root = {root.id, process->process().name, process->process().command, m_options.follow};
     m_largestPeak = std::max(m_largestPeak, process->process().peakRss.value_or(0));
+    const int pid = process->handle().pid();
+    m_lastOwners[pid] = {process->process().id, process->process().life.to};
+    if (member(pid) == &*process)
+        m_byPid.erase(pid);
     m_members.erase(process);
     m_treeChanged = true;
 }
@@ -139,12 +143,40 @@ void Sampler::tick(Time now) {
     discover();
     readAll();
     startSweep();
-    if (m_status.rss == 0 && !m_options.follow)
-        return; // The run ends with its last reading.
+    if (m_status.rss > 0 || m_options.follow) // Otherwise the run ended with the reading before.
+        extendTo(now);
+}
+
+void Sampler::extendTo(Time time) {
+    m_duration = std::max(m_duration, time);
     m_journal.edit([&](Changes& changes) {
-        changes.duration = std::max(changes.duration, now);
+        changes.duration = m_duration;
         changes.ticks = m_tick.number;
     });
+}
+
+Time Sampler::duration() const {
+    const std::scoped_lock lock(m_mutex);
+    return m_duration;
+}
+
+Sampler::Identity Sampler::identify(int pid, Time since) {
+    const std::scoped_lock lock(m_mutex);
+    if (const WatchedProcess* process = member(pid))
+        return {process->process().id};
+    if (const auto last = m_lastOwners.find(pid);
+        last != m_lastOwners.end() && last->second.second + m_options.interval + 1s >= since)
+        return {last->second.first, true, last->second.second};
+    const auto stat = m_proc.stat(pid);
+    return {.ended = !stat || stat->hasExited()};
+}
+
+ProcessId Sampler::addUnseen(int pid, const std::string& name, TimeRange life) {
+    const std::scoped_lock lock(m_mutex);
+    const Process process{.id = ProcessId(++m_processCount), .pid = pid, .name = name, .life = life, .ended = true};
+    m_journal.edit([&](Changes& changes) { changes.processes[process.id] = {process}; });
+    extendTo(life.to);
+    return process.id;
 }
 
 void Sampler::startSweep() {
@@ -197,7 +229,7 @@ void Sampler::reaped(Time now, const ReapedChild& child) {
     process->end(now, child.waitStatus);
     forget(process);
     m_nextScan = {};
-    m_journal.edit([&](Changes& changes) { changes.duration = std::max(changes.duration, now); });
+    extendTo(now);
 }
 
 void Sampler::terminateAll() {
@@ -211,6 +243,7 @@ void Sampler::finish() {
     collectSweep(1s);
     for (WatchedProcess& process : m_members)
         process.release();
+    m_byPid.clear();
     m_members.clear();
     m_totalRss.flush(m_journal);
     m_totalPss.flush(m_journal);

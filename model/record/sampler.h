@@ -6,6 +6,7 @@
 #include "model/record/watched_process.h"
 
 #include <list>
+#include <unordered_map>
 
 namespace tidemark {
 
@@ -46,6 +47,18 @@ public:
     /// Nothing is left to record or to wait for.
     bool done() const;
     std::vector<int> pids() const;
+    /// The time of the last reading, or of the last exit if that came later.
+    Time duration() const;
+
+    struct Identity {
+        ProcessId process{}; ///< `Tree` if no tick has seen it.
+        bool ended = false;
+        std::optional<Time> end;
+    };
+    /// The process that had this PID at about `since`.
+    Identity identify(int pid, Time since);
+    /// Gives a row to a process that came and went between two ticks.
+    ProcessId addUnseen(int pid, const std::string& name, TimeRange life);
 
 private:
     struct Root {
@@ -57,6 +70,7 @@ private:
 
     WatchedProcess* adopt(const ProcStat& stat, int parentPid, bool bornInRun);
     WatchedProcess* member(int pid);
+    void extendTo(Time time);
     void discover();
     void fillVacancies();
     void noticeStall(Time now);
@@ -71,7 +85,10 @@ private:
     mutable std::mutex m_mutex;
     TreeFinder m_finder;
     std::list<WatchedProcess> m_members;
+    std::unordered_map<int, WatchedProcess*> m_byPid;
+    std::unordered_map<int, std::pair<ProcessId, Time>> m_lastOwners; ///< Of each PID whose process has ended.
     std::vector<Root> m_roots;
+    Time m_duration{};
     std::int32_t m_processCount = 0;
     Tick m_tick;
     Time m_nextScan{};

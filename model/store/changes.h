@@ -1,7 +1,7 @@
 // What a source hands to the store in one commit.
 #pragma once
 
-#include "model/core/run.h"
+#include "model/core/stacks.h"
 
 namespace tidemark {
 
@@ -28,12 +28,21 @@ struct Changes {
     std::optional<Time> startedAt;
     Time duration{};
     std::int64_t ticks = 0;
+
+    std::optional<Bytes> stackInterval;
+    // These three take the next ids of their kind, in order.
+    std::vector<SourceFrame> frames;
+    std::vector<StackNode> stackNodes;
+    std::vector<std::string> threadNames;
+    std::vector<HeapSnapshot> heapSnapshots;
+    std::vector<AllocatedTotal> allocated; ///< Added to the totals so far.
 };
 
 /// What a viewer can ask of a running recorder. Requests travel through the run file, like everything else.
 namespace request {
 inline constexpr const char* kStop = "stop";            ///< End the recording and leave the target running.
 inline constexpr const char* kEndTarget = "end-target"; ///< Send SIGTERM to a launched program.
+inline constexpr const char* kStartStacks = "start-stacks";
 } // namespace request
 
 } // namespace tidemark

@@ -59,6 +59,16 @@ void executeSql(SQLite::Database& database, const char* sql, const Values&... va
     bound(statement, values...).exec();
 }
 
+/// Runs `sql` for each item, with the tuple that `valuesOf` makes of it.
+template <typename Items, typename ValuesOf>
+void insertEach(SQLite::Database& database, const char* sql, const Items& items, ValuesOf valuesOf) {
+    if (items.empty())
+        return;
+    SQLite::Statement statement(database, sql);
+    for (const auto& item : items)
+        std::apply([&](const auto&... values) { bound(statement, values...).exec(); }, valuesOf(item));
+}
+
 /// Reads the columns of a statement's current row from left to right.
 class Row {
 public:

@@ -41,12 +41,12 @@ const Run& RunReader::refresh(const SeriesChoice& choice) try {
 void RunReader::readInfo(SQLite::Database& database) {
     SQLite::Statement query(database,
                             "SELECT command, source, host, started_at_us, interval_us, duration_us, complete, "
-                            "recorder, end_reason, ticks FROM run");
+                            "recorder, end_reason, stack_interval, ticks FROM run");
     requireSound(query.executeStep(), "its description is missing");
     Row row(query);
     m_run.info = {row.text(), row.text(), row.text(),         row.optional<Time>(),
                   row.time(), row.time(), row.integer() != 0, recorderIsRunning(m_path, row.text()),
-                  row.text()};
+                  row.text(), row.size()};
     m_ticks = row.size().value_or(0);
 }
 

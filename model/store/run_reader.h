@@ -14,8 +14,9 @@ namespace tidemark {
 
 /// Which series to load. The others appear in the run with no points.
 struct SeriesChoice {
-    std::set<Metric> metrics{Metric::Rss, Metric::Pss, Metric::File, Metric::SharedMemory, Metric::Swap, Metric::Heap};
-    std::set<std::string> dimensions;
+    std::set<Metric> metrics{Metric::Rss,  Metric::Pss,  Metric::File,  Metric::SharedMemory,
+                             Metric::Swap, Metric::Heap, Metric::Mapped};
+    std::set<std::string> dimensions{"site"};
 
     bool includes(const SeriesKey& key) const;
     bool operator==(const SeriesChoice&) const = default;

@@ -3,6 +3,7 @@
 #include "model/core/text.h"
 #include "model/core/version.h"
 #include "model/store/database.h"
+#include "model/store/heap_tables.h"
 #include "model/store/schema.h"
 #include "model/store/series_writer.h"
 
@@ -28,7 +29,8 @@ struct RunWriter::State {
 
     std::string path;
     SQLite::Database database;
-    SeriesWriter series{database};
+    NameTable names{database};
+    SeriesWriter series{database, names};
     std::int64_t revision = 0;
     std::int64_t lastRequest = 0;
 };
@@ -68,11 +70,9 @@ void RunWriter::State::writeProcesses(const Changes& changes) {
 }
 
 void RunWriter::State::writeEvents(const Changes& changes) {
-    if (!changes.events.empty()) {
-        SQLite::Statement insert(database, "INSERT INTO event VALUES (NULL,?,?,?,?,?,?,?)");
-        for (const Event& e : changes.events)
-            bound(insert, e.kind, e.when.from, e.when.to, e.process, validUtf8(e.text), e.bytes, e.stack).exec();
-    }
+    insertEach(database, "INSERT INTO event VALUES (NULL,?,?,?,?,?,?,?)", changes.events, [](const Event& e) {
+        return std::tuple(e.kind, e.when.from, e.when.to, e.process, validUtf8(e.text), e.bytes, e.stack);
+    });
     if (!changes.output.empty()) {
         executeSql(database, "INSERT INTO output (bytes) VALUES (?)", std::span<const char>(changes.output));
         executeSql(database, "DELETE FROM output WHERE id <= ?", database.getLastInsertRowid() - kOutputRowsKept);
@@ -85,6 +85,7 @@ void RunWriter::commit(const Changes& changes) try {
     ++state.revision;
     state.writeProcesses(changes);
     state.series.add(changes);
+    writeHeapChanges(state.database, state.names, changes);
     state.writeEvents(changes);
     executeSql(state.database, "UPDATE run SET duration_us = ?, ticks = ?, started_at_us = coalesce(?, started_at_us)",
                changes.duration, changes.ticks, changes.startedAt);

@@ -12,7 +12,7 @@ CREATE TABLE run (
     command TEXT NOT NULL, source TEXT NOT NULL, host TEXT NOT NULL, written_by TEXT NOT NULL,
     started_at_us INTEGER, interval_us INTEGER NOT NULL, duration_us INTEGER NOT NULL DEFAULT 0,
     ticks INTEGER NOT NULL DEFAULT 0, complete INTEGER NOT NULL DEFAULT 0, end_reason TEXT NOT NULL DEFAULT '',
-    recorder TEXT);
+    recorder TEXT, stack_interval INTEGER);
 CREATE TABLE process (
     id INTEGER PRIMARY KEY, revision INTEGER NOT NULL, parent INTEGER, pid INTEGER, parent_pid INTEGER,
     name TEXT NOT NULL, command TEXT NOT NULL, start_us INTEGER NOT NULL, end_us INTEGER,
@@ -33,6 +33,18 @@ CREATE TABLE event (
 CREATE INDEX event_mark ON event (id) WHERE kind = 'mark';
 CREATE TABLE output (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
 CREATE TABLE request (id INTEGER PRIMARY KEY, action TEXT NOT NULL);
+CREATE TABLE frame (
+    id INTEGER PRIMARY KEY, function INTEGER NOT NULL, file INTEGER NOT NULL, line INTEGER NOT NULL,
+    module INTEGER NOT NULL, inlined INTEGER NOT NULL);
+CREATE TABLE stack (id INTEGER PRIMARY KEY, caller INTEGER, frame INTEGER NOT NULL);
+CREATE TABLE thread (id INTEGER PRIMARY KEY, name TEXT NOT NULL);
+CREATE TABLE heap (
+    id INTEGER PRIMARY KEY, process INTEGER NOT NULL, time_us INTEGER NOT NULL, whole INTEGER NOT NULL,
+    holdings BLOB NOT NULL);
+CREATE INDEX heap_moment ON heap (process, time_us, whole);
+CREATE TABLE allocated (
+    process INTEGER NOT NULL, stack INTEGER NOT NULL, bytes INTEGER NOT NULL, blocks INTEGER NOT NULL,
+    variance INTEGER NOT NULL, PRIMARY KEY (process, stack)) WITHOUT ROWID;
 
 CREATE VIEW processes AS
 SELECT p.id AS process_id, p.parent AS parent_process_id, p.pid, p.parent_pid, p.name, p.command,

@@ -1,6 +1,5 @@
 #include "model/store/series_writer.h"
 
-#include "model/core/text.h"
 #include "model/store/chunk.h"
 
 namespace tidemark {
@@ -22,19 +21,11 @@ std::vector<Point> readChunk(SQLite::Statement& query, std::int64_t id) {
     return unpackChunk(chunk);
 }
 
-std::int64_t SeriesWriter::nameId(const std::string& text) {
-    const auto [entry, isNew] = m_names.try_emplace(text, m_names.size() + 1);
-    if (isNew)
-        executeSql(m_database, "INSERT INTO name VALUES (?, ?)", entry->second, validUtf8(text));
-    return entry->second;
-}
-
 void SeriesWriter::add(const Changes& changes) {
-    if (!changes.newSeries.empty()) {
-        SQLite::Statement insert(m_database, "INSERT INTO series VALUES (?, ?, ?, ?)");
-        for (const auto& [id, key] : changes.newSeries)
-            bound(insert, id, key.process, nameId(key.dimension), nameId(key.group)).exec();
-    }
+    insertEach(m_database, "INSERT INTO series VALUES (?, ?, ?, ?)", changes.newSeries, [&](const auto& series) {
+        const auto& [id, key] = series;
+        return std::tuple(id, key.process, m_names.idOf(key.dimension), m_names.idOf(key.group));
+    });
     if (changes.samples.empty())
         return;
     m_recent.insert(m_recent.end(), changes.samples.begin(), changes.samples.end());

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/store/changes.h"
-#include "model/store/database.h"
+#include "model/store/name_table.h"
 
 #include <unordered_map>
 
@@ -11,17 +11,15 @@ namespace tidemark {
 /// Every call belongs inside a transaction.
 class SeriesWriter {
 public:
-    explicit SeriesWriter(SQLite::Database& database) : m_database(database) {}
+    SeriesWriter(SQLite::Database& database, NameTable& names) : m_database(database), m_names(names) {}
 
     void add(const Changes& changes);
     /// Moves the plain rows into chunks.
     void fold();
 
 private:
-    std::int64_t nameId(const std::string& text);
-
     SQLite::Database& m_database;
-    std::unordered_map<std::string, std::int64_t> m_names;
+    NameTable& m_names;
     std::vector<Sample> m_recent;
     /// For each series, its last chunk while that is small enough to be worth extending.
     std::unordered_map<SeriesId, std::int64_t> m_openChunks;

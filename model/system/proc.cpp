@@ -82,9 +82,11 @@ std::optional<ProcStatus> parseStatus(std::string_view text) {
     ProcStatus status;
     forEachField(text, [&](std::string_view key, std::string_view rest) {
         if (key == "Tgid")
-            status.threadGroup = status.innermostPid = takeInteger(rest);
-        else if (key == "NStgid")
-            status.innermostPid = parseInteger(rest.substr(rest.rfind('\t') + 1)).value_or(status.threadGroup);
+            status.threadGroup = takeInteger(rest);
+        else if (key == "CapEff")
+            status.capabilities = parseInteger(takeWord(rest), 16).value_or(0);
+        else if (key == "Seccomp_filters")
+            status.seccompFilters = takeInteger(rest);
         else if (key == "Uid")
             status.uid = takeInteger(rest);
         else if (key == "TracerPid")

@@ -33,8 +33,9 @@ struct ProcStatus {
     int uid = 0;
     int tracer = 0;
     int seccompMode = 0;
-    int innermostPid = 0;     ///< As the process sees itself, in its own PID namespace.
-    std::optional<Bytes> rss; ///< Absent for a zombie or a kernel thread.
+    int seccompFilters = 0;
+    std::int64_t capabilities = 0; ///< The effective set.
+    std::optional<Bytes> rss;      ///< Absent for a zombie or a kernel thread.
     Bytes anonymous = 0;
     Bytes file = 0;
     Bytes sharedMemory = 0;

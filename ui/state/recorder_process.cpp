@@ -22,6 +22,8 @@ std::vector<std::string> RecordRequest::recorderArguments(const std::string& pat
         arguments.insert(arguments.begin(), "pkexec");
     if (!pss)
         arguments.emplace_back("--no-pss");
+    if (stacks || !pid)
+        arguments.emplace_back(stacks ? "--stacks" : "--no-stacks");
     if (follow)
         arguments.emplace_back("--follow");
     if (pid) {

@@ -1,6 +1,7 @@
 #include "ui/windows/attach_form.h"
 
 #include "model/core/text.h"
+#include "model/record/agent_checks.h"
 #include "ui/panels/labels.h"
 #include "ui/state/qt_text.h"
 
@@ -131,17 +132,20 @@ void AttachForm::examineChosen() {
         return;
     m_examineJob.request([this, pid](const std::stop_token&) {
         const QString problem = asSentence(qs(permissionProblem(Proc(), pid)));
-        const bool canElevate = !QStandardPaths::findExecutable("pkexec").isEmpty();
-        return [this, pid, problem, canElevate] {
+        const auto obstacle = attachObstacle(Proc(), pid);
+        const bool needsRoot = !problem.isEmpty() || (obstacle && obstacle->remedy.find("sudo") != std::string::npos);
+        const bool canElevate = needsRoot && !QStandardPaths::findExecutable("pkexec").isEmpty();
+        const QString limits =
+            !problem.isEmpty() ? problem + ". Its RSS can still be recorded." +
+                                     (canElevate ? "" : " For the rest, install pkexec or use sudo tidemark attach.")
+            : obstacle ? "No stacks for this process: " + qs(obstacle->text())
+                       : QString();
+        return [this, pid, limits, canElevate] {
             if (pid != chosenPid())
                 return;
-            m_elevate->setVisible(!problem.isEmpty() && canElevate);
-            setTone(*m_limits, problem.isEmpty() ? "muted" : "alarm");
-            m_limits->setText(
-                problem.isEmpty()
-                    ? "Everything can be recorded for this process."
-                    : problem + ". Its RSS can still be recorded." +
-                          (canElevate ? "" : " For the rest, install pkexec or use sudo tidemark attach."));
+            m_elevate->setVisible(canElevate);
+            setTone(*m_limits, limits.isEmpty() ? "muted" : "alarm");
+            m_limits->setText(limits.isEmpty() ? "Everything can be recorded for this process." : limits);
         };
     });
 }

@@ -60,6 +60,7 @@ private:
     QList<QAction*> m_runActions;
     QList<QAction*> m_liveActions;
     QAction* m_endTarget = nullptr;
+    QAction* m_startStacks = nullptr;
     QMenu* m_mprofMenu = nullptr;
     std::unique_ptr<RunSession> m_session;
     std::unique_ptr<RunView> m_view;

@@ -46,6 +46,8 @@ void MainWindow::buildMenus() {
     recording->addSeparator();
     QAction* stop = add(recording, "stop", "&Stop recording", QKeySequence("Ctrl+."), [this] { send(request::kStop); });
     stop->setIconText("■ Stop");
+    m_startStacks = add(recording, "startStacks", "Start recording s&tacks", QKeySequence("Ctrl+T"),
+                        [this] { send(request::kStartStacks); });
     m_endTarget = add(recording, "endTarget", "&End the program (SIGTERM)", {}, [this] { send(request::kEndTarget); });
     QAction* mark = add(recording, "mark", "Add &mark…", QKeySequence("Ctrl+M"), [this] {
         const auto& selection = m_session->view().viewport().selection;
@@ -53,7 +55,7 @@ void MainWindow::buildMenus() {
     });
     m_liveActions << stop;
     m_runActions << exportAction << mark;
-    bar->addActions({openAction, stop, mark, exportAction});
+    bar->addActions({openAction, stop, m_startStacks, mark, exportAction});
     auto* spacer = new QWidget;
     spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     bar->addWidget(spacer);
@@ -103,6 +105,7 @@ void MainWindow::updateControls() {
         action->setEnabled(bool(snapshot));
     for (QAction* action : std::as_const(m_liveActions))
         action->setEnabled(live());
+    m_startStacks->setVisible(live() && !snapshot.run->has(Metric::Heap));
     m_endTarget->setEnabled(live() && snapshot.run->info.source == "run");
     m_mprofMenu->menuAction()->setVisible(snapshot && !snapshot.isRunFile && snapshot.run->info.source == "mprof" &&
                                           isTree(*snapshot.run));

@@ -1,6 +1,10 @@
 #include "ui/windows/run_view.h"
 
+#include "ui/panels/call_tree.h"
 #include "ui/panels/findings_panel.h"
+#include "ui/panels/flame_graph.h"
+#include "ui/panels/group_table.h"
+#include "ui/panels/holder_controls.h"
 #include "ui/panels/process_table.h"
 #include "ui/panels/text_panels.h"
 #include "ui/state/qt_text.h"
@@ -18,7 +22,20 @@ RunView::RunView(RunSession& session) : m_session(session), m_timeline(new Timel
     m_tabs->setObjectName("panels");
     m_tabs->setDocumentMode(true);
     m_tabs->tabBar()->setDrawBase(false);
-    m_tabs->addTab(new ProcessTable(session), "Processes");
+    auto* queries = new HolderQueries(session, this);
+    auto* groups = new GroupTable(*queries);
+    m_tabs->addTab(withHolderControls(*queries, groups, false), "Groups");
+    m_tabs->addTab(makeFlamePanel(*queries), "Flame graph");
+    m_tabs->addTab(withHolderControls(*queries, new CallTree(*queries), true), "Call tree");
+    m_tabs->setCurrentIndex(m_tabs->addTab(new ProcessTable(session), "Processes"));
+    connect(groups, &GroupTable::stacksRequested, m_tabs, [this] { m_tabs->setCurrentIndex(1); });
+    connect(
+        &session, &RunSession::updated, this,
+        [this] {
+            if (m_session.snapshot().run->info.stackInterval)
+                m_tabs->setCurrentIndex(0);
+        },
+        Qt::SingleShotConnection);
     m_tabs->addTab(makeOutputPanel(session), "Output");
     m_tabs->addTab(makeDetailsPanel(session), "Run details");
     m_selection->setContentsMargins(0, 7, 12, 7);
@@ -31,7 +48,7 @@ RunView::RunView(RunSession& session) : m_session(session), m_timeline(new Timel
         splitter->setCollapsible(0, false);
     }
     m_sides->setSizes({1000, 330});
-    m_rows->setSizes({560, 230});
+    m_rows->setSizes({540, 250});
     m_sides->restoreState(QSettings().value("layout/sides").toByteArray());
     m_rows->restoreState(QSettings().value("layout/rows").toByteArray());
     auto* whole = new QVBoxLayout(this);

@@ -1,0 +1,48 @@
+// What the hooks call once their fast paths have decided that something may be worth recording.
+// Nothing here changes errno, prints, or keeps a lock.
+#pragma once
+
+#include "app/agent/byte_sampler.h"
+#include "app/agent/modules.h"
+#include "app/agent/ring_writer.h"
+#include "app/agent/sampled_set.h"
+
+namespace tidemark::agent {
+
+struct ThreadState {
+    ByteSampler sampler;
+    AddressRange readableStack;
+    std::uint32_t connection; ///< Which ring the sampler was set up for.
+    std::uint32_t id;
+    std::uint32_t samples;
+    std::uint32_t forkNumber;
+    bool busy; ///< Inside the agent, so a signal handler's allocation is passed over.
+};
+
+#pragma GCC visibility push(hidden)
+extern constinit thread_local ThreadState self;
+extern SampledSet sampledBlocks;
+#pragma GCC visibility pop
+
+/// Calls from `allocator` are its own business, and never recorded.
+protocol::AttachResult connect(const char* settings, protocol::Origin origin, AddressRange allocator,
+                               bool hasOwnMalloc);
+
+/// The thread's budget does not cover `size`. `block` is null if the allocation failed. Returns whether it was
+/// recorded.
+bool noteAllocation(void* block, std::size_t size, const void* caller);
+void noteFailure(std::size_t size, const void* caller);
+/// Before the real call, since another thread may be given the address the moment it is free.
+void noteFree(void* block);
+
+/// Before a call that may move a block (`length` 0) or a mapping. If true, the outcome must be noted.
+bool noteHold(void* address, std::size_t length);
+void noteHoldEnded(void* address, std::size_t length, bool unmoved);
+void noteMap(void* address, std::size_t length, const void* caller);
+void noteRemap(void* address, std::size_t length, const void* caller);
+void noteUnmap(void* address, std::size_t length, const void* caller);
+
+void noteExec(bool starting);
+void noteModuleUnloaded();
+
+} // namespace tidemark::agent

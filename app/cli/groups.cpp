@@ -1,0 +1,75 @@
+#include "app/cli/commands.h"
+#include "app/cli/moment_options.h"
+#include "app/cli/reading_options.h"
+#include "app/cli/terminal.h"
+#include "model/analysis/heap_profile.h"
+#include "model/analysis/report.h"
+#include "model/core/error.h"
+#include "model/core/text.h"
+#include "model/formats/report_json.h"
+#include "model/formats/text_table.h"
+#include "model/store/heap_tables.h"
+
+#include <fmt/format.h>
+
+namespace tidemark {
+namespace {
+
+std::string groupsText(const Run& run, const Dimension& dimension, const HeapQuestion& question,
+                       const std::vector<GroupFigures>& groups) {
+    constexpr std::size_t kMostRows = 30;
+    const bool changes = question.kind == HeapQuestion::Kind::Changed;
+    std::vector<TextRow> rows{{"Size", changes ? "Change" : "", dimension.fromStacks ? "Error" : "",
+                               dimension.fromStacks ? "Blocks" : "", dimension.label}};
+    for (const GroupFigures& group : std::span(groups).first(std::min(groups.size(), kMostRows)))
+        rows.push_back({formatSize(group.bytes), group.change ? formatChange(*group.change) : "",
+                        !group.error        ? ""
+                        : *group.error == 0 ? "exact"
+                                            : "±" + formatSize(*group.error),
+                        group.count ? std::to_string(*group.count) : "", printable(group.name)});
+    return describeQuestion(run, question, dimension.fromStacks ? std::nullopt : std::optional(headlineMetric(run))) +
+           "\n" + (groups.empty() ? "  Nothing.\n" : textTable(rows, "rrrrl")) +
+           (groups.size() > kMostRows
+                ? fmt::format("  and {} smaller; --json lists them all\n", groups.size() - kMostRows)
+                : "");
+}
+
+} // namespace
+
+int groupsCommand(const Arguments& arguments) {
+    Options options("groups", "FILE --by DIMENSION [OPTIONS]",
+                    "Lists who held the memory at a moment, or what changed in a range.");
+    std::string by;
+    bool json = false;
+    std::vector<const char*> keys;
+    keys.reserve(kDimensions.size());
+    for (const Dimension& dimension : kDimensions)
+        keys.push_back(dimension.key);
+    options.text("--by", "DIMENSION", by, fmt::to_string(fmt::join(keys, ", ")));
+    const MomentOptions moment(options);
+    options.flag("--json", json, "Print JSON");
+    ReadingOptions reading;
+    reading.declareImport(options);
+    const std::string path = options.parse(arguments, 1, 1).front();
+    const Dimension& dimension = dimensionNamed(by);
+    SeriesChoice choice;
+    choice.dimensions.clear();
+    if (!dimension.fromStacks)
+        choice.dimensions.insert(by);
+    const Run run = reading.open(path, choice);
+    requireDimension(run, dimension);
+
+    const HeapQuestion question = moment.questionFor(run, dimension.fromStacks);
+    if (question.kind == HeapQuestion::Kind::Allocated && by == "thread")
+        throw Error("--allocated is not kept for each thread", "Use --by site or library.");
+    const std::vector<GroupFigures> groups =
+        dimension.fromStacks
+            ? figuresOf(HeapReader(path).answer(run, question), dimension, run.info.stackInterval.value_or(0),
+                        question.kind == HeapQuestion::Kind::Changed)
+            : figuresOf(groupsOf(run, lanesOf(run, {}), dimension, headlineMetric(run), question.process),
+                        question.range);
+    print(json ? groupsJson(run, dimension, question.range, groups) : groupsText(run, dimension, question, groups));
+    return 0;
+}
+
+} // namespace tidemark

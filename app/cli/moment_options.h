@@ -1,0 +1,27 @@
+// The options that choose a process and a moment or a range, shared by `groups` and `export`.
+#pragma once
+
+#include "app/cli/options.h"
+#include "model/core/stacks.h"
+
+namespace tidemark {
+
+class MomentOptions {
+public:
+    explicit MomentOptions(Options& options);
+
+    /// `ofStacks` makes "peak" the heap's peak and not the headline's. Throws if the choice does not fit the run.
+    HeapQuestion questionFor(const Run& run, bool ofStacks) const;
+
+private:
+    ProcessId processIn(const Run& run) const;
+
+    std::string m_pid;
+    std::string m_at;
+    std::string m_from;
+    std::string m_to;
+    bool m_surviving = false;
+    bool m_allocated = false;
+};
+
+} // namespace tidemark

@@ -1,0 +1,131 @@
+#include "model/analysis/attribution.h"
+
+#include "model/analysis/shape_findings.h"
+#include "model/core/text.h"
+
+#include <fmt/format.h>
+
+namespace tidemark {
+namespace {
+
+/// A site is named only if it explains this share of the change in resident memory.
+constexpr double kLeastShare = 0.2;
+constexpr std::size_t kMostSites = 3;
+/// Looking through every site for every notch would take quadratic time, so only the largest findings get names.
+constexpr std::size_t kMostAttributed = 300;
+
+using Spans = std::multimap<ProcessId, TimeRange>;
+
+/// Where to compare before and after. `Tree` stands for every process.
+Spans spansOf(const Run& run, const Finding& finding) {
+    Spans spans;
+    for (const TrendLine& line : finding.lines)
+        spans.emplace(line.process, TimeRange{line.from.time, line.to.time});
+    // The allocator gives pages back, and the program touches them, a moment apart from the call itself.
+    if (finding.kind == FindingKind::Notch || finding.kind == FindingKind::Step)
+        spans.emplace(finding.process,
+                      TimeRange{finding.when.from - run.info.interval, finding.when.to + run.info.interval});
+    else if (finding.kind == FindingKind::Spike)
+        spans.emplace(finding.process, finding.when);
+    return spans;
+}
+
+Bytes changeIn(const Series& series, TimeRange span, const Finding& finding) {
+    const Time from = std::max(span.from, Time::zero());
+    const Time to = std::min(span.to, series.end());
+    if (to < from)
+        return 0;
+    const Bytes before = series.valueAt(from).value_or(0);
+    if (finding.kind == FindingKind::Spike)
+        return series.extremes(TimeRange{from, to}).highest - before;
+    if (finding.kind == FindingKind::Notch)
+        return series.extremes(TimeRange{from, finding.when.from}).highest -
+               series.extremes(TimeRange{std::min(to, finding.when.to), to}).lowest;
+    if (finding.kind == FindingKind::Step)
+        return series.valueAt(to).value_or(before) - before;
+    // Troughs, so that garbage which happens to be uncollected at the end is not blamed.
+    const auto troughs = finding.evidence.find("through_troughs");
+    const Extremes late = series.extremes(TimeRange{to - (to - from) / (std::get<bool>(troughs->second) ? 4 : 50), to});
+    return late.known() ? late.lowest - before : 0;
+}
+
+/// Largest first.
+std::vector<std::pair<Bytes, std::string>> responsibleSites(const Run& run, const Finding& finding) {
+    const Spans spans = spansOf(run, finding);
+    std::vector<std::pair<Bytes, std::string>> sites;
+    for (auto entry = run.series.lower_bound({"site"}); entry != run.series.end() && entry->first.dimension == "site";
+         ++entry) {
+        const auto& [key, series] = *entry;
+        Bytes change = 0;
+        for (const ProcessId process : {key.process, ProcessId::Tree})
+            for (auto [span, end] = spans.equal_range(process); span != end && !series.empty(); ++span)
+                change += std::max<Bytes>(0, changeIn(series, span->second, finding));
+        if (change > 0 && (sites.empty() || sites.back().second != key.group))
+            sites.emplace_back(0, key.group);
+        if (change > 0)
+            sites.back().first += change;
+    }
+    std::erase_if(sites, [&](const auto& site) { return double(site.first) < kLeastShare * double(*finding.bytes); });
+    std::ranges::sort(sites, std::greater());
+    sites.resize(std::min(sites.size(), kMostSites));
+    return sites;
+}
+
+} // namespace
+
+void nameSites(const Run& run, Report& report) {
+    if (!run.has("site"))
+        return;
+    std::vector<Finding*> findings;
+    for (Finding& finding : report.findings)
+        if (finding.bytes > 0 && !spansOf(run, finding).empty())
+            findings.push_back(&finding);
+    std::ranges::stable_sort(findings, std::greater(), &Finding::bytes);
+    findings.resize(std::min(findings.size(), kMostAttributed));
+    bool verdictNamed = report.verdict.growing != true;
+    for (Finding* finding : findings) {
+        const auto sites = responsibleSites(run, *finding);
+        std::vector<std::string> names;
+        names.reserve(sites.size());
+        for (const auto& [bytes, name] : sites)
+            names.push_back(printable(name));
+        finding->evidence["sites"] = names;
+        if (sites.empty())
+            continue;
+        finding->evidence["site_bytes"] = sites.front().first;
+        const double share = std::min(1.0, double(sites.front().first) / double(*finding->bytes));
+        const std::string sentence =
+            finding->kind == FindingKind::Notch
+                ? fmt::format(" Blocks from {} were freed then.", names.front())
+                : fmt::format(" {} comes from {}.",
+                              share > 0.95 ? "Nearly all of it" : fmt::format("About {:.0f}%", share * 100),
+                              names.front());
+        finding->summary += sentence;
+        if (finding->kind == FindingKind::Growth && std::get<bool>(finding->evidence["ongoing"]) &&
+            !std::exchange(verdictNamed, true))
+            report.verdict.summary += sentence;
+    }
+}
+
+void addFailedAllocations(const Run& run, Report& report) {
+    for (const Event& failure : run.events) {
+        const Process* process = run.process(failure.process);
+        if (failure.kind != event::kAllocationFailed || !process)
+            continue;
+        std::vector<std::string> stack;
+        for (const std::string_view frame : split(failure.text, '\n'))
+            stack.push_back(printable(frame));
+        const std::string size = failure.bytes ? formatSize(*failure.bytes) : "an impossible size";
+        report.findings.push_back({FindingKind::AllocationFailed,
+                                   process->id,
+                                   failure.when,
+                                   failure.bytes,
+                                   {},
+                                   "Allocation failed: " + size,
+                                   fmt::format("{} asked for {} at {} in {}, and was refused.", process->label(), size,
+                                               momentIn(run, failure.when.from), stack.front()),
+                                   {{"site", stack.front()}, {"stack", stack}}});
+    }
+}
+
+} // namespace tidemark

@@ -1,0 +1,157 @@
+#include "model/analysis/heap_profile.h"
+
+#include "model/analysis/headline.h"
+#include "model/analysis/sites.h"
+#include "model/core/text.h"
+
+#include <cmath>
+#include <fmt/format.h>
+#include <unordered_map>
+
+namespace tidemark {
+namespace {
+
+Series seriesOrTotal(const Run& run, Metric metric, ProcessId process) {
+    return process == ProcessId::Tree ? totalOf(run, metric) : run.seriesOf(metric, process);
+}
+
+Series trackedOf(const Run& run, ProcessId process) {
+    return sumOf(std::array{seriesOrTotal(run, Metric::Heap, process), seriesOrTotal(run, Metric::Mapped, process)});
+}
+
+std::optional<Point> lastKnown(const Series& series) {
+    const auto points = series.points();
+    const auto last = std::find_if(points.rbegin(), points.rend(), [](const Point& point) { return point.known(); });
+    return last == points.rend() ? std::nullopt : std::optional(*last);
+}
+
+} // namespace
+
+std::optional<Time> heapPeakOf(const Run& run, ProcessId process) {
+    const auto peak = trackedOf(run, process).peak();
+    return peak ? std::optional(peak->time) : std::nullopt;
+}
+
+Time lastReadingOf(const Run& run, ProcessId process) {
+    const Series rss = seriesOrTotal(run, Metric::Rss, process);
+    const auto last = lastKnown(rss);
+    // An unfinished run has not yet stored the repeats of its last value.
+    return !last ? run.info.duration : run.info.complete || !rss.points().back().known() ? last->time : rss.end();
+}
+
+Time heapEndOf(const Run& run, ProcessId process) {
+    const Series tracked = trackedOf(run, process);
+    const Time reading = lastReadingOf(run, process);
+    const auto last = lastKnown(tracked);
+    const auto atReading = tracked.valueAt(reading);
+    const bool brief = reading - tracked.start() < 2 * run.info.interval;
+    return last && (!atReading || (last->time > reading && (brief || last->value >= *atReading))) ? last->time
+                                                                                                  : reading;
+}
+
+Time heapExitOf(const Run& run, ProcessId process) {
+    const Series tracked = trackedOf(run, process);
+    return tracked.valueAt(tracked.end()) ? tracked.end() : heapEndOf(run, process);
+}
+
+std::string describeQuestion(const Run& run, const HeapQuestion& question, std::optional<Metric> metric) {
+    using Kind = HeapQuestion::Kind;
+    const std::string to = formatElapsed(question.range.to, 100ms);
+    const std::string range = formatElapsed(question.range.from, 100ms) + " to " + to;
+    const std::string what = question.kind == Kind::Live      ? (metric ? "At " : "Live at ") + to
+                             : question.kind == Kind::Changed ? "Change from " + range
+                             : question.kind == Kind::Surviving
+                                 ? "Allocated from " + range + " and still live at the end"
+                                 : "Allocated in the whole run";
+    if (metric)
+        return what + fmt::format(", in {}", infoOf(*metric).label);
+    const Bytes interval = run.info.stackInterval.value_or(0);
+    return fmt::format("{} ({}{})", what, interval ? "sampled every " + formatSize(interval) : "every block",
+                       run.sinceAttach());
+}
+
+Bytes errorOf(const Amount& amount, Bytes interval) {
+    // The upper end of the score interval for a Poisson count. Plain 1.96 sigma is far too narrow for few samples.
+    const double slack = 1.96 * 1.96 / 2 * double(interval);
+    const double spread = 1.96 * 32 * std::sqrt(double(std::max<std::int64_t>(0, amount.variance)));
+    const double doubt = std::min(1.0, double(amount.variance) * 1024 / std::pow(double(interval) + 1, 2) * 4);
+    return amount.variance <= 0 ? 0 : std::llround(doubt * slack + std::hypot(spread, doubt * slack));
+}
+
+std::vector<GroupFigures> figuresOf(const HeapProfile& profile, const Dimension& dimension, Bytes interval,
+                                    bool changes) {
+    SiteFinder sites(*profile.stacks);
+    const std::string_view key = dimension.key;
+    std::unordered_map<std::string, std::pair<Amount, Amount>> groups;
+    for (const HeapProfile::Entry& entry : profile.entries) {
+        auto& [amount, live] = groups[key == "site"      ? sites.siteName(entry.stack)
+                                      : key == "library" ? sites.libraryName(entry.stack)
+                                                         : profile.threads[entry.thread]];
+        amount += entry.amount;
+        live += entry.liveAtEnd;
+    }
+    std::vector<GroupFigures> figures;
+    for (const auto& [name, amounts] : groups) {
+        const Amount& size = changes ? amounts.second : amounts.first;
+        figures.push_back({name, size.bytes, (size.blocks + Amount::kOneBlock / 2) / Amount::kOneBlock,
+                           changes ? std::optional(amounts.first.bytes) : std::nullopt,
+                           errorOf(amounts.first, interval)});
+    }
+    std::ranges::sort(figures, {}, &GroupFigures::name);
+    rankGroups(figures);
+    return figures;
+}
+
+std::vector<CallNode> callTreeOf(const HeapProfile& profile, const CallTreeOptions& options) {
+    const StackTable& stacks = *profile.stacks;
+    SiteFinder sites(stacks);
+    struct Known {
+        std::uint32_t function = 0; // 0 until worked out.
+        std::string place;
+    };
+    std::vector<Known> known(stacks.frames.size() + 1);
+    std::vector<std::string> names{""};
+    std::unordered_map<std::string, std::uint32_t> functionIds;
+    std::unordered_map<std::uint64_t, std::size_t> childIds;
+    std::vector<CallNode> tree{{.name = "all"}};
+    std::vector<FrameId> path;
+    for (const HeapProfile::Entry& entry : profile.entries) {
+        if (entry.amount.bytes == 0 || (!options.site.empty() && sites.siteName(entry.stack) != options.site))
+            continue;
+        path.clear();
+        for (StackId node = options.plumbing ? entry.stack : sites.siteOf(entry.stack); node != StackId::None;
+             node = stacks.node(node).caller)
+            if (options.plumbing || path.empty() || !sites.isPlumbing(node))
+                path.push_back(stacks.node(node).frame);
+        if (!options.inverted)
+            std::ranges::reverse(path);
+        std::size_t current = 0;
+        tree[0].amount += entry.amount;
+        for (const FrameId id : path) {
+            const SourceFrame& frame = stacks.frame(id);
+            Known& facts = known[std::size_t(id)];
+            if (facts.function == 0) {
+                const std::string name = shortFunctionName(frame.function);
+                facts = {functionIds.try_emplace(name + '\0' + frame.module, names.size()).first->second,
+                         frame.line > 0 ? fmt::format("{}:{}", baseName(frame.file), frame.line) : ""};
+                if (facts.function == names.size())
+                    names.push_back(name);
+            }
+            const auto [child, isNew] = childIds.try_emplace(current << 32 | facts.function, tree.size());
+            if (isNew) {
+                tree[current].children.push_back(tree.size());
+                tree.push_back({names[facts.function], facts.place, std::string(baseName(frame.module)), {}, current});
+            }
+            CallNode& node = tree[current = child->second];
+            node.amount += entry.amount;
+            if (node.place != facts.place)
+                node.place = baseName(frame.file);
+        }
+    }
+    for (CallNode& node : tree)
+        std::ranges::stable_sort(node.children, std::greater(),
+                                 [&](std::size_t child) { return tree[child].amount.bytes; });
+    return tree;
+}
+
+} // namespace tidemark

@@ -1,0 +1,47 @@
+// Turns the answer to a question about stacks into groups and call trees, and picks the moments to ask about.
+#pragma once
+
+#include "model/analysis/groups.h"
+#include "model/core/stacks.h"
+
+namespace tidemark {
+
+/// When malloc and mmap together held the most.
+std::optional<Time> heapPeakOf(const Run& run, ProcessId process);
+/// The last reading before the target exited or the recording stopped.
+Time lastReadingOf(const Run& run, ProcessId process);
+/// The same for stacks, except that what a program allocated in its last moments counts. Its teardown does not.
+Time heapEndOf(const Run& run, ProcessId process);
+
+/// "Live at 0:03.2 (stacks sampled every 128 KiB)". A `metric` says that the question is not about stacks.
+std::string describeQuestion(const Run& run, const HeapQuestion& question, std::optional<Metric> metric);
+
+/// The very last snapshot, after whatever the program freed on its way out.
+Time heapExitOf(const Run& run, ProcessId process);
+
+/// The range within which the true size lies at least 95 times in 100. 0 if every block was recorded.
+Bytes errorOf(const Amount& amount, Bytes interval);
+
+/// With `changes`, the profile answers a Changed question.
+std::vector<GroupFigures> figuresOf(const HeapProfile& profile, const Dimension& dimension, Bytes interval,
+                                    bool changes);
+
+struct CallNode {
+    std::string name;
+    std::string place; ///< File and line, where all of its samples agree on one.
+    std::string module;
+    Amount amount;
+    std::size_t parent = 0;
+    std::vector<std::size_t> children; ///< Largest first.
+};
+
+struct CallTreeOptions {
+    bool inverted = false; ///< From the allocating function outwards.
+    bool plumbing = false; ///< Keep allocator and standard-library frames.
+    std::string site;      ///< Only stacks with this site, if given.
+};
+
+/// Element 0 is the root, which stands for everything. Frames of one function are merged.
+std::vector<CallNode> callTreeOf(const HeapProfile& profile, const CallTreeOptions& options);
+
+} // namespace tidemark

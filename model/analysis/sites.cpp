@@ -1,0 +1,108 @@
+#include "model/analysis/sites.h"
+
+#include "model/core/text.h"
+
+#include <fmt/format.h>
+
+namespace tidemark {
+
+std::string shortFunctionName(std::string_view demangled) {
+    constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+    constexpr std::string_view kOperator = "operator";
+    if (demangled.starts_with('<') || demangled.starts_with('[') ||
+        demangled.find_first_of("(<") == std::string_view::npos)
+        return std::string(demangled); // C, Rust's qualified paths, and JIT code.
+    std::string name;
+    int depth = 0;
+    bool pastParameters = false;
+    for (std::size_t i = 0; i < demangled.size(); ++i) {
+        const std::string_view rest = demangled.substr(i);
+        const char c = rest.front();
+        if (rest.starts_with(kAnonymous)) {
+            i += kAnonymous.size() - 1;
+        } else if (depth == 0 && rest.starts_with(kOperator) &&
+                   (name.empty() || name.back() == ':' || name.back() == ' ')) {
+            // Its symbols are part of the name, and may be brackets.
+            const std::size_t length = std::min(rest.find('(', kOperator.size() + 1), rest.find(" <"));
+            name += rest.substr(0, length);
+            i += std::min(length, rest.size()) - 1;
+        } else if (c == '<' || c == '(' || c == '[') {
+            pastParameters |= depth++ == 0 && c == '(';
+        } else if (c == '>' || c == ')' || c == ']') {
+            depth = std::max(0, depth - 1);
+        } else if (depth == 0 && c == ' ') {
+            if (!pastParameters)
+                name.clear(); // That was the return type.
+            else
+                i += std::min(rest.find("::"), rest.size()) - 1; // Qualifiers.
+        } else if (depth == 0) {
+            name += c;
+        }
+    }
+    return name.empty() ? std::string(demangled) : name;
+}
+
+bool isPlumbing(const SourceFrame& frame) {
+    static constexpr std::string_view kModules[] = {"libc.so",     "ld-linux",    "libstdc++",   "libc++", "libgcc_s",
+                                                    "libjemalloc", "libtcmalloc", "libmimalloc", "libstd-"};
+    static constexpr std::string_view kPrefixes[] = {
+        "std::",          "__gnu_cxx::",     "operator new", "alloc::",       "core::",
+        "hashbrown::",    "<alloc::",        "<core::",      "<std::",        "<T as alloc::",
+        "<hashbrown::",   "__rust",          "__rdl_",       "PyMem_",        "_PyMem_",
+        "g_malloc",       "g_realloc",       "zmalloc",      "zcalloc",       "zrealloc",
+        "ztrymalloc",     "ztrycalloc",      "ztryrealloc",  "sqlite3Malloc", "sqlite3MemMalloc",
+        "sqlite3_malloc", "sqlite3DbMalloc", "QArrayData::", "CRYPTO_malloc", "CRYPTO_zalloc"};
+    static constexpr std::string_view kWrappers[] = {
+        "xmalloc",         "xcalloc",          "xrealloc",         "xstrdup",           "g_strdup", "PyObject_Malloc",
+        "PyObject_Calloc", "PyObject_Realloc", "_PyObject_Malloc", "_PyObject_Realloc", "_start"};
+    const std::string name = shortFunctionName(frame.function);
+    const auto startsWithAny = [](std::string_view text, const auto& prefixes) {
+        return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+    };
+    return startsWithAny(baseName(frame.module), kModules) || startsWithAny(name, kPrefixes) ||
+           std::ranges::find(kWrappers, name) != std::end(kWrappers) ||
+           frame.file.find("/include/c++/") != std::string::npos || frame.file.starts_with("/rustc/");
+}
+
+std::string frameLabel(const SourceFrame& frame) {
+    const std::string name = shortFunctionName(frame.function);
+    if (frame.line > 0)
+        return fmt::format("{} {}:{}", name, baseName(frame.file), frame.line);
+    return frame.module.empty() || name.starts_with(baseName(frame.module))
+               ? name
+               : fmt::format("{} ({})", name, baseName(frame.module));
+}
+
+const SiteFinder::Facts& SiteFinder::factsOf(StackId stack) {
+    const FrameId id = m_stacks.node(stack).frame;
+    m_frames.resize(m_stacks.frames.size());
+    std::optional<Facts>& facts = m_frames[std::size_t(id) - 1];
+    if (!facts)
+        facts = {tidemark::isPlumbing(m_stacks.frame(id)), frameLabel(m_stacks.frame(id))};
+    return *facts;
+}
+
+StackId SiteFinder::siteOf(StackId stack) {
+    for (StackId node = stack; node != StackId::None; node = m_stacks.node(node).caller)
+        if (!factsOf(node).plumbing)
+            return node;
+    return stack;
+}
+
+const std::string& SiteFinder::siteName(StackId stack) {
+    return factsOf(siteOf(stack)).label;
+}
+
+std::string SiteFinder::libraryName(StackId stack) {
+    const std::string& module = m_stacks.frame(m_stacks.node(siteOf(stack)).frame).module;
+    return module.empty() ? "[generated code]" : std::string(baseName(module));
+}
+
+std::vector<std::string> SiteFinder::labels(StackId stack, std::size_t most) {
+    std::vector<std::string> result;
+    for (StackId node = siteOf(stack); node != StackId::None && result.size() < most; node = m_stacks.node(node).caller)
+        result.push_back(factsOf(node).label);
+    return result;
+}
+
+} // namespace tidemark

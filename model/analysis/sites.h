@@ -1,0 +1,42 @@
+// Names the code that is responsible for a stack.
+#pragma once
+
+#include "model/core/stacks.h"
+
+namespace tidemark {
+
+/// Without return type, template arguments and parameters: "ns::Cache::add".
+std::string shortFunctionName(std::string_view demangled);
+
+/// Allocators, the standard libraries and well-known wrappers: code that allocates for someone else.
+bool isPlumbing(const SourceFrame& frame);
+
+/// "Cache::add cache.cpp:31", or "deflate (libz.so.1)" without line information.
+std::string frameLabel(const SourceFrame& frame);
+
+/// Finds each stack's site, its innermost frame that is not plumbing, and remembers what it has worked out.
+class SiteFinder {
+public:
+    /// `stacks` may grow, and must outlive this.
+    explicit SiteFinder(const StackTable& stacks) : m_stacks(stacks) {}
+
+    /// The node of the site; the innermost node if all of the stack is plumbing.
+    StackId siteOf(StackId stack);
+    bool isPlumbing(StackId node) { return factsOf(node).plumbing; }
+    const std::string& siteName(StackId stack);
+    std::string libraryName(StackId stack);
+    /// Innermost first, from the site outwards.
+    std::vector<std::string> labels(StackId stack, std::size_t most);
+
+private:
+    struct Facts {
+        bool plumbing = false;
+        std::string label;
+    };
+    const Facts& factsOf(StackId stack);
+
+    const StackTable& m_stacks;
+    std::vector<std::optional<Facts>> m_frames;
+};
+
+} // namespace tidemark

@@ -1,0 +1,160 @@
+#include "model/record/heap_stream.h"
+
+#include "model/system/proc.h"
+
+#include <cstring>
+#include <fmt/format.h>
+
+namespace tidemark {
+namespace {
+
+using protocol::Record;
+
+/// A program that retries a failing allocation for ever must not fill the run with findings.
+constexpr std::size_t kMostFailures = 20;
+/// More than user space can address.
+constexpr std::uint64_t kImpossibleSize = std::uint64_t(1) << 48;
+
+std::string_view textIn(const void* bytes, std::size_t room) {
+    return {static_cast<const char*>(bytes), strnlen(static_cast<const char*>(bytes), room)};
+}
+
+} // namespace
+
+ModuleSymbols& StackPool::module(int pid, const std::string& path, const std::string& buildId) {
+    if (const auto known = m_modules.find({path, buildId}); known != m_modules.end())
+        return known->second;
+    // Opened now, before it can be replaced; and checked, in case it has been already.
+    const Proc proc;
+    Descriptor file;
+    for (const std::string& candidate : {proc.path(pid, "root") + path, path, proc.path(pid, "exe")}) {
+        if (file || (buildId.empty() && candidate.ends_with("/exe")))
+            continue;
+        file = Descriptor::openOrdinaryFile(candidate);
+        if (file && buildIdOf(file) != buildId)
+            file = Descriptor();
+    }
+    return m_modules.try_emplace({path, buildId}, path, std::move(file)).first->second;
+}
+
+RawStack& StackPool::stack(std::vector<RawStack::Frame> frames, int pid) {
+    // Generated code is named by its own process's perf map, so such stacks are not shared.
+    const bool generated = std::ranges::any_of(frames, [](const RawStack::Frame& frame) { return !frame.module; });
+    const std::string_view bytes(reinterpret_cast<const char*>(frames.data()), std::span(frames).size_bytes());
+    const std::uint64_t key = std::hash<std::string_view>()(bytes) + (generated ? pid : 0);
+    return m_stacks.try_emplace(key, RawStack{std::move(frames)}).first->second;
+}
+
+std::uint32_t StackPool::threadIndex(const std::string& name) {
+    const auto [entry, isNew] = m_threadIndexes.try_emplace(name, m_threadNames.size());
+    if (isNew)
+        m_threadNames.push_back(name);
+    return entry->second;
+}
+
+HeapStream::HeapStream(int pid, std::unique_ptr<RingReader> ring, StackPool& pool)
+    : m_pid(pid), m_ring(std::move(ring)), m_pool(pool) {}
+
+void HeapStream::inherit(Inheritance inheritance) {
+    m_ledger = std::move(inheritance.ledger);
+    m_stacks = std::move(inheritance.stacks);
+    m_inheritedBytes = m_ledger.peakBytes();
+}
+
+double HeapStream::drain(Time now, bool writersAreDead) {
+    m_ledger.setTime(m_now = now);
+    const Word words =
+        m_ring->drain(writersAreDead, [this](Word first, std::span<const Word> rest) { return apply(first, rest); });
+    return double(words) / double(m_ring->capacity());
+}
+
+std::uint32_t HeapStream::addStack(std::span<const Word> addresses) {
+    std::vector<RawStack::Frame> frames;
+    frames.reserve(addresses.size());
+    for (const Word returnAddress : addresses) {
+        const Word address = returnAddress - 1;
+        auto loaded = m_modules.upper_bound(address);
+        const bool found = loaded != m_modules.begin() && address < (--loaded)->second.end;
+        frames.push_back({found ? loaded->second.module : nullptr, found ? address - loaded->second.bias : address});
+    }
+    m_stacks.append(&m_pool.stack(std::move(frames), m_pid));
+    return m_stacks.size() - 1;
+}
+
+bool HeapStream::applyAllocation(Record type, std::uint32_t thread, std::span<const Word> words) {
+    if (words.size() < 4 || words[3] == 0)
+        return false;
+    const Word address = words[0];
+    const Word size = words[1];
+    const Word interval = words[2];
+    const auto [stack, isNew] = m_stackOfHash.emplace(words[3]);
+    if (isNew) // Without frames only if the agent was attached again while this was on its way.
+        stack = addStack(words.subspan(4));
+    if (type == Record::Fail) {
+        if (m_failureCount++ < kMostFailures)
+            m_failures.push_back({size, stack, m_now});
+        return true;
+    }
+    if (address == 0 || address >= kImpossibleSize << 8 || size >= kImpossibleSize || interval >> 40 != 0)
+        return false;
+    const std::uint32_t* name = m_nameOfThread.find(thread);
+    const Origin origin{stack, name ? *name : m_pool.threadIndex(fmt::format("thread {}", thread))};
+    const bool replaces = m_ledger.release(thread);
+    m_widestInterval = std::max(m_widestInterval, interval);
+    if (type == Record::Allocate)
+        m_ledger.allocate(address, size, interval, origin);
+    else if (type == Record::Map || replaces) // A mapping of a file stays one when it is moved.
+        m_ledger.map(address, size, origin);
+    return true;
+}
+
+bool HeapStream::applyModule(std::span<const Word> words) {
+    const std::size_t room = words.size() < 5 ? 0 : words.subspan(5).size_bytes();
+    if (words.size() < 5 || words[3] > room || words[4] > room - words[3] || words[0] >= words[1])
+        return false;
+    const char* bytes = reinterpret_cast<const char*>(words.data() + 5);
+    m_modules.erase(m_modules.lower_bound(words[0]), m_modules.lower_bound(words[1]));
+    m_modules[words[0]] = {words[1], words[2], &m_pool.module(m_pid, {bytes + words[3], words[4]}, {bytes, words[3]})};
+    return true;
+}
+
+/// Threads that were given a name are grouped by it, as the workers of a pool are one thing to their user.
+void HeapStream::nameThread(std::uint32_t thread, std::span<const Word> words) {
+    const protocol::RingHeader& header = m_ring->header();
+    const std::string_view name = textIn(words.data(), words.size_bytes());
+    m_nameOfThread.emplace(thread).first =
+        m_pool.threadIndex(thread == header.pid                              ? "main"
+                           : name == textIn(header.name, sizeof header.name) ? fmt::format("thread {}", thread)
+                                                                             : std::string(name));
+}
+
+bool HeapStream::apply(Word first, std::span<const Word> words) {
+    const std::uint32_t thread = protocol::threadOf(first);
+    const Record type = protocol::typeOf(first);
+    const bool range = words.size() == 2 && words[0] < kImpossibleSize << 8 && words[1] < kImpossibleSize << 8;
+    if (type == Record::Free && words.size() == 1)
+        m_ledger.free(words[0]);
+    else if (type == Record::Allocate || type == Record::Map || type == Record::Remap || type == Record::Fail)
+        return applyAllocation(type, thread, words);
+    else if (type == Record::Module)
+        return applyModule(words);
+    else if (type == Record::Hold && range)
+        m_ledger.hold(thread, words[0], words[1]);
+    else if (type == Record::Unmap && range)
+        m_ledger.unmap(words[0], words[1]);
+    else if (type == Record::Release)
+        m_ledger.release(thread);
+    else if (type == Record::Restore)
+        m_ledger.restore(thread);
+    else if (type == Record::Thread && words.size() == 2 && thread != 0)
+        nameThread(thread, words);
+    else if (type == Record::Fork && words.size() == 1)
+        m_forks[words[0]] = {m_ledger.inherited(), m_stacks};
+    else if (type == Record::Exec && words.size() == 1)
+        m_executing = words[0] != 0;
+    else // A call with absurd arguments fails in the target, and changes nothing.
+        return words.size() == 2 && (type == Record::Hold || type == Record::Unmap);
+    return true;
+}
+
+} // namespace tidemark

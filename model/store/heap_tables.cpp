@@ -1,0 +1,188 @@
+#include "model/store/heap_tables.h"
+
+#include "model/core/text.h"
+#include "model/store/changes.h"
+#include "model/store/database.h"
+#include "model/store/name_table.h"
+
+#include <tuple>
+
+namespace tidemark {
+namespace {
+
+/// Zigzag and base 128, as in Protocol Buffers.
+void putNumber(std::string& bytes, std::int64_t number) {
+    std::uint64_t bits = std::uint64_t(number) << 1 ^ std::uint64_t(number >> 63);
+    for (; bits >= 0x80; bits >>= 7)
+        bytes += char(bits | 0x80);
+    bytes += char(bits);
+}
+
+std::int64_t takeNumber(std::string_view& bytes) {
+    std::uint64_t bits = 0;
+    for (unsigned shift = 0; !bytes.empty() && shift < 63; shift += 7) {
+        const auto byte = std::uint8_t(bytes.front());
+        bytes.remove_prefix(1);
+        bits |= std::uint64_t(byte & 0x7F) << shift;
+        if (byte < 0x80)
+            return std::int64_t(bits >> 1) ^ -std::int64_t(bits & 1);
+    }
+    throw std::range_error("a heap snapshot cannot be decoded");
+}
+
+std::string packed(const HeapSnapshot& snapshot) {
+    std::string bytes;
+    for (const Holding& holding : snapshot.holdings)
+        for (const std::int64_t number :
+             {std::int64_t(holding.stack), std::int64_t(holding.thread), (snapshot.time - holding.born).count(),
+              holding.amount.bytes, holding.amount.blocks, holding.amount.variance})
+            putNumber(bytes, number);
+    return bytes;
+}
+
+/// Adds up the holdings with one stack, thread and birth, and drops those that come to nothing.
+void consolidate(std::vector<Holding>& holdings) {
+    const auto key = [](const Holding& h) { return std::tuple(h.stack, h.thread, h.born); };
+    std::ranges::sort(holdings, {}, key);
+    std::size_t kept = 0;
+    for (const Holding& holding : holdings) {
+        if (kept > 0 && key(holdings[kept - 1]) == key(holding))
+            holdings[kept - 1].amount += holding.amount;
+        else
+            holdings[kept++] = holding;
+    }
+    holdings.resize(kept);
+    std::erase_if(holdings, [](const Holding& holding) { return holding.amount == Amount{}; });
+}
+
+/// The last whole snapshot and the changes since, for every process that had a heap at that moment.
+std::vector<Holding> liveAt(SQLite::Database& database, const Run& run, ProcessId only, Time time) {
+    SQLite::Statement query(
+        database, "SELECT time_us, holdings FROM heap WHERE process = ?1 AND time_us <= ?2 AND time_us >= coalesce("
+                  "(SELECT max(time_us) FROM heap WHERE process = ?1 AND time_us <= ?2 AND whole), 0)");
+    std::vector<Holding> holdings;
+    for (const Process& process : run.processes) {
+        if ((only != ProcessId::Tree && process.id != only) || !run.seriesOf(Metric::Heap, process.id).valueAt(time))
+            continue;
+        for (bound(query, process.id, time); query.executeStep();) {
+            Row row(query);
+            const Time taken = row.time();
+            const std::string blob = row.text();
+            for (std::string_view bytes = blob; !bytes.empty();)
+                holdings.push_back({StackId(takeNumber(bytes)),
+                                    std::int32_t(takeNumber(bytes)),
+                                    taken - Time(takeNumber(bytes)),
+                                    {takeNumber(bytes), takeNumber(bytes), takeNumber(bytes)}});
+        }
+    }
+    consolidate(holdings);
+    return holdings;
+}
+
+} // namespace
+
+void writeHeapChanges(SQLite::Database& database, NameTable& names, const Changes& changes) {
+    if (changes.stackInterval)
+        executeSql(database, "UPDATE run SET stack_interval = ?", *changes.stackInterval);
+    for (const std::string& name : changes.threadNames)
+        executeSql(database, "INSERT INTO thread (name) VALUES (?)", validUtf8(name));
+    insertEach(database, "INSERT INTO frame VALUES (NULL,?,?,?,?,?)", changes.frames, [&](const SourceFrame& frame) {
+        return std::tuple(names.idOf(frame.function), names.idOf(frame.file), frame.line, names.idOf(frame.module),
+                          frame.inlined);
+    });
+    insertEach(database, "INSERT INTO stack VALUES (NULL,?,?)", changes.stackNodes,
+               [](const StackNode& node) { return std::tuple(node.caller, node.frame); });
+    std::string blob;
+    insertEach(database, "INSERT INTO heap VALUES (NULL,?,?,?,?)", changes.heapSnapshots,
+               [&](const HeapSnapshot& snapshot) {
+                   return std::tuple(snapshot.process, snapshot.time, snapshot.whole,
+                                     std::span<const char>(blob = packed(snapshot)));
+               });
+    insertEach(database,
+               "INSERT INTO allocated VALUES (?,?,?,?,?) ON CONFLICT DO UPDATE SET bytes = bytes + excluded.bytes, "
+               "blocks = blocks + excluded.blocks, variance = min(variance + excluded.variance, 1 << 61)",
+               changes.allocated, [](const AllocatedTotal& total) {
+                   return std::tuple(total.process, total.stack, total.amount.bytes, total.amount.blocks,
+                                     total.amount.variance);
+               });
+}
+
+void HeapReader::readStacks(SQLite::Database& database) {
+    forEachRow(
+        database, "SELECT name FROM thread WHERE id > ? ORDER BY id", [&](Row row) { m_threads.push_back(row.text()); },
+        std::ssize(m_threads));
+    if (database.execAndGet("SELECT coalesce(max(id), 0) FROM stack").getInt64() == std::ssize(m_stacks->nodes))
+        return;
+    auto table = std::make_shared<StackTable>(*m_stacks);
+    forEachRow(
+        database,
+        "SELECT f.text, s.text, line, m.text, inlined FROM frame JOIN name f ON f.id = function JOIN name s ON s.id = "
+        "file "
+        "JOIN name m ON m.id = module WHERE frame.id > ? ORDER BY frame.id",
+        [&](Row row) {
+            table->frames.push_back({row.text(), row.text(), int(row.integer()), row.text(), row.integer() != 0});
+        },
+        std::ssize(table->frames));
+    const auto readNode = [&](Row row) {
+        const std::int64_t caller = row.integer();
+        const std::int64_t frame = row.integer();
+        if (caller < 0 || caller > std::ssize(table->nodes) || frame < 1 || frame > std::ssize(table->frames))
+            throw std::range_error("a stack calls itself, or names no frame");
+        table->nodes.push_back({StackId(caller), FrameId(frame)});
+    };
+    forEachRow(database, "SELECT caller, frame FROM stack WHERE id > ? ORDER BY id", readNode,
+               std::ssize(table->nodes));
+    m_stacks = std::move(table);
+}
+
+HeapProfile HeapReader::answer(const Run& run, const HeapQuestion& question) try {
+    using Kind = HeapQuestion::Kind;
+    SQLite::Database database = openRunFile(m_path, Access::Read);
+    const SQLite::Transaction oneMoment(database);
+    readStacks(database);
+    HeapProfile profile{m_stacks, m_threads};
+    const auto add = [&](const Holding& holding, const Amount& amount, const Amount& live) {
+        if (!m_stacks->contains(holding.stack) || std::size_t(holding.thread) >= m_threads.size())
+            throw std::range_error("a heap snapshot names no stack");
+        if (profile.entries.empty() || profile.entries.back().stack != holding.stack ||
+            profile.entries.back().thread != holding.thread)
+            profile.entries.push_back({holding.stack, holding.thread});
+        profile.entries.back().amount += amount;
+        profile.entries.back().liveAtEnd += live;
+    };
+    if (question.kind == Kind::Allocated) {
+        const auto read = [&](Row row) {
+            const Holding holding{StackId(row.integer()), 0, {}, {row.integer(), row.integer(), row.integer()}};
+            add(holding, holding.amount, {});
+        };
+        forEachRow(database,
+                   "SELECT stack, bytes, blocks, variance FROM allocated WHERE coalesce(process = ?, 1) ORDER BY stack",
+                   read, question.process);
+        return profile;
+    }
+    const std::vector<Holding> live = liveAt(database, run, question.process,
+                                             question.kind == Kind::Surviving ? question.endOfRun : question.range.to);
+    if (question.kind != Kind::Changed) {
+        for (const Holding& holding : live)
+            if (question.kind == Kind::Live ||
+                ((holding.born > question.range.from || question.range.from == Time::zero()) &&
+                 holding.born <= question.range.to))
+                add(holding, holding.amount, holding.amount);
+        return profile;
+    }
+    // Blocks that were live at both ends cancel exactly, and add nothing to the error of the change.
+    std::vector<Holding> changes = liveAt(database, run, question.process, question.range.from);
+    for (Holding& holding : changes)
+        holding.amount = -holding.amount;
+    changes.insert(changes.end(), live.begin(), live.end());
+    consolidate(changes);
+    for (const Holding& change : changes)
+        add(change, {change.amount.bytes, change.amount.blocks, std::abs(change.amount.variance)}, {});
+    for (const Holding& holding : live)
+        add(holding, {}, holding.amount);
+    return profile;
+} catch (...) {
+    rethrowAbout(m_path, Access::Read);
+}
+
+} // namespace tidemark

@@ -1,0 +1,5 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
+# For its demangler, which reads Rust's names as well as C++'s.
+find_library(LIBIBERTY iberty REQUIRED)
+tidemark_target(symbols LINKS core system PkgConfig::LIBDW ${LIBIBERTY})

@@ -1,0 +1,39 @@
+#include "model/symbols/perf_map.h"
+
+#include "model/core/text.h"
+#include "model/core/units.h"
+
+#include <fmt/format.h>
+
+namespace tidemark {
+
+PerfMap::PerfMap(int pid, int innerPid)
+    : m_paths{fmt::format("/proc/{}/root/tmp/perf-{}.map", pid, innerPid), fmt::format("/tmp/perf-{}.map", pid)} {}
+
+void PerfMap::refresh() {
+    for (const std::string& path : m_paths)
+        if (!m_file)
+            m_file = Descriptor::openOrdinaryFile(path);
+    std::string text = m_file.read(64 * kMiB, m_read);
+    text.resize(text.rfind('\n') + 1);
+    m_read += text.size();
+    for (std::string_view line : split(text, '\n')) {
+        const auto takeHex = [&] {
+            const std::string_view word = takeWord(line);
+            return std::uint64_t(parseInteger(word.starts_with("0x") ? word.substr(2) : word, 16).value_or(0));
+        };
+        const std::uint64_t start = takeHex();
+        const std::uint64_t end = start + takeHex();
+        if (end <= start)
+            continue;
+        m_code.erase(m_code.lower_bound(start), m_code.lower_bound(end)); // Code that it replaced.
+        m_code[start] = {end, std::string(trimmed(line))};
+    }
+}
+
+std::string PerfMap::nameAt(std::uint64_t address) const {
+    auto code = m_code.upper_bound(address);
+    return code != m_code.begin() && address < (--code)->second.first ? code->second.second : "";
+}
+
+} // namespace tidemark

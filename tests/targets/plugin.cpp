@@ -1,0 +1,7 @@
+#include <cstdlib>
+
+void* volatile pluginBlock;
+
+extern "C" void from_plugin() {
+    pluginBlock = std::malloc(8000);
+}

@@ -1,0 +1,99 @@
+#include "ui/panels/group_table.h"
+
+#include "model/core/text.h"
+#include "ui/panels/holder_controls.h"
+#include "ui/state/qt_text.h"
+#include "ui/state/theme.h"
+
+#include <QHeaderView>
+#include <QLocale>
+#include <QPainter>
+#include <QStyledItemDelegate>
+
+namespace tidemark {
+namespace {
+
+enum Column { Name, Size, Change, Error, Blocks, Rate, WholeRun, Trend };
+
+class SparklineDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        QStyledItemDelegate::paint(painter, option, index);
+        const QModelIndex first = index.siblingAtColumn(Name);
+        const QRectF box = QRectF(option.rect).adjusted(10, 3, -10, -3);
+        const QColor swatch = first.data(Qt::DecorationRole).value<QColor>();
+        painter->save();
+        painter->setRenderHint(QPainter::Antialiasing);
+        painter->setPen(QPen(swatch.isValid() ? swatch : Theme::current().accent, 1.2));
+        painter->drawPolyline(QTransform(box.width(), 0, 0, -box.height(), box.left(), box.bottom())
+                                  .map(first.data(KeyedTree::kPayloadRole).value<QPolygonF>()));
+        painter->restore();
+    }
+};
+
+/// In the unit square.
+QPolygonF sparklineOf(const GroupRow& row, Time duration) {
+    QPolygonF line;
+    const Bytes highest = row.sparkline.empty() ? 0 : std::ranges::max(row.sparkline, {}, &Point::value).value;
+    for (const Point& point : row.sparkline)
+        if (point.known() && highest > 0 && duration > Time::zero())
+            line.append(
+                {std::min(1.0, toSeconds(point.time) / toSeconds(duration)), double(point.value) / double(highest)});
+    return line;
+}
+
+} // namespace
+
+GroupTable::GroupTable(HolderQueries& queries)
+    : KeyedTree("Groups", {"*Group", ">Size", ">Change", ">Error", ">Blocks", ">Rate", "Whole run", "Trend"}),
+      m_queries(queries) {
+    setItemDelegateForColumn(WholeRun, new SparklineDelegate(this));
+    header()->setSectionResizeMode(WholeRun, QHeaderView::Fixed);
+    header()->resizeSection(WholeRun, 220);
+    setEmptyText("Nothing holds memory in this selection.");
+    sortByColumn(Size, Qt::DescendingOrder);
+    connect(&queries, &HolderQueries::answered, this, &GroupTable::refresh);
+    connect(this, &QTreeWidget::itemActivated, this, [this](const QTreeWidgetItem* item) {
+        if (m_queries.holders()->dimension->key != std::string_view("site"))
+            return;
+        m_queries.editChoice([&](HolderChoice& choice) { choice.tree.site = keyOf(item).toStdString(); });
+        Q_EMIT stacksRequested();
+    });
+}
+
+void GroupTable::refresh() {
+    const Holders& holders = *m_queries.holders();
+    const std::vector<Band>& bands = m_queries.session().snapshot().scene->bands;
+    std::vector<TreeRow> rows;
+    for (const GroupRow& row : holders.groups) {
+        const GroupFigures& group = row.figures;
+        const QString name = qs(printable(group.name));
+        const auto band = std::ranges::find(bands, name, &Band::name);
+        rows.push_back({.key = qs(group.name),
+                        .cells = {{name},
+                                  sizeCell(group.bytes),
+                                  {qs(formatChange(group.change.value_or(0))), std::abs(group.change.value_or(0))},
+                                  {errorText(group.error.value_or(0)), group.error.value_or(0)},
+                                  {QLocale().toString(qlonglong(group.count.value_or(0))), group.count.value_or(0)},
+                                  {row.rate ? qs(formatRate(*row.rate, holders.duration)) : "", row.rate.value_or(0)},
+                                  {},
+                                  {row.trend}},
+                        .toolTip = name,
+                        .swatch = bands.empty()
+                                      ? QColor()
+                                      : Theme::current().series(band == bands.end() ? Theme::kOther : band->colour),
+                        .payload = sparklineOf(row, holders.duration)});
+    }
+    setRows(rows);
+    const bool changes = holders.question.kind == HeapQuestion::Kind::Changed;
+    if (isColumnHidden(Change) == changes && (sortColumn() == Size || sortColumn() == Change))
+        sortByColumn(changes ? Change : Size, Qt::DescendingOrder);
+    setColumnHidden(Change, !changes);
+    for (const Column column : {Error, Blocks})
+        setColumnHidden(column, !holders.dimension || !holders.dimension->fromStacks);
+    headerItem()->setText(Name, holders.dimension ? holders.dimension->label : "Group");
+}
+
+} // namespace tidemark

@@ -1,0 +1,25 @@
+// The groups of the current breakdown, with their size, change and trend.
+#pragma once
+
+#include "ui/panels/keyed_tree.h"
+#include "ui/state/holder_queries.h"
+
+namespace tidemark {
+
+class GroupTable : public KeyedTree {
+    Q_OBJECT
+
+public:
+    explicit GroupTable(HolderQueries& queries);
+
+Q_SIGNALS:
+    /// A site was activated, and the stack panels now show only its stacks.
+    void stacksRequested();
+
+private:
+    void refresh();
+
+    HolderQueries& m_queries;
+};
+
+} // namespace tidemark
