@@ -20,6 +20,6 @@ function(tidemark_tests name)
     endforeach()
 endfunction()
 
-foreach(folder support targets model e2e ui)
+foreach(folder support targets model e2e ui bench)
     add_subdirectory(${folder})
 endforeach()

@@ -12,7 +12,7 @@
 namespace tidemark::agent {
 
 constinit thread_local ThreadState self{};
-SampledSet sampledBlocks;
+constinit SampledSet sampledBlocks{};
 
 namespace {
 
@@ -34,11 +34,11 @@ struct Connection {
 Connection* connection = nullptr;
 std::atomic<std::uint32_t> connectionNumber;
 std::atomic<std::uint32_t> forks;
-Settings settings;
-protocol::RingHeader identity;
+constinit Settings settings{};
+constinit protocol::RingHeader identity{};
 protocol::RingHeader* mappedRing = nullptr;
 AddressRange allocatorCode;
-StackReporter stacks;
+constinit StackReporter stacks{};
 
 /// Marks the thread as busy and restores errno. False if there is nothing to do.
 class Entry {

@@ -272,7 +272,8 @@ void Classifier::readRises() {
         const double around = edge.before - value[edge.from - std::min(edge.from, reach)] +
                               value[std::min(value.size() - 1, edge.to + reach)] - edge.after;
         const bool withinTooth = !m_residue.teeth.empty() && edge.size() < m_residue.teeth.front().size();
-        if (withinTooth || (edge.size() < (material(edge) ? around : 3 * around) && edge.size() < 0.2 * edge.before))
+        // A slow leak comes in lumps too, and one of a few times the usual is still part of it.
+        if (withinTooth || (edge.size() < (material(edge) ? around : 5 * around) && edge.size() < 0.2 * edge.before))
             continue;
         m_closed[i] = edge.change();
         // A jump in the last readings may yet turn out to be a spike.

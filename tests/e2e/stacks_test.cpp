@@ -27,8 +27,8 @@ private Q_SLOTS:
         QCOMPARE(outcome.status, 0);
         const auto sites = groupsIn(file);
         const QMap<QString, qint64> expected{
-            {"by_malloc", 100'000},    {"by_calloc", 3330},    {"by_realloc", 12'345},    {"by_reallocarray", 707},
-            {"by_aligned", 1200},      {"by_new", 4577},       {"by_strdup", 12},         {"by_vector", 4024},
+            {"by_malloc", 100'000},    {"by_calloc", 3330},     {"by_realloc", 12'345},    {"by_reallocarray", 707},
+            {"by_aligned", 1200},      {"by_new", 4577},        {"by_strdup", 12},         {"by_vector", 4024},
             {"by_huge", 4 * kGiB + 5}, {"mapPages", 70 * 4096}, {"by_mremap", 700 * 4096}, {"by_inlined", 99}};
         for (const auto& [function, bytes] : expected.asKeyValueRange())
             QVERIFY2(totalIn(sites, function) == bytes,
@@ -188,7 +188,7 @@ private Q_SLOTS:
         const QString file = recordRun(allocator({"story"}), {"--stack-interval", "16KiB"});
         const QJsonObject report = reportOf(file);
         VERIFY_CONTAINS(report["verdict"]["summary"].toString(), "comes from leak allocator.cpp");
-        VERIFY_CONTAINS(findingsOf(report, "notch").value(0)["evidence"]["sites"][0].toString(),
+        VERIFY_CONTAINS(findingsOf(report, "notch").value(0).value("evidence")["sites"][0].toString(),
                         "buffer allocator.cpp");
         const auto changes = groupsIn(file, {"--from", "1", "--to", "3"});
         QCOMPARE(totalIn({changes.value(0)}, "buffer", "change_bytes"), -30 * kMiB);

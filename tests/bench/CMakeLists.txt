@@ -1,0 +1,1 @@
+tidemark_target(bench_model PROGRAM LINKS formats record)
