@@ -5,30 +5,29 @@
 #include <spawn.h>
 #include <sys/types.h>
 
+// clang-format off
 // Exported under their own names when preloaded.
-#define TIDEMARK_C_FUNCTIONS(X)                                                                                        \
-    X(malloc)                                                                                                          \
-    X(calloc)                                                                                                          \
-    X(realloc)                                                                                                         \
-    X(reallocarray) X(free) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(pvalloc) X(mmap) X(mmap64)      \
-        X(munmap) X(mremap) X(dlclose) X(execve) X(execvpe) X(posix_spawn) X(posix_spawnp)
+#define TIDEMARK_C_FUNCTIONS(X) \
+    X(malloc) X(calloc) X(realloc) X(reallocarray) X(free) \
+    X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(pvalloc) \
+    X(mmap) X(mmap64) X(munmap) X(mremap) \
+    X(dlclose) X(execve) X(execvpe) X(posix_spawn) X(posix_spawnp)
 
 // Only some allocators have these, so exporting them would mislead programs that test for them, and would take
 // operator new away from those that replace it. They are hooked by redirection, where the allocator defines them.
 // X(symbol, shape)
-#define TIDEMARK_ALLOCATOR_FUNCTIONS(X)                                                                                \
-    X(free_sized, Frees)                                                                                               \
-    X(free_aligned_sized, Frees)                                                                                       \
-    X(cfree, Frees)                                                                                                    \
-    X(mallocx, Allocates) X(rallocx, Reallocates) X(xallocx, Resizes) X(dallocx, Frees) X(sdallocx, Frees)             \
-        X(_Znwm, Allocates) X(_Znam, Allocates) X(_ZnwmRKSt9nothrow_t, Allocates) X(_ZnamRKSt9nothrow_t, Allocates)    \
-            X(_ZnwmSt11align_val_t, Allocates) X(_ZnamSt11align_val_t, Allocates)                                      \
-                X(_ZnwmSt11align_val_tRKSt9nothrow_t, Allocates) X(_ZnamSt11align_val_tRKSt9nothrow_t, Allocates)      \
-                    X(_ZdlPv, Frees) X(_ZdaPv, Frees) X(_ZdlPvm, Frees) X(_ZdaPvm, Frees)                              \
-                        X(_ZdlPvRKSt9nothrow_t, Frees) X(_ZdaPvRKSt9nothrow_t, Frees) X(_ZdlPvSt11align_val_t, Frees)  \
-                            X(_ZdaPvSt11align_val_t, Frees) X(_ZdlPvmSt11align_val_t, Frees)                           \
-                                X(_ZdaPvmSt11align_val_t, Frees) X(_ZdlPvSt11align_val_tRKSt9nothrow_t, Frees)         \
-                                    X(_ZdaPvSt11align_val_tRKSt9nothrow_t, Frees)
+#define TIDEMARK_ALLOCATOR_FUNCTIONS(X) \
+    X(free_sized, Frees) X(free_aligned_sized, Frees) X(cfree, Frees) \
+    X(mallocx, Allocates) X(rallocx, Reallocates) X(xallocx, Resizes) X(dallocx, Frees) X(sdallocx, Frees) \
+    X(_Znwm, Allocates) X(_Znam, Allocates) X(_ZnwmRKSt9nothrow_t, Allocates) X(_ZnamRKSt9nothrow_t, Allocates) \
+    X(_ZnwmSt11align_val_t, Allocates) X(_ZnamSt11align_val_t, Allocates) \
+    X(_ZnwmSt11align_val_tRKSt9nothrow_t, Allocates) X(_ZnamSt11align_val_tRKSt9nothrow_t, Allocates) \
+    X(_ZdlPv, Frees) X(_ZdaPv, Frees) X(_ZdlPvm, Frees) X(_ZdaPvm, Frees) \
+    X(_ZdlPvRKSt9nothrow_t, Frees) X(_ZdaPvRKSt9nothrow_t, Frees) \
+    X(_ZdlPvSt11align_val_t, Frees) X(_ZdaPvSt11align_val_t, Frees) \
+    X(_ZdlPvmSt11align_val_t, Frees) X(_ZdaPvmSt11align_val_t, Frees) \
+    X(_ZdlPvSt11align_val_tRKSt9nothrow_t, Frees) X(_ZdaPvSt11align_val_tRKSt9nothrow_t, Frees)
+// clang-format on
 
 namespace tidemark::agent {
 
