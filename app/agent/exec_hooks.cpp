@@ -88,7 +88,7 @@ int spawn(bool searchPath, pid_t* pid, const char* program, const posix_spawn_fi
 
 // libc's other forms call execve directly, where no hook can see it.
 #pragma GCC visibility push(default)
-#define TIDEMARK_EXEC_LIST(name, searchPath, hasEnvironment)                                                           \
+#define TIDEMARK_EXEC_LIST(name, path, searchPath, hasEnvironment)                                                     \
     extern "C" int name(const char* path, const char* arg, ...) noexcept {                                             \
         va_list rest;                                                                                                  \
         va_start(rest, arg);                                                                                           \
@@ -96,9 +96,9 @@ int spawn(bool searchPath, pid_t* pid, const char* program, const posix_spawn_fi
         va_end(rest);                                                                                                  \
         return result;                                                                                                 \
     }
-TIDEMARK_EXEC_LIST(execl, false, false)
-TIDEMARK_EXEC_LIST(execlp, true, false)
-TIDEMARK_EXEC_LIST(execle, false, true)
+TIDEMARK_EXEC_LIST(execl, path, false, false)
+TIDEMARK_EXEC_LIST(execlp, file, true, false)
+TIDEMARK_EXEC_LIST(execle, path, false, true)
 
 extern "C" int execv(const char* path, char* const argv[]) noexcept {
     return tidemark::agent::execute(false, path, argv, environ);

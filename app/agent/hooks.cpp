@@ -235,7 +235,7 @@ void* hookOf(Function function) {
         return reinterpret_cast<void*>(hook_##name);
 #define TIDEMARK_SHAPED_HOOK(name, Shape)                                                                              \
     case k_##name:                                                                                                     \
-        return reinterpret_cast<void*>(Shape<k_##name>);
+        return reinterpret_cast<void*>(Shape<k_##name>); /* NOLINT(bugprone-macro-parentheses) */
         TIDEMARK_C_FUNCTIONS(TIDEMARK_C_HOOK)
         TIDEMARK_ALLOCATOR_FUNCTIONS(TIDEMARK_SHAPED_HOOK)
     default:

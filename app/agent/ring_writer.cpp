@@ -63,7 +63,8 @@ bool Settings::parse(const char* given) {
     if (!number || secret - given > 64 || std::strlen(given) >= sizeof text)
         return false;
     std::memcpy(text, given, std::strlen(given) + 1);
-    for (interval = 0; *++number >= '0' && *number <= '9';)
+    interval = 0;
+    for (++number; *number >= '0' && *number <= '9'; ++number)
         interval = interval * 10 + (*number - '0');
     despiteSeccomp = std::strcmp(number, ":1") == 0;
     return true;

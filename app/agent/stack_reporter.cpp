@@ -54,7 +54,10 @@ void StackReporter::startAfresh() {
 bool StackReporter::announceModules(RingWriter& writer, std::span<const Word> frames) {
     LoadedModule module;
     for (const Word pc : frames) {
-        if (module.range.contains(pc - 1) || !(module = moduleAt(pc - 1)).map)
+        if (module.range.contains(pc - 1))
+            continue;
+        module = moduleAt(pc - 1);
+        if (!module.map)
             continue;
         const Word key = mixed(m_generation, module.range.start);
         std::atomic<Word>& sent = m_sentModules[key % std::size(m_sentModules)];

@@ -126,10 +126,9 @@ bool openRing(Origin origin) {
 }
 
 void beforeFork() {
-    self.forkNumber = 0;
-    if (const Entry entry; entry && send(Record::Fork, {self.forkNumber = ++forks}))
-        return;
-    self.forkNumber = 0;
+    const Entry entry;
+    const std::uint32_t number = ++forks;
+    self.forkNumber = entry && send(Record::Fork, {number}) ? number : 0;
 }
 
 void inForkedChild() {

@@ -25,8 +25,7 @@ extern SampledSet sampledBlocks;
 #pragma GCC visibility pop
 
 /// Calls from `allocator` are its own business, and never recorded.
-protocol::AttachResult connect(const char* settings, protocol::Origin origin, AddressRange allocator,
-                               bool hasOwnMalloc);
+protocol::AttachResult connect(const char* text, protocol::Origin origin, AddressRange allocator, bool hasOwnMalloc);
 
 /// The thread's budget does not cover `size`. `block` is null if the allocation failed. Returns whether it was
 /// recorded.

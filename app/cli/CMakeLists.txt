@@ -1,2 +1,3 @@
 tidemark_target(tidemark PROGRAM LINKS record analysis formats CLI11::CLI11 nlohmann_json::nlohmann_json)
 install(TARGETS tidemark)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/resources/helpers DESTINATION ${CMAKE_INSTALL_DATADIR}/tidemark)

@@ -12,6 +12,7 @@ int plotCommand(const Arguments& arguments);
 int groupsCommand(const Arguments& arguments);
 int importCommand(const Arguments& arguments);
 int exportCommand(const Arguments& arguments);
+int markCommand(const Arguments& arguments);
 int doctorCommand(const Arguments& arguments);
 
 } // namespace tidemark

@@ -25,7 +25,7 @@ int doctorCommand(const Arguments& arguments) {
     std::string heading = "This machine";
     if (words.empty()) {
         add("RSS and PSS of your own processes",
-            unless(proc.rollup(getpid()).has_value(), {"/proc cannot be read", "Mount it."}));
+            unless(!proc.read(getpid(), "smaps").empty(), {"/proc cannot be read", "Mount it."}));
         add("PSS of other users' processes", unless(geteuid() == 0, {"that needs root", "Run tidemark with sudo."}));
         add("Stacks with tidemark run",
             unless(access(agentPath().c_str(), R_OK) == 0, {"the agent is missing", "Install Tidemark again."}));

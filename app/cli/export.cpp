@@ -18,7 +18,7 @@ int exportCommand(const Arguments& arguments) {
     options.text("--format", "folded", format, "One line for each stack, as flamegraph.pl and speedscope read");
     options.text("-o,--output", "OUT", output, "The file, or - for standard output (the default)");
     options.flag("--force", force, "Replace the file if it exists");
-    const MomentOptions moment(options);
+    MomentOptions moment(options);
     const std::string path = options.parse(arguments, 1, 1).front();
     if (format != "folded")
         throw Error(quote(format) + " is not a format that can be exported", "Use --format folded.");
@@ -26,7 +26,7 @@ int exportCommand(const Arguments& arguments) {
 
     const Run run = ReadingOptions().open(path);
     requireDimension(run, dimensionNamed("site"));
-    writeAtomically(output, foldedStacks(HeapReader(path).answer(run, moment.questionFor(run, true))),
+    writeAtomically(output, foldedStacks(HeapReader(path).answer(run, moment.questionFor(run, {}))),
                     force ? Overwrite::Yes : Overwrite::No);
     return 0;
 }

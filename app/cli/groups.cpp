@@ -7,6 +7,7 @@
 #include "model/core/error.h"
 #include "model/core/text.h"
 #include "model/formats/report_json.h"
+#include "model/formats/rules_file.h"
 #include "model/formats/text_table.h"
 #include "model/store/heap_tables.h"
 
@@ -15,20 +16,27 @@
 namespace tidemark {
 namespace {
 
-std::string groupsText(const Run& run, const Dimension& dimension, const HeapQuestion& question,
-                       const std::vector<GroupFigures>& groups) {
+std::string groupsText(const Run& run, const Dimension& dimension, const HeapQuestion& question, Metric metric,
+                       const Breakdown& breakdown) {
+    const std::vector<GroupFigures>& groups = breakdown.groups;
     constexpr std::size_t kMostRows = 30;
     const bool changes = question.kind == HeapQuestion::Kind::Changed;
     std::vector<TextRow> rows{{"Size", changes ? "Change" : "", dimension.fromStacks ? "Error" : "",
                                dimension.fromStacks ? "Blocks" : "", dimension.label}};
-    for (const GroupFigures& group : std::span(groups).first(std::min(groups.size(), kMostRows)))
+    std::vector shown(groups.begin(), groups.begin() + std::min(groups.size(), kMostRows));
+    if (breakdown.remainder)
+        shown.push_back(*breakdown.remainder);
+    if (breakdown.total)
+        shown.push_back({fmt::format("= {}", infoOf(metric).label), *breakdown.total});
+    shown.insert(shown.end(), breakdown.apart.begin(), breakdown.apart.end());
+    for (const GroupFigures& group : shown)
         rows.push_back({formatSize(group.bytes), group.change ? formatChange(*group.change) : "",
                         !group.error        ? ""
                         : *group.error == 0 ? "exact"
                                             : "±" + formatSize(*group.error),
                         group.count ? std::to_string(*group.count) : "", printable(group.name)});
-    return describeQuestion(run, question, dimension.fromStacks ? std::nullopt : std::optional(headlineMetric(run))) +
-           "\n" + (groups.empty() ? "  Nothing.\n" : textTable(rows, "rrrrl")) +
+    return describeQuestion(run, question, dimension.fromStacks ? std::nullopt : std::optional(metric)) + "\n" +
+           (groups.empty() ? "  Nothing.\n" : textTable(rows, "rrrrl")) +
            (groups.size() > kMostRows
                 ? fmt::format("  and {} smaller; --json lists them all\n", groups.size() - kMostRows)
                 : "");
@@ -46,7 +54,9 @@ int groupsCommand(const Arguments& arguments) {
     for (const Dimension& dimension : kDimensions)
         keys.push_back(dimension.key);
     options.text("--by", "DIMENSION", by, fmt::to_string(fmt::join(keys, ", ")));
-    const MomentOptions moment(options);
+    MomentOptions moment(options);
+    std::string rules;
+    options.text("--rules", "FILE", rules, "Merge groups by your own rules, one \"group = pattern\" to a line");
     options.flag("--json", json, "Print JSON");
     ReadingOptions reading;
     reading.declareImport(options);
@@ -59,16 +69,21 @@ int groupsCommand(const Arguments& arguments) {
     const Run run = reading.open(path, choice);
     requireDimension(run, dimension);
 
-    const HeapQuestion question = moment.questionFor(run, dimension.fromStacks);
+    const Metric metric = dimension.metric.value_or(headlineMetric(run));
+    const HeapQuestion question = moment.questionFor(run, dimension.fromStacks ? std::nullopt : std::optional(metric));
     if (question.kind == HeapQuestion::Kind::Allocated && by == "thread")
         throw Error("--allocated is not kept for each thread", "Use --by site or library.");
-    const std::vector<GroupFigures> groups =
+    const bool changes = question.kind == HeapQuestion::Kind::Changed;
+    const auto figures =
         dimension.fromStacks
-            ? figuresOf(HeapReader(path).answer(run, question), dimension, run.info.stackInterval.value_or(0),
-                        question.kind == HeapQuestion::Kind::Changed)
-            : figuresOf(groupsOf(run, lanesOf(run, {}), dimension, headlineMetric(run), question.process),
-                        question.range);
-    print(json ? groupsJson(run, dimension, question.range, groups) : groupsText(run, dimension, question, groups));
+            ? figuresOf(HeapReader(path).answer(run, question), dimension, run.info.stackInterval.value_or(0), changes)
+            : figuresOf(groupsOf(run, lanesOf(run, {}), dimension, metric, question.process), question.range);
+    const bool hasTotal = changes || question.kind == HeapQuestion::Kind::Live;
+    const Breakdown breakdown =
+        breakdownOf(regrouped(figures, parseGroupRules(rules.empty() ? "" : readRulesText(rules))),
+                    hasTotal ? totalOf(run, metric, question.process) : Series(), question.range);
+    print(json ? groupsJson(run, dimension, question.range, metric, breakdown)
+               : groupsText(run, dimension, question, metric, breakdown));
     return 0;
 }
 

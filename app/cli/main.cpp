@@ -25,6 +25,7 @@ constexpr Command kCommands[] = {
     {"plot", "Draw runs as a picture", plotCommand},
     {"import", "Turn another tool's file into a run", importCommand},
     {"export", "Write a run's stacks for other tools", exportCommand},
+    {"mark", "Mark this moment in a running recording", markCommand},
     {"doctor", "Say what can be recorded, and how to fix what cannot", doctorCommand},
 };
 

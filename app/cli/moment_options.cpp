@@ -29,7 +29,8 @@ ProcessId MomentOptions::processIn(const Run& run) const {
     return process->id;
 }
 
-HeapQuestion MomentOptions::questionFor(const Run& run, bool ofStacks) const {
+HeapQuestion MomentOptions::questionFor(const Run& run, std::optional<Metric> metric) const {
+    const bool ofStacks = !metric;
     using Kind = HeapQuestion::Kind;
     const bool ranged = !m_from.empty() || !m_to.empty() || m_surviving;
     if (int(ranged) + int(!m_at.empty()) + int(m_allocated) > 1)
@@ -44,8 +45,9 @@ HeapQuestion MomentOptions::questionFor(const Run& run, bool ofStacks) const {
         if (text == "exit")
             return ofStacks ? heapExitOf(run, process) : end;
         if (text == "peak") {
-            const auto peak = peakOf(run, headlineMetric(run), process);
-            return ofStacks ? heapPeakOf(run, process).value_or(end) : peak ? peak->at.time : end;
+            // A reading, since nobody knows who held a peak that fell between two.
+            const auto peak = metric ? totalOf(run, *metric, process).peak() : std::nullopt;
+            return ofStacks ? heapPeakOf(run, process).value_or(end) : peak ? peak->time : end;
         }
         const Time time = parseTime(text);
         if (time > run.info.duration && !mayOvershoot)

@@ -10,8 +10,9 @@ class MomentOptions {
 public:
     explicit MomentOptions(Options& options);
 
-    /// `ofStacks` makes "peak" the heap's peak and not the headline's. Throws if the choice does not fit the run.
-    HeapQuestion questionFor(const Run& run, bool ofStacks) const;
+    /// Without a `metric` the question is about stacks, and "peak" is the heap's. Throws if the choice does not fit the
+    /// run.
+    HeapQuestion questionFor(const Run& run, std::optional<Metric> metric) const;
 
 private:
     ProcessId processIn(const Run& run) const;

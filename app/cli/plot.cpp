@@ -4,6 +4,8 @@
 #include "model/core/error.h"
 #include "model/core/text.h"
 
+#include "model/formats/rules_file.h"
+
 #include <nlohmann/json.hpp>
 
 namespace tidemark {
@@ -46,6 +48,10 @@ int plotCommand(const Arguments& arguments) {
         "--size", "WxH", [&](const std::string& text) { request["size"] = parsePictureSize(text); },
         "Size in pixels (default: 1600x900)");
     passOn("title", "TEXT", "Title, in place of the command");
+    std::string rules;
+    bool lines = false;
+    options.text("--rules", "FILE", rules, "Merge groups by your own rules, as tidemark groups does");
+    options.flag("--lines", lines, "Draw each group as a line on its own scale, instead of stacking them");
     options.flag("--fit", fit, "Fit the y axis to the data instead of starting at zero");
     options.flag("--clock", clock, "Show the time of day instead of elapsed time");
     options.flag("--dark", dark, "Use the dark theme");
@@ -60,6 +66,9 @@ int plotCommand(const Arguments& arguments) {
 
     request.update(
         {{"force", force}, {"dark", dark}, {"fit", fit}, {"clock", clock}, {"sensitivity", reading.sensitivity}});
+    request["lines"] = lines;
+    if (!rules.empty())
+        request["rules"] = validUtf8(readRulesText(rules));
     if (from)
         request["from"] = toSeconds(*from);
     if (to)

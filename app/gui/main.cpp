@@ -6,6 +6,7 @@
 #include "ui/windows/main_window.h"
 
 #include <QApplication>
+#include <QFile>
 #include <QSettings>
 
 namespace {

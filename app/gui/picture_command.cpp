@@ -17,6 +17,8 @@ namespace {
 Scene sceneOfFile(const std::string& path, const QJsonObject& request) {
     SceneOptions options{.dimension = request["by"].toString().toStdString(),
                          .sensitivity = Sensitivity(request["sensitivity"].toInt())};
+    options.rules = parseGroupRules(request["rules"].toString().toStdString());
+    options.lines = request["lines"].toBool();
     if (request.contains("metric")) {
         const std::string key = request["metric"].toString().toStdString();
         options.metric = metricNamed(key);
@@ -32,11 +34,9 @@ Scene sceneOfFile(const std::string& path, const QJsonObject& request) {
     if (options.metric && !run.has(*options.metric))
         throw Error(fmt::format("{} has no {}", quote(path), infoOf(*options.metric).label), "Leave out --metric.");
     const Report report = analyse(run, options.sensitivity);
-    std::vector<Group> groups;
-    if (dimension) {
+    if (dimension)
         requireDimension(run, *dimension);
-        groups = groupsOf(run, report.lanes, *dimension, metricShown(run, report, options), ProcessId::Tree);
-    }
+    const std::vector<Group> groups = groupsShown(run, report, options);
     GroupColours colours;
     return sceneOf(run, report, options, groups, colours);
 }

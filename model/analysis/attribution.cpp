@@ -31,7 +31,7 @@ Spans spansOf(const Run& run, const Finding& finding) {
 }
 
 Bytes changeIn(const Series& series, TimeRange span, const Finding& finding) {
-    const Time from = std::max(span.from, Time::zero());
+    const Time from = std::max(span.from, series.start()); // What a forked child inherited is no growth.
     const Time to = std::min(span.to, series.end());
     if (to < from)
         return 0;
@@ -44,9 +44,9 @@ Bytes changeIn(const Series& series, TimeRange span, const Finding& finding) {
     if (finding.kind == FindingKind::Step)
         return series.valueAt(to).value_or(before) - before;
     // Troughs, so that garbage which happens to be uncollected at the end is not blamed.
-    const auto troughs = finding.evidence.find("through_troughs");
-    const Extremes late = series.extremes(TimeRange{to - (to - from) / (std::get<bool>(troughs->second) ? 4 : 50), to});
-    return late.known() ? late.lowest - before : 0;
+    const bool troughs = std::get<bool>(finding.evidence.at("through_troughs"));
+    const Extremes late = series.extremes(TimeRange{to - (to - from) / (troughs ? 4 : 20), to});
+    return late.known() ? (troughs ? late.lowest : late.highest) - before : 0;
 }
 
 /// Largest first.
@@ -108,23 +108,31 @@ void nameSites(const Run& run, Report& report) {
 }
 
 void addFailedAllocations(const Run& run, Report& report) {
+    std::map<std::pair<ProcessId, StackId>, std::vector<const Event*>> alike;
+    std::map<ProcessId, std::size_t> kept;
     for (const Event& failure : run.events) {
-        const Process* process = run.process(failure.process);
-        if (failure.kind != event::kAllocationFailed || !process)
-            continue;
-        std::vector<std::string> stack;
-        for (const std::string_view frame : split(failure.text, '\n'))
-            stack.push_back(printable(frame));
-        const std::string size = failure.bytes ? formatSize(*failure.bytes) : "an impossible size";
-        report.findings.push_back({FindingKind::AllocationFailed,
-                                   process->id,
-                                   failure.when,
-                                   failure.bytes,
-                                   {},
-                                   "Allocation failed: " + size,
-                                   fmt::format("{} asked for {} at {} in {}, and was refused.", process->label(), size,
-                                               momentIn(run, failure.when.from), stack.front()),
-                                   {{"site", stack.front()}, {"stack", stack}}});
+        if (failure.kind == event::kAllocationFailed && run.process(failure.process)) {
+            alike[{failure.process, failure.stack}].push_back(&failure);
+            ++kept[failure.process];
+        }
+    }
+    for (const auto& [key, failures] : alike) {
+        const Event& first = *failures.front();
+        const std::vector<std::string> stack = stackOf(first);
+        const std::string size = first.bytes ? formatSize(*first.bytes) : "an impossible size";
+        const bool capped = kept[key.first] >= event::kMostFailedAllocations;
+        report.findings.push_back(
+            {FindingKind::AllocationFailed,
+             key.first,
+             {first.when.from, failures.back()->when.to},
+             first.bytes,
+             {},
+             "Allocation failed: " + size,
+             fmt::format("{} asked for {} at {} in {}, and was refused{}.", run.process(key.first)->label(), size,
+                         momentIn(run, first.when.from), stack.front(),
+                         failures.size() > 1 ? fmt::format(" {}{} times", capped ? "at least " : "", failures.size())
+                                             : ""),
+             {{"site", stack.front()}, {"stack", stack}, {"times", std::ssize(failures)}}});
     }
 }
 

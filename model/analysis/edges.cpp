@@ -226,7 +226,7 @@ std::vector<Edge> findEdges(const Readings& readings, double strictness) {
             edge.after =
                 levelAt(readings, background, edge.to, i + 1 < edges.size() ? edges[i + 1].from : readings.size() - 1);
         }
-        const double longest = std::max(3.0, (falls ? kLongestFall : kLongestRise) * double(readings.size()));
+        const double longest = std::max(5.0, (falls ? kLongestFall : kLongestRise) * double(readings.size()));
         const double drift =
             falls ? 0 : std::max(0.0, background.slope(edge.to)) * (readings.time[edge.to] - readings.time[edge.from]);
         if (edge.falls() == falls && edge.size() > std::max(floor, strictness * 4.5 * edge.noise) + drift &&

@@ -11,9 +11,25 @@ enum class Sensitivity { Low, Normal, High };
 inline constexpr std::array<std::string_view, 3> kSensitivityNames = {"low", "normal", "high"};
 
 /// In the order in which findings are listed.
-enum class FindingKind { Killed, AllocationFailed, Growth, Restart, Sawtooth, Plateau, Step, Spike, Notch };
+enum class FindingKind {
+    Killed,
+    AllocationFailed,
+    Growth,
+    CopyOnWrite,
+    AllocatorSlack,
+    Retained,
+    Doubling,
+    Restart,
+    MatchingNotches,
+    Sawtooth,
+    Plateau,
+    Step,
+    Spike,
+    Notch
+};
 inline constexpr auto kFindingKeys = std::to_array<const char*>(
-    {"killed", "allocation_failed", "growth", "restart", "sawtooth", "plateau", "step", "spike", "notch"});
+    {"killed", "allocation_failed", "growth", "copy_on_write", "allocator_slack", "retained", "doubling", "restart",
+     "matching_notches", "sawtooth", "plateau", "step", "spike", "notch"});
 
 inline const char* keyOf(FindingKind kind) {
     return kFindingKeys.at(static_cast<std::size_t>(kind));

@@ -1,6 +1,8 @@
 #include "model/analysis/groups.h"
 
+#include "model/analysis/heap_split.h"
 #include "model/core/error.h"
+#include "model/core/kinds.h"
 #include "model/core/text.h"
 
 #include <fmt/format.h>
@@ -22,13 +24,18 @@ bool hasDimension(const Run& run, const Dimension& dimension) {
 }
 
 void requireDimension(const Run& run, const Dimension& dimension) {
-    if (!hasDimension(run, dimension))
-        throw Error(fmt::format("this run has no breakdown by {}", dimension.key), dimension.missing);
+    if (hasDimension(run, dimension))
+        return;
+    std::string remedy = dimension.missing;
+    for (const std::string& note : run.textsOf(event::kNotSeen))
+        if (dimension.fromStacks && note.starts_with("No stacks"))
+            remedy = printable(note);
+    throw Error(fmt::format("this run has no breakdown by {}", dimension.key), remedy);
 }
 
 std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension& dimension, Metric metric,
                             ProcessId process) {
-    std::map<std::string, std::vector<Series>> parts;
+    GroupParts parts;
     const auto take = [&](const std::string& name, ProcessId owner, const Series& series) {
         if (!series.empty() && (process == ProcessId::Tree || owner == process))
             parts[name].push_back(series);
@@ -37,8 +44,30 @@ std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension&
         for (const Process& member : run.processes)
             take(lanes.laneOf(member.id).role, member.id, run.seriesOf(metric, member.id));
     for (auto entry = run.series.lower_bound({dimension.key});
-         entry != run.series.end() && entry->first.dimension == dimension.key; ++entry)
-        take(entry->first.group, entry->first.process, entry->second);
+         entry != run.series.end() && entry->first.dimension == dimension.key; ++entry) {
+        const auto& [key, series] = *entry;
+        const auto split = key.dimension == kind::kDimension && key.group == kind::kPrivate
+                               ? heapSplitOf(run, key.process)
+                               : std::nullopt;
+        if (split) {
+            take(kind::kLiveHeap, key.process, split->live);
+            take(kind::kMapped, key.process, split->mapped);
+            take(kind::kSlack, key.process, split->slack);
+        } else {
+            take(key.group, key.process, series);
+        }
+    }
+    std::vector<Group> groups = groupsFrom(parts);
+    std::erase_if(
+        groups, [](const Group& group) { return group.series.extremes(0, group.series.points().size()).highest <= 0; });
+    for (Group& group : groups)
+        group.apart = dimension.key == std::string_view(kind::kDimension) &&
+                      (group.name == kind::kSwap || group.name == kind::kReserved);
+    std::ranges::stable_sort(groups, {}, &Group::apart);
+    return groups;
+}
+
+std::vector<Group> groupsFrom(const GroupParts& parts) {
 
     std::vector<std::pair<Bytes, Group>> ranked;
     ranked.reserve(parts.size());
@@ -55,13 +84,14 @@ std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension&
 }
 
 std::vector<Group> withOther(std::vector<Group> groups, std::size_t kept) {
-    if (groups.size() <= kept + 1)
+    const std::size_t resident = std::ranges::count(groups, false, &Group::apart);
+    if (resident <= kept + 1)
         return groups;
     std::vector<Series> rest;
-    for (std::size_t i = kept; i < groups.size(); ++i)
+    for (std::size_t i = kept; i < resident; ++i)
         rest.push_back(groups[i].series);
-    groups.resize(kept);
-    groups.push_back({fmt::format("Other ({})", rest.size()), sumOf(rest)});
+    groups.erase(groups.begin() + kept + 1, groups.begin() + resident);
+    groups[kept] = {fmt::format("Other ({})", rest.size()), sumOf(rest)};
     return groups;
 }
 
@@ -77,10 +107,29 @@ std::vector<GroupFigures> figuresOf(std::span<const Group> groups, TimeRange ran
             figures.push_back(
                 {.name = group.name,
                  .bytes = *after,
-                 .change = before && range.from < range.to ? std::optional(*after - *before) : std::nullopt});
+                 .change = before && range.from < range.to ? std::optional(*after - *before) : std::nullopt,
+                 .apart = group.apart});
     }
     rankGroups(figures);
     return figures;
+}
+
+Breakdown breakdownOf(std::vector<GroupFigures> figures, const Series& total, TimeRange range) {
+    Breakdown breakdown{.total = total.valueAt(range.to)};
+    const auto before = range.from < total.start() ? 0 : total.valueAt(range.from);
+    GroupFigures rest{kNotAttributed, breakdown.total.value_or(0)};
+    if (before && range.from < range.to)
+        rest.change = rest.bytes - *before;
+    for (GroupFigures& group : figures) {
+        if (!group.apart) {
+            rest.bytes -= group.bytes;
+            rest.change = rest.change ? std::optional(*rest.change - group.change.value_or(0)) : std::nullopt;
+        }
+        (group.apart ? breakdown.apart : breakdown.groups).push_back(std::move(group));
+    }
+    if (breakdown.total && (rest.bytes != 0 || rest.change.value_or(0) != 0))
+        breakdown.remainder = rest;
+    return breakdown;
 }
 
 void rankGroups(std::vector<GroupFigures>& figures) {

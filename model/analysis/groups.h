@@ -10,11 +10,16 @@ struct Dimension {
     const char* label;
     bool fromStacks;     ///< Its groups are live allocations, so their counts and errors come from the stacks.
     const char* missing; ///< What to do when a run does not have it.
+    std::optional<Metric> metric{}; ///< What its groups add up to, if not whichever metric is shown.
 };
 
 inline constexpr const char* kNeedsStacks = "Record with stacks: tidemark run, or tidemark attach --stacks.";
+inline constexpr const char* kNeedsPss = "Record it with Tidemark, without --no-pss, as its own user or as root.";
 inline constexpr auto kDimensions = std::to_array<Dimension>({
     {"process", "Process role", false, ""},
+    {"kind", "Kind of memory", false, kNeedsPss, Metric::Pss},
+    {"mapping", "Mapping", false, kNeedsPss, Metric::Pss},
+    {"reported", "Reported group", false, "The program reports these itself: see reporting.md in the manual."},
     {"site", "Allocation site", true, kNeedsStacks},
     {"library", "Library", true, kNeedsStacks},
     {"thread", "Thread", true, kNeedsStacks},
@@ -29,13 +34,18 @@ void requireDimension(const Run& run, const Dimension& dimension);
 struct Group {
     std::string name;
     Series series;
+    bool apart = false; ///< Not resident, and so no part of the total: swap and reservations.
 };
+
+using GroupParts = std::map<std::string, std::vector<Series>>;
+/// Each the sum of its parts, largest peak first.
+std::vector<Group> groupsFrom(const GroupParts& parts);
 
 /// The groups of one process or of the tree, largest peak first. `metric` is what roles are measured in.
 std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension& dimension, Metric metric,
                             ProcessId process);
 
-/// The `kept` largest groups, and the rest as one.
+/// The `kept` largest groups, and the rest as one. Groups that stand apart stay, at the end.
 std::vector<Group> withOther(std::vector<Group> groups, std::size_t kept);
 
 /// A group's size at a moment, and its change over a range.
@@ -45,10 +55,22 @@ struct GroupFigures {
     std::optional<std::int64_t> count;
     std::optional<Bytes> change;
     std::optional<Bytes> error; ///< Of the change if there is one, else of the size, at 95%.
+    bool apart = false;
 };
 
 /// At the end of `range`; with a change unless the range is one moment. Largest first.
 std::vector<GroupFigures> figuresOf(std::span<const Group> groups, TimeRange range);
+/// Groups set against the measured total.
+struct Breakdown {
+    std::vector<GroupFigures> groups;
+    std::vector<GroupFigures> apart;
+    std::optional<Bytes> total;
+    /// The total less the groups. Negative where they claim more than is resident, as untouched blocks can.
+    std::optional<GroupFigures> remainder;
+};
+inline constexpr const char* kNotAttributed = "Not attributed";
+Breakdown breakdownOf(std::vector<GroupFigures> figures, const Series& total, TimeRange range);
+
 /// Leaves out groups with nothing to show, and puts the largest change, or else the largest size, first.
 void rankGroups(std::vector<GroupFigures>& figures);
 

@@ -23,8 +23,8 @@ Metric headlineMetric(const Run& run) {
     return isTree(run) && run.series.contains(SeriesKey::of(Metric::Pss, ProcessId::Tree)) ? Metric::Pss : Metric::Rss;
 }
 
-Series totalOf(const Run& run, Metric metric) {
-    if (const Series& stored = run.seriesOf(metric, ProcessId::Tree); !stored.empty())
+Series totalOf(const Run& run, Metric metric, ProcessId only) {
+    if (const Series& stored = run.seriesOf(metric, only); !stored.empty() || only != ProcessId::Tree)
         return stored;
     std::vector<Series> parts;
     for (const Process& process : run.processes)
@@ -34,7 +34,7 @@ Series totalOf(const Run& run, Metric metric) {
 }
 
 std::string totalLabel(const Run& run, Metric metric) {
-    const std::string label = std::string(infoOf(metric).label) + (metric >= Metric::Heap ? run.sinceAttach() : "");
+    std::string label = std::string(infoOf(metric).label) + (metric >= Metric::Heap ? run.sinceAttach() : "");
     if (!isTree(run))
         return label;
     return "Total " + (label.size() == 3 ? label : lowerCase(label.substr(0, 1)) + label.substr(1));
@@ -42,7 +42,7 @@ std::string totalLabel(const Run& run, Metric metric) {
 
 std::optional<Peak> peakOf(const Run& run, Metric metric, ProcessId process) {
     const bool total = process == ProcessId::Tree;
-    const Series series = total ? totalOf(run, metric) : run.seriesOf(metric, process);
+    const Series series = totalOf(run, metric, process);
     const auto highest = series.peak();
     if (!highest)
         return {};

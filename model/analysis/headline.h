@@ -11,8 +11,8 @@ bool isTree(const Run& run);
 /// RSS for one process. For a tree it is PSS where the run has it, as summed RSS counts shared pages repeatedly.
 Metric headlineMetric(const Run& run);
 
-/// The sum over all processes.
-Series totalOf(const Run& run, Metric metric);
+/// The sum over all processes, or one process's own.
+Series totalOf(const Run& run, Metric metric, ProcessId only = ProcessId::Tree);
 
 /// "RSS" or "Total PSS".
 std::string totalLabel(const Run& run, Metric metric);

@@ -2,6 +2,7 @@
 
 #include "model/analysis/headline.h"
 #include "model/analysis/sites.h"
+#include "model/analysis/succession.h"
 #include "model/core/text.h"
 
 #include <cmath>
@@ -11,18 +12,23 @@
 namespace tidemark {
 namespace {
 
-Series seriesOrTotal(const Run& run, Metric metric, ProcessId process) {
-    return process == ProcessId::Tree ? totalOf(run, metric) : run.seriesOf(metric, process);
-}
-
 Series trackedOf(const Run& run, ProcessId process) {
-    return sumOf(std::array{seriesOrTotal(run, Metric::Heap, process), seriesOrTotal(run, Metric::Mapped, process)});
+    return sumOf(std::array{totalOf(run, Metric::Heap, process), totalOf(run, Metric::Mapped, process)});
 }
 
 std::optional<Point> lastKnown(const Series& series) {
     const auto points = series.points();
     const auto last = std::find_if(points.rbegin(), points.rend(), [](const Point& point) { return point.known(); });
     return last == points.rend() ? std::nullopt : std::optional(*last);
+}
+
+/// A shell or a wrapper that outlives the program is not what "the end" is about.
+ProcessId lastOfSubstance(const Run& run, ProcessId chosen) {
+    const Process* last = nullptr;
+    for (const Process& process : run.processes)
+        if (!isTiny(process) && (!last || process.life.to > last->life.to))
+            last = &process;
+    return chosen == ProcessId::Tree && last && last->ended && last->life.to < run.info.duration ? last->id : chosen;
 }
 
 } // namespace
@@ -33,13 +39,15 @@ std::optional<Time> heapPeakOf(const Run& run, ProcessId process) {
 }
 
 Time lastReadingOf(const Run& run, ProcessId process) {
-    const Series rss = seriesOrTotal(run, Metric::Rss, process);
+    process = lastOfSubstance(run, process);
+    const Series rss = totalOf(run, Metric::Rss, process);
     const auto last = lastKnown(rss);
     // An unfinished run has not yet stored the repeats of its last value.
     return !last ? run.info.duration : run.info.complete || !rss.points().back().known() ? last->time : rss.end();
 }
 
 Time heapEndOf(const Run& run, ProcessId process) {
+    process = lastOfSubstance(run, process);
     const Series tracked = trackedOf(run, process);
     const Time reading = lastReadingOf(run, process);
     const auto last = lastKnown(tracked);
@@ -50,6 +58,7 @@ Time heapEndOf(const Run& run, ProcessId process) {
 }
 
 Time heapExitOf(const Run& run, ProcessId process) {
+    process = lastOfSubstance(run, process);
     const Series tracked = trackedOf(run, process);
     return tracked.valueAt(tracked.end()) ? tracked.end() : heapEndOf(run, process);
 }

@@ -1,5 +1,6 @@
 #include "model/analysis/lanes.h"
 
+#include "model/analysis/headline.h"
 #include "model/analysis/succession.h"
 #include "model/core/text.h"
 
@@ -51,6 +52,7 @@ Generation LaneBuilder::generation(const Process& process, TimeRange life, bool 
         result.shape = shapeOf(
             m_run.seriesOf(Metric::Rss, process.id),
             {m_run.info.interval, *m_sensitivity, process.bornInRun || life.from > process.life.from, ended, life});
+    discountAgent(m_run, process.id, result.shape);
     return result;
 }
 
@@ -181,6 +183,25 @@ Lanes LaneBuilder::build() {
 }
 
 } // namespace
+
+void discountAgent(const Run& run, ProcessId process, Shape& shape) {
+    if (!run.info.stackInterval || (shape.growths.empty() && shape.steps.empty()))
+        return;
+    const bool total = process == ProcessId::Tree;
+    const Series shared = total ? totalOf(run, Metric::SharedMemory) : run.seriesOf(Metric::SharedMemory, process);
+    const Bytes rings = (*run.info.stackInterval == 0 ? 9 * kMiB : kMiB) * (total ? std::ssize(run.processes) : 1);
+    const auto isRing = [&](TimeRange when, Bytes rise) {
+        return rise < rings && shared.valueAt(when.to).value_or(0) - shared.valueAt(when.from).value_or(0) > rise / 2;
+    };
+    if (std::erase_if(shape.growths, [&](const Growth& growth) { return isRing(growth.when, growth.rise()); }) &&
+        shape.growths.empty())
+        shape.plateaus.clear();
+    const Time arrival = run.seriesOf(Metric::Heap, process).start();
+    std::erase_if(shape.steps, [&](const Jump& step) {
+        return isRing(step.when, step.size) ||
+               (*run.sinceAttach() && step.size < 2 * kMiB && step.when.overlaps({arrival - 1s, arrival + 1s}));
+    });
+}
 
 Lanes lanesOf(const Run& run, std::optional<Sensitivity> sensitivity) {
     return LaneBuilder(run, sensitivity).build();

@@ -38,6 +38,9 @@ struct Lanes {
     const Lane& laneOf(ProcessId process) const { return lanes[laneOfProcess[std::size_t(process) - 1]]; }
 };
 
+/// Removes the steps and the growth that are only Tidemark's agent arriving, or filling its ring.
+void discountAgent(const Run& run, ProcessId process, Shape& shape);
+
 /// Without a sensitivity it leaves the shapes empty, which is far quicker and enough for drawing.
 Lanes lanesOf(const Run& run, std::optional<Sensitivity> sensitivity);
 

@@ -31,10 +31,9 @@ Report extended(const Report& earlier, const Run& run) {
 
 void ReportSteadier::steady(Report& report, const Report& shown, Time now) {
     const Time patience = std::clamp<Time>(now / 20, 2s, 5min);
-    if (!shown.verdict.growing || report.verdict.growing == shown.verdict.growing)
-        m_verdictDiffersSince.reset();
-    else if (now - m_verdictDiffersSince.emplace(m_verdictDiffersSince.value_or(now)) >= patience)
-        m_verdictDiffersSince.reset();
+    const bool differs = shown.verdict.growing && report.verdict.growing != shown.verdict.growing;
+    const Time differsSince = m_verdictDiffersSince.value_or(now);
+    m_verdictDiffersSince = differs && now - differsSince < patience ? std::optional(differsSince) : std::nullopt;
     if (m_verdictDiffersSince) {
         report.verdict = shown.verdict;
         std::erase_if(report.findings, isTrend);

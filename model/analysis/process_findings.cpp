@@ -30,15 +30,17 @@ Finding restartFinding(const Run& run, const Lanes& lanes, const Restart& restar
                     growth ? std::optional(growth->rate) : std::nullopt};
     finding.title = fmt::format("{} at {}", restart.how == How::InferredFromCurve ? "Probable restart" : "Restart",
                                 momentIn(run, finding.when.from));
+    const std::string ending = (before.signal ? "was " : "") + before.ending();
     const std::string successor = after.pid ? fmt::format(" by {}", *after.pid) : "";
     const std::string what = restart.how == How::InferredFromCurve
                                  ? "Memory fell to its start-up level and warmed up again (inferred from the curve)"
                              : restart.how == How::Reexecuted ? lane.name + " executed itself again"
                              : restart.how == How::Rolling
-                                 ? fmt::format("{} was relieved{} and {}", lane.name, successor, before.ending())
-                                 : fmt::format("{} {} and was replaced{}", lane.name, before.ending(), successor);
+                                 ? fmt::format("{} was relieved{} and {}", lane.name, successor, ending)
+                                 : fmt::format("{} {} and was replaced{}", lane.name, ending, successor);
     finding.summary = fmt::format(
-        "{}, after {} and at {}{}.", what, formatDuration(older.life.length()), formatSize(older.shape.finalLevel),
+        "{}. It had lived {} and held {}{}.", what, formatDuration(older.life.length()),
+        formatSize(older.shape.finalLevel),
         *finding.bytes > older.shape.finalLevel / 50 ? "; that gave back " + formatSize(*finding.bytes) : "");
     static constexpr const char* kHow[] = {"replaced", "rolling", "reexecuted", "inferred"};
     finding.evidence = {{"how", kHow[std::size_t(restart.how)]},
@@ -93,7 +95,17 @@ void addUnseenSpikes(const Run& run, Report& report) {
             return finding.kind == FindingKind::Spike && finding.process == mark.process &&
                    finding.when.overlaps(mark.when);
         });
-        if (seen != report.findings.end() || !around.known() || dying || size < around.highest / 20 ||
+        if (seen != report.findings.end()) {
+            const Bytes before = std::get<std::int64_t>(seen->evidence["before_bytes"]);
+            if (*mark.bytes > before + *seen->bytes * 21 / 20) {
+                seen->bytes = *mark.bytes - before;
+                seen->title = "Spike: " + formatChange(*seen->bytes);
+                seen->summary += fmt::format(" Between two readings it reached {}.", formatSize(*mark.bytes));
+                seen->evidence["peak_bytes"] = *mark.bytes;
+            }
+            continue;
+        }
+        if (!around.known() || dying || size < around.highest / 20 ||
             (size < 2 * climb && earlier > around.highest / 4))
             continue;
         report.findings.push_back(

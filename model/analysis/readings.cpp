@@ -2,6 +2,8 @@
 
 #include "model/analysis/statistics.h"
 
+#include <cmath>
+
 namespace tidemark {
 namespace {
 
@@ -50,7 +52,7 @@ Readings readingsOf(const Series& series, TimeRange range, Time interval) {
         if (!last && points[i + 1].value != points[i].value)
             continue;
         const double length = toSeconds(last ? range.to : points[i + 1].time) - from;
-        const auto steps = static_cast<std::size_t>(length / spacing + 0.5);
+        const auto steps = static_cast<std::size_t>(std::lround(length / spacing));
         for (std::size_t step = 1; step < steps + last; ++step)
             readings.add(from + length * double(step) / double(steps), points[i].value, false);
     }

@@ -1,6 +1,7 @@
 #include "model/analysis/report.h"
 
 #include "model/analysis/attribution.h"
+#include "model/analysis/explanations.h"
 #include "model/analysis/process_findings.h"
 #include "model/analysis/shape_findings.h"
 #include "model/analysis/verdict.h"
@@ -62,6 +63,7 @@ Report analyse(const Run& run, Sensitivity sensitivity) {
         const Process& root = run.processes.front();
         report.total =
             shapeOf(totalOf(run, report.metric), {run.info.interval, sensitivity, root.bornInRun, root.ended});
+        discountAgent(run, ProcessId::Tree, report.total);
     } else if (!report.lanes.lanes.empty()) {
         const auto latest = std::ranges::max_element(report.lanes.lanes, {}, [](const Lane& lane) {
             return std::pair(!lane.folded &&
@@ -86,6 +88,11 @@ Report analyse(const Run& run, Sensitivity sensitivity) {
     addFailedAllocations(run, report);
     judgeGrowth(run, report);
     nameSites(run, report);
+    addCopyOnWrite(run, report);
+    addAllocatorSlack(run, report);
+    addBursts(run, report);
+    addMatchingNotches(run, sensitivity, report);
+    explainVerdict(run, report);
     std::ranges::stable_sort(report.findings, {}, [](const Finding& finding) { return finding.when.from; });
     return report;
 }

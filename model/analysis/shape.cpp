@@ -50,6 +50,11 @@ Shape shapeOf(const Series& series, const ShapeOptions& options) {
     const Residue residue = classifyEdges(readings, edges, options.fromStart, strictness, shape);
     findTrends(readings, residue, options.fromStart, strictness, shape);
     std::erase_if(shape.steps, [&](const Jump& step) { return step.when.to <= shape.steady.from && !shape.sawtooth; });
+    for (Growth& growth : shape.growths)
+        growth.acrossNotches = !shape.sawtooth && std::ranges::any_of(shape.notches, [&](const Notch& notch) {
+            return growth.when.contains(notch.when.from) && notch.depth > growth.rise() / 5 &&
+                   notch.recovered.value_or(growth.when.to) - notch.when.from > growth.when.length() / 10;
+        });
     return shape;
 }
 

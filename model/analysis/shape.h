@@ -34,8 +34,9 @@ struct Growth {
     double rateError = 0; ///< Half the width of the 95% confidence interval.
     Bytes startLevel = 0;
     bool throughTroughs = false;
-    bool slowing = false; ///< The rate keeps falling, as when a cache fills.
-    bool ongoing = false; ///< Sustained until the end.
+    bool acrossNotches = false; ///< It is the rate on either side of a fall that did not come back.
+    bool slowing = false;       ///< The rate keeps falling, as when a cache fills.
+    bool ongoing = false;       ///< Sustained until the end.
 
     Bytes rise() const { return static_cast<Bytes>(rate * toSeconds(when.length())); }
 };
@@ -50,9 +51,10 @@ struct Shape {
     /// False when there were too few readings, or too few teeth of a sawtooth, to judge growth.
     bool judged = false;
     std::size_t readings = 0;
-    TimeRange steady;     ///< Between warm-up and shutdown.
-    Bytes baseline = 0;   ///< The level when warm-up ended.
-    Bytes finalLevel = 0; ///< The level before shutdown.
+    std::optional<Time> cycle; ///< The period of a smooth wave, which the trend was averaged over.
+    TimeRange steady;          ///< Between warm-up and shutdown.
+    Bytes baseline = 0;        ///< The level when warm-up ended.
+    Bytes finalLevel = 0;      ///< The level before shutdown.
     std::vector<Notch> notches;
     std::vector<Jump> steps;
     std::vector<Jump> spikes;

@@ -1,5 +1,7 @@
 #include "model/analysis/shape_findings.h"
 
+#include "model/core/text.h"
+
 #include <fmt/format.h>
 
 namespace tidemark {
@@ -53,7 +55,9 @@ Finding notchFinding(const Run& run, const Subject& subject, const Notch& notch)
 
 Finding sawtoothFinding(const Run& run, const Subject& subject, const Shape& shape) {
     const Sawtooth& sawtooth = *shape.sawtooth;
-    const auto growth = std::ranges::find_if(shape.growths, &Growth::throughTroughs);
+    const auto growth = std::ranges::find_if(shape.growths, [&](const Growth& g) {
+        return g.throughTroughs || (g.ongoing && g.when.overlaps(sawtooth.when));
+    });
     const bool rising = growth != shape.growths.end();
     Finding finding{FindingKind::Sawtooth, subject.process, sawtooth.when, sawtooth.depth,
                     rising ? growth->rate : sawtooth.troughRate};
@@ -73,6 +77,13 @@ Finding sawtoothFinding(const Run& run, const Subject& subject, const Shape& sha
 
 std::string momentIn(const Run& run, Time time) {
     return formatElapsed(time, run.info.duration < 30s ? 100ms : 1s);
+}
+
+std::vector<std::string> stackOf(const Event& allocation) {
+    std::vector<std::string> stack;
+    for (const std::string_view frame : split(allocation.text, '\n'))
+        stack.push_back(printable(frame));
+    return stack;
 }
 
 void addEventFindings(const Run& run, const Subject& subject, const Shape& shape, std::vector<Finding>& findings) {
@@ -110,7 +121,9 @@ Finding growthFinding(const Run& run, const Subject& subject, const Growth& grow
     finding.summary =
         fmt::format("Grew by {}{} from {} {}{}{}.", formatSize(growth.rise()), subject.where(),
                     momentIn(run, growth.when.from), growth.ongoing ? "on" : "to " + momentIn(run, growth.when.to),
-                    growth.throughTroughs ? ", measured through the troughs of the sawtooth" : "",
+                    growth.throughTroughs  ? ", measured through the troughs of the sawtooth"
+                    : growth.acrossNotches ? ", not counting what its notches gave back"
+                                           : "",
                     growth.slowing ? ", ever more slowly" : "");
     finding.evidence = {{"metric", infoOf(subject.metric).key},
                         {"ongoing", growth.ongoing},

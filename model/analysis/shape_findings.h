@@ -18,6 +18,9 @@ struct Subject {
 /// A moment, as exactly as a run of this length needs.
 std::string momentIn(const Run& run, Time time);
 
+/// The frames in the text of an event about an allocation, innermost first.
+std::vector<std::string> stackOf(const Event& allocation);
+
 /// Notches, the sawtooth, steps and spikes.
 void addEventFindings(const Run& run, const Subject& subject, const Shape& shape, std::vector<Finding>& findings);
 

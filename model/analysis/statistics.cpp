@@ -107,6 +107,38 @@ std::vector<std::size_t> segmentStarts(std::span<const Observation> points, doub
     return starts;
 }
 
+std::size_t periodOf(std::span<const Observation> points) {
+    const Line line = robustLine(points);
+    std::vector<double> rest;
+    rest.reserve(points.size());
+    for (const Observation& point : points)
+        rest.push_back(point.value - line.at(point.time));
+    const auto correlation = [&](std::size_t lag) {
+        const auto product = [&](std::size_t a, std::size_t b) {
+            return std::inner_product(rest.begin() + a, rest.end() - (lag - a), rest.begin() + b, 0.0);
+        };
+        return product(0, lag) / std::max(1.0, std::sqrt(product(0, 0) * product(lag, lag)));
+    };
+    bool opposed = false;
+    for (std::size_t lag = 2; lag <= points.size() / 3; ++lag) {
+        opposed |= correlation(lag - 1) < -0.5;
+        if (opposed && correlation(lag) > 0.75 && correlation(lag) >= correlation(lag + 1))
+            return lag;
+    }
+    return 0;
+}
+
+std::vector<Observation> movingMeans(std::span<const Observation> points, std::size_t width) {
+    std::vector<Observation> means;
+    for (std::size_t first = 0; first + width <= points.size(); ++first) {
+        Moments moments;
+        for (const Observation& point : points.subspan(first, width))
+            moments.add(point.time, point.value);
+        means.push_back({moments.t / moments.count, moments.v / moments.count});
+    }
+    return means;
+}
+
 bool risesSteadily(std::span<const Observation> points, double strictness) {
     // Student's t for 1 to 6 degrees of freedom. The first is capped: 63.7 would reject all real data.
     constexpr double kCritical[] = {20, 9.92, 5.84, 4.60, 4.03, 3.71};

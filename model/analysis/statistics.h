@@ -39,6 +39,13 @@ Line robustLine(std::span<const Observation> points);
 /// more than `noise` could. Returns the index of each stretch's first point.
 std::vector<std::size_t> segmentStarts(std::span<const Observation> points, double noise, std::size_t shortest);
 
+/// The period, in points, of a wave that repeats at least three times: the first strong peak in the
+/// autocorrelation of what a line leaves over. 0 if there is none.
+std::size_t periodOf(std::span<const Observation> points);
+
+/// Means over each run of `width` consecutive points.
+std::vector<Observation> movingMeans(std::span<const Observation> points, std::size_t width);
+
 /// Whether the points rise all along, and not through one jump or by wandering: a one-sided t-test at 0.5% on
 /// the increments between eight block means. `strictness` scales the critical value.
 bool risesSteadily(std::span<const Observation> points, double strictness);

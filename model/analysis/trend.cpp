@@ -67,12 +67,18 @@ private:
 };
 
 void TrendFinder::readPlain(std::size_t first, std::size_t last, bool fromStart) {
-    const auto bins =
-        binned(first, last, [&](std::size_t i) { return Observation{m_readings.time[i], m_residue.value[i]}; });
+    auto bins = binned(first, last, [&](std::size_t i) { return Observation{m_readings.time[i], m_residue.value[i]}; });
     if (bins.size() < kFewestReadingsToJudge / 2)
         return;
     PhaseOptions options = m_options;
     options.fromStart = fromStart;
+    // A daily wave hides a leak as a sawtooth does, and is averaged out. What is left of it must not pass for growth.
+    if (const std::size_t period = periodOf(bins)) {
+        m_shape.cycle = fromSeconds((bins.back().time - bins.front().time) * double(period) / double(bins.size() - 1));
+        const auto [lowest, highest] = std::ranges::minmax(std::span(bins).last(period), {}, &Observation::value);
+        options.stair = std::max(options.stair, (highest.value - lowest.value) / 12);
+        bins = movingMeans(bins, period);
+    }
     const Phases phases = findPhases(bins, options);
     if (phases.warmUpEnd)
         setWarmUpEnd(fromSeconds(*phases.warmUpEnd));
@@ -150,7 +156,8 @@ void TrendFinder::findPlateaus() {
         for (const Notch& notch : m_shape.notches)
             if (notch.when.from >= from && notch.depth > rise / 2 && !notch.recovered)
                 to = std::min(to, notch.when.from);
-        if (to - from >= whole / 25)
+        const bool holds = levelAt(from + (to - from) * 9 / 10) > level - rise / 3 || !m_shape.notches.empty();
+        if (to - from >= whole / 25 && holds)
             m_shape.plateaus.push_back({{from, to}, level, to == m_shape.steady.to ? creep : std::nullopt});
     };
     // A long warm-up is as much a filling cache as a start.

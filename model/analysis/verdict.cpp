@@ -125,6 +125,21 @@ void addEndedGrowth(const Run& run, const Subject& subject, const Shape& shape, 
         findings.push_back(plateauFinding(run, subject, plateau));
 }
 
+/// A leak that went on until a restart, and has not come back since.
+void addGrowthOfEarlierLives(const Run& run, Report& report, const std::vector<RoleGrowth>& roles) {
+    for (const Lane& lane : report.lanes.lanes) {
+        const bool counted = std::ranges::any_of(
+            roles, [&](const RoleGrowth& role) { return std::ranges::find(role.lanes, &lane) != role.lanes.end(); });
+        for (const Generation& generation : lane.generations) {
+            if (const Growth* ongoing = generation.shape.ongoingGrowth(); ongoing && !counted) {
+                Growth growth = *ongoing;
+                growth.ongoing = false;
+                report.findings.push_back(growthFinding(run, {generation.process}, growth));
+            }
+        }
+    }
+}
+
 /// Pages of shared memory count towards the RSS of each process that touches them, yet take no more room.
 bool contradictedByPss(const Run& run, const Report& report, const std::vector<RoleGrowth>& roles) {
     if (report.metric != Metric::Pss || !report.total.judged || report.total.ongoingGrowth())
@@ -169,6 +184,9 @@ std::string calmSummary(const Run& run, const Report& report) {
         return fmt::format(
             "Not growing: it climbs and gives back {} again and again, and the troughs show no sustained rise.",
             formatSize(*sawtooth->bytes));
+    if (total.cycle && events == 0)
+        return fmt::format("Not growing: it rises and falls about every {}, and its mean shows no sustained rise.",
+                           formatDuration(*total.cycle));
     if (const Finding* step = largest(FindingKind::Step); step && events == 1)
         return fmt::format("Not growing: one step of {} at {}, then steady at {}.", formatSize(*step->bytes),
                            momentIn(run, step->when.from), level);
@@ -203,6 +221,9 @@ void judgeGrowth(const Run& run, Report& report) {
                 for (const Generation& generation : lane.generations)
                     addEndedGrowth(run, {generation.process, Metric::Rss, tree ? lane.name : ""}, generation.shape,
                                    report.findings);
+
+    if (!tree)
+        addGrowthOfEarlierLives(run, report, roles);
 
     double rate = 0;
     std::int64_t restarts = 0;

@@ -39,6 +39,7 @@ struct Process {
 /// The values of Event::kind. Readers ignore kinds that they do not know.
 namespace event {
 inline constexpr const char* kExec = "exec";            ///< Became another program; text is the previous command.
+inline constexpr const char* kFork = "fork";            ///< First seen as a copy of its parent.
 inline constexpr const char* kReexec = "reexec";        ///< Executed its own program again.
 inline constexpr const char* kHighWater = "high_water"; ///< RSS reached `bytes` somewhere in the range.
 inline constexpr const char* kGap = "gap";              ///< No readings in the range; text is the reason.
@@ -47,7 +48,10 @@ inline constexpr const char* kSpan = "span";
 inline constexpr const char* kNotSeen = "not_seen";                   ///< Something that the run cannot show.
 inline constexpr const char* kNote = "note";                          ///< How the data was obtained or interpreted.
 inline constexpr const char* kAllocationFailed = "allocation_failed"; ///< Text is the stack, a frame to a line.
-inline constexpr const char* kStacksAttached = "stacks_attached";     ///< Stacks cover only what was allocated since.
+/// For one process. A program that retries for ever must not fill the run.
+constexpr std::size_t kMostFailedAllocations = 20;
+inline constexpr const char* kBlockGrew = "block_grew"; ///< A stack's block about doubled, to `bytes`; text as above.
+inline constexpr const char* kStacksAttached = "stacks_attached"; ///< Stacks cover only what was allocated since.
 } // namespace event
 
 struct Event {

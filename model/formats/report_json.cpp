@@ -83,20 +83,33 @@ std::string printed(const Json& json) {
 
 } // namespace
 
-std::string groupsJson(const Run& run, const Dimension& dimension, TimeRange range,
-                       const std::vector<GroupFigures>& groups) {
-    Json json{{"by", dimension.key},
-              {"from_s", toSeconds(range.from)},
-              {"to_s", toSeconds(range.to)},
-              {"since_attach", dimension.fromStacks && *run.sinceAttach()},
-              {"groups", Json::array()}};
-    for (const GroupFigures& group : groups)
-        json["groups"].push_back({{"name", group.name},
-                                  {"bytes", group.bytes},
-                                  {"count", orNull(group.count)},
-                                  {"change_bytes", orNull(group.change)},
-                                  {"error_bytes", orNull(group.error)}});
-    return printed(json);
+std::string groupsJson(const Run& run, const Dimension& dimension, TimeRange range, Metric metric,
+                       const Breakdown& breakdown) {
+    const auto listOf = [](const std::vector<GroupFigures>& groups) {
+        Json list = Json::array();
+        for (const GroupFigures& group : groups)
+            list.push_back({{"name", group.name},
+                            {"bytes", group.bytes},
+                            {"count", orNull(group.count)},
+                            {"change_bytes", orNull(group.change)},
+                            {"error_bytes", orNull(group.error)}});
+        return list;
+    };
+    // Blocks are sizes asked for, not resident sizes, so the remainder is no peer of theirs.
+    std::vector<GroupFigures> groups = breakdown.groups;
+    if (breakdown.remainder && !dimension.fromStacks)
+        groups.push_back(*breakdown.remainder);
+    rankGroups(groups);
+    return printed(
+        {{"by", dimension.key},
+         {"from_s", toSeconds(range.from)},
+         {"to_s", toSeconds(range.to)},
+         {"since_attach", dimension.fromStacks && *run.sinceAttach()},
+         {"metric", infoOf(metric).key},
+         {"total_bytes", orNull(breakdown.total)},
+         {"not_attributed_bytes", breakdown.total ? Json(breakdown.remainder.value_or(GroupFigures{}).bytes) : Json()},
+         {"groups", listOf(groups)},
+         {"not_resident", listOf(breakdown.apart)}});
 }
 
 std::string reportJson(const Run& run, const Report& report) {

@@ -59,7 +59,8 @@ public:
                 if (access(path, X_OK) == 0)
                     return kindOf(path);
             }
-            if (*(folder += length) == '\0')
+            folder += length;
+            if (*folder == '\0')
                 return ProgramKind::Unreadable;
         }
     }

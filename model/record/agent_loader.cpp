@@ -8,6 +8,7 @@
 #include "model/system/clock.h"
 #include "model/system/traced_thread.h"
 
+#include <algorithm>
 #include <dlfcn.h>
 #include <linux/futex.h>
 #include <sys/mman.h>

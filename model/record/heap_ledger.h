@@ -75,7 +75,7 @@ private:
     };
 
     std::uint32_t cohortOf(Origin origin);
-    void change(std::uint32_t cohort, const Amount& amount, bool mapped);
+    void change(std::uint32_t index, const Amount& amount, bool mapped);
     void count(Origin origin, const Amount& amount);
     std::vector<Held> cutOut(std::uint64_t address, std::uint64_t length);
     Snapshot snapshot(Time time, bool atPeak);

@@ -155,7 +155,7 @@ void HeapProbe::close(Watched& watched, Time time, Ending ending, bool writersAr
     if (watched.process == ProcessId::Tree && ending != Ending::Replaced &&
         stream.ring().header().origin != protocol::Origin::Attach &&
         (m_options.interval == 0 || stream.ledger().peakBytes() >= stream.inheritedBytes() + kNotableHeap ||
-         stream.hasFailures()))
+         stream.hasIncidents()))
         watched.process = m_sampler.addUnseen(stream.pid(), watched.name, {std::min(watched.arrived, time), time});
     if (watched.process == ProcessId::Tree)
         return;
@@ -168,8 +168,8 @@ void HeapProbe::report(Watched& watched, Time time, Ending ending, bool inDetail
     HeapLedger& ledger = stream.ledger();
     HeapNews news{watched.process, stream.pid(), int(stream.ring().header().pid), stream.stacks()};
     news.ending = ending;
-    news.failures = stream.takeFailures();
-    if (inDetail || !news.failures.empty())
+    news.incidents = stream.takeIncidents();
+    if (inDetail || !news.incidents.empty())
         news.snapshots = ledger.takeSnapshots(time);
     if (ending != Ending::None || time - watched.allocatedWritten >= kAllocatedPeriod ||
         watched.allocatedWritten < 1s) {

@@ -125,14 +125,14 @@ void HeapScribe::write(HeapNews& news) {
         writeSnapshot(news, state, snapshot);
     for (const auto& [stack, amount] : news.allocated)
         m_unsent.allocated.push_back({news.process, resolve(news, state, stack), amount});
-    for (const HeapStream::Failure& failure : news.failures) {
-        const StackId stack = resolve(news, state, failure.stack);
+    for (const HeapStream::Incident& incident : news.incidents) {
+        const StackId stack = resolve(news, state, incident.stack);
         // No program has 64 PiB, and sizes beyond that are how an overflow in the program shows.
-        m_unsent.events.push_back({event::kAllocationFailed,
-                                   {failure.time, failure.time},
+        m_unsent.events.push_back({incident.kind,
+                                   {incident.time, incident.time},
                                    news.process,
                                    fmt::to_string(fmt::join(m_sites.labels(stack, 32), "\n")),
-                                   failure.size >> 56 ? std::nullopt : std::optional(Bytes(failure.size)),
+                                   incident.size >> 56 ? std::nullopt : std::optional(Bytes(incident.size)),
                                    stack});
     }
     m_journal.edit([&](Changes& changes) {

@@ -20,7 +20,7 @@ struct HeapNews {
     std::vector<std::string> newThreadNames;
     std::vector<HeapLedger::Snapshot> snapshots;
     std::vector<std::pair<std::uint32_t, Amount>> allocated;
-    std::vector<HeapStream::Failure> failures;
+    std::vector<HeapStream::Incident> incidents;
 
     enum class Ending {
         None,
@@ -57,7 +57,7 @@ private:
     void write(HeapNews& news);
     void writeSnapshot(const HeapNews& news, ProcessState& state, HeapLedger::Snapshot& snapshot);
     void writeGroups(ProcessId process, ProcessState& state, Time time);
-    StackId resolve(const HeapNews& news, ProcessState& state, std::uint32_t stack);
+    StackId resolve(const HeapNews& news, ProcessState& state, std::uint32_t index);
     StackId nodeOf(StackId caller, const SourceFrame& frame);
 
     Journal& m_journal;

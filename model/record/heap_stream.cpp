@@ -10,8 +10,6 @@ namespace {
 
 using protocol::Record;
 
-/// A program that retries a failing allocation for ever must not fill the run with findings.
-constexpr std::size_t kMostFailures = 20;
 /// More than user space can address.
 constexpr std::uint64_t kImpossibleSize = std::uint64_t(1) << 48;
 
@@ -73,8 +71,9 @@ std::uint32_t HeapStream::addStack(std::span<const Word> addresses) {
     frames.reserve(addresses.size());
     for (const Word returnAddress : addresses) {
         const Word address = returnAddress - 1;
-        auto loaded = m_modules.upper_bound(address);
-        const bool found = loaded != m_modules.begin() && address < (--loaded)->second.end;
+        const auto after = m_modules.upper_bound(address);
+        const auto loaded = after == m_modules.begin() ? m_modules.end() : std::prev(after);
+        const bool found = loaded != m_modules.end() && address < loaded->second.end;
         frames.push_back({found ? loaded->second.module : nullptr, found ? address - loaded->second.bias : address});
     }
     m_stacks.append(&m_pool.stack(std::move(frames), m_pid));
@@ -91,8 +90,8 @@ bool HeapStream::applyAllocation(Record type, std::uint32_t thread, std::span<co
     if (isNew) // Without frames only if the agent was attached again while this was on its way.
         stack = addStack(words.subspan(4));
     if (type == Record::Fail) {
-        if (m_failureCount++ < kMostFailures)
-            m_failures.push_back({size, stack, m_now});
+        if (m_failureCount++ < event::kMostFailedAllocations)
+            m_incidents.push_back({event::kAllocationFailed, size, stack, m_now});
         return true;
     }
     if (address == 0 || address >= kImpossibleSize << 8 || size >= kImpossibleSize || interval >> 40 != 0)
@@ -101,11 +100,20 @@ bool HeapStream::applyAllocation(Record type, std::uint32_t thread, std::span<co
     const Origin origin{stack, name ? *name : m_pool.threadIndex(fmt::format("thread {}", thread))};
     const bool replaces = m_ledger.release(thread);
     m_widestInterval = std::max(m_widestInterval, interval);
+    if (size >= kMiB && interval == 0)
+        noticeGrowth(stack, size);
     if (type == Record::Allocate)
         m_ledger.allocate(address, size, interval, origin);
     else if (type == Record::Map || replaces) // A mapping of a file stays one when it is moved.
         m_ledger.map(address, size, origin);
     return true;
+}
+
+/// By realloc, or by a new block and a copy as in std::vector. Only a stack's new records count, which bounds them.
+void HeapStream::noticeGrowth(std::uint32_t stack, Word size) {
+    const double factor = double(size) / double(std::max<Word>(1, std::exchange(m_lastLargeBlock[stack], size)));
+    if (factor > 1.2 && factor < 2.6 && size > m_largestGrown[stack])
+        m_incidents.push_back({event::kBlockGrew, m_largestGrown[stack] = size, stack, m_now});
 }
 
 bool HeapStream::applyModule(std::span<const Word> words) {

@@ -44,7 +44,9 @@ public:
         HeapLedger ledger;
         RawStacks stacks;
     };
-    struct Failure {
+    /// One allocation that is an event by itself.
+    struct Incident {
+        const char* kind;
         std::uint64_t size;
         std::uint32_t stack;
         Time time;
@@ -64,8 +66,8 @@ public:
     Bytes inheritedBytes() const { return m_inheritedBytes; }
     bool executing() const { return m_executing; }
     std::uint64_t widestInterval() const { return m_widestInterval; }
-    bool hasFailures() const { return !m_failures.empty(); }
-    std::vector<Failure> takeFailures() { return std::exchange(m_failures, {}); }
+    bool hasIncidents() const { return !m_incidents.empty(); }
+    std::vector<Incident> takeIncidents() { return std::exchange(m_incidents, {}); }
     /// By the number that the child will quote.
     std::map<std::uint64_t, Inheritance> takeForks() { return std::exchange(m_forks, {}); }
 
@@ -80,6 +82,7 @@ private:
     /// False if the record makes no sense.
     bool apply(Word first, std::span<const Word> words);
     bool applyAllocation(protocol::Record type, std::uint32_t thread, std::span<const Word> words);
+    void noticeGrowth(std::uint32_t stack, Word size);
     bool applyModule(std::span<const Word> words);
     void nameThread(std::uint32_t thread, std::span<const Word> words);
     std::uint32_t addStack(std::span<const Word> addresses);
@@ -93,7 +96,9 @@ private:
     AddressMap<std::uint32_t> m_stackOfHash;
     AddressMap<std::uint32_t> m_nameOfThread;
     std::map<Word, Loaded> m_modules;
-    std::vector<Failure> m_failures;
+    std::vector<Incident> m_incidents;
+    std::unordered_map<std::uint32_t, std::uint64_t> m_lastLargeBlock; ///< Of each stack.
+    std::unordered_map<std::uint32_t, std::uint64_t> m_largestGrown;
     std::size_t m_failureCount = 0;
     std::map<std::uint64_t, Inheritance> m_forks;
     std::uint64_t m_widestInterval = 0;

@@ -13,7 +13,11 @@ void measure(const Proc& proc, Sweep& sweep, const std::stop_token& stop) {
     std::vector<std::optional<ProcStat>> before;
     for (Sweep::Entry& entry : sweep.entries) {
         before.push_back(proc.stat(entry.pid));
-        entry.rollup = stop.stop_requested() ? std::nullopt : proc.rollup(entry.pid);
+        errno = 0;
+        if (auto map = stop.stop_requested() ? std::nullopt : parseMemoryMap(proc.read(entry.pid, "smaps"))) {
+            entry.rollup = map->totals;
+            entry.map = std::move(*map);
+        }
         entry.denied = !entry.rollup && (errno == EACCES || errno == EPERM) && before.back() && !before.back()->exiting;
     }
     // When a process lets go of shared pages, those read after it count them in full once more.

@@ -1,8 +1,8 @@
-// Reads PSS and USS on a thread of its own, since the kernel walks a target's page tables to answer.
+// Reads PSS, USS and the mappings on a thread of its own, since the kernel walks a target's page tables to answer.
 #pragma once
 
 #include "model/core/run.h"
-#include "model/system/proc.h"
+#include "model/system/memory_map.h"
 
 #include <condition_variable>
 #include <mutex>
@@ -17,6 +17,7 @@ struct Sweep {
         int pid = 0;
         std::optional<ProcRollup> rollup;
         bool denied = false;
+        MemoryMap map;
     };
 
     Time time{};

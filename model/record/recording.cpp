@@ -3,6 +3,7 @@
 #include "model/core/error.h"
 #include "model/core/text.h"
 #include "model/record/output_capture.h"
+#include "model/record/report_probe.h"
 #include "model/record/stack_recording.h"
 #include "model/store/run_file.h"
 #include "model/system/process_list.h"
@@ -69,6 +70,7 @@ private:
     std::mutex m_waiting; ///< Held by whoever may call wait(): this thread, or the one that traces a target.
     bool m_reapingOwed = false;
     std::optional<StackRecording> m_stacks;
+    std::optional<ReportProbe> m_reports;
     std::optional<OutputCapture> m_output;
     int m_child = 0; ///< Until it is reaped; so the PID cannot have been reused.
     Bytes m_sizeBeforeExec = 0;
@@ -87,6 +89,8 @@ StackRecording& Recording::stacks() {
 
 void Recording::startTarget() {
     auto environment = m_options.targetEnvironment;
+    if (m_reports)
+        environment[kReportSocketVariable] = m_reports->socketPath();
     if (m_options.stacks)
         environment.merge(stacks().environmentFor(m_options.command.front()));
     if (m_options.captureOutput)
@@ -210,9 +214,15 @@ void Recording::loop() {
 }
 
 RecordingResult Recording::run() {
+    try {
+        m_reports.emplace(m_journal, m_sampler, m_clock, m_options.interval);
+    } catch (const Error& error) {
+        m_journal.addNotSeen({}, fmt::format("Marks and reported sizes cannot reach this recording: {}", error.what()));
+    }
     launching() ? startTarget() : attach();
     m_claim.keep();
     loop();
+    m_reports.reset();
     m_stacks.reset();
     reapChildren();
     m_sampler.finish();

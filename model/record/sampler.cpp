@@ -201,7 +201,7 @@ void Sampler::collectSweep(Time patience) {
         if (process == m_members.end() || process->process().id != entry.process)
             continue;
         if (entry.rollup)
-            process->addRollup(sweep->time, *entry.rollup);
+            process->addMemoryMap(sweep->time, entry.map);
         else if (entry.denied)
             m_journal.addNotSeen(sweep->time, fmt::format("PSS and USS of {} could not be read (permission denied), so "
                                                           "total PSS leaves it out. Record as its user or as root.",
@@ -241,8 +241,10 @@ void Sampler::terminateAll() {
 void Sampler::finish() {
     const std::scoped_lock lock(m_mutex);
     collectSweep(1s);
-    for (WatchedProcess& process : m_members)
-        process.release();
+    for (WatchedProcess& process : m_members) {
+        const auto stat = process.handle().stat(); // It may have ended since the last tick.
+        !stat || stat->hasExited() ? process.end() : process.release();
+    }
     m_byPid.clear();
     m_members.clear();
     m_totalRss.flush(m_journal);

@@ -28,6 +28,8 @@ WatchedProcess::WatchedProcess(Journal& journal, const Proc& proc, ProcessHandle
     m_process.name = stat.name;
     m_process.command = proc.command(stat.pid);
     publish({});
+    if (stat.forkedWithoutExec && m_process.parent != ProcessId::Tree)
+        journal.add({event::kFork, m_process.life, m_process.id});
 }
 
 bool WatchedProcess::read(Tick tick, bool thorough) {
@@ -127,7 +129,12 @@ void WatchedProcess::addHighWater(Time now, Bytes bytes) {
     m_changed |= raise(m_process.peakRss, bytes);
 }
 
-void WatchedProcess::addRollup(Time time, const ProcRollup& rollup) {
+void WatchedProcess::addMemoryMap(Time time, const MemoryMap& map) {
+    // A process maps dozens of libraries of which it holds next to nothing.
+    constexpr Bytes kSmallestMapping = 64 * kKiB;
+    const ProcRollup& rollup = map.totals;
+    m_kinds.read(m_journal, time, map.byKind);
+    m_mappings.read(m_journal, time, map.byMapping, kSmallestMapping);
     add(Metric::Pss, {time, rollup.pss});
     add(Metric::Uss, {time, rollup.uss});
     m_changed |= raise(m_process.peakPss, rollup.pss);
@@ -139,6 +146,8 @@ void WatchedProcess::add(Metric metric, Point point) {
 }
 
 void WatchedProcess::openGap() {
+    m_kinds.openGap(m_journal);
+    m_mappings.openGap(m_journal);
     for (Track& track : m_tracks)
         track.openGap(m_journal);
 }

@@ -1,7 +1,9 @@
 // Reads one process on every tick, and keeps its row and its series in the run up to date.
 #pragma once
 
-#include "model/record/journal.h"
+#include "model/core/kinds.h"
+#include "model/record/group_tracks.h"
+#include "model/system/memory_map.h"
 #include "model/system/process_handle.h"
 
 namespace tidemark {
@@ -25,7 +27,7 @@ public:
     /// Takes a reading; false once the process has ended. Unless `thorough`, the costlier files are read only
     /// if the cheap counters moved, which can delay news of a spike or a new name.
     bool read(Tick tick, bool thorough);
-    void addRollup(Time time, const ProcRollup& rollup);
+    void addMemoryMap(Time time, const MemoryMap& map);
     /// The kernel says that RSS reached `bytes` at some moment since the last thorough reading.
     void addHighWater(Time now, Bytes bytes);
     void openGap();
@@ -52,6 +54,8 @@ private:
     std::string m_program;
     std::optional<ProcStatus> m_status;
     std::array<Track, std::size_t(Metric::Virtual) + 1> m_tracks;
+    GroupTracks m_kinds{kind::kDimension, m_process.id};
+    GroupTracks m_mappings{"mapping", m_process.id};
     Time m_detailsRead{};
     Time m_commandRead{};
     bool m_exiting = false;

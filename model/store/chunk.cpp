@@ -49,7 +49,11 @@ std::vector<Point> unpackChunk(const Chunk& chunk) {
         if (!sound)
             throw std::range_error("a block of samples cannot be decoded");
     };
-    const auto skip = [&](char expected) { return next < end && *next == expected && ++next; };
+    const auto skip = [&](char expected) {
+        const bool found = next < end && *next == expected;
+        next += found;
+        return found;
+    };
     const auto number = [&] {
         std::int64_t value = 0;
         const auto result = std::from_chars(next, end, value);

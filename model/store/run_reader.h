@@ -14,9 +14,9 @@ namespace tidemark {
 
 /// Which series to load. The others appear in the run with no points.
 struct SeriesChoice {
-    std::set<Metric> metrics{Metric::Rss,  Metric::Pss,  Metric::File,  Metric::SharedMemory,
-                             Metric::Swap, Metric::Heap, Metric::Mapped};
-    std::set<std::string> dimensions{"site"};
+    std::set<Metric> metrics{Metric::Rss,          Metric::Pss,  Metric::Uss,  Metric::File,
+                             Metric::SharedMemory, Metric::Swap, Metric::Heap, Metric::Mapped};
+    std::set<std::string> dimensions{"site", "kind", "reported"};
 
     bool includes(const SeriesKey& key) const;
     bool operator==(const SeriesChoice&) const = default;

@@ -32,8 +32,8 @@ void PerfMap::refresh() {
 }
 
 std::string PerfMap::nameAt(std::uint64_t address) const {
-    auto code = m_code.upper_bound(address);
-    return code != m_code.begin() && address < (--code)->second.first ? code->second.second : "";
+    const auto after = m_code.upper_bound(address);
+    return after != m_code.begin() && address < std::prev(after)->second.first ? std::prev(after)->second.second : "";
 }
 
 } // namespace tidemark

@@ -111,19 +111,6 @@ std::optional<ProcStatus> parseStatus(std::string_view text) {
     return status.threadGroup > 0 ? std::optional(status) : std::nullopt;
 }
 
-std::optional<ProcRollup> parseRollup(std::string_view text) {
-    ProcRollup rollup;
-    forEachField(text, [&](std::string_view key, std::string_view rest) {
-        if (key == "Rss")
-            rollup.rss += takeInteger(rest) * kKiB;
-        else if (key == "Pss")
-            rollup.pss += takeInteger(rest) * kKiB;
-        else if (key == "Private_Clean" || key == "Private_Dirty")
-            rollup.uss += takeInteger(rest) * kKiB;
-    });
-    return rollup.rss > 0 ? std::optional(rollup) : std::nullopt;
-}
-
 std::string Proc::path(int pid, std::string_view file) const {
     return fmt::format("{}/{}/{}", m_root, pid, file);
 }
@@ -147,14 +134,6 @@ std::vector<ProcEntry> Proc::processes() const {
 
 std::vector<ProcEntry> Proc::threads(int pid) const {
     return numberedEntries(path(pid, "task"));
-}
-
-std::optional<ProcRollup> Proc::rollup(int pid) const {
-    errno = 0;
-    std::string text = read(pid, "smaps_rollup");
-    if (text.empty() && errno == ENOENT) // Before Linux 4.14.
-        text = read(pid, "smaps");
-    return parseRollup(text);
 }
 
 std::string Proc::command(int pid) const {

@@ -59,8 +59,6 @@ struct ProcEntry {
 
 std::optional<ProcStat> parseStat(std::string_view text);
 std::optional<ProcStatus> parseStatus(std::string_view text);
-/// Takes smaps_rollup, or smaps and adds it up.
-std::optional<ProcRollup> parseRollup(std::string_view text);
 
 class Proc {
 public:
@@ -78,8 +76,7 @@ public:
     std::vector<ProcEntry> threads(int pid) const;
     std::optional<ProcStat> stat(int pid) const { return parseStat(read(pid, "stat")); }
     std::optional<ProcStatus> status(int pid) const { return parseStatus(read(pid, "status")); }
-    /// Walks the page tables, so it costs milliseconds. On failure errno tells why.
-    std::optional<ProcRollup> rollup(int pid) const;
+
     /// The command line as one would type it; empty for a zombie or a kernel thread.
     std::string command(int pid) const;
     /// How many tasks the machine has created since boot.

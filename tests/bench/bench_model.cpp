@@ -7,6 +7,8 @@
 #include "model/record/heap_probe.h"
 #include "model/store/heap_tables.h"
 
+#include "model/system/output_file.h"
+
 #include <filesystem>
 #include <fmt/format.h>
 #include <random>
@@ -88,6 +90,8 @@ void churn(const std::string& path) {
 
 int main(int argc, char** argv) try {
     const std::string name = argc > 1 ? argv[1] : "";
+    if (argc > 2)
+        OutputClaim(argv[2], Overwrite::Yes).keep();
     name == "detect" ? detect() : name == "week" ? busyProcess(argv[2]) : churn(argv[2]);
     return 0;
 } catch (const std::exception& problem) {

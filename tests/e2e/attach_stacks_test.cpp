@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <sys/ptrace.h>
+#include <thread>
 
 namespace tidemark::test {
 

@@ -94,6 +94,10 @@ private Q_SLOTS:
         QCOMPARE(findingsOf(reportOf(file), "killed").size(), 1);
     }
 
+    void aChildThatEndsJustBeforeItsParentHasEnded() {
+        QCOMPARE(recorded("[ sleep=450 exit=3 ] wait").value("processes")[1]["ended"], true);
+    }
+
     void aSignalToTheRecorderReachesALaunchedTarget() {
         Running recorder(tidemarkCommand({"run", "-o", scratch("a"), "--"}) + scripted("trap=15 ready sleep=60000"));
         recorder.readLine();

@@ -184,6 +184,20 @@ private Q_SLOTS:
         }
     }
 
+    void theEndIsTheProgramsAndNotItsWrappers() {
+        const QString file =
+            recordRun(QStringList{"sh", "-c", "\"$@\"; sleep 0.5", "sh"} + scripted("touch=20 sleep=600"), {});
+        QCOMPARE(totalIn(groupsIn(file), "touch"), 20 * kMiB);
+    }
+
+    void theAgentsOwnRingIsNotCalledGrowth() {
+        const QString file = scratch("run.tidemark");
+        Running recorder(tidemarkCommand({"run", "--stack-interval=16MiB", "-o", file, "--"}) + allocator({"serves"}));
+        QVERIFY(waitForRecording(file, 4));
+        recorder.finish();
+        QCOMPARE(reportOf(file).value("verdict")["growing"], false);
+    }
+
     void findingsAndRangesNameTheirSites() {
         const QString file = recordRun(allocator({"story"}), {"--stack-interval", "16KiB"});
         const QJsonObject report = reportOf(file);

@@ -103,7 +103,7 @@ private Q_SLOTS:
     }
 
     void leaksAreFoundAtTheirRate_data() {
-        addHarmlessRows({"noise", "sawtooth", "steps", "warm-up", "stairs", "late"});
+        addHarmlessRows({"noise", "sawtooth", "steps", "warm-up", "stairs", "late", "daily cycle"});
     }
     void leaksAreFoundAtTheirRate() {
         QFETCH(QString, name);
@@ -159,7 +159,7 @@ private Q_SLOTS:
         QVERIFY(report.lanes.restarts[0].inferred);
         QVERIFY(std::ranges::none_of(report.findings,
                                      [](const Finding& finding) { return finding.kind == FindingKind::Notch; }));
-        VERIFY_NEAR(*report.verdict.bytesPerSecond, kMiB, kMiB / 20);
+        VERIFY_NEAR(*report.verdict.bytesPerSecond, kMiB, kMiB / 20.0);
         QVERIFY(analyse(anonymousCurve([](double t) { return 8 + 4 * std::fmod(t, 20); })).lanes.restarts.empty());
     }
 

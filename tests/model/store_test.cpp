@@ -61,15 +61,15 @@ private Q_SLOTS:
             Changes changes;
             if (commit == 0)
                 changes.newSeries = {{SeriesId(1), SeriesKey::of(Metric::Rss, {})},
-                                     {SeriesId(2), SeriesKey::of(Metric::Uss, {})}};
+                                     {SeriesId(2), SeriesKey::of(Metric::Virtual, {})}};
             for (int i = 0; i < 2500; ++i, ++written)
                 changes.samples.push_back({SeriesId(1), {Time(written), written}});
             changes.samples.push_back({SeriesId(2), {Time(commit), commit}});
             writer.commit(changes);
-            const Run& run = reader.refresh(commit < 20 ? SeriesChoice() : SeriesChoice{.metrics = {Metric::Uss}});
+            const Run& run = reader.refresh(commit < 20 ? SeriesChoice() : SeriesChoice{.metrics = {Metric::Virtual}});
             QVERIFY(run.info.live);
             QCOMPARE(run.seriesOf(Metric::Rss, {}).points().size(), written);
-            QCOMPARE(run.seriesOf(Metric::Uss, {}).points().size(), commit < 20 ? 0 : commit + 1);
+            QCOMPARE(run.seriesOf(Metric::Virtual, {}).points().size(), commit < 20 ? 0 : commit + 1);
         }
         writer.finish(true, "done");
         QVERIFY(!reader.refresh().info.live);
@@ -86,15 +86,15 @@ private Q_SLOTS:
     void aMigrationAppliesAllItsStepsOrNone() {
         const QString path = saved(busyRun(10));
         std::vector<const char*> steps(formatSteps().begin(), formatSteps().end());
-        const auto current = steps.size();
+
         steps.insert(steps.end(), {"ALTER TABLE run ADD COLUMN extra DEFAULT 7", "NOT SQL"});
         SQLite::Database database(path.toStdString(), SQLite::OPEN_READWRITE);
         QVERIFY_THROWS_EXCEPTION(SQLite::Exception, migrate(database, steps));
-        QCOMPARE(querySql(path, "PRAGMA user_version").toULong(), current);
+        QCOMPARE(querySql(path, "PRAGMA user_version").toULong(), formatSteps().size());
         steps.pop_back();
         migrate(database, steps);
         QCOMPARE(querySql(path, "SELECT extra, (SELECT count(*) FROM samples) FROM run"), "7|10");
-        QCOMPARE(querySql(path, "PRAGMA user_version").toULong(), current + 1);
+        QCOMPARE(querySql(path, "PRAGMA user_version").toULong(), steps.size());
     }
 
     void absurdContentsGiveAMessage_data() {

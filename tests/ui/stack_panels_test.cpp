@@ -2,6 +2,9 @@
 #include "tests/ui/driver.h"
 #include "ui/panels/flame_graph.h"
 
+#include <QMenu>
+#include <QPlainTextEdit>
+
 namespace tidemark::test {
 
 class StackPanelsTest : public QObject {
@@ -46,6 +49,47 @@ private Q_SLOTS:
         QTest::mouseClick(&user.find<QCheckBox>("Bottom-up"), Qt::LeftButton, {}, QPoint(8, 8));
         QTRY_COMPARE_WITH_TIMEOUT(firstRow(tree), "leak", kPatienceMs);
         VERIFY_CONTAINS(user.find<QLabel>("caption").text(), "Change from 0:02.5");
+    }
+
+    void groupsCanBeSearchedHiddenIsolatedAndRuled() {
+        const QString file = recordRun(allocator({"story"}), {});
+        Driver user;
+        user.open(file);
+        auto& groups = user.find<KeyedTree>("Groups");
+        const auto bandNames = [&] {
+            QStringList names;
+            for (const Band& band : user.scene().bands)
+                names.append(band.name.section(' ', 0, 0));
+            return names;
+        };
+        const auto useMenu = [&](int entry) {
+            groups.setCurrentItem(groups.topLevelItem(0));
+            QContextMenuEvent event(QContextMenuEvent::Mouse, {5, 5}, {50, 50});
+            QApplication::sendEvent(groups.viewport(), &event);
+            QMenu& menu = user.find<QMenu>();
+            menu.close();
+            menu.actions().at(entry)->trigger();
+        };
+        QTRY_VERIFY_WITH_TIMEOUT(groups.itemWithKey(kNotAttributed), kPatienceMs);
+        user.type("find", "LEAK");
+        QTRY_COMPARE_WITH_TIMEOUT(groups.topLevelItemCount(), 1, kPatienceMs);
+        QCOMPARE(groups.topLevelItem(0)->text(7), "still growing");
+        useMenu(1);
+        QTRY_VERIFY_WITH_TIMEOUT(bandNames().contains("buffer") && !bandNames().contains("leak"), kPatienceMs);
+        useMenu(0);
+        QTRY_VERIFY_WITH_TIMEOUT(user.scene().curves.front().name.startsWith("leak"), kPatienceMs);
+        useMenu(2);
+
+        user.trigger("editRules");
+        user.find<QPlainTextEdit>("rules").setPlainText("nonsense");
+        user.click("save");
+        VERIFY_CONTAINS(user.find<QLabel>("problem").text(), "Line 1");
+        user.find<QPlainTextEdit>("rules").setPlainText("mine = allocator.cpp");
+        user.click("save");
+        QTRY_COMPARE_WITH_TIMEOUT(bandNames().value(0), "mine", kPatienceMs);
+        user.open(file);
+        user.trigger("useRules");
+        QTRY_COMPARE_WITH_TIMEOUT(firstRow(user.find<KeyedTree>("Groups")), "mine", kPatienceMs);
     }
 
     void stacksCanBeStartedDuringALiveRun() {

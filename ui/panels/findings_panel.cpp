@@ -84,6 +84,8 @@ Card groupCard(FindingKind kind, const std::vector<const Finding*>& findings) {
                        : kind == FindingKind::AllocationFailed ? "failed allocation"
                                                                : keyOf(kind);
     std::ranges::replace(noun, '_', ' ');
+    if ((kind >= FindingKind::CopyOnWrite && kind <= FindingKind::Doubling) || kind == FindingKind::MatchingNotches)
+        noun += " finding";
     const auto [least, most] = std::ranges::minmax(findings, {}, &Finding::bytes);
     std::string text = "From " + formatElapsed(when.from) + " to " + formatElapsed(when.to);
     if (kind == FindingKind::Restart)

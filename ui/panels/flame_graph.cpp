@@ -192,12 +192,7 @@ QWidget* makeFlamePanel(HolderQueries& queries) {
     scroll->setFrameShape(QFrame::NoFrame);
     scroll->setWidgetResizable(true);
     scroll->setWidget(graph);
-    auto* search = new QLineEdit;
-    search->setObjectName("find");
-    search->setPlaceholderText("Search");
-    search->setAccessibleName("Search the flame graph");
-    search->setClearButtonEnabled(true);
-    search->setMaximumWidth(170);
+    QLineEdit* search = makeSearchField("Search the flame graph");
     QObject::connect(search, &QLineEdit::textChanged, graph, &FlameGraph::search);
     QObject::connect(graph, &FlameGraph::focusMoved, scroll,
                      [scroll](QPoint centre) { scroll->ensureVisible(centre.x(), centre.y()); });

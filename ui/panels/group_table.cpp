@@ -5,8 +5,10 @@
 #include "ui/state/qt_text.h"
 #include "ui/state/theme.h"
 
+#include <QContextMenuEvent>
 #include <QHeaderView>
 #include <QLocale>
+#include <QMenu>
 #include <QPainter>
 #include <QStyledItemDelegate>
 
@@ -63,28 +65,64 @@ GroupTable::GroupTable(HolderQueries& queries)
     });
 }
 
+void GroupTable::contextMenuEvent(QContextMenuEvent* event) {
+    if (!m_queries.holders()->dimension)
+        return;
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    const std::string name = keyOf(currentItem()).toStdString();
+    const auto offer = [&](const QString& text, bool enabled, const std::function<void(SceneOptions&)>& change) {
+        const auto apply = [this, change, dimension = m_queries.holders()->dimension] {
+            m_queries.session().view().editOptions([&](SceneOptions& options) {
+                options.dimension = dimension->key;
+                options.isolated.clear();
+                change(options);
+            });
+        };
+        menu->addAction(text, this, apply)->setEnabled(enabled);
+    };
+    const bool isGroup = !name.empty() && name != kNotAttributed;
+    offer("Show &only this group", isGroup, [name](SceneOptions& options) { options.isolated = name; });
+    offer("&Hide this group", isGroup, [name](SceneOptions& options) { options.hidden.insert(name); });
+    offer("Show &all groups", true, [](SceneOptions& options) { options.hidden.clear(); });
+    menu->popup(event->globalPos());
+}
+
+QWidget* makeGroupPanel(HolderQueries& queries, GroupTable* table) {
+    QLineEdit* search = makeSearchField("Search the groups");
+    QObject::connect(search, &QLineEdit::textChanged, &queries, [&queries](const QString& text) {
+        queries.editChoice([&](HolderChoice& choice) { choice.search = text; });
+    });
+    return withHolderControls(queries, table, false, search);
+}
+
 void GroupTable::refresh() {
     const Holders& holders = *m_queries.holders();
     const std::vector<Band>& bands = m_queries.session().snapshot().scene->bands;
+    const std::set<std::string>& hidden = m_queries.session().snapshot().options.hidden;
     std::vector<TreeRow> rows;
     for (const GroupRow& row : holders.groups) {
         const GroupFigures& group = row.figures;
         const QString name = qs(printable(group.name));
         const auto band = std::ranges::find(bands, name, &Band::name);
-        rows.push_back({.key = qs(group.name),
-                        .cells = {{name},
-                                  sizeCell(group.bytes),
-                                  {qs(formatChange(group.change.value_or(0))), std::abs(group.change.value_or(0))},
-                                  {errorText(group.error.value_or(0)), group.error.value_or(0)},
-                                  {QLocale().toString(qlonglong(group.count.value_or(0))), group.count.value_or(0)},
-                                  {row.rate ? qs(formatRate(*row.rate, holders.duration)) : "", row.rate.value_or(0)},
-                                  {},
-                                  {row.trend}},
-                        .toolTip = name,
-                        .swatch = bands.empty()
-                                      ? QColor()
-                                      : Theme::current().series(band == bands.end() ? Theme::kOther : band->colour),
-                        .payload = sparklineOf(row, holders.duration)});
+        rows.push_back(
+            {.key = qs(group.name),
+             .cells = {{name + (hidden.contains(group.name) ? " (hidden)" : "")},
+                       // The remainder and what is not resident stay below the groups.
+                       {qs(formatSize(group.bytes)), group.apart ? -1 : group.bytes},
+                       {qs(formatChange(group.change.value_or(0))),
+                        group.apart ? -1 : std::abs(group.change.value_or(0))},
+                       {group.error ? errorText(*group.error) : "", group.error.value_or(0)},
+                       {group.count ? QLocale().toString(qlonglong(*group.count)) : "", group.count.value_or(0)},
+                       {row.rate ? qs(formatRate(*row.rate, holders.duration)) : "", row.rate.value_or(0)},
+                       {},
+                       {row.trend}},
+             .toolTip = name,
+             .swatch = bands.empty() ? QColor()
+                                     : Theme::current().series(group.apart           ? Theme::kUnattributed
+                                                               : band == bands.end() ? Theme::kOther
+                                                                                     : band->colour),
+             .payload = sparklineOf(row, holders.duration)});
     }
     setRows(rows);
     const bool changes = holders.question.kind == HeapQuestion::Kind::Changed;

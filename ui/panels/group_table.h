@@ -16,10 +16,16 @@ Q_SIGNALS:
     /// A site was activated, and the stack panels now show only its stacks.
     void stacksRequested();
 
+protected:
+    void contextMenuEvent(QContextMenuEvent* event) override;
+
 private:
     void refresh();
 
     HolderQueries& m_queries;
 };
+
+/// The table with its search field and controls.
+QWidget* makeGroupPanel(HolderQueries& queries, GroupTable* table);
 
 } // namespace tidemark

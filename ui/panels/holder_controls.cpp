@@ -58,6 +58,7 @@ QWidget* withHolderControls(HolderQueries& queries, QWidget* panel, bool ofStack
     peak->setObjectName("peak");
     auto* row = new QHBoxLayout;
     row->setContentsMargins(10, 4, 10, 2);
+    row->setSpacing(8);
     row->addWidget(caption, 1);
     for (QWidget* control : std::initializer_list<QWidget*>{site, peak, question})
         row->addWidget(control);
@@ -90,6 +91,16 @@ QWidget* withHolderControls(HolderQueries& queries, QWidget* panel, bool ofStack
         site->setVisible(ofStacks && !queries.choice().tree.site.empty());
     });
     return whole;
+}
+
+QLineEdit* makeSearchField(const QString& accessibleName) {
+    auto* search = new QLineEdit;
+    search->setObjectName("find");
+    search->setPlaceholderText("Search");
+    search->setAccessibleName(accessibleName);
+    search->setClearButtonEnabled(true);
+    search->setMaximumWidth(170);
+    return search;
 }
 
 QString noStacksText(const HolderQueries& queries) {

@@ -3,12 +3,14 @@
 
 #include "ui/state/holder_queries.h"
 
-#include <QWidget>
+#include <QLineEdit>
 
 namespace tidemark {
 
 /// `panel` under its controls. With `ofStacks` these include the direction and the plumbing; `extra` goes last.
 QWidget* withHolderControls(HolderQueries& queries, QWidget* panel, bool ofStacks, QWidget* extra = nullptr);
+
+QLineEdit* makeSearchField(const QString& accessibleName);
 
 /// What the stack panels say in place of their content.
 QString noStacksText(const HolderQueries& queries);

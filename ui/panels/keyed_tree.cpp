@@ -48,7 +48,9 @@ KeyedTree::KeyedTree(const QString& name, const QStringList& headings) {
         header()->setSectionResizeMode(column,
                                        heading.startsWith('*') ? QHeaderView::Stretch : QHeaderView::ResizeToContents);
     }
-    setStyleSheet("QTreeView::item { padding: 2px 11px 2px 7px; } QHeaderView::section { padding-left: 10px; }");
+    setStyleSheet("QTreeView::item { border: 0; padding: 2px 11px 2px 7px; } QTreeView::item:selected { background: "
+                  "palette(highlight); }"
+                  "QHeaderView::section { padding-left: 10px; }");
     sortByColumn(-1, Qt::AscendingOrder);
     setSortingEnabled(true);
 }

@@ -77,6 +77,16 @@ void paintLine(QPainter& painter, const Frame& frame, const Series& series, cons
     painter.drawLines(slanted);
 }
 
+/// Each from zero to its own peak, so that the shapes of large and small groups can be compared.
+void paintBandsAsLines(QPainter& painter, const Frame& frame) {
+    for (const Band& band : frame.scene->bands) {
+        Frame own = frame;
+        own.lowest = 0;
+        own.highest = 1.12 * double(std::max<Bytes>(1, band.series.peak().value_or(Point{}).value));
+        paintLine(painter, own, band.series, frame.theme->series(band.colour), 1.5);
+    }
+}
+
 void paintBands(QPainter& painter, const Frame& frame) {
     const int columns = columnsOf(painter, frame);
     std::vector<double> stacked(columns, 0);
@@ -124,10 +134,10 @@ void paintData(QPainter& painter, const Frame& frame) {
         if (box.width() > 6 * frame.line)
             painter.drawText(box, Qt::AlignCenter, "no readings");
     }
-    if (!scene.curves.empty() && scene.curves.front().style == Curve::Style::Total)
+    if (!scene.curves.empty() && scene.curves.front().style == Curve::Style::Total && !scene.bandsAsLines)
         paintArea(painter, frame, scene.mainSeries(),
                   scene.bands.empty() ? faded(frame.theme->accent, 0.10) : frame.theme->series(Theme::kUnattributed));
-    paintBands(painter, frame);
+    scene.bandsAsLines ? paintBandsAsLines(painter, frame) : paintBands(painter, frame);
     const double weight = std::max(1.0, frame.line / 16.0);
     for (auto curve = scene.curves.rbegin(); curve != scene.curves.rend(); ++curve)
         for (const Series& piece : curve->pieces)

@@ -33,7 +33,7 @@ void fitSizes(Frame& frame) {
     if (scene.peak && range.contains(scene.peak->at.time))
         seen.include(scene.peak->at.value);
     // Allocated memory that was never touched can stack up above the resident total.
-    for (int step = 0; step <= 200 && !scene.bands.empty(); ++step) {
+    for (int step = 0; step <= 200 && !scene.bands.empty() && !scene.bandsAsLines; ++step) {
         Bytes stacked = 0;
         for (const Band& band : scene.bands)
             stacked += band.series.valueAt(range.from + range.length() / 200 * step).value_or(0);
@@ -54,7 +54,13 @@ std::vector<LegendEntry> legendOf(const Frame& frame) {
     for (const Curve& curve : scene.curves)
         entries.push_back({curve.name, Symbol::Line, frame.colourOf(curve)});
     for (const Band& band : scene.bands)
-        entries.push_back({band.name, Symbol::Area, frame.theme->series(band.colour)});
+        entries.push_back(
+            {band.name + (scene.bandsAsLines
+                              ? " (own scale, to " + qs(formatSize(band.series.peak().value_or(Point{}).value)) + ")"
+                              : ""),
+             Symbol::Area, frame.theme->series(band.colour)});
+    if (!scene.bands.empty() && !scene.bandsAsLines)
+        entries.push_back({kNotAttributed, Symbol::Area, frame.theme->series(Theme::kUnattributed)});
     if (!scene.trends.empty())
         entries.push_back({"growth", Symbol::Dashes, frame.theme->alarm});
     std::set<FindingKind> kinds;

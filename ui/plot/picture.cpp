@@ -25,7 +25,7 @@ void paintPicture(QPaintDevice& device, std::shared_ptr<const Scene> scene, cons
 
 } // namespace
 
-QImage pictureOf(std::shared_ptr<const Scene> scene, const PictureOptions& options) {
+QImage pictureOf(const std::shared_ptr<const Scene>& scene, const PictureOptions& options) {
     QImage image(options.size * options.scale, QImage::Format_RGB32);
     if (image.isNull())
         throw Error("there is not enough memory for a picture of that size", "Choose a smaller one.");
@@ -47,7 +47,7 @@ QByteArray encodePicture(const std::string& path, std::shared_ptr<const Scene> s
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);
     if (lowerCase(path).ends_with(".png")) {
-        pictureOf(std::move(scene), options).save(&buffer, "PNG", 70);
+        pictureOf(scene, options).save(&buffer, "PNG", 70);
     } else if (lowerCase(path).ends_with(".svg")) {
         QSvgGenerator svg;
         svg.setOutputDevice(&buffer);

@@ -15,7 +15,7 @@ struct PictureOptions {
     Viewport viewport;
 };
 
-QImage pictureOf(std::shared_ptr<const Scene> scene, const PictureOptions& options);
+QImage pictureOf(const std::shared_ptr<const Scene>& scene, const PictureOptions& options);
 
 /// Throws unless the name ends in .png, .svg or .pdf.
 void requirePictureName(const std::string& path);

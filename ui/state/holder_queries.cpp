@@ -20,7 +20,7 @@ QString trendOf(const Shape& shape) {
         return "sawtooth";
     if (!shape.growths.empty() || !shape.plateaus.empty())
         return "levelled off";
-    return shape.notches.empty() && shape.spikes.empty() && shape.steps.empty() ? "steady" : "varies";
+    return std::abs(shape.finalLevel - shape.baseline) <= shape.finalLevel / 10 ? "steady" : "changed";
 }
 
 HeapQuestion questionFor(const Run& run, ProcessId process, std::optional<TimeRange> selection,
@@ -63,7 +63,9 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
     const bool chosen = !snapshot.options.dimension.empty();
     const Dimension& dimension = dimensionNamed(chosen ? snapshot.options.dimension : hasStacks ? "site" : "process");
     const std::vector<Group> groups =
-        chosen ? *snapshot.groups : groupsOf(run, snapshot.report->lanes, dimension, snapshot.scene->metric, process);
+        chosen ? *snapshot.groups
+               : regrouped(groupsOf(run, snapshot.report->lanes, dimension, snapshot.scene->metric, process),
+                           snapshot.options.rules);
     Holders holders{.dimension = &dimension,
                     .question = questionFor(run, process, selection, choice, dimension.fromStacks),
                     .interval = run.info.stackInterval.value_or(0),
@@ -81,10 +83,24 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
         holders.tree = callTreeOf(profile, choice.tree);
         // Totals of all allocations are not kept for each thread.
         if (dimension.fromStacks && !(question.kind == Kind::Allocated && dimension.key == std::string_view("thread")))
-            figures = figuresOf(profile, dimension, holders.interval, question.kind == Kind::Changed);
+            figures = regrouped(figuresOf(profile, dimension, holders.interval, question.kind == Kind::Changed),
+                                snapshot.options.rules);
     }
-    holders.groups =
-        rowsOf(snapshot, dimension.fromStacks ? figures : figuresOf(groups, holders.question.range), groups);
+    const bool hasTotal = holders.question.kind == Kind::Live || holders.question.kind == Kind::Changed;
+    Breakdown breakdown =
+        breakdownOf(dimension.fromStacks ? figures : figuresOf(groups, holders.question.range),
+                    hasTotal ? totalOf(run, snapshot.scene->metric, process) : Series(), holders.question.range);
+    std::erase_if(breakdown.groups, [&](const GroupFigures& group) {
+        return !qs(group.name).contains(choice.search, Qt::CaseInsensitive);
+    });
+    holders.groups = rowsOf(snapshot, breakdown.groups, groups);
+    if (breakdown.remainder)
+        breakdown.apart.insert(breakdown.apart.begin(), *breakdown.remainder);
+    for (GroupRow& row :
+         choice.search.isEmpty() ? rowsOf(snapshot, breakdown.apart, groups) : std::vector<GroupRow>()) {
+        row.figures.apart = true;
+        holders.groups.push_back(std::move(row));
+    }
     return holders;
 }
 

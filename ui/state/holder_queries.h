@@ -12,6 +12,7 @@ struct HolderChoice {
     HeapQuestion::Kind ofRange = HeapQuestion::Kind::Changed;
     bool allAllocations = false;
     CallTreeOptions tree;
+    QString search; ///< Only groups whose name holds this.
 };
 
 struct GroupRow {

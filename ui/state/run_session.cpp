@@ -66,10 +66,7 @@ private:
     }
 
     Snapshot snapshot(const std::shared_ptr<const Report>& report, const SceneOptions& options, bool analysed) {
-        auto groups = std::make_shared<std::vector<Group>>();
-        if (!options.dimension.empty())
-            *groups = groupsOf(*m_run, report->lanes, dimensionNamed(options.dimension),
-                               metricShown(*m_run, *report, options), options.process);
+        const auto groups = std::make_shared<std::vector<Group>>(groupsShown(*m_run, *report, options));
         Bytes size = 0;
         for (const char* part : {"", "-wal"}) {
             std::error_code missing;

@@ -76,8 +76,8 @@ void addTrends(Scene& scene, const Run& run, const Finding& finding) {
 void addAnnotations(Scene& scene, const Run& run, const Report& report) {
     for (const Finding& finding : report.findings) {
         addTrends(scene, run, finding);
-        const bool lasting = finding.kind == FindingKind::Growth || finding.kind == FindingKind::Plateau ||
-                             finding.kind == FindingKind::Sawtooth;
+        const bool lasting = finding.kind >= FindingKind::Growth && finding.kind <= FindingKind::Plateau &&
+                             finding.kind != FindingKind::Restart;
         if (!lasting && (scene.process == ProcessId::Tree || finding.process == scene.process))
             scene.markers.push_back({finding.kind, finding.when.from, finding.bytes.value_or(0), qs(finding.summary)});
     }
@@ -111,7 +111,16 @@ const Series& Scene::mainSeries() const {
 }
 
 Metric metricShown(const Run& run, const Report& report, const SceneOptions& options) {
-    return options.metric.value_or(run.process(options.process) ? Metric::Rss : report.metric);
+    const auto required = options.dimension.empty() ? std::nullopt : dimensionNamed(options.dimension).metric;
+    return required.value_or(options.metric.value_or(run.process(options.process) ? Metric::Rss : report.metric));
+}
+
+std::vector<Group> groupsShown(const Run& run, const Report& report, const SceneOptions& options) {
+    if (options.dimension.empty())
+        return {};
+    return regrouped(groupsOf(run, report.lanes, dimensionNamed(options.dimension), metricShown(run, report, options),
+                              options.process),
+                     options.rules);
 }
 
 std::vector<int> GroupColours::assign(std::span<const Group> shown) {
@@ -147,7 +156,7 @@ Scene sceneOf(const Run& run, const Report& report, const SceneOptions& options,
                               : TimeRange{run.info.duration / 50, run.info.duration}};
     const auto curveOf = [&](Metric metric, Curve::Style style) {
         const std::string name = picked ? infoOf(metric).label + (" of " + picked->label()) : totalLabel(run, metric);
-        return Curve{qs(name), style, 0, {picked ? run.seriesOf(metric, picked->id) : totalOf(run, metric)}};
+        return Curve{qs(name), style, 0, {totalOf(run, metric, scene.process)}};
     };
     scene.curves.push_back(curveOf(scene.metric, Curve::Style::Total));
     scene.metricLabel = picked ? infoOf(scene.metric).label : scene.curves.front().name;
@@ -155,12 +164,22 @@ Scene sceneOf(const Run& run, const Report& report, const SceneOptions& options,
     if (picked)
         scene.steady = {picked->life.from + picked->life.length() / 50, picked->life.to};
 
-    const std::vector<Group> shown = withOther(groups, kMostBands);
-    const std::size_t named = shown.size() < groups.size() ? shown.size() - 1 : shown.size();
+    if (const auto alone = std::ranges::find(groups, options.isolated, &Group::name); alone != groups.end()) {
+        scene.curves.front() = {qs(printable(alone->name)), Curve::Style::Total, 0, {alone->series}};
+        scene.metricLabel = "Size of the group";
+        scene.peak = Peak{alone->series.peak().value_or(Point{})};
+        addLanes(scene, run, report.lanes, false);
+        return scene;
+    }
+    std::vector<Group> visible = groups;
+    std::erase_if(visible, [&](const Group& group) { return group.apart || options.hidden.contains(group.name); });
+    const std::vector<Group> shown = withOther(visible, kMostBands);
+    const std::size_t named = shown.size() < visible.size() ? shown.size() - 1 : shown.size();
     const std::vector<int> bandColours = colours.assign(std::span(shown).first(named));
     for (std::size_t i = 0; i < shown.size(); ++i)
         scene.bands.push_back(
             {qs(printable(shown[i].name)), i < named ? bandColours[i] : Theme::kOther, shown[i].series});
+    scene.bandsAsLines = options.lines && !shown.empty();
     if (scene.bands.empty() && run.has(Metric::Heap) && (scene.metric == Metric::Rss || scene.metric == Metric::Pss))
         scene.curves.push_back(curveOf(Metric::Heap, Curve::Style::Heap));
     addLanes(scene, run, report.lanes, !picked && scene.bands.empty() && isTree(run));

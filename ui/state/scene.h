@@ -1,7 +1,7 @@
 // All that a timeline draws, as plain values. The window and exported pictures are drawn from the same scene.
 #pragma once
 
-#include "model/analysis/groups.h"
+#include "model/analysis/group_rules.h"
 #include "model/analysis/report.h"
 #include "model/store/run_reader.h"
 
@@ -15,6 +15,11 @@ struct SceneOptions {
     ProcessId process = ProcessId::Tree;
     std::string dimension; ///< Empty for no breakdown.
     Sensitivity sensitivity = Sensitivity::Normal;
+
+    GroupRules rules;
+    std::set<std::string> hidden;
+    std::string isolated; ///< A group that is drawn alone, in the place of the total.
+    bool lines = false;   ///< Each group is a line on its own scale, and not a band.
 
     SeriesChoice seriesNeeded() const;
     bool operator==(const SceneOptions&) const = default;
@@ -82,9 +87,10 @@ struct Scene {
     Time duration{};
     Time interval{};
     std::optional<Time> startedAt;
-    TimeRange steady;            ///< Start-up and shutdown lie outside it, and do not count when the y axis is fitted.
-    std::vector<Curve> curves;   ///< The first is the main one.
-    std::vector<Band> bands;     ///< Stacked from the bottom.
+    TimeRange steady;          ///< Start-up and shutdown lie outside it, and do not count when the y axis is fitted.
+    std::vector<Curve> curves; ///< The first is the main one.
+    std::vector<Band> bands;   ///< Stacked from the bottom.
+    bool bandsAsLines = false;
     std::vector<Marker> markers; ///< In order of time.
     std::vector<LabelledSpan> spans;
     std::vector<LabelledSpan> gaps;
@@ -99,6 +105,9 @@ struct Scene {
 
 /// The metric that these options come to for this run.
 Metric metricShown(const Run& run, const Report& report, const SceneOptions& options);
+
+/// The groups of the options' dimension, after the user's rules.
+std::vector<Group> groupsShown(const Run& run, const Report& report, const SceneOptions& options);
 
 /// Remembers the colour of each group, so that it keeps it as the ranking changes.
 class GroupColours {

@@ -44,6 +44,14 @@ public:
         editOptions([&](SceneOptions& options) { options.process = process; });
     }
 
+    /// Ends the narrowing to one process or one group.
+    void showEverything() {
+        editOptions([](SceneOptions& options) {
+            options.process = ProcessId::Tree;
+            options.isolated.clear();
+        });
+    }
+
 Q_SIGNALS:
     void optionsChanged();
     void viewportChanged();

@@ -6,6 +6,7 @@
 #include "ui/state/qt_text.h"
 #include "ui/windows/mark_editing.h"
 #include "ui/windows/messages.h"
+#include "ui/windows/rules_dialog.h"
 
 #include <QApplication>
 #include <QBoxLayout>
@@ -77,6 +78,16 @@ void MainWindow::buildViewMenu(QMenu& menu) {
                 viewport.zoom.reset();
             });
     });
+    menu.addSeparator();
+    QAction* edit = menu.addAction("Edit my &groups…", QKeySequence("Ctrl+G"), this,
+                                   [this] { editGroupRules(m_view.get(), *m_session); });
+    edit->setObjectName("editRules");
+    QAction* use = menu.addAction("&Use my groups", this, [this](bool on) { useGroupRules(*m_session, on); });
+    use->setObjectName("useRules");
+    use->setCheckable(true);
+    connect(&menu, &QMenu::aboutToShow, use,
+            [this, use] { use->setChecked(m_session && !m_session->view().options().rules.empty()); });
+    m_runActions << edit << use;
     menu.addSeparator();
     QAction* dark = menu.addAction("&Dark theme", QKeySequence("Ctrl+D"), this, [] {
         applyTheme(!Theme::current().dark);

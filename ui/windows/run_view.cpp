@@ -20,11 +20,10 @@ RunView::RunView(RunSession& session) : m_session(session), m_timeline(new Timel
     m_sides->addWidget(makeTimelineSide());
     m_sides->addWidget(makeFindingsSide());
     m_tabs->setObjectName("panels");
-    m_tabs->setDocumentMode(true);
-    m_tabs->tabBar()->setDrawBase(false);
+
     auto* queries = new HolderQueries(session, this);
     auto* groups = new GroupTable(*queries);
-    m_tabs->addTab(withHolderControls(*queries, groups, false), "Groups");
+    m_tabs->addTab(makeGroupPanel(*queries, groups), "Groups");
     m_tabs->addTab(makeFlamePanel(*queries), "Flame graph");
     m_tabs->addTab(withHolderControls(*queries, new CallTree(*queries), true), "Call tree");
     m_tabs->setCurrentIndex(m_tabs->addTab(new ProcessTable(session), "Processes"));
@@ -59,7 +58,7 @@ RunView::RunView(RunSession& session) : m_session(session), m_timeline(new Timel
     connect(&session, &RunSession::updated, this, &RunView::refresh);
     connect(&session.view(), &ViewState::selectionChanged, this, &RunView::describeSelection);
     connect(new QShortcut(Qt::Key_Escape, this), &QShortcut::activated, this,
-            [&view = session.view()] { view.viewport().selection ? view.select({}) : view.pick(ProcessId::Tree); });
+            [&view = session.view()] { view.viewport().selection ? view.select({}) : view.showEverything(); });
     describeSelection();
 }
 

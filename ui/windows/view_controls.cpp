@@ -34,29 +34,34 @@ ViewControls::ViewControls(RunSession& session) : m_session(session) {
     m_dimension = addChoice(*row, "Break down by", {"No breakdown"});
     for (const Dimension& dimension : kDimensions)
         m_dimension->addItem("By " + qs(lowerCase(dimension.label)), dimension.key);
+    m_stacking = addChoice(*row, "Draw groups", {"Stacked", "Lines, own scales"});
     m_metric = addChoice(*row, "Metric");
     for (const MetricInfo& metric : kMetrics)
         m_metric->addItem(metric.label);
     QComboBox* axis = addChoice(*row, "Y axis", {"Y from zero", "Y fits the data"});
     m_time = addChoice(*row, "X axis", {"Elapsed time", "Clock time"});
     m_picked->setObjectName("picked");
-    m_picked->setToolTip("Show all processes again (Esc)");
+    m_picked->setToolTip("Show everything again (Esc)");
     m_picked->hide();
     row->addWidget(m_picked);
     row->addStretch();
 
     ViewState& view = session.view();
     connect(m_dimension, &QComboBox::activated, this, [this, &view] {
-        view.editOptions(
-            [&](SceneOptions& options) { options.dimension = m_dimension->currentData().toString().toStdString(); });
+        view.editOptions([&](SceneOptions& options) {
+            options.dimension = m_dimension->currentData().toString().toStdString();
+            options.isolated.clear();
+        });
     });
+    connect(m_stacking, &QComboBox::activated, this,
+            [&view](int index) { view.editOptions([&](SceneOptions& options) { options.lines = index == 1; }); });
     connect(m_metric, &QComboBox::activated, this,
             [&view](int index) { view.editOptions([&](SceneOptions& options) { options.metric = Metric(index); }); });
     connect(axis, &QComboBox::activated, this,
             [&view](int index) { view.editViewport([&](Viewport& v) { v.fitY = index == 1; }); });
     connect(m_time, &QComboBox::activated, this,
             [&view](int index) { view.editViewport([&](Viewport& v) { v.clockTime = index == 1; }); });
-    connect(m_picked, &QPushButton::clicked, this, [&view] { view.pick(ProcessId::Tree); });
+    connect(m_picked, &QPushButton::clicked, this, [&view] { view.showEverything(); });
     connect(&session, &RunSession::updated, this, &ViewControls::refresh);
 }
 
@@ -76,9 +81,13 @@ void ViewControls::refresh() {
         m_metric->setCurrentIndex(int(snapshot.scene->metric));
     }
     const Process* picked = run.process(snapshot.options.process);
-    m_picked->setVisible(picked);
-    if (picked)
-        m_picked->setText("Only " + qs(shortened(picked->label(), 30)).replace('&', "&&") + "  ✕");
+    const std::string& group = snapshot.options.isolated;
+    m_picked->setVisible(picked || !group.empty());
+    m_picked->setText(
+        "Only " + qs(shortened(!group.empty() || !picked ? printable(group) : picked->label(), 30)).replace('&', "&&") +
+        "  ✕");
+    m_stacking->setVisible(!snapshot.options.dimension.empty());
+    m_metric->setEnabled(snapshot.options.dimension.empty() || !dimensionNamed(snapshot.options.dimension).metric);
 }
 
 } // namespace tidemark

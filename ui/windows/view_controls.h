@@ -21,6 +21,7 @@ private:
     QComboBox* m_dimension;
     QComboBox* m_metric;
     QComboBox* m_time;
+    QComboBox* m_stacking;
     QPushButton* m_picked = new QPushButton;
 };
 

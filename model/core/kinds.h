@@ -1,0 +1,25 @@
+// The groups of the `kind` dimension.
+#pragma once
+
+namespace tidemark::kind {
+
+inline constexpr const char* kDimension = "kind";
+
+inline constexpr const char* kPrivate = "Private anonymous";
+inline constexpr const char* kSharedAfterFork = "Anonymous, still shared after fork";
+inline constexpr const char* kStaticData = "Static data";
+inline constexpr const char* kFile = "File-backed";
+inline constexpr const char* kSharedMemory = "Shared memory";
+inline constexpr const char* kStacks = "Stacks";
+inline constexpr const char* kAgent = "Tidemark's agent";
+
+// With the agent, analysis puts these three in the place of kPrivate.
+inline constexpr const char* kLiveHeap = "Heap, live";
+inline constexpr const char* kMapped = "Mapped by the program";
+inline constexpr const char* kSlack = "Heap, freed but held";
+
+// These are not resident, and are shown apart.
+inline constexpr const char* kSwap = "Swap";
+inline constexpr const char* kReserved = "Reserved, not resident";
+
+} // namespace tidemark::kind

@@ -1,0 +1,117 @@
+#include "model/system/memory_map.h"
+
+#include "model/core/kinds.h"
+#include "model/core/text.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+namespace tidemark {
+namespace {
+
+/// An anonymous mapping of this size is a group of its own.
+constexpr Bytes kLargeBlock = 8 * kMiB;
+/// glibc aligns each thread's arena so.
+constexpr Bytes kArenaAlignment = 64 * kMiB;
+constexpr Bytes kLargestStackGuard = 64 * kKiB;
+
+struct Area {
+    std::int64_t start = 0;
+    std::int64_t end = 0;
+    std::string_view permissions;
+    std::string_view name;
+    Bytes rss = 0;
+    Bytes pss = 0;
+    Bytes owned = 0;
+    Bytes anonymous = 0;
+    Bytes swap = 0;
+};
+
+std::vector<Area> areasOf(std::string_view smaps) {
+    std::vector<Area> areas;
+    for (std::string_view line : split(smaps, '\n')) {
+        const std::string_view key = takeWord(line);
+        const auto size = [&] { return parseInteger(takeWord(line)).value_or(0) * kKiB; };
+        if (const std::size_t dash = key.find('-'); dash != std::string_view::npos && !key.ends_with(':')) {
+            areas.push_back({parseInteger(key.substr(0, dash), 16).value_or(0),
+                             parseInteger(key.substr(dash + 1), 16).value_or(0), takeWord(line)});
+            for (int field = 0; field < 3; ++field) // Offset, device and inode.
+                takeWord(line);
+            areas.back().name = trimmed(line);
+        } else if (areas.empty()) {
+            continue;
+        } else if (key == "Rss:") {
+            areas.back().rss = size();
+        } else if (key == "Pss:") {
+            areas.back().pss = size();
+        } else if (key == "Private_Clean:" || key == "Private_Dirty:") {
+            areas.back().owned += size();
+        } else if (key == "Anonymous:") {
+            areas.back().anonymous = size();
+        } else if (key == "SwapPss:") {
+            areas.back().swap = size();
+        }
+    }
+    return areas;
+}
+
+/// An anonymous area is known by its neighbours: a guard before a thread's stack, and a file before its bss.
+void addAnonymous(MemoryMap& map, const Area& area, const Area& before, const Area& after) {
+    const Bytes size = area.end - area.start;
+    const bool adjoins = before.end == area.start;
+    map.byKind[kind::kReserved] += std::max<Bytes>(0, size - area.rss - area.swap);
+    if (area.name == "[stack]" || (area.name.empty() && adjoins && before.name.empty() &&
+                                   before.permissions == "---p" && before.end - before.start <= kLargestStackGuard &&
+                                   size <= kArenaAlignment && area.start % kArenaAlignment != 0)) {
+        map.byMapping["[stacks]"] += area.pss;
+        map.byKind[kind::kStacks] += area.pss;
+        return;
+    }
+    if (area.name.empty() && adjoins && before.name.starts_with('/') && before.permissions == "rw-p" && size < kMiB) {
+        const bool agent = before.name.find("tidemark-agent") != std::string_view::npos;
+        map.byMapping[agent ? kind::kAgent : std::string(before.name)] += area.pss;
+        map.byKind[agent ? kind::kAgent : kind::kStaticData] += area.pss;
+        return;
+    }
+    const bool arena =
+        area.start % kArenaAlignment == 0 &&
+        (size == kArenaAlignment || (after.start == area.end && after.end - area.start == kArenaAlignment));
+    // Mappings are placed downwards and merge with their neighbours, so the end is the part that stays put.
+    map.byMapping[!area.name.empty()    ? std::string(area.name)
+                  : arena               ? "[heap]"
+                  : size >= kLargeBlock ? fmt::format("[anonymous block ending at {:#x}]", area.end)
+                                        : "[anonymous, small]"] += area.pss;
+    map.byKind[kind::kPrivate] += std::min(area.owned, area.pss);
+    map.byKind[kind::kSharedAfterFork] += area.pss - std::min(area.owned, area.pss);
+}
+
+void addBacked(MemoryMap& map, const Area& area) {
+    const bool agent = area.name.find("tidemark-agent") != std::string_view::npos;
+    const bool shared = std::ranges::any_of(std::array{"/dev/shm/", "/SYSV", "/memfd:", "/dev/zero", "[anon_shmem:"},
+                                            [&](const char* start) { return area.name.starts_with(start); });
+    map.byMapping[agent ? kind::kAgent : std::string(area.name)] += area.pss;
+    const Bytes written = agent || shared ? 0 : std::min(area.anonymous, area.pss);
+    map.byKind[kind::kStaticData] += written;
+    map.byKind[agent ? kind::kAgent : shared ? kind::kSharedMemory : kind::kFile] += area.pss - written;
+}
+
+} // namespace
+
+std::optional<MemoryMap> parseMemoryMap(std::string_view smaps) {
+    const std::vector<Area> areas = areasOf(smaps);
+    MemoryMap map;
+    for (std::size_t i = 0; i < areas.size(); ++i) {
+        const Area& area = areas[i];
+        map.totals.rss += area.rss;
+        map.totals.pss += area.pss;
+        map.totals.uss += area.owned;
+        map.byKind[kind::kSwap] += area.swap;
+        if (area.name.empty() || area.name == "[heap]" || area.name == "[stack]" || area.name.starts_with("[anon:"))
+            addAnonymous(map, area, i > 0 ? areas[i - 1] : Area(), i + 1 < areas.size() ? areas[i + 1] : Area());
+        else
+            addBacked(map, area);
+    }
+    return map.totals.rss > 0 ? std::optional(std::move(map)) : std::nullopt;
+}
+
+} // namespace tidemark

@@ -1,0 +1,75 @@
+/* Tells a Tidemark recording about this program's memory. One header, for C99 or C++; nothing to link.
+ *
+ *     tidemark_size("cache", bytes);   tidemark_mark("reloaded");   tidemark_begin("import"); ...
+ * tidemark_end("import");
+ *
+ * The calls do nothing when no recorder listens. They never block, keep no descriptor open and leave errno alone. */
+#ifndef TIDEMARK_H
+#define TIDEMARK_H
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+static inline void tidemark_send_to_(const char* folder, const char* name, const char* line) {
+    struct sockaddr_un address;
+    memset(&address, 0, sizeof address);
+    address.sun_family = AF_UNIX;
+    if (snprintf(address.sun_path, sizeof address.sun_path, "%s%s", folder, name) >= (int)sizeof address.sun_path)
+        return;
+    const int sender = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (sender < 0)
+        return;
+    sendto(sender, line, strlen(line), MSG_NOSIGNAL, (const struct sockaddr*)&address, sizeof address);
+    close(sender);
+}
+
+static inline void tidemark_send_(const char* verb, const char* text) {
+    const int saved = errno;
+    const char* launcher = getenv("TIDEMARK_SOCKET");
+    char line[1024];
+    char folder[48];
+    struct stat facts;
+    snprintf(line, sizeof line, "own %s %.960s", verb, text);
+    for (char* c = strchr(line, '\n'); c; c = strchr(c, '\n'))
+        *c = ' ';
+    snprintf(folder, sizeof folder, "/tmp/tidemark-%u/", (unsigned)geteuid());
+    if (launcher && *launcher) {
+        tidemark_send_to_("", launcher, line + strlen("own "));
+    } else if (stat(folder, &facts) == 0 && facts.st_uid == geteuid() && (facts.st_mode & 077) == 0) {
+        DIR* recorders = opendir(folder);
+        if (recorders) {
+            for (const struct dirent* entry = readdir(recorders); entry; entry = readdir(recorders))
+                if (entry->d_name[0] != '.')
+                    tidemark_send_to_(folder, entry->d_name, line);
+            closedir(recorders);
+        }
+    }
+    errno = saved;
+}
+
+static inline void tidemark_size(const char* group, unsigned long long bytes) {
+    char verb[32];
+    snprintf(verb, sizeof verb, "size %llu", bytes);
+    tidemark_send_(verb, group);
+}
+
+static inline void tidemark_mark(const char* text) {
+    tidemark_send_("mark", text);
+}
+
+static inline void tidemark_begin(const char* span) {
+    tidemark_send_("begin", span);
+}
+
+static inline void tidemark_end(const char* span) {
+    tidemark_send_("end", span);
+}
+
+#endif
