@@ -14,7 +14,7 @@ find_package(Qt6 REQUIRED COMPONENTS Widgets PrintSupport Svg Test)
 find_package(QCustomPlotQt6 REQUIRED)
 
 foreach(folder
-        model/core model/system model/symbols model/store model/record model/analysis model/formats
+        model/core model/system model/symbols model/python model/store model/record model/analysis model/formats
         ui/state ui/plot ui/panels ui/windows app/agent app/cli app/gui)
     add_subdirectory(${folder})
 endforeach()

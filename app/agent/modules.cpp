@@ -31,7 +31,9 @@ Elf64_Sym* definedIn(const link_map& module, const char* name) {
     const auto* versions = dynamicTable<const Elf64_Versym>(module.l_ld, module.l_addr, DT_VERSYM);
     const auto matches = [&](std::uint32_t index) {
         constexpr Elf64_Versym kOldVersion = 0x8000;
-        return symbols[index].st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbols[index].st_info) == STT_FUNC &&
+        return symbols[index].st_shndx != SHN_UNDEF &&
+               (ELF64_ST_TYPE(symbols[index].st_info) == STT_FUNC ||
+                ELF64_ST_TYPE(symbols[index].st_info) == STT_OBJECT) &&
                !(versions && versions[index] & kOldVersion) && std::strcmp(strings + symbols[index].st_name, name) == 0;
     };
     if (const auto* table = dynamicTable<const std::uint32_t>(module.l_ld, module.l_addr, DT_GNU_HASH)) {

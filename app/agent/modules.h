@@ -17,7 +17,7 @@ struct Definition {
 
 const link_map* ownModule();
 const link_map* mainModule();
-/// The first module from `first` on, other than the agent, that defines this function.
+/// The first module from `first` on, other than the agent, that defines this function or variable.
 Definition findDefinition(const char* name, const link_map* first);
 
 struct AddressRange {

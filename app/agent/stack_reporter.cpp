@@ -11,11 +11,6 @@
 namespace tidemark::agent {
 namespace {
 
-Word mixed(Word hash, Word value) {
-    const __uint128_t product = __uint128_t(hash ^ value) * 0x9E3779B97F4A7C15;
-    return Word(product) ^ Word(product >> 64);
-}
-
 /// Returns the length, which is 0 if the path is unknown or does not fit.
 std::size_t copyPath(const link_map& module, std::span<char> room) {
     if (&module == mainModule() && !*module.l_name)
@@ -54,7 +49,7 @@ void StackReporter::startAfresh() {
 bool StackReporter::announceModules(RingWriter& writer, std::span<const Word> frames) {
     LoadedModule module;
     for (const Word pc : frames) {
-        if (module.range.contains(pc - 1))
+        if (module.range.contains(pc - 1) || pc & protocol::kPythonFrame)
             continue;
         module = moduleAt(pc - 1);
         if (!module.map)
@@ -70,12 +65,21 @@ bool StackReporter::announceModules(RingWriter& writer, std::span<const Word> fr
     return true;
 }
 
+/// Apart, so that only Python's threads need the room on their stacks.
+[[gnu::noinline]] std::size_t StackReporter::unwindWithPython(std::span<Word> frames, RingWriter& writer) {
+    ForeignFrame python[protocol::kMostFrames * 3 / 4];
+    const std::size_t count = m_python.read(python, writer, m_generation.load(std::memory_order_relaxed));
+    return unwind(frames, m_ownCode, self.readableStack, {{python, count}, m_python.interpreterCode()});
+}
+
 bool StackReporter::send(RingWriter& writer, Record type, const std::array<Word, 3>& figures, const void* caller,
                          RingWriter::Need need) {
     constexpr std::size_t kFixed = 4;
     Word words[kFixed + protocol::kMostFrames];
     std::ranges::copy(figures, words);
-    std::size_t depth = unwind(std::span(words).subspan(kFixed), m_ownCode, self.readableStack);
+    const std::span frames = std::span(words).subspan(kFixed);
+    std::size_t depth =
+        m_python.present() ? unwindWithPython(frames, writer) : unwind(frames, m_ownCode, self.readableStack, {});
     if (depth == 0)
         words[kFixed + depth++] = reinterpret_cast<Word>(caller);
     Word hash = m_generation.load(std::memory_order_relaxed);

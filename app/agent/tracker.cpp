@@ -1,6 +1,7 @@
 #include "app/agent/tracker.h"
 
 #include "app/agent/own_memory.h"
+#include "app/agent/python_hooks.h"
 #include "app/agent/stack_reporter.h"
 #include "app/agent/unwinder.h"
 
@@ -121,6 +122,7 @@ bool openRing(Origin origin) {
     ++connectionNumber;
     const bool opened = connection->writer.open(settings, identity);
     mappedRing = opened ? connection->writer.ring() : nullptr;
+    restartPythonSampler(~identity.id);
     self.sampler.budget = 0;
     return opened;
 }
@@ -160,6 +162,9 @@ AttachResult connect(const char* text, Origin origin, AddressRange allocator, bo
             pthread_atfork(beforeFork, nullptr, inForkedChild) != 0)
             return AttachResult::CannotConnect;
         connection = static_cast<Connection*>(page);
+        identity.python = stacks.findPython();
+        if (identity.python.build == python::Build::Supported)
+            hookPythonAllocators(origin == Origin::Attach);
     }
     allocatorCode = allocator;
     identity.hasOwnMalloc = hasOwnMalloc;
@@ -168,18 +173,18 @@ AttachResult connect(const char* text, Origin origin, AddressRange allocator, bo
     return openRing(origin) ? AttachResult::Connected : AttachResult::CannotConnect;
 }
 
-bool noteAllocation(void* block, std::size_t size, const void* caller) {
+bool noteAllocation(void* block, std::size_t size, const void* caller, ByteSampler& sampler) {
     if (!block) {
         noteFailure(size, caller);
         return false;
     }
     const Entry entry;
     if (!entry) {
-        self.sampler.budget = self.busy ? self.sampler.budget : kQuietBudget;
+        sampler.budget = self.busy ? sampler.budget : kQuietBudget;
         return false;
     }
     const Word interval = settings.interval == 0 ? 0 : intervalUnderPressure();
-    const auto decision = self.sampler.decide(size, interval, protocol::kLargeBlock * settings.interval);
+    const auto decision = sampler.decide(size, interval, protocol::kLargeBlock * settings.interval);
     if (!decision.sampled || fromAllocator(caller) || !sampledBlocks.insert(block))
         return false;
     const bool sent = sendWithStack(Record::Allocate, block, size, decision.interval, caller);

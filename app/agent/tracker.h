@@ -29,7 +29,7 @@ protocol::AttachResult connect(const char* text, protocol::Origin origin, Addres
 
 /// The thread's budget does not cover `size`. `block` is null if the allocation failed. Returns whether it was
 /// recorded.
-bool noteAllocation(void* block, std::size_t size, const void* caller);
+bool noteAllocation(void* block, std::size_t size, const void* caller, ByteSampler& sampler = self.sampler);
 void noteFailure(std::size_t size, const void* caller);
 /// Before the real call, since another thread may be given the address the moment it is free.
 void noteFree(void* block);

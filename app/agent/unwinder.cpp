@@ -37,21 +37,24 @@ FrameRule ruleAt(std::uintptr_t pc) {
     return rule;
 }
 
-/// Asks the kernel instead of faulting: it reads the new signal mask before it rejects the invalid request.
 [[gnu::noinline]] bool extend(AddressRange& readable, std::uintptr_t end) {
     if (end - readable.end > kLargestFrame)
         return false;
     for (; readable.end < end; readable.end += kPageSize)
-        if (syscall(SYS_rt_sigprocmask, -1, readable.end, nullptr, 8) != 0 && errno != EINVAL)
+        if (!isReadable(readable.end))
             return false;
     return true;
 }
 
 } // namespace
 
-[[gnu::noinline]] std::size_t unwind(std::span<std::uint64_t> frames, AddressRange skipped, AddressRange& readable) {
-    if (!cpu::kSupported)
-        return 0;
+bool isReadable(std::uintptr_t address) {
+    // The kernel reads the new signal mask before it rejects the invalid request.
+    return syscall(SYS_rt_sigprocmask, -1, address, nullptr, 8) == 0 || errno == EINVAL;
+}
+
+[[gnu::noinline]] std::size_t unwind(std::span<std::uint64_t> frames, AddressRange skipped, AddressRange& readable,
+                                     ForeignStack foreign) {
     auto [pc, sp, fp] = cpu::here();
     // Deeper in the same stack, what was known still holds. Elsewhere, as in a coroutine, nothing is known.
     if (!readable.contains(sp)) {
@@ -65,7 +68,10 @@ FrameRule ruleAt(std::uintptr_t pc) {
         return from >= sp && from < end && from % 8 == 0 && (end <= readable.end || extend(readable, end));
     };
     std::size_t count = 0;
-    for (++pc; count < frames.size();) {
+    AddressRange hidden;
+    const ForeignFrame* next = foreign.frames.data();
+    const ForeignFrame* const end = next + foreign.frames.size();
+    for (++pc; count < frames.size() && cpu::kSupported;) {
         // A return address may be the first byte of the next function.
         const FrameRule rule = ruleAt(pc - 1);
         const std::uintptr_t offset = 8 * std::uintptr_t(rule.offset);
@@ -86,9 +92,17 @@ FrameRule ruleAt(std::uintptr_t pc) {
         sp = base;
         if (pc >> kRuleCacheBits == 0)
             break;
+        if (next) [[unlikely]] {
+            for (; next != end && next->place - 1 < base && count + 1 < frames.size(); hidden = foreign.interpreter)
+                frames[count++] = next++->word;
+            if (hidden.contains(pc))
+                continue;
+        }
         frames[count] = pc;
         count += !skipped.contains(pc);
     }
+    while (next != end && count < frames.size())
+        frames[count++] = next++->word;
     return count;
 }
 

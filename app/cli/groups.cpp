@@ -22,7 +22,10 @@ std::string groupsText(const Run& run, const Dimension& dimension, const HeapQue
     constexpr std::size_t kMostRows = 30;
     const bool changes = question.kind == HeapQuestion::Kind::Changed;
     std::vector<TextRow> rows{{"Size", changes ? "Change" : "", dimension.fromStacks ? "Error" : "",
-                               dimension.fromStacks ? "Blocks" : "", dimension.label}};
+                               dimension.fromStacks ? "Blocks"
+                               : dimension.counts   ? "Objects"
+                                                    : "",
+                               dimension.label}};
     std::vector shown(groups.begin(), groups.begin() + std::min(groups.size(), kMostRows));
     if (breakdown.remainder)
         shown.push_back(*breakdown.remainder);

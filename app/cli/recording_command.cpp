@@ -34,6 +34,13 @@ RecordingCommand::RecordingCommand(Options& options) {
                         "For every block, use --stacks=exact.");
     };
     options.value("--stack-interval", "SIZE", takeInterval, "Mean bytes between two sampled blocks (default: 128KiB)");
+    const auto takePace = [this](const std::string& interval) {
+        m_settings.pythonObjects =
+            interval.empty() ? CensusPace() : CensusPace{parseTime(interval), CensusPace::kChosenBudget};
+        if (m_settings.pythonObjects->interval < 10ms || m_settings.pythonObjects->interval > 24h)
+            throw Error("the time between counts of Python objects must be between 10ms and 24h");
+    };
+    options.flagWithValue("--python-objects", takePace, "Count Python objects by type and owner; with =T, that often");
     options.flag("--despite-seccomp", stacks.despiteSeccomp,
                  "Record stacks of processes that are under a seccomp filter too");
     options.flag("--debuginfod", m_debuginfod, "Fetch missing debug information from the servers in DEBUGINFOD_URLS");

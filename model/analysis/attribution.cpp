@@ -73,6 +73,15 @@ std::vector<std::pair<Bytes, std::string>> responsibleSites(const Run& run, cons
 
 } // namespace
 
+std::string siteSentence(const Finding& finding) {
+    const std::string& site = std::get<std::vector<std::string>>(finding.evidence.at("sites")).front();
+    const double share = double(std::get<Bytes>(finding.evidence.at("site_bytes"))) / double(*finding.bytes);
+    if (finding.kind == FindingKind::Notch)
+        return fmt::format(" Blocks from {} were freed then.", site);
+    return fmt::format(" {} comes from {}.",
+                       share > 0.95 ? "Nearly all of it" : fmt::format("About {:.0f}%", share * 100), site);
+}
+
 void nameSites(const Run& run, Report& report) {
     if (!run.has("site"))
         return;
@@ -93,13 +102,7 @@ void nameSites(const Run& run, Report& report) {
         if (sites.empty())
             continue;
         finding->evidence["site_bytes"] = sites.front().first;
-        const double share = std::min(1.0, double(sites.front().first) / double(*finding->bytes));
-        const std::string sentence =
-            finding->kind == FindingKind::Notch
-                ? fmt::format(" Blocks from {} were freed then.", names.front())
-                : fmt::format(" {} comes from {}.",
-                              share > 0.95 ? "Nearly all of it" : fmt::format("About {:.0f}%", share * 100),
-                              names.front());
+        const std::string sentence = siteSentence(*finding);
         finding->summary += sentence;
         if (finding->kind == FindingKind::Growth && std::get<bool>(finding->evidence["ongoing"]) &&
             !std::exchange(verdictNamed, true))

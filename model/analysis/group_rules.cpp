@@ -59,12 +59,18 @@ std::vector<Group> regrouped(std::vector<Group> groups, const GroupRules& rules)
         return groups;
     const auto globs = globsOf(rules);
     GroupParts parts;
+    std::multimap<std::string, Series> counts;
     std::erase_if(groups, [&](const Group& group) {
+        for (const Series& part : group.counts)
+            counts.emplace(renamed(group.name, rules, globs), part);
         if (!group.apart)
             parts[renamed(group.name, rules, globs)].push_back(group.series);
         return !group.apart;
     });
     std::vector<Group> merged = groupsFrom(parts);
+    for (Group& group : merged)
+        for (auto [part, end] = counts.equal_range(group.name); part != end; ++part)
+            group.counts.push_back(part->second);
     merged.insert(merged.end(), groups.begin(), groups.end());
     return merged;
 }
@@ -75,14 +81,8 @@ std::vector<GroupFigures> regrouped(std::vector<GroupFigures> figures, const Gro
     for (GroupFigures& part : figures) {
         part.name = renamed(part.name, rules, globs);
         const auto [entry, isNew] = merged.try_emplace(part.name, part);
-        if (isNew)
-            continue;
-        GroupFigures& whole = entry->second;
-        whole.bytes += part.bytes;
-        whole.count = whole.count ? std::optional(*whole.count + part.count.value_or(0)) : std::nullopt;
-        whole.change = whole.change ? std::optional(*whole.change + part.change.value_or(0)) : std::nullopt;
-        whole.error = whole.error ? std::optional<Bytes>(std::llround(std::hypot(*whole.error, part.error.value_or(0))))
-                                  : std::nullopt;
+        if (!isNew)
+            entry->second += part;
     }
     figures.clear();
     for (auto& [name, whole] : merged)

@@ -5,6 +5,7 @@
 #include "model/core/kinds.h"
 #include "model/core/text.h"
 
+#include <cmath>
 #include <fmt/format.h>
 
 namespace tidemark {
@@ -28,7 +29,8 @@ void requireDimension(const Run& run, const Dimension& dimension) {
         return;
     std::string remedy = dimension.missing;
     for (const std::string& note : run.textsOf(event::kNotSeen))
-        if (dimension.fromStacks && note.starts_with("No stacks"))
+        if ((dimension.fromStacks && note.starts_with("No stacks")) ||
+            (dimension.counts && note.starts_with("No Python objects")))
             remedy = printable(note);
     throw Error(fmt::format("this run has no breakdown by {}", dimension.key), remedy);
 }
@@ -63,6 +65,13 @@ std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension&
     for (Group& group : groups)
         group.apart = dimension.key == std::string_view(kind::kDimension) &&
                       (group.name == kind::kSwap || group.name == kind::kReserved);
+    for (Group& group : dimension.counts ? std::span(groups) : std::span<Group>())
+        for (auto entry = run.series.lower_bound({dimension.counts, group.name});
+             entry != run.series.end() && entry->first.dimension == dimension.counts &&
+             entry->first.group == group.name;
+             ++entry)
+            if (process == ProcessId::Tree || entry->first.process == process)
+                group.counts.push_back(entry->second);
     std::ranges::stable_sort(groups, {}, &Group::apart);
     return groups;
 }
@@ -95,6 +104,14 @@ std::vector<Group> withOther(std::vector<Group> groups, std::size_t kept) {
     return groups;
 }
 
+GroupFigures& GroupFigures::operator+=(const GroupFigures& part) {
+    bytes += part.bytes;
+    count = part.count ? count.value_or(0) + *part.count : count;
+    change = part.change ? change.value_or(0) + *part.change : change;
+    error = part.error ? std::optional<Bytes>(std::llround(std::hypot(error.value_or(0), *part.error))) : error;
+    return *this;
+}
+
 std::vector<GroupFigures> figuresOf(std::span<const Group> groups, TimeRange range) {
     std::vector<GroupFigures> figures;
     for (const Group& group : groups) {
@@ -102,11 +119,15 @@ std::vector<GroupFigures> figuresOf(std::span<const Group> groups, TimeRange ran
         const auto sizeAt = [&](Time time) -> std::optional<Bytes> {
             return time < group.series.start() || time > group.series.end() ? 0 : group.series.valueAt(time);
         };
+        std::optional<std::int64_t> count;
+        for (const Series& part : group.counts)
+            count = count.value_or(0) + part.valueAt(range.to).value_or(0);
         const auto before = sizeAt(range.from);
         if (const auto after = sizeAt(range.to))
             figures.push_back(
                 {.name = group.name,
                  .bytes = *after,
+                 .count = count,
                  .change = before && range.from < range.to ? std::optional(*after - *before) : std::nullopt,
                  .apart = group.apart});
     }

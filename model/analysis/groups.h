@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/analysis/lanes.h"
+#include "model/core/python_groups.h"
 
 namespace tidemark {
 
@@ -11,10 +12,13 @@ struct Dimension {
     bool fromStacks;     ///< Its groups are live allocations, so their counts and errors come from the stacks.
     const char* missing; ///< What to do when a run does not have it.
     std::optional<Metric> metric{}; ///< What its groups add up to, if not whichever metric is shown.
+    const char* counts = nullptr;   ///< The dimension that holds each group's number of objects.
 };
 
 inline constexpr const char* kNeedsStacks = "Record with stacks: tidemark run, or tidemark attach --stacks.";
 inline constexpr const char* kNeedsPss = "Record it with Tidemark, without --no-pss, as its own user or as root.";
+inline constexpr const char* kNeedsCensus = "Record a Python program with --python-objects.";
+
 inline constexpr auto kDimensions = std::to_array<Dimension>({
     {"process", "Process role", false, ""},
     {"kind", "Kind of memory", false, kNeedsPss, Metric::Pss},
@@ -23,6 +27,8 @@ inline constexpr auto kDimensions = std::to_array<Dimension>({
     {"site", "Allocation site", true, kNeedsStacks},
     {"library", "Library", true, kNeedsStacks},
     {"thread", "Thread", true, kNeedsStacks},
+    {python::kTypes, "Python type", false, kNeedsCensus, {}, python::kTypeCounts},
+    {python::kOwners, "Python owner", false, kNeedsCensus, {}, python::kOwnerCounts},
 });
 
 /// Throws, listing the dimensions, if there is none of that name.
@@ -34,7 +40,8 @@ void requireDimension(const Run& run, const Dimension& dimension);
 struct Group {
     std::string name;
     Series series;
-    bool apart = false; ///< Not resident, and so no part of the total: swap and reservations.
+    bool apart = false;           ///< Not resident, and so no part of the total: swap and reservations.
+    std::vector<Series> counts{}; ///< Parts of its number of objects, where that is known.
 };
 
 using GroupParts = std::map<std::string, std::vector<Series>>;
@@ -56,6 +63,9 @@ struct GroupFigures {
     std::optional<Bytes> change;
     std::optional<Bytes> error; ///< Of the change if there is one, else of the size, at 95%.
     bool apart = false;
+
+    /// Errors are taken to be independent.
+    GroupFigures& operator+=(const GroupFigures& part);
 };
 
 /// At the end of `range`; with a change unless the range is one moment. Largest first.

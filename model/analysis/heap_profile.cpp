@@ -128,7 +128,7 @@ std::vector<CallNode> callTreeOf(const HeapProfile& profile, const CallTreeOptio
         if (entry.amount.bytes == 0 || (!options.site.empty() && sites.siteName(entry.stack) != options.site))
             continue;
         path.clear();
-        for (StackId node = options.plumbing ? entry.stack : sites.siteOf(entry.stack); node != StackId::None;
+        for (StackId node = options.plumbing ? entry.stack : sites.leafOf(entry.stack); node != StackId::None;
              node = stacks.node(node).caller)
             if (options.plumbing || path.empty() || !sites.isPlumbing(node))
                 path.push_back(stacks.node(node).frame);
@@ -140,7 +140,7 @@ std::vector<CallNode> callTreeOf(const HeapProfile& profile, const CallTreeOptio
             const SourceFrame& frame = stacks.frame(id);
             Known& facts = known[std::size_t(id)];
             if (facts.function == 0) {
-                const std::string name = shortFunctionName(frame.function);
+                const std::string name = functionName(frame);
                 facts = {functionIds.try_emplace(name + '\0' + frame.module, names.size()).first->second,
                          frame.line > 0 ? fmt::format("{}:{}", baseName(frame.file), frame.line) : ""};
                 if (facts.function == names.size())

@@ -68,7 +68,9 @@ Finding matchFinding(const Run& run, const char* dimension, const Notched& first
 
 void compareGroups(const Run& run, const Dimension& dimension, Sensitivity sensitivity, Report& report) {
     // Sampling makes small sites come and go, and so does the end of their process.
-    const Bytes smallest = dimension.fromStacks ? std::max(4 * kMiB, 16 * run.info.stackInterval.value_or(0)) : 0;
+    const Bytes smallest = dimension.fromStacks ? std::max(4 * kMiB, 16 * run.info.stackInterval.value_or(0))
+                           : dimension.counts   ? kMiB
+                                                : 0;
     std::vector<Time> exits;
     for (const Process& process : run.processes)
         if (process.ended)
@@ -106,7 +108,7 @@ void compareGroups(const Run& run, const Dimension& dimension, Sensitivity sensi
 } // namespace
 
 void addMatchingNotches(const Run& run, Sensitivity sensitivity, Report& report) {
-    for (const char* dimension : {"reported", "site"})
+    for (const char* dimension : {"reported", "site", python::kOwners})
         if (run.has(dimension))
             compareGroups(run, dimensionNamed(dimension), sensitivity, report);
 }

@@ -88,6 +88,7 @@ Report analyse(const Run& run, Sensitivity sensitivity) {
     addFailedAllocations(run, report);
     judgeGrowth(run, report);
     nameSites(run, report);
+    namePythonHolders(run, report);
     addCopyOnWrite(run, report);
     addAllocatorSlack(run, report);
     addBursts(run, report);

@@ -42,7 +42,14 @@ std::string shortFunctionName(std::string_view demangled) {
     return name.empty() ? std::string(demangled) : name;
 }
 
+std::string functionName(const SourceFrame& frame) {
+    return frame.python ? frame.function : shortFunctionName(frame.function);
+}
+
 bool isPlumbing(const SourceFrame& frame) {
+    if (frame.python) // The import system, and the methods that dataclasses and namedtuple generate.
+        return frame.file.starts_with("<frozen importlib") || frame.file.starts_with("<frozen runpy") ||
+               (frame.file == "<string>" && (frame.function.ends_with("__init__") || frame.function == "<lambda>"));
     static constexpr std::string_view kModules[] = {"libc.so",     "ld-linux",    "libstdc++",   "libc++", "libgcc_s",
                                                     "libjemalloc", "libtcmalloc", "libmimalloc", "libstd-"};
     static constexpr std::string_view kPrefixes[] = {
@@ -65,7 +72,7 @@ bool isPlumbing(const SourceFrame& frame) {
 }
 
 std::string frameLabel(const SourceFrame& frame) {
-    const std::string name = shortFunctionName(frame.function);
+    const std::string name = functionName(frame);
     if (frame.line > 0)
         return fmt::format("{} {}:{}", name, baseName(frame.file), frame.line);
     return frame.module.empty() || name.starts_with(baseName(frame.module))
@@ -77,16 +84,35 @@ const SiteFinder::Facts& SiteFinder::factsOf(StackId stack) {
     const FrameId id = m_stacks.node(stack).frame;
     m_frames.resize(m_stacks.frames.size());
     std::optional<Facts>& facts = m_frames[std::size_t(id) - 1];
+    const SourceFrame& frame = m_stacks.frame(id);
     if (!facts)
-        facts = {tidemark::isPlumbing(m_stacks.frame(id)), frameLabel(m_stacks.frame(id))};
+        facts = {tidemark::isPlumbing(frame),
+                 !frame.python &&
+                     (baseName(frame.module).starts_with("python") || baseName(frame.module).starts_with("libpython")),
+                 frameLabel(frame)};
     return *facts;
 }
 
-StackId SiteFinder::siteOf(StackId stack) {
+bool SiteFinder::underPython(StackId node) {
+    while (m_underPython.size() <= std::size_t(node)) {
+        const StackNode& next = m_stacks.node(StackId(m_underPython.size()));
+        m_underPython.push_back(m_stacks.frame(next.frame).python || m_underPython[std::size_t(next.caller)]);
+    }
+    return m_underPython[std::size_t(node)];
+}
+
+StackId SiteFinder::leafOf(StackId stack) {
     for (StackId node = stack; node != StackId::None; node = m_stacks.node(node).caller)
-        if (!factsOf(node).plumbing)
+        if (!isPlumbing(node))
             return node;
     return stack;
+}
+
+StackId SiteFinder::siteOf(StackId stack) {
+    for (StackId node = stack; underPython(node); node = m_stacks.node(node).caller)
+        if (m_stacks.frame(m_stacks.node(node).frame).python && !factsOf(node).plumbing)
+            return node;
+    return leafOf(stack);
 }
 
 const std::string& SiteFinder::siteName(StackId stack) {

@@ -8,21 +8,27 @@ namespace tidemark {
 /// Without return type, template arguments and parameters: "ns::Cache::add".
 std::string shortFunctionName(std::string_view demangled);
 
+/// Short, unless it is Python's, which has nothing to leave out.
+std::string functionName(const SourceFrame& frame);
+
 /// Allocators, the standard libraries and well-known wrappers: code that allocates for someone else.
 bool isPlumbing(const SourceFrame& frame);
 
 /// "Cache::add cache.cpp:31", or "deflate (libz.so.1)" without line information.
 std::string frameLabel(const SourceFrame& frame);
 
-/// Finds each stack's site, its innermost frame that is not plumbing, and remembers what it has worked out.
+/// Finds each stack's site, and remembers what it has worked out.
 class SiteFinder {
 public:
     /// `stacks` may grow, and must outlive this.
     explicit SiteFinder(const StackTable& stacks) : m_stacks(stacks) {}
 
-    /// The node of the site; the innermost node if all of the stack is plumbing.
+    /// The node of the site: the innermost Python frame that is not plumbing, or else the leaf.
     StackId siteOf(StackId stack);
-    bool isPlumbing(StackId node) { return factsOf(node).plumbing; }
+    /// The innermost node that is not plumbing; the innermost of all if there is none.
+    StackId leafOf(StackId stack);
+    /// An interpreter's own frames are plumbing in a stack that has Python frames.
+    bool isPlumbing(StackId node) { return factsOf(node).plumbing || (factsOf(node).interpreter && underPython(node)); }
     const std::string& siteName(StackId stack);
     std::string libraryName(StackId stack);
     /// Innermost first, from the site outwards.
@@ -31,12 +37,15 @@ public:
 private:
     struct Facts {
         bool plumbing = false;
+        bool interpreter = false;
         std::string label;
     };
     const Facts& factsOf(StackId stack);
+    bool underPython(StackId node);
 
     const StackTable& m_stacks;
     std::vector<std::optional<Facts>> m_frames;
+    std::vector<bool> m_underPython{false}; ///< By node.
 };
 
 } // namespace tidemark

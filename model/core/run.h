@@ -51,6 +51,7 @@ inline constexpr const char* kAllocationFailed = "allocation_failed"; ///< Text 
 /// For one process. A program that retries for ever must not fill the run.
 constexpr std::size_t kMostFailedAllocations = 20;
 inline constexpr const char* kBlockGrew = "block_grew"; ///< A stack's block about doubled, to `bytes`; text as above.
+inline constexpr const char* kCacheFull = "cache_full"; ///< Text is a Python owner that is an lru_cache.
 inline constexpr const char* kStacksAttached = "stacks_attached"; ///< Stacks cover only what was allocated since.
 } // namespace event
 

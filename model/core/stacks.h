@@ -15,6 +15,7 @@ struct SourceFrame {
     int line = 0;
     std::string module;
     bool inlined = false;
+    bool python = false; ///< Then `module` is its package.
 
     auto operator<=>(const SourceFrame&) const = default;
 };

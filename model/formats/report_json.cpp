@@ -95,9 +95,9 @@ std::string groupsJson(const Run& run, const Dimension& dimension, TimeRange ran
                             {"error_bytes", orNull(group.error)}});
         return list;
     };
-    // Blocks are sizes asked for, not resident sizes, so the remainder is no peer of theirs.
+    // Blocks and objects are sizes asked for, not resident sizes, so the remainder is no peer of theirs.
     std::vector<GroupFigures> groups = breakdown.groups;
-    if (breakdown.remainder && !dimension.fromStacks)
+    if (breakdown.remainder && !dimension.fromStacks && !dimension.counts)
         groups.push_back(*breakdown.remainder);
     rankGroups(groups);
     return printed(

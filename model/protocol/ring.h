@@ -7,6 +7,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "model/python/layouts.h"
+
 namespace tidemark::protocol {
 
 using Word = std::uint64_t;
@@ -19,6 +21,8 @@ constexpr const char* kAgentFile = "libtidemark-agent.so";
 constexpr const char* kAttachFunction = "tidemark_attach";
 constexpr std::size_t kMostFrames = 128;
 constexpr std::size_t kLongestRecord = 160;
+/// Set in a frame that is no return address, but the key of an earlier PythonFrame record.
+constexpr Word kPythonFrame = Word(1) << 63;
 /// A block of this many sampling intervals is always recorded, at its true size.
 constexpr Word kLargeBlock = 8;
 
@@ -41,6 +45,7 @@ enum class Record : std::uint8_t {
     Thread,      ///< Two words of name.
     Fork,        ///< A number that the child's ring will quote.
     Exec,        ///< 1 before an exec; 0 when it has failed.
+    PythonFrame, ///< Key, line, name length, file length, and the bytes of both.
 };
 
 constexpr Word firstWord(Record type, std::size_t words, std::uint32_t thread) {
@@ -67,6 +72,7 @@ struct alignas(4096) RingHeader {
     std::uint32_t pid;          ///< As the process sees itself.
     std::uint32_t hasOwnMalloc; ///< The executable defines malloc, so the hooks never see it.
     char name[16];
+    python::Identity python;
 
     /// Words reserved so far.
     alignas(64) std::atomic<Word> head;

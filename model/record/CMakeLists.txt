@@ -1,1 +1,1 @@
-tidemark_target(record LINKS core system store symbols analysis)
+tidemark_target(record LINKS core system store symbols python analysis)

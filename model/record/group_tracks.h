@@ -13,8 +13,11 @@ public:
     /// reached `smallest`, and until then is part of the remainder.
     void read(Journal& journal, Time time, const std::map<std::string, Bytes>& sizes, Bytes smallest = 1) {
         for (const auto& [name, bytes] : sizes)
-            if (bytes >= smallest && m_tracks.size() < kMostGroups)
-                m_tracks.try_emplace(name);
+            if (bytes >= smallest && m_tracks.size() < kMostGroups && m_tracks.try_emplace(name).second &&
+                m_lastTime) // It held next to nothing at the reading before.
+                m_tracks[name].add(journal, {*m_lastTime, 0},
+                                   [&, &group = name] { return SeriesKey{m_dimension, group, m_process}; });
+        m_lastTime = time;
         for (auto& [name, track] : m_tracks) {
             const auto size = sizes.find(name);
             track.add(journal, {time, size == sizes.end() ? 0 : size->second},
@@ -22,7 +25,10 @@ public:
         }
     }
 
+    bool has(const std::string& group) const { return m_tracks.contains(group); }
+
     void openGap(Journal& journal) {
+        m_lastTime.reset();
         for (auto& [name, track] : m_tracks)
             track.openGap(journal);
     }
@@ -32,6 +38,7 @@ public:
 private:
     const char* m_dimension;
     ProcessId m_process;
+    std::optional<Time> m_lastTime;
     std::map<std::string, Track> m_tracks;
 };
 

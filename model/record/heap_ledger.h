@@ -1,8 +1,8 @@
 // The live blocks of one process, and what has changed since the last snapshot.
 #pragma once
 
+#include "model/core/address_map.h"
 #include "model/core/stacks.h"
-#include "model/record/address_map.h"
 
 #include <map>
 #include <unordered_map>

@@ -1,6 +1,7 @@
 #include "model/record/heap_probe.h"
 
 #include "model/core/text.h"
+#include "model/python/interpreter.h"
 #include "model/record/agent_checks.h"
 
 #include <cstring>
@@ -91,6 +92,9 @@ void HeapProbe::acceptRings(Time now) {
         Watched fresh{.arrived = now,
                       .awaitsParent = header.origin == protocol::Origin::Fork,
                       .name = {header.name, strnlen(header.name, sizeof header.name)}};
+        if (const python::Identity found = header.python; found.build > python::Build::Supported)
+            m_journal.addNotSeen(
+                now, fmt::format("No Python frames for {}: {}", quote(fresh.name), python::whyUnsupported(found)));
         fresh.stream = std::make_unique<HeapStream>(arrival.pid, std::move(arrival.ring), m_pool);
         if (const auto old =
                 std::ranges::find(m_watched, arrival.pid, [](const Watched& w) { return w.stream->pid(); });

@@ -60,6 +60,10 @@ StackId HeapScribe::resolve(const HeapNews& news, ProcessState& state, std::uint
     StackId node = stack.frames.empty() ? nodeOf({}, {.function = "[unknown]"}) : StackId::None;
     bool refreshed = false;
     for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame) {
+        if (frame->python) {
+            node = nodeOf(node, *frame->python);
+            continue;
+        }
         if (frame->module) {
             const std::vector<SourceFrame>& frames = frame->module->framesAt(frame->address);
             for (auto source = frames.rbegin(); source != frames.rend(); ++source)

@@ -1,5 +1,6 @@
 #include "model/record/heap_stream.h"
 
+#include "model/python/interpreter.h"
 #include "model/system/proc.h"
 
 #include <cstring>
@@ -37,10 +38,18 @@ ModuleSymbols& StackPool::module(int pid, const std::string& path, const std::st
 
 RawStack& StackPool::stack(std::vector<RawStack::Frame> frames, int pid) {
     // Generated code is named by its own process's perf map, so such stacks are not shared.
-    const bool generated = std::ranges::any_of(frames, [](const RawStack::Frame& frame) { return !frame.module; });
+    const bool generated =
+        std::ranges::any_of(frames, [](const RawStack::Frame& frame) { return !frame.module && !frame.python; });
     const std::string_view bytes(reinterpret_cast<const char*>(frames.data()), std::span(frames).size_bytes());
     const std::uint64_t key = std::hash<std::string_view>()(bytes) + (generated ? pid : 0);
     return m_stacks.try_emplace(key, RawStack{std::move(frames)}).first->second;
+}
+
+const SourceFrame& StackPool::pythonFrame(int pid, std::string_view function, std::string_view file, int line) {
+    auto package = m_packages.find(file);
+    if (package == m_packages.end())
+        package = m_packages.emplace(file, python::packageOf(file, Proc().path(pid, "root"))).first;
+    return *m_pythonFrames.insert({std::string(function), std::string(file), line, package->second, false, true}).first;
 }
 
 std::uint32_t StackPool::threadIndex(const std::string& name) {
@@ -70,6 +79,11 @@ std::uint32_t HeapStream::addStack(std::span<const Word> addresses) {
     std::vector<RawStack::Frame> frames;
     frames.reserve(addresses.size());
     for (const Word returnAddress : addresses) {
+        if (returnAddress & protocol::kPythonFrame) {
+            if (const auto* known = m_pythonFrames.find(returnAddress))
+                frames.push_back({nullptr, 0, *known});
+            continue;
+        }
         const Word address = returnAddress - 1;
         const auto after = m_modules.upper_bound(address);
         const auto loaded = after == m_modules.begin() ? m_modules.end() : std::prev(after);
@@ -126,6 +140,16 @@ bool HeapStream::applyModule(std::span<const Word> words) {
     return true;
 }
 
+bool HeapStream::applyPythonFrame(std::span<const Word> words) {
+    const std::size_t room = words.size() < 4 ? 0 : words.subspan(4).size_bytes();
+    if (words.size() < 4 || words[2] > room || words[3] > room - words[2] || !(words[0] & protocol::kPythonFrame))
+        return false;
+    const char* bytes = reinterpret_cast<const char*>(words.data() + 4);
+    m_pythonFrames.emplace(words[0]).first =
+        &m_pool.pythonFrame(m_pid, {bytes, words[2]}, {bytes + words[2], words[3]}, int(words[1] & INT32_MAX));
+    return true;
+}
+
 /// Threads that were given a name are grouped by it, as the workers of a pool are one thing to their user.
 void HeapStream::nameThread(std::uint32_t thread, std::span<const Word> words) {
     const protocol::RingHeader& header = m_ring->header();
@@ -146,6 +170,8 @@ bool HeapStream::apply(Word first, std::span<const Word> words) {
         return applyAllocation(type, thread, words);
     else if (type == Record::Module)
         return applyModule(words);
+    else if (type == Record::PythonFrame)
+        return applyPythonFrame(words);
     else if (type == Record::Hold && range)
         m_ledger.hold(thread, words[0], words[1]);
     else if (type == Record::Unmap && range)

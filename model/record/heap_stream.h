@@ -6,14 +6,16 @@
 #include "model/symbols/module_symbols.h"
 
 #include <functional>
+#include <set>
 
 namespace tidemark {
 
 /// A stack as addresses. Its modules are held open, so it can be symbolised at leisure.
 struct RawStack {
     struct Frame {
-        ModuleSymbols* module; ///< Null for generated code.
-        std::uint64_t address; ///< Within the call instruction; relative to the module if there is one.
+        ModuleSymbols* module;               ///< Null for generated code.
+        std::uint64_t address;               ///< Within the call instruction; relative to the module if there is one.
+        const SourceFrame* python = nullptr; ///< Set in place of the other two.
     };
 
     std::vector<Frame> frames; ///< Innermost first.
@@ -26,6 +28,7 @@ class StackPool {
 public:
     ModuleSymbols& module(int pid, const std::string& path, const std::string& buildId);
     RawStack& stack(std::vector<RawStack::Frame> frames, int pid);
+    const SourceFrame& pythonFrame(int pid, std::string_view function, std::string_view file, int line);
     /// An index into threadNames().
     std::uint32_t threadIndex(const std::string& name);
     const std::vector<std::string>& threadNames() const { return m_threadNames; }
@@ -35,6 +38,8 @@ private:
     std::unordered_map<std::uint64_t, RawStack> m_stacks;
     std::map<std::string, std::uint32_t> m_threadIndexes;
     std::vector<std::string> m_threadNames;
+    std::set<SourceFrame> m_pythonFrames;
+    std::map<std::string, std::string, std::less<>> m_packages;
 };
 
 class HeapStream {
@@ -84,6 +89,7 @@ private:
     bool applyAllocation(protocol::Record type, std::uint32_t thread, std::span<const Word> words);
     void noticeGrowth(std::uint32_t stack, Word size);
     bool applyModule(std::span<const Word> words);
+    bool applyPythonFrame(std::span<const Word> words);
     void nameThread(std::uint32_t thread, std::span<const Word> words);
     std::uint32_t addStack(std::span<const Word> addresses);
 
@@ -96,6 +102,7 @@ private:
     AddressMap<std::uint32_t> m_stackOfHash;
     AddressMap<std::uint32_t> m_nameOfThread;
     std::map<Word, Loaded> m_modules;
+    AddressMap<const SourceFrame*> m_pythonFrames;
     std::vector<Incident> m_incidents;
     std::unordered_map<std::uint32_t, std::uint64_t> m_lastLargeBlock; ///< Of each stack.
     std::unordered_map<std::uint32_t, std::uint64_t> m_largestGrown;

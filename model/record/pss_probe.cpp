@@ -47,11 +47,11 @@ ProcRollup Sweep::total() const {
 }
 
 bool SweepPacer::due(Time now, std::size_t processes, Bytes totalRss, bool treeChanged) {
-    m_credit = std::min(kBurst, m_credit + fromSeconds(toSeconds(now - std::exchange(m_now, now)) * kBudget));
+    m_credit = std::min(kBurst, m_credit + fromSeconds(toSeconds(now - std::exchange(m_now, now)) * m_budget));
     m_urgent |= treeChanged || std::abs(totalRss - m_lastRss) > 2 * kTolerance * m_lastRss;
     // Routine sweeps leave part of the budget to be saved up. A lone process is judged by RSS and needs few.
     const Time routine =
-        processes > 1 ? fromSeconds(toSeconds(m_lastCost) / (0.8 * kBudget)) : std::max<Time>(2s, m_lastCost * 2000);
+        processes > 1 ? fromSeconds(toSeconds(m_lastCost) / (0.8 * m_budget)) : std::max<Time>(2s, m_lastCost * 2000);
     if (processes == 0 || m_credit < Time::zero() || (!m_urgent && now - m_lastStart < routine))
         return false;
     m_urgent = false;

@@ -32,8 +32,10 @@ struct Sweep {
 /// Decides when the next sweep is affordable, and whether a finished one can be believed.
 class SweepPacer {
 public:
-    /// The share of one core that sweeps may use in the long run.
+    /// The share of one core that sweeps may use in the long run, together with any census of Python objects.
     static constexpr double kBudget = 0.02;
+
+    explicit SweepPacer(double budget = kBudget) : m_budget(budget) {}
 
     bool due(Time now, std::size_t processes, Bytes totalRss, bool treeChanged);
     bool accept(const Sweep& sweep);
@@ -42,6 +44,7 @@ private:
     /// Saved-up time for following a fork or a jump at once.
     static constexpr Time kBurst = 100ms;
 
+    double m_budget;
     Time m_credit = kBurst;
     Time m_now{};
     Time m_lastStart{};

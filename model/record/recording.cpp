@@ -43,7 +43,9 @@ public:
     Recording(const RecordingOptions& options, const RecorderContext& context)
         : m_options(options), m_context(context), m_claim(options.path, options.overwrite),
           m_journal(options.path, describeRecording(options, m_proc)),
-          m_sampler(m_journal, m_proc, {options.interval, options.pss, launching(), options.follow}),
+          m_sampler(m_journal, m_proc,
+                    {options.interval, options.pss, launching(), options.follow,
+                     SweepPacer::kBudget - (options.pythonObjects ? CensusPace::kUsualBudget : 0)}),
           m_clock(options.interval) {}
 
     RecordingResult run();
@@ -71,6 +73,7 @@ private:
     bool m_reapingOwed = false;
     std::optional<StackRecording> m_stacks;
     std::optional<ReportProbe> m_reports;
+    std::optional<PythonProbe> m_python;
     std::optional<OutputCapture> m_output;
     int m_child = 0; ///< Until it is reaped; so the PID cannot have been reused.
     Bytes m_sizeBeforeExec = 0;
@@ -160,6 +163,10 @@ void Recording::handle(const std::string& action) {
         stop("stopped from the window");
     } else if (action == request::kStartStacks) {
         stacks().attachToAll(m_waiting);
+    } else if (action == request::kCountObjects) {
+        if (!m_python)
+            m_python.emplace(m_journal, m_sampler, m_clock, std::nullopt);
+        m_python->countNow();
     } else if (action == request::kEndTarget && launching()) {
         m_askedToEnd = true;
         m_sampler.terminateAll();
@@ -221,7 +228,10 @@ RecordingResult Recording::run() {
     }
     launching() ? startTarget() : attach();
     m_claim.keep();
+    if (m_options.pythonObjects)
+        m_python.emplace(m_journal, m_sampler, m_clock, m_options.pythonObjects);
     loop();
+    m_python.reset();
     m_reports.reset();
     m_stacks.reset();
     reapChildren();

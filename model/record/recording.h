@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/record/heap_probe.h"
+#include "model/record/python_probe.h"
 #include "model/system/launch.h"
 #include "model/system/output_file.h"
 
@@ -16,6 +17,7 @@ struct RecordingOptions {
     bool pss = true;
     bool stacks = false; ///< From the start. A viewer can ask for them later.
     StackOptions stackOptions;
+    std::optional<CensusPace> pythonObjects;
     std::map<std::string, std::string> targetEnvironment; ///< Added to ours, for a launched program.
 
     // Launching:

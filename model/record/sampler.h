@@ -15,6 +15,7 @@ struct SamplerOptions {
     bool pss = true;
     bool launched = false; ///< The tree's orphans come to this process.
     bool follow = false;   ///< Wait for a root that ends to be started again.
+    double sweepBudget = SweepPacer::kBudget;
 };
 
 /// What the kernel tells a parent about a child that ended.
@@ -97,7 +98,7 @@ private:
     TreeStatus m_status;
     Track m_totalRss;
     Track m_totalPss;
-    SweepPacer m_pacer;
+    SweepPacer m_pacer{m_options.sweepBudget};
     std::optional<PssProbe> m_probe;
 };
 

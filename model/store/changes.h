@@ -43,6 +43,7 @@ namespace request {
 inline constexpr const char* kStop = "stop";            ///< End the recording and leave the target running.
 inline constexpr const char* kEndTarget = "end-target"; ///< Send SIGTERM to a launched program.
 inline constexpr const char* kStartStacks = "start-stacks";
+inline constexpr const char* kCountObjects = "count-objects";
 } // namespace request
 
 } // namespace tidemark

@@ -86,9 +86,9 @@ void writeHeapChanges(SQLite::Database& database, NameTable& names, const Change
         executeSql(database, "UPDATE run SET stack_interval = ?", *changes.stackInterval);
     for (const std::string& name : changes.threadNames)
         executeSql(database, "INSERT INTO thread (name) VALUES (?)", validUtf8(name));
-    insertEach(database, "INSERT INTO frame VALUES (NULL,?,?,?,?,?)", changes.frames, [&](const SourceFrame& frame) {
+    insertEach(database, "INSERT INTO frame VALUES (NULL,?,?,?,?,?,?)", changes.frames, [&](const SourceFrame& frame) {
         return std::tuple(names.idOf(frame.function), names.idOf(frame.file), frame.line, names.idOf(frame.module),
-                          frame.inlined);
+                          frame.inlined, frame.python);
     });
     insertEach(database, "INSERT INTO stack VALUES (NULL,?,?)", changes.stackNodes,
                [](const StackNode& node) { return std::tuple(node.caller, node.frame); });
@@ -116,11 +116,12 @@ void HeapReader::readStacks(SQLite::Database& database) {
     auto table = std::make_shared<StackTable>(*m_stacks);
     forEachRow(
         database,
-        "SELECT f.text, s.text, line, m.text, inlined FROM frame JOIN name f ON f.id = function JOIN name s ON s.id = "
-        "file "
+        "SELECT f.text, s.text, line, m.text, inlined, python FROM frame "
+        "JOIN name f ON f.id = function JOIN name s ON s.id = file "
         "JOIN name m ON m.id = module WHERE frame.id > ? ORDER BY frame.id",
         [&](Row row) {
-            table->frames.push_back({row.text(), row.text(), int(row.integer()), row.text(), row.integer() != 0});
+            table->frames.push_back(
+                {row.text(), row.text(), int(row.integer()), row.text(), row.integer() != 0, row.integer() != 0});
         },
         std::ssize(table->frames));
     const auto readNode = [&](Row row) {

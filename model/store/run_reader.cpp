@@ -18,7 +18,9 @@ void requireSound(bool sound, const char* problem) {
 
 bool SeriesChoice::includes(const SeriesKey& key) const {
     const auto metric = key.dimension == kMetricDimension ? metricNamed(key.group) : std::nullopt;
-    return metric ? metrics.contains(*metric) : dimensions.contains(key.dimension);
+    // Counts come with the sizes that they belong to.
+    return metric ? metrics.contains(*metric)
+                  : dimensions.contains(key.dimension.substr(0, key.dimension.rfind("-count")));
 }
 
 const Run& RunReader::refresh(const SeriesChoice& choice) try {

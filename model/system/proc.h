@@ -64,6 +64,7 @@ class Proc {
 public:
     explicit Proc(std::string root = "/proc") : m_root(std::move(root)) {}
 
+    const std::string& root() const { return m_root; }
     std::string path(int pid, std::string_view file) const;
     std::string read(int pid, std::string_view file) const;
     /// The target of a link such as `exe`, or empty.

@@ -149,11 +149,12 @@ private Q_SLOTS:
 
     void rulesMergeGroupsOfAnOldRun() {
         const QString file = recordRun(allocator({"known"}), {"--stacks=exact"});
-        const QString rules =
-            writeFile("my.rules", "\xEF\xBB\xBF# mine\r\nzeroed = by_calloc\r\nclassic = by_*alloc \r\n");
+        const QString rules = writeFile(
+            "my.rules",
+            "\xEF\xBB\xBF# mine\r\nzeroed = by_calloc\r\nclassic = by_m?lloc \r\nclassic = by_re*oc allocator\r\n");
         const auto groups = groupsIn(file, {"--at", "end", "--rules", rules});
         QCOMPARE(totalIn(groups, "zeroed"), 3330);
-        QCOMPARE(totalIn(groups, "classic"), 100'000 + 12'345 + 707);
+        QCOMPARE(totalIn(groups, "classic"), 100'000 + 12'345);
         QCOMPARE(totalIn(groups, "by_new"), 4577);
         VERIFY_CONTAINS(
             runTidemark({"groups", file, "--by", "site", "--rules", writeFile("bad", "a = b\nnonsense\n")}).err,

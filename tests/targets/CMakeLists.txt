@@ -23,3 +23,10 @@ set_target_properties(plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINAR
 add_dependencies(allocator plugin)
 target_link_options(allocator PRIVATE LINKER:--enable-new-dtags)
 set_target_properties(allocator PROPERTIES BUILD_RPATH ${PROJECT_BINARY_DIR}/tests/plugins)
+
+set(Python3_EXECUTABLE /usr/bin/python3)
+find_package(Python3 COMPONENTS Interpreter Development.Embed)
+if(Python3_FOUND)
+    test_target(python_shared python_shared.cpp)
+    target_link_libraries(python_shared PRIVATE Python3::Python)
+endif()

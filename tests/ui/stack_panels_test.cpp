@@ -1,3 +1,4 @@
+#include "tests/support/pythons.h"
 #include "tests/support/stacks.h"
 #include "tests/ui/driver.h"
 #include "ui/panels/flame_graph.h"
@@ -92,6 +93,23 @@ private Q_SLOTS:
         QTRY_COMPARE_WITH_TIMEOUT(firstRow(user.find<KeyedTree>("Groups")), "mine", kPatienceMs);
     }
 
+    void pythonObjectsAreCountedOnRequestAndShownAsATree() {
+        if (runTidemark({"doctor"}).out.contains("Yama"))
+            QSKIP("Yama forbids attaching");
+        Running target(objects("/usr/bin/python3", "owners"));
+        target.readLine();
+        Driver user;
+        user.attach(target.pid());
+        user.trigger("countObjects");
+        user.showTab("Groups");
+        auto& groups = user.find<KeyedTree>("Groups");
+        QTRY_VERIFY_WITH_TIMEOUT(groups.itemWithKey("objects.Registry.items"), kPatienceMs);
+        QCOMPARE(groups.itemWithKey("objects.Registry.items")->parent()->text(0), "objects");
+        QCOMPARE(groups.itemWithKey("objects.Registry.items")->text(1), "4.00 MiB");
+        QCOMPARE(target.finish().status, 0);
+        QTRY_VERIFY_WITH_TIMEOUT(user.run().info.complete, kPatienceMs);
+    }
+
     void stacksCanBeStartedDuringALiveRun() {
         if (runTidemark({"doctor"}).out.contains("Yama"))
             QSKIP("Yama forbids attaching");
@@ -113,3 +131,4 @@ TIDEMARK_SUITE(StackPanelsTest);
 } // namespace tidemark::test
 
 #include "stack_panels_test.moc"
+#include "tests/support/pythons.h"

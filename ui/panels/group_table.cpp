@@ -107,6 +107,7 @@ void GroupTable::refresh() {
         const auto band = std::ranges::find(bands, name, &Band::name);
         rows.push_back(
             {.key = qs(group.name),
+             .parentKey = qs(row.parent),
              .cells = {{name + (hidden.contains(group.name) ? " (hidden)" : "")},
                        // The remainder and what is not resident stay below the groups.
                        {qs(formatSize(group.bytes)), group.apart ? -1 : group.bytes},
@@ -124,13 +125,21 @@ void GroupTable::refresh() {
                                                                                      : band->colour),
              .payload = sparklineOf(row, holders.duration)});
     }
+    const bool isTree = std::ranges::any_of(rows, [](const TreeRow& row) { return !row.parentKey.isEmpty(); });
+    const bool wasTree = rootIsDecorated();
+    setRootIsDecorated(isTree);
     setRows(rows);
+    // The path to the largest owner starts out open.
+    for (std::size_t i = 0; isTree && !wasTree && i + 1 < rows.size() && rows[i + 1].parentKey == rows[i].key; ++i)
+        itemWithKey(rows[i].key)->setExpanded(true);
     const bool changes = holders.question.kind == HeapQuestion::Kind::Changed;
     if (isColumnHidden(Change) == changes && (sortColumn() == Size || sortColumn() == Change))
         sortByColumn(changes ? Change : Size, Qt::DescendingOrder);
     setColumnHidden(Change, !changes);
-    for (const Column column : {Error, Blocks})
-        setColumnHidden(column, !holders.dimension || !holders.dimension->fromStacks);
+    const bool ofStacks = holders.dimension && holders.dimension->fromStacks;
+    setColumnHidden(Error, !ofStacks);
+    setColumnHidden(Blocks, !ofStacks && !(holders.dimension && holders.dimension->counts));
+    headerItem()->setText(Blocks, ofStacks ? "Blocks" : "Objects");
     headerItem()->setText(Name, holders.dimension ? holders.dimension->label : "Group");
 }
 

@@ -1,5 +1,6 @@
 #include "ui/state/holder_queries.h"
 
+#include "model/analysis/owner_tree.h"
 #include "model/analysis/thinning.h"
 #include "ui/state/qt_text.h"
 
@@ -55,13 +56,36 @@ std::vector<GroupRow> rowsOf(const Snapshot& snapshot, std::vector<GroupFigures>
     return rows;
 }
 
+/// Each row counts all that is below it, in its curve too.
+std::vector<GroupRow> ownerRows(const Snapshot& snapshot, std::vector<GroupFigures> figures,
+                                const std::vector<Group>& groups) {
+    figures.resize(std::min(figures.size(), kMostRows / 2));
+    const std::vector<OwnerNode> tree = ownerTreeOf(figures);
+    figures.clear();
+    GroupParts parts;
+    for (const OwnerNode& node : tree) {
+        figures.push_back(node.retained);
+        for (const std::string& member : node.members)
+            if (const auto group = std::ranges::find(groups, member, &Group::name);
+                group != groups.end() && figures.size() <= kRowsWithTrends)
+                parts[node.retained.name].push_back(group->series);
+    }
+    std::vector<GroupRow> rows = rowsOf(snapshot, figures, groupsFrom(parts));
+    for (std::size_t i = 0; i < rows.size(); ++i)
+        rows[i].parent = tree[i].parent;
+    return rows;
+}
+
 Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection, const HolderChoice& choice,
                     HeapReader& reader) {
     const Run& run = *snapshot.run;
     const ProcessId process = snapshot.scene->process;
     const bool hasStacks = run.has("site");
     const bool chosen = !snapshot.options.dimension.empty();
-    const Dimension& dimension = dimensionNamed(chosen ? snapshot.options.dimension : hasStacks ? "site" : "process");
+    const Dimension& dimension = dimensionNamed(chosen                     ? snapshot.options.dimension
+                                                : hasStacks                ? "site"
+                                                : run.has(python::kOwners) ? python::kOwners
+                                                                           : "process");
     const std::vector<Group> groups =
         chosen ? *snapshot.groups
                : regrouped(groupsOf(run, snapshot.report->lanes, dimension, snapshot.scene->metric, process),
@@ -93,7 +117,8 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
     std::erase_if(breakdown.groups, [&](const GroupFigures& group) {
         return !qs(group.name).contains(choice.search, Qt::CaseInsensitive);
     });
-    holders.groups = rowsOf(snapshot, breakdown.groups, groups);
+    holders.groups =
+        (dimension.key == std::string_view(python::kOwners) ? ownerRows : rowsOf)(snapshot, breakdown.groups, groups);
     if (breakdown.remainder)
         breakdown.apart.insert(breakdown.apart.begin(), *breakdown.remainder);
     for (GroupRow& row :

@@ -20,6 +20,7 @@ struct GroupRow {
     std::vector<Point> sparkline; ///< Only for the first rows.
     std::optional<double> rate;
     QString trend;
+    std::string parent; ///< Python owners form a tree.
 };
 
 struct Holders {

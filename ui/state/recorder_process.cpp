@@ -24,6 +24,8 @@ std::vector<std::string> RecordRequest::recorderArguments(const std::string& pat
         arguments.emplace_back("--no-pss");
     if (stacks || !pid)
         arguments.emplace_back(stacks ? "--stacks" : "--no-stacks");
+    if (pythonObjects)
+        arguments.emplace_back("--python-objects");
     if (follow)
         arguments.emplace_back("--follow");
     if (pid) {

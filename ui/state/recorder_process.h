@@ -23,6 +23,7 @@ struct RecordRequest {
     Time interval = 100ms;
     bool pss = true;
     bool stacks = false;
+    bool pythonObjects = false;
 
     /// The command line that records this into `path`.
     std::vector<std::string> recorderArguments(const std::string& path) const;

@@ -49,14 +49,17 @@ void MainWindow::buildMenus() {
     stop->setIconText("■ Stop");
     m_startStacks = add(recording, "startStacks", "Start recording s&tacks", QKeySequence("Ctrl+T"),
                         [this] { send(request::kStartStacks); });
+    QAction* count = add(recording, "countObjects", "&Count Python objects now", QKeySequence("Ctrl+K"),
+                         [this] { send(request::kCountObjects); });
+    count->setIconText("Count now");
     m_endTarget = add(recording, "endTarget", "&End the program (SIGTERM)", {}, [this] { send(request::kEndTarget); });
     QAction* mark = add(recording, "mark", "Add &mark…", QKeySequence("Ctrl+M"), [this] {
         const auto& selection = m_session->view().viewport().selection;
         addMarkAt(selection ? selection->from : m_session->snapshot().run->info.duration);
     });
-    m_liveActions << stop;
+    m_liveActions << stop << count;
     m_runActions << exportAction << mark;
-    bar->addActions({openAction, stop, m_startStacks, mark, exportAction});
+    bar->addActions({openAction, stop, m_startStacks, count, mark, exportAction});
     auto* spacer = new QWidget;
     spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     bar->addWidget(spacer);

@@ -16,11 +16,15 @@ RecordChoices::RecordChoices(bool stacksByDefault) {
     m_stacks->setObjectName("stacks");
     m_stacks->setChecked(stacksByDefault);
     m_stacks->setToolTip("Load a small agent into the program, to see which code holds the memory.");
+    m_objects->setObjectName("pythonObjects");
+    m_objects->setToolTip("Count objects by type and by owner, from outside and without pausing the program.");
+
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
     row->addWidget(m_interval);
     row->addWidget(m_pss);
     row->addWidget(m_stacks);
+    row->addWidget(m_objects);
     row->addStretch();
 }
 
@@ -28,6 +32,7 @@ void RecordChoices::fill(RecordRequest& request) const {
     request.interval = Time(m_interval->currentData().toLongLong());
     request.pss = m_pss->isChecked();
     request.stacks = m_stacks->isChecked();
+    request.pythonObjects = m_objects->isChecked();
 }
 
 } // namespace tidemark

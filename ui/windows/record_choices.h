@@ -16,8 +16,9 @@ public:
 
 private:
     QComboBox* m_interval = new QComboBox;
-    QCheckBox* m_pss = new QCheckBox("PSS and USS");
-    QCheckBox* m_stacks = new QCheckBox("Allocation stacks");
+    QCheckBox* m_pss = new QCheckBox("PSS");
+    QCheckBox* m_stacks = new QCheckBox("Stacks");
+    QCheckBox* m_objects = new QCheckBox("Python objects");
 };
 
 } // namespace tidemark

@@ -31,7 +31,7 @@ RunView::RunView(RunSession& session) : m_session(session), m_timeline(new Timel
     connect(
         &session, &RunSession::updated, this,
         [this] {
-            if (m_session.snapshot().run->info.stackInterval)
+            if (m_session.snapshot().run->info.stackInterval || m_session.snapshot().run->has(python::kOwners))
                 m_tabs->setCurrentIndex(0);
         },
         Qt::SingleShotConnection);

@@ -33,7 +33,8 @@ ViewControls::ViewControls(RunSession& session) : m_session(session) {
     row->setContentsMargins({});
     m_dimension = addChoice(*row, "Break down by", {"No breakdown"});
     for (const Dimension& dimension : kDimensions)
-        m_dimension->addItem("By " + qs(lowerCase(dimension.label)), dimension.key);
+        m_dimension->addItem("By " + qs(dimension.counts ? dimension.label : lowerCase(dimension.label)),
+                             dimension.key);
     m_stacking = addChoice(*row, "Draw groups", {"Stacked", "Lines, own scales"});
     m_metric = addChoice(*row, "Metric");
     for (const MetricInfo& metric : kMetrics)

@@ -1,0 +1,14 @@
+// Samples the small objects that pymalloc carves out of its arenas, where no malloc hook can see them.
+#pragma once
+
+#include <cstdint>
+
+namespace tidemark::agent {
+
+/// For a supported interpreter, before it starts or while it runs. Once only.
+void hookPythonAllocators(bool running);
+
+/// A new ring or a forked child needs a countdown of its own.
+void restartPythonSampler(std::uint64_t seed);
+
+} // namespace tidemark::agent

@@ -1,0 +1,88 @@
+#include "model/python/object_graph.h"
+
+#include "model/core/error.h"
+
+#include <fmt/format.h>
+
+namespace tidemark::python {
+namespace {
+
+class GraphReader {
+public:
+    explicit GraphReader(Objects& objects) : m_objects(objects), m_memory(objects.memory()) {}
+
+    /// 0 if there is no object there.
+    Node discover(Address address) {
+        std::uint32_t* note = m_memory.note(address);
+        if (!note || *note != 0)
+            return note && graph.addresses[*note] == address ? *note : 0;
+        const auto type = m_objects.typeIndexOf(address);
+        // Built-in types are part of the binary, not of the heap.
+        if (!type || (m_objects.types()[*type].form == Form::Type &&
+                      !Type{.flags = m_memory.word(address + m_objects.layout().typeFlags)}.isClass()))
+            return 0;
+        graph.addresses.push_back(address);
+        graph.types.push_back(*type);
+        return *note = graph.addresses.size() - 1;
+    }
+
+    /// Following the collector's links from every object walks all of its lists, the frozen one included, and
+    /// picks a list up again wherever a change has torn it.
+    void discoverLinked(Address link) {
+        if (link != 0)
+            discover((link & ~Address(3)) + Objects::kCollectorHeader);
+    }
+
+    void read(Node node) {
+        const Address address = graph.addresses[node];
+        const Type& type = m_objects.types()[graph.types[node]];
+        m_referents.clear();
+        graph.sizes.push_back(m_objects.inspect(address, type, m_referents));
+        for (const Address referent : m_referents)
+            if (const Node target = discover(referent))
+                graph.edges.targets.push_back(target);
+        graph.edges.ends.push_back(graph.edges.targets.size());
+        if (const Address next = type.collected() ? m_memory.word(address - Objects::kCollectorHeader) : 0) {
+            discoverLinked(next);
+            discoverLinked(m_memory.word(address - 8));
+        }
+    }
+
+    ObjectGraph graph;
+
+private:
+    Objects& m_objects;
+    TargetMemory& m_memory;
+    std::vector<Address> m_referents;
+};
+
+} // namespace
+
+ObjectGraph readGraph(Objects& objects, const RuntimeState& runtime, std::size_t mostObjects,
+                      const std::stop_token& stop) {
+    // The modules and the heads of the collector's lists lie within this much of an interpreter's state. Where
+    // exactly changes between bug-fix releases.
+    const Address searched = objects.layout().hasOffsetTable ? 8192 : 1280;
+    GraphReader reader(objects);
+    for (const Address interpreter : runtime.interpreters) {
+        for (Address field = interpreter; field < interpreter + searched; field += 8) {
+            reader.discover(objects.memory().word(field));
+            reader.discoverLinked(objects.memory().word(field));
+        }
+    }
+    for (const Address frame : runtime.frames)
+        for (const Attribute& local : objects.localsOf(frame))
+            reader.discover(local.value);
+
+    ObjectGraph& graph = reader.graph;
+    for (Node node = 1; node < graph.addresses.size(); ++node) {
+        reader.read(node);
+        if (graph.addresses.size() > mostObjects || graph.edges.targets.size() > 8 * mostObjects)
+            throw Error(fmt::format("it has more than the {} objects that the free memory lets us count", mostObjects));
+        if (node % 1024 == 0 && stop.stop_requested())
+            throw Error("the census was stopped");
+    }
+    return std::move(graph);
+}
+
+} // namespace tidemark::python

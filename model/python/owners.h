@@ -1,0 +1,16 @@
+// Gives every object to one owner, under a name that a programmer recognises. docs/python.md has the rules.
+#pragma once
+
+#include "model/python/object_graph.h"
+
+namespace tidemark::python {
+
+struct Ownership {
+    std::vector<std::string> names;
+    std::vector<std::uint32_t> owners; ///< For each node, an index into `names`.
+    std::vector<std::string> fullCaches;
+};
+
+Ownership ownersOf(Objects& objects, const ObjectGraph& graph, const RuntimeState& runtime);
+
+} // namespace tidemark::python

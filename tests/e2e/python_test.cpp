@@ -1,0 +1,131 @@
+#include "model/core/units.h"
+#include "tests/support/pythons.h"
+#include "tests/support/stacks.h"
+
+#include <QJsonArray>
+
+namespace tidemark::test {
+
+class PythonTest : public QObject {
+    Q_OBJECT
+
+    /// The site of the line of objects.py that ends in this comment.
+    static QString siteOf(const QString& function, const QString& comment) {
+        const QString source = readFile(sourceFile("tests/targets/objects.py"));
+        return QString("%1 objects.py:%2")
+            .arg(function)
+            .arg(source.left(source.indexOf("# " + comment)).count('\n') + 1);
+    }
+
+    static QJsonObject named(const QList<QJsonObject>& groups, const QString& name) {
+        const auto group = std::ranges::find(groups, name, [](const QJsonObject& g) { return g["name"].toString(); });
+        return group == groups.end() ? QJsonObject() : *group;
+    }
+
+    static void checkLeakIsNamed(const QString& file) {
+        const QJsonObject report = reportOf(file);
+        VERIFY_CONTAINS(report["verdict"]["summary"].toString(),
+                        "held by objects.pool.done, allocated at " + siteOf("leaks", "LEAKED"));
+        VERIFY_CONTAINS(report["verdict"]["summary"].toString(), QRegularExpression(" bytes, (dict, )?Task objects grow"));
+        // 100,000 times a bytes object of 333.5 bytes, a Task of 80 to 112 with its values, and a slot in the list.
+        VERIFY_NEAR(named(groupsIn(file), siteOf("leaks", "LEAKED"))["bytes"].toDouble(), 42e6, 11e6);
+    }
+
+private Q_SLOTS:
+    void aLeakAndAFullCacheAreNamedByLineTypeAndOwner_data() { addPythonRows(); }
+    void aLeakAndAFullCacheAreNamedByLineTypeAndOwner() {
+        FETCH_PYTHON();
+        const QString file = recordRun(objects(python, "leaks"), {"--python-objects=0.5"});
+        checkLeakIsNamed(file);
+        const auto sites = groupsIn(file);
+        VERIFY_NEAR(named(sites, siteOf("parse", "CACHED"))["bytes"].toDouble(), 2048 * 8034, 6.5e6);
+        QVERIFY(named(sites, siteOf("leaks", "NUMPY"))["bytes"].toInteger() >= 3 * kMiB);
+        const auto packages = groupsIn(file, {"--at", "end"}, "library");
+QVERIFY(totalIn(packages, "objects") > 40e6 && totalIn(packages, "numpy") > 1e6);
+        QVERIFY(named(groupsIn(file, {"--at", "end"}, "python-type"), "Task")["count"].toInt() > 50000);
+        VERIFY_NEAR(
+            named(groupsIn(file, {"--at", "end"}, "python-owner"), "objects.parse (lru_cache)")["bytes"].toDouble(),
+            2048 * 8034, 0.5e6);
+        VERIFY_CONTAINS(runTidemark({"report", file}).out, "objects.parse's lru_cache stopped growing at 1");
+
+        // Arenas are not counted again, and NumPy's own frames lie under the line that called it.
+        QVERIFY(querySql(file, "SELECT max(bytes) FROM samples WHERE name = 'mapped'").toDouble() -
+                    querySql(
+                        file,
+                        "SELECT bytes FROM samples WHERE name = 'mapped' AND time_s < 2.5 ORDER BY time_s DESC LIMIT 1")
+                        .toDouble() <
+                2e6);
+        const QString stacks = runTidemark({"export", file, "--format", "folded", "--at", "end"}).out;
+        QVERIFY2(stacks.contains(QRegularExpression("<module> objects.py:\\d+;" + siteOf("leaks", "NUMPY") +
+                                                    ";[^\n]*(_multiarray_umath|array_zeros)")),
+                 qPrintable(stacks.split('\n').filter(siteOf("leaks", "NUMPY")).join('\n')));
+    }
+
+    void attachingSeesOlderObjectsAndNewLines_data() { addPythonRows(); }
+    void attachingSeesOlderObjectsAndNewLines() {
+        FETCH_PYTHON();
+        if (runTidemark({"doctor"}).out.contains("Yama"))
+            QSKIP("Yama forbids attaching");
+        Running target(objects(python, "leaks"));
+        QCOMPARE(target.readLine(), "ready");
+        const QString file = scratch("attached.tidemark");
+        Running recorder(tidemarkCommand({"attach", "-o", file, "--stacks", "--python-objects=0.5", target.pidText()}));
+        QVERIFY(waitForAgent(file));
+        QCOMPARE(target.finish().status, 0);
+        QCOMPARE(recorder.finish().status, 0);
+        checkLeakIsNamed(file);
+        QVERIFY(
+            named(groupsIn(file, {"--at", "end"}, "python-owner"), "objects.parse (lru_cache)")["bytes"].toDouble() >
+            16e6);
+    }
+
+    void aForkedWorkerInAVirtualEnvironmentIsCovered() {
+        const QString environment = scratch("venv");
+        QCOMPARE(runProgram({"/usr/bin/python3", "-m", "venv", "--without-pip", "--system-site-packages", environment})
+                     .status,
+                 0);
+        const QString file = scratch("forks.tidemark");
+        Running recorder(tidemarkCommand(QStringList{"run", "-o", file, "--python-objects=0.2", "--"} +
+                                         objects(environment + "/bin/python", "forks")));
+        const QStringList ofWorker{"--at", "end", "--pid", recorder.readLine()};
+        QTRY_COMPARE_WITH_TIMEOUT(named(groupsIn(file, ofWorker, "python-type"), "Task")["count"], 200000, kPatienceMs);
+        VERIFY_CONTAINS(groupsIn(file, ofWorker).value(0)["name"].toString(), "<genexpr> objects.py:");
+        QCOMPARE(recorder.finish().status, 0);
+    }
+
+    void everyChoiceOfAllocatorCountsEachByteOnce() {
+        for (const QString choice : {"pymalloc", "malloc", "debug"}) {
+            const QString file = recordRun(
+                {"env", "PYTHONMALLOC=" + choice, "/usr/bin/python3", "-c",
+                 "import os, time\nk = [b'x' * (400 + i % 2) for i in range(100000)]\ntime.sleep(.3)\nos._exit(0)"},
+                {});
+            VERIFY_NEAR(groupsIn(file).value(0)["bytes"].toDouble(), 45e6, 10e6);
+        }
+    }
+
+    void otherInterpretersGetANoteAndNativeData_data() {
+        QTest::addColumn<QString>("python");
+        QTest::addColumn<QString>("note");
+        QTest::newRow("3.9") << fetchedPython("3.9") << "older than 3.10";
+        QTest::newRow("3.14t") << fetchedPython("3.14t") << "free-threaded build of Python 3.14";
+    }
+    void otherInterpretersGetANoteAndNativeData() {
+        FETCH_PYTHON();
+        QFETCH(QString, note);
+        const QString file =
+            recordRun({python, "-c", "import time; k = bytes(9 << 20); time.sleep(1)"}, {"--python-objects"});
+        QCOMPARE(notSeenIn(file).count(note), 2);
+        QVERIFY(groupsIn(file, {"--at", "peak"}).value(0)["bytes"].toInteger() >= 9 * kMiB);
+        VERIFY_CONTAINS(runTidemark({"groups", file, "--by", "python-type"}).err, note);
+    }
+
+    void aProgramWithoutPythonSaysSo() {
+        VERIFY_CONTAINS(notSeenIn(recordRun({"sleep", "0.3"}, {"--python-objects"})), "no running CPython");
+    }
+};
+
+TIDEMARK_SUITE(PythonTest);
+
+} // namespace tidemark::test
+
+#include "python_test.moc"

@@ -1,0 +1,161 @@
+#include "model/analysis/owner_tree.h"
+#include "model/python/census.h"
+#include "model/python/dominators.h"
+#include "model/system/memory_map.h"
+#include "tests/support/pythons.h"
+#include "tests/support/testing.h"
+
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <random>
+
+namespace tidemark::test {
+
+class CensusTest : public QObject {
+    Q_OBJECT
+
+    static python::Census censusOf(int pid) { const python::Interpreter interpreter = python::findInterpreter(pid);
+return interpreter.identity.build == python::Build::Supported ? python::takeCensus(pid, interpreter).value() : python::Census(); }
+
+    static bool reachable(const python::Edges& edges, python::Node target, python::Node without) {
+        std::vector<python::Node> seen{1, 2};
+        for (std::size_t i = 0; i < seen.size(); ++i)
+            for (auto edge = edges.ends[seen[i] - 1]; edge < edges.ends[seen[i]] && seen[i] != without; ++edge)
+                if (std::ranges::find(seen, edges.targets[edge]) == seen.end())
+                    seen.push_back(edges.targets[edge]);
+        return std::ranges::find(seen, target) != seen.end();
+    }
+
+private Q_SLOTS:
+    void layoutsMatchTheHeaders_data() { addPythonRows(); }
+    void layoutsMatchTheHeaders() {
+        FETCH_PYTHON();
+        const QStringList facts =
+            runProgram(
+                {python, "-c", "import sys, sysconfig; print(sys.version_info[1], sysconfig.get_path('include'))"})
+                .out.trimmed()
+                .split(' ');
+        const QString program = scratch("layout");
+        const Outcome compiled = runProgram({"cc", "-I" + facts[1], "-I" + facts[1] + "/internal", "-o", program,
+                                             sourceFile("tests/targets/python_layout.c")});
+        QVERIFY2(compiled.status == 0, qPrintable(compiled.err));
+        QMap<QString, uint> said;
+        for (const QString& line : runProgram({program}).out.split('\n', Qt::SkipEmptyParts))
+            said[line.section(' ', 0, 0)] = line.section(' ', 1).toUInt();
+        const python::Layout layout = python::layoutOf(facts[0].toUInt());
+        QMap<QString, uint> table;
+#define TIDEMARK_ROW(name, ...) table[#name] = layout.name;
+        TIDEMARK_PYTHON_LAYOUTS(TIDEMARK_ROW)
+        for (const QString& row : table.keys())
+            QVERIFY2(table[row] == said[row], qPrintable(row));
+    }
+
+    void countsAndSizesAreThoseOfGetsizeof_data() { addPythonRows(); }
+    void countsAndSizesAreThoseOfGetsizeof() {
+        FETCH_PYTHON();
+        Running target(objects(python, "known"));
+        QCOMPARE(target.readLine(), "ready");
+        python::Tally before = censusOf(target.pid()).types;
+        target.writeLine();
+        const QJsonObject added = QJsonDocument::fromJson(target.readLine().toUtf8()).object();
+        python::Tally after = censusOf(target.pid()).types;
+        QCOMPARE(added.size(), 18);
+        for (const QString& name : added.keys()) {
+            const std::string type = name.toStdString();
+            const double count = double(after.counts[type] - before.counts[type]);
+            const double bytes = double(after.bytes[type] - before.bytes[type]);
+            // Reporting makes a few objects of the built-in types too.
+            QVERIFY2(std::abs(count - added[name][0].toDouble()) <= (name[0].isUpper() ? 0 : 70) &&
+                         std::abs(bytes / added[name][1].toDouble() - 1) < 0.02,
+                     qPrintable(QString("%1: %2 objects, %3 bytes, not %4")
+                                    .arg(name)
+                                    .arg(count)
+                                    .arg(bytes)
+                                    .arg(added[name][1].toDouble())));
+        }
+    }
+
+    void ownersHaveTheProgrammersNames_data() { addPythonRows(); }
+    void ownersHaveTheProgrammersNames() {
+        FETCH_PYTHON();
+        Running target(objects(python, "owners"));
+        QCOMPARE(target.readLine(), "ready");
+        auto owners = censusOf(target.pid()).owners;
+        VERIFY_NEAR(owners.bytes["objects.scheduler.config.left"], 3000 * 1033, 300'000);
+        VERIFY_NEAR(owners.bytes["objects.Registry.items"], 4 * kMiB, 1000);
+        VERIFY_NEAR(owners.bytes["Shared: objects.one = objects.other"], 6 * kMiB, 1000);
+        QVERIFY(owners.bytes["Shared"] > 5 * kMiB && !owners.bytes.contains("objects.first"));
+        QCOMPARE(owners.counts["objects.chain"] + owners.counts["objects.chain.left"], 100'000);
+        const bool qualified = python::findInterpreter(target.pid()).identity.minor() > 10;
+        VERIFY_NEAR(owners.bytes[qualified ? "objects.owners.<locals>.work().buffer" : "objects.work().buffer"],
+                    7 * kMiB, 100);
+    }
+
+    void aForkedWorkersPrivateMemoryStaysAsItWas_data() { addPythonRows(); }
+    void aForkedWorkersPrivateMemoryStaysAsItWas() {
+        FETCH_PYTHON();
+        Running target(objects(python, "forks"));
+        const int worker = target.readLine().toInt();
+        const auto memory = [&] { return parseMemoryMap(Proc().read(worker, "smaps"))->totals; };
+        QTRY_VERIFY_WITH_TIMEOUT(Proc().read(worker, "syscall").starts_with("0 "),
+                                 kPatienceMs); // Waiting for its line.
+        const ProcRollup before = memory();
+        QCOMPARE(censusOf(worker).types.counts["Task"], 200'000);
+        QCOMPARE(memory().rss, before.rss);
+        VERIFY_NEAR(memory().uss, before.uss, 64 * kKiB); // Other tests map and unmap the same libraries.
+    }
+
+    void aProgramThatChurnsGivesSoundFigures_data() { addPythonRows(); }
+    void aProgramThatChurnsGivesSoundFigures() {
+        FETCH_PYTHON();
+        Running target(objects(python, "churns"));
+        QCOMPARE(target.readLine(), "ready");
+        const python::Interpreter interpreter = python::findInterpreter(target.pid());
+        const int rounds = qEnvironmentVariableIsSet("TIDEMARK_SOAK") ? 500 : 20;
+        for (int round = 0; round < rounds; ++round) {
+            Bytes total = 0;
+            const python::Census census = python::takeCensus(target.pid(), interpreter).value();
+            for (const auto& [type, bytes] : census.types.bytes)
+                total += bytes;
+            QVERIFY2(total > 4 * kMiB && total < 60 * kMiB, qPrintable(QString::number(total)));
+        }
+        QVERIFY(target.alive());
+    }
+
+    void dominatorsMatchTheirDefinition() {
+        std::mt19937 random(6); // NOLINT(bugprone-random-generator-seed)
+        for (int round = 0; round < 300; ++round) {
+            const python::Node nodes = 3 + random() % 22;
+            python::Edges edges;
+            for (python::Node node = 1; node <= nodes; ++node) {
+                for (auto count = random() % 4; count > 0; --count)
+                    edges.targets.push_back(3 + random() % (nodes - 2));
+                edges.ends.push_back(edges.targets.size());
+            }
+            const auto found = python::dominatorsOf(edges, std::array{std::vector<python::Node>{1, 2}});
+            for (python::Node node = 3; node <= nodes; ++node) {
+                QCOMPARE(found.parent[node] != python::Dominators::kUnreached, reachable(edges, node, 0));
+                std::set<python::Node> above;
+                for (auto step = found.parent[node]; step != 0 && step <= nodes; step = found.parent[step])
+                    above.insert(step);
+                for (python::Node other = 1; other <= nodes && reachable(edges, node, 0); ++other)
+                    QCOMPARE(above.contains(other), other != node && !reachable(edges, node, other));
+            }
+        }
+    }
+
+    void ownersFormATreeOfRetainedSizes() {
+        QStringList rows;
+        for (const OwnerNode& node : ownerTreeOf(
+                 {{"app.pool.done", 8}, {"app.pool.todo", 4}, {"a.b.c", 2}, {"Shared: a.x = b.y", 1}, {"Shared", 16}}))
+            rows << QString("%1>%2 %3").arg(node.parent.c_str(), node.retained.name.c_str()).arg(node.retained.bytes);
+        QCOMPARE(rows.join(','), ">app.pool 12,app.pool>app.pool.done 8,app.pool>app.pool.todo 4,>a.b.c 2,>Shared 17,"
+                                 "Shared>Shared: a.x = b.y 1");
+    }
+};
+
+TIDEMARK_SUITE(CensusTest);
+
+} // namespace tidemark::test
+
+#include "census_test.moc"
