@@ -4,6 +4,7 @@ project(Tidemark VERSION 0.1.0 LANGUAGES C CXX)
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
 
+find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(SQLite3 REQUIRED)
@@ -19,6 +20,8 @@ foreach(folder
     add_subdirectory(${folder})
 endforeach()
 add_custom_target(programs DEPENDS tidemark tidemark-gui tidemark-agent)
+
+add_subdirectory(installers)
 
 enable_testing()
 option(BUILD_TESTING "Build the tests" ON)

@@ -11,4 +11,4 @@ target_compile_options(tidemark-agent PRIVATE
     -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-realloc -fno-builtin-free -fno-sanitize=all)
 target_link_options(tidemark-agent PRIVATE
     -fno-sanitize=all LINKER:-z,now LINKER:-z,nodelete LINKER:-z,defs LINKER:--as-needed)
-install(TARGETS tidemark-agent DESTINATION lib/tidemark)
+install(TARGETS tidemark-agent DESTINATION lib/tidemark COMPONENT recorder)

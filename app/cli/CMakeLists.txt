@@ -1,3 +1,2 @@
 tidemark_target(tidemark PROGRAM LINKS record analysis formats CLI11::CLI11 nlohmann_json::nlohmann_json)
-install(TARGETS tidemark)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/resources/helpers DESTINATION ${CMAKE_INSTALL_DATADIR}/tidemark)
+install(TARGETS tidemark COMPONENT recorder)

@@ -11,9 +11,6 @@ namespace tidemark {
 namespace {
 
 std::vector<ProcStat> findRoots(const Arguments& words, const std::string& pattern) {
-    if (words.empty() == pattern.empty())
-        throw Error("give either PIDs or --name",
-                    "For example: tidemark attach 4100, or tidemark attach --name nginx.");
     const Proc proc;
     if (words.empty())
         return {processNamed(proc, pattern)};
@@ -32,16 +29,30 @@ std::vector<ProcStat> findRoots(const Arguments& words, const std::string& patte
 } // namespace
 
 int attachCommand(const Arguments& arguments) {
-    Options options("attach", "[OPTIONS] PID... | --name PATTERN",
+    Options options("attach", "[OPTIONS] PID... | --name PATTERN | --cgroup PATH",
                     "Records running processes and their descendants until they end or you press Ctrl-C.");
-    RecordingCommand command(options);
+    RecordingCommand command(options, "attach", arguments);
     RecordingOptions& settings = command.settings();
     std::string pattern;
     options.text("--name", "PATTERN", pattern, "A process name or, failing that, part of a command line");
     options.time("--duration", settings.duration, "Stop after this long");
     options.flag("--follow", settings.follow, "When the process ends, wait for it to be started again");
+    std::string cgroup;
+    options.text("--cgroup", "PATH", cgroup, "All of a cgroup, container or systemd unit, with what joins it later");
+    options.text("--on-breach", "COMMAND", settings.onBreach,
+                 "A shell command for when a restart rule fires; figures are in TIDEMARK_*");
     const Arguments words = options.parse(arguments, 0, SIZE_MAX);
-    settings.roots = findRoots(words, pattern);
+    if (int(!words.empty()) + int(!pattern.empty()) + int(!cgroup.empty()) != 1)
+        throw Error("give either PIDs or --name, or --cgroup",
+                    "For example: tidemark attach 4100, or tidemark attach --name nginx.");
+    if (!settings.onBreach.empty() && !settings.policy)
+        throw Error("--on-breach needs a rule", "Give --restart-on-growth or --restart-on-size.");
+    if (settings.policy && settings.onBreach.empty() && !command.remote())
+        tell("an attached target is never signalled, so a breach will only be marked. --on-breach can act on it.");
+    if (!command.remote() && cgroup.empty())
+        settings.roots = findRoots(words, pattern);
+    else if (!command.remote())
+        settings.cgroup = Cgroup::named(Proc(), cgroup);
 
     settings.onTick = [next = Time{}](Time now, const TreeStatus& tree) mutable {
         if (now < next)
@@ -53,7 +64,12 @@ int attachCommand(const Arguments& arguments) {
         showStatus(fmt::format("● {}  {}  {}  Ctrl-C stops", formatElapsed(now), counted(tree.processes, "process"),
                                tree.processes == 0 ? "waiting for a restart" : size));
     };
-    return command.record(settings.roots.front().name).failure ? Error::kFailure : 0;
+    return command.record(!settings.roots.empty() ? settings.roots.front().name
+                          : !cgroup.empty()       ? "cgroup"
+                                                  : "remote")
+                   .failure
+               ? Error::kFailure
+               : 0;
 }
 
 } // namespace tidemark

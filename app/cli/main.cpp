@@ -23,15 +23,19 @@ constexpr Command kCommands[] = {
     {"report", "Say what the memory did", reportCommand},
     {"groups", "List who holds the memory", groupsCommand},
     {"plot", "Draw runs as a picture", plotCommand},
+    {"compare", "Say what changed between two runs", compareCommand},
+    {"check", "Fail if a run is over its memory budget", checkCommand},
+    {"policy", "Say when a restart policy would have fired", policyCommand},
     {"import", "Turn another tool's file into a run", importCommand},
-    {"export", "Write a run's stacks for other tools", exportCommand},
+    {"export", "Write a run's data for other tools", exportCommand},
     {"mark", "Mark this moment in a running recording", markCommand},
     {"doctor", "Say what can be recorded, and how to fix what cannot", doctorCommand},
+    {"serve", "The remote half of --host, which starts it", serveCommand},
 };
 
 void printCommands() {
     std::string help = "Tidemark records a program's memory over time and says what it did.\n\n"
-                       "Usage: tidemark [FILE...]   open the window\n"
+                       "Usage: tidemark [FILE...]   open the window; two files are compared\n"
                        "       tidemark COMMAND [--help]\n\nCommands:\n";
     for (const Command& command : kCommands)
         help += fmt::format("  {:<9}{}\n", command.name, command.summary);

@@ -14,6 +14,8 @@ public:
     /// run.
     HeapQuestion questionFor(const Run& run, std::optional<Metric> metric) const;
 
+    bool given() const { return !(m_pid + m_at + m_from + m_to).empty() || m_surviving || m_allocated; }
+
 private:
     ProcessId processIn(const Run& run) const;
 

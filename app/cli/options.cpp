@@ -37,6 +37,10 @@ void Options::flagWithValue(const std::string& name, const std::function<void(co
     m_app->add_flag(name, help)->each([take](const std::string& given) { take(given == "true" ? "" : given); });
 }
 
+void Options::hide(const std::string& name) {
+    m_app->get_option(name)->group("");
+}
+
 void Options::reject(const std::string& mistake) const {
     throw Error(mistake, fmt::format("Usage: {}. See {} --help.", m_usage, m_app->get_name()));
 }

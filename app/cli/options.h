@@ -30,6 +30,9 @@ public:
     void flagWithValue(const std::string& name, const std::function<void(const std::string&)>& take,
                        const std::string& help);
 
+    /// Leaves an option out of the help.
+    void hide(const std::string& name);
+
     /// Returns the words that are not options. Throws an Error for a mistake, and HelpShown after --help.
     Arguments parse(const Arguments& arguments, std::size_t fewestWords, std::size_t mostWords);
     /// As parse(), but options end at the first word, which starts a command with options of its own.

@@ -4,9 +4,27 @@
 #include "model/core/error.h"
 #include "model/core/text.h"
 
+#include <fmt/format.h>
+
 namespace tidemark {
 
 void ReadingOptions::declareImport(Options& options) {
+    const auto takeUnit = [this](const std::string& unit) {
+        if (unit.empty() || !std::isalpha(static_cast<unsigned char>(unit[0])))
+            throw Error(quote(unit) + " is not a unit", "Use B, KiB, MiB, GiB, MB or GB.");
+        import.sizeUnit = unit == "bytes" ? 1 : parseSize("1" + unit);
+    };
+    const auto takeOrder = [this](const std::string& order) {
+        if (order != "dmy" && order != "mdy")
+            throw Error(quote(order) + " is not an order of dates", "Use dmy or mdy.");
+        import.dateOrder = order == "dmy" ? DateOrder::DayFirst : DateOrder::MonthFirst;
+    };
+    options.value("--unit", "UNIT", takeUnit,
+                  "Of a table's sizes, where its cells do not say: B, KiB, MiB, GiB, MB or GB");
+    options.value(
+        "--time-unit", "UNIT", [this](const std::string& unit) { import.timeUnit = toSeconds(parseTime("1" + unit)); },
+        "Of a table's numeric times: us, ms, s, min or h");
+    options.value("--date-order", "dmy|mdy", takeOrder, "Of a table's dates, where they could be read either way");
     const auto take = [this](const std::string& value) {
         if (value != "included" && value != "separate" && value != "auto")
             throw Error(quote(value) + " is not a choice for --mprof-children", "Use included, separate or auto.");
@@ -26,10 +44,15 @@ void ReadingOptions::declareSensitivity(Options& options) {
     options.value("--sensitivity", "low|normal|high", take, "How readily a change counts as a finding");
 }
 
-Run ReadingOptions::open(const std::string& path, const SeriesChoice& choice) const {
+ImportOptions ReadingOptions::importing() const {
     ImportOptions options = import;
     options.warn = [](const std::string& message) { tell(message); };
-    return openRun(path, options, choice);
+    options.progress = [](double share) { showStatus(fmt::format("Reading… {:.0f}%", 100 * share)); };
+    return options;
+}
+
+Run ReadingOptions::open(const std::string& path, const SeriesChoice& choice) const {
+    return openRun(path, importing(), choice);
 }
 
 } // namespace tidemark

@@ -13,7 +13,8 @@ struct ReadingOptions {
 
     void declareImport(Options& options);
     void declareSensitivity(Options& options);
-    /// Opens a file, and tells of anything that had to be left out.
+    /// With a `warn` that tells of anything that had to be left out.
+    ImportOptions importing() const;
     Run open(const std::string& path, const SeriesChoice& choice = {}) const;
 };
 

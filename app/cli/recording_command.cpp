@@ -1,5 +1,6 @@
 #include "app/cli/recording_command.h"
 
+#include "app/cli/policy_options.h"
 #include "app/cli/terminal.h"
 #include "app/cli/window_program.h"
 #include "model/analysis/report.h"
@@ -13,7 +14,26 @@
 
 namespace tidemark {
 
-RecordingCommand::RecordingCommand(Options& options) {
+void RecordingCommand::declareRemote(Options& options) {
+    if (const char* ssh = std::getenv("TIDEMARK_SSH"); ssh && *ssh)
+        m_remote.ssh = splitShellWords(ssh);
+    options.text("--host", "USER@SERVER", m_remote.host, "Record on that machine through ssh, into a file here");
+    options.value(
+        "--ssh", "COMMAND", [this](const std::string& text) { m_remote.ssh = splitShellWords(text); },
+        "ssh with any options (default: $TIDEMARK_SSH, or ssh)");
+    options.text("--remote-tidemark", "PATH", m_remote.program,
+                 "Where tidemark is on that machine (default: on its PATH)");
+    const auto takeConnection = [this](const std::string& numbers) {
+        const auto ends = split(numbers, ':');
+        m_settings.served = {parseInteger(ends.front()).value_or(-1), parseInteger(ends.back()).value_or(-1)};
+    };
+    options.value("--served", "IN:OUT", takeConnection, "");
+    options.hide("--served");
+}
+
+RecordingCommand::RecordingCommand(Options& options, const char* name, const Arguments& arguments)
+    : m_remote{.arguments = arguments} {
+    m_remote.arguments.insert(m_remote.arguments.begin(), name);
     options.text("-o,--output", "FILE", m_settings.path, "The run file (default: NAME-DATE-TIME.tidemark)");
     options.flag("--force", m_force, "Replace the file if it exists");
     options.time("--interval", m_interval, "Time between readings (default: 0.1 s)");
@@ -44,6 +64,8 @@ RecordingCommand::RecordingCommand(Options& options) {
     options.flag("--despite-seccomp", stacks.despiteSeccomp,
                  "Record stacks of processes that are under a seccomp filter too");
     options.flag("--debuginfod", m_debuginfod, "Fetch missing debug information from the servers in DEBUGINFOD_URLS");
+    declarePolicy(options, m_settings.policy);
+    declareRemote(options);
     options.flag("--gui", m_gui, "Watch the recording in a window");
     options.flag("-q,--quiet", m_quiet, "Print no status line and no summary");
 }
@@ -51,6 +73,12 @@ RecordingCommand::RecordingCommand(Options& options) {
 RecordingResult RecordingCommand::record(std::string_view programName) {
     if (m_interval && (*m_interval < 1ms || *m_interval > 24h))
         throw Error("the interval must be between 1ms and 24h", "The default is 0.1 s.");
+    requireSound(m_settings.policy);
+    if (m_settings.served) { // The other end has the file, the window and the terminal.
+        m_settings.path.clear();
+        m_quiet = true;
+        m_gui = false;
+    }
     m_settings.interval = m_interval.value_or(m_settings.interval);
     m_settings.pss = !m_noPss;
     m_settings.overwrite = m_force ? Overwrite::Yes : Overwrite::No;
@@ -74,7 +102,8 @@ RecordingResult RecordingCommand::record(std::string_view programName) {
         // Started now, before we adopt orphans, so that the window does not become part of the recording.
         launchDetached({windowProgram(), "--await", std::filesystem::absolute(m_settings.path)}, context);
     }
-    RecordingResult result = tidemark::record(m_settings, context);
+    RecordingResult result =
+        remote() ? recordRemotely(m_remote, m_settings, context) : tidemark::record(m_settings, context);
     if (!m_quiet && !result.failure)
         printSummary();
     return result;

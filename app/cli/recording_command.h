@@ -3,12 +3,17 @@
 
 #include "app/cli/options.h"
 #include "model/record/recording.h"
+#include "model/record/remote_recording.h"
 
 namespace tidemark {
 
 class RecordingCommand {
 public:
-    explicit RecordingCommand(Options& options);
+    /// `arguments` go to the other machine as they are, should they name one.
+    RecordingCommand(Options& options, const char* name, const Arguments& arguments);
+
+    /// The target is on another machine, and so nothing about it can be checked here.
+    bool remote() const { return !m_remote.host.empty() && !m_settings.served; }
 
     RecordingOptions& settings() { return m_settings; }
     /// `programName` goes into the default file name.
@@ -17,7 +22,10 @@ public:
 private:
     void printSummary() const;
 
+    void declareRemote(Options& options);
+
     RecordingOptions m_settings;
+    RemoteOptions m_remote;
     std::optional<Time> m_interval;
     bool m_noPss = false;
     bool m_force = false;

@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/reading_options.h"
 #include "app/cli/terminal.h"
+#include "model/core/error.h"
 #include "model/formats/report_json.h"
 #include "model/formats/report_text.h"
 
@@ -11,12 +12,16 @@ int reportCommand(const Arguments& arguments) {
                     "Says what the memory did: the verdict, the findings and the processes.");
     bool json = false;
     options.flag("--json", json, "Print JSON");
+    bool markdown = false;
+    options.flag("--markdown", markdown, "Print Markdown, for a bug report");
     ReadingOptions reading;
     reading.declareSensitivity(options);
     reading.declareImport(options);
     const Run run = reading.open(options.parse(arguments, 1, 1).front());
     const Report report = analyse(run, reading.sensitivity);
-    print(json ? reportJson(run, report) : reportText(run, report));
+    if (json && markdown)
+        throw Error("--json and --markdown exclude each other", "Give one of them.");
+    print(json ? reportJson(run, report) : markdown ? reportMarkdown(run, report) : reportText(run, report));
     return 0;
 }
 

@@ -17,6 +17,8 @@ std::atomic<bool> statusShown = false;
 } // namespace
 
 void print(std::string_view result) {
+    if (statusShown.exchange(false))
+        std::fputs(kClearLine, stderr);
     writeAtomically("-", result, Overwrite::Yes);
 }
 

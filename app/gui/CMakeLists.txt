@@ -1,2 +1,2 @@
 tidemark_target(tidemark-gui PROGRAM QT LINKS windows)
-install(TARGETS tidemark-gui)
+install(TARGETS tidemark-gui COMPONENT desktop)

@@ -39,13 +39,18 @@ int main(int argc, char** argv) {
     const QApplication application(ownArguments, argv);
     QApplication::setOrganizationName("tidemark");
     QApplication::setApplicationName("tidemark");
+    QApplication::setDesktopFileName("org.tidemark.Tidemark");
     applyTheme(QSettings().value("dark", Theme::current().dark).toBool());
     const bool awaited = !arguments.empty() && arguments[0] == "--await";
     if (awaited || (!arguments.empty() && arguments[0] == "--"))
         arguments.erase(arguments.begin());
+    QStringList files;
     for (const std::string& file : arguments)
-        MainWindow::another().open(QFile::decodeName(file.c_str()), awaited);
-    if (arguments.empty())
-        MainWindow::another();
+        files.append(QFile::decodeName(file.c_str()));
+    MainWindow& window = MainWindow::another();
+    if (awaited)
+        window.open(files.value(0), true);
+    else
+        window.compareWith(files);
     return QApplication::exec();
 }

@@ -2,7 +2,9 @@
 
 #include "model/core/error.h"
 #include "model/core/text.h"
-#include "model/formats/open_run.h"
+#include "model/formats/report_text.h"
+#include "model/store/heap_tables.h"
+#include "model/system/output_file.h"
 #include "ui/plot/picture.h"
 #include "ui/state/qt_text.h"
 
@@ -14,68 +16,122 @@
 namespace tidemark {
 namespace {
 
-Scene sceneOfFile(const std::string& path, const QJsonObject& request) {
-    SceneOptions options{.dimension = request["by"].toString().toStdString(),
-                         .sensitivity = Sensitivity(request["sensitivity"].toInt())};
-    options.rules = parseGroupRules(request["rules"].toString().toStdString());
-    options.lines = request["lines"].toBool();
-    if (request.contains("metric")) {
-        const std::string key = request["metric"].toString().toStdString();
-        options.metric = metricNamed(key);
-        if (!options.metric)
-            throw Error(quote(key) + " is not a metric", "See tidemark plot --help.");
-    }
-    const Dimension* dimension = request.contains("by") ? &dimensionNamed(options.dimension) : nullptr;
-    ImportOptions import{.warn = [](const std::string& message) { fmt::print(stderr, "tidemark: {}\n", message); }};
+std::string textOf(const QJsonValue& value) {
+    return value.toString().toStdString();
+}
+
+SceneOptions sceneOptionsOf(const QJsonObject& request) {
+    SceneOptions options{.dimension = textOf(request["by"]),
+                         .sensitivity = Sensitivity(request["sensitivity"].toInt()),
+                         .rules = parseGroupRules(textOf(request["rules"])),
+                         .lines = request["lines"].toBool(),
+                         .strip = request["strip"].toBool()};
+    if (request.contains("metric") && !(options.metric = metricNamed(textOf(request["metric"]))))
+        throw Error(quote(textOf(request["metric"])) + " is not a metric", "See tidemark plot --help.");
+    if (request.contains("by"))
+        dimensionNamed(options.dimension);
+    return options;
+}
+
+ImportOptions importOptionsOf(const QJsonObject& request) {
+    ImportOptions import{.sizeUnit = request["sizeUnit"].toInteger(),
+                         .timeUnit = request["timeUnit"].toDouble(),
+                         .dateOrder = DateOrder(request["dateOrder"].toInt())};
+    if (!request["quiet"].toBool())
+        import.warn = [](const std::string& message) { fmt::print(stderr, "tidemark: {}\n", message); };
     if (request.contains("memIncludesChildren"))
         import.memIncludesChildren = request["memIncludesChildren"].toBool();
+    return import;
+}
 
-    const Run run = openRun(path, import, options.seriesNeeded());
-    if (options.metric && !run.has(*options.metric))
-        throw Error(fmt::format("{} has no {}", quote(path), infoOf(*options.metric).label), "Leave out --metric.");
-    const Report report = analyse(run, options.sensitivity);
-    if (dimension)
-        requireDimension(run, *dimension);
-    const std::vector<Group> groups = groupsShown(run, report, options);
+TimeRange rangeWanted(const QJsonObject& request, Time end) {
+    const TimeRange range{fromSeconds(request["from"].toDouble()),
+                          std::min(end, fromSeconds(request["to"].toDouble(toSeconds(end))))};
+    if (range.from >= range.to)
+        throw Error("the range to draw is outside the run", "The run lasts " + formatDuration(end) + ".");
+    return range;
+}
+
+Picture flamesOfRun(const QJsonObject& request, const std::string& path, const Side& side) {
+    const Run& run = *side.run;
+    requireDimension(run, dimensionNamed("site"));
+    const Time peak = heapPeakOf(run, ProcessId::Tree).value_or(Time{});
+    const HeapQuestion question =
+        request.contains("from") || request.contains("to")
+            ? HeapQuestion{HeapQuestion::Kind::Changed, rangeWanted(request, heapEndOf(run, ProcessId::Tree))}
+            : HeapQuestion{HeapQuestion::Kind::Live, {peak, peak}};
+    return flamePicture(
+        {qs(printable(run.info.command)),
+         qs(describeQuestion(run, question, {}) + " · " + describeRun(run)),
+         {qs(side.report->verdict.summary)}},
+        {std::make_shared<std::vector<CallNode>>(callTreeOf(HeapReader(path).answer(run, question), {}))});
+}
+
+Picture pictureWanted(const QJsonObject& request, const std::vector<std::string>& inputs, Viewport viewport) {
+    const SceneOptions options = sceneOptionsOf(request);
+    std::vector<SideRequest> requests;
+    for (const std::string& input : inputs) {
+        const auto index = qsizetype(requests.size());
+        requests.push_back({input, textOf(request["names"][index])});
+        if (const QJsonValue range = request["ranges"][index]; range.isArray())
+            requests.back().range = {fromSeconds(range[0].toDouble()),
+                                     range[1].toDouble() > 1e12 ? Time::max() : fromSeconds(range[1].toDouble())};
+    }
+    const std::vector<Side> sides =
+        openSides(requests, importOptionsOf(request), options.seriesNeeded(), options.sensitivity);
+    for (const Side& side : sides) {
+        if (options.metric && !side.run->has(*options.metric))
+            throw Error(fmt::format("{} has no {}", quote(side.name), infoOf(*options.metric).label),
+                        "Leave out --metric.");
+        if (!options.dimension.empty())
+            requireDimension(*side.run, dimensionNamed(options.dimension));
+    }
+    const Alignment alignment = Alignment::parse(textOf(request["align"].toString("start")));
+    const QString view = request["view"].toString();
+
+    if (request.contains("names")) {
+        const auto comparison = std::make_shared<Comparison>(
+            compare(sides[0], sides[1], options.dimension.empty() ? nullptr : &dimensionNamed(options.dimension),
+                    request["at"] == "end" ? ComparedAt::End : ComparedAt::Peak, heapAnswersOf(requests, sides)));
+        if (view == "flames" && comparison->flames.empty())
+            throw Error("both runs need stacks for a flame graph", kNeedsStacks);
+        if (view == "difference" && !comparison->alike)
+            throw Error("there is no difference to draw", comparison->warnings.front());
+        const auto mode = view == "sides"     ? CompareMode::SideBySide
+                          : view == "overlay" ? CompareMode::Overlay
+                                              : CompareMode::Difference;
+        return view == "flames"
+                   ? flamePicture(headingOf(*comparison), flamesOf(comparison))
+                   : comparisonPicture(comparison, comparedScenes(sides, options, alignment, mode), viewport);
+    }
+    if (view == "flames")
+        return flamesOfRun(request, inputs.front(), sides.front());
     GroupColours colours;
-    return sceneOf(run, report, options, groups, colours);
+    const auto& [name, run, report] = sides.front();
+    const auto scene =
+        sides.size() > 1
+            ? comparedScenes(sides, options, alignment, CompareMode::Overlay).scenes.front()
+            : std::make_shared<Scene>(sceneOf(*run, *report, options, groupsShown(*run, *report, options), colours));
+    viewport.zoom = rangeWanted(request, scene->extent().to);
+    return timelinePicture(scene, viewport);
 }
 
 } // namespace
 
 void drawPicture(const std::string& request, const std::string& output, const std::vector<std::string>& inputs) {
     const QJsonObject wanted = QJsonDocument::fromJson(QByteArray::fromStdString(request)).object();
-    const Overwrite overwrite = wanted["force"].toBool() ? Overwrite::Yes : Overwrite::No;
-    requirePictureName(output);
-    requireReplaceable(output, overwrite);
-    if (inputs.size() > 1 && wanted.contains("by"))
-        throw Error("--by draws one run", "Give one file, or leave out --by to overlay several.");
-    std::vector<Scene> scenes;
-    QStringList names;
-    for (const std::string& input : inputs) {
-        requireDifferentFiles(input, output);
-        scenes.push_back(sceneOfFile(input, wanted));
-        const bool ambiguous = std::ranges::count(inputs, baseName(input), baseName) > 1;
-        names.append(qs(printable(ambiguous ? input : baseName(input))));
-    }
-    auto scene = std::make_shared<Scene>(scenes.size() == 1 ? scenes.front() : overlayOf(scenes, names));
+    Picture picture =
+        pictureWanted(wanted, inputs, {.fitY = wanted["fit"].toBool(), .clockTime = wanted["clock"].toBool()});
     if (wanted.contains("title")) {
-        scene->subtitle = scene->title + " · " + scene->subtitle;
-        scene->title = qs(printable(wanted["title"].toString().toStdString()));
+        picture.heading.subtitle = picture.heading.title + " · " + picture.heading.subtitle;
+        picture.heading.title = qs(printable(textOf(wanted["title"])));
     }
-
-    PictureOptions options{.dark = wanted["dark"].toBool(),
-                           .viewport = {.fitY = wanted["fit"].toBool(), .clockTime = wanted["clock"].toBool()}};
+    PictureOptions options{.scale = wanted["scale"].toDouble(1), .dark = wanted["dark"].toBool()};
     if (wanted.contains("size"))
         options.size = {wanted["size"][0].toInt(), wanted["size"][1].toInt()};
-    const TimeRange range{
-        fromSeconds(wanted["from"].toDouble()),
-        std::min(scene->extent().to, fromSeconds(wanted["to"].toDouble(toSeconds(scene->extent().to))))};
-    if (range.from >= range.to)
-        throw Error("the range to draw is outside the run", "The run lasts " + formatDuration(scene->duration) + ".");
-    options.viewport.zoom = range;
-    const QByteArray bytes = encodePicture(output, scene, options);
-    writeAtomically(output, {bytes.data(), std::size_t(bytes.size())}, overwrite);
+    const QByteArray bytes = encodePicture(output, picture, options);
+    writeAtomically(output, {bytes.data(), std::size_t(bytes.size())},
+                    wanted["force"].toBool() ? Overwrite::Yes : Overwrite::No);
 }
 
 } // namespace tidemark

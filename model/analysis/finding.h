@@ -12,9 +12,12 @@ inline constexpr std::array<std::string_view, 3> kSensitivityNames = {"low", "no
 
 /// In the order in which findings are listed.
 enum class FindingKind {
+    OomKill,
     Killed,
     AllocationFailed,
+    LimitApproach,
     Growth,
+    Pressure,
     CopyOnWrite,
     AllocatorSlack,
     Retained,
@@ -27,9 +30,10 @@ enum class FindingKind {
     Spike,
     Notch
 };
-inline constexpr auto kFindingKeys = std::to_array<const char*>(
-    {"killed", "allocation_failed", "growth", "copy_on_write", "allocator_slack", "retained", "doubling", "restart",
-     "matching_notches", "sawtooth", "plateau", "step", "spike", "notch"});
+inline constexpr auto kFindingKeys =
+    std::to_array<const char*>({"oom_kill", "killed", "allocation_failed", "limit_approach", "growth", "pressure",
+                                "copy_on_write", "allocator_slack", "retained", "doubling", "restart",
+                                "matching_notches", "sawtooth", "plateau", "step", "spike", "notch"});
 
 inline const char* keyOf(FindingKind kind) {
     return kFindingKeys.at(static_cast<std::size_t>(kind));

@@ -20,6 +20,9 @@ bool isTree(const Run& run) {
 }
 
 Metric headlineMetric(const Run& run) {
+    for (const Metric other : {Metric::Heap, Metric::Pss, Metric::Uss, Metric::Virtual, Metric::Swap})
+        if (!run.has(Metric::Rss) && run.has(other))
+            return other;
     return isTree(run) && run.series.contains(SeriesKey::of(Metric::Pss, ProcessId::Tree)) ? Metric::Pss : Metric::Rss;
 }
 
@@ -31,6 +34,12 @@ Series totalOf(const Run& run, Metric metric, ProcessId only) {
         if (const Series& part = run.seriesOf(metric, process.id); !part.empty())
             parts.push_back(part);
     return sumOf(parts);
+}
+
+Series heldOf(const Run& run, Metric metric, ProcessId only) {
+    const Series resident = totalOf(run, run.has(metric) ? metric : headlineMetric(run), only);
+    const Series swap = run.has(Metric::Rss) ? totalOf(run, Metric::Swap, only) : Series();
+    return swap.extremes(0, swap.points().size()).highest > 0 ? sumOf(std::array{resident, swap}) : resident;
 }
 
 std::string totalLabel(const Run& run, Metric metric) {

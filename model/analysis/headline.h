@@ -14,6 +14,10 @@ Metric headlineMetric(const Run& run);
 /// The sum over all processes, or one process's own.
 Series totalOf(const Run& run, Metric metric, ProcessId only = ProcessId::Tree);
 
+/// As totalOf(), with what is in swap added: moving there is no free, and growth goes on there.
+/// A run that has only a heap gives that.
+Series heldOf(const Run& run, Metric metric, ProcessId only = ProcessId::Tree);
+
 /// "RSS" or "Total PSS".
 std::string totalLabel(const Run& run, Metric metric);
 

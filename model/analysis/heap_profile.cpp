@@ -65,8 +65,8 @@ Time heapExitOf(const Run& run, ProcessId process) {
 
 std::string describeQuestion(const Run& run, const HeapQuestion& question, std::optional<Metric> metric) {
     using Kind = HeapQuestion::Kind;
-    const std::string to = formatElapsed(question.range.to, 100ms);
-    const std::string range = formatElapsed(question.range.from, 100ms) + " to " + to;
+    const std::string to = formatPosition(question.range.to, run.info.axis, 100ms);
+    const std::string range = formatPosition(question.range.from, run.info.axis, 100ms) + " to " + to;
     const std::string what = question.kind == Kind::Live      ? (metric ? "At " : "Live at ") + to
                              : question.kind == Kind::Changed ? "Change from " + range
                              : question.kind == Kind::Surviving
@@ -135,13 +135,20 @@ std::vector<CallNode> callTreeOf(const HeapProfile& profile, const CallTreeOptio
         if (!options.inverted)
             std::ranges::reverse(path);
         std::size_t current = 0;
+        const Bytes change = options.differential ? entry.liveAtEnd.bytes : 0;
         tree[0].amount += entry.amount;
+        tree[0].change += change;
         for (const FrameId id : path) {
             const SourceFrame& frame = stacks.frame(id);
             Known& facts = known[std::size_t(id)];
             if (facts.function == 0) {
-                const std::string name = functionName(frame);
-                facts = {functionIds.try_emplace(name + '\0' + frame.module, names.size()).first->second,
+                std::string name = functionName(frame);
+                if (options.differential) // Without a symbol, only the module is the same in another build.
+                    name.resize(std::min(name.size(), name.rfind("+0x")));
+                facts = {functionIds
+                             .try_emplace(name + '\0' + (options.differential && !frame.python ? "" : frame.module),
+                                          names.size())
+                             .first->second,
                          frame.line > 0 ? fmt::format("{}:{}", baseName(frame.file), frame.line) : ""};
                 if (facts.function == names.size())
                     names.push_back(name);
@@ -153,6 +160,7 @@ std::vector<CallNode> callTreeOf(const HeapProfile& profile, const CallTreeOptio
             }
             CallNode& node = tree[current = child->second];
             node.amount += entry.amount;
+            node.change += change;
             if (node.place != facts.place)
                 node.place = baseName(frame.file);
         }

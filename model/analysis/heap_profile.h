@@ -33,12 +33,14 @@ struct CallNode {
     Amount amount;
     std::size_t parent = 0;
     std::vector<std::size_t> children; ///< Largest first.
+    Bytes change = 0;                  ///< In a differential tree.
 };
 
 struct CallTreeOptions {
-    bool inverted = false; ///< From the allocating function outwards.
-    bool plumbing = false; ///< Keep allocator and standard-library frames.
-    std::string site;      ///< Only stacks with this site, if given.
+    bool inverted = false;     ///< From the allocating function outwards.
+    bool plumbing = false;     ///< Keep allocator and standard-library frames.
+    std::string site;          ///< Only stacks with this site, if given.
+    bool differential = false; ///< Each entry's `liveAtEnd` is its change, and functions are told by name alone.
 };
 
 /// Element 0 is the root, which stands for everything. Frames of one function are merged.

@@ -48,9 +48,9 @@ private:
 
 Generation LaneBuilder::generation(const Process& process, TimeRange life, bool ended) const {
     Generation result{process.id, life, ended};
-    if (m_sensitivity)
+    if (m_sensitivity && m_run.info.axis == Axis::Seconds)
         result.shape = shapeOf(
-            m_run.seriesOf(Metric::Rss, process.id),
+            heldOf(m_run, Metric::Rss, process.id),
             {m_run.info.interval, *m_sensitivity, process.bornInRun || life.from > process.life.from, ended, life});
     discountAgent(m_run, process.id, result.shape);
     return result;
@@ -116,7 +116,7 @@ void LaneBuilder::addGenerations(const Process& process) {
         }
     }
     Generation last = generation(process, {start, process.life.to}, process.ended);
-    if (m_run.info.imported() && m_run.processes.size() == 1 && m_sensitivity)
+    if (m_run.info.imported() && !m_run.has(Metric::Heap) && m_run.processes.size() == 1 && m_sensitivity)
         addInferredGenerations(process, std::move(last));
     else
         m_result.lanes.back().generations.push_back(std::move(last));

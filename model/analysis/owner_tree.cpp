@@ -3,6 +3,7 @@
 #include "model/core/python_groups.h"
 
 #include <algorithm>
+#include <map>
 
 namespace tidemark {
 namespace {

@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <fmt/format.h>
+#include <set>
 
 namespace tidemark {
 namespace {
@@ -57,12 +58,71 @@ Finding restartFinding(const Run& run, const Lanes& lanes, const Restart& restar
     return finding;
 }
 
+/// A restart that a policy caused says so. Where the lanes saw no restart, the breach is a finding by itself.
+void addBreaches(const Run& run, Report& report) {
+    for (const Event& breach : run.events) {
+        if (breach.kind != event::kBreach)
+            continue;
+        auto restart = std::ranges::find_if(report.findings, [&](const Finding& finding) {
+            const Process* older = run.process(finding.process);
+            return finding.kind == FindingKind::Restart && older && older->life.contains(breach.when.from) &&
+                   run.info.source == "run";
+        });
+        if (restart == report.findings.end())
+            restart = report.findings.insert(restart, {FindingKind::Restart,
+                                                       ProcessId::Tree,
+                                                       breach.when,
+                                                       {},
+                                                       {},
+                                                       "Policy breached at " + momentIn(run, breach.when.from),
+                                                       {},
+                                                       {{"how", "policy"}}});
+        restart->when.from = breach.when.from;
+        restart->when.to = std::max(restart->when.to, breach.when.from);
+        restart->summary.insert(
+            0, fmt::format("The policy fired: {}.{}", printable(breach.text), restart->summary.empty() ? "" : " "));
+        restart->evidence["policy"] = breach.text;
+        restart->evidence["breach_bytes"] = figureOf(breach.bytes);
+    }
+}
+
 void addKilled(const Run& run, Report& report) {
+    std::map<ProcessId, const Event*> oomKills;
+    std::set<Time> restarts;
+    for (const Event& happening : run.events) {
+        if (happening.kind == event::kOomKill)
+            oomKills[happening.process] = &happening;
+        else if (happening.kind == event::kBreach && run.info.source == "run")
+            restarts.insert(happening.when.from);
+    }
     for (const Process& process : run.processes) {
+        const auto last = run.seriesOf(Metric::Rss, process.id).valueAt(process.life.to);
+        if (const auto kill = oomKills.find(process.id); kill != oomKills.end()) {
+            const Event& evidence = *kill->second;
+            report.findings.push_back(
+                {FindingKind::OomKill,
+                 process.id,
+                 {process.life.to, process.life.to},
+                 last,
+                 {},
+                 "Killed: out of memory",
+                 fmt::format("The kernel killed {} at {}{}{}: {}.", process.label(), momentIn(run, process.life.to),
+                             last ? ", holding " + formatSize(*last) : "",
+                             evidence.bytes ? ", under a cgroup limit of " + formatSize(*evidence.bytes) : "",
+                             printable(evidence.text)),
+                 {{"source", evidence.text},
+                  {"limit_bytes", figureOf(evidence.bytes)},
+                  {"peak_rss_bytes", figureOf(process.peakRss)}}});
+            continue;
+        }
+        // Our own signals are part of the restart.
+        if (const auto restart = restarts.lower_bound(process.life.from);
+            restart != restarts.end() && *restart <= process.life.to &&
+            (process.signal == SIGTERM || process.signal == SIGKILL))
+            continue;
         // The reader of a pipeline going away is how its writers normally end.
         if (!process.signal || (*process.signal == SIGPIPE && process.parent != ProcessId::Tree))
             continue;
-        const auto last = run.seriesOf(Metric::Rss, process.id).valueAt(process.life.to);
         report.findings.push_back(
             {FindingKind::Killed,
              process.id,
@@ -72,7 +132,7 @@ void addKilled(const Run& run, Report& report) {
              "Killed by " + signalName(*process.signal),
              fmt::format("{} was {} at {}{}.{}", process.label(), process.ending(), momentIn(run, process.life.to),
                          last ? ", holding " + formatSize(*last) : "",
-                         *process.signal == SIGKILL ? " Who sent it is not known." : ""),
+                         *process.signal == SIGKILL ? " The cause is unknown." : ""),
              {{"signal", std::int64_t(*process.signal)},
               {"signal_name", signalName(*process.signal)},
               {"peak_rss_bytes", figureOf(process.peakRss)}}});
@@ -130,6 +190,7 @@ Bytes givenBack(const Generation& older, const Generation& newer) {
 void addProcessFindings(const Run& run, Report& report) {
     for (const Restart& restart : report.lanes.restarts)
         report.findings.push_back(restartFinding(run, report.lanes, restart));
+    addBreaches(run, report);
     addKilled(run, report);
     addUnseenSpikes(run, report);
 }

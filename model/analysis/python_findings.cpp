@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <fmt/format.h>
+#include <set>
 
 namespace tidemark {
 namespace {
@@ -23,29 +24,32 @@ struct HoldingRate {
 
 /// From census to census. The span's first fifth is left out where that is possible, as warm-up may reach into it.
 std::vector<HoldingRate> holdingRates(const Run& run, const Finding& growth) {
-const auto all = std::ranges::subrange(run.series.lower_bound({python::kHoldings}), run.series.lower_bound({std::string(python::kHoldings) + '\1'}));
-std::map<ProcessId, std::set<Time>> censuses;
-for (const auto& [key, series] : all)
-for (const Point& point : series.points())
-censuses[key.process].insert(point.time);
+    const auto all = std::ranges::subrange(run.series.lower_bound({python::kHoldings}),
+                                           run.series.lower_bound({std::string(python::kHoldings) + '\1'}));
+    std::map<ProcessId, std::set<Time>> censuses;
+    for (const auto& [key, series] : all)
+        for (const Point& point : series.points())
+            censuses[key.process].insert(point.time);
 
-std::map<std::string, double> rates;
-for (const auto& [key, series] : all) {
-const std::set<Time>& times = censuses[key.process];
-for (const TrendLine& line : growth.lines) {
-const Time length = line.to.time - line.from.time;
-auto last = times.upper_bound(line.to.time);
-if ((line.process != key.process && line.process != ProcessId::Tree) || last == times.begin() || --last == times.begin() || *last <= line.from.time)
-continue;
-const auto late = times.lower_bound(std::min(line.from.time + length / 5, *last));
-const Time first = late == last ? *std::prev(last) : *late;
-const auto before = first < series.start() ? 0 : series.valueAt(first);
-// A process counts by the share of the finding for which it grew, so generations do not add up.
-if (const auto after = series.valueAt(*last); before && after)
-rates[key.group] += toSeconds(length) / toSeconds(growth.when.length()) * double(*after - *before) / toSeconds(*last - first);
-}
-}
-std::vector<HoldingRate> holdings;
+    std::map<std::string, double> rates;
+    for (const auto& [key, series] : all) {
+        const std::set<Time>& times = censuses[key.process];
+        for (const TrendLine& line : growth.lines) {
+            const Time length = line.to.time - line.from.time;
+            auto last = times.upper_bound(line.to.time);
+            if ((line.process != key.process && line.process != ProcessId::Tree) || last == times.begin() ||
+                --last == times.begin() || *last <= line.from.time)
+                continue;
+            const auto late = times.lower_bound(std::min(line.from.time + length / 5, *last));
+            const Time first = late == last ? *std::prev(last) : *late;
+            const auto before = first < series.start() ? 0 : series.valueAt(first);
+            // A process counts by the share of the finding for which it grew, so generations do not add up.
+            if (const auto after = series.valueAt(*last); before && after)
+                rates[key.group] += toSeconds(length) / toSeconds(growth.when.length()) * double(*after - *before) /
+                                    toSeconds(*last - first);
+        }
+    }
+    std::vector<HoldingRate> holdings;
     for (const auto& [name, rate] : rates)
         if (const std::size_t at = name.find(python::kHeldBy); at != std::string::npos)
             holdings.push_back(
@@ -60,7 +64,8 @@ void nameHolder(const Run& run, Finding& growth, Verdict& verdict) {
     for (const HoldingRate& holding : holdings)
         byOwner[holding.owner] += holding.rate;
     const auto top = std::ranges::max_element(byOwner, {}, [](const auto& owner) { return owner.second; });
-    if (top == byOwner.end() || top->second < kLeastOwnerShare * *growth.bytesPerSecond || top->second > 3 * *growth.bytesPerSecond)
+    if (top == byOwner.end() || top->second < kLeastOwnerShare * *growth.bytesPerSecond ||
+        top->second > 3 * *growth.bytesPerSecond)
         return;
 
     std::vector<std::string> types;

@@ -2,6 +2,7 @@
 
 #include "model/analysis/attribution.h"
 #include "model/analysis/explanations.h"
+#include "model/analysis/limit_findings.h"
 #include "model/analysis/process_findings.h"
 #include "model/analysis/shape_findings.h"
 #include "model/analysis/verdict.h"
@@ -15,9 +16,9 @@ namespace {
 std::vector<std::string> blindSpots(const Run& run, const Report& report) {
     std::vector<std::string> notes;
     if (!run.info.complete && !run.info.live)
-        notes.push_back(
-            fmt::format("The recording is incomplete: the recorder did not close it, and nothing after {} is known.",
-                        formatElapsed(run.info.duration, 100ms)));
+        notes.push_back(fmt::format("The recording is incomplete: the recorder did not close it, and nothing after {} "
+                                    "is known. If it was copied, more may be in its -wal file.",
+                                    formatElapsed(run.info.duration, 100ms)));
     if (isTree(run) && report.metric == Metric::Rss)
         notes.emplace_back(
             "This run has no PSS, so it cannot show sharing: the total counts shared pages again for every "
@@ -42,7 +43,7 @@ std::vector<std::string> blindSpots(const Run& run, const Report& report) {
 }
 
 Report begin(const Run& run, std::optional<Sensitivity> sensitivity) {
-    Report report{.metric = headlineMetric(run)};
+    Report report{.metric = headlineMetric(run), .axis = run.info.axis};
     report.metricLabel = totalLabel(run, report.metric);
     report.peak = peakOf(run, report.metric);
     report.lanes = lanesOf(run, sensitivity);
@@ -58,11 +59,16 @@ Report outline(const Run& run) {
 
 Report analyse(const Run& run, Sensitivity sensitivity) {
     Report report = begin(run, sensitivity);
+    if (run.info.axis != Axis::Seconds) {
+        report.verdict.summary = fmt::format("Growth is not judged, as the axis is {} and not time; {}.",
+                                             lowerCase(infoOf(run.info.axis).title), describePeak(report));
+        return report;
+    }
     const bool tree = isTree(run);
     if (tree) {
         const Process& root = run.processes.front();
         report.total =
-            shapeOf(totalOf(run, report.metric), {run.info.interval, sensitivity, root.bornInRun, root.ended});
+            shapeOf(heldOf(run, report.metric), {run.info.interval, sensitivity, root.bornInRun, root.ended});
         discountAgent(run, ProcessId::Tree, report.total);
     } else if (!report.lanes.lanes.empty()) {
         const auto latest = std::ranges::max_element(report.lanes.lanes, {}, [](const Lane& lane) {
@@ -94,6 +100,7 @@ Report analyse(const Run& run, Sensitivity sensitivity) {
     addBursts(run, report);
     addMatchingNotches(run, sensitivity, report);
     explainVerdict(run, report);
+    addLimitFindings(run, sensitivity, report);
     std::ranges::stable_sort(report.findings, {}, [](const Finding& finding) { return finding.when.from; });
     return report;
 }
@@ -101,11 +108,12 @@ Report analyse(const Run& run, Sensitivity sensitivity) {
 std::string describePeak(const Report& report) {
     if (!report.peak)
         return "no readings";
-    const std::string label =
-        report.metricLabel.starts_with("Total") ? "t" + report.metricLabel.substr(1) : report.metricLabel;
+    std::string label = report.metricLabel;
+    if (label.size() > 3 && std::islower(static_cast<unsigned char>(label[1])))
+        label[0] = char(std::tolower(label[0]));
     const Peak::Source source = report.peak->source;
     return fmt::format("peak {} {}{} at {}{}", label, source == Peak::Source::Estimate ? "about " : "",
-                       formatSize(report.peak->at.value), formatElapsed(report.peak->at.time, 100ms),
+                       formatSize(report.peak->at.value), formatPosition(report.peak->at.time, report.axis, 100ms),
                        source == Peak::Source::Reading ? "" : " (between readings)");
 }
 

@@ -8,6 +8,7 @@ namespace tidemark {
 
 struct Report {
     Metric metric = Metric::Rss;
+    Axis axis = Axis::Seconds;
     std::string metricLabel;
     std::optional<Peak> peak;
     Lanes lanes;

@@ -76,7 +76,7 @@ Finding sawtoothFinding(const Run& run, const Subject& subject, const Shape& sha
 } // namespace
 
 std::string momentIn(const Run& run, Time time) {
-    return formatElapsed(time, run.info.duration < 30s ? 100ms : 1s);
+    return formatPosition(time, run.info.axis, run.info.duration < 30s ? 100ms : 1s);
 }
 
 std::vector<std::string> stackOf(const Event& allocation) {

@@ -83,7 +83,8 @@ void addHandovers(const Run& run, const std::vector<const Process*>& peers, std:
             const Time overlap = std::min(
                 {kLongestOverlap, older->life.length() / 2, newer->ended ? newer->life.length() / 2 : kLongestOverlap});
             // A service that is followed by name may stay down for any time.
-            const bool followed = run.info.source == "attach" && newer->parent == ProcessId::Tree;
+            const bool followed =
+                (run.info.source == "attach" || run.info.source == "prometheus") && newer->parent == ProcessId::Tree;
             if (newer->id > older->id && newer->bornInRun && (pause <= delay || followed) && -pause <= overlap &&
                 (!older->command.empty() || looksAlike(run, *older, *newer)))
                 handovers.push_back({pause < Time::zero() ? -2 * pause : pause, older, newer});

@@ -169,7 +169,7 @@ std::string calmSummary(const Run& run, const Report& report) {
     const Shape& total = report.total;
     const std::string level = formatSize(total.finalLevel);
     const auto events =
-        std::ranges::count_if(report.findings, [](const Finding& f) { return f.kind != FindingKind::Killed; });
+        std::ranges::count_if(report.findings, [](const Finding& f) { return f.kind > FindingKind::Killed; });
     if (!total.growths.empty() && total.growths.back().slowing && total.plateaus.empty())
         return fmt::format("Levelling off near {}: it has risen ever more slowly since {}, as a filling cache does.",
                            level, momentIn(run, total.growths.back().when.from));

@@ -1,10 +1,12 @@
 // A run in memory: its processes, series and events, wherever they came from.
 #pragma once
 
+#include "model/core/axis.h"
 #include "model/core/metric.h"
 #include "model/core/series.h"
 
 #include <map>
+#include <memory>
 #include <string>
 
 namespace tidemark {
@@ -29,6 +31,7 @@ struct Process {
     std::optional<Bytes> peakRss; ///< Includes the kernel's high-water mark.
     std::optional<Bytes> peakPss;
     std::optional<Bytes> peakUss;
+    std::optional<ProcessId> storedAs; ///< Its id in the file, where a slice of a run has given it another.
 
     /// "gunicorn (4101)".
     std::string label() const;
@@ -51,6 +54,8 @@ inline constexpr const char* kAllocationFailed = "allocation_failed"; ///< Text 
 /// For one process. A program that retries for ever must not fill the run.
 constexpr std::size_t kMostFailedAllocations = 20;
 inline constexpr const char* kBlockGrew = "block_grew"; ///< A stack's block about doubled, to `bytes`; text as above.
+inline constexpr const char* kOomKill = "oom_kill";     ///< Text is the kernel's evidence; `bytes` the limit, if known.
+inline constexpr const char* kBreach = "breach";        ///< A restart policy fired; text is the rule with its figures.
 inline constexpr const char* kCacheFull = "cache_full"; ///< Text is a Python owner that is an lru_cache.
 inline constexpr const char* kStacksAttached = "stacks_attached"; ///< Stacks cover only what was allocated since.
 } // namespace event
@@ -88,9 +93,13 @@ struct RunInfo {
     bool live = false; ///< A recorder is writing to it now.
     std::string endReason;
     std::optional<Bytes> stackInterval; ///< Mean bytes between samples; 0 if every block is recorded.
+    Axis axis = Axis::Seconds;
+    Time slicedAt{}; ///< Where time 0 lies in the file, for a slice of a run.
 
     bool imported() const { return source != "run" && source != "attach"; }
 };
+
+struct ImportedHeap;
 
 struct Run {
     RunInfo info;
@@ -98,7 +107,8 @@ struct Run {
     std::vector<Event> events;
     /// Every series of the run has an entry. One that was not asked for when loading is empty.
     std::map<SeriesKey, Series> series;
-    std::string output; ///< The end of what a program launched from the window printed.
+    std::string output;                       ///< The end of what a program launched from the window printed.
+    std::shared_ptr<const ImportedHeap> heap; ///< The stacks of another tool's file. A run file keeps its own.
 
     const Process* process(ProcessId id) const;
     Process& addProcess();

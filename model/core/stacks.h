@@ -76,6 +76,13 @@ struct AllocatedTotal {
     Amount amount;
 };
 
+/// All the stacks of a run that is only in memory, as a run file would hold them.
+struct ImportedHeap {
+    std::shared_ptr<StackTable> stacks = std::make_shared<StackTable>();
+    std::vector<HeapSnapshot> snapshots; ///< Of one process and one thread, in order of time.
+    std::vector<AllocatedTotal> allocated;
+};
+
 /// The answer to a question about stacks, with all that is needed to name them.
 struct HeapProfile {
     std::shared_ptr<const StackTable> stacks;

@@ -91,6 +91,15 @@ Bytes parseSize(std::string_view text) {
     return std::llround(*value);
 }
 
+double parseRate(std::string_view text) {
+    static constexpr Suffix periods[] = {{"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}, {"day", 86400}};
+    const std::size_t slash = text.rfind('/');
+    const auto* period = std::ranges::find(periods, text.substr(slash + 1), &Suffix::name);
+    if (text != "0" && (slash == std::string_view::npos || period == std::end(periods)))
+        throw Error(fmt::format("{} is not a rate", quote(text)), "Write it like 5MiB/h, 100KiB/min or 1M/s.");
+    return text == "0" ? 0 : double(parseSize(text.substr(0, slash))) / period->factor;
+}
+
 SizeUnit unitFor(double bytes) {
     for (const SizeUnit unit : {SizeUnit{1024 * kGiB, "TiB"}, {kGiB, "GiB"}, {kMiB, "MiB"}, {kKiB, "KiB"}})
         if (std::abs(bytes) >= static_cast<double>(unit.size))

@@ -44,6 +44,9 @@ Time parseTime(std::string_view text);
 /// `100MiB` or `2G` (powers of 1024), `5MB` (powers of 1000).
 Bytes parseSize(std::string_view text);
 
+/// `5MiB/h`, as bytes a second.
+double parseRate(std::string_view text);
+
 struct SizeUnit {
     Bytes size;
     const char* name;

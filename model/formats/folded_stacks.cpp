@@ -1,4 +1,4 @@
-#include "model/formats/folded_stacks.h"
+#include "model/formats/export.h"
 
 #include "model/analysis/sites.h"
 #include "model/core/text.h"

@@ -33,10 +33,11 @@ std::string fromUtf16(std::string& bytes, const char* encoding) {
 
 } // namespace
 
-LineReader::LineReader(std::string path)
-    : m_path(std::move(path)), m_file(::open(m_path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+LineReader::LineReader(std::string path, std::function<void(double)> progress)
+    : m_path(std::move(path)), m_progress(std::move(progress)) {
+    Descriptor opened(::open(m_path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     struct stat file{};
-    if (!m_file || fstat(m_file.number(), &file) != 0)
+    if (!opened || fstat(opened.number(), &file) != 0)
         throw Error(fmt::format("cannot read {}: {}", quote(m_path), errnoText(errno)),
                     "Check the file's name and permissions.");
     if (!S_ISREG(file.st_mode))
@@ -45,23 +46,33 @@ LineReader::LineReader(std::string path)
     if (file.st_size == 0)
         throw Error(quote(m_path) + " is empty", "Its recorder may have been killed before it wrote anything.");
     m_size = file.st_size;
-    const std::string mark = m_file.read(3);
+    m_undecoded = m_source.emplace(std::move(opened)).read();
+    const std::string mark = m_undecoded.substr(0, 3);
     m_encoding = mark.starts_with("\xFF\xFE")   ? Encoding::Utf16Little
                  : mark.starts_with("\xFE\xFF") ? Encoding::Utf16Big
                                                 : Encoding::Utf8;
-    m_offset = m_encoding != Encoding::Utf8 ? 2 : mark == "\xEF\xBB\xBF" ? 3 : 0;
+    m_undecoded.erase(0, m_encoding != Encoding::Utf8 ? 2 : mark == "\xEF\xBB\xBF" ? 3 : 0);
     fill();
 }
 
 bool LineReader::fill() {
-    constexpr std::size_t kBlock = 1 << 16;
     m_buffer.erase(0, std::exchange(m_position, 0));
-    std::string bytes = m_file.read(kBlock, m_offset);
+    if (m_progress && ++m_pieces % 16 == 0)
+        m_progress(double(m_source->consumed()) / double(m_size));
+    if (m_undecoded.size() < 4)
+        m_undecoded += m_source->read();
+    std::string bytes = m_undecoded;
     m_buffer += m_encoding == Encoding::Utf8
                     ? bytes
                     : fromUtf16(bytes, m_encoding == Encoding::Utf16Big ? "UTF-16BE" : "UTF-16LE");
-    m_offset += bytes.size();
+    m_undecoded.erase(0, bytes.size());
     return !bytes.empty();
+}
+
+std::string LineReader::nextPiece() {
+    if (m_buffer.empty())
+        fill();
+    return std::exchange(m_buffer, {});
 }
 
 std::optional<std::string_view> LineReader::next() {

@@ -1,6 +1,7 @@
-// Reads a text file line by line, however it was saved: LF, CRLF or CR, with a BOM, or as UTF-16.
+// Reads a text file line by line, however it was saved: LF, CRLF or CR, with a BOM, as UTF-16, or compressed.
 #pragma once
 
+#include "model/formats/unpacker.h"
 #include "model/system/descriptor.h"
 
 #include <optional>
@@ -12,10 +13,13 @@ public:
     static constexpr std::size_t kLongestLine = 4 << 20;
 
     /// Throws a message that names the cause if the file cannot be read or is empty.
-    explicit LineReader(std::string path);
+    explicit LineReader(std::string path, std::function<void(double)> progress = {});
 
     /// Without its line ending, and valid until the next call.
     std::optional<std::string_view> next();
+    /// The next of the text, for a format that has no lines. Empty at the end.
+    std::string nextPiece();
+
     /// The start of the text, for recognising the format.
     std::string_view beginning() const { return m_buffer; }
 
@@ -23,7 +27,7 @@ public:
     std::size_t lineNumber() const { return m_lineNumber; }
     /// Whether the last line ran into the end of the file, and so may have been cut short.
     bool unterminated() const { return m_unterminated; }
-    double shareRead() const { return double(m_offset) / double(m_size); }
+    const Unpacker& source() const { return *m_source; }
 
 private:
     enum class Encoding { Utf8, Utf16Little, Utf16Big };
@@ -31,10 +35,12 @@ private:
     bool fill();
 
     std::string m_path;
-    Descriptor m_file;
+    std::function<void(double)> m_progress;
+    std::optional<Unpacker> m_source;
+    std::string m_undecoded;
     Encoding m_encoding = Encoding::Utf8;
     std::size_t m_size = 0;
-    std::size_t m_offset = 0;
+    std::size_t m_pieces = 0;
     std::string m_buffer;
     std::size_t m_position = 0;
     std::size_t m_lineNumber = 0;

@@ -264,7 +264,7 @@ void noteUnmeasuredChildren(const mprof::File& file, Run& run) {
 } // namespace
 
 Run importMprof(LineReader& lines, const ImportOptions& options) {
-    mprof::File file = mprof::parse(lines, options);
+    mprof::File file = mprof::parse(lines);
     const auto firstReading = [](const Recording& recording) {
         return std::ranges::find_if(recording.ticks, [](const mprof::Tick& tick) { return tick.bytes > 0; });
     };

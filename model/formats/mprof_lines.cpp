@@ -132,19 +132,20 @@ bool recognises(std::string_view beginning) {
         const std::string_view whole = line;
         const std::string_view tag = takeWord(line);
         const auto bare = first ? takeLastReading(whole) : std::nullopt;
-        if (tag == "CMDLINE" || tag == "MEM" || tag == "FUNC" || (bare && bare->time > 24h * 365 * 30))
+        const bool reading =
+            (tag == "MEM" && takeLastReading(line)) || (tag == "FUNC" && line.find('.') != std::string_view::npos);
+        if (tag == "CMDLINE" || reading || (bare && bare->time > 24h * 365 * 30 && bare->value < Bytes(1) << 40))
             return true;
         first &= tag.empty();
     }
     return false;
 }
 
-File parse(LineReader& lines, const ImportOptions& options) {
+File parse(LineReader& lines) {
     Parser parser;
     std::size_t bad = 0;
     while (const auto line = lines.next()) {
-        if (lines.lineNumber() % 16384 == 0)
-            options.progress(lines.shareRead());
+
         if ((lines.unterminated() && !looksWhole(*line)) || parser.read(*line) || lines.unterminated())
             continue;
         if (++bad <= kMostProblemsListed)

@@ -46,6 +46,6 @@ struct File {
 };
 
 bool recognises(std::string_view beginning);
-File parse(LineReader& lines, const ImportOptions& options);
+File parse(LineReader& lines);
 
 } // namespace tidemark::mprof

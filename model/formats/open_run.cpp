@@ -2,6 +2,7 @@
 
 #include "model/core/error.h"
 #include "model/core/text.h"
+#include "model/formats/importers.h"
 #include "model/formats/mprof_import.h"
 #include "model/formats/mprof_lines.h"
 
@@ -17,29 +18,51 @@ struct Importer {
 };
 
 constexpr Importer kImporters[] = {
-    {"mprof .dat files", mprof::recognises, importMprof},
+    {"heaptrack", isHeaptrack, importHeaptrack},
+    {"massif", isMassif, importMassif},
+    {"cylc", isCylc, importCylc},
+    {"pidstat", isPidstat, importPidstat},
+    {"psrecord", isPsrecord, importPsrecord},
+    {"mprof", mprof::recognises, importMprof},
+    {"any table of times and sizes", isTable, importTable},
 };
 
 } // namespace
 
 bool isRunFile(const std::string& path) {
     const LineReader lines(path);
-    return std::string_view("SQLite format 3").starts_with(lines.beginning().substr(0, 15)) &&
-           !lines.beginning().empty();
+    const bool database =
+        std::string_view("SQLite format 3").starts_with(lines.beginning().substr(0, 15)) && !lines.beginning().empty();
+    if (database && lines.source().packed())
+        throw Error(quote(path) + " is a compressed run", "Unpack it first: a run is read in place.");
+    return database;
 }
 
-Run openRun(const std::string& path, const ImportOptions& options, const SeriesChoice& choice) {
+Run openRun(const std::string& path, const ImportOptions& options, const SeriesChoice& choice) try {
     if (isRunFile(path))
         return RunReader(path).refresh(choice);
-    LineReader lines(path);
+    LineReader lines(path, options.progress);
     std::vector<const char*> known;
     for (const Importer& importer : kImporters) {
-        if (importer.recognises(lines.beginning()))
-            return importer.read(lines, options);
         known.push_back(importer.name);
+        if (!importer.recognises(lines.beginning()))
+            continue;
+        Run run = importer.read(lines, options);
+        if (lines.source().damaged()) {
+            const std::string problem =
+                fmt::format("{} is cut short or damaged; only its first {} could be unpacked.", quote(baseName(path)),
+                            counted(std::int64_t(lines.lineNumber()), "line"));
+            options.warn(problem);
+            run.events.push_back({.kind = event::kNotSeen, .text = problem});
+        }
+        return run;
     }
+    if (lines.source().damaged())
+        throw Error(quote(path) + " is compressed, and cut short or damaged", "Copy it again.");
     throw Error(quote(path) + " is not a Tidemark run, nor in a format that can be imported",
-                fmt::format("Tidemark reads its own runs and {}.", fmt::join(known, ", ")));
+                fmt::format("Tidemark reads its own runs, and the files of {}.", fmt::join(known, ", ")));
+} catch (const std::length_error& limit) {
+    throw Error(fmt::format("{} is refused: {}", quote(path), limit.what()), "No real file comes near that limit.");
 }
 
 } // namespace tidemark

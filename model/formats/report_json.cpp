@@ -2,16 +2,14 @@
 
 #include "model/analysis/process_findings.h"
 
-#include <nlohmann/json.hpp>
+#include "model/formats/json.h"
 
 namespace tidemark {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-template <typename T>
-Json orNull(const std::optional<T>& value) {
-    return value ? Json(*value) : Json();
+/// Null along an axis that is not time.
+Json secondsIn(const Run& run, Time time) {
+    return run.info.axis == Axis::Seconds ? Json(toSeconds(time)) : Json();
 }
 
 Json pidOf(const Run& run, ProcessId id) {
@@ -19,36 +17,15 @@ Json pidOf(const Run& run, ProcessId id) {
     return process ? orNull(process->pid) : Json();
 }
 
-Json toJson(const Run& run, const Finding& finding) {
-    Json evidence = Json::object();
-    for (const auto& [key, figure] : finding.evidence)
-        evidence[key] = std::visit(
-            []<typename T>(const T& value) {
-                if constexpr (std::is_same_v<T, std::monostate>)
-                    return Json();
-                else
-                    return Json(value);
-            },
-            figure);
-    return {{"kind", keyOf(finding.kind)},
-            {"pid", pidOf(run, finding.process)},
-            {"start_s", toSeconds(finding.when.from)},
-            {"end_s", toSeconds(finding.when.to)},
-            {"bytes", orNull(finding.bytes)},
-            {"bytes_per_s", orNull(finding.bytesPerSecond)},
-            {"summary", finding.summary},
-            {"evidence", evidence}};
-}
-
-Json toJson(const Process& process, const Lane& lane) {
+Json toJson(const Run& run, const Process& process, const Lane& lane) {
     return {{"pid", orNull(process.pid)},
             {"parent_pid", orNull(process.parentPid)},
             {"name", process.name},
             {"command", process.command.empty() ? Json() : Json(process.command)},
             {"role", lane.role},
             {"lane", lane.name},
-            {"start_s", toSeconds(process.life.from)},
-            {"end_s", toSeconds(process.life.to)},
+            {"start_s", secondsIn(run, process.life.from)},
+            {"end_s", secondsIn(run, process.life.to)},
             {"readings", process.readings},
             {"ended", process.ended},
             {"exit_code", orNull(process.exitCode)},
@@ -66,8 +43,8 @@ Json toJson(const Run& run, const Lane& lane) {
         const Growth* growth = shape.ongoingGrowth();
         generations.push_back(
             {{"pid", pidOf(run, generation.process)},
-             {"start_s", toSeconds(generation.life.from)},
-             {"end_s", toSeconds(generation.life.to)},
+             {"start_s", secondsIn(run, generation.life.from)},
+             {"end_s", secondsIn(run, generation.life.to)},
              {"warm_up_end_s", shape.judged ? Json(toSeconds(shape.steady.from)) : Json()},
              {"baseline_bytes", shape.judged ? Json(shape.baseline) : Json()},
              {"bytes_per_s", shape.judged ? Json(growth ? growth->rate : 0.0) : Json()},
@@ -77,11 +54,28 @@ Json toJson(const Run& run, const Lane& lane) {
     return {{"name", lane.name}, {"role", lane.role}, {"folded", lane.folded}, {"generations", generations}};
 }
 
-std::string printed(const Json& json) {
-    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
 } // namespace
+
+Json toJson(const Run& run, const Finding& finding) {
+    Json evidence = Json::object();
+    for (const auto& [key, figure] : finding.evidence)
+        evidence[key] = std::visit(
+            []<typename T>(const T& value) {
+                if constexpr (std::is_same_v<T, std::monostate>)
+                    return Json();
+                else
+                    return Json(value);
+            },
+            figure);
+    return {{"kind", keyOf(finding.kind)},
+            {"pid", pidOf(run, finding.process)},
+            {"start_s", secondsIn(run, finding.when.from)},
+            {"end_s", secondsIn(run, finding.when.to)},
+            {"bytes", orNull(finding.bytes)},
+            {"bytes_per_s", orNull(finding.bytesPerSecond)},
+            {"summary", finding.summary},
+            {"evidence", evidence}};
+}
 
 std::string groupsJson(const Run& run, const Dimension& dimension, TimeRange range, Metric metric,
                        const Breakdown& breakdown) {
@@ -102,8 +96,8 @@ std::string groupsJson(const Run& run, const Dimension& dimension, TimeRange ran
     rankGroups(groups);
     return printed(
         {{"by", dimension.key},
-         {"from_s", toSeconds(range.from)},
-         {"to_s", toSeconds(range.to)},
+         {"from_s", secondsIn(run, range.from)},
+         {"to_s", secondsIn(run, range.to)},
          {"since_attach", dimension.fromStacks && *run.sinceAttach()},
          {"metric", infoOf(metric).key},
          {"total_bytes", orNull(breakdown.total)},
@@ -113,19 +107,26 @@ std::string groupsJson(const Run& run, const Dimension& dimension, TimeRange ran
 }
 
 std::string reportJson(const Run& run, const Report& report) {
+    return printed(toJson(run, report));
+}
+
+Json toJson(const Run& run, const Report& report) {
     static constexpr const char* kPeakSources[] = {"reading", "high_water", "estimate"};
     const auto& peak = report.peak;
     Json json{{"format", 1},
               {"command", run.info.command},
               {"source", run.info.source},
               {"started_at_epoch_s", run.info.startedAt ? Json(toSeconds(*run.info.startedAt)) : Json()},
-              {"interval_s", toSeconds(run.info.interval)},
+              {"interval_s", secondsIn(run, run.info.interval)},
               {"stack_interval_bytes", orNull(run.info.stackInterval)},
-              {"duration_s", toSeconds(run.info.duration)},
+              {"duration_s", secondsIn(run, run.info.duration)},
+              {"axis", infoOf(run.info.axis).key},
+              {"axis_length",
+               run.info.axis == Axis::Seconds ? Json(toSeconds(run.info.duration)) : Json(run.info.duration.count())},
               {"complete", run.info.complete},
               {"metric", infoOf(report.metric).key},
               {"peak_bytes", peak ? Json(peak->at.value) : Json()},
-              {"peak_s", peak ? Json(toSeconds(peak->at.time)) : Json()},
+              {"peak_s", peak ? Json(secondsIn(run, peak->at.time)) : Json()},
               {"peak_source", peak ? Json(kPeakSources[std::size_t(peak->source)]) : Json()},
               {"verdict",
                {{"growing", orNull(report.verdict.growing)},
@@ -138,7 +139,7 @@ std::string reportJson(const Run& run, const Report& report) {
               {"notes", run.textsOf(event::kNote)},
               {"not_seen", report.notSeen}};
     for (const Process& process : run.processes)
-        json["processes"].push_back(toJson(process, report.lanes.laneOf(process.id)));
+        json["processes"].push_back(toJson(run, process, report.lanes.laneOf(process.id)));
     for (const Lane& lane : report.lanes.lanes)
         json["lanes"].push_back(toJson(run, lane));
     for (const Finding& finding : report.findings)
@@ -147,7 +148,7 @@ std::string reportJson(const Run& run, const Report& report) {
         if (mark.kind == event::kMark || mark.kind == event::kSpan)
             json["marks"].push_back(
                 {{"text", mark.text}, {"start_s", toSeconds(mark.when.from)}, {"end_s", toSeconds(mark.when.to)}});
-    return printed(json);
+    return json;
 }
 
 } // namespace tidemark

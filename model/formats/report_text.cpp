@@ -37,17 +37,26 @@ std::string findingsText(const Report& report) {
     return text;
 }
 
-std::string processesText(const Run& run, const Report& report) {
+std::string listText(const char* heading, const std::vector<std::string>& items) {
+    std::string text = items.empty() ? "" : fmt::format("\n{}\n", heading);
+    for (const std::string& item : items)
+        text += "  " + printable(item) + "\n";
+    return text;
+}
+
+} // namespace
+
+ProcessRows processRows(const Run& run, const Report& report) {
     std::vector<TextRow> rows{{"PID", "Role", "From", "To", "Peak RSS", "Peak PSS", "Baseline", "Growth", "Ending"}};
-    std::string rest;
+    std::vector<std::string> remarks;
     std::size_t omitted = 0;
     for (const Lane& lane : report.lanes.lanes) {
         if (lane.folded) {
             const Process* largest = run.process(std::ranges::max(lane.generations, {}, [&](const Generation& g) {
                                                      return run.process(g.process)->peakRss;
                                                  }).process);
-            rest = fmt::format("  and {} short-lived; the largest was {} at {}\n", lane.generations.size(),
-                               largest->label(), sizeOrDash(largest->peakRss));
+            remarks.push_back(fmt::format("and {} short-lived; the largest was {} at {}", lane.generations.size(),
+                                          largest->label(), sizeOrDash(largest->peakRss)));
             continue;
         }
         for (const Generation& generation : lane.generations) {
@@ -67,38 +76,35 @@ std::string processesText(const Run& run, const Report& report) {
                             generation.life.to < process.life.to ? "restarted" : process.ending()});
         }
     }
-    return "\nProcesses\n" + textTable(rows, "rlrrrrrrl") +
-           (omitted ? fmt::format("  and {} more; --json lists them all\n", omitted) : "") + rest;
+    if (omitted > 0)
+        remarks.push_back(fmt::format("and {} more; --json lists them all", omitted));
+    return {rows, remarks};
 }
-
-std::string listText(const char* heading, const std::vector<std::string>& items) {
-    std::string text = items.empty() ? "" : fmt::format("\n{}\n", heading);
-    for (const std::string& item : items)
-        text += "  " + printable(item) + "\n";
-    return text;
-}
-
-} // namespace
 
 std::string describeRun(const Run& run) {
     std::string text = run.info.startedAt ? formatWallClock(*run.info.startedAt) : "Date unknown";
     if (!run.info.host.empty())
         text += " on " + printable(run.info.host);
-    text += fmt::format(" · {} · {}", formatDuration(run.info.duration), counted(std::ssize(run.processes), "process"));
+    text += fmt::format(" · {} · {}", formatLength(run.info.duration, run.info.axis),
+                        counted(std::ssize(run.processes), "process"));
     if (run.info.imported())
         text += " · from " + printable(run.info.source);
     return text + (run.info.live ? " · recording" : run.info.complete ? "" : " · incomplete");
 }
 
 std::string reportText(const Run& run, const Report& report) {
+    const auto [rows, remarks] = processRows(run, report);
+    std::string processes = "\nProcesses\n" + textTable(rows, ProcessRows::kAlignment);
+    for (const std::string& remark : remarks)
+        processes += "  " + remark + "\n";
     std::vector<std::string> marks;
     for (const Event& mark : run.events)
         if (mark.kind == event::kMark)
             marks.push_back(momentIn(run, mark.when.from) + "  " + mark.text);
     return fmt::format("{}\n{} · {}\n\n{}\n", shortened(printable(run.info.command), 300), describeRun(run),
                        describePeak(report), report.verdict.summary) +
-           findingsText(report) + processesText(run, report) + listText("Marks", marks) +
-           listText("Notes", run.textsOf(event::kNote)) + listText("Not seen", report.notSeen);
+           findingsText(report) + processes + listText("Marks", marks) + listText("Notes", run.textsOf(event::kNote)) +
+           listText("Not seen", report.notSeen);
 }
 
 } // namespace tidemark

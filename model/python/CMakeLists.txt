@@ -1,3 +1,2 @@
-find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
 tidemark_target(python LINKS core system PkgConfig::LIBELF)

@@ -2,6 +2,7 @@
 #include "model/python/objects.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace tidemark::python {
 
@@ -140,14 +141,15 @@ std::optional<Bytes> Objects::inspectString(Address string, const Type& type) {
 
 /// Its frame is part of it from 3.11 on, and holds stale references once it has been cleared.
 Bytes Objects::inspectGenerator(Address generator, std::vector<Address>& referents) {
-const Address frame = generator + m_layout.generatorFrame;
-const Address code = m_memory.word(frame + m_layout.frameCode) & ~kReferenceTags;
-if (m_layout.generatorFrame == 0 || !is(code, Form::Code))
-return 0;
-const std::uint64_t slots = m_memory.part(m_memory.word(code + m_layout.codeLocalNames) + kObjectLength, 2) + m_memory.part(code + m_layout.codeStackSize, 2);
-if (std::int8_t(m_memory.part(generator + m_layout.generatorState, 1)) < std::int8_t(m_layout.generatorCleared))
-addFrame(frame, slots, referents);
-return Bytes(8 * slots);
+    const Address frame = generator + m_layout.generatorFrame;
+    const Address code = m_memory.word(frame + m_layout.frameCode) & ~kReferenceTags;
+    if (m_layout.generatorFrame == 0 || !is(code, Form::Code))
+        return 0;
+    const std::uint64_t slots = m_memory.part(m_memory.word(code + m_layout.codeLocalNames) + kObjectLength, 2) +
+                                m_memory.part(code + m_layout.codeStackSize, 2);
+    if (std::int8_t(m_memory.part(generator + m_layout.generatorState, 1)) < std::int8_t(m_layout.generatorCleared))
+        addFrame(frame, slots, referents);
+    return Bytes(8 * slots);
 }
 
 std::optional<Bytes> Objects::inspectContents(Address object, const Type& type, std::vector<Address>& referents) {
@@ -159,9 +161,10 @@ std::optional<Bytes> Objects::inspectContents(Address object, const Type& type, 
         length = m_layout.digitCountShift ? length >> m_layout.digitCountShift : length >> 63 ? -length : length;
         return buffer(object, std::max<std::uint64_t>(length, m_layout.minor > 10), type.itemSize);
     case Form::Bytearray: // Its data pointer follows the size. From 3.15 on, the data has the header of a bytes object.
-length = m_memory.word(object + m_layout.bytearrayAllocated);
-return buffer(m_memory.word(object + m_layout.bytearrayAllocated + 8), length, 1).value_or(0) + (length > 0 && m_layout.minor >= 15 ? 33 : 0);
-case Form::Array:
+        length = m_memory.word(object + m_layout.bytearrayAllocated);
+        return buffer(m_memory.word(object + m_layout.bytearrayAllocated + 8), length, 1).value_or(0) +
+               (length > 0 && m_layout.minor >= 15 ? 33 : 0);
+    case Form::Array:
         return buffer(m_memory.word(object + 24), m_memory.word(object + 32),
                       m_memory.part(m_memory.word(object + 40) + 4, 4));
     case Form::NumPyArray:
@@ -170,8 +173,8 @@ case Form::Array:
         referents.push_back(m_memory.word(object + 24));
         return 0;
     case Form::Generator:
-return inspectGenerator(object, referents);
-case Form::Frame:
+        return inspectGenerator(object, referents);
+    case Form::Frame:
         if (m_layout.minor == 10)
             addFrame(object, std::min<std::uint64_t>(length, 1024), referents);
         else if (const Address frame = m_memory.word(object + 24); frame - object <= std::uint64_t(type.basicSize))

@@ -5,6 +5,7 @@
 #include "model/system/descriptor.h"
 #include "model/system/output_file.h"
 
+#include <cmath>
 #include <fcntl.h>
 #include <filesystem>
 #include <sys/stat.h>
@@ -14,15 +15,20 @@ namespace {
 
 /// Well under the second that a killed recorder may lose, and often enough for a live plot.
 constexpr Time kCommitPeriod = 400ms;
+constexpr double kUsualWal = 6 * kMiB;
+/// Ten minutes' worth.
+constexpr double kMostSkipped = 1500;
 /// A tree with thousands of unreadable processes must not bury the report in notes.
 constexpr std::size_t kMostNotes = 20;
 
 } // namespace
 
-Journal::Journal(const std::string& path, const RunInfo& info) : m_path(std::filesystem::absolute(path)) {
-    {
+Journal::Journal(const std::string& path, const RunInfo& info, std::unique_ptr<RunSink> sink)
+    : m_writer(std::move(sink)) {
+    if (!m_writer) {
         const AsInvokingUser user;
-        m_writer.emplace(path, info);
+        m_path = std::filesystem::absolute(path);
+        m_writer = std::make_unique<RunWriter>(path, info);
     }
     m_thread = std::jthread([this](const std::stop_token& stop) { commitUntilStopped(stop); });
 }
@@ -85,12 +91,24 @@ void Journal::commitUntilStopped(const std::stop_token& stop) {
     std::mutex sleeping;
     std::condition_variable_any woken;
     // The first commit comes early, so that a viewer has something to show.
+    std::int64_t skipped = 0;
     for (Time pause = 50ms; !stop.stop_requested(); pause = kCommitPeriod) {
         std::unique_lock lock(sleeping);
         woken.wait_for(lock, stop, pause, [] { return false; });
         struct stat file{};
-        if (m_writer && ::stat(m_path.c_str(), &file) != 0 && errno == ENOENT)
+        if (m_writer && !m_path.empty() && ::stat(m_path.c_str(), &file) != 0 && errno == ENOENT)
             fail(Error(quote(m_path) + " was deleted or moved while it was being recorded").what());
+        // While someone holds a read open the WAL cannot be reused, and each commit adds whole pages to it. Ever rarer
+        // commits leave only the data itself to grow. SQLite says when the reader has let go.
+        const double overgrown =
+            !m_path.empty() && ::stat((m_path + "-wal").c_str(), &file) == 0 ? double(file.st_size) / kUsualWal : 0;
+        if (m_writer && overgrown > 1 && ++skipped < std::min(std::pow(overgrown, 8), kMostSkipped) &&
+            m_writer->heldUp()) {
+            addOnce({.kind = event::kNote,
+                     .text = "A reader kept the file open, so at times it was committed less often."});
+            continue;
+        }
+        skipped = 0;
         commit();
     }
 }

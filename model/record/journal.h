@@ -13,7 +13,8 @@ namespace tidemark {
 /// Any thread may call it.
 class Journal {
 public:
-    Journal(const std::string& path, const RunInfo& info);
+    /// Writes to the file at `path`, unless it is given a `sink`.
+    Journal(const std::string& path, const RunInfo& info, std::unique_ptr<RunSink> sink = {});
 
     SeriesId announce(SeriesKey key);
     void add(Event event);
@@ -38,7 +39,7 @@ private:
     void fail(const std::string& message);
 
     std::string m_path;
-    std::optional<RunWriter> m_writer;
+    std::unique_ptr<RunSink> m_writer;
     mutable std::mutex m_mutex;
     Changes m_pending;
     std::int32_t m_seriesCount = 0;

@@ -2,12 +2,16 @@
 
 #include "model/core/error.h"
 #include "model/core/text.h"
+#include "model/record/guard.h"
+#include "model/record/limits_probe.h"
 #include "model/record/output_capture.h"
 #include "model/record/report_probe.h"
 #include "model/record/stack_recording.h"
+#include "model/record/wire.h"
 #include "model/store/run_file.h"
 #include "model/system/process_list.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
@@ -30,28 +34,38 @@ RunInfo describeRecording(const RecordingOptions& options, const Proc& proc) {
         const std::string command = proc.command(root.pid);
         commands.push_back(command.empty() ? root.name : command);
     }
-    return {.command = options.roots.empty() ? shellWords(options.command) : fmt::to_string(fmt::join(commands, " + ")),
-            .source = options.roots.empty() ? "run" : "attach",
+    if (options.cgroup)
+        commands.push_back("cgroup " + options.cgroup->folder());
+    return {.command = commands.empty() ? shellWords(options.command) : fmt::to_string(fmt::join(commands, " + ")),
+            .source = commands.empty() ? "run" : "attach",
             .host = machine.nodename,
             .startedAt = readClock(CLOCK_REALTIME),
             .interval = options.interval,
             .live = true};
 }
 
+std::unique_ptr<RunSink> sinkFor(const RecordingOptions& options, const RunInfo& info) {
+    if (!options.served)
+        return {};
+    const auto copy = [](int number) { return Descriptor(fcntl(number, F_DUPFD_CLOEXEC, 3)); };
+    return std::make_unique<wire::StreamSink>(copy(options.served->first), copy(options.served->second), info);
+}
+
 class Recording {
 public:
     Recording(const RecordingOptions& options, const RecorderContext& context)
-        : m_options(options), m_context(context), m_claim(options.path, options.overwrite),
-          m_journal(options.path, describeRecording(options, m_proc)),
+        : m_options(options), m_context(context),
+          m_claim(options.served ? nullptr : std::make_unique<OutputClaim>(options.path, options.overwrite)),
+          m_journal(options.path, m_info, sinkFor(options, m_info)),
           m_sampler(m_journal, m_proc,
                     {options.interval, options.pss, launching(), options.follow,
-                     SweepPacer::kBudget - (options.pythonObjects ? CensusPace::kUsualBudget : 0)}),
+                     SweepPacer::kBudget - (options.pythonObjects ? CensusPace::kUsualBudget : 0), options.cgroup}),
           m_clock(options.interval) {}
 
     RecordingResult run();
 
 private:
-    bool launching() const { return m_options.roots.empty(); }
+    bool launching() const { return !m_options.command.empty(); }
     void startTarget();
     void attach();
     StackRecording& stacks();
@@ -59,13 +73,15 @@ private:
     void handle(const Signal& signal);
     void handle(const std::string& action);
     void reapChildren();
+    void enforce(Time now);
     void checkForEnd(Time now);
     void stop(const std::string& reason) { m_endReason = m_endReason.value_or(reason); }
 
     const RecordingOptions& m_options;
     const RecorderContext& m_context;
     Proc m_proc;
-    OutputClaim m_claim;
+    RunInfo m_info = describeRecording(m_options, m_proc);
+    std::unique_ptr<OutputClaim> m_claim;
     Journal m_journal;
     Sampler m_sampler;
     RunClock m_clock;
@@ -74,6 +90,9 @@ private:
     std::optional<StackRecording> m_stacks;
     std::optional<ReportProbe> m_reports;
     std::optional<PythonProbe> m_python;
+    std::optional<LimitsProbe> m_limits;
+    std::optional<Guard> m_guard;
+    BreachCommand m_onBreach{m_options.onBreach, m_options.path, m_options.tell};
     std::optional<OutputCapture> m_output;
     int m_child = 0; ///< Until it is reaped; so the PID cannot have been reused.
     Bytes m_sizeBeforeExec = 0;
@@ -96,14 +115,14 @@ void Recording::startTarget() {
         environment[kReportSocketVariable] = m_reports->socketPath();
     if (m_options.stacks)
         environment.merge(stacks().environmentFor(m_options.command.front()));
-    if (m_options.captureOutput)
+    if ((m_options.captureOutput || m_options.served) && !m_output)
         m_output.emplace(m_options.path + ".log");
     // The child's high-water mark starts from its time as a copy of us: our own pages, and some of libc.
     m_sizeBeforeExec = m_proc.status(getpid()).value_or(ProcStatus{}).anonymous + 2 * kMiB;
     try {
         m_child = launch({m_options.command, environment, m_output ? &m_output->file() : nullptr}, m_context);
     } catch (const Error&) {
-        if (m_output)
+        if (m_output && !m_guard)
             m_output->removeIfCopied();
         throw;
     }
@@ -153,6 +172,8 @@ void Recording::handle(const Signal& signal) {
         if (!signal.fromTerminal || (signal.number == SIGHUP && getsid(0) == getpid()))
             kill(m_child, signal.number);
         m_askedToEnd |= signal.number == SIGINT || signal.number == SIGTERM;
+        if (m_guard && (m_askedToEnd || signal.number == SIGQUIT))
+            m_guard->standDown();
     } else if (asksToEnd) {
         stop("stopped by " + signalName(signal.number));
     }
@@ -169,7 +190,43 @@ void Recording::handle(const std::string& action) {
         m_python->countNow();
     } else if (action == request::kEndTarget && launching()) {
         m_askedToEnd = true;
-        m_sampler.terminateAll();
+        m_sampler.signalAll(SIGTERM);
+        if (m_guard)
+            m_guard->standDown();
+    }
+}
+
+void Recording::enforce(Time now) {
+    m_onBreach.reap();
+    switch (m_guard->next(now, m_childrenLeft)) {
+    case Guard::Step::Breached: {
+        const Breach& breach = m_guard->breach();
+        const Time pause = m_guard->backOff();
+        m_journal.add({event::kBreach, {now, now}, ProcessId::Tree, breach.text(), breach.bytes});
+        m_options.tell(fmt::format("{}: {}.{}", m_guard->restarting() ? "restarting" : "policy breached", breach.text(),
+                                   m_guard->restarting() && pause > Time::zero()
+                                       ? " It keeps happening, so the restart waits " + formatDuration(pause) + "."
+                                       : ""));
+        if (m_guard->restarting())
+            m_sampler.signalAll(SIGTERM);
+        else
+            m_onBreach.run(breach, m_sampler.pids());
+        break;
+    }
+    case Guard::Step::Kill:
+        m_sampler.signalAll(SIGKILL);
+        break;
+    case Guard::Step::Launch:
+        m_graceEnds.reset();
+        try {
+            startTarget();
+        } catch (const Error& error) {
+            m_options.tell(error.what());
+            m_result.targetStatus = error.exitStatus();
+        }
+        break;
+    case Guard::Step::None:
+        break;
     }
 }
 
@@ -182,6 +239,10 @@ void Recording::checkForEnd(Time now) {
         stop("writing failed");
     if (m_options.duration && now >= *m_options.duration)
         stop("the duration was reached");
+    if (m_guard && !m_endReason)
+        enforce(now);
+    if (m_guard && m_guard->restarting())
+        return;
     if (launching() ? !m_childrenLeft || (m_child == 0 && m_options.untilExit) : m_sampler.done())
         stop("the target ended");
     if (m_endReason || !m_graceEnds || now < *m_graceEnds)
@@ -204,6 +265,8 @@ void Recording::loop() {
             m_sampler.tick(now);
             if (due == Time::zero() && m_options.stacks && !launching())
                 stacks().attachToAll(m_waiting);
+            if (m_guard)
+                m_guard->read(now, m_sampler.status());
             m_options.onTick(now, m_sampler.status());
             // Ticks keep to a fixed grid, so that lateness does not add up.
             due = (now / m_options.interval + 1) * m_options.interval;
@@ -226,8 +289,12 @@ RecordingResult Recording::run() {
     } catch (const Error& error) {
         m_journal.addNotSeen({}, fmt::format("Marks and reported sizes cannot reach this recording: {}", error.what()));
     }
+    m_limits.emplace(m_journal, m_sampler, m_clock, m_options.cgroup, m_options.tell);
     launching() ? startTarget() : attach();
-    m_claim.keep();
+    if (m_claim)
+        m_claim->keep();
+    if (m_options.policy)
+        m_guard.emplace(m_options.policy, m_options.interval, m_options.grace, launching());
     if (m_options.pythonObjects)
         m_python.emplace(m_journal, m_sampler, m_clock, m_options.pythonObjects);
     loop();
@@ -236,6 +303,7 @@ RecordingResult Recording::run() {
     m_stacks.reset();
     reapChildren();
     m_sampler.finish();
+    m_limits.reset();
     if (m_output) {
         m_output->copyTo(m_journal);
         if (m_childrenLeft)
@@ -258,7 +326,8 @@ RecordingResult Recording::run() {
 } // namespace
 
 RecordingResult record(const RecordingOptions& options, const RecorderContext& context) {
-    requireFreeForRun(options.path, options.overwrite);
+    if (!options.served)
+        requireFreeForRun(options.path, options.overwrite);
     return Recording(options, context).run();
 }
 

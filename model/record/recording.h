@@ -1,6 +1,7 @@
 // One recording from start to end: the clock, the sampling loop, signals, and the launched child.
 #pragma once
 
+#include "model/analysis/policy.h"
 #include "model/record/heap_probe.h"
 #include "model/record/python_probe.h"
 #include "model/system/launch.h"
@@ -18,17 +19,23 @@ struct RecordingOptions {
     bool stacks = false; ///< From the start. A viewer can ask for them later.
     StackOptions stackOptions;
     std::optional<CensusPace> pythonObjects;
+    Policy policy;
+    std::optional<std::pair<int, int>>
+        served; ///< A connection's input and output, to record into in place of the file.
     std::map<std::string, std::string> targetEnvironment; ///< Added to ours, for a launched program.
 
     // Launching:
     std::vector<std::string> command;
     bool captureOutput = false;
+    Time grace = 10s;       ///< Between SIGTERM and SIGKILL in a restart.
     bool untilExit = false; ///< Stop with the command, even if it leaves descendants running.
 
     // Attaching:
     std::vector<ProcStat> roots;
     std::optional<Time> duration;
     bool follow = false;
+    std::optional<Cgroup> cgroup;
+    std::string onBreach; ///< A shell command.
 
     std::function<void(const std::string&)> tell = [](const std::string&) {};
     std::function<void(Time, const TreeStatus&)> onTick = [](Time, const TreeStatus&) {};

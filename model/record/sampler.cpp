@@ -1,6 +1,7 @@
 #include "model/record/sampler.h"
 
 #include "model/core/text.h"
+#include "model/system/clock.h"
 
 #include <csignal>
 #include <fmt/format.h>
@@ -9,16 +10,19 @@
 namespace tidemark {
 namespace {
 
-/// About this many processes get a thorough reading on each tick, in turn; small trees get one every time.
-constexpr std::size_t kThoroughPerTick = 8;
+/// In a tree up to this size, every reading is a thorough one.
+constexpr std::size_t kSmallTree = 8;
+/// In a larger one, a process whose counters stand still has its turn within this time, and two have theirs each tick.
+constexpr Time kLongestWait = 30s;
 /// Listing /proc costs far more than a reading, so fast sampling does not do it on every tick.
 constexpr Time kScanPeriod = 20ms;
 
 } // namespace
 
 Sampler::Sampler(Journal& journal, const Proc& proc, SamplerOptions options)
-    : m_journal(journal), m_proc(proc), m_options(options), m_finder(proc, options.launched ? getpid() : 0) {
-    if (options.pss)
+    : m_journal(journal), m_proc(proc), m_options(std::move(options)),
+      m_finder(proc, m_options.launched ? getpid() : 0) {
+    if (m_options.pss)
         m_probe.emplace(proc);
 }
 
@@ -41,8 +45,41 @@ WatchedProcess* Sampler::adopt(const ProcStat& stat, int parentPid, bool bornInR
                                                .bornInRun = bornInRun});
 }
 
+void Sampler::beginGeneration(const ProcStat& root) {
+    ++m_status.generation;
+    m_rootStarted = fromSeconds(double(root.startTicks) / double(sysconf(_SC_CLK_TCK)));
+}
+
+/// Joining a cgroup takes no fork, so nothing tells when it is worth looking.
+void Sampler::adoptCgroupMembers() {
+    constexpr Time kPeriod = 200ms;
+    if (!m_options.cgroup || m_tick.time < m_nextCgroupScan)
+        return;
+    m_nextCgroupScan = m_tick.time + kPeriod;
+    m_cgroupGone = access(m_options.cgroup->folder().c_str(), F_OK) != 0;
+    std::vector<ProcStat> joined;
+    for (const int pid : m_options.cgroup->pids())
+        if (const auto stat = member(pid) || pid == getpid() ? std::nullopt : m_proc.stat(pid);
+            stat && !stat->kernelThread && !stat->exiting && !stat->hasExited())
+            joined.push_back(*stat);
+    std::ranges::stable_sort(joined, {}, &ProcStat::startTicks);
+    for (const ProcStat& stat : joined) {
+        if (m_members.empty())
+            beginGeneration(stat);
+        // A member's child is left to the scan of /proc, which knows one that only borrows its parent's memory.
+        if (m_tick.number == 1 || !member(stat.parentPid) || !stat.forkedWithoutExec)
+            adopt(stat, stat.parentPid, m_tick.number > 1);
+    }
+}
+
 void Sampler::addRoot(const ProcStat& stat) {
     const std::scoped_lock lock(m_mutex);
+    if (m_members.empty() &&
+        m_tick.time - m_totalRss.lastTime() > m_options.interval) { // Nothing ran during a back-off.
+        m_totalRss.openGap(m_journal);
+        m_totalPss.openGap(m_journal);
+    }
+    beginGeneration(stat);
     if (const WatchedProcess* root = member(stat.pid) ? nullptr : adopt(stat, stat.parentPid, m_options.launched))
         m_roots.push_back({root->process().id, root->process().name, root->process().command});
 }
@@ -51,6 +88,7 @@ void Sampler::discover() {
     if (m_tick.time < m_nextScan)
         return;
     m_nextScan = m_tick.time + kScanPeriod;
+    adoptCgroupMembers();
     if (m_finder.worthScanning()) {
         TreeFinder::Members members;
         for (const WatchedProcess& process : m_members)
@@ -78,8 +116,10 @@ void Sampler::fillVacancies() {
                 continue;
             if (const WatchedProcess* process = adopt(stat, stat.parentPid, true)) {
                 family.push_back(stat.pid);
-                if (std::exchange(root.vacant, false))
+                if (std::exchange(root.vacant, false)) {
                     root.id = process->process().id;
+                    beginGeneration(stat);
+                }
             }
         }
     }
@@ -107,20 +147,29 @@ void Sampler::forget(std::list<WatchedProcess>::iterator process) {
     m_lastOwners[pid] = {process->process().id, process->process().life.to};
     if (member(pid) == &*process)
         m_byPid.erase(pid);
+    m_ended.push_back(process->process());
     m_members.erase(process);
     m_treeChanged = true;
 }
 
 void Sampler::readAll() {
-    // Everyone has a turn at least once a second.
-    const std::size_t turns = std::clamp<std::size_t>(m_members.size() / kThoroughPerTick, 1,
-                                                      std::max<std::size_t>(1, 1s / m_options.interval));
-    m_status.rss = 0;
+    const std::size_t turns = m_members.size() <= kSmallTree
+                                  ? 1
+                                  : std::clamp<std::size_t>(kLongestWait / m_options.interval, 1, m_members.size() / 2);
+    m_status.rss = m_status.swap = 0;
+    m_status.rootAge = monotonicNow() - m_rootStarted;
+    Bytes largest = 0;
     for (auto next = m_members.begin(); next != m_members.end();) {
         const auto process = next++;
         const bool thorough = (m_tick.number + std::size_t(process->process().id)) % turns == 0;
         if (process->read(m_tick, thorough)) {
             m_status.rss += process->rss();
+            m_status.swap += process->swap();
+            if (process->rss() > largest) {
+                largest = process->rss();
+                m_status.largest = process->process().id;
+                m_status.largestPid = process->handle().pid();
+            }
         } else if (!m_options.launched || !process->isZombieOf(getpid())) { // Else reaped() will tell us more.
             process->end();
             forget(process);
@@ -129,7 +178,7 @@ void Sampler::readAll() {
     m_status.processes = m_members.size();
     if (m_status.rss > 0) {
         m_totalRss.add(m_journal, Metric::Rss, ProcessId::Tree, {m_tick.time, m_status.rss});
-    } else if (m_options.follow) {
+    } else if (m_options.follow || m_options.cgroup) {
         m_totalRss.openGap(m_journal);
         m_totalPss.openGap(m_journal);
     }
@@ -143,7 +192,8 @@ void Sampler::tick(Time now) {
     discover();
     readAll();
     startSweep();
-    if (m_status.rss > 0 || m_options.follow) // Otherwise the run ended with the reading before.
+    if (m_status.rss > 0 || m_options.follow ||
+        (m_options.cgroup && !m_cgroupGone)) // Otherwise the run ended with the reading before.
         extendTo(now);
 }
 
@@ -232,10 +282,15 @@ void Sampler::reaped(Time now, const ReapedChild& child) {
     extendTo(now);
 }
 
-void Sampler::terminateAll() {
+std::vector<Process> Sampler::takeEnded() {
+    const std::scoped_lock lock(m_mutex);
+    return std::exchange(m_ended, {});
+}
+
+void Sampler::signalAll(int signal) {
     const std::scoped_lock lock(m_mutex);
     for (const WatchedProcess& process : m_members)
-        process.handle().signal(SIGTERM);
+        process.handle().signal(signal);
 }
 
 void Sampler::finish() {
@@ -244,6 +299,8 @@ void Sampler::finish() {
     for (WatchedProcess& process : m_members) {
         const auto stat = process.handle().stat(); // It may have ended since the last tick.
         !stat || stat->hasExited() ? process.end() : process.release();
+        if (process.process().ended)
+            m_ended.push_back(process.process());
     }
     m_byPid.clear();
     m_members.clear();
@@ -258,7 +315,7 @@ TreeStatus Sampler::status() const {
 
 bool Sampler::done() const {
     const std::scoped_lock lock(m_mutex);
-    return m_members.empty() && !m_options.follow;
+    return m_members.empty() && !m_options.follow && (!m_options.cgroup || m_cgroupGone);
 }
 
 std::vector<int> Sampler::pids() const {

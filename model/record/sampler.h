@@ -4,6 +4,7 @@
 #include "model/record/pss_probe.h"
 #include "model/record/tree_finder.h"
 #include "model/record/watched_process.h"
+#include "model/system/limits.h"
 
 #include <list>
 #include <unordered_map>
@@ -16,6 +17,7 @@ struct SamplerOptions {
     bool launched = false; ///< The tree's orphans come to this process.
     bool follow = false;   ///< Wait for a root that ends to be started again.
     double sweepBudget = SweepPacer::kBudget;
+    std::optional<Cgroup> cgroup; ///< Whatever is in it joins the tree.
 };
 
 /// What the kernel tells a parent about a child that ended.
@@ -30,6 +32,11 @@ struct TreeStatus {
     std::size_t processes = 0;
     Bytes rss = 0;
     std::optional<Bytes> pss;
+    Bytes swap = 0;
+    ProcessId largest{};
+    int largestPid = 0;
+    std::int64_t generation = 0; ///< Rises with every root that is started.
+    Time rootAge{};
 };
 
 /// Any thread may call it.
@@ -40,8 +47,10 @@ public:
     void addRoot(const ProcStat& stat);
     void tick(Time now);
     void reaped(Time now, const ReapedChild& child);
-    /// Sends SIGTERM to the whole tree. Only ever on a user's explicit request.
-    void terminateAll();
+    /// Only ever on a user's explicit request.
+    void signalAll(int signal);
+    /// The processes that have ended since the last call.
+    std::vector<Process> takeEnded();
     void finish();
 
     TreeStatus status() const;
@@ -74,6 +83,8 @@ private:
     void extendTo(Time time);
     void discover();
     void fillVacancies();
+    void adoptCgroupMembers();
+    void beginGeneration(const ProcStat& root);
     void noticeStall(Time now);
     void readAll();
     void forget(std::list<WatchedProcess>::iterator process);
@@ -89,6 +100,10 @@ private:
     std::unordered_map<int, WatchedProcess*> m_byPid;
     std::unordered_map<int, std::pair<ProcessId, Time>> m_lastOwners; ///< Of each PID whose process has ended.
     std::vector<Root> m_roots;
+    Time m_rootStarted{};
+    std::vector<Process> m_ended;
+    Time m_nextCgroupScan{};
+    bool m_cgroupGone = false;
     Time m_duration{};
     std::int32_t m_processCount = 0;
     Tick m_tick;

@@ -36,22 +36,33 @@ bool WatchedProcess::read(Tick tick, bool thorough) {
     const auto pulse = m_handle.pulse();
     if (pulse == ProcessHandle::Pulse::Gone || pulse == ProcessHandle::Pulse::NoMemory)
         return stillExists();
-    if ((thorough || pulse == ProcessHandle::Pulse::Changed || !m_status) && !readDetails(tick))
+    const bool repeats = !thorough && pulse == ProcessHandle::Pulse::Unchanged && m_status && !m_afterGap;
+    if (!repeats)
+        catchUp();
+    if (!repeats && !readDetails(tick))
         return stillExists();
-    const ProcStatus& status = *m_status;
     if (m_process.readings++ == 0)
         m_process.life.from = std::min(m_process.life.from, tick.time);
     m_process.life.to = tick.time;
-    add(Metric::Rss, {tick.time, *status.rss});
-    add(Metric::Anonymous, {tick.time, status.anonymous});
-    add(Metric::File, {tick.time, status.file});
-    add(Metric::SharedMemory, {tick.time, status.sharedMemory});
-    add(Metric::Swap, {tick.time, status.swap});
-    add(Metric::Virtual, {tick.time, status.virtualSize});
-    m_exiting = false;
+    m_unwritten = tick.time;
+    if (!repeats)
+        catchUp();
+    m_exiting = m_afterGap = false;
     if (m_changed)
         publish(tick.number);
     return true;
+}
+
+void WatchedProcess::catchUp() {
+    const auto time = std::exchange(m_unwritten, std::nullopt);
+    if (!time)
+        return;
+    add(Metric::Rss, {*time, *m_status->rss});
+    add(Metric::Anonymous, {*time, m_status->anonymous});
+    add(Metric::File, {*time, m_status->file});
+    add(Metric::SharedMemory, {*time, m_status->sharedMemory});
+    add(Metric::Swap, {*time, m_status->swap});
+    add(Metric::Virtual, {*time, m_status->virtualSize});
 }
 
 bool WatchedProcess::readDetails(Tick tick) {
@@ -146,6 +157,8 @@ void WatchedProcess::add(Metric metric, Point point) {
 }
 
 void WatchedProcess::openGap() {
+    catchUp();
+    m_afterGap = true;
     m_kinds.openGap(m_journal);
     m_mappings.openGap(m_journal);
     for (Track& track : m_tracks)
@@ -163,6 +176,7 @@ void WatchedProcess::end(Time time, std::optional<int> waitStatus) {
 }
 
 void WatchedProcess::release() {
+    catchUp();
     for (Track& track : m_tracks)
         track.flush(m_journal);
     publish({});

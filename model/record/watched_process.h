@@ -24,6 +24,8 @@ public:
     /// The latest reading, or 0 while the process is exiting.
     Bytes rss() const { return m_exiting || !m_status ? 0 : *m_status->rss; }
 
+    Bytes swap() const { return m_exiting || !m_status ? 0 : m_status->swap; }
+
     /// Takes a reading; false once the process has ended. Unless `thorough`, the costlier files are read only
     /// if the cheap counters moved, which can delay news of a spike or a new name.
     bool read(Tick tick, bool thorough);
@@ -44,6 +46,8 @@ private:
     bool stillExists();
     void noticeExec(Tick tick, const ProcStat& stat);
     void add(Metric metric, Point point);
+    /// Gives the tracks the latest reading, which is put off for as long as it only repeats.
+    void catchUp();
     void publish(std::optional<std::int64_t> asOfTick);
 
     Journal& m_journal;
@@ -59,6 +63,8 @@ private:
     Time m_detailsRead{};
     Time m_commandRead{};
     bool m_exiting = false;
+    bool m_afterGap = false;
+    std::optional<Time> m_unwritten;
     bool m_changed = true;
 };
 

@@ -1,6 +1,7 @@
 #include "model/store/heap_tables.h"
 
 #include "model/core/text.h"
+#include "model/core/varint.h"
 #include "model/store/changes.h"
 #include "model/store/database.h"
 #include "model/store/name_table.h"
@@ -9,26 +10,6 @@
 
 namespace tidemark {
 namespace {
-
-/// Zigzag and base 128, as in Protocol Buffers.
-void putNumber(std::string& bytes, std::int64_t number) {
-    std::uint64_t bits = std::uint64_t(number) << 1 ^ std::uint64_t(number >> 63);
-    for (; bits >= 0x80; bits >>= 7)
-        bytes += char(bits | 0x80);
-    bytes += char(bits);
-}
-
-std::int64_t takeNumber(std::string_view& bytes) {
-    std::uint64_t bits = 0;
-    for (unsigned shift = 0; !bytes.empty() && shift < 63; shift += 7) {
-        const auto byte = std::uint8_t(bytes.front());
-        bytes.remove_prefix(1);
-        bits |= std::uint64_t(byte & 0x7F) << shift;
-        if (byte < 0x80)
-            return std::int64_t(bits >> 1) ^ -std::int64_t(bits & 1);
-    }
-    throw std::range_error("a heap snapshot cannot be decoded");
-}
 
 std::string packed(const HeapSnapshot& snapshot) {
     std::string bytes;
@@ -55,6 +36,18 @@ void consolidate(std::vector<Holding>& holdings) {
     std::erase_if(holdings, [](const Holding& holding) { return holding.amount == Amount{}; });
 }
 
+std::vector<Holding> liveAt(const ImportedHeap& heap, Time time) {
+    std::vector<Holding> holdings;
+    for (auto snapshot = std::ranges::upper_bound(heap.snapshots, time, {}, &HeapSnapshot::time);
+         snapshot-- != heap.snapshots.begin();) {
+        holdings.insert(holdings.end(), snapshot->holdings.begin(), snapshot->holdings.end());
+        if (snapshot->whole)
+            break;
+    }
+    consolidate(holdings);
+    return holdings;
+}
+
 /// The last whole snapshot and the changes since, for every process that had a heap at that moment.
 std::vector<Holding> liveAt(SQLite::Database& database, const Run& run, ProcessId only, Time time) {
     SQLite::Statement query(
@@ -64,14 +57,14 @@ std::vector<Holding> liveAt(SQLite::Database& database, const Run& run, ProcessI
     for (const Process& process : run.processes) {
         if ((only != ProcessId::Tree && process.id != only) || !run.seriesOf(Metric::Heap, process.id).valueAt(time))
             continue;
-        for (bound(query, process.id, time); query.executeStep();) {
+        for (bound(query, process.storedAs.value_or(process.id), time + run.info.slicedAt); query.executeStep();) {
             Row row(query);
             const Time taken = row.time();
             const std::string blob = row.text();
             for (std::string_view bytes = blob; !bytes.empty();)
                 holdings.push_back({StackId(takeNumber(bytes)),
                                     std::int32_t(takeNumber(bytes)),
-                                    taken - Time(takeNumber(bytes)),
+                                    taken - Time(takeNumber(bytes)) - run.info.slicedAt,
                                     {takeNumber(bytes), takeNumber(bytes), takeNumber(bytes)}});
         }
     }
@@ -138,9 +131,17 @@ void HeapReader::readStacks(SQLite::Database& database) {
 
 HeapProfile HeapReader::answer(const Run& run, const HeapQuestion& question) try {
     using Kind = HeapQuestion::Kind;
-    SQLite::Database database = openRunFile(m_path, Access::Read);
-    const SQLite::Transaction oneMoment(database);
-    readStacks(database);
+    std::optional<SQLite::Database> database;
+    if (run.heap) {
+        m_stacks = run.heap->stacks;
+        m_threads = {kImportedThread};
+    } else {
+        database.emplace(openRunFile(m_path, Access::Read)).exec("BEGIN"); // All of the answer is of one moment.
+        readStacks(*database);
+    }
+    const auto heldAt = [&](Time time) {
+        return run.heap ? liveAt(*run.heap, time + run.info.slicedAt) : liveAt(*database, run, question.process, time);
+    };
     HeapProfile profile{m_stacks, m_threads};
     const auto add = [&](const Holding& holding, const Amount& amount, const Amount& live) {
         if (!m_stacks->contains(holding.stack) || std::size_t(holding.thread) >= m_threads.size())
@@ -151,18 +152,22 @@ HeapProfile HeapReader::answer(const Run& run, const HeapQuestion& question) try
         profile.entries.back().amount += amount;
         profile.entries.back().liveAtEnd += live;
     };
+    if (question.kind == Kind::Allocated && run.heap) {
+        for (const AllocatedTotal& total : run.heap->allocated)
+            add({total.stack}, total.amount, {});
+        return profile;
+    }
     if (question.kind == Kind::Allocated) {
         const auto read = [&](Row row) {
             const Holding holding{StackId(row.integer()), 0, {}, {row.integer(), row.integer(), row.integer()}};
             add(holding, holding.amount, {});
         };
-        forEachRow(database,
+        forEachRow(*database,
                    "SELECT stack, bytes, blocks, variance FROM allocated WHERE coalesce(process = ?, 1) ORDER BY stack",
                    read, question.process);
         return profile;
     }
-    const std::vector<Holding> live = liveAt(database, run, question.process,
-                                             question.kind == Kind::Surviving ? question.endOfRun : question.range.to);
+    const std::vector<Holding> live = heldAt(question.kind == Kind::Surviving ? question.endOfRun : question.range.to);
     if (question.kind != Kind::Changed) {
         for (const Holding& holding : live)
             if (question.kind == Kind::Live ||
@@ -172,7 +177,7 @@ HeapProfile HeapReader::answer(const Run& run, const HeapQuestion& question) try
         return profile;
     }
     // Blocks that were live at both ends cancel exactly, and add nothing to the error of the change.
-    std::vector<Holding> changes = liveAt(database, run, question.process, question.range.from);
+    std::vector<Holding> changes = heldAt(question.range.from);
     for (Holding& holding : changes)
         holding.amount = -holding.amount;
     changes.insert(changes.end(), live.begin(), live.end());

@@ -12,6 +12,9 @@ namespace tidemark {
 struct Changes;
 class NameTable;
 
+/// Other tools do not say which thread allocated.
+inline constexpr const char* kImportedThread = "all threads";
+
 /// Belongs inside a transaction.
 void writeHeapChanges(SQLite::Database& database, NameTable& names, const Changes& changes);
 

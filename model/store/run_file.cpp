@@ -3,6 +3,7 @@
 #include "model/core/text.h"
 #include "model/store/database.h"
 
+#include "model/store/heap_tables.h"
 #include "model/store/run_writer.h"
 #include "model/system/clock.h"
 
@@ -64,6 +65,14 @@ void saveRun(const std::string& path, const Run& run, Overwrite overwrite) {
         changes.newSeries.emplace_back(id, key);
         for (const Point& point : series.points())
             changes.samples.push_back({id, point});
+    }
+    if (run.heap) {
+        changes.stackInterval = info.stackInterval;
+        changes.frames = run.heap->stacks->frames;
+        changes.stackNodes = run.heap->stacks->nodes;
+        changes.threadNames = {kImportedThread};
+        changes.heapSnapshots = run.heap->snapshots;
+        changes.allocated = run.heap->allocated;
     }
     writer.commit(changes);
     writer.finish(info.complete, info.endReason);

@@ -17,6 +17,8 @@ void requireSound(bool sound, const char* problem) {
 } // namespace
 
 bool SeriesChoice::includes(const SeriesKey& key) const {
+    if (everything)
+        return true;
     const auto metric = key.dimension == kMetricDimension ? metricNamed(key.group) : std::nullopt;
     // Counts come with the sizes that they belong to.
     return metric ? metrics.contains(*metric)
@@ -43,13 +45,16 @@ const Run& RunReader::refresh(const SeriesChoice& choice) try {
 void RunReader::readInfo(SQLite::Database& database) {
     SQLite::Statement query(database,
                             "SELECT command, source, host, started_at_us, interval_us, duration_us, complete, "
-                            "recorder, end_reason, stack_interval, ticks FROM run");
+                            "recorder, end_reason, stack_interval, ticks, axis FROM run");
     requireSound(query.executeStep(), "its description is missing");
     Row row(query);
     m_run.info = {row.text(), row.text(), row.text(),         row.optional<Time>(),
                   row.time(), row.time(), row.integer() != 0, recorderIsRunning(m_path, row.text()),
                   row.text(), row.size()};
     m_ticks = row.size().value_or(0);
+    const auto* axis = std::ranges::find(kAxes, row.text(), &AxisInfo::key);
+    requireSound(axis != kAxes.end(), "its axis is unknown");
+    m_run.info.axis = Axis(axis - kAxes.begin());
 }
 
 void RunReader::readProcesses(SQLite::Database& database) {
@@ -153,6 +158,16 @@ Series* RunReader::wantedSeries(std::int64_t id) {
 // A chunk can repeat points that were read from its predecessor or as plain rows. Series::append skips those.
 void RunReader::readPoints(SQLite::Database& database) {
     SQLite::Statement query(database, kChunkQuery);
+    // Growing a long series step by step would need room for it twice. A count is only a hint, and a chunk takes a byte
+    // for each point.
+    if (m_detail == Detail::Full && m_last.chunk == 0)
+        forEachRow(database,
+                   "SELECT series, min(total(count), (SELECT page_count * page_size FROM pragma_page_count, "
+                   "pragma_page_size)) FROM chunk GROUP BY series HAVING total(count) > 100000",
+                   [&](Row row) {
+                       if (Series* series = wantedSeries(row.integer()))
+                           series->reserve(row.integer() / 20 * 21);
+                   });
     const auto readSummary = [&](Row row) {
         m_last.chunk = row.integer();
         Series* series = wantedSeries(row.integer());

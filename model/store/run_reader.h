@@ -1,6 +1,7 @@
 // Reads a run file, and keeps up with it while it is being recorded.
 #pragma once
 
+#include "model/core/machine.h"
 #include "model/core/python_groups.h"
 #include "model/store/changes.h"
 
@@ -17,7 +18,9 @@ namespace tidemark {
 struct SeriesChoice {
     std::set<Metric> metrics{Metric::Rss,          Metric::Pss,  Metric::Uss,  Metric::File,
                              Metric::SharedMemory, Metric::Swap, Metric::Heap, Metric::Mapped};
-    std::set<std::string> dimensions{"site", "kind", "reported", python::kOwners, python::kHoldings};
+    std::set<std::string> dimensions{
+        "site", "kind", "reported", python::kOwners, python::kHoldings, machine::kDimension};
+    bool everything = false;
 
     bool includes(const SeriesKey& key) const;
     bool operator==(const SeriesChoice&) const = default;

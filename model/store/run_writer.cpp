@@ -8,6 +8,7 @@
 #include "model/store/series_writer.h"
 
 #include <filesystem>
+#include <sqlite3.h>
 #include <thread>
 #include <unistd.h>
 
@@ -41,11 +42,12 @@ RunWriter::RunWriter(const std::string& path, const RunInfo& info) try : m_state
     database.exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA synchronous = OFF");
     migrate(database);
     executeSql(database,
-               "INSERT INTO run (command, source, host, written_by, started_at_us, interval_us, recorder) "
-               "VALUES (?, ?, ?, ?, ?, ?, ?)",
+               "INSERT INTO run (command, source, host, written_by, started_at_us, interval_us, recorder, axis) "
+               "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                validUtf8(info.command), info.source, validUtf8(info.host), std::string("Tidemark ") + version(),
                info.startedAt, info.interval,
-               info.live ? std::optional(recorderIdentity(path, getpid())) : std::nullopt);
+               info.live ? std::optional(recorderIdentity(path, getpid())) : std::nullopt,
+               std::string(infoOf(info.axis).key));
     if (info.live)
         database.exec(
             "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304; PRAGMA wal_autocheckpoint = 256");
@@ -105,6 +107,14 @@ std::vector<std::string> RunWriter::takeRequests() try {
     return actions;
 } catch (...) {
     rethrowAbout(m_state->path, Access::Write);
+}
+
+bool RunWriter::heldUp() {
+    int frames = 0;
+    int copied = 0;
+    return sqlite3_wal_checkpoint_v2(m_state->database.getHandle(), nullptr, SQLITE_CHECKPOINT_PASSIVE, &frames,
+                                     &copied) == SQLITE_OK &&
+           copied < frames;
 }
 
 /// Leaving WAL mode needs the file to ourselves, and viewers hold it for moments only. If one never lets go,

@@ -1,23 +1,23 @@
 // Writes a run file, a commit at a time.
 #pragma once
 
-#include "model/store/changes.h"
+#include "model/store/run_sink.h"
 
 #include <memory>
 
 namespace tidemark {
 
-class RunWriter {
+class RunWriter : public RunSink {
 public:
     /// `path` is an empty file. With `info.live`, viewers can follow it and a crash keeps every commit.
     RunWriter(const std::string& path, const RunInfo& info);
-    ~RunWriter();
+    ~RunWriter() override;
 
-    void commit(const Changes& changes);
-    /// The requests that viewers have left since the last call.
-    std::vector<std::string> takeRequests();
+    void commit(const Changes& changes) override;
+    std::vector<std::string> takeRequests() override;
+    bool heldUp() override;
     /// Leaves a single self-contained file.
-    void finish(bool complete, const std::string& endReason);
+    void finish(bool complete, const std::string& endReason) override;
 
 private:
     struct State;

@@ -12,7 +12,7 @@ CREATE TABLE run (
     command TEXT NOT NULL, source TEXT NOT NULL, host TEXT NOT NULL, written_by TEXT NOT NULL,
     started_at_us INTEGER, interval_us INTEGER NOT NULL, duration_us INTEGER NOT NULL DEFAULT 0,
     ticks INTEGER NOT NULL DEFAULT 0, complete INTEGER NOT NULL DEFAULT 0, end_reason TEXT NOT NULL DEFAULT '',
-    recorder TEXT, stack_interval INTEGER);
+    recorder TEXT, stack_interval INTEGER, axis TEXT NOT NULL);
 CREATE TABLE process (
     id INTEGER PRIMARY KEY, revision INTEGER NOT NULL, parent INTEGER, pid INTEGER, parent_pid INTEGER,
     name TEXT NOT NULL, command TEXT NOT NULL, start_us INTEGER NOT NULL, end_us INTEGER,

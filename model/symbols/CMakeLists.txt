@@ -1,4 +1,3 @@
-find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
 # For its demangler, which reads Rust's names as well as C++'s.
 find_library(LIBIBERTY iberty REQUIRED)

@@ -92,6 +92,11 @@ int launch(const LaunchRequest& request, const RecorderContext& context) {
             dup2(request.output->number(), STDOUT_FILENO);
             dup2(request.output->number(), STDERR_FILENO);
         }
+        if (request.filterInput) {
+            dup2(request.filterInput->number(), STDIN_FILENO);
+            dup2(request.filterOutput->number(), STDOUT_FILENO);
+            signal(SIGINT, SIG_IGN);
+        }
         context.restoreInChild();
         execvpe(argv[0], argv.data(), envp.data());
         failure = errno;
@@ -135,7 +140,9 @@ int launchInBackground(const LaunchRequest& request, const std::string& folder) 
     sigset_t everything;
     sigfillset(&everything);
     posix_spawnattr_setsigdefault(&attributes, &everything);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
+    sigemptyset(&everything);
+    posix_spawnattr_setsigmask(&attributes, &everything);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);

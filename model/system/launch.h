@@ -43,6 +43,9 @@ struct LaunchRequest {
     std::vector<std::string> arguments;
     std::map<std::string, std::string> environment; ///< Added to ours.
     const Descriptor* output = nullptr;             ///< Takes standard output and error, if given.
+    // For a helper that we talk to. It ignores Ctrl-C, so that we can wind it down.
+    const Descriptor* filterInput = nullptr;
+    const Descriptor* filterOutput = nullptr;
 };
 
 /// Returns the PID once the program has been executed. We adopt its orphans from then on.

@@ -46,6 +46,12 @@ void requireReplaceable(const std::string& path, Overwrite overwrite) {
         throw Error(quote(path) + " already exists", "Choose another name, or pass --force to replace it.");
 }
 
+void requirePictureName(const std::string& path) {
+    const std::string name = lowerCase(path);
+    if (!name.ends_with(".png") && !name.ends_with(".svg") && !name.ends_with(".pdf"))
+        throw Error("cannot tell the picture's format from " + quote(path), "End its name in .png, .svg or .pdf.");
+}
+
 void requireDifferentFiles(const std::string& input, const std::string& output) {
     if (std::error_code missing; std::filesystem::equivalent(input, output, missing))
         throw Error(quote(output) + " is also the input", "Choose another name with -o.");

@@ -11,6 +11,9 @@ enum class Overwrite { No, Yes };
 /// Throws unless `path` is free, or is an ordinary file that may be replaced.
 void requireReplaceable(const std::string& path, Overwrite overwrite);
 
+/// Throws unless the name ends in .png, .svg or .pdf.
+void requirePictureName(const std::string& path);
+
 /// Throws if writing `output` would destroy `input`.
 void requireDifferentFiles(const std::string& input, const std::string& output);
 

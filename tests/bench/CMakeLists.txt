@@ -1,1 +1,2 @@
 tidemark_target(bench_model PROGRAM LINKS formats record)
+add_subdirectory(window)

@@ -1,17 +1,23 @@
 // The measurements that need Tidemark's own libraries. bench.py runs them and prints the figures.
 //   bench_model detect          seconds to analyse a million samples
-//   bench_model week FILE       bytes for each changed reading of a busy process
+//   bench_model week FILE       bytes of a busy process's week, and our own RSS after its first day and its last
+//   bench_model long FILE N G   writes a run of N samples in G groups; "live" then goes on recording it
+//   bench_model range FILE      seconds to ask a run about a range, once it is open
+//   bench_model census PID      seconds for a census, its objects, and our peak RSS
 //   bench_model churn FILE      bytes of a simulated day of heavy churn, and seconds to ask about its last hour
 #include "model/analysis/shape.h"
 #include "model/formats/open_run.h"
 #include "model/record/heap_probe.h"
 #include "model/store/heap_tables.h"
 
+#include "model/analysis/heap_profile.h"
+#include "model/python/census.h"
 #include "model/system/output_file.h"
 
 #include <filesystem>
 #include <fmt/format.h>
 #include <random>
+#include <unistd.h>
 
 namespace {
 
@@ -28,20 +34,80 @@ void detect() {
     fmt::print("{} {}\n", toSeconds(monotonicNow() - start), shape.notches.size());
 }
 
+/// Keeps a simulation from outrunning the journal's thread, which no real recording can.
+void waitForCommit(Journal& journal) {
+    for (bool pending = true; pending; std::this_thread::sleep_for(1ms))
+        journal.edit([&](Changes& changes) { pending = !changes.samples.empty(); });
+}
+
 void busyProcess(const std::string& path) {
-    constexpr int kReadings = 600'000;
     std::mt19937 random(1);
     Journal journal(path, {.source = "run", .interval = 100ms, .live = true});
     std::array<Track, 4> tracks;
     constexpr Metric kChanging[] = {Metric::Rss, Metric::Anonymous, Metric::Virtual, Metric::Heap};
-    Bytes size = kGiB;
-    for (int i = 0; i < kReadings; ++i) {
+    Bytes size = 64 * kGiB;
+    std::vector<Bytes> own;
+    for (Time now = 100ms; now <= 7 * 24h; now += 100ms) {
         size += (Bytes(random() % 201) - 100) * 4096;
         for (std::size_t metric = 0; metric < tracks.size(); ++metric)
-            tracks[metric].add(journal, kChanging[metric], ProcessId::Tree, {Time(i * 100ms), size});
+            tracks[metric].add(journal, kChanging[metric], ProcessId::Tree, {now, size});
+        if (now % 2h == Time::zero())
+            waitForCommit(journal);
+        if (now % 24h == Time::zero())
+            own.push_back(Proc().status(getpid())->highWater);
     }
     journal.finish("");
-    fmt::print("{}\n", double(std::filesystem::file_size(path)) / kReadings);
+    fmt::print("{} {} {}\n", std::filesystem::file_size(path), own.front(), own.back());
+}
+
+void longRun(const std::string& path, std::int64_t samples, int groups, bool live) {
+    std::mt19937 random(1);
+    Journal journal(path, {.command = "long", .source = "run", .interval = 100ms, .live = true});
+    const auto id = ProcessId(1);
+    journal.edit([&](Changes& changes) {
+        changes.processes[id] = {{.id = id, .name = "long", .readings = samples, .peakRss = kGiB}, 0};
+    });
+    std::vector<Track> tracks(groups + 1);
+    for (std::int64_t tick = 0; live || tick < samples / (groups + 1); ++tick) {
+        const Time now = tick * 100ms;
+        Bytes total = 100 * kMiB + tick * 40 + tick % 9000 * 4096 + Bytes(random() % 100) * 4096;
+        for (int group = 1; group <= groups; ++group) {
+            const Bytes size = group * 4 * kMiB + Bytes(random() % 500) * 4096;
+            tracks[group].add(journal, {now, size},
+                              [&] { return SeriesKey{"reported", fmt::format("group {}", group), id}; });
+            total += size;
+        }
+        tracks[0].add(journal, Metric::Rss, id, {now, total / 4096 * 4096});
+        journal.edit([&](Changes& changes) { changes.duration = now; });
+        if (tick == samples / (groups + 1)) {
+            waitForCommit(journal);
+            std::puts("ready");
+            std::fflush(stdout);
+        }
+        if (tick >= samples / (groups + 1))
+            std::this_thread::sleep_for(100ms);
+    }
+    journal.finish("");
+}
+
+void askAboutRange(const std::string& path) {
+    const Run run = openRun(path);
+    HeapReader reader(path);
+    reader.answer(run, {});
+    const Time start = monotonicNow();
+    const HeapProfile profile = reader.answer(run, {HeapQuestion::Kind::Changed, {{}, run.info.duration}});
+    const auto sites = figuresOf(profile, dimensionNamed("site"), 0, true);
+    const auto tree = callTreeOf(profile, {});
+    fmt::print("{} {} {}\n", toSeconds(monotonicNow() - start), sites.size(), tree.size());
+}
+
+void census(int pid) {
+    const Time start = monotonicNow();
+    const auto counted = python::takeCensus(pid, python::findInterpreter(pid));
+    std::int64_t objects = 0;
+    for (const auto& [type, count] : counted->types.counts)
+        objects += count;
+    fmt::print("{} {} {}\n", toSeconds(monotonicNow() - start), objects, Proc().status(getpid())->highWater);
 }
 
 /// A steady 256 MiB heap from 500 stacks, a tenth of which is replaced between two readings: 2.5 GiB a second.
@@ -90,9 +156,18 @@ void churn(const std::string& path) {
 
 int main(int argc, char** argv) try {
     const std::string name = argc > 1 ? argv[1] : "";
-    if (argc > 2)
-        OutputClaim(argv[2], Overwrite::Yes).keep();
-    name == "detect" ? detect() : name == "week" ? busyProcess(argv[2]) : churn(argv[2]);
+    if (name == "detect")
+        detect();
+    else if (name == "range")
+        askAboutRange(argv[2]);
+    else if (name == "census")
+        census(std::stoi(argv[2]));
+    else if (OutputClaim(argv[2], Overwrite::Yes).keep(); name == "week")
+        busyProcess(argv[2]);
+    else if (name == "churn")
+        churn(argv[2]);
+    else
+        longRun(argv[2], std::stol(argv[3]), std::stoi(argv[4]), name == "live");
     return 0;
 } catch (const std::exception& problem) {
     std::puts(problem.what());

@@ -1,5 +1,8 @@
 # Small programs with known behaviour, which exist only to be recorded.
 add_custom_target(test_targets)
+# They stand for other people's programs, so a sanitising preset leaves them out.
+add_compile_options(-fno-sanitize=all)
+add_link_options(-fno-sanitize=all)
 
 function(test_target name)
     add_executable(${name} ${ARGN})
@@ -11,6 +14,10 @@ endfunction()
 test_target(scripted scripted.cpp)
 test_target(allocator allocator.cpp)
 test_target(churn churn.cpp)
+test_target(many_stacks many_stacks.cpp)
+test_target(service service.cpp)
+test_target(service_fixed service.cpp)
+target_compile_definitions(service_fixed PRIVATE FIXED)
 test_target(explained explained.cpp)
 test_target(hello hello.cpp)
 test_target(hello_static hello.cpp)

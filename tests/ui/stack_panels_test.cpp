@@ -13,7 +13,7 @@ class StackPanelsTest : public QObject {
 
     static QStringList namesIn(const FlameGraph& graph) {
         QStringList names;
-        for (const FlameGraph::Box& box : graph.boxes())
+        for (const FlameBox& box : graph.boxes())
             names.append(graph.nodeOf(box).name.c_str());
         return names;
     }
@@ -39,7 +39,7 @@ private Q_SLOTS:
         QTRY_COMPARE_WITH_TIMEOUT(namesIn(flames).mid(0, 5), (QStringList{"all", "main", "story", "buffer", "leak"}),
                                   kPatienceMs);
         user.type("find", "BUFF");
-        QCOMPARE(flames.matchedBytes(), 30 * kMiB);
+        QCOMPARE(flames.flames().matchedBytes(), 30 * kMiB);
         QTest::mouseClick(&flames, Qt::LeftButton, {}, flames.boxes()[4].area.center().toPoint());
         QCOMPARE(namesIn(flames), (QStringList{"all", "main", "story", "leak"}));
 

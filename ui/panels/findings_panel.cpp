@@ -80,11 +80,12 @@ TreeRow cardRow(const QString& key, const QString& parentKey, double order, cons
 
 Card groupCard(FindingKind kind, const std::vector<const Finding*>& findings) {
     const TimeRange when{findings.front()->when.from, findings.back()->when.to};
-    std::string noun = kind == FindingKind::Killed             ? "killed process"
+    std::string noun = kind == FindingKind::OomKill            ? "OOM kill"
+                       : kind == FindingKind::Killed           ? "killed process"
                        : kind == FindingKind::AllocationFailed ? "failed allocation"
                                                                : keyOf(kind);
     std::ranges::replace(noun, '_', ' ');
-    if ((kind >= FindingKind::CopyOnWrite && kind <= FindingKind::Doubling) || kind == FindingKind::MatchingNotches)
+    if ((kind >= FindingKind::Pressure && kind <= FindingKind::Doubling) || kind == FindingKind::MatchingNotches)
         noun += " finding";
     const auto [least, most] = std::ranges::minmax(findings, {}, &Finding::bytes);
     std::string text = "From " + formatElapsed(when.from) + " to " + formatElapsed(when.to);

@@ -1,6 +1,7 @@
-// The stacks of the selection as a flame graph, growing downwards. Click to zoom; arrows and Enter do the same.
+// A flame graph, growing downwards. Click to zoom; arrows and Enter do the same.
 #pragma once
 
+#include "ui/plot/flames.h"
 #include "ui/state/holder_queries.h"
 
 #include <QWidget>
@@ -11,18 +12,18 @@ class FlameGraph : public QWidget {
     Q_OBJECT
 
 public:
-    struct Box {
-        std::size_t node;
-        QRectF area;
-    };
+    FlameGraph();
 
-    explicit FlameGraph(HolderQueries& queries);
-
+    /// Keeps the zoom, the focus and the search as far as the new tree allows.
+    void setFlames(Flames flames, const QString& emptyText);
     void search(const QString& text);
-    const std::vector<Box>& boxes() const { return m_boxes; }
-    const CallNode& nodeOf(const Box& box) const { return m_holders->tree[box.node]; }
-    /// The memory under frames that match the search.
-    Bytes matchedBytes() const;
+
+    const Flames& flames() const { return m_flames; }
+    const std::vector<FlameBox>& boxes() const { return m_boxes; }
+    const CallNode& nodeOf(const FlameBox& box) const { return (*m_flames.tree)[box.node]; }
+
+    /// Puts it into a new scroll area that follows the focus.
+    QWidget* scrolling();
 
 Q_SIGNALS:
     void focusMoved(QPoint centre);
@@ -35,22 +36,17 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
-    void takeAnswer();
     void arrange();
     void zoomTo(std::size_t node);
-    bool matches(const CallNode& node) const;
-    const Box* boxAt(QPointF position) const;
-    QString describe(const CallNode& node) const;
+    const FlameBox* boxAt(QPointF position) const;
 
-    HolderQueries& m_queries;
-    std::shared_ptr<const Holders> m_holders;
-    std::vector<Box> m_boxes;
-    std::size_t m_zoomed = 0;
+    Flames m_flames;
+    QString m_emptyText;
+    std::vector<FlameBox> m_boxes;
     std::size_t m_focused = 0;
-    QString m_search;
 };
 
-/// The graph with its scroll bar, search field and controls.
-QWidget* makeFlamePanel(HolderQueries& queries);
+/// The graph of the selection, with its scroll bar, search field and controls.
+QWidget* makeFlamePanel(HolderQueries& queries, FlameGraph* graph);
 
 } // namespace tidemark

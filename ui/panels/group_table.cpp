@@ -15,7 +15,7 @@
 namespace tidemark {
 namespace {
 
-enum Column { Name, Size, Change, Error, Blocks, Rate, WholeRun, Trend };
+enum Column { Name, Size, Change, Margin, Blocks, Rate, WholeRun, Trend };
 
 class SparklineDelegate : public QStyledItemDelegate {
 public:
@@ -137,7 +137,7 @@ void GroupTable::refresh() {
         sortByColumn(changes ? Change : Size, Qt::DescendingOrder);
     setColumnHidden(Change, !changes);
     const bool ofStacks = holders.dimension && holders.dimension->fromStacks;
-    setColumnHidden(Error, !ofStacks);
+    setColumnHidden(Margin, !ofStacks);
     setColumnHidden(Blocks, !ofStacks && !(holders.dimension && holders.dimension->counts));
     headerItem()->setText(Blocks, ofStacks ? "Blocks" : "Objects");
     headerItem()->setText(Name, holders.dimension ? holders.dimension->label : "Group");

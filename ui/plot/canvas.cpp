@@ -104,12 +104,18 @@ void Canvas::redrawOverlay(std::optional<TimeRange> selection, std::optional<QPo
     m_plot->layer("overlay")->replot();
 }
 
-void Canvas::paintInto(QPaintDevice& device, QSize size, double scale) {
+void Canvas::paintOn(QPaintDevice& device, const std::function<void(QPainter&)>& paint) {
     QCPPainter painter(&device);
-    painter.scale(scale, scale);
     painter.setMode(QCPPainter::pmNonCosmetic);
     painter.setMode(QCPPainter::pmVectorized, device.devType() != QInternal::Image);
-    m_plot->toPainter(&painter, size.width(), size.height());
+    paint(painter);
+}
+
+void Canvas::paintInto(QPainter& painter, const QRect& area) {
+    painter.save();
+    painter.translate(area.topLeft());
+    m_plot->toPainter(static_cast<QCPPainter*>(&painter), area.width(), area.height());
+    painter.restore();
 }
 
 } // namespace tidemark

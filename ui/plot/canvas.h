@@ -4,6 +4,7 @@
 #include "ui/plot/frame.h"
 
 #include <QWidget>
+#include <functional>
 
 class QCustomPlot;
 
@@ -24,7 +25,9 @@ public:
     void redraw();
     /// Redraws only the selection and the cursor, which have a buffer of their own.
     void redrawOverlay(std::optional<TimeRange> selection, std::optional<QPoint> cursor);
-    void paintInto(QPaintDevice& device, QSize size, double scale);
+    /// Calls `paint` with the kind of painter that paintInto() needs.
+    static void paintOn(QPaintDevice& device, const std::function<void(QPainter&)>& paint);
+    void paintInto(QPainter& painter, const QRect& area);
 
 private:
     std::unique_ptr<QCustomPlot> m_plot;

@@ -44,15 +44,16 @@ void addValues(Readout& readout, const Frame& frame) {
     const Scene& scene = *frame.scene;
     const Time time = *readout.time;
     const auto main = scene.mainSeries().valueAt(time);
-    readout.lines.push_back({frame.timeText(time, scene.interval < 100ms || frame.time.length() < 10s ? 1ms : 100ms),
-                             main ? QLocale().toString(qlonglong(*main)) + " bytes" : "no reading"});
+    readout.lines.push_back(
+        {frame.timeText(time, scene.interval < 100ms || frame.time.length() < 10s ? 1ms : 100ms),
+         main ? QLocale().toString(qlonglong(*main - scene.zero.value_or(0))) + " bytes" : "no reading"});
     for (const Curve& curve : scene.curves) {
         std::optional<Bytes> sum;
         for (const Series& piece : curve.pieces)
             if (const auto value = piece.valueAt(time))
                 sum = sum.value_or(0) + *value;
         if (sum)
-            readout.lines.push_back({curve.name, qs(formatSize(*sum)), frame.colourOf(curve)});
+            readout.lines.push_back({curve.name, frame.sizeText(*sum), frame.colourOf(curve)});
     }
     for (auto band = scene.bands.rbegin(); band != scene.bands.rend(); ++band)
         if (const auto value = band->series.valueAt(time); value > 0)
@@ -92,9 +93,10 @@ void paintSelection(QPainter& painter, const Frame& frame) {
     const auto before = frame.scene->mainSeries().valueAt(selection->from);
     const auto after = frame.scene->mainSeries().valueAt(selection->to);
     const bool moment = selection->from == selection->to;
-    QString text = moment ? frame.timeText(selection->from, 100ms) : qs(formatDuration(selection->length()));
+    QString text =
+        moment ? frame.timeText(selection->from, 100ms) : qs(formatLength(selection->length(), frame.scene->axis));
     if (before && after)
-        text += " · " + qs(moment ? formatSize(*after) : formatChange(*after - *before));
+        text += " · " + (moment ? frame.sizeText(*after) : qs(formatChange(*after - *before)));
     painter.setRenderHint(QPainter::Antialiasing);
     paintLabel(painter, frame, labelBox(frame, {box.center().x(), box.bottom() - frame.line}, text), text,
                frame.theme->accent);

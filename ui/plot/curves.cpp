@@ -144,6 +144,16 @@ void paintData(QPainter& painter, const Frame& frame) {
             paintLine(painter, frame, piece, frame.colourOf(*curve),
                       weight * (curve->style == Curve::Style::Part ? 1.25 : 1.6));
 
+    painter.setPen(frame.theme->muted);
+    if (scene.zero)
+        painter.drawLine(QLineF(frame.plot.left(), frame.y(*scene.zero), frame.plot.right(), frame.y(*scene.zero)));
+    for (const Level& level : scene.levels) {
+        painter.setPen(QPen(level.alarming ? frame.theme->warning : frame.theme->good, 1.3 * weight, Qt::DashLine));
+        if (level.when.overlaps(frame.time) && double(level.bytes) < frame.highest &&
+            double(level.bytes) > frame.lowest)
+            painter.drawLine(QLineF(frame.x(std::max(level.when.from, frame.time.from)), frame.y(level.bytes),
+                                    frame.x(std::min(level.when.to, frame.time.to)), frame.y(level.bytes)));
+    }
     painter.setPen(QPen(frame.theme->alarm, 1.6 * weight, Qt::DashLine));
     for (const TrendLine& trend : scene.trends) {
         const TimeRange shown{std::max(trend.from.time, frame.time.from), std::min(trend.to.time, frame.time.to)};

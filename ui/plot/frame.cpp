@@ -18,11 +18,8 @@ double roundStep(double least) {
     return power * 10;
 }
 
-void fitSizes(Frame& frame) {
-    const Scene& scene = *frame.scene;
-    TimeRange range = frame.time;
+Extremes sizesShown(const Scene& scene, TimeRange range, bool fit) {
     const TimeRange steady{std::max(range.from, scene.steady.from), std::min(range.to, scene.steady.to)};
-    const bool fit = frame.viewport.fitY && scene.bands.empty();
     if (fit && steady.length() > range.length() / 2)
         range = steady;
     Extremes seen;
@@ -39,10 +36,32 @@ void fitSizes(Frame& frame) {
             stacked += band.series.valueAt(range.from + range.length() / 200 * step).value_or(0);
         seen.include(stacked);
     }
+    // A limit far above would flatten the curve, and is only named in the legend.
+    const Bytes highest = seen.highest;
+    for (const Level& level : scene.levels)
+        if (!fit && level.when.overlaps(range) && level.bytes / 3 < highest)
+            seen.include(level.bytes);
+    return seen;
+}
+
+void fitSizes(Frame& frame) {
+    const Scene& scene = *frame.scene;
+    const bool fit = (frame.viewport.fitY && scene.bands.empty()) || scene.zero;
+    Extremes seen = sizesShown(scene, frame.time, fit && frame.viewport.fitY);
+    if (scene.peer) {
+        const TimeRange own = scene.extent();
+        const TimeRange other = scene.peer->extent();
+        const auto inPeer = [&](Time time) {
+            return other.from +
+                   fromSeconds(toSeconds(time - own.from) / toSeconds(own.length()) * toSeconds(other.length()));
+        };
+        seen.include(sizesShown(*scene.peer, {inPeer(frame.time.from), inPeer(frame.time.to)}, fit));
+    }
+    seen.include(scene.zero.value_or(kUnknown));
     const double top = seen.known() ? double(seen.highest) : double(kMiB);
     const double bottom = fit && seen.known() ? double(seen.lowest) : 0;
     const double height = std::max(top - bottom, 16.0 * kKiB);
-    frame.lowest = std::max(0.0, bottom - 0.06 * height);
+    frame.lowest = scene.zero ? bottom - 0.06 * height : std::max(0.0, bottom - 0.06 * height);
     frame.highest = bottom + 1.12 * height;
 }
 
@@ -54,13 +73,17 @@ std::vector<LegendEntry> legendOf(const Frame& frame) {
     for (const Curve& curve : scene.curves)
         entries.push_back({curve.name, Symbol::Line, frame.colourOf(curve)});
     for (const Band& band : scene.bands)
-        entries.push_back(
-            {band.name + (scene.bandsAsLines
-                              ? " (own scale, to " + qs(formatSize(band.series.peak().value_or(Point{}).value)) + ")"
-                              : ""),
-             Symbol::Area, frame.theme->series(band.colour)});
+        if (!band.series.empty())
+            entries.push_back(
+                {band.name + (scene.bandsAsLines ? " (own scale, to " +
+                                                       qs(formatSize(band.series.peak().value_or(Point{}).value)) + ")"
+                                                 : ""),
+                 Symbol::Area, frame.theme->series(band.colour)});
     if (!scene.bands.empty() && !scene.bandsAsLines)
         entries.push_back({kNotAttributed, Symbol::Area, frame.theme->series(Theme::kUnattributed)});
+    for (const Level& level : scene.levels)
+        if (std::ranges::find(entries, level.name, &LegendEntry::text) == entries.end())
+            entries.push_back({level.name, Symbol::Dashes, level.alarming ? frame.theme->warning : frame.theme->good});
     if (!scene.trends.empty())
         entries.push_back({"growth", Symbol::Dashes, frame.theme->alarm});
     std::set<FindingKind> kinds;
@@ -114,9 +137,13 @@ QColor Frame::colourOf(const Curve& curve) const {
     }
 }
 
+QString Frame::sizeText(Bytes value) const {
+    return qs(scene->zero ? formatChange(value - *scene->zero) : formatSize(value));
+}
+
 QString Frame::timeText(Time moment, Time resolution) const {
     if (!viewport.clockTime || !scene->startedAt)
-        return qs(formatElapsed(moment, resolution));
+        return qs(formatPosition(moment, scene->axis, resolution));
     const QDateTime clock = QDateTime::fromMSecsSinceEpoch((*scene->startedAt + moment + 500us) / 1ms);
     const char* ofDay = resolution < 1s ? "HH:mm:ss.zzz" : resolution < 1min ? "HH:mm:ss" : "HH:mm";
     return clock.toString((scene->duration > 24h ? "MM-dd " : "") + QString(ofDay));
@@ -146,18 +173,21 @@ Frame layOut(const Scene& scene, const Viewport& viewport, const Theme& theme, c
     const int line = frame.line;
     fitSizes(frame);
 
-    const int laneRows = std::min<int>(scene.lanes.size(), size.height() / 4 / frame.laneHeight());
+    // Scenes that share a y axis make room for each other's lanes and legend, so that their plots are level.
+    int laneRows = 0;
     int left = 4 * line + line / 2;
-    for (int row = 0; row < laneRows; ++row)
-        left = std::max(left, std::min(metrics.horizontalAdvance(scene.lanes[row].name) + line, size.width() / 6));
-    const int width = std::max(1, size.width() - left - 2 * line);
-    int top = line / 4;
-    if (standalone) {
-        const int verdicts = std::min<int>(scene.verdicts.size(), size.height() / 6 / line);
-        frame.heading = QRect(line, line * 3 / 4, size.width() - 2 * line, line * 3 + verdicts * line * 5 / 4);
-        top = frame.heading.bottom() + line / 4;
+    for (const Scene* each : {&scene, scene.peer ? scene.peer.get() : &scene}) {
+        const int rows = std::min<int>(each->lanes.size(), size.height() / 4 / frame.laneHeight());
+        laneRows = std::max(laneRows, rows);
+        for (int row = 0; row < rows; ++row)
+            left = std::max(left, std::min(metrics.horizontalAdvance(each->lanes[row].name) + line, size.width() / 6));
     }
-    top = placeLegend(frame, QRect(left, top, width, std::max(line + 4, size.height() / 5)));
+    const int width = std::max(1, size.width() - left - 2 * line);
+    const QRect legend(left, line / 4, width, std::max(line + 4, size.height() / 5));
+    int top = 0;
+    if (Frame other = frame; (other.scene = scene.peer.get()))
+        top = placeLegend(other, legend);
+    top = std::max(top, placeLegend(frame, legend));
     frame.markers = QRect(left, top + 2, width, line + 4);
 
     int bottom = size.height() - line / 2;
@@ -166,7 +196,10 @@ Frame layOut(const Scene& scene, const Viewport& viewport, const Theme& theme, c
         bottom = frame.overview.top() - line / 3;
     }
     frame.lanes = QRect(left, bottom - laneRows * frame.laneHeight(), width, laneRows * frame.laneHeight());
-    bottom = frame.lanes.top() - line * (standalone ? 11 : 7) / 4;
+    const int stripHeight = scene.strip.empty() ? 0 : std::min(3 * line, size.height() / 6);
+    frame.strip = QRect(left, frame.lanes.top() - stripHeight - (stripHeight ? line / 4 : 0), width, stripHeight);
+    bottom = frame.strip.top() - line * (standalone ? 11 : 7) / 4;
+    frame.lanes.setHeight(std::min<int>(laneRows, scene.lanes.size()) * frame.laneHeight());
     frame.plot = QRect(left, frame.markers.bottom() + 1, width, std::max(1, bottom - frame.markers.bottom()));
     return frame;
 }
@@ -177,7 +210,9 @@ AxisTicks timeTicks(const Frame& frame) {
     const bool clock = frame.viewport.clockTime && frame.scene->startedAt;
     const double least = toSeconds(frame.time.length()) * frame.line * (clock ? 7.5 : 5.5) / frame.plot.width();
     const auto* fitting = std::ranges::lower_bound(kSteps, fromSeconds(least));
-    const Time step = least < 0.5                   ? fromSeconds(roundStep(std::max(least, 1e-3)))
+    const bool timed = frame.scene->axis == Axis::Seconds;
+    const Time step = !timed                        ? Time(std::llround(roundStep(std::max(1.0, least * 1.6e6))))
+                      : least < 0.5                 ? fromSeconds(roundStep(std::max(least, 1e-3)))
                       : fitting != std::end(kSteps) ? *fitting
                                                     : fromSeconds(roundStep(least / 86400) * 86400);
     // Clock ticks fall on round times of the local day.
@@ -185,11 +220,14 @@ AxisTicks timeTicks(const Frame& frame) {
     if (clock)
         origin = *frame.scene->startedAt +
                  std::chrono::seconds(QDateTime::fromSecsSinceEpoch(*frame.scene->startedAt / 1s).offsetFromUtc());
-    AxisTicks ticks{.title = clock                 ? "Time of day"
+    AxisTicks ticks{.title = !timed                ? infoOf(frame.scene->axis).title
+                             : clock               ? "Time of day"
                              : frame.time.to >= 1h ? "Elapsed time (h:min:s)"
                                                    : "Elapsed time (min:s)"};
     for (Time tick = (frame.time.from + origin + step - 1us) / step * step - origin; tick <= frame.time.to;
          tick += step) {
+        if (tick < Time::zero())
+            continue;
         ticks.positions.append(toSeconds(tick));
         ticks.labels.append(frame.timeText(tick, step));
     }
@@ -197,14 +235,15 @@ AxisTicks timeTicks(const Frame& frame) {
 }
 
 AxisTicks sizeTicks(const Frame& frame) {
-    const SizeUnit unit = unitFor(std::max(frame.highest / 2, 1.0 * kKiB));
+    const auto zero = double(frame.scene->zero.value_or(0));
+    const SizeUnit unit = unitFor(std::max({(frame.highest - zero) / 2, (zero - frame.lowest) / 2, 1.0 * kKiB}));
     const double step = roundStep((frame.highest - frame.lowest) / double(unit.size) *
                                   std::min(0.4, 2.6 * frame.line / frame.plot.height()));
     const int decimals = std::max(0, -int(std::floor(std::log10(step) + 1e-9)));
     AxisTicks ticks{.title = QString("%1 (%2)").arg(frame.scene->metricLabel, unit.name)};
-    for (auto count = std::int64_t(std::ceil(frame.lowest / double(unit.size) / step));
-         double(count) * step * double(unit.size) <= frame.highest; ++count) {
-        ticks.positions.append(double(count) * step * double(unit.size));
+    for (auto count = std::int64_t(std::ceil((frame.lowest - zero) / double(unit.size) / step));
+         zero + double(count) * step * double(unit.size) <= frame.highest; ++count) {
+        ticks.positions.append(zero + double(count) * step * double(unit.size));
         ticks.labels.append(QString::number(double(count) * step, 'f', decimals));
     }
     return ticks;

@@ -29,10 +29,10 @@ struct Frame {
     double lowest = 0;
     double highest = 1;
 
-    QRect heading; ///< Empty in the window, which has labels of its own.
     std::vector<LegendEntry> legend;
     QRect markers;
     QRect plot;
+    QRect strip;
     QRect lanes;
     QRect overview; ///< Empty in a picture.
 
@@ -45,13 +45,15 @@ struct Frame {
     }
     int laneHeight() const { return line + 4; }
     QColor colourOf(const Curve& curve) const;
+    /// With a sign in a difference.
+    QString sizeText(Bytes value) const;
     /// As the x axis shows it.
     QString timeText(Time moment, Time resolution) const;
     /// The same frame, showing the whole run in the overview's rectangle.
     Frame ofOverview() const;
 };
 
-/// A `standalone` picture carries its own heading and has no overview.
+/// A `standalone` picture has no overview.
 Frame layOut(const Scene& scene, const Viewport& viewport, const Theme& theme, const QFont& font, QSize size,
              bool standalone);
 

@@ -8,25 +8,25 @@
 namespace tidemark {
 namespace {
 
-void paintHeading(QPainter& painter, const Frame& frame) {
-    int top = frame.heading.top();
-    const auto write = [&](const QString& text, double scale, bool bold, const QColor& colour, int height) {
-        QFont font = frame.font;
-        font.setPixelSize(int(QFontInfo(frame.font).pixelSize() * scale));
-        font.setBold(bold);
-        painter.setFont(font);
-        painter.setPen(colour);
-        if (top + height <= frame.heading.bottom() + 2)
-            painter.drawText(QRect(frame.heading.left(), top, frame.heading.width(), height), Qt::AlignVCenter,
-                             painter.fontMetrics().elidedText(text, Qt::ElideRight, frame.heading.width()));
-        top += height;
-    };
-    write(frame.scene->title, 1.25, true, frame.theme->text, frame.line * 3 / 2);
-    write(frame.scene->subtitle, 1, false, frame.theme->muted, frame.line * 5 / 4);
-    top += frame.line / 5;
-    for (const QString& verdict : frame.scene->verdicts)
-        write(verdict, 1.08, false, frame.theme->text, frame.line * 5 / 4);
-    painter.setFont(frame.font);
+void paintStrip(QPainter& painter, const Frame& frame) {
+    painter.setClipRect(frame.strip);
+    painter.fillRect(frame.strip, frame.theme->panel);
+    Frame own = frame;
+    own.plot = frame.strip;
+    own.lowest = 0;
+    for (const StripLine& line : frame.scene->strip) {
+        own.highest = 1.1 * double(std::max<Bytes>(1, line.series.peak().value_or(Point{}).value));
+        paintArea(painter, own, line.series, faded(frame.theme->series(line.colour), 0.45));
+    }
+    QRect label = frame.strip.adjusted(5, 2, 0, 0);
+    for (const StripLine& line : frame.scene->strip) {
+        painter.fillRect(label.left(), label.top() + frame.line / 4, frame.line / 2, frame.line / 2,
+                         frame.theme->series(line.colour));
+        painter.setPen(frame.theme->text);
+        painter.drawText(label.adjusted(frame.line * 3 / 4, 0, 0, 0), Qt::TextSingleLine, line.name);
+        label.setLeft(label.left() + painter.fontMetrics().horizontalAdvance(line.name) + 2 * frame.line);
+    }
+    painter.setClipping(false);
 }
 
 void paintLegend(QPainter& painter, const Frame& frame) {
@@ -104,9 +104,9 @@ void paintOverview(QPainter& painter, const Frame& frame) {
 
 void paintSurroundings(QPainter& painter, const Frame& frame) {
     painter.setClipping(false);
+    if (!frame.strip.isEmpty())
+        paintStrip(painter, frame);
     painter.setRenderHint(QPainter::Antialiasing);
-    if (!frame.heading.isEmpty())
-        paintHeading(painter, frame);
     paintLegend(painter, frame);
     for (int row = 0; row < frame.lanes.height() / frame.laneHeight(); ++row)
         paintLane(painter, frame, row);

@@ -89,6 +89,7 @@ void Timeline::mousePressEvent(QMouseEvent* event) {
         mouseMoveEvent(event);
     } else {
         m_drag = event->button() == Qt::MiddleButton || event->modifiers().testFlag(Qt::ShiftModifier) ? Drag::Pan
+                 : m_dragsRun                                                                          ? Drag::Run
                                                                                                        : Drag::Select;
     }
 }
@@ -99,6 +100,9 @@ void Timeline::mouseMoveEvent(QMouseEvent* event) {
     if (m_drag == Drag::None) {
         setCursor(laneBarAt(frame(), event->pos()) ? Qt::PointingHandCursor : Qt::ArrowCursor);
         m_canvas.redrawOverlay(m_view.viewport().selection, event->pos());
+        Q_EMIT hovered(frame().plot.contains(event->pos()) ? std::optional(frame().timeAt(x)) : std::nullopt);
+    } else if (m_drag == Drag::Run) {
+        Q_EMIT dragged(frame().timeAt(x) - frame().timeAt(std::exchange(m_pressed, event->pos()).x()));
     } else if (m_drag == Drag::Overview) {
         panBy(frame().ofOverview().timeAt(x) - frame().time.from - frame().time.length() / 2);
     } else if (m_drag == Drag::Pan) {
@@ -111,6 +115,17 @@ void Timeline::mouseMoveEvent(QMouseEvent* event) {
 void Timeline::mouseReleaseEvent(QMouseEvent* event) {
     if (std::exchange(m_drag, Drag::None) != Drag::Select || m_moved)
         return;
+    for (const Cluster& cluster : clustersOf(frame())) {
+        const Marker marker = *cluster.largest;
+        if (cluster.onCurve || (cluster.centre - event->position()).manhattanLength() > frame().line)
+            continue;
+        m_view.select(TimeRange{marker.time, marker.time});
+        if (marker.kind && marker.kind <= FindingKind::Killed) {
+            m_view.pick(marker.process);
+            Q_EMIT deathClicked();
+        }
+        return;
+    }
     const auto& selection = m_view.viewport().selection;
     if (const LaneBar* bar = laneBarAt(frame(), event->pos()))
         m_view.pick(bar->process == m_view.options().process ? ProcessId::Tree : bar->process);
@@ -127,7 +142,13 @@ void Timeline::mouseDoubleClickEvent(QMouseEvent*) {
 }
 
 void Timeline::leaveEvent(QEvent*) {
-    m_canvas.redrawOverlay(m_view.viewport().selection, {});
+    showCursorAt({});
+    Q_EMIT hovered({});
+}
+
+void Timeline::showCursorAt(std::optional<Time> time) {
+    m_canvas.redrawOverlay(m_view.viewport().selection,
+                           time ? std::optional(QPoint(int(frame().x(*time)), frame().plot.top() + 1)) : std::nullopt);
 }
 
 void Timeline::moveSelection(int direction, bool extend) {
@@ -143,7 +164,7 @@ void Timeline::moveSelection(int direction, bool extend) {
     m_view.select(TimeRange{std::min(m_anchor, moved), std::max(m_anchor, moved)});
     if (!shown.contains(moved))
         panBy(moved - std::clamp(moved, shown.from, shown.to));
-    m_canvas.redrawOverlay(m_view.viewport().selection, QPoint(int(frame().x(moved)), frame().plot.top() + 1));
+    showCursorAt(moved);
 }
 
 void Timeline::keyPressEvent(QKeyEvent* event) {
@@ -153,6 +174,10 @@ void Timeline::keyPressEvent(QKeyEvent* event) {
     switch (event->key()) {
     case Qt::Key_Left:
     case Qt::Key_Right:
+        if (m_dragsRun && event->modifiers() == Qt::NoModifier) {
+            Q_EMIT dragged(direction * frame().time.length() / 200);
+            return;
+        }
         if (event->modifiers().testFlag(Qt::ControlModifier))
             return panBy(direction * frame().time.length() / 5);
         return moveSelection(direction, event->modifiers().testFlag(Qt::ShiftModifier));

@@ -16,7 +16,16 @@ public:
     const Frame& frame() const { return m_canvas.frame(); }
     QSize sizeHint() const override { return {900, 480}; }
 
+    /// The cursor of a linked timeline.
+    void showCursorAt(std::optional<Time> time);
+    /// Makes a plain drag move the run instead of selecting.
+    void setDragsRun(bool drags) { m_dragsRun = drags; }
+
 Q_SIGNALS:
+    void hovered(std::optional<tidemark::Time> time);
+    void dragged(tidemark::Time distance);
+    /// The marker of a death was clicked, and its process and moment are now selected.
+    void deathClicked();
     /// `mark` is the user's mark under the pointer, if there is one.
     void menuRequested(QPoint globalPosition, tidemark::Time time, const tidemark::Marker* mark);
 
@@ -33,7 +42,7 @@ protected:
     void contextMenuEvent(QContextMenuEvent* event) override;
 
 private:
-    enum class Drag { None, Select, Pan, Overview };
+    enum class Drag { None, Select, Pan, Overview, Run };
 
     void refresh();
     void zoomTo(TimeRange range);
@@ -48,6 +57,7 @@ private:
     QPoint m_pressed;
     Time m_anchor{};
     bool m_moved = false;
+    bool m_dragsRun = false;
 };
 
 } // namespace tidemark

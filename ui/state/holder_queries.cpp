@@ -102,6 +102,7 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
     if (hasStacks) {
         holders.peak = heapPeakOf(run, process);
         const HeapQuestion question = questionFor(run, process, selection, choice, true);
+        holders.stacksQuestion = question;
         const HeapProfile profile = reader.answer(run, question);
         holders.stacksCaption = qs(describeQuestion(run, question, {}));
         holders.tree = callTreeOf(profile, choice.tree);

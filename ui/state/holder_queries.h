@@ -26,6 +26,7 @@ struct GroupRow {
 struct Holders {
     const Dimension* dimension = nullptr;
     HeapQuestion question;
+    HeapQuestion stacksQuestion;
     QString caption;
     QString stacksCaption; ///< Empty if the run has no stacks.
     Bytes interval = 0;

@@ -15,21 +15,24 @@
 namespace tidemark {
 
 std::vector<std::string> RecordRequest::recorderArguments(const std::string& path) const {
+    const bool attaches = pid || !pattern.empty();
     std::vector<std::string> arguments{
-        besideThisProgram("tidemark"),        pid ? "attach" : "run", "--quiet", "-o", path, "--interval",
+        besideThisProgram("tidemark"),        attaches ? "attach" : "run", "--quiet", "-o", path, "--interval",
         fmt::format("{}us", interval.count())};
     if (asAdministrator)
         arguments.insert(arguments.begin(), "pkexec");
     if (!pss)
         arguments.emplace_back("--no-pss");
-    if (stacks || !pid)
+    if (!host.empty())
+        arguments.push_back("--host=" + host);
+    if (stacks || !attaches)
         arguments.emplace_back(stacks ? "--stacks" : "--no-stacks");
     if (pythonObjects)
         arguments.emplace_back("--python-objects");
     if (follow)
         arguments.emplace_back("--follow");
-    if (pid) {
-        arguments.push_back(std::to_string(pid));
+    if (attaches) {
+        arguments.push_back(pid ? std::to_string(pid) : "--name=" + pattern);
     } else {
         arguments.insert(arguments.end(), {"--capture-output", "--"});
         arguments.insert(arguments.end(), command.begin(), command.end());
@@ -65,7 +68,11 @@ void RecorderProcess::check() {
     if (WIFSIGNALED(status))
         problem = "The recorder was killed by " + qs(signalName(WTERMSIG(status))) + ". What it had written is kept.";
     else if (failed)
-        problem = lines.isEmpty() ? "The recorder did not start." : asSentence(lines.last().remove("tidemark: "));
+        problem = lines.isEmpty()
+                      ? "The recorder did not start."
+                      : asSentence(lines.mid(lines.size() - (lines.last().contains("Its own message") ? 2 : 1))
+                                       .join('\n')
+                                       .remove("tidemark: "));
     Q_EMIT ended(problem);
 }
 

@@ -13,6 +13,8 @@ namespace tidemark {
 struct RecordRequest {
     int pid = 0; ///< Attach to this process; with 0, launch the command.
     std::string name;
+    std::string host;    ///< Empty for this machine.
+    std::string pattern; ///< With a host, a name to attach to in place of a PID.
     bool follow = false;
     bool asAdministrator = false;
 

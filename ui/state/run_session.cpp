@@ -6,6 +6,7 @@
 #include "model/system/clock.h"
 #include "ui/state/qt_text.h"
 
+#include <QMetaMethod>
 #include <filesystem>
 
 namespace tidemark {
@@ -105,14 +106,21 @@ RunSession::RunSession(QString path, bool awaited, ImportOptions import, QObject
 RunSession::~RunSession() = default;
 
 void RunSession::reload() {
-    m_job.request([this, loader = m_loader, options = m_view.options()](const std::stop_token& stop) {
-        const auto progress = [&](double share) {
-            if (stop.stop_requested())
-                throw Error("cancelled");
-            Q_EMIT progressed(int(share * 100));
-        };
-        return [this, snapshot = loader->load(options, progress)] { accept(snapshot); };
-    });
+    m_job.request(
+        [this, loader = m_loader, options = m_view.options()](const std::stop_token& stop) -> LatestJob::Delivery {
+            const auto progress = [&](double share) {
+                if (stop.stop_requested())
+                    throw Error("cancelled");
+                Q_EMIT progressed(int(share * 100));
+            };
+            try {
+                return [this, snapshot = loader->load(options, progress)] { accept(snapshot); };
+            } catch (const Ambiguity& doubt) {
+                if (!isSignalConnected(QMetaMethod::fromSignal(&RunSession::doubted)))
+                    throw;
+                return [this, doubt] { Q_EMIT doubted(doubt); };
+            }
+        });
 }
 
 void RunSession::accept(const Snapshot& snapshot) {

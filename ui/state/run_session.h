@@ -43,6 +43,8 @@ Q_SIGNALS:
     void updated();
     void progressed(int percent);
     void failed(const QString& message);
+    /// The file is a table that cannot be read without an answer.
+    void doubted(const tidemark::Ambiguity& doubt);
 
 private:
     class Loader;

@@ -13,7 +13,7 @@ constexpr std::size_t kMostBands = 8;
 
 LaneBar barOf(const Run& run, const Generation& generation) {
     const Process& process = *run.process(generation.process);
-    std::string details = process.label() + "\n" + formatDuration(generation.life.length()) + ", " +
+    std::string details = process.label() + "\n" + formatLength(generation.life.length(), run.info.axis) + ", " +
                           (generation.life.to < process.life.to ? "restarted" : process.ending());
     if (process.peakRss)
         details += "\nPeak RSS " + formatSize(*process.peakRss);
@@ -76,10 +76,11 @@ void addTrends(Scene& scene, const Run& run, const Finding& finding) {
 void addAnnotations(Scene& scene, const Run& run, const Report& report) {
     for (const Finding& finding : report.findings) {
         addTrends(scene, run, finding);
-        const bool lasting = finding.kind >= FindingKind::Growth && finding.kind <= FindingKind::Plateau &&
+        const bool lasting = finding.kind >= FindingKind::LimitApproach && finding.kind <= FindingKind::Plateau &&
                              finding.kind != FindingKind::Restart;
         if (!lasting && (scene.process == ProcessId::Tree || finding.process == scene.process))
-            scene.markers.push_back({finding.kind, finding.when.from, finding.bytes.value_or(0), qs(finding.summary)});
+            scene.markers.push_back(
+                {finding.kind, finding.when.from, finding.bytes.value_or(0), qs(finding.summary), 0, finding.process});
     }
     for (const Event& happening : run.events) {
         if (happening.kind == event::kMark)
@@ -112,7 +113,8 @@ const Series& Scene::mainSeries() const {
 
 Metric metricShown(const Run& run, const Report& report, const SceneOptions& options) {
     const auto required = options.dimension.empty() ? std::nullopt : dimensionNamed(options.dimension).metric;
-    return required.value_or(options.metric.value_or(run.process(options.process) ? Metric::Rss : report.metric));
+    return required.value_or(
+        options.metric.value_or(run.process(options.process) && run.has(Metric::Rss) ? Metric::Rss : report.metric));
 }
 
 std::vector<Group> groupsShown(const Run& run, const Report& report, const SceneOptions& options) {
@@ -154,6 +156,7 @@ Scene sceneOf(const Run& run, const Report& report, const SceneOptions& options,
                 .steady = report.total.judged && report.lanes.restarts.empty()
                               ? report.total.steady
                               : TimeRange{run.info.duration / 50, run.info.duration}};
+    scene.axis = run.info.axis;
     const auto curveOf = [&](Metric metric, Curve::Style style) {
         const std::string name = picked ? infoOf(metric).label + (" of " + picked->label()) : totalLabel(run, metric);
         return Curve{qs(name), style, 0, {totalOf(run, metric, scene.process)}};
@@ -183,31 +186,9 @@ Scene sceneOf(const Run& run, const Report& report, const SceneOptions& options,
     if (scene.bands.empty() && run.has(Metric::Heap) && (scene.metric == Metric::Rss || scene.metric == Metric::Pss))
         scene.curves.push_back(curveOf(Metric::Heap, Curve::Style::Heap));
     addLanes(scene, run, report.lanes, !picked && scene.bands.empty() && isTree(run));
+    addLimits(scene, run, report, options);
     addAnnotations(scene, run, report);
     return scene;
-}
-
-Scene overlayOf(const std::vector<Scene>& scenes, const QStringList& names) {
-    Scene overlay{
-        .title = names.join(" vs "), .metricLabel = scenes.front().metricLabel, .steady = scenes.front().steady};
-    QStringList subtitles;
-    for (const Scene& scene : scenes) {
-        const auto index = qsizetype(overlay.curves.size());
-        const QString peak = scene.peak ? ", peak " + qs(formatSize(scene.peak->at.value)) : QString();
-        overlay.curves.push_back({names[index] + " (" + scene.metricLabel + peak + ")",
-                                  Curve::Style::Run,
-                                  int(index),
-                                  {scene.mainSeries()}});
-        overlay.verdicts.append(names[index] + ": " + scene.verdicts.front());
-        subtitles.append(scene.title + " · " + scene.subtitle.section(" · ", 0, 0));
-        overlay.duration = std::max(overlay.duration, scene.duration);
-        overlay.interval = std::max(overlay.interval, scene.interval);
-        overlay.steady = {std::max(overlay.steady.from, scene.steady.from), overlay.duration};
-        if (scene.metricLabel != overlay.metricLabel)
-            overlay.metricLabel = "Memory, in unlike metrics";
-    }
-    overlay.subtitle = subtitles.join("   |   ");
-    return overlay;
 }
 
 } // namespace tidemark

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/analysis/group_rules.h"
+#include "model/analysis/policy.h"
 #include "model/analysis/report.h"
 #include "model/store/run_reader.h"
 
@@ -20,6 +21,8 @@ struct SceneOptions {
     std::set<std::string> hidden;
     std::string isolated; ///< A group that is drawn alone, in the place of the total.
     bool lines = false;   ///< Each group is a line on its own scale, and not a band.
+    bool strip = false;   ///< Toggles the strip for swap and pressure, which appears by itself under pressure.
+    Policy policy;
 
     SeriesChoice seriesNeeded() const;
     bool operator==(const SceneOptions&) const = default;
@@ -56,6 +59,7 @@ struct Marker {
     Bytes size = 0;
     QString text;
     std::int64_t markId = 0;
+    ProcessId process = ProcessId::Tree;
 };
 
 struct LabelledSpan {
@@ -75,6 +79,21 @@ struct LaneRow {
     QString name;
     int colour = 0;
     std::vector<LaneBar> bars;
+};
+
+/// A horizontal line: a limit, or a policy's baseline or threshold.
+struct Level {
+    QString name;
+    TimeRange when;
+    Bytes bytes = 0;
+    bool alarming = true;
+};
+
+/// A curve in the strip, from 0 to its own peak.
+struct StripLine {
+    QString name;
+    int colour = 0;
+    Series series;
 };
 
 struct Scene {
@@ -98,8 +117,19 @@ struct Scene {
     std::vector<LaneRow> lanes;
     std::optional<Peak> peak;
 
+    std::vector<Level> levels;
+    std::vector<StripLine> strip;
+    Axis axis = Axis::Seconds;
+    std::optional<Bytes> zero;     ///< Set for a difference, all of whose values are raised by this.
+    std::optional<TimeRange> span; ///< In the place of the run's own, to match another scene.
+    std::shared_ptr<Scene> peer;   ///< Shares the y axis. Its span is this one's in its own time.
+
     /// Never of zero length.
-    TimeRange extent() const { return {{}, std::max<Time>(duration, std::max<Time>(interval, 1ms))}; }
+    TimeRange extent() const {
+        if (span)
+            return *span;
+        return {{}, std::max<Time>(duration, std::max<Time>(interval, 1ms))};
+    }
     const Series& mainSeries() const;
 };
 
@@ -122,7 +152,8 @@ private:
 Scene sceneOf(const Run& run, const Report& report, const SceneOptions& options, const std::vector<Group>& groups,
               GroupColours& colours);
 
-/// The main curves of several scenes over one axis, each from its own start.
-Scene overlayOf(const std::vector<Scene>& scenes, const QStringList& names);
+// scene_limits.cpp
+/// The limit that applies, the strip, and what a policy would do.
+void addLimits(Scene& scene, const Run& run, const Report& report, const SceneOptions& options);
 
 } // namespace tidemark

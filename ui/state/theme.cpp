@@ -30,6 +30,8 @@ QColor Theme::series(int index) const {
 
 QColor Theme::of(FindingKind kind) const {
     switch (kind) {
+    case FindingKind::OomKill:
+    case FindingKind::LimitApproach:
     case FindingKind::Killed:
     case FindingKind::AllocationFailed:
     case FindingKind::Growth:

@@ -57,6 +57,14 @@ AttachForm::AttachForm() : m_limits(plainLabel({}, "muted")) {
     examineChosen();
 }
 
+void AttachForm::setRemote(bool remote) {
+    m_remote = remote;
+    m_tree->setEmptyText(remote ? "Another machine's processes are not listed. Type a PID or a name above."
+                                : "No process matches.");
+    showProcesses();
+    examineChosen();
+}
+
 void AttachForm::showEvent(QShowEvent*) {
     scan();
     m_rescan.start(1500);
@@ -105,7 +113,7 @@ void AttachForm::showProcesses() {
         const bool matches = pid.startsWith(wanted) || std::ranges::any_of(std::array{0, 4, 5}, [&](int column) {
                                  return row.cells[column].text.contains(wanted, Qt::CaseInsensitive);
                              });
-        if (!matches)
+        if (!matches || m_remote)
             continue;
         if (pid == wanted || (best.isEmpty() && row.cells[0].text.compare(wanted, Qt::CaseInsensitive) == 0))
             best = pid;
@@ -125,7 +133,7 @@ int AttachForm::chosenPid() const {
 
 void AttachForm::examineChosen() {
     const int pid = chosenPid();
-    m_attach->setEnabled(pid != 0);
+    m_attach->setEnabled(pid != 0 || m_remote);
     m_elevate->hide();
     m_limits->setText(pid ? "" : "Choose a process. Its children are recorded with it.");
     if (pid == 0)
@@ -151,10 +159,12 @@ void AttachForm::examineChosen() {
 }
 
 void AttachForm::attach(bool asAdministrator) {
-    if (chosenPid() == 0)
+    const QString typed = m_search->text().trimmed();
+    if (m_remote ? typed.isEmpty() : chosenPid() == 0)
         return;
-    RecordRequest request{.pid = chosenPid(),
-                          .name = m_tree->selectedItems().first()->text(0).toStdString(),
+    RecordRequest request{.pid = m_remote ? typed.toInt() : chosenPid(),
+                          .name = (m_remote ? typed : m_tree->selectedItems().first()->text(0)).toStdString(),
+                          .pattern = m_remote ? typed.toStdString() : "",
                           .follow = m_follow->isChecked(),
                           .asAdministrator = asAdministrator};
     m_choices->fill(request);

@@ -18,6 +18,9 @@ class AttachForm : public QWidget {
 public:
     AttachForm();
 
+    /// Another machine's processes are not listed, so the search field then takes a PID or a name.
+    void setRemote(bool remote);
+
 Q_SIGNALS:
     void requested(const tidemark::RecordRequest& request);
 
@@ -42,6 +45,7 @@ private:
     QPushButton* m_elevate = new QPushButton("Attach as administrator…");
     std::vector<RunningProcess> m_processes;
     std::map<int, std::string> m_userNames;
+    bool m_remote = false;
     QTimer m_rescan;
     LatestJob m_scanJob;
     LatestJob m_examineJob;

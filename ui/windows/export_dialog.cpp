@@ -15,9 +15,13 @@
 
 namespace tidemark {
 
-ExportDialog::ExportDialog(std::shared_ptr<const Scene> scene, const Viewport& viewport, const QString& suggestedName,
-                           QWidget* parent)
-    : QDialog(parent), m_scene(std::move(scene)), m_viewport(viewport) {
+ExportDialog::ExportDialog(QList<std::pair<QString, Picture>> pictures, const QString& suggestedName, QWidget* parent)
+    : QDialog(parent), m_pictures(std::move(pictures)) {
+    m_which->setObjectName("picture");
+    m_which->setAccessibleName("Picture");
+    for (const auto& [name, each] : std::as_const(m_pictures))
+        m_which->addItem(name);
+    connect(m_which, &QComboBox::activated, this, &ExportDialog::preview);
     setWindowTitle("Export picture");
     setAttribute(Qt::WA_DeleteOnClose);
     m_preview->setFixedSize(768, 432);
@@ -39,7 +43,7 @@ ExportDialog::ExportDialog(std::shared_ptr<const Scene> scene, const Viewport& v
     file->addWidget(m_path);
     file->addWidget(browse);
     auto* look = new QHBoxLayout;
-    for (QWidget* part : std::initializer_list<QWidget*>{m_width, new QLabel("×"), m_height, m_double, m_dark})
+    for (QWidget* part : std::initializer_list<QWidget*>{m_which, m_width, new QLabel("×"), m_height, m_double, m_dark})
         look->addWidget(part);
     look->addStretch();
     auto* buttons = new QDialogButtonBox;
@@ -52,7 +56,7 @@ ExportDialog::ExportDialog(std::shared_ptr<const Scene> scene, const Viewport& v
     auto* form = new QFormLayout(this);
     form->addRow(m_preview);
     form->addRow("File", file);
-    form->addRow("Size", look);
+    form->addRow("Picture", look);
     form->addRow(buttons);
 
     for (QSpinBox* side : {m_width, m_height}) {
@@ -68,7 +72,7 @@ ExportDialog::ExportDialog(std::shared_ptr<const Scene> scene, const Viewport& v
             m_path->setText(QFileInfo(chosen).suffix().isEmpty() ? chosen + ".png" : chosen);
     });
     connect(copy, &QPushButton::clicked, this, [this] {
-        QApplication::clipboard()->setImage(pictureOf(m_scene, options()));
+        QApplication::clipboard()->setImage(imageOf(picture(), options()));
         accept();
     });
     connect(buttons, &QDialogButtonBox::accepted, this, [this] { save(Overwrite::No); });
@@ -78,17 +82,17 @@ ExportDialog::ExportDialog(std::shared_ptr<const Scene> scene, const Viewport& v
 }
 
 PictureOptions ExportDialog::options() const {
-    return {{m_width->value(), m_height->value()}, m_double->isChecked() ? 2.0 : 1.0, m_dark->isChecked(), m_viewport};
+    return {{m_width->value(), m_height->value()}, m_double->isChecked() ? 2.0 : 1.0, m_dark->isChecked()};
 }
 
 void ExportDialog::preview() {
     PictureOptions small = options();
     const QSize fitted = small.size.scaled(m_preview->size() * devicePixelRatioF(), Qt::KeepAspectRatio);
     small.scale = std::min(2.0, 2.0 * fitted.width() / small.size.width());
-    QPixmap picture =
-        QPixmap::fromImage(pictureOf(m_scene, small).scaled(fitted, Qt::KeepAspectRatio, Qt::SmoothTransformation));
-    picture.setDevicePixelRatio(devicePixelRatioF());
-    m_preview->setPixmap(picture);
+    QPixmap shown =
+        QPixmap::fromImage(imageOf(picture(), small).scaled(fitted, Qt::KeepAspectRatio, Qt::SmoothTransformation));
+    shown.setDevicePixelRatio(devicePixelRatioF());
+    m_preview->setPixmap(shown);
 }
 
 void ExportDialog::save(Overwrite overwrite) try {
@@ -101,7 +105,7 @@ void ExportDialog::save(Overwrite overwrite) try {
         return question->open();
     }
     m_job.request(
-        [this, path, overwrite, bytes = encodePicture(pathOf(path), m_scene, options())](const std::stop_token&) {
+        [this, path, overwrite, bytes = encodePicture(pathOf(path), picture(), options())](const std::stop_token&) {
             writeAtomically(pathOf(path), {bytes.data(), std::size_t(bytes.size())}, overwrite);
             return [this, path] {
                 QSettings().setValue("export/folder", QFileInfo(path).absolutePath());

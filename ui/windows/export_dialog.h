@@ -1,10 +1,12 @@
-// Exports the timeline as a picture, with a preview.
+// Exports a picture, with a preview.
 #pragma once
 
+#include "model/system/output_file.h"
 #include "ui/plot/picture.h"
 #include "ui/state/latest_job.h"
 
 #include <QCheckBox>
+#include <QComboBox>
 #include <QDialog>
 #include <QLabel>
 #include <QLineEdit>
@@ -17,8 +19,7 @@ class ExportDialog : public QDialog {
 
 public:
     /// `suggestedName` has no folder and no ending.
-    ExportDialog(std::shared_ptr<const Scene> scene, const Viewport& viewport, const QString& suggestedName,
-                 QWidget* parent);
+    ExportDialog(QList<std::pair<QString, Picture>> pictures, const QString& suggestedName, QWidget* parent);
 
 Q_SIGNALS:
     void saved(const QString& path);
@@ -28,8 +29,10 @@ private:
     void preview();
     void save(Overwrite overwrite);
 
-    std::shared_ptr<const Scene> m_scene;
-    Viewport m_viewport;
+    const Picture& picture() const { return m_pictures[m_which->currentIndex()].second; }
+
+    QList<std::pair<QString, Picture>> m_pictures;
+    QComboBox* m_which = new QComboBox;
     QLabel* m_preview = new QLabel;
     QLineEdit* m_path = new QLineEdit;
     QSpinBox* m_width = new QSpinBox;

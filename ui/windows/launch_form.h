@@ -14,6 +14,9 @@ class LaunchForm : public QWidget {
 public:
     LaunchForm();
 
+    /// A remote command runs in the login folder.
+    void setRemote(bool remote) { m_folder->setDisabled(remote); }
+
 Q_SIGNALS:
     void requested(const tidemark::RecordRequest& request);
 

@@ -6,6 +6,7 @@
 #include "ui/windows/export_dialog.h"
 #include "ui/windows/mark_editing.h"
 #include "ui/windows/messages.h"
+#include "ui/windows/table_dialog.h"
 
 #include <QCloseEvent>
 #include <QFileDialog>
@@ -45,6 +46,12 @@ MainWindow& MainWindow::another() {
 
 void MainWindow::closeRun() {
     m_view.reset();
+    m_firstRange.reset();
+    if (m_comparison) {
+        m_comparison->session().disconnect();
+        m_pages->removeWidget(m_comparison.get());
+        m_comparison.release()->deleteLater();
+    }
     if (m_session) { // It may be the one whose signal brought us here.
         m_session->disconnect();
         m_session->setParent(this);
@@ -66,6 +73,11 @@ MainWindow& MainWindow::open(const QString& path, bool awaited, const ImportOpti
     m_pages->setCurrentWidget(m_waiting);
     connect(m_session.get(), &RunSession::updated, this, &MainWindow::showRun);
     connect(m_session.get(), &RunSession::failed, this, &MainWindow::report);
+    connect(m_session.get(), &RunSession::doubted, this, [this, absolute](const Ambiguity& doubt) {
+        askAboutTable(this, absolute, doubt,
+                      [this, absolute](const ImportOptions& answer) { open(absolute, false, answer); });
+        closeRun();
+    });
     connect(m_session.get(), &RunSession::progressed, m_progress, [this](int percent) {
         m_progress->setRange(0, 100);
         m_progress->setValue(percent);
@@ -110,40 +122,26 @@ StartPage& MainWindow::showStartPage() {
     return *m_start;
 }
 
-void MainWindow::chooseFile() {
-    auto* dialog = new QFileDialog(this, "Open a run", QSettings().value("open/folder", recordingsFolder()).toString(),
-                                   "Runs and mprof files (*.tidemark *.dat);;All files (*)");
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setFileMode(QFileDialog::ExistingFile);
-    connect(dialog, &QFileDialog::fileSelected, this, [this](const QString& path) {
-        QSettings().setValue("open/folder", QFileInfo(path).absolutePath());
-        open(path);
+void MainWindow::compare(std::vector<SideRequest> sides) {
+    if (live()) // This window keeps the recording's controls.
+        return another().compare(std::move(sides));
+    closeRun();
+    m_comparison = std::make_unique<CompareView>(std::move(sides));
+    m_pages->addWidget(m_comparison.get());
+    m_progress->setRange(0, 0);
+    m_pages->setCurrentWidget(m_waiting);
+    connect(&m_comparison->session(), &CompareSession::updated, this, [this] {
+        if (m_pages->currentWidget() == m_waiting) {
+            m_pages->setCurrentWidget(m_comparison.get());
+            m_comparison->setFocus();
+        }
+        updateControls();
     });
-    dialog->open();
-}
-
-void MainWindow::saveAs(const std::function<void(MainWindow&)>& then) {
-    const QFileInfo source(m_session->path());
-    auto* dialog = new QFileDialog(this, "Save as a run",
-                                   QDir::home().filePath(source.completeBaseName() + ".tidemark"), "Runs (*.tidemark)");
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDefaultSuffix("tidemark");
-    connect(dialog, &QFileDialog::fileSelected, m_session.get(), [this, then](const QString& path) {
-        const auto save = [target = pathOf(path), snapshot = m_session->snapshot()](const std::string& original) {
-            requireDifferentFiles(original, target);
-            snapshot.isRunFile ? copyRun(original, target, Overwrite::Yes)
-                               : saveRun(target, *snapshot.run, Overwrite::Yes);
-        };
-        m_session->change(save, [this, path, then] {
-            MainWindow& window = open(path);
-            if (then)
-                connect(
-                    window.session(), &RunSession::updated, &window, [&window, then] { then(window); },
-                    Qt::SingleShotConnection);
-        });
+    connect(&m_comparison->session(), &CompareSession::failed, this, [this](const QString& problem) {
+        if (!m_comparison->session().compared().comparison)
+            closeRun();
+        showProblem(this, problem);
     });
-    dialog->open();
 }
 
 void MainWindow::addMarkAt(Time time) {
@@ -155,14 +153,6 @@ void MainWindow::addMarkAt(Time time) {
             [this, time] { saveAs([time](MainWindow& window) { window.addMarkAt(time); }); });
     question->addButton(QMessageBox::Cancel);
     question->open();
-}
-
-void MainWindow::exportPicture() {
-    auto* dialog = new ExportDialog(m_session->snapshot().scene, m_session->view().viewport(),
-                                    QFileInfo(m_session->path()).completeBaseName(), this);
-    connect(dialog, &ExportDialog::saved, this,
-            [this](const QString& path) { statusBar()->showMessage("  Saved " + path, 6000); });
-    dialog->open();
 }
 
 void MainWindow::send(const char* action, const std::function<void()>& then) {
@@ -202,10 +192,11 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-    bool first = true;
+    QStringList files;
     for (const QUrl& url : event->mimeData()->urls())
         if (url.isLocalFile())
-            (std::exchange(first, false) ? *this : another()).open(url.toLocalFile());
+            files.append(url.toLocalFile());
+    compareWith(files);
 }
 
 } // namespace tidemark

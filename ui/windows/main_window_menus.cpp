@@ -6,6 +6,7 @@
 #include "ui/state/qt_text.h"
 #include "ui/windows/mark_editing.h"
 #include "ui/windows/messages.h"
+#include "ui/windows/prometheus_dialog.h"
 #include "ui/windows/rules_dialog.h"
 
 #include <QApplication>
@@ -16,28 +17,54 @@
 
 namespace tidemark {
 
-void MainWindow::buildMenus() {
-    QToolBar* bar = addToolBar("Actions");
-    bar->setMovable(false);
-    setContextMenuPolicy(Qt::NoContextMenu);
-    const auto add = [this](QMenu* menu, const char* name, const QString& text, const QKeySequence& keys,
-                            const auto& perform) {
-        QAction* action = menu->addAction(text, keys, this, perform);
-        action->setObjectName(name);
-        action->setIconText(QString(text).remove('&'));
-        return action;
-    };
-    QMenu* file = menuBar()->addMenu("&File");
-    QAction* openAction = add(file, "open", "&Open…", QKeySequence::Open, [this] { chooseFile(); });
+template <typename Perform>
+QAction* MainWindow::add(QMenu* menu, const char* name, const QString& text, const QKeySequence& keys,
+                         const Perform& perform) {
+    QAction* action = menu->addAction(text, keys, this, perform);
+    action->setObjectName(name);
+    action->setIconText(QString(text).remove('&'));
+    return action;
+}
+
+/// Returns the actions that belong on the tool bar too.
+QList<QAction*> MainWindow::buildFileMenu(QMenu& menu) {
+    QMenu* file = &menu;
+    QAction* openAction = add(file, "open", "&Open…", QKeySequence::Open, [this] {
+        chooseFiles("Open a run, or several to compare", [this](const QStringList& paths) {
+            paths.size() > 1 ? another().compareWith(paths) : void(open(paths.front()));
+        });
+    });
+    QAction* compareAction = add(file, "compare", "Co&mpare…", QKeySequence("Ctrl+Shift+O"), [this] {
+        chooseFiles(m_session || m_comparison ? "Compare with" : "Choose two runs to compare",
+                    [this](const QStringList& paths) { compareWith(paths); });
+    });
+    m_runActions << add(file, "compareRanges", "Compare &ranges", QKeySequence("Ctrl+R"),
+                        [this] { compareSelection(); });
+    add(file, "prometheus", "Import from &Prometheus…", {},
+        [this] { askPrometheus(this, [this](const QString& path) { open(path); }); });
+    file->addSeparator();
     m_runActions << add(file, "saveAs", "Save &as…", QKeySequence("Ctrl+Shift+S"), [this] { saveAs(); });
-    QAction* exportAction = add(file, "export", "&Export PNG…", QKeySequence("Ctrl+E"), [this] { exportPicture(); });
-    m_mprofMenu = file->addMenu("This &mprof file's MEM lines");
+    m_export = add(file, "export", "&Export picture…", QKeySequence("Ctrl+E"), [this] { exportPicture(); });
+    QMenu* exports = file->addMenu("Export &data");
+    for (const Exporter& exporter : kExporters)
+        add(exports, exporter.key, exporter.label + QString("…"), {}, [this, &exporter] { exportData(exporter); });
+    m_runActions << exports->menuAction()
+                 << add(file, "copyReport", "Cop&y the report", QKeySequence("Ctrl+Shift+C"), [this] { copyReport(); });
+    m_mprofMenu = file->addMenu("This mpro&f file's MEM lines");
     for (const bool included : {true, false})
         m_mprofMenu->addAction(included ? "&Include the children (mprof -C)" : "Are the &parent alone", this,
                                [this, included] { open(m_session->path(), false, {.memIncludesChildren = included}); });
     file->addSeparator();
     add(file, "close", "&Close window", QKeySequence("Ctrl+W"), [this] { close(); });
     add(file, "quit", "&Quit", QKeySequence("Ctrl+Q"), [] { QApplication::closeAllWindows(); });
+    return {openAction, compareAction, m_export};
+}
+
+void MainWindow::buildMenus() {
+    QToolBar* bar = addToolBar("Actions");
+    bar->setMovable(false);
+    setContextMenuPolicy(Qt::NoContextMenu);
+    const QList<QAction*> fileActions = buildFileMenu(*menuBar()->addMenu("&File"));
 
     QMenu* recording = menuBar()->addMenu("&Record");
     bar->addAction(
@@ -58,8 +85,9 @@ void MainWindow::buildMenus() {
         addMarkAt(selection ? selection->from : m_session->snapshot().run->info.duration);
     });
     m_liveActions << stop << count;
-    m_runActions << exportAction << mark;
-    bar->addActions({openAction, stop, m_startStacks, count, mark, exportAction});
+    m_runActions << mark;
+    bar->addActions(fileActions);
+    bar->addActions({mark, stop, m_startStacks, count});
     auto* spacer = new QWidget;
     spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     bar->addWidget(spacer);
@@ -81,6 +109,14 @@ void MainWindow::buildViewMenu(QMenu& menu) {
                 viewport.zoom.reset();
             });
     });
+    QAction* strip = add(&menu, "strip", "&Swap and pressure strip", QKeySequence("Ctrl+I"), [this] {
+        m_session->view().editOptions([](SceneOptions& options) { options.strip = !options.strip; });
+    });
+    strip->setCheckable(true);
+    connect(&menu, &QMenu::aboutToShow, strip, [this, strip] {
+        strip->setChecked(m_session && m_session->snapshot() && !m_session->snapshot().scene->strip.empty());
+    });
+    m_runActions << strip;
     menu.addSeparator();
     QAction* edit = menu.addAction("Edit my &groups…", QKeySequence("Ctrl+G"), this,
                                    [this] { editGroupRules(m_view.get(), *m_session); });
@@ -118,13 +154,17 @@ void MainWindow::updateControls() {
     for (QAction* action : std::as_const(m_runActions))
         action->setEnabled(bool(snapshot));
     for (QAction* action : std::as_const(m_liveActions))
-        action->setEnabled(live());
+        action->setVisible(live());
+    const Comparison* comparison = m_comparison ? m_comparison->session().compared().comparison.get() : nullptr;
+    m_export->setEnabled(snapshot || comparison);
     m_startStacks->setVisible(live() && !snapshot.run->has(Metric::Heap));
     m_endTarget->setEnabled(live() && snapshot.run->info.source == "run");
     m_mprofMenu->menuAction()->setVisible(snapshot && !snapshot.isRunFile && snapshot.run->info.source == "mprof" &&
                                           isTree(*snapshot.run));
     const QString name = snapshot ? QFileInfo(m_session->path()).fileName() : QString();
-    setWindowTitle(snapshot ? name + " – Tidemark" : "Tidemark");
+    setWindowTitle(snapshot     ? name + " – Tidemark"
+                   : comparison ? headingOf(*comparison).title + " – Tidemark"
+                                : "Tidemark");
     m_file->setText(snapshot ? name + " · " + qs(formatSize(snapshot.fileSize)) + " · " + snapshot.scene->subtitle
                              : QString());
     if (!live())
@@ -146,8 +186,11 @@ void MainWindow::showTimelineMenu(QPoint position, Time time, const Marker* mark
         addMarkActions(*menu, this, *m_session, *mark);
     menu->addSeparator();
     ViewState& view = m_session->view();
-    if (const auto selection = view.viewport().selection; selection && selection->from < selection->to)
+    if (const auto selection = view.viewport().selection; selection && selection->from < selection->to) {
         menu->addAction("&Zoom to the selection", &view, [&view, selection] { view.zoomTo(selection); });
+        menu->addAction(m_firstRange ? "&Compare with the first range" : "&Compare with another range…", this,
+                        &MainWindow::compareSelection);
+    }
     menu->addAction("Show the &whole run", &view, [&view] { view.zoomTo({}); });
     menu->popup(position);
 }

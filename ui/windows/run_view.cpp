@@ -5,6 +5,7 @@
 #include "ui/panels/flame_graph.h"
 #include "ui/panels/group_table.h"
 #include "ui/panels/holder_controls.h"
+#include "ui/panels/policy_panel.h"
 #include "ui/panels/process_table.h"
 #include "ui/panels/text_panels.h"
 #include "ui/state/qt_text.h"
@@ -21,10 +22,10 @@ RunView::RunView(RunSession& session) : m_session(session), m_timeline(new Timel
     m_sides->addWidget(makeFindingsSide());
     m_tabs->setObjectName("panels");
 
-    auto* queries = new HolderQueries(session, this);
+    HolderQueries* queries = m_queries;
     auto* groups = new GroupTable(*queries);
     m_tabs->addTab(makeGroupPanel(*queries, groups), "Groups");
-    m_tabs->addTab(makeFlamePanel(*queries), "Flame graph");
+    m_tabs->addTab(makeFlamePanel(*queries, m_flames), "Flame graph");
     m_tabs->addTab(withHolderControls(*queries, new CallTree(*queries), true), "Call tree");
     m_tabs->setCurrentIndex(m_tabs->addTab(new ProcessTable(session), "Processes"));
     connect(groups, &GroupTable::stacksRequested, m_tabs, [this] { m_tabs->setCurrentIndex(1); });
@@ -35,6 +36,8 @@ RunView::RunView(RunSession& session) : m_session(session), m_timeline(new Timel
                 m_tabs->setCurrentIndex(0);
         },
         Qt::SingleShotConnection);
+    connect(m_timeline, &Timeline::deathClicked, m_tabs, [this] { m_tabs->setCurrentIndex(0); });
+    m_tabs->addTab(new PolicyPanel(session), "Restart policy");
     m_tabs->addTab(makeOutputPanel(session), "Output");
     m_tabs->addTab(makeDetailsPanel(session), "Run details");
     m_selection->setContentsMargins(0, 7, 12, 7);
@@ -119,6 +122,15 @@ QWidget* RunView::makeFindingsSide() {
     return side;
 }
 
+QList<std::pair<QString, Picture>> RunView::pictures() const {
+    const auto& scene = m_session.snapshot().scene;
+    QList<std::pair<QString, Picture>> result{{"Timeline", timelinePicture(scene, m_session.view().viewport())}};
+    const Heading heading{scene->title, m_queries->holders()->stacksCaption + " · " + scene->subtitle, scene->verdicts};
+    if (!m_flames->flames().tree->empty())
+        result.insert(m_flames->isVisible() ? 0 : 1, {"Flame graph", flamePicture(heading, m_flames->flames())});
+    return result;
+}
+
 void RunView::refresh() {
     const Snapshot& snapshot = m_session.snapshot();
     m_title->setFullText(snapshot.scene->title);
@@ -129,7 +141,7 @@ void RunView::refresh() {
 
 void RunView::describeSelection() {
     const auto& selection = m_session.view().viewport().selection;
-    const auto text = [](Time time) { return qs(formatElapsed(time, 100ms)); };
+    const auto text = [this](Time time) { return qs(formatPosition(time, m_timeline->frame().scene->axis, 100ms)); };
     m_selection->setText(!selection ? "Drag on the timeline to select a range"
                          : selection->from == selection->to
                              ? "At " + text(selection->from)

@@ -23,9 +23,11 @@ struct Example {
 };
 
 constexpr Example kExamples[] = {
-    {"gunicorn_restarts.dat", "gunicorn: a leak hidden by worker restarts"},
-    {"node_leak_under_sawtooth.dat", "Node.js: a leak under the collector's sawtooth"},
-    {"redis_maxmemory.dat", "Redis: a cache that fills, and is no leak"},
+    {"scheduler.tidemark", "A leak, a full cache and notches in a Python scheduler"},
+    {"forked_workers.tidemark", "Forked workers that allocate nothing, yet fill the host"},
+    {"profiler.tidemark", "A growing child under a restart policy"},
+    {"sparse_matrix.tidemark", "Allocated is not resident, and not swap either"},
+    {"doubling_worker.tidemark", "A buffer that doubles until its worker dies"},
 };
 
 QString examplesFolder() {
@@ -45,7 +47,7 @@ StartPage::StartPage() {
     examples->setRows(rows);
     examples->setFixedHeight((examples->fontMetrics().height() + 8) * int(rows.size()) + 6);
     m_recent->setEmptyText(
-        "Runs that you record or open appear here.\nYou can also drop a run or an mprof file on this window.");
+        "Runs that you record or open appear here.\nYou can also drop a run, or another tool's file, on this window.");
     for (KeyedTree* list : {examples, m_recent}) {
         list->setHeaderHidden(true);
         list->setFrameShape(QFrame::StyledPanel);
@@ -63,12 +65,38 @@ StartPage::StartPage() {
     auto* columns = new QHBoxLayout(this);
     columns->setContentsMargins(22, 18, 22, 18);
     columns->setSpacing(28);
-    columns->addWidget(m_attach, 3);
+    m_host->setObjectName("host");
+    m_host->setAccessibleName("Machine to record on");
+    m_host->setPlaceholderText("This machine, or user@server to record through ssh");
+    m_host->setToolTip("ssh must get in without asking for anything, and tidemark must be installed there.");
+    auto* machine = new QHBoxLayout;
+    machine->addWidget(headingLabel("Record on"));
+    machine->addWidget(m_host, 1);
+    auto* left = new QVBoxLayout;
+    left->setSpacing(12);
+    left->addLayout(machine);
+    left->addWidget(m_attach, 1);
+    columns->addLayout(left, 3);
     columns->addLayout(right, 2);
     right->setSpacing(6);
 
-    connect(m_attach, &AttachForm::requested, this, &StartPage::recordRequested);
-    connect(m_launch, &LaunchForm::requested, this, &StartPage::recordRequested);
+    const auto request = [this](RecordRequest wanted) {
+        wanted.host = m_host->text().trimmed().toStdString();
+        if (!wanted.host.empty()) { // The folder and the environment are the other machine's.
+            std::vector<std::string> prefix{"env"};
+            for (const auto& [name, value] : std::exchange(wanted.environment, {}))
+                prefix.push_back(std::string(name).append("=").append(value));
+            wanted.command.insert(wanted.command.begin(), prefix.begin() + (prefix.size() == 1), prefix.end());
+            wanted.folder.clear();
+        }
+        Q_EMIT recordRequested(wanted);
+    };
+    connect(m_attach, &AttachForm::requested, this, request);
+    connect(m_launch, &LaunchForm::requested, this, request);
+    connect(m_host, &QLineEdit::textChanged, this, [this](const QString& host) {
+        m_attach->setRemote(!host.trimmed().isEmpty());
+        m_launch->setRemote(!host.trimmed().isEmpty());
+    });
     connect(m_recent, &QTreeWidget::itemActivated, this,
             [this](QTreeWidgetItem* item) { Q_EMIT openRequested(KeyedTree::keyOf(item)); });
     connect(examples, &QTreeWidget::itemActivated, this,

@@ -26,6 +26,7 @@ private:
     void showRecent();
     void openExample(const QString& name);
 
+    QLineEdit* m_host = new QLineEdit;
     AttachForm* m_attach = new AttachForm;
     LaunchForm* m_launch = new LaunchForm;
     KeyedTree* m_recent = new KeyedTree("Recent runs", {"*File"});

@@ -2,39 +2,17 @@
 
 #include "model/core/text.h"
 #include "ui/state/qt_text.h"
+#include "ui/windows/choices.h"
 
 #include <QHBoxLayout>
 #include <QStandardItemModel>
 
 namespace tidemark {
-namespace {
-
-QComboBox* addChoice(QHBoxLayout& row, const QString& name, const QStringList& items = {}) {
-    auto* choice = new QComboBox;
-    choice->setObjectName(name);
-    choice->setAccessibleName(name);
-    choice->setToolTip(name);
-    choice->addItems(items);
-    choice->setMinimumWidth(90);
-    row.addWidget(choice);
-    return choice;
-}
-
-void offer(QComboBox& choice, int index, bool available, const QString& explanation) {
-    QStandardItem* item = static_cast<QStandardItemModel*>(choice.model())->item(index);
-    item->setEnabled(available);
-    item->setToolTip(explanation);
-}
-
-} // namespace
 
 ViewControls::ViewControls(RunSession& session) : m_session(session) {
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
-    m_dimension = addChoice(*row, "Break down by", {"No breakdown"});
-    for (const Dimension& dimension : kDimensions)
-        m_dimension->addItem("By " + qs(dimension.counts ? dimension.label : lowerCase(dimension.label)),
-                             dimension.key);
+    m_dimension = addDimensionChoice(*row);
     m_stacking = addChoice(*row, "Draw groups", {"Stacked", "Lines, own scales"});
     m_metric = addChoice(*row, "Metric");
     for (const MetricInfo& metric : kMetrics)
@@ -69,10 +47,7 @@ ViewControls::ViewControls(RunSession& session) : m_session(session) {
 void ViewControls::refresh() {
     const Snapshot& snapshot = m_session.snapshot();
     const Run& run = *snapshot.run;
-    for (int i = 0; i < int(kDimensions.size()); ++i) {
-        const bool available = hasDimension(run, kDimensions[i]);
-        offer(*m_dimension, i + 1, available, available ? "" : kDimensions[i].missing);
-    }
+    offerDimensions(*m_dimension, {&run});
     for (const MetricInfo& metric : kMetrics)
         offer(*m_metric, int(metric.metric), run.has(metric.metric),
               run.has(metric.metric) ? metric.meaning : "This run does not have it.");

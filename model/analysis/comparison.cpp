@@ -1,0 +1,188 @@
+#include "model/analysis/comparison.h"
+
+#include "model/analysis/statistics.h"
+#include "model/core/text.h"
+
+#include <algorithm>
+#include <cmath>
+#include <fmt/format.h>
+
+namespace tidemark {
+namespace {
+
+/// Two runs of one program differ by about this much in resident memory: placement, huge pages, shared libraries.
+constexpr Bytes kResidentNoise = 3 * kMiB / 2;
+constexpr double kRelativeNoise = 0.03;
+/// And by this share in their rate of growth, which follows the machine's speed.
+constexpr double kRateNoise = 0.2;
+
+RunFigures figuresOfSide(const Side& side) {
+    const Report& report = *side.report;
+    RunFigures figures{.rate = report.verdict.bytesPerSecond,
+                       .notches = std::ranges::count(report.findings, FindingKind::Notch, &Finding::kind),
+                       .restarts = std::ssize(report.lanes.restarts),
+                       .duration = side.run->info.duration};
+    if (report.peak)
+        figures.peak = report.peak->at.value;
+    const Series total = totalOf(*side.run, report.metric);
+    const TimeRange steady = figures.restarts > 0 ? TimeRange{{}, figures.duration} : report.total.steady;
+    std::vector<double> levels;
+    for (int step = 0; step <= 500 && report.verdict.growing; ++step)
+        if (const auto level = total.valueAt(steady.from + steady.length() / 500 * step))
+            levels.push_back(double(*level));
+    if (!levels.empty())
+        figures.steady = Bytes(median(levels));
+    return figures;
+}
+
+std::vector<Finding> findingsOnlyIn(const Report& report, const Report& other) {
+    const auto keyOfFinding = [](const Finding& finding) {
+        const auto ongoing = finding.evidence.find("ongoing");
+        return std::pair(finding.kind, ongoing != finding.evidence.end() && ongoing->second == Figure(true));
+    };
+    std::map<std::pair<FindingKind, bool>, const Finding*> largest;
+    for (const Finding& finding : report.findings)
+        if (const Finding*& kept = largest[keyOfFinding(finding)]; !kept || finding.bytes > kept->bytes)
+            kept = &finding;
+    for (const Finding& finding : other.findings)
+        largest.erase(keyOfFinding(finding));
+    std::vector<Finding> findings;
+    findings.reserve(largest.size());
+    for (const auto& [key, finding] : largest)
+        findings.push_back(*finding);
+    return findings;
+}
+
+Time momentOf(const Side& side, bool ofStacks, ComparedAt at) {
+    const Run& run = *side.run;
+    const Time end = ofStacks ? heapEndOf(run, ProcessId::Tree) : lastReadingOf(run, ProcessId::Tree);
+    if (at == ComparedAt::End)
+        return end;
+    const auto peak = totalOf(run, side.report->metric).peak();
+    return ofStacks ? heapPeakOf(run, ProcessId::Tree).value_or(end) : peak ? peak->time : end;
+}
+
+void compareGroupsOf(Comparison& result, ComparedAt at, const std::array<HeapProfile, 2>& profiles) {
+    const Dimension& dimension = *result.dimension;
+    const std::array sides{&result.a, &result.b};
+    std::array<std::map<std::string, GroupFigures>, 2> sampled;
+    for (std::size_t i = 0; i < 2 && dimension.fromStacks; ++i)
+        for (const GroupFigures& group :
+             figuresOf(profiles[i], dimension, sides[i]->run->info.stackInterval.value_or(0), false))
+            sampled[i][group.name] = group;
+
+    const std::vector<GroupPair> pairs = matchGroups(dimension, result.a, result.b);
+    // Errors are at 95%, so among many groups some would pass by chance. This widens them to 99% for all together.
+    const double widening = std::sqrt(2 * std::log(100.0 * double(pairs.size() + 1))) / 1.96;
+    const bool resident = !dimension.fromStacks && !dimension.counts && dimension.key != std::string_view("reported");
+    for (const GroupPair& pair : pairs) {
+        std::array<Bytes, 2> bytes{};
+        std::array<Bytes, 2> errors{};
+        std::array<Bytes, 2> reach{};
+        for (std::size_t i = 0; i < 2; ++i) {
+            const Group& group = i == 0 ? pair.a : pair.b;
+            const Time duration = sides[i]->run->info.duration;
+            bytes[i] = dimension.fromStacks ? sampled[i][group.name].bytes
+                                            : group.series.valueAt(result.moments[i]).value_or(0);
+            errors[i] = sampled[i][group.name].error.value_or(0);
+            // Which short-lived group is full at the moment of the peak is luck.
+            const TimeRange around{at == ComparedAt::Peak ? Time{} : result.moments[i] - duration / 20, duration};
+            reach[i] = std::max(bytes[i], group.series.extremes(around).highest);
+        }
+        const bool bIsLarger = bytes[1] > bytes[0];
+        const Bytes noise = std::max({Bytes(widening * std::hypot(errors[0], errors[1])),
+                                      Bytes(kRelativeNoise * double(bytes[bIsLarger])),
+                                      resident ? kResidentNoise : result.figures[0].peak.value_or(0) / 1000});
+        if (bytes[0] > 0 || bytes[1] > 0)
+            result.groups.push_back(
+                {pair.name(), pair.b.name, bytes[0], bytes[1], noise, bytes[bIsLarger] - reach[!bIsLarger] > noise});
+    }
+    std::ranges::stable_sort(result.groups, std::greater(),
+                             [](const GroupDifference& group) { return std::abs(group.b - group.a); });
+}
+
+/// One table of frames without their lines and modules, so that stacks are matched by function alone.
+std::vector<CallNode> differentialTree(const std::array<HeapProfile, 2>& profiles) {
+    const auto table = std::make_shared<StackTable>();
+    HeapProfile both{table};
+    for (const bool ofB : {false, true}) {
+        const auto firstNode = std::int32_t(table->nodes.size());
+        for (const StackNode& node : profiles[ofB].stacks->nodes)
+            table->nodes.push_back(
+                {node.caller == StackId::None ? node.caller : StackId(std::int32_t(node.caller) + firstNode),
+                 FrameId(std::size_t(node.frame) + table->frames.size())});
+        table->frames.insert(table->frames.end(), profiles[ofB].stacks->frames.begin(),
+                             profiles[ofB].stacks->frames.end());
+        for (const HeapProfile::Entry& entry : profiles[ofB].entries)
+            both.entries.push_back(
+                {StackId(std::int32_t(entry.stack) + firstNode), 0, entry.amount, ofB ? entry.amount : -entry.amount});
+    }
+    return callTreeOf(both, {.differential = true});
+}
+
+void addWarnings(Comparison& result) {
+    const auto& [a, b] = std::tie(*result.a.run, *result.b.run);
+    if (!result.alike)
+        result.warnings.push_back(
+            fmt::format("The metrics are unlike: {} is in {} and {} in {}. Their sizes are not subtracted.",
+                        result.a.name, result.a.report->metricLabel, result.b.name, result.b.report->metricLabel));
+    if (a.info.axis != b.info.axis)
+        result.warnings.emplace_back("The two are measured along unlike axes, so their lengths cannot be compared.");
+    if (result.dimension->fromStacks && *a.sinceAttach() != *b.sinceAttach())
+        result.warnings.emplace_back("One run has stacks only since attach, so its groups leave out older blocks.");
+    const auto [shorter, longer] = std::minmax(a.info.duration, b.info.duration);
+    if (longer > shorter * 3 / 2 && (result.figures[0].rate > 0 || result.figures[1].rate > 0))
+        result.warnings.emplace_back("The runs differ in length, so a growing one's peak says less than its rate.");
+    for (const Side* side : {&result.a, &result.b})
+        if (!side->run->info.complete && !side->run->info.live)
+            result.warnings.push_back(side->name + " is incomplete: its recorder did not close it.");
+}
+
+} // namespace
+
+const Dimension& tellingDimension(const Run& a, const Run& b) {
+    for (const char* key : {"site", python::kOwners, "reported"})
+        if (a.has(key) && b.has(key))
+            return dimensionNamed(key);
+    return dimensionNamed("process");
+}
+
+std::optional<Bytes> Comparison::peakChange() const {
+    return alike && figures[0].peak && figures[1].peak ? std::optional(*figures[1].peak - *figures[0].peak)
+                                                       : std::nullopt;
+}
+
+Comparison compare(const Side& a, const Side& b, const Dimension* dimension, ComparedAt at, const HeapAnswers& heap) {
+    Comparison result{a, b, {figuresOfSide(a), figuresOfSide(b)}, a.report->metric == b.report->metric};
+    result.dimension = dimension ? dimension : &tellingDimension(*a.run, *b.run);
+    requireDimension(*a.run, *result.dimension);
+    requireDimension(*b.run, *result.dimension);
+    const auto& [before, after] = result.figures;
+    if (const auto change = result.peakChange())
+        result.peakDiffers = std::abs(*change) > std::max<double>(a.report->metric == Metric::Heap ? 0 : kResidentNoise,
+                                                                  kRelativeNoise * double(*before.peak));
+    if (before.rate && after.rate)
+        result.rateDiffers = std::abs(*after.rate - *before.rate) > kRateNoise * std::max(*before.rate, *after.rate);
+    result.appeared = findingsOnlyIn(*b.report, *a.report);
+    result.wentAway = findingsOnlyIn(*a.report, *b.report);
+    result.notchPatterns = sharedNotchPatterns(a, b);
+
+    std::array<HeapProfile, 2> profiles;
+    const bool stacks = a.run->has("site") && b.run->has("site");
+    for (std::size_t i = 0; i < 2; ++i) {
+        const Side& side = i == 0 ? a : b;
+        result.moments[i] = momentOf(side, result.dimension->fromStacks, at);
+        const Time moment = momentOf(side, true, at);
+        if (stacks)
+            profiles[i] = heap(i, {HeapQuestion::Kind::Live, {moment, moment}});
+    }
+    if (stacks)
+        result.flames = differentialTree(profiles);
+    if (result.alike || result.dimension->key != std::string_view("process"))
+        compareGroupsOf(result, at, profiles);
+    addWarnings(result);
+    result.summary = conclusionOf(result);
+    return result;
+}
+
+} // namespace tidemark

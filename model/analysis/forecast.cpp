@@ -1,0 +1,52 @@
+#include "model/analysis/forecast.h"
+
+#include "model/core/machine.h"
+
+#include <fmt/format.h>
+
+namespace tidemark {
+namespace {
+
+/// A fit knows how steady the growth was, not how steady it will stay.
+constexpr double kLeastRateDoubt = 0.15;
+/// The kernel's own figures for what it could still give are estimates, and are read only now and then.
+constexpr Time kReadingAge = 1s;
+
+} // namespace
+
+std::string Forecast::limitName() const {
+    const std::string_view of = kind;
+    return fmt::format("the {} of {}",
+                       of == "cgroup"    ? "cgroup's limit"
+                       : of == "machine" ? "machine's memory"
+                                         : "address-space limit",
+                       formatSize(limit));
+}
+
+std::string Forecast::when() const {
+    return fmt::format("in {} to {}", formatDuration(soonest), formatDuration(latest));
+}
+
+std::optional<Forecast> forecastOf(const MachineReading& reading, std::optional<Bytes> virtualSize, double rate,
+                                   double rateError) {
+    std::optional<Forecast> first;
+    const auto consider = [&](const char* kind, std::optional<Bytes> limit, std::optional<Bytes> used, Bytes swapRoom) {
+        if (limit && used && (!first || *limit - *used < first->room))
+            first = {kind, *limit, std::max<Bytes>(0, *limit - *used), swapRoom};
+    };
+    const Bytes swapFree = reading(machine::kSwapFree).value_or(0);
+    const auto total = reading(machine::kTotal);
+    const auto available = reading(machine::kAvailable);
+    consider("machine", total, total && available ? std::optional(*total - *available) : std::nullopt, swapFree);
+    consider("cgroup", reading(machine::kCgroupLimit), reading(machine::kCgroupHeld),
+             std::min(swapFree, reading(machine::kCgroupSwapLeft).value_or(swapFree)));
+    consider("address_space", reading(machine::kAddressLimit), virtualSize, 0);
+    if (!first || rate <= 0)
+        return {};
+    const double doubt = std::clamp(rateError, kLeastRateDoubt * rate, 0.8 * rate);
+    first->soonest = std::max(Time::zero(), fromSeconds(double(first->room) / (rate + doubt)) - kReadingAge);
+    first->latest = fromSeconds(double(first->room + first->swapRoom) / (rate - doubt)) + kReadingAge;
+    return first;
+}
+
+} // namespace tidemark

@@ -1,0 +1,167 @@
+#include "model/analysis/policy.h"
+
+#include "model/analysis/readings.h"
+#include "model/core/error.h"
+#include "model/core/text.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+#include <set>
+
+namespace tidemark {
+namespace {
+
+/// The end of warm-up shows only in hindsight, so the baseline is estimated again until this many readings.
+constexpr std::size_t kLastEstimate = 18'000;
+
+struct Candidate {
+    WhatIf::Life life;
+    Series series;
+    bool fromStart = true;
+    bool ended = false;
+};
+
+std::vector<Candidate> candidatesOf(const Run& run, const Report& report, const std::string& role) {
+    std::vector<Candidate> candidates;
+    std::vector<Time> enforced;
+    for (const Event& breach : run.events)
+        if (breach.kind == event::kBreach && run.info.source == "run")
+            enforced.push_back(breach.when.to);
+    std::set<std::string> roles;
+    for (const Restart& restart : report.lanes.restarts)
+        if (enforced.empty())
+            roles.insert(report.lanes.lanes[restart.lane].role);
+    for (const Lane& lane : report.lanes.lanes)
+        if (role.empty() ? roles.contains(lane.role) : lane.role == role || lane.name == role)
+            for (const Generation& generation : lane.generations)
+                candidates.push_back(
+                    {{lane.name, generation.process, generation.life},
+                     totalOf(run, run.has(Metric::Rss) ? Metric::Rss : report.metric, generation.process),
+                     run.process(generation.process)->bornInRun,
+                     generation.ended});
+    if (!role.empty() && candidates.empty())
+        throw Error("this run has no role " + quote(role), "tidemark report lists the roles.");
+    if (!candidates.empty() || run.processes.empty())
+        return candidates;
+
+    const Series total = totalOf(run, run.has(Metric::Rss) ? Metric::Rss : report.metric);
+    const Process& root = run.processes.front();
+    for (const Process& process : run.processes) {
+        // Under a guard, each launch of the command begins a generation.
+        if (&process != &root &&
+            (enforced.empty() || process.parentPid != root.parentPid || process.command != root.command))
+            continue;
+        if (!candidates.empty())
+            candidates.back().life.when.to = run.process(candidates.back().life.process)->life.to;
+        candidates.push_back(
+            {{isTree(run) ? "all processes" : printable(root.name), process.id, {process.life.from, run.info.duration}},
+             total,
+             root.bornInRun,
+             process.ended});
+    }
+    for (Candidate& candidate : candidates)
+        candidate.life.process = ProcessId::Tree;
+    return candidates;
+}
+
+WhatIf::Life replay(const Run& run, const Policy& policy, const Candidate& candidate) {
+    WhatIf::Life life = candidate.life;
+    PolicyWatch watch(policy, run.info.interval, candidate.fromStart);
+    const Readings readings = readingsOf(candidate.series, life.when, run.info.interval);
+    for (std::size_t i = 0; i < readings.size() && !life.breach; ++i)
+        life.breach = watch.read(readings.timeAt(i) - life.when.from, Bytes(readings.value[i]));
+    life.baseline = watch.baseline();
+
+    const Shape shape = shapeOf(
+        candidate.series, {run.info.interval, Sensitivity::Normal, candidate.fromStart, candidate.ended, life.when});
+    if (shape.readings > 0 && candidate.fromStart) {
+        life.warmUpEnd = shape.steady.from - life.when.from;
+        life.baselineInWarmUp = life.baseline && watch.baselineAge() <= *life.warmUpEnd + run.info.interval &&
+                                shape.baseline - *life.baseline > *policy.growth / 20;
+    }
+    if (life.breach)
+        return life;
+    const Growth* growth = shape.ongoingGrowth();
+    const auto ageAt = [&](Bytes level) {
+        return level <= shape.finalLevel ? life.when.length()
+               : growth ? life.when.length() + fromSeconds(double(level - shape.finalLevel) / growth->rate)
+                        : Time::max();
+    };
+    const Time age = std::min(policy.growth && life.baseline ? ageAt(*life.baseline + *policy.growth) : Time::max(),
+                              policy.size ? std::max(policy.age, ageAt(*policy.size)) : Time::max());
+    life.projectedAge = age < Time::max() ? std::optional(age) : std::nullopt;
+    return life;
+}
+
+} // namespace
+
+std::string Breach::text() const {
+    if (baseline)
+        return fmt::format("RSS reached {} at the age of {}, over its baseline of {} plus {}", formatSize(bytes),
+                           formatDuration(age), formatSize(*baseline), formatSize(threshold - *baseline));
+    return fmt::format("RSS was {} at the age of {}, over the {} allowed by then", formatSize(bytes),
+                       formatDuration(age), formatSize(threshold));
+}
+
+std::optional<Breach> PolicyWatch::read(Time age, Bytes bytes) {
+    if (m_policy.growth && m_policy.baselineReadings > 0) {
+        m_sum += double(bytes);
+        if (++m_readings == m_policy.baselineReadings) {
+            m_baseline = Bytes(m_sum / double(m_readings));
+            m_baselineAge = age;
+        }
+    } else if (m_policy.growth && m_nextEstimate <= kLastEstimate) {
+        m_past.append({age, bytes});
+        const std::size_t count = m_past.points().size();
+        // Once more before it fires, in case what looked like growth was warm-up.
+        if (count >= m_nextEstimate || (m_baseline && bytes > *m_baseline + *m_policy.growth)) {
+            m_nextEstimate = count + std::max<std::size_t>(count / 4, 2);
+            if (const Shape shape = shapeOf(m_past, {m_interval, Sensitivity::Normal, m_fromStart});
+                shape.judged || count >= 10 * kFewestReadingsToJudge) {
+                m_baseline = shape.baseline;
+                m_baselineAge = shape.steady.from;
+            }
+        }
+    }
+    if (m_baseline && bytes > *m_baseline + *m_policy.growth)
+        return Breach{"growth", age, bytes, *m_baseline + *m_policy.growth, m_baseline};
+    if (m_policy.size && age >= m_policy.age && bytes > *m_policy.size)
+        return Breach{"size", age, bytes, *m_policy.size};
+    return {};
+}
+
+WhatIf whatIf(const Run& run, const Report& report, const Policy& policy, const std::string& role) {
+    if (run.info.axis != Axis::Seconds)
+        throw Error("this run's axis is not time, so it says nothing about restarts", "Record it with Tidemark.");
+    WhatIf result;
+    std::map<std::string, std::pair<double, double>> lanes; // Restarts, and the seconds that they take.
+    for (const Candidate& candidate : candidatesOf(run, report, role)) {
+        const WhatIf::Life& life = result.lives.emplace_back(replay(run, policy, candidate));
+        const auto age = life.breach ? life.breach->age : life.projectedAge;
+        lanes[life.name].first += age.has_value();
+        lanes[life.name].second += toSeconds(std::max(age.value_or(life.when.length()), run.info.interval));
+    }
+    for (const auto& [name, lane] : lanes)
+        if (lane.first > 0 || report.verdict.growing)
+            result.restartsPerDay =
+                result.restartsPerDay.value_or(0) + 86400 * lane.first / std::max(lane.second, 1e-3);
+
+    const auto fired =
+        std::ranges::count_if(result.lives, [](const WhatIf::Life& life) { return life.breach.has_value(); });
+    const std::string generations = counted(std::ssize(result.lives), "generation");
+    const std::string perDay = fmt::format("about {:.{}f} restarts a day", result.restartsPerDay.value_or(0),
+                                           result.restartsPerDay < 10 ? 1 : 0);
+    result.summary = fired > 0 ? fmt::format("It would fire in {} of {}: {}.", fired, generations, perDay)
+                     : result.restartsPerDay > 0
+                         ? "It would not fire within this run; if things go on as they are, " + perDay + "."
+                     : result.restartsPerDay ? "It would never fire on this run."
+                                             : "It would not fire within this run, which is too short to project from.";
+    if (const auto early = std::ranges::count(result.lives, true, &WhatIf::Life::baselineInWarmUp))
+        result.warnings.push_back(fmt::format(
+            "The baseline falls inside warm-up in {} of {}, so starting up counts as growth. {}", early, generations,
+            policy.baselineReadings > 0 ? "Take it after warm-up instead."
+                                        : "Allow more growth, or use a size after an age."));
+    return result;
+}
+
+} // namespace tidemark

@@ -1,0 +1,32 @@
+// The series that describe a target's surroundings. They belong to the whole tree, except for kAddressLimit.
+#pragma once
+
+namespace tidemark::machine {
+
+inline constexpr const char* kDimension = "machine";
+
+inline constexpr const char* kTotal = "total";
+inline constexpr const char* kAvailable = "available";
+inline constexpr const char* kSwapUsed = "swap_used";
+inline constexpr const char* kSwapFree = "swap_free";
+inline constexpr const char* kZramStored = "zram_stored";
+inline constexpr const char* kZramUsed = "zram_used";
+inline constexpr const char* kZswapStored = "zswap_stored";
+inline constexpr const char* kZswapUsed = "zswap_used";
+inline constexpr const char* kCgroupUsage = "cgroup_usage";
+inline constexpr const char* kCgroupLimit = "cgroup_limit";
+inline constexpr const char* kCgroupHeld = "cgroup_held";
+inline constexpr const char* kCgroupHigh = "cgroup_high";
+inline constexpr const char* kCgroupSwapUsed = "cgroup_swap_used";
+inline constexpr const char* kCgroupSwapLeft = "cgroup_swap_left";
+inline constexpr const char* kAddressLimit = "address_space_limit";
+
+// Counters, from 0 at the start of the run.
+inline constexpr const char* kSwappedIn = "swapped_in";
+inline constexpr const char* kSwappedOut = "swapped_out";
+inline constexpr const char* kStalled = "stalled_us";
+inline constexpr const char* kCgroupStalled = "cgroup_stalled_us";
+inline constexpr const char* kOomKills = "oom_kills";
+inline constexpr const char* kCgroupOomKills = "cgroup_oom_kills";
+
+} // namespace tidemark::machine

@@ -1,0 +1,83 @@
+"""What the benchmarks share."""
+import contextlib
+import json
+import os
+import signal
+import statistics
+import subprocess
+import sys
+import time
+
+BUILD = os.path.abspath(sys.argv[1])
+TARGETS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "..", "targets")
+TIDEMARK = f"{BUILD}/bin/tidemark"
+MODEL = f"{BUILD}/tests/bench_model"
+MPROF = ["/usr/bin/python3", "-m", "mprof"]
+MIB = 1 << 20
+
+
+def run(command):
+    return subprocess.run(command, check=True, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+
+
+def numbers(command):
+    return [float(word) for word in run(command).stdout.split()]
+
+
+def recorded(command, *options):
+    return [TIDEMARK, "run", "-q", "--force", "-o", "run.tidemark", *options, "--", *command]
+
+
+def attached(pid, *options):
+    return [TIDEMARK, "attach", "-q", "--force", "-o", "run.tidemark", *options, str(pid)]
+
+
+def report():
+    return json.loads(run([TIDEMARK, "report", "run.tidemark", "--json"]).stdout)
+
+
+def row(name, figure, target="", met=None):
+    verdict = "" if met is None else "met" if met else "MISSED"
+    print(f"{name:<50} {figure:<58} {target:<26} {verdict}", flush=True)
+
+
+def seconds(command):
+    start = time.monotonic()
+    run(command)
+    return time.monotonic() - start
+
+
+def interleaved(commands, rounds=5):
+    """Median wall times. Taking turns spreads the machine's moods evenly."""
+    times = [[seconds(command) for command in commands] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*times)]
+
+
+@contextlib.contextmanager
+def running(command, says_ready=True):
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+    try:
+        if says_ready:
+            process.stdout.readline()
+        yield process
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def steady_cost(command, length=10, settling=3):
+    """The share of a core that a command uses once it has started up, and its peak RSS."""
+    def used():
+        tasks = f"/proc/{process.pid}/task"
+        return sum(int(open(f"{tasks}/{task}/schedstat").read().split()[0]) for task in os.listdir(tasks)) / 1e9
+
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    time.sleep(settling)
+    before = used()
+    time.sleep(length)
+    share = (used() - before) / length
+    with open(f"/proc/{process.pid}/status") as status:
+        peak = next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) * 1024
+    process.send_signal(signal.SIGINT)
+    process.wait()
+    return share, peak

@@ -1,0 +1,66 @@
+"""What the recorder costs, and the files that it writes."""
+import os
+
+from measuring import BUILD, MIB, MODEL, MPROF, TARGETS, attached, numbers, report, row, running, steady_cost
+
+SCRIPTED = f"{BUILD}/tests/scripted"
+
+
+def rate():
+    whole = report()
+    return whole["processes"][0]["readings"] / whole["duration_s"]
+
+
+def sampling():
+    for count in 100, 150, 1500:
+        with running([SCRIPTED, *["[", "input", "]"] * (count - 1), "ready", "input"]) as tree:
+            ours, memory = steady_cost(attached(tree.pid, "--no-pss"))
+            if count == 150:
+                tenth = ours
+                continue
+            peer, _ = steady_cost([*MPROF, "attach", "-M", "-o", f"{count}.dat", str(tree.pid)])
+        with open(f"{count}.dat") as lines:
+            times = [float(line.split()[2]) for line in lines if line.startswith("MEM")]
+        peer_rate = (len(times) - 1) / (times[-1] - times[0])
+        figure = f"{ours:.2%} of a core at {rate():.1f} Hz; mprof {peer:.1%} at {peer_rate:.1f} Hz"
+        if count == 100:
+            ratio = peer / peer_rate / (ours / rate())
+            row("100 processes, no PSS", f"{figure}: 1/{ratio:.0f}", "1/15 for each reading", ratio >= 15)
+        else:
+            row("1,500 processes, no PSS", figure, "10 Hz on at most 10%", ours <= 0.1 and rate() > 9.9)
+            row("  the recorder's memory", f"{memory / MIB:.1f} MiB", "under 30 MiB", memory < 30 * MIB)
+            row("  against 150", f"{ours / tenth:.1f} times the CPU", "at most 10 times", ours <= 10 * tenth)
+            size = os.path.getsize("run.tidemark") / count
+            row("  the file", f"{size:.0f} bytes for each idle process, however long")
+
+
+def single():
+    with running([f"{BUILD}/tests/service", "1", "1000"], says_ready=False) as target:
+        share, memory = steady_cost(attached(target.pid), settling=11)
+        row("One growing process at 10 Hz", f"{share:.2%} of a core, {memory / MIB:.1f} MiB", "under 0.2%", share < 0.002)
+        share, _ = steady_cost(attached(target.pid, "--interval", "1ms"), length=4, settling=1)
+        row("One growing process at 1 kHz", f"{rate():.0f} Hz on {share:.1%} of a core", "held", rate() > 990)
+
+
+def budget():
+    """The census may save up 3 s, so the long-run share shows only after that has been spent."""
+    script = f"import sys; sys.argv[1:] = ['many']; large = b'.' * (8 << 30); exec(open('{TARGETS}/objects.py').read())"
+    with running(["/usr/bin/python3", "-c", script]) as target:
+        bare, _ = steady_cost(attached(target.pid, "--no-pss"), length=5)
+        share, _ = steady_cost(attached(target.pid, "--python-objects"), length=120, settling=15)
+    row("PSS, mappings and census of an 8 GiB target", f"{share - bare:.2%} of a core, with RSS at {rate():.1f} Hz",
+        "at most 2%", share - bare <= 0.02 and rate() > 9.9)
+
+
+def storage():
+    size, early, late = numbers([MODEL, "week", "week.tidemark"])
+    row("A busy process's week at 10 Hz", f"{size / 1e6:.0f} MB, {size / 6_048_000:.1f} bytes a reading",
+        "150 MB, 20 bytes", size < 20 * 6_048_000)
+    row("  the writer's memory after a day, and a week", f"{early / MIB:.1f} and {late / MIB:.1f} MiB", "flat",
+        late < early + 2 * MIB)
+    size, took = numbers([MODEL, "churn", "churn.tidemark"])
+    row("A simulated day of heavy churn", f"{size / 1e6:.0f} MB; its last hour's change in {took * 1e3:.0f} ms",
+        "under 200 MB", size < 200e6)
+
+
+BENCHMARKS = sampling, single, budget, storage

@@ -1,0 +1,73 @@
+"""What it costs to look at a run."""
+import glob
+import os
+import statistics
+import time
+
+from measuring import BUILD, MIB, MODEL, MPROF, TIDEMARK, interleaved, numbers, recorded, row, run, running
+
+WINDOW = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1600x1000x24 -nolisten tcp",
+          f"{BUILD}/tests/bench_window"]
+
+
+def detection():
+    took = statistics.median(numbers([MODEL, "detect"])[0] for _ in range(5))
+    row("Findings in a million samples", f"{took:.2f} s", "under 0.5 s", took < 0.5)
+
+
+def frame_row(name, files):
+    frame = numbers([*WINDOW, *files])[3]
+    row(name, f"{frame * 1e3:.1f} ms at the 95th percentile", "16 ms", frame <= 0.016)
+
+
+def window():
+    os.environ["XDG_CONFIG_HOME"] = os.getcwd()
+    figures = []
+    for count in 1_000_000, 10_000_000:
+        run([MODEL, "long", "long.tidemark", str(count), "0"])
+        figures.append(numbers([*WINDOW, "long.tidemark"]))
+    pictured, analysed, memory, _ = figures[1]
+    row("Opening 10 million samples of one series", f"a picture in {pictured:.2f} s, findings in {analysed:.1f} s",
+        "picture under 0.5 s", pictured < 0.5)
+    row("  the viewer's peak memory", f"{memory / MIB:.0f} MiB", "under 250 MiB", memory < 250 * MIB)
+    ratios = [large / small for small, large in zip(*figures)]
+    row("  against 1 million", "{:.1f}, {:.1f} and {:.1f} times".format(*ratios), "at most 10 times", max(ratios) <= 10)
+
+    run([MODEL, "long", "groups.tidemark", "10000000", "10"])
+    frame_row("A frame of ten stacked groups, 10 million samples", ["groups.tidemark"])
+    frame_row("  compared with itself", ["groups.tidemark"] * 2)
+    with running([MODEL, "live", "live.tidemark", "10000000", "10"]):
+        time.sleep(1)
+        frame_row("  while it is being recorded", ["live.tidemark"])
+
+
+def picture():
+    os.environ["MPLBACKEND"] = "Agg"
+    ours = [TIDEMARK, "plot", "day.dat", "--force", "-o", "ours.png"]
+    for count in 8_640_000, 864_000:
+        with open("day.dat", "w") as day:
+            day.write("CMDLINE day\n")
+            day.writelines(f"MEM {100 + i / 1e4 + i % 3000 / 50:.6f} {1.7e9 + i / 10:.4f}\n" for i in range(count))
+        if count > 864_000:
+            [longer] = interleaved([ours], rounds=1)
+    took, peer = interleaved([ours, [*MPROF, "plot", "day.dat", "-o", "peer.png"]], rounds=3)
+    row("A day's mprof file to a PNG", f"{took:.2f} s; mprof plot {peer:.2f} s", "5 times faster", peer >= 5 * took)
+    row("  ten days", f"{longer / took:.1f} times as long", "at most 10 times", longer <= 10 * took)
+
+
+def stacks():
+    times = []
+    for count in "10000", "100000":
+        command = [f"{BUILD}/tests/many_stacks", count]
+        run(recorded(command, "--stacks=exact"))
+        times.append(min(numbers([MODEL, "range", "run.tidemark"])[0] for _ in range(3)))
+    row("Stacks for a range, of 100,000 distinct ones", f"{times[1] * 1e3:.0f} ms", "under 100 ms", times[1] < 0.1)
+    row("  against 10,000", f"{times[1] / times[0]:.1f} times as long", "at most n log n: 12.5", times[1] <= 12.5 * times[0])
+    run(["heaptrack", "-o", "many", *command])
+    ours, peer = interleaved([[TIDEMARK, "groups", "run.tidemark", "--by", "site"],
+                              ["heaptrack_print", *glob.glob("many.*")]], rounds=3)
+    row("  opening it and listing its sites", f"{ours:.2f} s; heaptrack_print {peer:.2f} s", "10 times faster",
+        peer >= 10 * ours)
+
+
+BENCHMARKS = detection, window, picture, stacks

@@ -1,0 +1,74 @@
+// Runs every block of the manual that is marked "sh". Those marked "shell" need a display, a server or root.
+#include "tests/support/programs.h"
+#include "tests/support/testing.h"
+
+#include <QDir>
+
+namespace tidemark::test {
+
+class ManualTest : public QObject {
+    Q_OBJECT
+
+    static QStringList pages() {
+        QStringList names{"README.md"};
+        for (const QString& name : QDir(sourceFile("docs")).entryList({"*.md"}))
+            names << "docs/" + name;
+        return names;
+    }
+
+private Q_SLOTS:
+    void itsCommandsWork_data() {
+        QTest::addColumn<QString>("script");
+        for (const QString& page : pages()) {
+            QString script;
+            for (const auto& block :
+                 QRegularExpression("```sh\n(.*?)```", QRegularExpression::DotMatchesEverythingOption)
+                     .globalMatch(readFile(sourceFile(page))))
+                script += block.captured(1);
+            if (!script.isEmpty())
+                QTest::newRow(qPrintable(page)) << script;
+        }
+    }
+    void itsCommandsWork() {
+        QFETCH(QString, script);
+        const QString folder = scratch("manual");
+        const QString prepare =
+            R"(mkdir "$0" && cd "$0" && cp "$1"/resources/examples/*.tidemark "$1"/tests/data/imports/* . &&
+            cp scheduler.tidemark before.tidemark && cp scheduler.tidemark after.tidemark &&
+            echo 'import time; kept = [time.sleep(0.1) or b"." * 99999 for _ in range(30)]' > app.py)";
+        QCOMPARE(runProgram({"sh", "-c", prepare, folder, sourceFile("")}).status, 0);
+        const Outcome outcome =
+            runProgram({"env", "-C", folder, "PATH=" + builtFile("bin") + ":/usr/bin:/bin", "sh", "-exc", script});
+        QVERIFY2(outcome.status == 0, qPrintable(outcome.err.right(600)));
+    }
+
+    void itsLinksLeadSomewhere() {
+        for (const QString& page : pages())
+            for (const auto& link : QRegularExpression(R"(\]\(([^)#:]+)[)#])").globalMatch(readFile(sourceFile(page))))
+                QVERIFY2(QFileInfo(sourceFile(page)).dir().exists(link.captured(1)),
+                         qPrintable(page + ": " + link.captured(1)));
+    }
+
+    void eachExampleShowsWhatItIsFor_data() {
+        QTest::addColumn<QString>("kinds");
+        QTest::newRow("forked_workers") << "copy_on_write";
+        QTest::newRow("scheduler") << "growth plateau notch";
+        QTest::newRow("profiler") << "growth restart";
+        QTest::newRow("sparse_matrix") << "plateau";
+        QTest::newRow("doubling_worker") << "doubling retained allocation_failed killed";
+    }
+    void eachExampleShowsWhatItIsFor() {
+        QFETCH(QString, kinds);
+        const QJsonObject report = reportOf(writeFile(
+            "example", readFile(sourceFile(QString("resources/examples/%1.tidemark").arg(QTest::currentDataTag())))));
+        for (const QString& kind : kinds.split(' '))
+            QVERIFY2(!findingsOf(report, kind).isEmpty(), qPrintable(kind));
+        QVERIFY(findingsOf(report, "oom_kill").isEmpty());
+    }
+};
+
+TIDEMARK_SUITE(ManualTest);
+
+} // namespace tidemark::test
+
+#include "manual_test.moc"

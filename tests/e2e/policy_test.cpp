@@ -1,0 +1,108 @@
+#include "model/core/units.h"
+#include "tests/support/programs.h"
+#include "tests/support/testing.h"
+
+#include <QJsonArray>
+#include <csignal>
+
+namespace tidemark::test {
+
+class PolicyTest : public QObject {
+    Q_OBJECT
+
+    static QStringList leaking(const QString& seconds) { return {builtFile("tests/service"), "10", seconds}; }
+
+    static bool waitForBreaches(const QString& file, int count) {
+        return waitForRecording(file, 0) &&
+               QTest::qWaitFor(
+                   [&] { return querySql(file, "SELECT count(*) FROM events WHERE kind = 'breach'").toInt() >= count; },
+                   kPatienceMs);
+    }
+
+private Q_SLOTS:
+    void aLeakIsRestartedWhereTheWhatIfSays_data() {
+        QTest::addColumn<QStringList>("rule");
+        QTest::newRow("mean of readings") << QStringList{"--restart-on-growth", "30MiB", "--baseline-readings", "5"};
+        QTest::newRow("after warm-up") << QStringList{"--restart-on-growth", "40MiB"};
+        QTest::newRow("size after an age") << QStringList{"--restart-on-size", "30MiB", "--after-age", "2"};
+    }
+    void aLeakIsRestartedWhereTheWhatIfSays() {
+        QFETCH(QStringList, rule);
+        const QStringList options{"--no-stacks", "--interval", "0.15"};
+        const QJsonObject whatIf =
+            runTidemark(QStringList{"policy", recordRun(leaking("6"), options), "--json"} + rule).json();
+        const double predicted = whatIf["generations"][0]["fires_s"].toDouble();
+        VERIFY_NEAR(whatIf["restarts_per_day"].toDouble(), 86400 / predicted, 10);
+
+        const QString file = scratch("guarded.tidemark");
+        Running guard(
+            tidemarkCommand(QStringList{"run", "-o", file} + options + rule + QStringList{"--"} + leaking("100")));
+        QVERIFY(waitForBreaches(file, 1) && waitForRecording(file, predicted + 1.5));
+        guard.signal(SIGTERM);
+        QCOMPARE(guard.finish().status, 128 + SIGTERM);
+        const QJsonObject report = reportOf(file);
+        const QJsonObject restart = findingsOf(report, "restart").value(0);
+        VERIFY_NEAR(restart["start_s"].toDouble(), predicted, 0.31);
+        VERIFY_CONTAINS(restart["summary"].toString(), "The policy fired: RSS");
+        QCOMPARE(report["processes"][0]["signal"], SIGTERM);
+        QVERIFY(report["processes"].toArray().size() >= 2);
+        QCOMPARE(findingsOf(report, "killed").size(), 1); // Only by our own signal at the end.
+    }
+
+    void aStubbornTreeIsKilledAndAStormBacksOff() {
+        const QString file = scratch("storm.tidemark");
+        Running guard(
+            tidemarkCommand({"run", "-o", file, "--restart-on-size", "15MiB", "--grace", "0.3", "--", "sh", "-c",
+                             "trap '' TERM; \"$0\" touch=20 sleep=60000; true", builtFile("tests/scripted")}));
+        QVERIFY(waitForBreaches(file, 4));
+        QCOMPARE(querySql(file, "SELECT DISTINCT signal FROM processes WHERE ended AND name = 'scripted'"), "9");
+        const QStringList times = querySql(file, "SELECT time_s FROM events WHERE kind = 'breach'").split('\n');
+        QVERIFY(times[3].toDouble() - times[2].toDouble() > 1.3);
+    }
+
+    void anAttachedTargetIsOnlyToldAbout() {
+        Running target(leaking("100"));
+        const QString told = scratch("told");
+        const QString file = scratch("$(touch pwned) attached.tidemark");
+        Running recorder(tidemarkCommand({"attach", "-o", file, "--restart-on-size", "30MiB", "--on-breach",
+                                          "echo \"$TIDEMARK_PID $TIDEMARK_THRESHOLD_BYTES $TIDEMARK_RUN\" >> " + told,
+                                          target.pidText()}));
+        QVERIFY(waitForBreaches(file, 1) && waitForRecording(file, 2.5));
+        QTRY_COMPARE_WITH_TIMEOUT(QString(readFile(told)), QString("%1 31457280 %2\n").arg(target.pidText(), file),
+                                  kPatienceMs);
+        QVERIFY(target.alive());
+    }
+
+    void aBaselineInsideWarmUpIsWarnedOf() {
+        const QString storm = sourceFile("tests/data/traces/perf_restart_storm.dat");
+        const QJsonObject early =
+            runTidemark({"policy", storm, "--restart-on-growth", "5MiB", "--baseline-readings", "1", "--json"}).json();
+        VERIFY_CONTAINS(early["warnings"][0].toString(), "inside warm-up");
+        const QString flat = sourceFile("tests/data/traces/idle_flat.dat");
+        VERIFY_CONTAINS(runTidemark({"policy", flat, "--restart-on-growth", "5MiB"}).out, "never fire");
+    }
+
+    void anAddressSpaceLimitIsForeseenAndAKillIsNoOom() {
+        const QString file = scratch("limited.tidemark");
+        Running recorder(
+            tidemarkCommand({"run", "-o", file, "--no-stacks", "--", "sh", "-c",
+                             "echo $$; ulimit -v 307200; exec \"$0\" 10 100", builtFile("tests/service")}));
+        const int pid = recorder.readLine().toInt();
+        QVERIFY(waitForRecording(file, 8));
+        kill(pid, SIGKILL);
+        VERIFY_CONTAINS(recorder.finish().err, "meets the address-space limit of 300 MiB");
+        const QJsonObject report = reportOf(file);
+        // 26 MiB at the start, and 10 more each second.
+        const QJsonObject forecast = findingsOf(report, "limit_approach").value(0)["evidence"].toObject();
+        QVERIFY(forecast["earliest_s"].toDouble() < 27.4 && forecast["latest_s"].toDouble() > 27.4 &&
+                forecast["latest_s"].toDouble() < 40);
+        QCOMPARE(findingsOf(report, "killed").size(), 1);
+        QCOMPARE(findingsOf(report, "oom_kill").size(), 0);
+    }
+};
+
+TIDEMARK_SUITE(PolicyTest);
+
+} // namespace tidemark::test
+
+#include "policy_test.moc"

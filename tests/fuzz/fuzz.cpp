@@ -1,0 +1,84 @@
+// One libFuzzer target for each reader of foreign bytes. TIDEMARK_FUZZ names the one to run.
+#include "model/analysis/group_rules.h"
+#include "model/formats/importers.h"
+#include "model/formats/mprof_import.h"
+#include "model/formats/open_run.h"
+#include "model/formats/report_json.h"
+#include "model/record/heap_stream.h"
+#include "model/record/wire.h"
+#include "model/store/chunk.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+namespace tidemark {
+namespace {
+
+Descriptor fileOf(std::string_view bytes) {
+    Descriptor file(memfd_create("input", MFD_ALLOW_SEALING));
+    file.write(bytes);
+    return file;
+}
+
+template <auto import>
+void fuzzImporter(std::string_view bytes) {
+    const Descriptor file = fileOf(bytes);
+    LineReader lines(fmt::format("/proc/self/fd/{}", file.number()));
+    const Run run = import(lines, {.sizeUnit = kKiB, .dateOrder = DateOrder::DayFirst});
+    reportJson(run, analyse(run));
+}
+
+void fuzzRecognition(std::string_view bytes) {
+    const Descriptor file = fileOf(bytes);
+    openRun(fmt::format("/proc/self/fd/{}", file.number()));
+}
+
+void fuzzRing(std::string_view bytes) {
+    constexpr std::size_t kRoom = 512 << 10;
+    const protocol::RingHeader header{.magic = protocol::kMagic, .head = std::min(bytes.size(), kRoom) / 8};
+    std::string content(reinterpret_cast<const char*>(&header), sizeof header);
+    content.append(bytes).resize(sizeof header + kRoom);
+    const Descriptor file = fileOf(content);
+    fcntl(file.number(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW);
+    StackPool pool;
+    HeapStream stream(0, RingReader::open(file), pool);
+    stream.drain({}, true);
+    stream.ledger().takeSnapshots(1s);
+}
+
+void fuzzWire(std::string_view bytes) {
+    std::string copy(bytes);
+    wire::decode(copy);
+}
+
+const std::map<std::string, std::function<void(std::string_view)>> kTargets = {
+    {"mprof", fuzzImporter<importMprof>},
+    {"heaptrack", fuzzImporter<importHeaptrack>},
+    {"massif", fuzzImporter<importMassif>},
+    {"psrecord", fuzzImporter<importPsrecord>},
+    {"pidstat", fuzzImporter<importPidstat>},
+    {"cylc", fuzzImporter<importCylc>},
+    {"table", fuzzImporter<importTable>},
+    {"any", fuzzRecognition},
+    {"ring", fuzzRing},
+    {"wire", fuzzWire},
+    {"rules", parseGroupRules},
+    {"chunk",
+     [](std::string_view bytes) {
+         unpackChunk({.timeUnit = 1000, .byteUnit = 4096, .usualStep = 100, .steps = std::string(bytes)});
+     }},
+};
+
+} // namespace
+} // namespace tidemark
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) try {
+    static const auto& target = tidemark::kTargets.at(std::getenv("TIDEMARK_FUZZ"));
+    target({data, size});
+    return 0;
+} catch (const std::runtime_error&) { // A message is the right answer to bad input.
+    return 0;
+} catch (const std::length_error&) {
+    return 0;
+}

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Usage: run.sh BUILD_FOLDER [SECONDS_EACH [TARGET...]]. An input that fails is left in the build folder.
+set -euo pipefail
+data=$(cd "$(dirname "$0")/../data" && pwd)
+cd "$1"
+seconds=${2:-120}
+targets=("${@:3}")
+((${#targets[@]})) || targets=(mprof heaptrack massif psrecord pidstat cylc table any ring wire rules chunk)
+for target in "${targets[@]}"; do
+    mkdir -p "corpus/$target"
+    echo "== $target"
+    TIDEMARK_FUZZ=$target tests/fuzz/fuzz -max_total_time="$seconds" -timeout=20 -max_len=6000 -verbosity=0 \
+        -print_final_stats=1 -artifact_prefix="$target-" "corpus/$target" "$data/imports" "$data/mprof"
+done

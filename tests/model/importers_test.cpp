@@ -1,0 +1,160 @@
+#include "model/analysis/report.h"
+#include "model/formats/open_run.h"
+#include "model/store/heap_tables.h"
+#include "tests/support/programs.h"
+#include "tests/support/testing.h"
+
+#include <QDir>
+#include <QJsonArray>
+#include <QJsonDocument>
+
+namespace tidemark::test {
+
+class ImportersTest : public QObject {
+    Q_OBJECT
+
+    static Run opened(const QByteArray& content, const ImportOptions& options = {}) {
+        return openRun(writeFile("file", content).toStdString(), options);
+    }
+    static QByteArray made(const QString& name) { return readFile(sourceFile("tests/data/imports/" + name)); }
+
+    /// "seconds=MiB ..." of the headline series.
+    static QString curveOf(const Run& run) {
+        QStringList points;
+        const Series total = totalOf(run, headlineMetric(run));
+        for (const Point& point : total.points())
+            points << (point.known() ? QString("%1=%2").arg(toSeconds(point.time)).arg(double(point.value) / kMiB)
+                                     : "gap");
+        return points.join(' ');
+    }
+
+private Q_SLOTS:
+    void tablesOfEveryLayoutGiveOneCurve_data() {
+        QTest::addColumn<QByteArray>("table");
+        const auto add = [](const char* name, const QByteArray& table) { QTest::newRow(name) << table; };
+        add("epoch", "time,rss_bytes\n1700000000,1572864\n1700000060,2097152\n1700000120,1310720000\n");
+        add("milliseconds",
+            "Time,\"memory (KiB)\"\n1700000000000,1536\n1700000060000,2048\n1700000120000,\"1,280,000\"\n");
+        add("Grafana", "sep=,\r\n\"Time\",\"api\"\r\n2026-01-31 23:59:00,1.50 MiB\r\n2026-02-01 00:00:00,2 "
+                       "MiB\r\n2026-02-01 00:01:00,1250 MiB\r\n");
+        add("decimal comma",
+            "Speicher\n\nZeit;RSS [MiB]\n31.01.2026 10:00;1,5\n31.01.2026 10:01;2,0\n31.01.2026 10:02;1.250,0\n");
+        add("zones", "t\tmem_mb\tcpu\n2026-01-01T12:00:00+02:00\t1.5\t3\n2026-01-01T10:01:00Z\t2\t4\n2026-01-01T05:02:"
+                     "00-0500\t1250\t5\n");
+        add("newest first", "elapsed (min)|size MiB\n2|1250\n1|2\n0|1.5\n");
+        add("month first",
+            "Date,Time,Memory\n1/13/2026,11:59:00 AM,1536K\n1/13/2026,12:00:00 PM,2M\n1/13/2026,12:01:00 PM,1250M\n");
+        add("ps", "  PID   RSS COMMAND\n23:59:00 41 1536 a b\n00:00:00 41 2048 a b\n00:01:00 41 1280000 a b\n");
+        add("date", "Fri Dec  4 09:00:00 UTC 2026 1536 kB\nFri Dec  4 09:01:00 UTC 2026 2048 kB\nFri Dec  4 09:02:00 "
+                    "UTC 2026 1280000 kB\n");
+        add("wide", "time,a (MiB),b (MiB)\n0,1,0.5\n60,1,1\n120,250,1000\n");
+        add("with a total", "time,a (MiB),b (MiB),total (MiB)\n0,1,0.5,1.5\n60,1,1,2\n120,250,1000,1250\n");
+        add("long", "name,time,MiB\na,0,1\nb,0,0.5\na,60,1\nb,60,1\nb,120,1000\na,120,250\n");
+    }
+    void tablesOfEveryLayoutGiveOneCurve() {
+        QFETCH(QByteArray, table);
+        const Run run = opened(table);
+        QCOMPARE(curveOf(run), "0=1.5 60=2 120=1250");
+        QVERIFY(run.textsOf(event::kNotSeen).empty());
+    }
+
+    void whatATableDoesNotSayIsAskedFor() {
+        const QByteArray table = "date,memory\n01/02/2026,5\n01/03/2026,6\n";
+        VERIFY_CONTAINS(errorOf([&] { opened(table); }), QRegularExpression("--unit .* and --date-order"));
+        QCOMPARE(opened(table, {.sizeUnit = kMiB, .dateOrder = DateOrder::MonthFirst}).info.duration, 24h);
+        QCOMPARE(opened(table, {.sizeUnit = kMiB, .dateOrder = DateOrder::DayFirst}).info.duration, 28 * 24h);
+    }
+
+    void badRowsAreNamedAndEmptyCellsAreGaps() {
+        const Run run = opened("t,MiB\n0,1\n1,\n2,3\n3,4x\n4,5\n5,6\n");
+        QCOMPARE(curveOf(run), "0=1 gap 2=3 4=5 5=6");
+        VERIFY_CONTAINS(run.textsOf(event::kNotSeen).at(0).c_str(), "line 5");
+        VERIFY_CONTAINS(errorOf([] { opened("Dear Sir,\nin 2026, 5 things happened.\n"); }), "nor in a format");
+    }
+
+    void psrecordAndCylcGiveTheirOwnFigures() {
+        for (const char* name : {"psrecord.csv", "psrecord_plain.log", "psrecord_io.log"}) {
+            const bool csv = QString(name).endsWith("csv");
+            double highest = 0;
+            for (const QByteArray& row : made(name).split('\n'))
+                highest = std::max(highest, row.simplified().split(csv ? ',' : ' ').value(csv ? 3 : 2).toDouble());
+            VERIFY_NEAR(outline(opened(made(name))).peak->at.value, highest * kMiB, 1);
+        }
+        const QByteArray log = made("cylc.flow.main_loop.log_memory.json");
+        const QJsonArray rows = QJsonDocument::fromJson(log).array();
+        const Run run = opened(log);
+        QCOMPARE(totalOf(run, Metric::Heap).points().back().value, rows.last()[1]["total"].toInteger());
+        QCOMPARE(run.series.at({"reported", "config", ProcessId(1)}).points()[1].value,
+                 rows[1][1]["config"].toInteger());
+        QVERIFY(!run.has("reported", "total"));
+        QCOMPARE(opened(log.left(log.size() / 2)).textsOf(event::kNotSeen).size(), 1);
+        QCOMPARE(
+            curveOf(opened(
+                R"j({"times":[1e9,1000000005],"objects":{"x":[1,2]},"size":{"x":[1,2],"data_store_mgr (total)":[1048576,2097152]}})j")),
+            "0=1 5=2");
+    }
+
+    void pidstatIsReadInAnyLocale() {
+        for (const auto& [first, second, size] :
+             {std::tuple("11:59:59 PM", "12:00:01 AM", "2048"), {"23时59分59秒", "00时00分01秒", "2,0M"}})
+            QCOMPARE(
+                curveOf(opened(
+                    QString(
+                        "Linux 6.1 (h) \t12/31/2026 \t_x86_64_\n\n%1 UID PID minflt/s majflt/s VSZ RSS %MEM Command\n"
+                        "%1 0 7 0,00 0,00 9000 1024 0,1 my app\n\n%2 UID PID %usr Command\n%2 0 7 5,0 my app\n\n"
+                        "%2 UID PID minflt/s majflt/s VSZ RSS %MEM Command\n%2 0 7 0,00 0,00 9000 %3 0,1 my app\n"
+                        "Average: 0 7 0,00 0,00 9000 99999 0,1 my app\n")
+                        .arg(first, second, size)
+                        .toUtf8())),
+                "0=1 2=2");
+    }
+
+    void compressedFilesOpenAndCutOnesWarn() {
+        const QString plain = sourceFile("tests/data/traces/node_sawtooth.dat");
+        for (const char* tool : {"gzip", "zstd", "bzip2", "xz"}) {
+            const QString packed = scratch("packed");
+            runProgram(
+                {"sh", "-c", R"({ head -n 300 "$1" | $0; tail -n +301 "$1" | $0; } > "$2")", tool, plain, packed});
+            QCOMPARE(curveOf(openRun(packed.toStdString())), curveOf(openRun(plain.toStdString())));
+            VERIFY_CONTAINS(opened(readFile(packed).chopped(40)).textsOf(event::kNotSeen).back().c_str(), "cut short");
+        }
+        const QString bomb = scratch("bomb");
+        runProgram({"sh", "-c", "yes CMDLINE | head -n 1 | cat - /dev/zero | head -c 9M | zstd > \"$0\"", bomb});
+        VERIFY_CONTAINS(errorOf([&] { openRun(bomb.toStdString()); }), "longer than 4 MiB");
+    }
+
+    void publicSamplesAgreeWithAnIndependentParser() {
+        const QDir samples(sourceFile("../shared/samples/public"));
+        if (!samples.exists())
+            QSKIP("the public samples are not part of the project");
+        for (const QString& name : samples.entryList({"massif.out.?"})) {
+            const QJsonObject expected = QJsonDocument::fromJson(readFile(samples.filePath(name + ".json"))).object();
+            const Run run = openRun(samples.filePath(name).toStdString());
+            QCOMPARE(run.info.axis == Axis::Seconds, expected["time_unit"] == "ms");
+            QVERIFY(run.textsOf(event::kNotSeen).empty());
+            Bytes highest = 0;
+            QJsonObject lastDetailed;
+            for (const QJsonObject& snapshot : objectsOf(expected["snapshots"])) {
+                highest =
+                    std::max<Bytes>(highest, snapshot["mem_heap"].toInteger() + snapshot["mem_heap_extra"].toInteger() +
+                                                 snapshot["mem_stack"].toInteger());
+                lastDetailed = snapshot["heap_tree"].isObject() ? snapshot : lastDetailed;
+            }
+            QCOMPARE(outline(run).peak->at.value, highest);
+            Bytes inStacks = 0;
+            for (const auto& entry : run.heap ? HeapReader("").answer(run, {.range = {{}, run.info.duration}}).entries
+                                              : HeapProfile().entries)
+                inStacks += entry.amount.bytes;
+            QCOMPARE(inStacks, lastDetailed["mem_heap"].toInteger());
+        }
+        QVERIFY(openRun(samples.filePath("pidstat_wide.out").toStdString()).has(Metric::Rss));
+        VERIFY_CONTAINS(errorOf([&] { openRun(samples.filePath("pidstat_cpu_only.out").toStdString()); }),
+                        "no memory column");
+    }
+};
+
+TIDEMARK_SUITE(ImportersTest);
+
+} // namespace tidemark::test
+
+#include "importers_test.moc"

@@ -1,0 +1,96 @@
+#include "ui/state/compare_session.h"
+
+#include "model/core/error.h"
+#include "ui/state/qt_text.h"
+
+namespace tidemark {
+
+/// Lets dragging and a change of view skip the analysis. Only the one running job uses it.
+struct CompareSession::Cache {
+    Compared compute(CompareChoices choices, const std::vector<Snapshot>& snapshots) {
+        std::vector<std::shared_ptr<const Run>> latest;
+        latest.reserve(snapshots.size());
+        for (const Snapshot& snapshot : snapshots)
+            latest.push_back(snapshot.run);
+        Compared result;
+        for (const Snapshot& snapshot : snapshots)
+            if (!choices.dimension.empty() && !hasDimension(*snapshot.run, dimensionNamed(choices.dimension)))
+                choices.dimension.clear();
+        if (latest != runs || choices.sides != used.sides || choices.dimension != used.dimension ||
+            choices.at != used.at) {
+            const std::vector<std::string> names = namesOf(choices.sides);
+            runs.clear();
+            sides.clear();
+            for (std::size_t i = 0; i < names.size(); ++i)
+                sides.push_back(
+                    sideOf(choices.sides[i], names[i], snapshots[i].run, Sensitivity::Normal, snapshots[i].report));
+            comparison = std::make_shared<Comparison>(
+                compare(sides[0], sides[1], choices.dimension.empty() ? nullptr : &dimensionNamed(choices.dimension),
+                        choices.at, heapAnswersOf(choices.sides, sides)));
+            runs = latest;
+            used = choices;
+        }
+        try {
+            align(sides, choices.alignment);
+        } catch (const Error& error) {
+            result.problem = asSentence(qs(error.what()));
+            choices.alignment = {};
+        }
+        result.comparison = comparison;
+        result.shown = comparedScenes(sides, {.dimension = choices.dimension}, choices.alignment, choices.mode);
+        result.marks = marksInAll(sides);
+        return result;
+    }
+
+    std::vector<std::shared_ptr<const Run>> runs;
+    CompareChoices used;
+    std::vector<Side> sides;
+    std::shared_ptr<const Comparison> comparison;
+};
+
+CompareSession::CompareSession(std::vector<SideRequest> sides)
+    : m_choices{std::move(sides)}, m_cache(std::make_shared<Cache>()) {
+    m_choices.mode = m_choices.sides.size() > 2 ? CompareMode::Overlay : CompareMode::SideBySide;
+    connect(&m_job, &LatestJob::failed, this, &CompareSession::failed);
+    openRuns();
+}
+
+void CompareSession::openRuns() {
+    std::erase_if(m_runs, [&](const auto& run) {
+        return std::ranges::find(m_choices.sides, run.first, &SideRequest::path) == m_choices.sides.end();
+    });
+    for (const SideRequest& side : m_choices.sides) {
+        std::unique_ptr<RunSession>& run = m_runs[side.path];
+        if (!run) {
+            run = std::make_unique<RunSession>(QFile::decodeName(side.path.c_str()), false);
+            connect(run.get(), &RunSession::updated, this, &CompareSession::recompute);
+            const auto giveUp = [this, path = side.path](const QString& message) {
+                if (m_choices.sides.size() > 2)
+                    editChoices([&](CompareChoices& choices) {
+                        std::erase_if(choices.sides, [&](const SideRequest& s) { return s.path == path; });
+                    });
+                Q_EMIT failed(message);
+            };
+            connect(run.get(), &RunSession::failed, this, giveUp, Qt::QueuedConnection);
+        }
+        run->view().editOptions([&](SceneOptions& options) { options.dimension = m_choices.dimension; });
+    }
+    recompute();
+}
+
+void CompareSession::recompute() {
+    std::vector<Snapshot> snapshots;
+    for (const SideRequest& side : m_choices.sides) {
+        snapshots.push_back(m_runs.at(side.path)->snapshot());
+        if (!snapshots.back().analysed || snapshots.back().options.dimension != m_choices.dimension)
+            return;
+    }
+    m_job.request([this, cache = m_cache, choices = m_choices, snapshots](const std::stop_token&) {
+        return [this, compared = cache->compute(choices, snapshots)] {
+            m_compared = compared;
+            Q_EMIT updated();
+        };
+    });
+}
+
+} // namespace tidemark

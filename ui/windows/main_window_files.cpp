@@ -1,0 +1,127 @@
+// The main window's work with files: choosing, comparing, saving and exporting.
+#include "model/formats/export.h"
+#include "model/formats/report_text.h"
+#include "model/store/run_file.h"
+#include "ui/state/qt_text.h"
+#include "ui/windows/export_dialog.h"
+#include "ui/windows/main_window.h"
+#include "ui/windows/messages.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QFileDialog>
+#include <QSettings>
+#include <QStatusBar>
+
+namespace tidemark {
+
+void MainWindow::chooseFiles(const QString& title, const std::function<void(const QStringList&)>& then) {
+    auto* dialog = new QFileDialog(this, title, QSettings().value("open/folder", recordingsFolder()).toString(),
+                                   "All files (*);;Runs (*.tidemark)");
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setFileMode(QFileDialog::ExistingFiles);
+    connect(dialog, &QFileDialog::filesSelected, this, [then](const QStringList& paths) {
+        QSettings().setValue("open/folder", QFileInfo(paths.front()).absolutePath());
+        then(paths);
+    });
+    dialog->open();
+}
+
+void MainWindow::compareWith(const QStringList& paths) {
+    std::vector<SideRequest> sides;
+    if (m_session && m_session->snapshot())
+        sides.push_back({pathOf(m_session->path())});
+    for (const QString& path : paths)
+        sides.push_back({pathOf(QFileInfo(path).absoluteFilePath())});
+    if (m_comparison) {
+        m_comparison->session().editChoices([&](CompareChoices& choices) {
+            choices.sides.insert(choices.sides.end(), sides.begin(), sides.end());
+            choices.mode = CompareMode::Overlay;
+        });
+    } else if (sides.size() == 1 && !paths.isEmpty()) {
+        open(paths.front());
+    } else if (sides.size() > 1) {
+        compare(std::move(sides));
+    }
+}
+
+void MainWindow::compareSelection() {
+    const auto selection = m_session->view().viewport().selection;
+    if (!selection || selection->from == selection->to)
+        return showProblem(this, "Select a range on the timeline first.");
+    const auto first = std::exchange(m_firstRange, selection);
+    if (!first || first == selection)
+        return statusBar()->showMessage("  Now select the second range, and choose Compare ranges again.", 15'000);
+    const std::string path = pathOf(m_session->path());
+    m_firstRange.reset();
+    statusBar()->clearMessage();
+    another().compare({{path, {}, first}, {path, {}, selection}});
+}
+
+void MainWindow::saveAs(const std::function<void(MainWindow&)>& then) {
+    const QFileInfo source(m_session->path());
+    auto* dialog = new QFileDialog(this, "Save as a run",
+                                   QDir::home().filePath(source.completeBaseName() + ".tidemark"), "Runs (*.tidemark)");
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix("tidemark");
+    connect(dialog, &QFileDialog::fileSelected, m_session.get(), [this, then](const QString& path) {
+        const auto save = [target = pathOf(path), snapshot = m_session->snapshot()](const std::string& original) {
+            requireDifferentFiles(original, target);
+            snapshot.isRunFile ? copyRun(original, target, Overwrite::Yes)
+                               : saveRun(target, *snapshot.run, Overwrite::Yes);
+        };
+        m_session->change(save, [this, path, then] {
+            MainWindow& window = open(path);
+            if (then)
+                connect(
+                    window.session(), &RunSession::updated, &window, [&window, then] { then(window); },
+                    Qt::SingleShotConnection);
+        });
+    });
+    dialog->open();
+}
+
+void MainWindow::exportPicture() {
+    auto* dialog = m_comparison
+                       ? new ExportDialog(m_comparison->pictures(), "comparison", this)
+                       : new ExportDialog(m_view->pictures(), QFileInfo(m_session->path()).completeBaseName(), this);
+    connect(dialog, &ExportDialog::saved, this,
+            [this](const QString& path) { statusBar()->showMessage("  Saved " + path, 6000); });
+    dialog->open();
+}
+
+void MainWindow::exportData(const Exporter& exporter) {
+    const QString name = QFileInfo(m_session->path()).completeBaseName() + "." + exporter.ending;
+    auto* dialog = new QFileDialog(this, QString("Export: ") + exporter.label, QDir::home().filePath(name));
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    connect(dialog, &QFileDialog::fileSelected, m_session.get(), [this, &exporter](const QString& path) {
+        const auto write = [&exporter, target = pathOf(path), snapshot = m_session->snapshot(),
+                            question = m_view->stacksQuestion()](const std::string& source) {
+            requireDifferentFiles(source, target);
+            if (exporter.ofStacks)
+                requireDimension(*snapshot.run, dimensionNamed("site"));
+            writeAtomically(
+                target,
+                exporter.ofStacks
+                    ? exporter.ofStacks(HeapReader(source).answer(*snapshot.run, question))
+                    : exporter.ofRun(snapshot.isRunFile ? openRun(source, {}, {.everything = true}) : *snapshot.run),
+                Overwrite::Yes);
+        };
+        m_session->change(write, [this, path] { statusBar()->showMessage("  Saved " + path, 6000); });
+    });
+    dialog->open();
+}
+
+void MainWindow::copyReport() {
+    const auto text = std::make_shared<std::string>();
+    m_session->change([text, snapshot = m_session->snapshot()](
+                          const std::string&) { *text = reportMarkdown(*snapshot.run, *snapshot.report); },
+                      [this, text] {
+                          QApplication::clipboard()->setText(qs(*text));
+                          statusBar()->showMessage("  The report is on the clipboard, as Markdown.", 6000);
+                      });
+}
+
+} // namespace tidemark
