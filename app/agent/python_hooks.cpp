@@ -38,8 +38,12 @@ ByteSampler smallObjects{};
 /// countdown has no memory. For small ones, the hooks below must look away.
 template <typename Allocate>
 [[gnu::noinline]] void* sampled(std::size_t size, Allocate allocate) {
-    if (size > python::kLargestSmallObject)
-        return allocate();
+    if (size > python::kLargestSmallObject) {
+        self.forPython = true;
+        void* large = allocate();
+        self.forPython = false;
+        return large;
+    }
     const bool wasBusy = std::exchange(self.busy, true);
     void* block = allocate();
     self.busy = wasBusy;
@@ -62,10 +66,13 @@ void* objectCalloc(void* context, std::size_t count, std::size_t each) {
 }
 
 void* objectRealloc(void* context, void* old, std::size_t size) {
-    // Should the call fail, the block is missing from then on. That understates, and never looks like a leak.
-    if (sampledBlocks.mayContain(old))
-        noteFree(old);
-    return sampled(size, [=] { return pymalloc.realloc(context, old, size); });
+    // The hook on realloc keeps a large block if the call fails. A small one cannot be reused before we have
+// reported it, as this thread holds the interpreter's lock.
+const bool large = size > python::kLargestSmallObject;
+if (!large && sampledBlocks.mayContain(old)) noteFree(old);
+void* block = sampled(size, [=] { return pymalloc.realloc(context, old, size); });
+if (large && block && block != old && sampledBlocks.mayContain(old)) noteFree(old);
+return block;
 }
 
 [[gnu::noinline]] void freeSampledObject(void* context, void* block) {

@@ -80,7 +80,7 @@ bool send(Record type, std::initializer_list<Word> words) {
 
 bool fromAllocator(const void* caller) {
     const auto address = reinterpret_cast<std::uintptr_t>(caller);
-    return allocatorCode.contains(address) || stacks.ownCode().contains(address);
+    return allocatorCode.contains(address) || (stacks.ownCode().contains(address) && !self.forPython);
 }
 
 bool sendWithStack(Record type, const void* address, std::size_t size, Word interval, const void* caller) {

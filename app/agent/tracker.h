@@ -16,7 +16,8 @@ struct ThreadState {
     std::uint32_t id;
     std::uint32_t samples;
     std::uint32_t forkNumber;
-    bool busy; ///< Inside the agent, so a signal handler's allocation is passed over.
+    bool forPython; ///< A call to malloc that seems to come from the agent is pymalloc's, which made a tail call.
+    bool busy;      ///< Inside the agent, so a signal handler's allocation is passed over.
 };
 
 #pragma GCC visibility push(hidden)

@@ -42,7 +42,11 @@ Time lastReadingOf(const Run& run, ProcessId process) {
     process = lastOfSubstance(run, process);
     const Series rss = totalOf(run, Metric::Rss, process);
     const auto last = lastKnown(rss);
-    // An unfinished run has not yet stored the repeats of its last value.
+    // PSS is read less often. Once a process has left, the last total no longer matches its parts.
+const auto shared = process == ProcessId::Tree && isTree(run) ? lastKnown(run.seriesOf(Metric::Pss, process)) : std::nullopt;
+if (last && shared && std::ranges::any_of(run.processes, [&](const Process& p) { return p.ended && !isTiny(p) && p.life.to >= shared->time && p.life.to < last->time; }))
+return shared->time;
+// An unfinished run has not yet stored the repeats of its last value.
     return !last ? run.info.duration : run.info.complete || !rss.points().back().known() ? last->time : rss.end();
 }
 

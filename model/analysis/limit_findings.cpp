@@ -12,6 +12,8 @@ namespace {
 
 /// Nobody plans further ahead on a memory curve.
 constexpr Time kHorizon = 30 * 24h;
+/// Any leak fills the machine some day. That is worth saying only within this many lengths of the run.
+constexpr int kMachineHorizonRuns = 100;
 /// The verdict mentions a limit that is this near, in lengths of the run.
 constexpr int kNearRuns = 10;
 /// Stalls count from this share of the time, and from this much in one stretch.
@@ -30,7 +32,9 @@ std::optional<Finding> approachAt(const Run& run, Time moment, double rate, doub
     };
     const auto forecast =
         forecastOf(reading, run.seriesOf(Metric::Virtual, largest->id).valueAt(moment), rate, rateError);
-    if (!forecast || forecast->soonest > kHorizon)
+    if (!forecast || forecast->soonest > (forecast->kind == std::string_view("machine")
+                                              ? std::min(kHorizon, kMachineHorizonRuns * run.info.duration)
+                                              : kHorizon))
         return {};
     return Finding{FindingKind::LimitApproach,
                    ProcessId::Tree,

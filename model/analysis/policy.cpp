@@ -118,8 +118,14 @@ std::optional<Breach> PolicyWatch::read(Time age, Bytes bytes) {
             m_nextEstimate = count + std::max<std::size_t>(count / 4, 2);
             if (const Shape shape = shapeOf(m_past, {m_interval, Sensitivity::Normal, m_fromStart});
                 shape.judged || count >= 10 * kFewestReadingsToJudge) {
-                m_baseline = shape.baseline;
-                m_baselineAge = shape.steady.from;
+                // A start that has only just slowed down is not yet recognised as warm-up. Half way is then a safer
+                // level.
+                const Time middle = (shape.steady.from + age) / 2;
+                const Bytes halfWay = m_past.valueAt(middle).value_or(bytes);
+                const bool slowed =
+                    m_fromStart && halfWay - shape.baseline > std::max(*m_policy.growth / 10, 2 * (bytes - halfWay));
+                m_baseline = slowed ? halfWay : shape.baseline;
+                m_baselineAge = slowed ? middle : shape.steady.from;
             }
         }
     }

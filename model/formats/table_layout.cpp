@@ -180,7 +180,8 @@ std::pair<TableLayout, std::size_t> layoutWith(char separator, std::span<const s
         const std::string_view line = trimmed(lines[i]);
         Cells names = table.cellsOf(line.substr(line.starts_with('#')));
         // A command has blanks in it, and a loop over ps has no heading for its time.
-        if (separator == ' ' && names.size() + 1 == table.width && std::ranges::find(names, "RSS") != names.end())
+        if (separator == ' ' && names.size() < table.width && std::ranges::find(names, "RSS") != names.end() &&
+            !nameHasAny(names.front(), {"time", "date", "timestamp"}))
             names.insert(names.begin(), "time");
         if (separator == ' ' && names.size() > 2 && names.size() < table.width &&
             nameHasAny(names.back(), {"command", "cmd", "args"}))

@@ -22,7 +22,7 @@ std::optional<Census> takeCensus(int pid, const Interpreter& interpreter, const 
         return {};
     Objects objects(interpreter, memory);
     const Bytes room = memoryLeftFor(Proc(), getpid()).value_or(4 * kGiB) / 4;
-    const ObjectGraph graph = readGraph(objects, runtime, std::min<Bytes>(room / kCostOfAnObject, 1 << 28), stop);
+    const ObjectGraph graph = readGraph(objects, runtime, std::min<Bytes>(room / kCostOfAnObject, 1 << 27), stop);
     const Ownership ownership = ownersOf(objects, graph, runtime);
 
     struct Sum {

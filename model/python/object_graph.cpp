@@ -15,7 +15,7 @@ public:
     Node discover(Address address) {
         std::uint32_t* note = m_memory.note(address);
         if (!note || *note != 0)
-            return note && graph.addresses[*note] == address ? *note : 0;
+            return note ? nodeIn(*note, address) : 0;
         const auto type = m_objects.typeIndexOf(address);
         // Built-in types are part of the binary, not of the heap.
         if (!type || (m_objects.types()[*type].form == Form::Type &&
@@ -23,7 +23,8 @@ public:
             return 0;
         graph.addresses.push_back(address);
         graph.types.push_back(*type);
-        return *note = graph.addresses.size() - 1;
+        *note = noteOf(graph.addresses.size() - 1, address);
+        return graph.addresses.size() - 1;
     }
 
     /// Following the collector's links from every object walks all of its lists, the frozen one included, and
@@ -64,6 +65,13 @@ ObjectGraph readGraph(Objects& objects, const RuntimeState& runtime, std::size_t
     // exactly changes between bug-fix releases.
     const Address searched = objects.layout().hasOffsetTable ? 8192 : 1280;
     GraphReader reader(objects);
+    // Address space costs nothing until it is touched, and growing would copy.
+    const std::size_t expected = std::min<std::size_t>(mostObjects, 1 << 23);
+    reader.graph.addresses.reserve(expected);
+    reader.graph.types.reserve(expected);
+    reader.graph.sizes.reserve(expected);
+    reader.graph.edges.ends.reserve(expected);
+    reader.graph.edges.targets.reserve(2 * expected);
     for (const Address interpreter : runtime.interpreters) {
         for (Address field = interpreter; field < interpreter + searched; field += 8) {
             reader.discover(objects.memory().word(field));

@@ -16,6 +16,15 @@ struct ObjectGraph {
     Edges edges;
 };
 
+/// A note covers sixteen bytes, so it also says in which half its object begins.
+inline std::uint32_t noteOf(Node node, Address address) {
+    return node << 4 | (address & 15);
+}
+
+inline Node nodeIn(std::uint32_t note, Address address) {
+    return (note & 15) == (address & 15) ? note >> 4 : 0;
+}
+
 /// Throws if there are more than `mostObjects`, or if it is stopped.
 ObjectGraph readGraph(Objects& objects, const RuntimeState& runtime, std::size_t mostObjects,
                       const std::stop_token& stop);

@@ -32,7 +32,7 @@ private:
 
     Node nodeAt(Address address) {
         const std::uint32_t* note = m_objects.memory().note(address);
-        return note && *note != 0 && m_graph.addresses[*note] == address ? *note : 0;
+        return note ? nodeIn(*note, address) : 0;
     }
     const Type& typeOf(Node node) const { return m_objects.types()[m_graph.types[node]]; }
     std::string moduleName(const std::string& name) const {

@@ -15,6 +15,15 @@ namespace {
 
 constexpr Address kPage = 4096;
 
+/// Zeroed, and in huge pages where there are any: faults would otherwise be a third of a census.
+void* reserveZeros(std::size_t bytes) {
+    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        throw Error("the recorder has no memory for a census");
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
 } // namespace
 
 std::vector<Mapping> mappingsOf(int pid) {
@@ -43,16 +52,13 @@ TargetMemory::TargetMemory(int pid) : m_pid(pid), m_memory(Descriptor::openToRea
                     "tidemark doctor PID says what would help.");
     m_pagemap = Descriptor::openToRead(Proc().path(pid, "pagemap"));
     m_mappings = mappingsOf(pid);
-    void* copy = mmap(nullptr, kMostBlocks * kBlockBytes, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (copy == MAP_FAILED)
-        throw Error("the recorder has no memory for a census");
-    madvise(copy, kMostBlocks * kBlockBytes, MADV_HUGEPAGE);
-    m_copy = static_cast<std::uint64_t*>(copy);
+    m_copy = static_cast<std::uint64_t*>(reserveZeros(kMostBlocks * kBlockBytes));
 }
 
 TargetMemory::~TargetMemory() {
     munmap(m_copy, kMostBlocks * kBlockBytes);
+    for (std::uint32_t* slab : m_noteSlabs)
+        munmap(slab, kMostBlocks * kBlockBytes / 4);
 }
 
 const Mapping* TargetMemory::mappingFrom(Address address) const {
@@ -88,7 +94,10 @@ TargetMemory::Block TargetMemory::load(Address number) {
     if (block.words)
         return block;
 
-    const std::size_t slot = m_loads++ % kMostBlocks;
+    // Fresh pages cost more than reading a block again, so the copy grows only when blocks keep coming back.
+    if (++m_loads > 3 * m_noted + m_slots && m_slots < kMostBlocks)
+        m_slots *= 2;
+    const std::size_t slot = m_slotOwners.size() < m_slots ? m_slotOwners.size() : m_evictions++ % m_slots;
     if (slot == m_slotOwners.size()) {
         m_slotOwners.push_back(number);
     } else {
@@ -96,7 +105,10 @@ TargetMemory::Block TargetMemory::load(Address number) {
         m_blocks.find(evicted)->words = nullptr;
         m_recent[evicted % m_recent.size()] = {};
     }
-    block = {number, m_copy + slot * kBlockBytes / 8, block.notes ? block.notes : m_notes.emplace_back().data()};
+    if (!block.notes && m_noted % kMostBlocks == 0)
+        m_noteSlabs.push_back(static_cast<std::uint32_t*>(reserveZeros(kMostBlocks * kBlockBytes / 4)));
+    block = {number, m_copy + slot * kBlockBytes / 8,
+             block.notes ? block.notes : m_noteSlabs.back() + m_noted++ % kMostBlocks * kBlockBytes / 16};
     fill(block);
     return *m_blocks.find(number) = block;
 }

@@ -64,7 +64,7 @@ public:
 
 private:
     static constexpr Address kBlockBytes = 16384;
-    /// Bounds our copy at 256 MiB. Beyond that, the oldest blocks are read again when they are needed.
+    /// Our copy is 32 to 256 MiB. Beyond that, the oldest blocks are read again when they are needed.
     static constexpr std::size_t kMostBlocks = 16384;
 
     struct Block {
@@ -92,9 +92,12 @@ private:
     std::map<std::string, Descriptor> m_files;
     std::vector<Block> m_recent = std::vector<Block>(4096);
     AddressMap<Block> m_blocks;
-    std::deque<std::array<std::uint32_t, kBlockBytes / 16>> m_notes;
+    std::vector<std::uint32_t*> m_noteSlabs; ///< Each serves kMostBlocks blocks.
+    std::size_t m_noted = 0;
     std::vector<Address> m_slotOwners;
     std::size_t m_loads = 0;
+    std::size_t m_evictions = 0;
+    std::size_t m_slots = kMostBlocks / 8;
     std::uint64_t* m_copy = nullptr;
     int m_mapReloadsLeft = 16;
     std::int64_t m_pagesInSwap = 0;

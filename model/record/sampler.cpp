@@ -31,7 +31,8 @@ WatchedProcess* Sampler::member(int pid) {
     return found == m_byPid.end() ? nullptr : found->second;
 }
 
-WatchedProcess* Sampler::adopt(const ProcStat& stat, int parentPid, bool bornInRun) {
+WatchedProcess* Sampler::adopt(const ProcStat& stat, int parentPid, bool bornInRun, Time notBefore) {
+const Time born = std::max(m_tick.time, notBefore);
     auto handle = ProcessHandle::open(m_proc, stat);
     if (!handle)
         return nullptr;
@@ -41,7 +42,7 @@ WatchedProcess* Sampler::adopt(const ProcStat& stat, int parentPid, bool bornInR
                &m_members.emplace_back(m_journal, m_proc, std::move(*handle), stat,
                                        Process{.id = ProcessId(++m_processCount),
                                                .parent = parent ? parent->process().id : ProcessId::Tree,
-                                               .life = {m_tick.time, m_tick.time},
+                                               .life = {born, born},
                                                .bornInRun = bornInRun});
 }
 
@@ -80,7 +81,7 @@ void Sampler::addRoot(const ProcStat& stat) {
         m_totalPss.openGap(m_journal);
     }
     beginGeneration(stat);
-    if (const WatchedProcess* root = member(stat.pid) ? nullptr : adopt(stat, stat.parentPid, m_options.launched))
+    if (const WatchedProcess* root = member(stat.pid) ? nullptr : adopt(stat, stat.parentPid, m_options.launched, m_tick.number > 0 ? m_duration + 1us : 0us))
         m_roots.push_back({root->process().id, root->process().name, root->process().command});
 }
 

@@ -78,7 +78,7 @@ private:
         bool vacant = false;
     };
 
-    WatchedProcess* adopt(const ProcStat& stat, int parentPid, bool bornInRun);
+    WatchedProcess* adopt(const ProcStat& stat, int parentPid, bool bornInRun, Time notBefore = {});
     WatchedProcess* member(int pid);
     void extendTo(Time time);
     void discover();

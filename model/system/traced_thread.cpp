@@ -71,7 +71,7 @@ TracedThread::~TracedThread() {
         for (int status = 0; status >= 0 && !isInterruption(status); status = nextStop())
             trace(PTRACE_CONT, m_tid);
         iovec vectors{m_savedVectors.data(), m_savedVectors.size()};
-        transferRegisters(PTRACE_SETREGSET, m_tid, cpu::kVectorRegisterSet, vectors);
+        transferRegisters(PTRACE_SETREGSET, m_tid, m_vectorSet, vectors);
         setRegisters(m_saved);
         trace(PTRACE_SETSIGMASK, m_tid, sizeof m_savedMask, reinterpret_cast<std::uintptr_t>(&m_savedMask));
     }
@@ -132,7 +132,11 @@ std::uint64_t TracedThread::call(std::uint64_t function, std::initializer_list<s
     if (!m_borrowed) {
         m_savedVectors.resize(1 << 16);
         iovec vectors{m_savedVectors.data(), m_savedVectors.size()};
-        if (!transferRegisters(PTRACE_GETREGSET, m_tid, cpu::kVectorRegisterSet, vectors) ||
+        // A CPU without XSAVE, as some hypervisors present, has only the older set.
+        m_vectorSet = transferRegisters(PTRACE_GETREGSET, m_tid, cpu::kVectorRegisterSet, vectors) || errno != ENODEV
+                          ? cpu::kVectorRegisterSet
+                          : NT_PRFPREG;
+        if (!transferRegisters(PTRACE_GETREGSET, m_tid, m_vectorSet, vectors) ||
             trace(PTRACE_GETSIGMASK, m_tid, sizeof m_savedMask, reinterpret_cast<std::uintptr_t>(&m_savedMask)) != 0)
             throw Error("its registers cannot be saved: " + errnoText(errno));
         m_savedVectors.resize(vectors.iov_len);

@@ -40,6 +40,7 @@ private:
     bool m_borrowed = false;
     int m_stopSignal = 0;
     user_regs_struct m_saved{};
+    unsigned m_vectorSet = 0;
     std::vector<char> m_savedVectors;
     std::uint64_t m_savedMask = 0;
 };

@@ -4,7 +4,8 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 root=$(cd "$here/../.." && pwd)
 images=$root/docs/images
-PATH=$(cd "$1" && pwd)/bin:/usr/bin:/bin
+build=$(cd "$1" && pwd)
+PATH=$build/bin:/usr/bin:/bin
 cd "$here"
 
 # record NAME OPTION...: with a limit on its length, and without this machine's name and paths.
@@ -46,7 +47,7 @@ if [[ ${2:-} != pictures ]]; then
     record doubling_worker
     wait
     record forked_workers # Alone, as other Pythons would share its pages and move its PSS.
-    exec xvfb-run --auto-servernum '--server-args=-screen 0 1600x1000x24 -nolisten tcp' "$0" "$root/build" pictures
+    exec xvfb-run --auto-servernum '--server-args=-screen 0 1600x1000x24 -nolisten tcp' "$here/regenerate.sh" "$build" pictures
 fi
 
 mkdir -p "$images"

@@ -25,7 +25,7 @@ def cycle(tick: int) -> None:
         parse(number)
         pool.done.append(Task(number))
     if tick % 80 == 30:
-        pool.journal.append(b"." * (6 << 20))
+        pool.journal.append(b"." * ((6 << 20) + tick * 1000))
     if tick % 80 == 70:
         pool.journal.clear()
 

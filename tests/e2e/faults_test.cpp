@@ -63,7 +63,7 @@ private Q_SLOTS:
         Running reader({"sqlite3", file});
         reader.writeLine("BEGIN; SELECT count(*) > 0 FROM samples;");
         QCOMPARE(reader.readLine(), "1");
-        QTest::qWait(soaking() ? 300'000 : 1500);
+        QTest::qWait(soaking() ? 300000 : 1500);
         QVERIFY(QFileInfo(file + "-wal").size() < 12 * kMiB);
         reader.signal(SIGKILL);
         recorder.signal(SIGTERM);

@@ -33,9 +33,9 @@ private Q_SLOTS:
         QFETCH(QString, script);
         const QString folder = scratch("manual");
         const QString prepare =
-            R"(mkdir "$0" && cd "$0" && cp "$1"/resources/examples/*.tidemark "$1"/tests/data/imports/* . &&
-            cp scheduler.tidemark before.tidemark && cp scheduler.tidemark after.tidemark &&
-            echo 'import time; kept = [time.sleep(0.1) or b"." * 99999 for _ in range(30)]' > app.py)";
+            "mkdir $0 && cd $0 && cp -r $1/resources/examples/. $1/tests/data/imports/. . && "
+            "cp scheduler.tidemark before.tidemark && cp scheduler.tidemark after.tidemark && "
+            "echo 'import time; kept = [time.sleep(0.1) or [n] * 99999 for n in range(30)]' > app.py";
         QCOMPARE(runProgram({"sh", "-c", prepare, folder, sourceFile("")}).status, 0);
         const Outcome outcome =
             runProgram({"env", "-C", folder, "PATH=" + builtFile("bin") + ":/usr/bin:/bin", "sh", "-exc", script});
@@ -44,7 +44,7 @@ private Q_SLOTS:
 
     void itsLinksLeadSomewhere() {
         for (const QString& page : pages())
-            for (const auto& link : QRegularExpression(R"(\]\(([^)#:]+)[)#])").globalMatch(readFile(sourceFile(page))))
+            for (const auto& link : QRegularExpression("\\]\\(([^)#:]+)[)#]").globalMatch(readFile(sourceFile(page))))
                 QVERIFY2(QFileInfo(sourceFile(page)).dir().exists(link.captured(1)),
                          qPrintable(page + ": " + link.captured(1)));
     }

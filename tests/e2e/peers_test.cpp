@@ -34,12 +34,13 @@ private Q_SLOTS:
         const QString converted = scratch("converted.tidemark");
         QCOMPARE(runTidemark({"import", file, "-o", converted}).status, 0);
         for (const QString& run : {file, converted}) {
-            VERIFY_NEAR(sum(run, {"--at", "peak"}, "bytes") / 1e6, figure("peak heap memory consumption"), 0.006);
-            VERIFY_NEAR(sum(run, {"--at", "exit"}, "bytes") / 1e6, figure("total memory leaked"), 0.006);
-            QCOMPARE(sum(run, {"--allocated"}, "count"), figure("calls to allocation functions"));
+            VERIFY_NEAR(sum(run, QStringList{"--at", "peak"}, "bytes") / 1e6, figure("peak heap memory consumption"),
+                        0.006);
+            VERIFY_NEAR(sum(run, QStringList{"--at", "exit"}, "bytes") / 1e6, figure("total memory leaked"), 0.006);
+            QCOMPARE(sum(run, QStringList{"--allocated"}, "count"), figure("calls to allocation functions"));
             VERIFY_NEAR(reportOf(run)["peak_bytes"].toDouble() / 1e6,
                         figure("peak RSS \\(including heaptrack overhead\\)"), 0.006);
-            VERIFY_CONTAINS(reportOf(run)["verdict"]["summary"].toString(), "comes from leak");
+            VERIFY_CONTAINS(reportOf(run).value("verdict")["summary"].toString(), "comes from leak");
         }
         QFile::remove(file);
         runProgram({"heaptrack", "--raw", "-o", folder + "/raw", builtFile("tests/hello")});
@@ -74,7 +75,7 @@ private Q_SLOTS:
             QVERIFY(report["peak_bytes"].toInteger() > 35 * kMiB);
         }
         mprof.finish();
-        VERIFY_NEAR(reportOf(dat)["verdict"]["bytes_per_s"].toDouble(), 10 * kMiB, kMiB);
+        VERIFY_NEAR(reportOf(dat).value("verdict")["bytes_per_s"].toDouble(), 10 * kMiB, kMiB);
     }
 };
 

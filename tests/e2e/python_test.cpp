@@ -26,7 +26,8 @@ class PythonTest : public QObject {
         const QJsonObject report = reportOf(file);
         VERIFY_CONTAINS(report["verdict"]["summary"].toString(),
                         "held by objects.pool.done, allocated at " + siteOf("leaks", "LEAKED"));
-        VERIFY_CONTAINS(report["verdict"]["summary"].toString(), QRegularExpression(" bytes, (dict, )?Task objects grow"));
+        VERIFY_CONTAINS(report["verdict"]["summary"].toString(),
+                        QRegularExpression(" bytes, (dict, )?Task objects grow"));
         // 100,000 times a bytes object of 333.5 bytes, a Task of 80 to 112 with its values, and a slot in the list.
         VERIFY_NEAR(named(groupsIn(file), siteOf("leaks", "LEAKED"))["bytes"].toDouble(), 42e6, 11e6);
     }
@@ -41,7 +42,7 @@ private Q_SLOTS:
         VERIFY_NEAR(named(sites, siteOf("parse", "CACHED"))["bytes"].toDouble(), 2048 * 8034, 6.5e6);
         QVERIFY(named(sites, siteOf("leaks", "NUMPY"))["bytes"].toInteger() >= 3 * kMiB);
         const auto packages = groupsIn(file, {"--at", "end"}, "library");
-QVERIFY(totalIn(packages, "objects") > 40e6 && totalIn(packages, "numpy") > 1e6);
+        QVERIFY(totalIn(packages, "objects") > 40e6 && totalIn(packages, "numpy") > 1e6);
         QVERIFY(named(groupsIn(file, {"--at", "end"}, "python-type"), "Task")["count"].toInt() > 50000);
         VERIFY_NEAR(
             named(groupsIn(file, {"--at", "end"}, "python-owner"), "objects.parse (lru_cache)")["bytes"].toDouble(),
@@ -101,6 +102,18 @@ QVERIFY(totalIn(packages, "objects") > 40e6 && totalIn(packages, "numpy") > 1e6)
                 {});
             VERIFY_NEAR(groupsIn(file).value(0)["bytes"].toDouble(), 45e6, 10e6);
         }
+    }
+
+    void largeBlocksAreSeenHoweverTheyAreAskedFor_data() { addPythonRows(); }
+    void largeBlocksAreSeenHoweverTheyAreAskedFor() {
+        FETCH_PYTHON();
+        const auto sites = groupsIn(recordRun({python, "-c",
+                                               "import os, time\na = bytes(9 << 20)\nb = bytearray(1 << 20)\nb *= 7\nc "
+                                               "= b'x' * (5 << 20)\ntime.sleep(.3)\nos._exit(0)"},
+                                              {}));
+        for (const auto& [line, mebibytes] : {std::pair(2, 9), {4, 7}, {5, 5}})
+            VERIFY_NEAR(named(sites, QString("<module> <string>:%1").arg(line))["bytes"].toDouble(), mebibytes * kMiB,
+                        kMiB / 2);
     }
 
     void otherInterpretersGetANoteAndNativeData_data() {

@@ -65,6 +65,9 @@ class Guest(unittest.TestCase):
         self.assertIn("status 0", messages("full"))
         self.assertGreater(ask("report", "full")["duration_s"], 0)
 
+    def test_stacks_attach_on_a_cpu_without_xsave(self):
+        self.assertIn("handleRequest", ask("groups", "attached", "--by", "site")["groups"][0]["name"])
+
     def test_yama_is_explained_and_rss_still_recorded(self):
         self.assertIn("Yama", messages("yama"))
         self.assertGreater(ask("report", "yama")["peak_bytes"], 20 * MIB)

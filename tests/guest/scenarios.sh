@@ -54,8 +54,12 @@ tidemark run -o small/full.tidemark --interval 2ms -- service 5 6 2>full.log
 echo "status $?" >>full.log
 cp small/* .
 
+service 5 4 &
+sleep 0.5
+tidemark attach -o attached.tidemark --stacks $! 2>attached.log
+
 echo 1 >/proc/sys/kernel/yama/ptrace_scope
-su user -c 'service 0 4 & sleep 0.5; tidemark attach -o yama.tidemark --stacks --duration 2 $!' 2>yama.log
+su user -c 'service 0 4 & sleep 0.5; tidemark attach -o yama.tidemark --stacks --duration 2 $!; true' 2>yama.log
 
 for module in zsmalloc lzo-rle zram; do
     insmod /modules/"$module".ko*

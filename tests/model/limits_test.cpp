@@ -1,4 +1,5 @@
 // The readers of limits, on trees of files laid out as the kernel's documentation describes them.
+#include "model/analysis/policy.h"
 #include "model/record/oom_witness.h"
 #include "tests/support/testing.h"
 
@@ -87,6 +88,16 @@ private Q_SLOTS:
         QCOMPARE(host.zramUsed, 4096);
         put("/proc/7/limits", "Max open files 5 5 files\nMax address space   4096   unlimited  bytes");
         QCOMPARE(addressSpaceLimit(proc(), 7), 4096);
+    }
+
+    void aLongWarmUpIsNotTakenForGrowth() {
+        // 3 MiB a reading for 12 readings, and then 0.4 MiB: 40 MiB over the warm level takes 100 more.
+        PolicyWatch watch({.growth = 40 * kMiB}, 100ms, true);
+        int reading = 0;
+        while (!watch.read(reading * 100ms,
+                           2 * kMiB + std::min(reading, 12) * 3 * kMiB + std::max(reading - 12, 0) * 410 * kKiB))
+            ++reading;
+        VERIFY_NEAR(reading, 112, 3);
     }
 
     void eachCountedKillExplainsOneSigkillInItsOwnCgroup() {

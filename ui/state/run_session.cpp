@@ -116,9 +116,12 @@ void RunSession::reload() {
             try {
                 return [this, snapshot = loader->load(options, progress)] { accept(snapshot); };
             } catch (const Ambiguity& doubt) {
-                if (!isSignalConnected(QMetaMethod::fromSignal(&RunSession::doubted)))
-                    throw;
-                return [this, doubt] { Q_EMIT doubted(doubt); };
+                return [this, doubt] {
+                    if (isSignalConnected(QMetaMethod::fromSignal(&RunSession::doubted)))
+                        Q_EMIT doubted(doubt);
+                    else
+                        Q_EMIT failed(asSentence(qs(doubt.what())));
+                };
             }
         });
 }
