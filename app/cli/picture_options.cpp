@@ -65,6 +65,8 @@ void PictureRequest::draw(Arguments inputs) {
                  {"sizeUnit", import.sizeUnit},
                  {"timeUnit", import.timeUnit},
                  {"dateOrder", import.dateOrder}});
+    if (import.decimalComma)
+        json["decimalComma"] = *import.decimalComma;
     if (import.memIncludesChildren)
         json["memIncludesChildren"] = *import.memIncludesChildren;
     inputs.insert(inputs.begin(), m_output);

@@ -24,6 +24,12 @@ void ReadingOptions::declareImport(Options& options) {
     options.value(
         "--time-unit", "UNIT", [this](const std::string& unit) { import.timeUnit = toSeconds(parseTime("1" + unit)); },
         "Of a table's numeric times: us, ms, s, min or h");
+    const auto takeMark = [this](const std::string& mark) {
+        if (mark != "point" && mark != "comma")
+            throw Error(quote(mark) + " is not a decimal mark", "Use point or comma.");
+        import.decimalComma = mark == "comma";
+    };
+    options.value("--decimal", "point|comma", takeMark, "Of a table's numbers, where 1,234 could be read either way");
     options.value("--date-order", "dmy|mdy", takeOrder, "Of a table's dates, where they could be read either way");
     const auto take = [this](const std::string& value) {
         if (value != "included" && value != "separate" && value != "auto")

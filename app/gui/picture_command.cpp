@@ -39,6 +39,8 @@ ImportOptions importOptionsOf(const QJsonObject& request) {
                          .dateOrder = DateOrder(request["dateOrder"].toInt())};
     if (!request["quiet"].toBool())
         import.warn = [](const std::string& message) { fmt::print(stderr, "tidemark: {}\n", message); };
+    if (request.contains("decimalComma"))
+        import.decimalComma = request["decimalComma"].toBool();
     if (request.contains("memIncludesChildren"))
         import.memIncludesChildren = request["memIncludesChildren"].toBool();
     return import;

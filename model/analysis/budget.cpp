@@ -3,6 +3,7 @@
 #include "model/core/error.h"
 #include "model/core/text.h"
 
+#include <csignal>
 #include <fmt/format.h>
 
 namespace tidemark {
@@ -18,6 +19,11 @@ void requireJudgeable(const Side& side, bool growth) {
     if (!side.report->peak || std::ranges::all_of(side.run->processes, [](const Process& p) { return p.readings < 2; }))
         throw Error(quote(side.name) + " is too short to judge: it has hardly a reading",
                     "Record for longer, or with a shorter --interval.");
+    // SIGTERM and SIGINT are how a job ends a service. An OOM kill fails the check by itself.
+    const Process& root = side.run->processes.front();
+    if (root.signal && root.signal != SIGTERM && root.signal != SIGINT && side.run->textsOf(event::kOomKill).empty())
+        throw Error(fmt::format("{} cannot be judged: {} was {} before it had finished", quote(side.name), root.label(),
+                                root.ending()));
     if (growth && !side.report->verdict.growing)
         throw Error(quote(side.name) + " cannot be judged", side.report->verdict.summary);
 }
@@ -51,6 +57,9 @@ void checkAgainstBaseline(const Side& side, const Budget& budget, const HeapAnsw
                      formatSize(limit))});
     // A run that stopped early must not pass for one that stopped growing.
     requireJudgeable(side, before.rate.has_value() && after.duration < before.duration / 2);
+    if (before.rate > 0 && after.rate == 0 && after.duration < before.duration / 4)
+        throw Error(quote(side.name) + " is under a quarter as long as its baseline, which grew",
+                    "Record it for as long.");
     if (!before.rate || !after.rate)
         return;
     const double fastest = *before.rate * (1 + budget.tolerance);

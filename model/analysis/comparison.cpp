@@ -46,6 +46,8 @@ std::vector<Finding> findingsOnlyIn(const Report& report, const Report& other) {
             kept = &finding;
     for (const Finding& finding : other.findings)
         largest.erase(keyOfFinding(finding));
+    if (!other.verdict.growing) // It might have grown too.
+        largest.erase({FindingKind::Growth, true});
     std::vector<Finding> findings;
     findings.reserve(largest.size());
     for (const auto& [key, finding] : largest)
@@ -130,6 +132,8 @@ void addWarnings(Comparison& result) {
         result.warnings.emplace_back("The two are measured along unlike axes, so their lengths cannot be compared.");
     if (result.dimension->fromStacks && *a.sinceAttach() != *b.sinceAttach())
         result.warnings.emplace_back("One run has stacks only since attach, so its groups leave out older blocks.");
+    if (result.dimension->fromStacks && (a.info.source == "massif" || b.info.source == "massif"))
+        result.warnings.emplace_back("Massif's sites are those of its last detailed snapshot, which may be earlier.");
     const auto [shorter, longer] = std::minmax(a.info.duration, b.info.duration);
     if (longer > shorter * 3 / 2 && (result.figures[0].rate > 0 || result.figures[1].rate > 0))
         result.warnings.emplace_back("The runs differ in length, so a growing one's peak says less than its rate.");

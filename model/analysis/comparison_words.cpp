@@ -45,7 +45,7 @@ std::string growthClause(const Comparison& comparison) {
     if (*a.rate > 0 && *b.rate > 0)
         return comparison.rateDiffers ? fmt::format("{} grows {}, {} against {}", comparison.b.name,
                                                     b.rate > a.rate ? "faster" : "more slowly", rate(b), rate(a))
-                                      : "both grow about " + rate(b);
+                                      : "both grow about " + rate({.rate = (*a.rate + *b.rate) / 2});
     if (*a.rate > 0)
         return fmt::format("{} does not grow, where {} grew {}", comparison.b.name, comparison.a.name, rate(a));
     if (*b.rate > 0)

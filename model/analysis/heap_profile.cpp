@@ -3,6 +3,7 @@
 #include "model/analysis/headline.h"
 #include "model/analysis/sites.h"
 #include "model/analysis/succession.h"
+#include "model/core/address_map.h"
 #include "model/core/text.h"
 
 #include <cmath>
@@ -43,10 +44,13 @@ Time lastReadingOf(const Run& run, ProcessId process) {
     const Series rss = totalOf(run, Metric::Rss, process);
     const auto last = lastKnown(rss);
     // PSS is read less often. Once a process has left, the last total no longer matches its parts.
-const auto shared = process == ProcessId::Tree && isTree(run) ? lastKnown(run.seriesOf(Metric::Pss, process)) : std::nullopt;
-if (last && shared && std::ranges::any_of(run.processes, [&](const Process& p) { return p.ended && !isTiny(p) && p.life.to >= shared->time && p.life.to < last->time; }))
-return shared->time;
-// An unfinished run has not yet stored the repeats of its last value.
+    const auto shared =
+        process == ProcessId::Tree && isTree(run) ? lastKnown(run.seriesOf(Metric::Pss, process)) : std::nullopt;
+    if (last && shared && std::ranges::any_of(run.processes, [&](const Process& p) {
+            return p.ended && !isTiny(p) && p.life.to >= shared->time && p.life.to < last->time;
+        }))
+        return shared->time;
+    // An unfinished run has not yet stored the repeats of its last value.
     return !last ? run.info.duration : run.info.complete || !rss.points().back().known() ? last->time : rss.end();
 }
 
@@ -106,7 +110,10 @@ std::vector<GroupFigures> figuresOf(const HeapProfile& profile, const Dimension&
     std::vector<GroupFigures> figures;
     for (const auto& [name, amounts] : groups) {
         const Amount& size = changes ? amounts.second : amounts.first;
-        figures.push_back({name, size.bytes, (size.blocks + Amount::kOneBlock / 2) / Amount::kOneBlock,
+        figures.push_back({name, size.bytes,
+                           size.blocks == 0 && size.bytes > 0
+                               ? std::nullopt /* Massif does not count. */
+                               : std::optional((size.blocks + Amount::kOneBlock / 2) / Amount::kOneBlock),
                            changes ? std::optional(amounts.first.bytes) : std::nullopt,
                            errorOf(amounts.first, interval)});
     }
@@ -125,7 +132,8 @@ std::vector<CallNode> callTreeOf(const HeapProfile& profile, const CallTreeOptio
     std::vector<Known> known(stacks.frames.size() + 1);
     std::vector<std::string> names{""};
     std::unordered_map<std::string, std::uint32_t> functionIds;
-    std::unordered_map<std::uint64_t, std::size_t> childIds;
+    AddressMap<std::size_t> childIds;
+    std::vector<FrameId> firstFrames{FrameId::None}; ///< Of each node, until its samples disagree on the place.
     std::vector<CallNode> tree{{.name = "all"}};
     std::vector<FrameId> path;
     for (const HeapProfile::Entry& entry : profile.entries) {
@@ -157,16 +165,21 @@ std::vector<CallNode> callTreeOf(const HeapProfile& profile, const CallTreeOptio
                 if (facts.function == names.size())
                     names.push_back(name);
             }
-            const auto [child, isNew] = childIds.try_emplace(current << 32 | facts.function, tree.size());
+            const auto [child, isNew] = childIds.emplace(current << 32 | facts.function);
             if (isNew) {
+                child = tree.size();
+                firstFrames.push_back(id);
                 tree[current].children.push_back(tree.size());
                 tree.push_back({names[facts.function], facts.place, std::string(baseName(frame.module)), {}, current});
             }
-            CallNode& node = tree[current = child->second];
+            CallNode& node = tree[current = child];
             node.amount += entry.amount;
             node.change += change;
-            if (node.place != facts.place)
+            if (FrameId& first = firstFrames[current];
+                first != id && first != FrameId::None && node.place != facts.place) {
                 node.place = baseName(frame.file);
+                first = FrameId::None;
+            }
         }
     }
     for (CallNode& node : tree)

@@ -14,6 +14,8 @@ constexpr double kWarmUpSteepness = 3;
 constexpr double kSameRate = 4;
 /// Growth that paused for less than this share of its own length is still going on.
 constexpr double kShortPause = 0.08;
+/// However short the series, so few readings do not show that growth has ended.
+constexpr std::size_t kShortestRest = 3;
 
 struct Segment {
     std::size_t first = 0;
@@ -179,7 +181,8 @@ std::optional<Growth> PhaseFinder::growthOver(std::span<const Segment> segments)
     if (rise < m_options.smallestRise || rise < 3 * m_options.stair || !steady || !outrunsWandering(first, last, rise))
         return {};
     growth.slowing = slows(first, last);
-    growth.ongoing = m_points.back().time - m_points[last - 1].time <= kShortPause * length(first, last);
+    growth.ongoing = m_points.back().time - m_points[last - 1].time <= kShortPause * length(first, last) ||
+                     (!m_options.sparse && m_points.size() - last <= kShortestRest);
     return growth;
 }
 

@@ -44,7 +44,7 @@ Readings readingsOf(const Series& series, TimeRange range, Time interval) {
     const std::size_t first = series.countUntil(range.from) - 1;
     const auto points = series.points().subspan(first, series.countUntil(range.to) - first);
     const double spacing = std::max({spacingOf(points, interval), toSeconds(range.length()) / kMostRepeats, 1e-6});
-    const std::size_t stride = points.size() / kMostChanges + 1;
+    const std::size_t stride = points.size() <= kMostChanges ? 1 : points.size() / (kMostChanges / 2);
     readings.time.reserve(points.size() / stride + 1);
     readings.value.reserve(points.size() / stride + 1);
     for (std::size_t i = 0; i < points.size(); ++i) {
@@ -59,7 +59,7 @@ Readings readingsOf(const Series& series, TimeRange range, Time interval) {
         if (!last && points[i + 1].value != points[i].value)
             continue;
         const double length = toSeconds(last ? range.to : points[i + 1].time) - from;
-        const auto steps = static_cast<std::size_t>(std::lround(length / spacing / double(stride)));
+        const auto steps = static_cast<std::size_t>(length / spacing / double(stride) + (last ? 0.1 : 0.5));
         for (std::size_t step = 1; step < steps + last; ++step)
             readings.add(from + length * double(step) / double(steps), points[i].value, false);
     }

@@ -15,7 +15,7 @@ namespace {
 
 std::vector<std::string> blindSpots(const Run& run, const Report& report) {
     std::vector<std::string> notes;
-    if (!run.info.complete && !run.info.live)
+    if (!run.info.complete && !run.info.live && !run.info.imported())
         notes.push_back(fmt::format("The recording is incomplete: the recorder did not close it, and nothing after {} "
                                     "is known. If it was copied, more may be in its -wal file.",
                                     formatElapsed(run.info.duration, 100ms)));

@@ -25,7 +25,18 @@ void Series::append(Point point) {
 
 std::size_t Series::countUntil(Time time) const {
     const auto all = points();
-    return std::ranges::upper_bound(all, time, {}, &Point::time) - all.begin();
+    std::size_t first = 0;
+    std::size_t last = all.size();
+    // Readings are about evenly spaced, and in a long series each step of a plain search misses the cache.
+    if (constexpr std::size_t kLong = 4096; all.size() > kLong && time > all.front().time && time < all.back().time) {
+        const double share = toSeconds(time - all.front().time) / toSeconds(all.back().time - all.front().time);
+        first = last = std::size_t(share * double(all.size() - 1));
+        for (std::size_t step = 2; all[first].time > time; step *= 4)
+            first -= std::min(first, step);
+        for (std::size_t step = 2; all[last].time <= time; step *= 4)
+            last = std::min(all.size() - 1, last + step);
+    }
+    return std::ranges::upper_bound(all.subspan(first, last - first), time, {}, &Point::time) - all.begin();
 }
 
 std::optional<Bytes> Series::valueAt(Time time) const {

@@ -85,7 +85,7 @@ Run importCylc(LineReader& lines, const ImportOptions& options) {
         if (table.byName) // Its series follow each other, so a part of it is no run.
             throw Error(quote(lines.path()) + " is damaged: " + printable(shortened(problem.what(), 200)));
         table.times.resize(table.wholeRows);
-        skipped.add(fmt::format("all after snapshot {}", table.wholeRows), "is cut short or damaged", 1);
+        skipped.addCut(fmt::format("nothing after snapshot {} can be read", table.wholeRows));
     }
 
     RunBuilder builder(1e9);

@@ -222,16 +222,18 @@ bool isHeaptrack(std::string_view beginning) {
 Run importHeaptrack(LineReader& lines, const ImportOptions& options) {
     HeaptrackReader reader;
     SkippedLines skipped(lines);
+    bool closed = false;
     while (const auto line = lines.next()) {
-        if (lines.unterminated())
-            skipped.add(*line, "is cut short");
-        else if (!line->empty() && !reader.read(*line))
+        closed |= line->starts_with("# strings:");
+        if (!lines.unterminated() && !line->empty() && !reader.read(*line))
             skipped.add(*line, "is not a valid heaptrack line");
         if (reader.format > kNewestHeaptrackFormat)
             throw Error(fmt::format("{} is in heaptrack's format {}, and Tidemark reads up to {}", quote(lines.path()),
                                     reader.format, kNewestHeaptrackFormat),
                         "Upgrade Tidemark.");
     }
+    if (!closed)
+        skipped.addCut(fmt::format("heaptrack's closing lines do not follow line {}", lines.lineNumber()));
     return skipped.conclude(reader.finish(), options,
                             {"heaptrack does not record threads, or when each block was allocated. Its leak "
                              "suppressions are not applied."});

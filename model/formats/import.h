@@ -33,6 +33,7 @@ struct ImportOptions {
     Bytes sizeUnit = 0;
     double timeUnit = 0; ///< Seconds.
     DateOrder dateOrder = DateOrder::Unknown;
+    std::optional<bool> decimalComma;
     /// Hears of each part of the file that had to be left out. The run carries the same text.
     std::function<void(const std::string&)> warn = [](const std::string&) {};
     /// Hears the share of the file that has been read, and may throw to cancel.

@@ -32,6 +32,9 @@ public:
 
     void add(std::string_view line, std::string_view why, std::size_t number = 0);
 
+    /// The file ends too early, and so the run is incomplete.
+    void addCut(std::string_view what);
+
     /// Adds the warnings and the `notes` to the run. Throws, naming the first bad line, if there is no run.
     Run conclude(std::optional<Run> run, const ImportOptions& options,
                  const std::vector<std::string>& notes = {}) const;
@@ -40,6 +43,7 @@ private:
     const LineReader& m_lines;
     std::vector<std::string> m_named;
     std::size_t m_count = 0;
+    std::string m_cut;
 };
 
 } // namespace tidemark

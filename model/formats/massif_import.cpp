@@ -165,7 +165,7 @@ Run importMassif(LineReader& lines, const ImportOptions& options) {
             whole = text == "heap_tree=empty" || (text.starts_with('n') && !reader.inTree());
     }
     if (!whole)
-        skipped.add("the last snapshot", "is cut short");
+        skipped.addCut(fmt::format("its last snapshot breaks off at line {}", lines.lineNumber()));
     return skipped.conclude(
         reader.finish(), options,
         {"The heap is massif's total: blocks, the allocator's overhead and any stacks. It is not RSS.",

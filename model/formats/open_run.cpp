@@ -53,6 +53,7 @@ Run openRun(const std::string& path, const ImportOptions& options, const SeriesC
                 fmt::format("{} is cut short or damaged; only its first {} could be unpacked.", quote(baseName(path)),
                             counted(std::int64_t(lines.lineNumber()), "line"));
             options.warn(problem);
+            run.info.complete = false;
             run.events.push_back({.kind = event::kNotSeen, .text = problem});
         }
         return run;

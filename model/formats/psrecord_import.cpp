@@ -57,8 +57,8 @@ Run importPsrecord(LineReader& lines, const ImportOptions& options) {
             continue;
         }
         // Captured output has status lines, which begin with a letter.
-        if (text.empty() || text[0] == '#' || text.starts_with("Attaching") || text.starts_with("Starting") ||
-            text.starts_with("Process finished"))
+        if (text.empty() || columns.empty() || text[0] == '#' || text.starts_with("Attaching") ||
+            text.starts_with("Starting") || text.starts_with("Process finished"))
             continue;
         const bool plain = text.find(',') == std::string::npos;
         std::ranges::replace_if(text, [](char c) { return c == ',' || c == '"'; }, ' ');

@@ -13,6 +13,10 @@ void SkippedLines::add(std::string_view line, std::string_view why, std::size_t 
                                       why));
 }
 
+void SkippedLines::addCut(std::string_view what) {
+    m_cut = fmt::format("{} is cut short: {}.", quote(baseName(m_lines.path())), what);
+}
+
 Run SkippedLines::conclude(std::optional<Run> run, const ImportOptions& options,
                            const std::vector<std::string>& notes) const {
     if (!run)
@@ -20,6 +24,9 @@ Run SkippedLines::conclude(std::optional<Run> run, const ImportOptions& options,
     std::vector<std::string> problems = m_named;
     if (m_count > m_named.size())
         problems.push_back(fmt::format("{} more lines were left out.", m_count - m_named.size()));
+    run->info.complete = m_cut.empty();
+    if (!m_cut.empty())
+        problems.push_back(m_cut);
     for (const std::string& problem : problems) {
         options.warn(problem);
         run->events.push_back({.kind = event::kNotSeen, .text = problem});

@@ -97,6 +97,19 @@ bool scanDate(Scanner& in, Stamp& stamp) {
     return true;
 }
 
+/// "20261225092505", or with a T or a dash after the date.
+bool scanCompact(Scanner& in, Stamp& stamp) {
+    const auto day = in.rest.starts_with("20") ? in.digits(8, 8) : std::nullopt;
+    static_cast<void>(in.literal("T") || in.literal("-") || in.literal("_"));
+    const auto time = in.digits(6, 6);
+    if (!day || !time || in.digits(1, 1) || *time / 10000 > 23 || *time / 100 % 100 > 59 || *time % 100 > 60)
+        return false;
+    stamp = {Stamp::Date, *day / 10000, *day / 100 % 100, *day % 100,
+             *time / 10000 * 1h + *time / 100 % 100 * 1min + *time % 100 * 1s};
+    stamp.zone = in.literal("Z") ? std::optional(Time{}) : std::nullopt;
+    return true;
+}
+
 /// "Fri Dec 25 09:25:05 UTC 2026".
 bool scanDateOutput(Scanner& in, Stamp& stamp) {
     const auto month =
@@ -141,7 +154,8 @@ std::optional<Stamp> takeStamp(std::string_view& text) {
     Scanner in{text};
     Stamp stamp;
     if (!in.attempt([&] { return scanDate(in, stamp); }) &&
-        !in.attempt([&] { return scanClock(in, stamp = {}, true); }) && !scanDateOutput(in, stamp = {}))
+        !in.attempt([&] { return scanClock(in, stamp = {}, true); }) &&
+        !in.attempt([&] { return scanCompact(in, stamp = {}); }) && !scanDateOutput(in, stamp = {}))
         return {};
     text = in.rest;
     return stamp;

@@ -19,15 +19,18 @@ struct TableLayout {
 
     char separator = ','; ///< A blank stands for any run of blanks.
     bool decimalComma = false;
-    std::size_t firstRow = 0; ///< Among the lines that it was worked out from.
+    bool decimalGuessed = false; ///< Every number with a mark could be read either way.
+    std::size_t firstRow = 0;    ///< Among the lines that it was worked out from.
     std::size_t width = 0;
     std::vector<std::string> header;
     std::size_t timeColumn = 0;
-    bool dateApart = false; ///< The time of day is in the next column.
-    double timeUnit = 0;    ///< Seconds; 0 unless the header gives one.
+    std::optional<std::size_t> dateColumn; ///< If it is apart from the time of day.
+    double timeUnit = 0;                   ///< Seconds; 0 unless the header gives one.
     std::vector<SizeColumn> sizes;
     std::optional<std::size_t> pidColumn;
     std::vector<std::size_t> nameColumns; ///< In long form, these say whose row it is.
+    std::vector<std::string> leftOut;     ///< Columns of numbers that are not read.
+    std::string problem;                  ///< Why it cannot be read, although it is a table.
 
     std::vector<std::string> cellsOf(std::string_view line) const;
 
@@ -39,7 +42,29 @@ struct TableLayout {
 };
 
 /// Empty if they are no such table.
-std::optional<TableLayout> tableLayoutOf(std::span<const std::string> lines);
+std::optional<TableLayout> tableLayoutOf(std::span<const std::string> lines, std::optional<bool> decimalComma = {});
+
+/// A loop often prints the date on a line of its own. This puts it in front of the rows that follow.
+class DateLines {
+public:
+    /// Empty for the date's own line.
+    std::string joined(std::string_view line);
+
+private:
+    std::string m_date;
+};
+
+/// "rss", "VmSwap (kB)" and their like.
+std::optional<Metric> metricInName(const std::string& name);
+
+// table_columns.cpp
+/// Decides what each column is, from the header and some whole rows.
+void classifyColumns(TableLayout& table, const std::vector<std::vector<std::string>>& rows);
+/// 0 if it is none. Dashboards write MB for a million bytes, but a script that names a column "mb" has nearly always
+/// divided by 1024.
+Bytes unitNamed(std::string_view name, bool inHeader);
+/// Whether one of the name's words is wanted. Labels in braces, as in PromQL, do not count.
+bool nameHasAny(const std::string& name, std::initializer_list<std::string_view> wanted);
 
 /// The cell says that there was no reading.
 bool isBlankCell(std::string_view cell);

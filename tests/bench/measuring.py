@@ -78,6 +78,6 @@ def steady_cost(command, length=10, settling=3):
     share = (used() - before) / length
     with open(f"/proc/{process.pid}/status") as status:
         peak = next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) * 1024
-    process.send_signal(signal.SIGINT)
+    process.terminate()
     process.wait()
     return share, peak

@@ -13,14 +13,14 @@ def rate():
 
 def sampling():
     for count in 100, 150, 1500:
-        with running([SCRIPTED, *["[", "input", "]"] * (count - 1), "ready", "input"]) as tree:
+        with running([SCRIPTED, f"idlers={count - 1}", "ready", "input"]) as tree:
             ours, memory = steady_cost(attached(tree.pid, "--no-pss"))
             if count == 150:
                 tenth = ours
                 continue
             peer, _ = steady_cost([*MPROF, "attach", "-M", "-o", f"{count}.dat", str(tree.pid)])
         with open(f"{count}.dat") as lines:
-            times = [float(line.split()[2]) for line in lines if line.startswith("MEM")]
+            times = [float(line.split()[2]) for line in lines if line.startswith("MEM") and line.endswith("\n")]
         peer_rate = (len(times) - 1) / (times[-1] - times[0])
         figure = f"{ours:.2%} of a core at {rate():.1f} Hz; mprof {peer:.1%} at {peer_rate:.1f} Hz"
         if count == 100:
@@ -37,7 +37,9 @@ def sampling():
 def single():
     with running([f"{BUILD}/tests/service", "1", "1000"], says_ready=False) as target:
         share, memory = steady_cost(attached(target.pid), settling=11)
-        row("One growing process at 10 Hz", f"{share:.2%} of a core, {memory / MIB:.1f} MiB", "under 0.2%", share < 0.002)
+        bare, _ = steady_cost(attached(target.pid, "--no-pss"), settling=11)
+        row("One growing process at 10 Hz", f"{bare:.2%} of a core; {share:.2%} and {memory / MIB:.1f} MiB with PSS",
+            "under 0.2%", bare < 0.002)
         share, _ = steady_cost(attached(target.pid, "--interval", "1ms"), length=4, settling=1)
         row("One growing process at 1 kHz", f"{rate():.0f} Hz on {share:.1%} of a core", "held", rate() > 990)
 

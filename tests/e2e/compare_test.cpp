@@ -113,6 +113,9 @@ private Q_SLOTS:
         querySql(unfinished, "UPDATE run SET complete = 0");
         VERIFY_CONTAINS(runTidemark({"check", unfinished, "--max-peak", "1GiB"}).err, "incomplete");
         QCOMPARE(runTidemark({"check", m_fixed}).status, 2);
+        const QString crashed = scratch("crashed.tidemark");
+        runTidemark(QStringList{"run", "-o", crashed, "--"} + scripted("sleep=400 raise=9"));
+        VERIFY_CONTAINS(runTidemark({"check", crashed, "--max-peak", "1GiB"}).err, "before it had finished");
     }
 
     void mprofReadsOurFile() {

@@ -107,10 +107,11 @@ private Q_SLOTS:
     void largeBlocksAreSeenHoweverTheyAreAskedFor_data() { addPythonRows(); }
     void largeBlocksAreSeenHoweverTheyAreAskedFor() {
         FETCH_PYTHON();
-        const auto sites = groupsIn(recordRun({python, "-c",
-                                               "import os, time\na = bytes(9 << 20)\nb = bytearray(1 << 20)\nb *= 7\nc "
-                                               "= b'x' * (5 << 20)\ntime.sleep(.3)\nos._exit(0)"},
-                                              {}));
+        const auto sites = groupsIn(
+            recordRun({python, "-c",
+                       "import os, time\na = bytes(9 << 20)\nb = bytearray(1 << 20)\nb *= 7\nc "
+                       "= b'x' * (5 << 20)\ntry: b *= 1 << 36\nexcept MemoryError: pass\ntime.sleep(.3)\nos._exit(0)"},
+                      {}));
         for (const auto& [line, mebibytes] : {std::pair(2, 9), {4, 7}, {5, 5}})
             VERIFY_NEAR(named(sites, QString("<module> <string>:%1").arg(line))["bytes"].toDouble(), mebibytes * kMiB,
                         kMiB / 2);

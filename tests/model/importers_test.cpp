@@ -47,6 +47,21 @@ private Q_SLOTS:
         add("ps", "  PID   RSS COMMAND\n23:59:00 41 1536 a b\n00:00:00 41 2048 a b\n00:01:00 41 1280000 a b\n");
         add("date", "Fri Dec  4 09:00:00 UTC 2026 1536 kB\nFri Dec  4 09:01:00 UTC 2026 2048 kB\nFri Dec  4 09:02:00 "
                     "UTC 2026 1280000 kB\n");
+        add("dates on lines of their own",
+            "2026-01-01 10:00:00\n PID RSS COMMAND\n 7 1536 a\n2026-01-01 10:01:00\n PID RSS COMMAND\n 7 2048 "
+            "a\n2026-01-01 10:02:00\n PID RSS COMMAND\n 7 1280000 a\n");
+        add("docker stats", "1700000000 web 1.5MiB / 8GiB 1kB / 2kB\n1700000060 web 2MiB / 8GiB 5kB / 6kB\n1700000120 "
+                            "web 1250MiB / 8GiB 7kB / 9kB\n");
+        add("what is no part",
+            "time,rss_mb,heapUsed_mb,VmPeak kB,limits (MiB)\n0,1.5,1,9,9\n60,2,1,9,9\n120,1250,1,9,9\n");
+        add("odd names", "Time,read-replica,cpu-b\n0,1 MiB,0.5 MiB\n60,1 MiB,1 MiB\n120,250 MiB,1000 MiB\n");
+        add("namesakes", "time,rss_mb,comm\n0,1,w\n0,0.5,w\n60,1,w\n60,1,w\n120,250,w\n120,1000,w\n");
+        add("numbered workers", "time,worker,rss_mb\n0,1,1\n0,2,0.5\n60,1,1\n60,2,1\n120,2,1000\n120,1,250\n");
+        add("a metric column",
+            "time,metric,MiB\n0,rss,1.5\n0,vsz,9000\n60,rss,2\n60,vsz,9000\n120,rss,1250\n120,vsz,9000\n");
+        add("a changing state", "time PID WCHAN RSS\n0 7 poll 1536\n60 7 read 2048\n120 7 poll 1280000\n");
+        add("spreadsheet days", "Date;MiB\n46279,5;1,5\n46279,500694;2\n46279,501389;1250\n");
+        add("compact", "stamp,MiB\n20260914100000,1.5\n20260914100100,2\n20260914100200,1250\n");
         add("wide", "time,a (MiB),b (MiB)\n0,1,0.5\n60,1,1\n120,250,1000\n");
         add("with a total", "time,a (MiB),b (MiB),total (MiB)\n0,1,0.5,1.5\n60,1,1,2\n120,250,1000,1250\n");
         add("long", "name,time,MiB\na,0,1\nb,0,0.5\na,60,1\nb,60,1\nb,120,1000\na,120,250\n");
@@ -69,6 +84,10 @@ private Q_SLOTS:
         const Run run = opened("t,MiB\n0,1\n1,\n2,3\n3,4x\n4,5\n5,6\n");
         QCOMPARE(curveOf(run), "0=1 gap 2=3 4=5 5=6");
         VERIFY_CONTAINS(run.textsOf(event::kNotSeen).at(0).c_str(), "line 5");
+        VERIFY_CONTAINS(errorOf([] { opened("PID RSS VSZ\n7 100 900\n7 200 900\n"); }), "no column of times");
+        VERIFY_CONTAINS(errorOf([] { opened("1700000000 4242 100\n1700000001 4242 200\n", {.sizeUnit = kKiB}); }),
+                        "header");
+        QCOMPARE(curveOf(opened("sep=,\nelapsed_time,nproc,cpu,mem_real,mem_virtual\n0,1,0,10,20\n")), "0=10");
         VERIFY_CONTAINS(errorOf([] { opened("Dear Sir,\nin 2026, 5 things happened.\n"); }), "nor in a format");
     }
 
@@ -87,7 +106,7 @@ private Q_SLOTS:
         QCOMPARE(run.series.at({"reported", "config", ProcessId(1)}).points()[1].value,
                  rows[1][1]["config"].toInteger());
         QVERIFY(!run.has("reported", "total"));
-        QCOMPARE(opened(log.left(log.size() / 2)).textsOf(event::kNotSeen).size(), 1);
+        QVERIFY(run.info.complete && !opened(log.left(log.size() / 2)).info.complete);
         QCOMPARE(
             curveOf(opened(
                 R"j({"times":[1e9,1000000005],"objects":{"x":[1,2]},"size":{"x":[1,2],"data_store_mgr (total)":[1048576,2097152]}})j")),

@@ -72,6 +72,14 @@ const std::map<std::string, std::function<void(long)>> kSteps = {
     {"input", [](long) { waitForLine(); }},
     {"wait", [](long) { waitForChildren(); }},
     {"reap", [](long) { wait(nullptr); }},
+    {"idlers",
+     [](long count) {
+         while (count-- > 0)
+             if (fork() == 0) {
+                 waitForLine();
+                 _exit(0);
+             }
+     }},
     {"setsid", [](long) { setsid(); }},
     {"exit", [](long status) { _exit(int(status)); }},
     {"raise", [](long number) { raise(int(number)); }},
