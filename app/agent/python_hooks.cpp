@@ -67,12 +67,14 @@ void* objectCalloc(void* context, std::size_t count, std::size_t each) {
 
 void* objectRealloc(void* context, void* old, std::size_t size) {
     // The hook on realloc keeps a large block if the call fails. A small one cannot be reused before we have
-// reported it, as this thread holds the interpreter's lock.
-const bool large = size > python::kLargestSmallObject;
-if (!large && sampledBlocks.mayContain(old)) noteFree(old);
-void* block = sampled(size, [=] { return pymalloc.realloc(context, old, size); });
-if (large && block && block != old && sampledBlocks.mayContain(old)) noteFree(old);
-return block;
+    // reported it, as this thread holds the interpreter's lock.
+    const bool large = size > python::kLargestSmallObject;
+    if (!large && sampledBlocks.mayContain(old))
+        noteFree(old);
+    void* block = sampled(size, [=] { return pymalloc.realloc(context, old, size); });
+    if (large && block && block != old && sampledBlocks.mayContain(old))
+        noteFree(old);
+    return block;
 }
 
 [[gnu::noinline]] void freeSampledObject(void* context, void* block) {

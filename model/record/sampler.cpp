@@ -32,7 +32,7 @@ WatchedProcess* Sampler::member(int pid) {
 }
 
 WatchedProcess* Sampler::adopt(const ProcStat& stat, int parentPid, bool bornInRun, Time notBefore) {
-const Time born = std::max(m_tick.time, notBefore);
+    const Time born = std::max(m_tick.time, notBefore);
     auto handle = ProcessHandle::open(m_proc, stat);
     if (!handle)
         return nullptr;
@@ -81,7 +81,9 @@ void Sampler::addRoot(const ProcStat& stat) {
         m_totalPss.openGap(m_journal);
     }
     beginGeneration(stat);
-    if (const WatchedProcess* root = member(stat.pid) ? nullptr : adopt(stat, stat.parentPid, m_options.launched, m_tick.number > 0 ? m_duration + 1us : 0us))
+    if (const WatchedProcess* root = member(stat.pid) ? nullptr
+                                                      : adopt(stat, stat.parentPid, m_options.launched,
+                                                              m_tick.number > 0 ? m_duration + 1us : 0us))
         m_roots.push_back({root->process().id, root->process().name, root->process().command});
 }
 

@@ -46,7 +46,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(restart["summary"].toString(), "The policy fired: RSS");
         QCOMPARE(report["processes"][0]["signal"], SIGTERM);
         QVERIFY(report["processes"].toArray().size() >= 2);
-QVERIFY(report["processes"][1]["start_s"].toDouble() >= report["processes"][0]["end_s"].toDouble());
+        QVERIFY(report["processes"][1]["start_s"].toDouble() >= report["processes"][0]["end_s"].toDouble());
         QCOMPARE(findingsOf(report, "killed").size(), 1); // Only by our own signal at the end.
     }
 

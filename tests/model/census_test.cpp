@@ -14,8 +14,11 @@ namespace tidemark::test {
 class CensusTest : public QObject {
     Q_OBJECT
 
-    static python::Census censusOf(int pid) { const python::Interpreter interpreter = python::findInterpreter(pid);
-return interpreter.identity.build == python::Build::Supported ? python::takeCensus(pid, interpreter).value() : python::Census(); }
+    static python::Census censusOf(int pid) {
+        const python::Interpreter interpreter = python::findInterpreter(pid);
+        return interpreter.identity.build == python::Build::Supported ? python::takeCensus(pid, interpreter).value()
+                                                                      : python::Census();
+    }
 
     static bool reachable(const python::Edges& edges, python::Node target, python::Node without) {
         std::vector<python::Node> seen{1, 2};

@@ -66,7 +66,7 @@ static void frames(void) {
     AT(codeName, PyCodeObject, co_qualname);
     AT(codeLocalNames, PyCodeObject, co_localsplusnames);
     AT(codeStackSize, PyCodeObject, co_stacksize);
-AT(codeInstructions, PyCodeObject, co_code_adaptive);
+    AT(codeInstructions, PyCodeObject, co_code_adaptive);
     AT(generatorFrame, PyGenObject, gi_iframe);
     AT(generatorState, PyGenObject, gi_frame_state);
     SAY(generatorCleared, FRAME_CLEARED);
