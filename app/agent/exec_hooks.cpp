@@ -88,6 +88,7 @@ int spawn(bool searchPath, pid_t* pid, const char* program, const posix_spawn_fi
 
 // libc's other forms call execve directly, where no hook can see it.
 #pragma GCC visibility push(default)
+// NOLINTBEGIN(bugprone-macro-parentheses): `path` names a parameter, as libc's header does.
 #define TIDEMARK_EXEC_LIST(name, path, searchPath, hasEnvironment)                                                     \
     extern "C" int name(const char* path, const char* arg, ...) noexcept {                                             \
         va_list rest;                                                                                                  \
@@ -96,6 +97,7 @@ int spawn(bool searchPath, pid_t* pid, const char* program, const posix_spawn_fi
         va_end(rest);                                                                                                  \
         return result;                                                                                                 \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 TIDEMARK_EXEC_LIST(execl, path, false, false)
 TIDEMARK_EXEC_LIST(execlp, file, true, false)
 TIDEMARK_EXEC_LIST(execle, path, false, true)

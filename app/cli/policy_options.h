@@ -11,7 +11,8 @@ namespace tidemark {
 inline void declarePolicy(Options& options, Policy& policy) {
     const auto size = [](std::optional<Bytes>& target) {
         return [&target](const std::string& text) {
-            if ((target = parseSize(text)) < 64 * kKiB)
+            target = parseSize(text);
+            if (target < 64 * kKiB)
                 throw Error(quote(text) + " is too small for a restart rule", "Give a unit, as in 100MiB.");
         };
     };

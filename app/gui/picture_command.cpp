@@ -26,7 +26,8 @@ SceneOptions sceneOptionsOf(const QJsonObject& request) {
                          .rules = parseGroupRules(textOf(request["rules"])),
                          .lines = request["lines"].toBool(),
                          .strip = request["strip"].toBool()};
-    if (request.contains("metric") && !(options.metric = metricNamed(textOf(request["metric"]))))
+    options.metric = metricNamed(textOf(request["metric"]));
+    if (request.contains("metric") && !options.metric)
         throw Error(quote(textOf(request["metric"])) + " is not a metric", "See tidemark plot --help.");
     if (request.contains("by"))
         dimensionNamed(options.dimension);

@@ -46,7 +46,12 @@ Bytes changeIn(const Series& series, TimeRange span, const Finding& finding) {
     // Troughs, so that garbage which happens to be uncollected at the end is not blamed.
     const bool troughs = std::get<bool>(finding.evidence.at("through_troughs"));
     const Extremes late = series.extremes(TimeRange{to - (to - from) / (troughs ? 4 : 20), to});
-    return late.known() ? (troughs ? late.lowest : late.highest) - before : 0;
+    if (!late.known())
+        return 0;
+    // What a site allocated once as the growth began does not explain it.
+    const Bytes after = troughs ? late.lowest : late.highest;
+    const Bytes early = series.extremes(TimeRange{from + (to - from) / 5, from + (to - from) / 3}).lowest;
+    return std::min(after - before, 3 * (after - std::max<Bytes>(early, 0)));
 }
 
 /// Largest first.

@@ -22,7 +22,7 @@ std::vector<std::string> globsOf(const GroupRules& rules) {
     return globs;
 }
 
-const std::string& renamed(const std::string& name, const GroupRules& rules, const std::vector<std::string>& globs) {
+std::string renamed(const std::string& name, const GroupRules& rules, const std::vector<std::string>& globs) {
     for (std::size_t i = 0; i < rules.size(); ++i)
         if (fnmatch(globs[i].c_str(), name.c_str(), 0) == 0)
             return rules[i].group;

@@ -61,8 +61,17 @@ Time heapEndOf(const Run& run, ProcessId process) {
     const auto last = lastKnown(tracked);
     const auto atReading = tracked.valueAt(reading);
     const bool brief = reading - tracked.start() < 2 * run.info.interval;
-    return last && (!atReading || (last->time > reading && (brief || last->value >= *atReading))) ? last->time
-                                                                                                  : reading;
+    if (last && (!atReading || (last->time > reading && (brief || last->value >= *atReading))))
+        return last->time;
+    // The last readings may have caught the program as it tore its data down.
+    const bool ended =
+        process == ProcessId::Tree ? std::ranges::all_of(run.processes, &Process::ended) : run.process(process)->ended;
+    const Time earliest = reading - std::max(2 * run.info.interval, (reading - tracked.start()) / 10);
+    Time end = reading;
+    while (ended && !brief && last && last->value < *atReading && end > earliest &&
+           tracked.valueAt(end - run.info.interval * 3 / 4).value_or(0) > tracked.valueAt(end).value_or(0) * 51 / 50)
+        end -= run.info.interval;
+    return end;
 }
 
 Time heapExitOf(const Run& run, ProcessId process) {

@@ -14,7 +14,8 @@ std::vector<std::string> pathOfOwner(const std::string& name) {
     std::size_t from = 0;
     if (name.starts_with(std::string(python::owner::kShared) + ": ")) {
         path.emplace_back(python::owner::kShared);
-        from = name.find('.', name.rfind(" = ")) + 1;
+        const std::size_t alias = name.rfind(" = ");
+        from = alias == std::string::npos ? name.size() : name.find('.', alias) + 1;
     }
     for (std::size_t dot = name.find('.', from); dot != std::string::npos; dot = name.find('.', dot + 1))
         path.push_back(name.substr(0, dot));

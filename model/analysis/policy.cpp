@@ -21,6 +21,38 @@ struct Candidate {
     bool ended = false;
 };
 
+/// The tree's size as a guard sees it.
+Series guardedSizeOf(const Run& run, Metric fallback, TimeRange when) {
+    const Series summed = totalOf(run, run.has(Metric::Rss) ? Metric::Rss : fallback);
+    const Series& pss = run.seriesOf(Metric::Pss, ProcessId::Tree);
+    if (!isTree(run) || !run.has(Metric::Rss) || pss.empty())
+        return summed;
+    std::vector<const Process*> coming;
+    for (const Process& process : run.processes)
+        if (process.life.overlaps(when))
+            coming.push_back(&process);
+    std::ranges::sort(coming, std::greater(), [](const Process* process) { return process->life.from; });
+    const auto firstPss = std::ranges::lower_bound(pss.points(), when.from, {}, &Point::time);
+    const Time pssFrom = firstPss == pss.points().end() ? when.from : firstPss->time;
+
+    Series size;
+    std::vector<const Series*> living;
+    const Readings readings = readingsOf(summed, when, run.info.interval);
+    for (std::size_t i = 0; i < readings.size(); ++i) {
+        const Time time = readings.timeAt(i);
+        for (; !coming.empty() && coming.back()->life.from <= time; coming.pop_back())
+            living.push_back(&run.seriesOf(Metric::Rss, coming.back()->id));
+        std::erase_if(living, [&](const Series* rss) { return rss->empty() || rss->end() < time; });
+        Bytes largest = 0;
+        for (const Series* rss : living)
+            largest = std::max(largest, rss->valueAt(time).value_or(0));
+        const Bytes shared = time < pssFrom ? 0 : pss.valueAt(std::min(time, pss.end())).value_or(0);
+        if (const Bytes bytes = TreeSize::of(Bytes(readings.value[i]), largest, shared).bytes; bytes > 0)
+            size.append({time, bytes});
+    }
+    return size;
+}
+
 std::vector<Candidate> candidatesOf(const Run& run, const Report& report, const std::string& role) {
     std::vector<Candidate> candidates;
     std::vector<Time> enforced;
@@ -35,7 +67,8 @@ std::vector<Candidate> candidatesOf(const Run& run, const Report& report, const 
         if (role.empty() ? roles.contains(lane.role) : lane.role == role || lane.name == role)
             for (const Generation& generation : lane.generations)
                 candidates.push_back(
-                    {{lane.name, generation.process, generation.life},
+                    {{lane.name, generation.process, generation.life,
+                      generation.life.from - run.process(generation.process)->ageAtStart},
                      totalOf(run, run.has(Metric::Rss) ? Metric::Rss : report.metric, generation.process),
                      run.process(generation.process)->bornInRun,
                      generation.ended});
@@ -44,7 +77,6 @@ std::vector<Candidate> candidatesOf(const Run& run, const Report& report, const 
     if (!candidates.empty() || run.processes.empty())
         return candidates;
 
-    const Series total = totalOf(run, run.has(Metric::Rss) ? Metric::Rss : report.metric);
     const Process& root = run.processes.front();
     for (const Process& process : run.processes) {
         // Under a guard, each launch of the command begins a generation.
@@ -53,14 +85,21 @@ std::vector<Candidate> candidatesOf(const Run& run, const Report& report, const 
             continue;
         if (!candidates.empty())
             candidates.back().life.when.to = run.process(candidates.back().life.process)->life.to;
-        candidates.push_back(
-            {{isTree(run) ? "all processes" : printable(root.name), process.id, {process.life.from, run.info.duration}},
-             total,
-             root.bornInRun,
-             process.ended});
+        // Until its first reading, the total is still that of the generation before.
+        const Series& own = run.seriesOf(Metric::Rss, process.id);
+        const Time from = own.empty() ? process.life.from : own.start();
+        candidates.push_back({{isTree(run) ? "all processes" : printable(root.name),
+                               process.id,
+                               {from, run.info.duration},
+                               from - process.ageAtStart},
+                              {},
+                              root.bornInRun,
+                              process.ended});
     }
-    for (Candidate& candidate : candidates)
+    for (Candidate& candidate : candidates) {
         candidate.life.process = ProcessId::Tree;
+        candidate.series = guardedSizeOf(run, report.metric, candidate.life.when);
+    }
     return candidates;
 }
 
@@ -69,13 +108,13 @@ WhatIf::Life replay(const Run& run, const Policy& policy, const Candidate& candi
     PolicyWatch watch(policy, run.info.interval, candidate.fromStart);
     const Readings readings = readingsOf(candidate.series, life.when, run.info.interval);
     for (std::size_t i = 0; i < readings.size() && !life.breach; ++i)
-        life.breach = watch.read(readings.timeAt(i) - life.when.from, Bytes(readings.value[i]));
+        life.breach = watch.read(readings.timeAt(i) - life.born, {Bytes(readings.value[i])});
     life.baseline = watch.baseline();
 
     const Shape shape = shapeOf(
         candidate.series, {run.info.interval, Sensitivity::Normal, candidate.fromStart, candidate.ended, life.when});
     if (shape.readings > 0 && candidate.fromStart) {
-        life.warmUpEnd = shape.steady.from - life.when.from;
+        life.warmUpEnd = shape.steady.from - life.born;
         life.baselineInWarmUp = life.baseline && watch.baselineAge() <= *life.warmUpEnd + run.info.interval &&
                                 shape.baseline - *life.baseline > *policy.growth / 20;
     }
@@ -83,9 +122,10 @@ WhatIf::Life replay(const Run& run, const Policy& policy, const Candidate& candi
         return life;
     const Growth* growth = shape.ongoingGrowth();
     const auto ageAt = [&](Bytes level) {
-        return level <= shape.finalLevel ? life.when.length()
-               : growth ? life.when.length() + fromSeconds(double(level - shape.finalLevel) / growth->rate)
-                        : Time::max();
+        const Time last = life.when.to - life.born;
+        return level <= shape.finalLevel ? last
+               : growth                  ? last + fromSeconds(double(level - shape.finalLevel) / growth->rate)
+                                         : Time::max();
     };
     const Time age = std::min(policy.growth && life.baseline ? ageAt(*life.baseline + *policy.growth) : Time::max(),
                               policy.size ? std::max(policy.age, ageAt(*policy.size)) : Time::max());
@@ -95,15 +135,23 @@ WhatIf::Life replay(const Run& run, const Policy& policy, const Candidate& candi
 
 } // namespace
 
+TreeSize TreeSize::of(Bytes summedRss, Bytes largestRss, std::optional<Bytes> totalPss) {
+    if (summedRss == largestRss || (totalPss && *totalPss <= largestRss))
+        return {largestRss};
+    return totalPss ? TreeSize{std::min(*totalPss, summedRss), "total PSS"} : TreeSize{summedRss, "summed RSS"};
+}
+
 std::string Breach::text() const {
     if (baseline)
-        return fmt::format("RSS reached {} at the age of {}, over its baseline of {} plus {}", formatSize(bytes),
-                           formatDuration(age), formatSize(*baseline), formatSize(threshold - *baseline));
-    return fmt::format("RSS was {} at the age of {}, over the {} allowed by then", formatSize(bytes),
+        return fmt::format("{} reached {} at the age of {}, over its baseline of {} plus {}", measure,
+                           formatSize(bytes), formatDuration(age), formatSize(*baseline),
+                           formatSize(threshold - *baseline));
+    return fmt::format("{} was {} at the age of {}, over the {} allowed by then", measure, formatSize(bytes),
                        formatDuration(age), formatSize(threshold));
 }
 
-std::optional<Breach> PolicyWatch::read(Time age, Bytes bytes) {
+std::optional<Breach> PolicyWatch::read(Time age, TreeSize size) {
+    const Bytes bytes = size.bytes;
     if (m_policy.growth && m_policy.baselineReadings > 0) {
         m_sum += double(bytes);
         if (++m_readings == m_policy.baselineReadings) {
@@ -130,9 +178,9 @@ std::optional<Breach> PolicyWatch::read(Time age, Bytes bytes) {
         }
     }
     if (m_baseline && bytes > *m_baseline + *m_policy.growth)
-        return Breach{"growth", age, bytes, *m_baseline + *m_policy.growth, m_baseline};
+        return Breach{"growth", age, bytes, *m_baseline + *m_policy.growth, m_baseline, size.measure};
     if (m_policy.size && age >= m_policy.age && bytes > *m_policy.size)
-        return Breach{"size", age, bytes, *m_policy.size};
+        return Breach{"size", age, bytes, *m_policy.size, {}, size.measure};
     return {};
 }
 
@@ -157,11 +205,17 @@ WhatIf whatIf(const Run& run, const Report& report, const Policy& policy, const 
     const std::string generations = counted(std::ssize(result.lives), "generation");
     const std::string perDay = fmt::format("about {:.{}f} restarts a day", result.restartsPerDay.value_or(0),
                                            result.restartsPerDay < 10 ? 1 : 0);
-    result.summary = fired > 0 ? fmt::format("It would fire in {} of {}: {}.", fired, generations, perDay)
-                     : result.restartsPerDay > 0
-                         ? "It would not fire within this run; if things go on as they are, " + perDay + "."
-                     : result.restartsPerDay ? "It would never fire on this run."
-                                             : "It would not fire within this run, which is too short to project from.";
+    const bool baseless = policy.growth && !policy.size && std::ranges::none_of(result.lives, [](const auto& life) {
+                              return life.baseline.has_value();
+                          });
+    if (baseless)
+        result.restartsPerDay.reset();
+    result.summary =
+        fired > 0  ? fmt::format("It would fire in {} of {}: {}.", fired, generations, perDay)
+        : baseless ? "No generation has enough readings for a baseline, so the rule never applies in this run."
+        : result.restartsPerDay > 0 ? "It would not fire within this run; if things go on as they are, " + perDay + "."
+        : result.restartsPerDay     ? "It would never fire on this run."
+                                    : "It would not fire within this run, which is too short to project from.";
     if (const auto early = std::ranges::count(result.lives, true, &WhatIf::Life::baselineInWarmUp))
         result.warnings.push_back(fmt::format(
             "The baseline falls inside warm-up in {} of {}, so starting up counts as growth. {}", early, generations,

@@ -15,12 +15,22 @@ struct Policy {
     bool operator==(const Policy&) const = default;
 };
 
+/// What a rule is held against.
+struct TreeSize {
+    Bytes bytes = 0;
+    const char* measure = "RSS";
+
+    /// Summed RSS would double at every fork, so it is the last resort. PSS lags, and the largest RSS does not.
+    static TreeSize of(Bytes summedRss, Bytes largestRss, std::optional<Bytes> totalPss);
+};
+
 struct Breach {
     const char* rule = ""; ///< "growth" or "size".
     Time age{};
     Bytes bytes = 0;
     Bytes threshold = 0;
     std::optional<Bytes> baseline;
+    const char* measure = "RSS";
 
     /// A clause with the rule and its figures.
     std::string text() const;
@@ -32,7 +42,7 @@ public:
     PolicyWatch(const Policy& policy, Time interval, bool fromStart)
         : m_policy(policy), m_interval(interval), m_fromStart(fromStart) {}
 
-    std::optional<Breach> read(Time age, Bytes bytes);
+    std::optional<Breach> read(Time age, TreeSize size);
     std::optional<Bytes> baseline() const { return m_baseline; }
     /// The age of the last reading that the baseline is made of.
     Time baselineAge() const { return m_baselineAge; }
@@ -54,6 +64,7 @@ struct WhatIf {
         std::string name;
         ProcessId process = ProcessId::Tree;
         TimeRange when;
+        Time born{}; ///< Ages count from here, which is before the run if it was attached to.
         std::optional<Bytes> baseline;
         std::optional<Breach> breach;     ///< The first.
         std::optional<Time> projectedAge; ///< Without one: when its growth would get there.

@@ -36,9 +36,10 @@ std::vector<HoldingRate> holdingRates(const Run& run, const Finding& growth) {
         const std::set<Time>& times = censuses[key.process];
         for (const TrendLine& line : growth.lines) {
             const Time length = line.to.time - line.from.time;
-            auto last = times.upper_bound(line.to.time);
+            const auto beyond = times.upper_bound(line.to.time);
+            const auto last = beyond == times.begin() ? beyond : std::prev(beyond);
             if ((line.process != key.process && line.process != ProcessId::Tree) || last == times.begin() ||
-                --last == times.begin() || *last <= line.from.time)
+                *last <= line.from.time)
                 continue;
             const auto late = times.lower_bound(std::min(line.from.time + length / 5, *last));
             const Time first = late == last ? *std::prev(last) : *late;
@@ -83,6 +84,7 @@ void nameHolder(const Run& run, Finding& growth, Verdict& verdict) {
     // The site and the owner are measured apart. They are the same bytes only if each has most of the growth.
     const auto site = growth.evidence.find("site_bytes");
     const bool sameBytes = site != growth.evidence.end() && 2 * std::get<Bytes>(site->second) > *growth.bytes &&
+                           std::get<Bytes>(site->second) < 3 * *growth.bytes &&
                            2 * top->second > *growth.bytesPerSecond;
     const std::string first = sameBytes ? std::get<std::vector<std::string>>(growth.evidence["sites"]).front() : "";
     const std::string ofSite = sameBytes ? siteSentence(growth) : "";

@@ -24,6 +24,7 @@ struct Process {
     std::string command;   ///< Empty when the source does not tell.
     TimeRange life;        ///< From the first reading to the last.
     bool bornInRun = true; ///< False when it was running before the recording began.
+    Time ageAtStart{};     ///< How long, if that is known.
     bool ended = false;
     std::optional<int> exitCode;
     std::optional<int> signal;

@@ -28,7 +28,9 @@ void HeapBuilder::snapshot(Time time, const std::map<StackId, Amount>& amounts, 
     const std::optional<Time> before =
         m_heap->snapshots.empty() ? std::nullopt : std::optional(m_heap->snapshots.back().time);
     for (const auto& [stack, change] : changes) {
-        if ((m_live[stack] += change) == Amount{})
+        Amount& live = m_live[stack];
+        live += change;
+        if (live == Amount{})
             m_live.erase(stack);
         const auto [entry, isNew] = m_groupsOfStack.try_emplace(stack);
         for (std::size_t i = 0; i < 2; ++i) {

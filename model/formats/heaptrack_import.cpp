@@ -98,7 +98,8 @@ bool HeaptrackReader::change(std::uint64_t index, int sign) {
     m_kinds[index].live += sign;
     m_kinds[index].total += sign > 0;
     m_pending.emplace_back(index, sign);
-    if ((m_live += sign * m_kinds[index].size) > m_peak) {
+    m_live += sign * m_kinds[index].size;
+    if (m_live > m_peak) {
         m_peak = m_live;
         m_pendingAtPeak = m_pending.size();
     }

@@ -21,8 +21,8 @@ std::vector<TextRow> policyRows(const Run& run, const Policy& policy, const What
              life.warmUpEnd ? formatDuration(*life.warmUpEnd) : "-",
              life.baseline ? formatSize(*life.baseline) + (life.baselineInWarmUp ? " (in warm-up)" : "") : "-",
              threshold ? formatSize(*threshold) : "-",
-             life.breach ? "at " + momentIn(run, life.when.from + life.breach->age) + ", aged " +
-                               formatDuration(life.breach->age)
+             life.breach
+                 ? "at " + momentIn(run, life.born + life.breach->age) + ", aged " + formatDuration(life.breach->age)
              : life.projectedAge ? "later, aged about " + formatDuration(*life.projectedAge)
                                  : "no"});
     }
@@ -46,7 +46,7 @@ std::string policyJson(const Run& run, const Policy& policy, const WhatIf& resul
                                        {"baseline_in_warm_up", life.baselineInWarmUp},
                                        {"threshold_bytes", orNull(thresholdOf(policy, life))},
                                        {"rule", life.breach ? Json(life.breach->rule) : Json()},
-                                       {"fires_s", life.breach ? seconds(life.when.from + life.breach->age) : Json()},
+                                       {"fires_s", life.breach ? seconds(life.born + life.breach->age) : Json()},
                                        {"projected_age_s", seconds(life.projectedAge)}});
     }
     return printed(json);

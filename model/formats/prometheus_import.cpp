@@ -178,6 +178,7 @@ void addSeries(RunBuilder& builder, const std::string& name, const std::map<Time
 /// One process whose curve is the sum of its groups.
 void addTotalOfGroups(Run& run) {
     std::vector<Series> parts;
+    parts.reserve(run.series.size());
     for (const auto& [key, series] : run.series)
         parts.push_back(series);
     Process& process = run.processes.front();

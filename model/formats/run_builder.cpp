@@ -86,7 +86,7 @@ std::optional<Run> RunBuilder::finish(RunInfo info, bool wallClock) {
         for (Point& point : points)
             point.time -= origin;
         if (points.back().time > 24h * 365 * 50)
-            throw Error("its times span more than 50 years", "Check the column of times, and its unit.");
+            throw Error("the file's times span more than 50 years", "Check the column of times, and its unit.");
         run.info.duration = std::max(run.info.duration, points.back().time);
     }
     settleProcesses(run);

@@ -153,9 +153,12 @@ std::optional<Time> Stamp::resolve(DateOrder order) const {
 std::optional<Stamp> takeStamp(std::string_view& text) {
     Scanner in{text};
     Stamp stamp;
-    if (!in.attempt([&] { return scanDate(in, stamp); }) &&
-        !in.attempt([&] { return scanClock(in, stamp = {}, true); }) &&
-        !in.attempt([&] { return scanCompact(in, stamp = {}); }) && !scanDateOutput(in, stamp = {}))
+    const auto tries = [&](auto scan) {
+        stamp = {};
+        return in.attempt([&] { return scan(in, stamp); });
+    };
+    const auto scanBareClock = [](Scanner& rest, Stamp& clock) { return scanClock(rest, clock, true); };
+    if (!tries(scanDate) && !tries(scanBareClock) && !tries(scanCompact) && !tries(scanDateOutput))
         return {};
     text = in.rest;
     return stamp;

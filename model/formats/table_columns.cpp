@@ -75,7 +75,8 @@ void chooseTimeColumn(TableLayout& table, const Rows& rows) {
             table.timeUnit = seconds;
 }
 
-enum class Evidence { Against, None, Name, Unit, Metric };
+/// `NotYet` is a column that begins later than the rows that were looked at.
+enum class Evidence { Against, NotYet, None, Name, Unit, Metric };
 
 Evidence evidenceOfMemory(const std::string& name, bool cellsHaveUnits) {
     if (name.find('%') != std::string::npos || name.find("I/O") != std::string::npos ||
@@ -102,7 +103,8 @@ void keepSizes(TableLayout& table, const std::vector<std::pair<Evidence, TableLa
     for (const auto& [evidence, column] : candidates)
         best = std::max(best, evidence == Evidence::Metric && column.metric != Metric::Rss ? Evidence::Name : evidence);
     for (const auto& [evidence, column] : candidates) {
-        if (evidence >= best || evidence == Evidence::Metric)
+        if (evidence >= best || evidence == Evidence::Metric ||
+            (evidence == Evidence::NotYet && best < Evidence::Metric))
             table.sizes.push_back(column);
         else if (!column.name.empty())
             table.leftOut.push_back(quote(shortened(column.name, 40)));
@@ -175,7 +177,9 @@ void classifyColumns(TableLayout& table, const Rows& rows) {
                 table.nameColumns.push_back(column);
         } else if (rows.front()[column].find(" / ") == std::string::npos ||
                    !std::exchange(hadUsage, true)) { // docker's later pairs are I/O.
-            candidates.push_back({evidenceOfMemory(name, withUnits),
+            const Evidence evidence = evidenceOfMemory(name, withUnits);
+            const bool late = evidence == Evidence::None && !name.empty() && count(isBlankCell) == std::ssize(rows);
+            candidates.push_back({late ? Evidence::NotYet : evidence,
                                   {column, name, fromPs && (name == "RSS" || name == "VSZ") ? kKiB : unitInHeader(name),
                                    metricInName(name)}});
         }

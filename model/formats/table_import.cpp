@@ -236,11 +236,18 @@ Run importTable(LineReader& lines, const ImportOptions& options) {
             quote(baseName(lines.path())), table->decimalComma ? "comma" : "point"));
     TableReader reader(*table, options);
     constexpr const char* kBadRow = "is not a row of this table";
+    // A loop prints its command's headings on every turn.
+    const auto isHeading = [&](std::string_view line) {
+        return std::ranges::any_of(std::span(sample).first(table->firstRow), [&](std::string_view heading) {
+            takeStamp(heading);
+            return trimmed(heading).size() > 10 && line.ends_with(heading);
+        });
+    };
     for (std::size_t i = table->firstRow; i < sample.size(); ++i)
-        if (!reader.read(sample[i]))
+        if (!reader.read(sample[i]) && !isHeading(sample[i]))
             skipped.add(sample[i], kBadRow, i + 1);
     while (const auto line = lines.next())
-        if (!reader.read(dates.joined(*line)))
+        if (!reader.read(dates.joined(*line)) && !isHeading(*line))
             skipped.add(*line, kBadRow);
     std::vector<std::string> notes;
     if (table->decimalGuessed)

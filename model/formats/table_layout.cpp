@@ -101,9 +101,11 @@ std::pair<TableLayout, std::size_t> layoutWith(char separator, std::span<const s
     }
     table.header.resize(table.width);
     // With the width of the header, rows that have fewer words in their command are rows too.
-    for (std::size_t i = table.firstRow;
-         i-- > 0 && all[i].size() >= table.width && isRow(all[i]) && !stampIn(all[i].back());)
-        table.firstRow = i;
+    const auto isData = [&](const auto& cells) {
+        return cells.size() >= table.width && isRow(cells) && !stampIn(cells.back());
+    };
+    while (table.firstRow > 0 && isData(all[table.firstRow - 1]))
+        --table.firstRow;
     classifyColumns(table, rows);
     return {table, table.sizes.empty() ? 0 : rows.size()};
 }
@@ -168,7 +170,8 @@ std::optional<TableLayout::Quantity> TableLayout::quantityOf(std::string_view ce
 
 std::string DateLines::joined(std::string_view line) {
     const std::string_view text = trimmed(line);
-    const bool isDate = text.size() > 5 && stampIn(text);
+    // "10:00:00,139" is a row, although ISO 8601 allows a comma before a fraction.
+    const bool isDate = text.size() > 5 && stampIn(text) && text.find(',', text.find(':')) == std::string_view::npos;
     if (isDate)
         m_date = std::string(text) + "  ";
     // A title may be a date too, but the rows then have their own.

@@ -5,6 +5,7 @@
 #include "model/system/limits.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 #include <unistd.h>
 
 namespace tidemark::python {
@@ -49,7 +50,9 @@ std::optional<Census> takeCensus(int pid, const Interpreter& interpreter, const 
         std::string& type = typeNames[sum.type];
         if (type.empty()) {
             const auto [module, name] = objects.nameOfType(objects.types()[sum.type].address);
-            type = module.empty() || module == "builtins" || module == "__main__" ? name : module + "." + name;
+            type = module.empty() || module == "builtins" || module == "__main__" || module == "__mp_main__"
+                       ? name
+                       : fmt::format("{}.{}", module, name);
         }
         const std::string& owner = ownership.names[sum.owner];
         census.types.bytes[type] += sum.bytes;

@@ -11,14 +11,17 @@ struct Search {
     std::vector<Node> nodes{0};
     std::vector<std::uint32_t> parent{0};
     std::vector<std::pair<std::uint32_t, std::uint32_t>> otherEdges; ///< To, and from.
+    std::vector<std::size_t> tierEnds;
 };
 
-Search searched(const Edges& edges, std::span<const std::vector<Node>> tiers) {
+Search searched(const Edges& edges, std::span<const std::vector<Node>> tiers, std::span<const Node> reserved) {
     Search search;
     search.nodes.reserve(edges.ends.size());
     search.parent.reserve(edges.ends.size());
     std::vector<std::uint32_t> number(edges.ends.size());
     std::vector<bool> isRoot(edges.ends.size());
+    for (const Node root : reserved)
+        isRoot[root] = true;
     std::vector<std::pair<Node, std::uint32_t>> path;
     const auto enter = [&](Node node, std::uint32_t parent) {
         number[node] = search.nodes.size();
@@ -48,6 +51,7 @@ Search searched(const Edges& edges, std::span<const std::vector<Node>> tiers) {
                     search.otherEdges.emplace_back(number[target], from);
             }
         }
+        search.tierEnds.push_back(search.nodes.size() - 1);
     }
     return search;
 }
@@ -86,8 +90,8 @@ std::vector<std::uint32_t> semidominators(const Search& search) {
 
 } // namespace
 
-Dominators dominatorsOf(const Edges& edges, std::span<const std::vector<Node>> tiers) {
-    Search search = searched(edges, tiers);
+Dominators dominatorsOf(const Edges& edges, std::span<const std::vector<Node>> tiers, std::span<const Node> reserved) {
+    Search search = searched(edges, tiers, reserved);
     const std::vector<std::uint32_t> semi = semidominators(search);
     Dominators result{.parent = std::vector<Node>(edges.ends.size(), Dominators::kUnreached)};
     std::vector<std::uint32_t>& dominator = search.parent;
@@ -96,6 +100,7 @@ Dominators dominatorsOf(const Edges& edges, std::span<const std::vector<Node>> t
             dominator[node] = dominator[dominator[node]];
         result.parent[search.nodes[node]] = search.nodes[dominator[node]];
     }
+    result.tierEnds = std::move(search.tierEnds);
     result.order = std::move(search.nodes);
     result.order.erase(result.order.begin());
     return result;

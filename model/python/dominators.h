@@ -18,11 +18,14 @@ struct Edges {
 struct Dominators {
     static constexpr Node kUnreached = UINT32_MAX;
 
-    std::vector<Node> order;  ///< The nodes that were reached, each after its dominator.
-    std::vector<Node> parent; ///< The immediate dominator; 0 for a root, and for what several roots share.
+    std::vector<Node> order;           ///< The nodes that were reached, each after its dominator.
+    std::vector<Node> parent;          ///< The immediate dominator; 0 for a root, and for what several roots share.
+    std::vector<std::size_t> tierEnds; ///< Where each tier's nodes end in `order`.
 };
 
-/// A root belongs to nobody else, whoever refers to it. Each tier of roots gets only what those before it left.
-Dominators dominatorsOf(const Edges& edges, std::span<const std::vector<Node>> tiers);
+/// Each tier of roots gets only what those before it left. A root belongs to nobody else in its own tier or after it,
+/// whoever refers to it; one that is `reserved` not even before it.
+Dominators dominatorsOf(const Edges& edges, std::span<const std::vector<Node>> tiers,
+                        std::span<const Node> reserved = {});
 
 } // namespace tidemark::python

@@ -87,7 +87,7 @@ std::optional<Bytes> Objects::inspectTable(Address object, Form form, std::vecto
     return bytes && !list && room == 8 ? 0 : bytes; // A small set's table is part of it.
 }
 
-// The next three types have no public header. The tests check them against sys.getsizeof.
+// The next types have no public header. The tests check them against sys.getsizeof.
 std::optional<Bytes> Objects::inspectDeque(Address deque, std::vector<Address>& referents) {
     constexpr std::uint64_t kBlockItems = 64;
     std::uint64_t left = m_memory.word(deque + kObjectLength);
@@ -139,7 +139,21 @@ std::optional<Bytes> Objects::inspectString(Address string, const Type& type) {
     return bytes;
 }
 
-/// Its frame is part of it from 3.11 on, and holds stale references once it has been cleared.
+/// Until 3.12 its items are in a list, and then in a ring whose empty places are null.
+Bytes Objects::inspectQueue(Address queue, std::vector<Address>& referents) {
+    const Address ring = m_memory.word(queue + 40);
+    const Bytes bytes = m_layout.minor < 13 ? 0 : buffer(ring, m_memory.word(queue + 48), 8).value_or(0);
+    addWords(ring, bytes / 8, 8, referents);
+    return bytes;
+}
+
+/// The frame is part of it from 3.11 on, and holds stale references once it has been cleared.
+Address Objects::frameOf(Address generator) {
+    if (m_layout.generatorFrame == 0)
+        return m_memory.word(generator + 16);
+    const auto state = std::int8_t(m_memory.part(generator + m_layout.generatorState, 1));
+    return state < std::int8_t(m_layout.generatorCleared) ? generator + m_layout.generatorFrame : 0;
+}
 Bytes Objects::inspectGenerator(Address generator, std::vector<Address>& referents) {
     const Address frame = generator + m_layout.generatorFrame;
     const Address code = m_memory.word(frame + m_layout.frameCode) & ~kReferenceTags;
@@ -147,7 +161,7 @@ Bytes Objects::inspectGenerator(Address generator, std::vector<Address>& referen
         return 0;
     const std::uint64_t slots = m_memory.part(m_memory.word(code + m_layout.codeLocalNames) + kObjectLength, 2) +
                                 m_memory.part(code + m_layout.codeStackSize, 2);
-    if (std::int8_t(m_memory.part(generator + m_layout.generatorState, 1)) < std::int8_t(m_layout.generatorCleared))
+    if (frameOf(generator))
         addFrame(frame, slots, referents);
     return Bytes(8 * slots);
 }
@@ -174,6 +188,12 @@ std::optional<Bytes> Objects::inspectContents(Address object, const Type& type, 
         return 0;
     case Form::Generator:
         return inspectGenerator(object, referents);
+    case Form::SimpleQueue:
+        return inspectQueue(object, referents);
+    case Form::StringIo: // Text is gathered in a str, behind a pointer from 3.14 on, until a seek makes it a buffer.
+        if (m_layout.minor >= 14)
+            referents.push_back(m_memory.word(m_memory.word(object + 56)));
+        return buffer(m_memory.word(object + 16), m_memory.word(object + 40), 4).value_or(0);
     case Form::Frame:
         if (m_layout.minor == 10)
             addFrame(object, std::min<std::uint64_t>(length, 1024), referents);

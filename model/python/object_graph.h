@@ -25,6 +25,12 @@ inline Node nodeIn(std::uint32_t note, Address address) {
     return (note & 15) == (address & 15) ? note >> 4 : 0;
 }
 
+/// 0 if no object was found there.
+inline Node nodeAt(Objects& objects, Address address) {
+    const std::uint32_t* note = objects.memory().note(address);
+    return note ? nodeIn(*note, address) : 0;
+}
+
 /// Throws if there are more than `mostObjects`, or if it is stopped.
 ObjectGraph readGraph(Objects& objects, const RuntimeState& runtime, std::size_t mostObjects,
                       const std::stop_token& stop);

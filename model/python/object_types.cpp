@@ -35,6 +35,8 @@ constexpr std::pair<std::string_view, Form> kForms[] = {
     {"type", Form::Type},
     {"module", Form::Module},
     {"functools._lru_cache_wrapper", Form::LruCache},
+    {"_queue.SimpleQueue", Form::SimpleQueue},
+    {"_io.StringIO", Form::StringIo},
 };
 
 } // namespace
@@ -78,6 +80,7 @@ void Objects::chooseForm(Type& type) {
         if (known == std::end(kForms) || (isClass && name.find('.') == std::string::npos))
             continue;
         type.form = known->second;
+        type.coroutine = name == "coroutine";
         if (type.form < Form::Generator)
             type.fieldsFrom = (std::int64_t(m_memory.word(base + m_layout.typeBasicSize)) + 7) / 8 * 8;
         return;

@@ -30,7 +30,9 @@ enum class Form {
     Code,
     Type,
     Module,
-    LruCache
+    LruCache,
+    SimpleQueue,
+    StringIo
 };
 
 struct Type {
@@ -43,6 +45,7 @@ struct Type {
     std::int64_t dictOffset = 0;
     std::int64_t fieldsFrom = 16; ///< Where the fields begin that may hold references.
     Address sharedKeys = 0;
+    bool coroutine = false;
 
     bool collected() const { return flags & 1 << 14; }
     bool isClass() const { return flags & 1 << 9; }
@@ -94,6 +97,8 @@ public:
     };
     Name nameOfType(Address type);
     Name nameOfFrame(Address frame);
+    /// A generator's or a coroutine's, or 0 once it has finished.
+    Address frameOf(Address generator);
 
     const Layout& layout() const { return m_layout; }
     TargetMemory& memory() { return m_memory; }
@@ -123,6 +128,7 @@ private:
     std::optional<Bytes> inspectDict(Address dict, Form form, std::vector<Address>& referents);
     std::optional<Bytes> inspectDeque(Address deque, std::vector<Address>& referents);
     std::optional<Bytes> inspectNumPyArray(Address array, std::vector<Address>& referents);
+    Bytes inspectQueue(Address queue, std::vector<Address>& referents);
     Bytes inspectGenerator(Address generator, std::vector<Address>& referents);
     std::optional<Bytes> inspectString(Address string, const Type& type);
     std::optional<Bytes> buffer(Address start, std::uint64_t count, std::uint64_t each);

@@ -1,11 +1,13 @@
 #include "model/python/owners.h"
 
 #include "model/core/python_groups.h"
-#include "model/core/text.h"
+#include "model/python/roots.h"
 
 #include <algorithm>
 #include <fmt/format.h>
-#include <unordered_map>
+#include <map>
+#include <numeric>
+#include <set>
 
 namespace tidemark::python {
 namespace {
@@ -13,125 +15,58 @@ namespace {
 /// What retains less than this stays part of its holder.
 constexpr Bytes kSmallestOwner = 32 * kKiB;
 constexpr int kLongestPath = 8;
+/// How many names a shared owner may list.
+constexpr std::size_t kMostSharers = 3;
 
-/// An object that is known by a name of its own. Of several names, those of the first rank count.
-struct Root {
-    enum Rank { Definition, Global, ClassAttribute, Local } rank = Definition;
-    std::string holder; ///< Takes it if it is small.
-    std::vector<std::string> names;
+/// Numbers the sets of owners that share an object. Set 0 is empty, and set 1 is any that is too large to list.
+class SharerSets {
+public:
+    std::uint32_t with(std::uint32_t set, std::uint32_t owner) {
+        const auto [step, isNew] = m_steps.emplace(std::uint64_t(set + 1) << 32 | owner);
+        if (!isNew)
+            return step;
+        std::set<std::uint32_t> larger = sets[set];
+        larger.insert(owner);
+        if (set == 1 || larger.size() > kMostSharers)
+            return step = 1;
+        const auto [number, isNewSet] = m_numbers.try_emplace(larger, sets.size());
+        if (isNewSet)
+            sets.push_back(larger);
+        return step = number->second;
+    }
+
+    std::vector<std::set<std::uint32_t>> sets{2};
+
+private:
+    AddressMap<std::uint32_t> m_steps;
+    std::map<std::set<std::uint32_t>, std::uint32_t> m_numbers;
 };
 
 class OwnerFinder {
 public:
     OwnerFinder(Objects& objects, const ObjectGraph& graph) : m_objects(objects), m_graph(graph) {}
 
-    Ownership find(const RuntimeState& runtime);
+    Ownership find(Roots roots);
 
 private:
     static constexpr std::uint32_t kUnnamed = UINT32_MAX;
+    /// For a while, a shared object has this and the number of its set of sharers in place of an owner.
+    static constexpr std::uint32_t kUndecided = 1U << 31;
 
-    Node nodeAt(Address address) {
-        const std::uint32_t* note = m_objects.memory().note(address);
-        return note ? nodeIn(*note, address) : 0;
-    }
     const Type& typeOf(Node node) const { return m_objects.types()[m_graph.types[node]]; }
-    std::string moduleName(const std::string& name) const {
-        return name == "__main__" ? m_script : name.empty() ? "(no module)" : name;
-    }
-
-    void addRoot(Address object, Root::Rank rank, const std::string& holder, const std::string& name);
-    void addNamespace(Node node, const std::string& holder, const std::string& name, Root::Rank rank);
-    void addCache(Node node);
-    void addRoots(const RuntimeState& runtime);
     std::uint32_t indexOf(const std::string& name);
     void nameAttributes(Node node, const std::string& path, int depth);
+    void nameRoots(Roots& roots);
+    void nameSharers(std::span<const Node> tier);
 
     Objects& m_objects;
     const ObjectGraph& m_graph;
-    std::string m_script = "__main__";
-    std::unordered_map<Node, Root> m_roots;
-    std::array<std::vector<Node>, 2> m_tiers;
     Dominators m_dominators;
     std::vector<Bytes> m_retained;
-    std::map<std::string, std::uint32_t> m_indexes;
+    std::unordered_map<std::string, std::uint32_t> m_indexes;
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> m_folded; ///< A small owner, and the one that takes it.
     Ownership m_result;
 };
-
-void OwnerFinder::addRoot(Address object, Root::Rank rank, const std::string& holder, const std::string& name) {
-    const Node node = nodeAt(object);
-    if (node == 0)
-        return;
-    const auto [entry, isNew] = m_roots.try_emplace(node, Root{rank, holder});
-    Root& root = entry->second;
-    if (isNew)
-        m_tiers[rank == Root::Local].push_back(node);
-    if (rank < root.rank)
-        root = {rank, holder};
-    // An argument is only a second name for what a caller holds.
-    if (rank > root.rank || (!root.names.empty() && (rank == Root::Local || rank == Root::Definition)))
-        return;
-    root.names.push_back(name);
-    if (root.holder != holder)
-        root.holder = owner::kShared;
-}
-
-void OwnerFinder::addNamespace(Node node, const std::string& holder, const std::string& name, Root::Rank rank) {
-    const Address object = m_graph.addresses[node];
-    addRoot(object, Root::Definition, holder, name);
-    addRoot(m_objects.dictOf(object, typeOf(node)), Root::Definition, holder, name);
-    for (const Attribute& attribute : m_objects.attributesOf(object, typeOf(node)))
-        addRoot(attribute.value, rank, holder, name + "." + attribute.name);
-}
-
-void OwnerFinder::addCache(Node node) {
-    // The wrapper has no public header. It is the same in every supported version.
-    constexpr Address kEntries = 72;
-    constexpr Address kMostEntries = 96;
-    const Address cache = m_graph.addresses[node];
-    const Address dict = m_objects.dictOf(cache, typeOf(node));
-    const std::string module = moduleName(m_objects.text(m_objects.itemOf(dict, "__module__")));
-    const std::string name = module + "." + m_objects.text(m_objects.itemOf(dict, "__qualname__")) + owner::kCache;
-    addRoot(cache, Root::Definition, module, name);
-
-    TargetMemory& memory = m_objects.memory();
-    const auto most = std::int64_t(memory.word(cache + kMostEntries));
-    if (most > 0 && std::int64_t(memory.word(memory.word(cache + kEntries) + m_objects.layout().dictUsed)) == most)
-        m_result.fullCaches.push_back(name);
-}
-
-void OwnerFinder::addRoots(const RuntimeState& runtime) {
-    std::vector<std::pair<Node, std::string>> modules;
-    std::vector<Node> others;
-    for (Node node = 1; node < m_graph.addresses.size(); ++node) {
-        const Form form = typeOf(node).form;
-        if (form == Form::Type || form == Form::LruCache)
-            others.push_back(node);
-        if (form != Form::Module)
-            continue;
-        const Address dict = m_objects.dictOf(m_graph.addresses[node], typeOf(node));
-        modules.emplace_back(node, m_objects.text(m_objects.itemOf(dict, "__name__")));
-        if (modules.back().second != "__main__")
-            continue;
-        if (const std::string file = m_objects.text(m_objects.itemOf(dict, "__file__")); file.ends_with(".py"))
-            m_script = baseName(std::string_view(file).substr(0, file.size() - 3));
-    }
-    for (const auto& [node, name] : modules)
-        addNamespace(node, moduleName(name), moduleName(name), Root::Global);
-    for (const Node node : others) {
-        if (typeOf(node).form == Form::LruCache) {
-            addCache(node);
-            continue;
-        }
-        const auto [module, name] = m_objects.nameOfType(m_graph.addresses[node]);
-        addNamespace(node, moduleName(module), moduleName(module) + "." + name, Root::ClassAttribute);
-    }
-    for (const Address frame : runtime.frames) {
-        const auto [module, function] = m_objects.nameOfFrame(frame);
-        const std::string name = fmt::format("{}.{}()", moduleName(module), function);
-        for (const Attribute& local : m_objects.localsOf(frame))
-            addRoot(local.value, Root::Local, moduleName(module), name + "." + local.name);
-    }
-}
 
 std::uint32_t OwnerFinder::indexOf(const std::string& name) {
     const auto [entry, isNew] = m_indexes.try_emplace(name, m_result.names.size());
@@ -142,12 +77,14 @@ std::uint32_t OwnerFinder::indexOf(const std::string& name) {
 
 void OwnerFinder::nameAttributes(Node node, const std::string& path, int depth) {
     m_result.owners[node] = indexOf(path);
+    if (m_retained[node] < kSmallestOwner)
+        return;
     const Address object = m_graph.addresses[node];
-    const Node dict = nodeAt(m_objects.dictOf(object, typeOf(node)));
+    const Node dict = nodeAt(m_objects, m_objects.dictOf(object, typeOf(node)));
     std::vector<Attribute> attributes = m_objects.attributesOf(object, typeOf(node));
     std::ranges::sort(attributes, {}, &Attribute::name);
     for (const auto& [name, value] : attributes) {
-        const Node held = nodeAt(value);
+        const Node held = nodeAt(m_objects, value);
         const Node holder = m_dominators.parent[held];
         // A linked list is one owner, not a name for each link.
         if (held != 0 && holder != 0 && (holder == node || holder == dict) && m_retained[held] >= kSmallestOwner &&
@@ -156,9 +93,71 @@ void OwnerFinder::nameAttributes(Node node, const std::string& path, int depth) 
     }
 }
 
-Ownership OwnerFinder::find(const RuntimeState& runtime) {
-    addRoots(runtime);
-    m_dominators = dominatorsOf(m_graph.edges, m_tiers);
+void OwnerFinder::nameRoots(Roots& roots) {
+    // A local that only borrows what a global holds.
+    std::erase_if(roots.named, [this](const auto& root) { return m_dominators.parent[root.first] != 0; });
+    // The same local in many tasks is one owner.
+    std::unordered_map<std::string, Bytes> locals;
+    for (const auto& [node, root] : roots.named)
+        if (root.rank >= Root::Local)
+            locals[root.names.front()] += m_retained[node];
+    for (auto& [node, root] : roots.named) {
+        std::ranges::sort(root.names);
+        root.names.erase(std::ranges::unique(root.names).begin(), root.names.end());
+        root.names.resize(std::min(root.names.size(), kMostSharers));
+        const bool small = (root.rank >= Root::Local ? locals[root.names.front()] : m_retained[node]) < kSmallestOwner;
+        // A small list may share a great deal, so it keeps its name until the sharers are known.
+        if (small && !root.standard && root.rank != Root::Definition && !m_indexes.contains(root.names.front()))
+            m_folded.push_back({indexOf(root.names.front()), indexOf(root.holder)});
+        if (small)
+            m_result.owners[node] =
+                indexOf(root.standard || root.rank == Root::Definition ? root.holder : root.names.front());
+        else if (root.names.size() == 1)
+            nameAttributes(node, root.names.front(), 0);
+        else
+            nameAttributes(node, fmt::format("{}: {}", owner::kShared, fmt::join(root.names, " = ")), 0);
+    }
+}
+
+/// Records that are both in an index and in a list belong to neither, and the programmer needs to hear of both.
+void OwnerFinder::nameSharers(std::span<const Node> tier) {
+    std::vector<std::uint32_t>& owners = m_result.owners;
+    const std::uint32_t unlisted = owners[0];
+    std::vector<Node> shared;
+    for (const Node node : tier) {
+        const Node parent = m_dominators.parent[node];
+        if (owners[node] == kUnnamed && parent == 0) {
+            owners[node] = kUndecided;
+            shared.push_back(node);
+        } else if (owners[node] == kUnnamed && owners[parent] < kUndecided) {
+            owners[node] = owners[parent];
+        }
+    }
+    SharerSets sharers;
+    for (const Node node : tier) {
+        const std::uint32_t holder = owners[node];
+        for (auto edge = m_graph.edges.ends[node - 1];
+             holder < kUndecided && holder != unlisted && edge < m_graph.edges.ends[node]; ++edge)
+            if (std::uint32_t& held = owners[m_graph.edges.targets[edge]]; held >= kUndecided && held != kUnnamed)
+                held = kUndecided + sharers.with(held - kUndecided, holder);
+    }
+    std::vector<Bytes> bytes(sharers.sets.size());
+    for (const Node node : shared)
+        bytes[owners[node] - kUndecided] += m_retained[node];
+    std::vector<std::uint32_t> names(bytes.size(), unlisted);
+    for (std::size_t set = 0; set < bytes.size(); ++set) {
+        std::set<std::string> sorted;
+        for (const std::uint32_t sharer : sharers.sets[set])
+            sorted.insert(m_result.names[sharer]);
+        if (sorted.size() > 1 && bytes[set] >= kSmallestOwner)
+            names[set] = indexOf(fmt::format("{}: {}", owner::kShared, fmt::join(sorted, " + ")));
+    }
+    for (const Node node : shared)
+        owners[node] = names[owners[node] - kUndecided];
+}
+
+Ownership OwnerFinder::find(Roots roots) {
+    m_dominators = dominatorsOf(m_graph.edges, roots.tiers, roots.tiers[Roots::StandardGlobals]);
     const std::vector<Node>& order = m_dominators.order;
     m_retained = m_graph.sizes;
     for (auto node = order.rbegin(); node != order.rend(); ++node)
@@ -167,31 +166,28 @@ Ownership OwnerFinder::find(const RuntimeState& runtime) {
     std::vector<std::uint32_t>& owners = m_result.owners;
     owners.assign(m_graph.addresses.size(), kUnnamed);
     owners[0] = indexOf(owner::kShared);
-    for (auto& [node, root] : m_roots) {
-        constexpr std::size_t kMostAliases = 3;
-        if (m_dominators.parent[node] != 0) // A local that only borrows what a global holds.
-            continue;
-        std::ranges::sort(root.names);
-        root.names.erase(std::ranges::unique(root.names).begin(), root.names.end());
-        root.names.resize(std::min(root.names.size(), kMostAliases));
-        if (m_retained[node] < kSmallestOwner)
-            owners[node] = indexOf(root.holder);
-        else if (root.names.size() == 1)
-            nameAttributes(node, root.names.front(), 0);
-        else
-            nameAttributes(node, fmt::format("{}: {}", owner::kShared, fmt::join(root.names, " = ")), 0);
-    }
+    nameRoots(roots);
+    const std::span program = std::span(order).first(m_dominators.tierEnds[Roots::ProgramLocals]);
+    nameSharers(program.first(m_dominators.tierEnds[Roots::ProgramGlobals]));
+    nameSharers(program.subspan(m_dominators.tierEnds[Roots::ProgramGlobals]));
     for (const Node node : order)
         if (owners[node] == kUnnamed)
             owners[node] = owners[m_dominators.parent[node]];
-    std::ranges::replace(owners, kUnnamed, indexOf(owner::kUnowned));
+    const std::uint32_t unowned = indexOf(owner::kUnowned);
+    std::vector<std::uint32_t> final(m_result.names.size());
+    std::iota(final.begin(), final.end(), 0);
+    for (const auto& [small, holder] : m_folded)
+        final[small] = holder;
+    for (std::uint32_t& owner : owners)
+        owner = owner == kUnnamed ? unowned : final[owner];
+    m_result.fullCaches = std::move(roots.fullCaches);
     return std::move(m_result);
 }
 
 } // namespace
 
 Ownership ownersOf(Objects& objects, const ObjectGraph& graph, const RuntimeState& runtime) {
-    return OwnerFinder(objects, graph).find(runtime);
+    return OwnerFinder(objects, graph).find(rootsOf(objects, graph, runtime));
 }
 
 } // namespace tidemark::python

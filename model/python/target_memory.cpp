@@ -72,9 +72,11 @@ bool TargetMemory::holds(Address address, std::uint64_t size) {
     if (size <= kBlockBytes && blockOf(address).words)
         return true;
     Address reached = address;
-    for (const Mapping* next = mappingFrom(reached); next && next->start <= reached; next = mappingFrom(reached))
-        if ((reached = next->end) >= address + size)
+    for (const Mapping* next = mappingFrom(reached); next && next->start <= reached; next = mappingFrom(reached)) {
+        reached = next->end;
+        if (reached >= address + size)
             return true;
+    }
     // A large buffer may have been moved since the census began.
     if (size <= kBlockBytes || m_mapReloadsLeft == 0)
         return false;

@@ -17,12 +17,12 @@ constexpr Time kLongestBackOff = 5min;
 
 } // namespace
 
-void BreachCommand::run(const Breach& breach, const std::vector<int>& pids) try {
+void BreachCommand::run(const Breach& breach, int pid) try {
     if (m_command.empty())
         return;
     const Descriptor messages(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3));
     const std::map<std::string, std::string> figures{
-        {"TIDEMARK_PID", pids.empty() ? "" : std::to_string(pids.front())},
+        {"TIDEMARK_PID", std::to_string(pid)},
         {"TIDEMARK_RULE", breach.rule},
         {"TIDEMARK_BYTES", std::to_string(breach.bytes)},
         {"TIDEMARK_THRESHOLD_BYTES", std::to_string(breach.threshold)},
@@ -57,7 +57,7 @@ void Guard::read(Time now, const TreeStatus& tree) {
         m_deadline.reset();
     }
     if (!m_breach)
-        m_breach = m_watch->read(now - m_born, tree.rss);
+        m_breach = m_watch->read(now - m_born, TreeSize::of(tree.rss, tree.largestRss, tree.pssAwaited ? 0 : tree.pss));
 }
 
 Guard::Step Guard::next(Time now, bool childrenLeft) {

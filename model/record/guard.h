@@ -15,7 +15,7 @@ public:
         : m_command(std::move(command)), m_runPath(std::move(runPath)), m_tell(std::move(tell)) {}
 
     /// The figures go into its environment, never into its text. It does nothing without a command.
-    void run(const Breach& breach, const std::vector<int>& pids);
+    void run(const Breach& breach, int pid);
     /// Tells of one that has failed.
     void reap();
 

@@ -46,8 +46,10 @@ void OomWitness::follow(int pid) {
     if (home.empty())
         return;
     m_homes[pid] = home;
-    if (const auto [entry, isNew] = m_cgroups.try_emplace(home);
-        isNew && (entry->second.cgroup = Cgroup::of(m_proc, pid)))
+    const auto [entry, isNew] = m_cgroups.try_emplace(home);
+    if (isNew)
+        entry->second.cgroup = Cgroup::of(m_proc, pid);
+    if (isNew && entry->second.cgroup)
         entry->second.kills.count = entry->second.cgroup->read().oomKills;
 }
 

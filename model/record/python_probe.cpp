@@ -55,8 +55,9 @@ void PythonProbe::work(const std::stop_token& stop) {
         const bool counted = countAll(stop, asked);
         credit = std::min(kSavedUp, credit + fromSeconds(toSeconds(m_clock.now() - restedFrom) * m_pace->budget)) -
                  (readClock(CLOCK_THREAD_CPUTIME_ID) - used);
-        const Time wanted = (counted || started > 5s ? m_pace->interval : std::min(m_pace->interval, kFirstLook)) -
-                            (m_clock.now() - started);
+        // More often at first, for the sake of short scripts.
+        const Time early = counted || started > 5s ? std::max(kFirstLook, started / 2) : kFirstLook;
+        const Time wanted = std::min(m_pace->interval, early) - (m_clock.now() - started);
         pause = std::max(wanted, fromSeconds(-toSeconds(credit) / m_pace->budget));
         if (credit < Time::zero() && pause > 2 * m_pace->interval)
             m_journal.addOnce({.kind = event::kNote,
@@ -66,7 +67,10 @@ void PythonProbe::work(const std::stop_token& stop) {
                                                    formatDuration(m_pace->interval), 100 * m_pace->budget)});
     }
     if (!m_foundPython)
-        m_journal.addNotSeen(m_sampler.duration(), "No Python objects were counted: no running CPython was found.");
+        m_journal.addNotSeen(m_sampler.duration(),
+                             m_sampler.duration() < 2 * kFirstLook
+                                 ? "No Python objects were counted: the run ended before the first census."
+                                 : "No Python objects were counted: no running CPython was found.");
 }
 
 bool PythonProbe::countAll(const std::stop_token& stop, bool asked) {

@@ -157,6 +157,10 @@ void Recording::reapChildren() {
             m_result.targetStatus = ended.si_code == CLD_EXITED ? ended.si_status : 128 + ended.si_status;
             m_graceEnds = m_clock.now() + kStragglerGrace;
             m_child = 0;
+            // A daemon's launcher ends well, and running it again restarts the daemon. A command that failed stays
+            // down.
+            if (m_guard && !m_guard->restarting() && m_result.targetStatus != 0)
+                m_guard->standDown();
         }
         m_sampler.reaped(m_clock.now(), child);
     }
@@ -210,7 +214,7 @@ void Recording::enforce(Time now) {
         if (m_guard->restarting())
             m_sampler.signalAll(SIGTERM);
         else
-            m_onBreach.run(breach, m_sampler.pids());
+            m_onBreach.run(breach, m_sampler.rootOf(m_sampler.status().largestPid));
         break;
     }
     case Guard::Step::Kill:

@@ -13,27 +13,27 @@ namespace tidemark {
 
 struct RecordingOptions {
     std::string path;
-    Overwrite overwrite = Overwrite::No;
     Time interval = 100ms;
+    Overwrite overwrite = Overwrite::No;
     bool pss = true;
     bool stacks = false; ///< From the start. A viewer can ask for them later.
     StackOptions stackOptions;
     std::optional<CensusPace> pythonObjects;
     Policy policy;
-    std::optional<std::pair<int, int>>
-        served; ///< A connection's input and output, to record into in place of the file.
+    /// A connection's input and output, to record into in place of the file.
+    std::optional<std::pair<int, int>> served;
     std::map<std::string, std::string> targetEnvironment; ///< Added to ours, for a launched program.
 
     // Launching:
     std::vector<std::string> command;
+    Time grace = 10s; ///< Between SIGTERM and SIGKILL in a restart.
     bool captureOutput = false;
-    Time grace = 10s;       ///< Between SIGTERM and SIGKILL in a restart.
     bool untilExit = false; ///< Stop with the command, even if it leaves descendants running.
 
     // Attaching:
+    bool follow = false;
     std::vector<ProcStat> roots;
     std::optional<Time> duration;
-    bool follow = false;
     std::optional<Cgroup> cgroup;
     std::string onBreach; ///< A shell command.
 

@@ -17,6 +17,10 @@ constexpr Time kLongestWait = 30s;
 /// Listing /proc costs far more than a reading, so fast sampling does not do it on every tick.
 constexpr Time kScanPeriod = 20ms;
 
+Time startOf(const ProcStat& stat) {
+    return fromSeconds(double(stat.startTicks) / double(sysconf(_SC_CLK_TCK)));
+}
+
 } // namespace
 
 Sampler::Sampler(Journal& journal, const Proc& proc, SamplerOptions options)
@@ -38,17 +42,21 @@ WatchedProcess* Sampler::adopt(const ProcStat& stat, int parentPid, bool bornInR
         return nullptr;
     const WatchedProcess* parent = member(parentPid);
     m_treeChanged = true;
-    return m_byPid[stat.pid] =
-               &m_members.emplace_back(m_journal, m_proc, std::move(*handle), stat,
-                                       Process{.id = ProcessId(++m_processCount),
-                                               .parent = parent ? parent->process().id : ProcessId::Tree,
-                                               .life = {born, born},
-                                               .bornInRun = bornInRun});
+    return m_byPid[stat.pid] = &m_members.emplace_back(
+               m_journal, m_proc, std::move(*handle), stat,
+               Process{.id = ProcessId(++m_processCount),
+                       .parent = parent ? parent->process().id : ProcessId::Tree,
+                       .life = {born, born},
+                       .bornInRun = bornInRun,
+                       .ageAtStart = bornInRun ? 0us : std::max(0us, monotonicNow() - startOf(stat))});
 }
 
 void Sampler::beginGeneration(const ProcStat& root) {
     ++m_status.generation;
-    m_rootStarted = fromSeconds(double(root.startTicks) / double(sysconf(_SC_CLK_TCK)));
+    m_rootStarted = startOf(root);
+    m_generationFrom = m_tick.time;
+    m_status.pss.reset();
+    m_status.pssAwaited = m_options.pss;
 }
 
 /// Joining a cgroup takes no fork, so nothing tells when it is worth looking.
@@ -159,17 +167,17 @@ void Sampler::readAll() {
     const std::size_t turns = m_members.size() <= kSmallTree
                                   ? 1
                                   : std::clamp<std::size_t>(kLongestWait / m_options.interval, 1, m_members.size() / 2);
-    m_status.rss = m_status.swap = 0;
+    m_status.rss = m_status.swap = m_status.largestRss = 0;
     m_status.rootAge = monotonicNow() - m_rootStarted;
-    Bytes largest = 0;
+
     for (auto next = m_members.begin(); next != m_members.end();) {
         const auto process = next++;
         const bool thorough = (m_tick.number + std::size_t(process->process().id)) % turns == 0;
         if (process->read(m_tick, thorough)) {
             m_status.rss += process->rss();
             m_status.swap += process->swap();
-            if (process->rss() > largest) {
-                largest = process->rss();
+            if (process->rss() > m_status.largestRss) {
+                m_status.largestRss = process->rss();
                 m_status.largest = process->process().id;
                 m_status.largestPid = process->handle().pid();
             }
@@ -260,9 +268,12 @@ void Sampler::collectSweep(Time patience) {
                                                           "total PSS leaves it out. Record as its user or as root.",
                                                           quote(process->process().name)));
     }
-    if (const Bytes total = sweep->total().pss; total > 0) {
-        m_status.pss = total;
+    const Bytes total = sweep->total().pss;
+    if (total > 0)
         m_totalPss.add(m_journal, Metric::Pss, ProcessId::Tree, {sweep->time, total});
+    if (sweep->time >= m_generationFrom) {
+        m_status.pss = total > 0 ? total : m_status.pss;
+        m_status.pssAwaited = false;
     }
 }
 
@@ -319,6 +330,16 @@ TreeStatus Sampler::status() const {
 bool Sampler::done() const {
     const std::scoped_lock lock(m_mutex);
     return m_members.empty() && !m_options.follow && (!m_options.cgroup || m_cgroupGone);
+}
+
+int Sampler::rootOf(int pid) {
+    const std::scoped_lock lock(m_mutex);
+    // Members are in rising order of id, so a parent comes before its children.
+    const WatchedProcess* root = member(pid);
+    for (auto older = m_members.rbegin(); root && older != m_members.rend(); ++older)
+        if (older->process().id == root->process().parent)
+            root = &*older;
+    return root ? root->handle().pid() : pid;
 }
 
 std::vector<int> Sampler::pids() const {

@@ -35,6 +35,8 @@ struct TreeStatus {
     Bytes swap = 0;
     ProcessId largest{};
     int largestPid = 0;
+    Bytes largestRss = 0;
+    bool pssAwaited = false;     ///< It is being read, and this generation has none yet.
     std::int64_t generation = 0; ///< Rises with every root that is started.
     Time rootAge{};
 };
@@ -57,6 +59,8 @@ public:
     /// Nothing is left to record or to wait for.
     bool done() const;
     std::vector<int> pids() const;
+    /// The oldest ancestor of a member that is one too.
+    int rootOf(int pid);
     /// The time of the last reading, or of the last exit if that came later.
     Time duration() const;
 
@@ -101,6 +105,7 @@ private:
     std::unordered_map<int, std::pair<ProcessId, Time>> m_lastOwners; ///< Of each PID whose process has ended.
     std::vector<Root> m_roots;
     Time m_rootStarted{};
+    Time m_generationFrom{};
     std::vector<Process> m_ended;
     Time m_nextCgroupScan{};
     bool m_cgroupGone = false;

@@ -33,7 +33,7 @@ template <typename A, typename B> auto fieldsOf(std::pair<A, B>& v) { return std
 
 auto fieldsOf(Process& v) {
     return std::tie(v.id, v.parent, v.pid, v.parentPid, v.name, v.command, v.life, v.bornInRun, v.ended, v.exitCode,
-                    v.signal, v.readings, v.peakRss, v.peakPss, v.peakUss);
+                    v.signal, v.readings, v.peakRss, v.peakPss, v.peakUss, v.ageAtStart);
 }
 
 auto fieldsOf(Changes& v) {

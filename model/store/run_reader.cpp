@@ -84,10 +84,11 @@ void RunReader::readProcesses(SQLite::Database& database) {
         p.peakRss = row.size();
         p.peakPss = row.size();
         p.peakUss = row.size();
+        p.ageAtStart = row.time();
     };
     forEachRow(database,
                "SELECT id, revision, parent, pid, parent_pid, name, command, start_us, end_us, born_in_run, ended, "
-               "exit_code, signal, readings, as_of_tick, peak_rss, peak_pss, peak_uss "
+               "exit_code, signal, readings, as_of_tick, peak_rss, peak_pss, peak_uss, age_at_start_us "
                "FROM process WHERE revision > ? ORDER BY id",
                read, m_last.revision);
     for (const auto& [id, readings] : m_readingsBeforeTicks) {

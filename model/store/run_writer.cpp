@@ -61,12 +61,12 @@ RunWriter::~RunWriter() = default;
 void RunWriter::State::writeProcesses(const Changes& changes) {
     if (changes.processes.empty())
         return;
-    SQLite::Statement replace(database, "REPLACE INTO process VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)");
+    SQLite::Statement replace(database, "REPLACE INTO process VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)");
     for (const auto& [id, update] : changes.processes) {
         const Process& p = update.process;
         bound(replace, id, revision, p.parent, p.pid, p.parentPid, validUtf8(p.name), validUtf8(p.command), p.life.from,
               update.asOfTick ? std::nullopt : std::optional(p.life.to), p.bornInRun, p.ended, p.exitCode, p.signal,
-              p.readings, update.asOfTick, p.peakRss, p.peakPss, p.peakUss)
+              p.readings, update.asOfTick, p.peakRss, p.peakPss, p.peakUss, p.ageAtStart)
             .exec();
     }
 }

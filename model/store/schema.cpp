@@ -17,7 +17,8 @@ CREATE TABLE process (
     id INTEGER PRIMARY KEY, revision INTEGER NOT NULL, parent INTEGER, pid INTEGER, parent_pid INTEGER,
     name TEXT NOT NULL, command TEXT NOT NULL, start_us INTEGER NOT NULL, end_us INTEGER,
     born_in_run INTEGER NOT NULL, ended INTEGER NOT NULL, exit_code INTEGER, signal INTEGER,
-    readings INTEGER NOT NULL, as_of_tick INTEGER, peak_rss INTEGER, peak_pss INTEGER, peak_uss INTEGER);
+    readings INTEGER NOT NULL, as_of_tick INTEGER, peak_rss INTEGER, peak_pss INTEGER, peak_uss INTEGER,
+    age_at_start_us INTEGER NOT NULL);
 CREATE TABLE name (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
 CREATE TABLE series (id INTEGER PRIMARY KEY, process INTEGER, dimension INTEGER NOT NULL, name INTEGER NOT NULL);
 CREATE TABLE chunk (

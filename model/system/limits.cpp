@@ -121,7 +121,7 @@ std::optional<Cgroup> Cgroup::of(const Proc& proc, int pid) {
         const auto controllers = split(fields[1], ',');
         if (hierarchy->unified ? fields[0] != "0" : std::ranges::find(controllers, "memory") == controllers.end())
             continue;
-        if (std::string folder = folderOf(*hierarchy, {fields[2].data(), line.end()}); !folder.empty())
+        if (std::string folder = folderOf(*hierarchy, {fields[2].begin(), line.end()}); !folder.empty())
             return Cgroup(hierarchy->mount, std::move(folder), hierarchy->unified);
     }
     return {};

@@ -72,7 +72,7 @@ void longRun(const std::string& path, std::int64_t samples, int groups, bool liv
         const Time now = tick * 100ms;
         Bytes total = 100 * kMiB + tick * 40 + tick % 9000 * 4096 + Bytes(random() % 100) * 4096;
         for (int group = 1; group <= groups; ++group) {
-            const Bytes size = group * 4 * kMiB + Bytes(random() % 500) * 4096;
+            const Bytes size = 4 * kMiB * group + Bytes(random() % 500) * 4096;
             tracks[group].add(journal, {now, size},
                               [&] { return SeriesKey{"reported", fmt::format("group {}", group), id}; });
             total += size;

@@ -62,7 +62,8 @@ def stacks():
         run(recorded(command, "--stacks=exact"))
         times.append(min(numbers([MODEL, "range", "run.tidemark"])[0] for _ in range(3)))
     row("Stacks for a range, of 100,000 distinct ones", f"{times[1] * 1e3:.0f} ms", "under 100 ms", times[1] < 0.1)
-    row("  against 10,000", f"{times[1] / times[0]:.1f} times as long", "at most n log n: 12.5", times[1] <= 12.5 * times[0])
+    row("  against 10,000", f"{times[1] / times[0]:.1f} times as long", "at most n log n: 12.5",
+        times[1] <= 12.5 * times[0])
     run(["heaptrack", "-o", "many", *command])
     ours, peer = interleaved([[TIDEMARK, "groups", "run.tidemark", "--by", "site"],
                               ["heaptrack_print", *glob.glob("many.*")]], rounds=3)

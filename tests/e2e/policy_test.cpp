@@ -74,6 +74,60 @@ private Q_SLOTS:
         QVERIFY(target.alive());
     }
 
+    void aForkIsNoGrowth() {
+
+        const QString file = recordRun(
+            {"python3", "-c", "import os, time; held = b'x' * (60 << 20); time.sleep(1.5); os.fork(); time.sleep(1)"},
+            QStringList{"--no-stacks", "--restart-on-size", "100MiB"});
+        QCOMPARE(querySql(file, "SELECT count(*) FROM events WHERE kind = 'breach'"), "0");
+        const QJsonObject whatIf = runTidemark({"policy", file, "--restart-on-size", "100MiB", "--json"}).json();
+        QVERIFY(whatIf["generations"][0]["fires_s"].isNull());
+        VERIFY_CONTAINS(runTidemark({"policy", file, "--restart-on-growth", "1MiB", "--baseline-readings", "1000"}).out,
+                        "enough readings");
+    }
+
+    void theWhatIfAgreesWithAGuardInEveryGeneration() {
+        const QStringList rule{"--restart-on-size", "35MiB"};
+        const QString file = scratch("again.tidemark");
+        Running guard(
+            tidemarkCommand(QStringList{"run", "-o", file, "--no-stacks"} + rule + QStringList{"--"} + leaking("100")));
+        QVERIFY(waitForBreaches(file, 2));
+        guard.signal(SIGTERM);
+        guard.finish();
+        const QStringList times = querySql(file, "SELECT time_s FROM events WHERE kind = 'breach'").split('\n');
+        const QJsonObject whatIf = runTidemark(QStringList{"policy", file, "--json"} + rule).json();
+        for (const int generation : {0, 1})
+            VERIFY_NEAR(whatIf["generations"][generation]["fires_s"].toDouble(), times[generation].toDouble(), 0.11);
+    }
+
+    void anAttachedTargetKeepsItsAgeAndItsOwnPid() {
+        Running bystander({"sleep", "100"});
+        Running target(leaking("100"));
+        QTest::qWait(1500);
+        const QString told = scratch("told-which");
+        const QString file = scratch("aged.tidemark");
+        const QStringList rule{"--restart-on-size", "10MiB", "--after-age", "2.5"};
+        Running recorder(
+            tidemarkCommand(QStringList{"attach", "-o", file, "--on-breach", "echo $TIDEMARK_PID > " + told} + rule +
+                            QStringList{bystander.pidText(), target.pidText()}));
+        QVERIFY(waitForBreaches(file, 1));
+        QTRY_COMPARE_WITH_TIMEOUT(QString(readFile(told)).trimmed(), target.pidText(), kPatienceMs);
+        recorder.signal(SIGTERM);
+        recorder.finish();
+        const QJsonObject whatIf = runTidemark(QStringList{"policy", file, "--json"} + rule).json();
+        VERIFY_NEAR(whatIf["generations"][0]["fires_s"].toDouble(-1),
+                    querySql(file, "SELECT time_s FROM events WHERE kind = 'breach'").toDouble(), 0.5);
+    }
+
+    void aCommandThatFailedIsNotLaunchedAgain() {
+        const QString file = scratch("failed.tidemark");
+        QCOMPARE(runTidemark({"run", "-o", file, "--restart-on-size", "35MiB", "--", "sh", "-c", "\"$0\" 10 3 & exit 7",
+                              builtFile("tests/service")})
+                     .status,
+                 7);
+        QCOMPARE(querySql(file, "SELECT count(*) FROM processes WHERE name = 'service'"), "1");
+    }
+
     void aBaselineInsideWarmUpIsWarnedOf() {
         const QString storm = sourceFile("tests/data/traces/perf_restart_storm.dat");
         const QJsonObject early =

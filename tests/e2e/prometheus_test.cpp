@@ -29,7 +29,7 @@ private Q_SLOTS:
         const Outcome outcome = import("process_resident_memory_bytes", {"--step", "1"});
         QVERIFY2(outcome.status == 0, qPrintable(outcome.err));
         const QJsonObject report = reportOf(m_file);
-        VERIFY_NEAR(report["verdict"]["bytes_per_s"].toDouble() * 60, kMiB, kMiB / 50);
+        VERIFY_NEAR(report["verdict"]["bytes_per_s"].toDouble() * 60, kMiB, kMiB / 50.0);
         const auto restarts = findingsOf(report, "restart");
         QCOMPARE(restarts.size(), 2);
         VERIFY_NEAR(restarts[1]["start_s"].toDouble(), 14400, 15);

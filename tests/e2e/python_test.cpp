@@ -114,7 +114,7 @@ private Q_SLOTS:
                       {}));
         for (const auto& [line, mebibytes] : {std::pair(2, 9), {4, 7}, {5, 5}})
             VERIFY_NEAR(named(sites, QString("<module> <string>:%1").arg(line))["bytes"].toDouble(), mebibytes * kMiB,
-                        kMiB / 2);
+                        kMiB / 2.0);
     }
 
     void otherInterpretersGetANoteAndNativeData_data() {

@@ -74,7 +74,8 @@ const std::map<std::string, std::function<void(std::string_view)>> kTargets = {
 } // namespace tidemark
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) try {
-    static const auto& target = tidemark::kTargets.at(std::getenv("TIDEMARK_FUZZ"));
+    static const char* const name = std::getenv("TIDEMARK_FUZZ");
+    static const auto& target = tidemark::kTargets.at(name ? name : "");
     target({data, size});
     return 0;
 } catch (const std::runtime_error&) { // A message is the right answer to bad input.

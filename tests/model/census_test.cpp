@@ -8,6 +8,7 @@
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <random>
+#include <set>
 
 namespace tidemark::test {
 
@@ -87,11 +88,26 @@ private Q_SLOTS:
         VERIFY_NEAR(owners.bytes["objects.scheduler.config.left"], 3000 * 1033, 300'000);
         VERIFY_NEAR(owners.bytes["objects.Registry.items"], 4 * kMiB, 1000);
         VERIFY_NEAR(owners.bytes["Shared: objects.one = objects.other"], 6 * kMiB, 1000);
-        QVERIFY(owners.bytes["Shared"] > 5 * kMiB && !owners.bytes.contains("objects.first"));
+        QVERIFY(!owners.bytes.contains("objects.first"));
+        VERIFY_NEAR(owners.bytes["Shared: objects.first + objects.second"], 5 * kMiB, 1000);
         QCOMPARE(owners.counts["objects.chain"] + owners.counts["objects.chain.left"], 100'000);
         const bool qualified = python::findInterpreter(target.pid()).identity.minor() > 10;
         VERIFY_NEAR(owners.bytes[qualified ? "objects.owners.<locals>.work().buffer" : "objects.work().buffer"],
                     7 * kMiB, 100);
+    }
+
+    void theProgramsNamesComeBeforeTheStandardLibrarys_data() { addPythonRows(); }
+    void theProgramsNamesComeBeforeTheStandardLibrarys() {
+        FETCH_PYTHON();
+        Running target(objects(python, "tasks"));
+        QCOMPARE(target.readLine(), "ready");
+        auto owners = censusOf(target.pid()).owners;
+        VERIFY_NEAR(owners.bytes["objects.tasks().worker.done"], 2 * kMiB, 1000);
+        VERIFY_NEAR(owners.bytes["objects.serve().server.sessions"], 3 * kMiB, 1000);
+        QCOMPARE(owners.counts["objects.session().backlog"], 500);
+        VERIFY_NEAR(owners.bytes["objects.jobs"], 20 * kMiB, 5000);
+        QVERIFY(owners.bytes["objects.text"] >= 8 * kMiB && owners.bytes["objects.text"] < 11 * kMiB);
+        VERIFY_NEAR(owners.bytes["objects.sought"], 4 * kMiB, 1000);
     }
 
     void aForkedWorkersPrivateMemoryStaysAsItWas_data() { addPythonRows(); }

@@ -52,8 +52,8 @@ private Q_SLOTS:
     void aShortLeakIsGrowingWheneverItsProcessEnds() {
         for (Time end = 2100ms; end < 2200ms; end += 7ms) {
             Series series;
-            for (int i = 0; i <= 21; ++i)
-                series.append({i * 100ms, 2 * kMiB + i * 1'000'000 - (i == 21) * 600'000});
+            for (Bytes i = 0; i <= 21; ++i)
+                series.append({i * 100ms, 2 * kMiB + i * 1'000'000 - (i == 21 ? 600'000 : 0)});
             series.holdUntil(end);
             QVERIFY(shapeOf(series, {.interval = 100ms, .ended = true}).ongoingGrowth());
         }

@@ -62,6 +62,11 @@ private Q_SLOTS:
         add("a changing state", "time PID WCHAN RSS\n0 7 poll 1536\n60 7 read 2048\n120 7 poll 1280000\n");
         add("spreadsheet days", "Date;MiB\n46279,5;1,5\n46279,500694;2\n46279,501389;1250\n");
         add("compact", "stamp,MiB\n20260914100000,1.5\n20260914100100,2\n20260914100200,1250\n");
+        add("a size that looks like a fraction",
+            "time,kB\n2026-09-14 10:00:00,1536\n2026-09-14 10:01:00,2048\n2026-09-14 10:02:00,1280000\n");
+        add("headings on every turn",
+            "10:00:00\nCONTAINER ID NAME MEM USAGE / LIMIT\nweb 1.5MiB / 8GiB\n10:01:00\nCONTAINER ID NAME MEM USAGE / "
+            "LIMIT\nweb 2MiB / 8GiB\n10:02:00\nCONTAINER ID NAME MEM USAGE / LIMIT\nweb 1250MiB / 8GiB\n");
         add("wide", "time,a (MiB),b (MiB)\n0,1,0.5\n60,1,1\n120,250,1000\n");
         add("with a total", "time,a (MiB),b (MiB),total (MiB)\n0,1,0.5,1.5\n60,1,1,2\n120,250,1000,1250\n");
         add("long", "name,time,MiB\na,0,1\nb,0,0.5\na,60,1\nb,60,1\nb,120,1000\na,120,250\n");
@@ -71,6 +76,13 @@ private Q_SLOTS:
         const Run run = opened(table);
         QCOMPARE(curveOf(run), "0=1.5 60=2 120=1250");
         QVERIFY(run.textsOf(event::kNotSeen).empty());
+    }
+
+    void aColumnMayBeginLate() {
+        QByteArray table = "Time,pod-a,pod-b\n";
+        for (int second = 0; second < 300; ++second)
+            table += QByteArray::number(second) + ",1 MiB,\n";
+        QCOMPARE(opened(table + "300,1 MiB,7 MiB\n").processes.size(), 2);
     }
 
     void whatATableDoesNotSayIsAskedFor() {

@@ -95,7 +95,7 @@ private Q_SLOTS:
         PolicyWatch watch({.growth = 40 * kMiB}, 100ms, true);
         int reading = 0;
         while (!watch.read(reading * 100ms,
-                           2 * kMiB + std::min(reading, 12) * 3 * kMiB + std::max(reading - 12, 0) * 410 * kKiB))
+                           {2 * kMiB + 3 * kMiB * std::min(reading, 12) + 410 * kKiB * std::max(reading - 12, 0)}))
             ++reading;
         VERIFY_NEAR(reading, 112, 3);
     }

@@ -1,10 +1,13 @@
 """Python programs with known objects. The first argument names one; each says "ready" and waits for a line."""
 import array
+import asyncio
 import collections
 import functools
 import gc
+import io
 import json
 import os
+import queue
 import random
 import sys
 import threading
@@ -56,7 +59,8 @@ def known():
     makers = {
         "Task": lambda i: Task(None), "Slotted": lambda i: Slotted(), "Point": lambda i: Point(None, None),
         "str": lambda i: ("x", "é", "€", "😀")[i % 4] * (i % 50) + f"{i}-", "bytes": lambda i: bytes(2 + i % 600),
-        "int": lambda i: (i + 5000) ** (1 + i % 9), "float": lambda i: i + 0.5, "tuple": lambda i: (None,) * (2 + i % 9),
+        "int": lambda i: (i + 5000) ** (1 + i % 9), "float": lambda i: i + 0.5,
+        "tuple": lambda i: (None,) * (2 + i % 9),
         "list": lambda i: [None] * (i % 40), "dict": lambda i: dict.fromkeys(range(i % 30)),
         "set": lambda i: set(range(i % 30)), "bytearray": lambda i: bytearray(1 + i % 300),
         "collections.deque": lambda i: collections.deque([None] * (i % 200)), "generator": lambda i: counting(None),
@@ -112,6 +116,41 @@ def owners():
     worker = threading.Thread(target=work)
     worker.start()
     worker.join()
+
+
+class Worker(threading.Thread):
+    def run(self):
+        self.done = [bytes(2 * MIB)]
+        time.sleep(600)
+
+
+async def session():
+    backlog = bytes(10_000)
+    await asyncio.sleep(600)
+    return backlog
+
+
+async def serve():
+    server = Holder()
+    server.sessions = [bytes(3 * MIB)]
+    for _ in range(500):
+        asyncio.get_running_loop().create_task(session())
+    await asyncio.sleep(0)
+    pause()
+
+
+def tasks():
+    """The standard library knows every thread and task, and two of its types hide what they hold."""
+    global jobs, text, sought
+    jobs, text, sought = queue.SimpleQueue(), io.StringIO(), io.StringIO("x" * MIB)
+    for _ in range(20):
+        jobs.put(bytes(MIB))
+    text.write("x" * (8 * MIB))
+    worker = Worker(daemon=True)
+    worker.start()
+    while not hasattr(worker, "done"):
+        time.sleep(0.01)
+    asyncio.run(serve())
 
 
 @functools.lru_cache(maxsize=2048)

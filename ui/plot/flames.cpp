@@ -49,8 +49,8 @@ Bytes Flames::matchedBytes() const {
 
 QString Flames::describe(const CallNode& node) const {
     const Bytes error = errorOf(node.amount, interval);
-    const std::string figures = differential ? formatSize((node.amount.bytes - node.change) / 2) + " → " +
-                                                   formatSize((node.amount.bytes + node.change) / 2) +
+    const Bytes before = (node.amount.bytes - node.change) / 2;
+    const std::string figures = differential ? formatSize(before) + " → " + formatSize(before + node.change) +
                                                    (withinError(*this, node) ? ", not significant" : "")
                                              : formatSize(node.amount.bytes) +
                                                    (error ? " (±" + formatSize(error) + ")" : " (exact)") + " in " +

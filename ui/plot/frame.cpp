@@ -185,8 +185,11 @@ Frame layOut(const Scene& scene, const Viewport& viewport, const Theme& theme, c
     const int width = std::max(1, size.width() - left - 2 * line);
     const QRect legend(left, line / 4, width, std::max(line + 4, size.height() / 5));
     int top = 0;
-    if (Frame other = frame; (other.scene = scene.peer.get()))
+    if (scene.peer) {
+        Frame other = frame;
+        other.scene = scene.peer.get();
         top = placeLegend(other, legend);
+    }
     top = std::max(top, placeLegend(frame, legend));
     frame.markers = QRect(left, top + 2, width, line + 4);
 

@@ -60,10 +60,11 @@ void addPolicy(Scene& scene, const Run& run, const Report& report, const Policy&
             scene.levels.push_back({"baseline", life.when, *life.baseline, false});
             scene.levels.push_back({"threshold", life.when, *life.baseline + *policy.growth});
         }
-        if (policy.size && policy.age < life.when.length())
-            scene.levels.push_back({"threshold", {life.when.from + policy.age, life.when.to}, *policy.size});
+        if (policy.size && life.born + policy.age < life.when.to)
+            scene.levels.push_back(
+                {"threshold", {std::max(life.when.from, life.born + policy.age), life.when.to}, *policy.size});
         if (life.breach)
-            scene.markers.push_back({FindingKind::LimitApproach, life.when.from + life.breach->age, 0,
+            scene.markers.push_back({FindingKind::LimitApproach, life.born + life.breach->age, 0,
                                      qs("The policy would fire: " + life.breach->text() + ".")});
     }
 }
