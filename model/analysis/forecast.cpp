@@ -27,8 +27,7 @@ std::string Forecast::when() const {
     return fmt::format("in {} to {}", formatDuration(soonest), formatDuration(latest));
 }
 
-std::optional<Forecast> forecastOf(const MachineReading& reading, std::optional<Bytes> virtualSize, double rate,
-                                   double rateError) {
+std::optional<Forecast> forecastOf(const MachineReading& reading, double rate, double rateError) {
     std::optional<Forecast> first;
     const auto consider = [&](const char* kind, std::optional<Bytes> limit, std::optional<Bytes> used, Bytes swapRoom) {
         if (limit && used && (!first || *limit - *used < first->room))
@@ -40,7 +39,7 @@ std::optional<Forecast> forecastOf(const MachineReading& reading, std::optional<
     consider("machine", total, total && available ? std::optional(*total - *available) : std::nullopt, swapFree);
     consider("cgroup", reading(machine::kCgroupLimit), reading(machine::kCgroupHeld),
              std::min(swapFree, reading(machine::kCgroupSwapLeft).value_or(swapFree)));
-    consider("address_space", reading(machine::kAddressLimit), virtualSize, 0);
+    consider("address_space", reading(machine::kAddressLimit), reading(machine::kAddressUsed), 0);
     if (!first || rate <= 0)
         return {};
     const double doubt = std::clamp(rateError, kLeastRateDoubt * rate, 0.8 * rate);

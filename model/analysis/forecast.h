@@ -26,8 +26,7 @@ struct Forecast {
 /// A value of the series in core/machine.h, at the moment of the forecast.
 using MachineReading = std::function<std::optional<Bytes>(const char* group)>;
 
-/// For whichever limit comes first. `virtualSize` is of the process that kAddressLimit is of.
-std::optional<Forecast> forecastOf(const MachineReading& reading, std::optional<Bytes> virtualSize, double rate,
-                                   double rateError);
+/// For whichever limit comes first.
+std::optional<Forecast> forecastOf(const MachineReading& reading, double rate, double rateError);
 
 } // namespace tidemark

@@ -27,11 +27,11 @@ std::optional<Finding> approachAt(const Run& run, Time moment, double rate, doub
     const auto largest = std::ranges::max_element(
         run.processes, {}, [&](const Process& p) { return run.seriesOf(Metric::Rss, p.id).valueAt(moment); });
     const auto reading = [&](const char* group) {
-        return machineSeries(run, group, group == machine::kAddressLimit ? largest->id : ProcessId::Tree)
+        return machineSeries(run, group,
+                             std::string_view(group).starts_with("address_space") ? largest->id : ProcessId::Tree)
             .valueAt(moment);
     };
-    const auto forecast =
-        forecastOf(reading, run.seriesOf(Metric::Virtual, largest->id).valueAt(moment), rate, rateError);
+    const auto forecast = forecastOf(reading, rate, rateError);
     if (!forecast || forecast->soonest > (forecast->kind == std::string_view("machine")
                                               ? std::min(kHorizon, kMachineHorizonRuns * run.info.duration)
                                               : kHorizon))
@@ -157,9 +157,9 @@ const Series& stallsOf(const Run& run) {
 }
 
 void addLimitFindings(const Run& run, Sensitivity sensitivity, Report& report) {
+    addPressure(run, report);
     if (!run.has(machine::kDimension) || run.processes.empty())
         return;
-    addPressure(run, report);
     const auto kill = std::ranges::find(run.events, event::kOomKill, &Event::kind);
     const Process* victim = kill == run.events.end() ? nullptr : run.process(kill->process);
     if (victim) {

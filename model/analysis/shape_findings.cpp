@@ -13,20 +13,17 @@ std::optional<Bytes> changeOver(const Series& series, TimeRange range) {
     return before && after ? std::optional(*after - *before) : std::nullopt;
 }
 
-/// Says which kind of memory fell, so that reclaimed or swapped pages are not presented as freed.
+/// Says which kind of memory fell, so that reclaimed pages are not presented as freed. Moving to swap makes no notch.
 void explainFall(const Run& run, Finding& notch) {
     const auto change = [&](Metric metric) { return changeOver(run.seriesOf(metric, notch.process), notch.when); };
     const auto file = change(Metric::File);
     const auto shared = change(Metric::SharedMemory);
-    const auto swap = change(Metric::Swap);
+
     notch.evidence["fell"] = Figure();
-    if (!file || !shared || !swap)
+    if (!file || !shared)
         return;
     const Bytes half = *notch.bytes / 2;
-    if (*swap > half) {
-        notch.evidence["fell"] = "swapped_out";
-        notch.summary += " It was swapped out, not freed.";
-    } else if (-*file > half) {
+    if (-*file > half) {
         notch.evidence["fell"] = "file";
         notch.summary += " These were file-backed pages, reclaimed or unmapped; the heap did not shrink.";
     } else if (-*shared > half) {

@@ -1,4 +1,4 @@
-// The series that describe a target's surroundings. They belong to the whole tree, except for kAddressLimit.
+// The series that describe a target's surroundings. They belong to the whole tree, except for the address space's.
 #pragma once
 
 namespace tidemark::machine {
@@ -20,6 +20,7 @@ inline constexpr const char* kCgroupHigh = "cgroup_high";
 inline constexpr const char* kCgroupSwapUsed = "cgroup_swap_used";
 inline constexpr const char* kCgroupSwapLeft = "cgroup_swap_left";
 inline constexpr const char* kAddressLimit = "address_space_limit";
+inline constexpr const char* kAddressUsed = "address_space_used";
 
 // Counters, from 0 at the start of the run.
 inline constexpr const char* kSwappedIn = "swapped_in";

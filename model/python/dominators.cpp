@@ -12,6 +12,7 @@ struct Search {
     std::vector<std::uint32_t> parent{0};
     std::vector<std::pair<std::uint32_t, std::uint32_t>> otherEdges; ///< To, and from.
     std::vector<std::size_t> tierEnds;
+    std::vector<Node> borrowed;
 };
 
 Search searched(const Edges& edges, std::span<const std::vector<Node>> tiers, std::span<const Node> reserved) {
@@ -38,6 +39,8 @@ Search searched(const Edges& edges, std::span<const std::vector<Node>> tiers, st
         for (const Node root : roots) {
             if (number[root] == 0)
                 enter(root, 0);
+            else
+                search.borrowed.push_back(root);
             while (!path.empty()) {
                 const std::uint32_t from = number[path.back().first];
                 const Node target = edges.targets[path.back().second++];
@@ -101,6 +104,7 @@ Dominators dominatorsOf(const Edges& edges, std::span<const std::vector<Node>> t
         result.parent[search.nodes[node]] = search.nodes[dominator[node]];
     }
     result.tierEnds = std::move(search.tierEnds);
+    result.borrowed = std::move(search.borrowed);
     result.order = std::move(search.nodes);
     result.order.erase(result.order.begin());
     return result;

@@ -21,6 +21,7 @@ struct Dominators {
     std::vector<Node> order;           ///< The nodes that were reached, each after its dominator.
     std::vector<Node> parent;          ///< The immediate dominator; 0 for a root, and for what several roots share.
     std::vector<std::size_t> tierEnds; ///< Where each tier's nodes end in `order`.
+    std::vector<Node> borrowed;        ///< The roots that an earlier tier had reached.
 };
 
 /// Each tier of roots gets only what those before it left. A root belongs to nobody else in its own tier or after it,

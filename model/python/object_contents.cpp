@@ -21,8 +21,9 @@ std::optional<Bytes> Objects::buffer(Address start, std::uint64_t count, std::ui
 void Objects::addFields(Address object, const Type& type, std::vector<Address>& referents) {
     const bool itemsFollow = type.itemSize != 0 && type.form != Form::Type && type.form < Form::Generator;
     const std::int64_t end = type.form == Form::Generator && m_layout.generatorFrame ? m_layout.generatorFrame
-                             : itemsFollow && type.form != Form::Plain               ? 0
-                                                                                     : type.basicSize;
+                             : type.form == Form::Code ? type.weakList // Some later fields are never initialised.
+                             : itemsFollow && type.form != Form::Plain ? 0
+                                                                       : type.basicSize;
     for (std::int64_t offset = type.fieldsFrom; offset + 8 <= end; offset += 8)
         if (const Address word = m_memory.word(object + offset); word != 0 && offset != type.weakList)
             referents.push_back(word);

@@ -94,8 +94,8 @@ void OwnerFinder::nameAttributes(Node node, const std::string& path, int depth) 
 }
 
 void OwnerFinder::nameRoots(Roots& roots) {
-    // A local that only borrows what a global holds.
-    std::erase_if(roots.named, [this](const auto& root) { return m_dominators.parent[root.first] != 0; });
+    for (const Node local : m_dominators.borrowed)
+        roots.named.erase(local);
     // The same local in many tasks is one owner.
     std::unordered_map<std::string, Bytes> locals;
     for (const auto& [node, root] : roots.named)

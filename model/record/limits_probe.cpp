@@ -43,6 +43,8 @@ void LimitsProbe::work(const std::stop_token& stop) {
         const HostMemory host = readHostMemory(m_proc);
         m_witness.look(now, host.oomKills);
         for (const Process& process : ended)
+            m_addressSpace.erase(process.id);
+        for (const Process& process : ended)
             if (const auto evidence = m_witness.judge(process))
                 m_journal.add({event::kOomKill,
                                {process.life.to, process.life.to},
@@ -117,11 +119,13 @@ void LimitsProbe::read(Time now, const TreeStatus& tree, const HostMemory& host)
         putCounter(kCgroupStalled, now, memory.stalled, kStallGrain);
         putCounter(kCgroupOomKills, now, memory.oomKills);
     }
-    if (const auto limit = m_latest[kAddressLimit] = addressSpaceLimit(m_proc, tree.largestPid)) {
-        if (m_addressLimit.first != tree.largest)
-            m_addressLimit = {tree.largest, {}};
-        m_addressLimit.second.add(m_journal, {now, *limit},
-                                  [&] { return SeriesKey{kDimension, kAddressLimit, tree.largest}; });
+    m_latest[kAddressLimit] = addressSpaceLimit(m_proc, tree.largestPid);
+    if (const auto status = m_latest[kAddressLimit] ? m_proc.status(tree.largestPid) : std::nullopt) {
+        m_latest[kAddressUsed] = status->virtualSize;
+        m_addressSpace.try_emplace(tree.largest, kDimension, tree.largest)
+            .first->second.read(
+                m_journal, now,
+                {{kAddressLimit, *m_latest[kAddressLimit]}, {kAddressUsed, m_latest[kAddressUsed].value_or(0)}});
     }
 }
 
@@ -146,7 +150,7 @@ void LimitsProbe::warnOfLimit(Time now, const TreeStatus& tree) {
     const Shape shape = shapeOf(past, {std::max(m_spacing, kQuickPace)});
     const Growth* growth = shape.ongoingGrowth();
     const auto forecast = growth ? forecastOf([this](const char* group) { return m_latest[group]; },
-                                              m_proc.status(tree.largestPid).value_or(ProcStatus{}).virtualSize,
+
                                               growth->rate, growth->rateError)
                                  : std::nullopt;
     if (!forecast || forecast->latest >= m_warnBelow)

@@ -1,6 +1,7 @@
 // Records a target's surroundings on a thread of its own, warns of a limit that is near, and notes OOM kills.
 #pragma once
 
+#include "model/record/group_tracks.h"
 #include "model/record/oom_witness.h"
 #include "model/record/run_clock.h"
 
@@ -37,7 +38,7 @@ private:
     std::map<const char*, Track> m_tracks;
     std::map<const char*, std::optional<Bytes>> m_latest;
     std::map<const char*, std::int64_t> m_counterOrigins;
-    std::pair<ProcessId, Track> m_addressLimit;
+    std::map<ProcessId, GroupTracks> m_addressSpace;
 
     std::vector<Point> m_past; ///< Of this generation, thinned out as it gets long.
     std::int64_t m_generation = -1;

@@ -33,8 +33,11 @@ std::vector<Area> areasOf(std::string_view smaps) {
         const std::string_view key = takeWord(line);
         const auto size = [&] { return parseInteger(takeWord(line)).value_or(0) * kKiB; };
         if (const std::size_t dash = key.find('-'); dash != std::string_view::npos && !key.ends_with(':')) {
-            areas.push_back({parseInteger(key.substr(0, dash), 16).value_or(0),
-                             parseInteger(key.substr(dash + 1), 16).value_or(0), takeWord(line)});
+            const auto start = parseInteger(key.substr(0, dash), 16).value_or(0);
+            // The file is read in pieces. An area that grew or merged in between is listed again, whole.
+            while (!areas.empty() && start > 0 && areas.back().end > start)
+                areas.pop_back();
+            areas.push_back({start, parseInteger(key.substr(dash + 1), 16).value_or(0), takeWord(line)});
             for (int field = 0; field < 3; ++field) // Offset, device and inode.
                 takeWord(line);
             areas.back().name = trimmed(line);

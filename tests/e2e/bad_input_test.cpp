@@ -137,7 +137,7 @@ private Q_SLOTS:
                      .err,
                  "");
         QCOMPARE(QImage(picture).size(), QSize(800, 500));
-        VERIFY_CONTAINS(QImage(picture).text("Description"), "gunicorn_restarts.dat: Growing");
+        VERIFY_CONTAINS(QImage(picture).text("Description"), "gunicorn_restarts: Growing");
         verifyRefusal({"plot", trace, "-o", picture}, 2, "already exists");
         verifyRefusal({"plot", trace, "-o", scratch("a.gif")}, 2, ".png, .svg or .pdf");
         verifyRefusal({"plot", trace, "--size", "5x5", "-o", scratch("a.png")}, 2, "picture size");

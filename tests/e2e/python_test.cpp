@@ -134,7 +134,7 @@ private Q_SLOTS:
     }
 
     void aProgramWithoutPythonSaysSo() {
-        VERIFY_CONTAINS(notSeenIn(recordRun({"sleep", "0.3"}, {"--python-objects"})), "no running CPython");
+        VERIFY_CONTAINS(notSeenIn(recordRun({"sleep", "0.6"}, {"--python-objects"})), "no running CPython");
     }
 };
 

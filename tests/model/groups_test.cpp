@@ -81,12 +81,17 @@ private Q_SLOTS:
         QVERIFY(map->byKind == kinds);
         QCOMPARE(map->byMapping.at("/opt/my app/lib-1.so"), 20 * kKiB);
         QCOMPARE(map->totals.pss, 366 * kKiB);
+        // An area that is merged with its neighbour between two reads of the file is listed again.
+        QCOMPARE(parseMemoryMap(area("1000-9000 rw-p 00000000 00:00 0", 32, 32, 32, 32) +
+                                area("1000-a000 rw-p 00000000 00:00 0", 36, 36, 36, 36))
+                     ->totals.pss,
+                 36 * kKiB);
     }
 
     void aNotchSaysWhatFell_data() {
         QTest::addColumn<int>("metric");
         QTest::addColumn<QString>("words");
-        QTest::newRow("swap") << int(Metric::Swap) << "swapped out, not freed";
+        QTest::newRow("swap") << int(Metric::Swap) << "40.0 MiB of the target moved to swap, which is no free";
         QTest::newRow("file") << int(Metric::File) << "file-backed pages";
     }
     void aNotchSaysWhatFell() {
