@@ -14,7 +14,7 @@ constexpr Time kUsualPace = 1s;
 constexpr Time kYouth = 10s;
 constexpr Time kFirstWarning = 15min;
 constexpr std::size_t kMostPastReadings = 1024;
-constexpr std::size_t kMembersEachTime = 16;
+constexpr std::size_t kMembersEachTime = 4;
 /// Other programs move the machine's figures all the time, and every change takes room in the file.
 constexpr Bytes kMachineGrain = kMiB;
 constexpr Bytes kCgroupGrain = 64 * kKiB;

@@ -12,7 +12,7 @@ namespace {
 
 /// In a tree up to this size, every reading is a thorough one.
 constexpr std::size_t kSmallTree = 8;
-/// In a larger one, a process whose counters stand still has its turn within this time, and two have theirs each tick.
+/// In a larger one, a process whose counters stand still has its turn within this time, and one has its turn each tick.
 constexpr Time kLongestWait = 30s;
 /// Listing /proc costs far more than a reading, so fast sampling does not do it on every tick.
 constexpr Time kScanPeriod = 20ms;
@@ -166,7 +166,7 @@ void Sampler::forget(std::list<WatchedProcess>::iterator process) {
 void Sampler::readAll() {
     const std::size_t turns = m_members.size() <= kSmallTree
                                   ? 1
-                                  : std::clamp<std::size_t>(kLongestWait / m_options.interval, 1, m_members.size() / 2);
+                                  : std::clamp<std::size_t>(kLongestWait / m_options.interval, 1, m_members.size());
     m_status.rss = m_status.swap = m_status.largestRss = 0;
     m_status.rootAge = monotonicNow() - m_rootStarted;
 

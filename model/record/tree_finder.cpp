@@ -7,7 +7,7 @@
 namespace tidemark {
 
 bool TreeFinder::worthScanning() {
-    const auto count = m_proc.forkCount();
+    const auto count = parseForkCount(m_machineStat.readRecord());
     return std::exchange(m_forkCount, count) != count || !count || !m_putOff.empty();
 }
 

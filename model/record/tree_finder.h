@@ -1,6 +1,7 @@
 // Decides which of the machine's new processes belong to the tree being recorded.
 #pragma once
 
+#include "model/system/descriptor.h"
 #include "model/system/proc.h"
 
 #include <map>
@@ -34,6 +35,7 @@ private:
 
     const Proc& m_proc;
     int m_adopter;
+    Descriptor m_machineStat = Descriptor::openToRead(m_proc.root() + "/stat");
     std::optional<std::int64_t> m_forkCount;
 
     bool m_firstScan = true;

@@ -66,8 +66,8 @@ void WatchedProcess::catchUp() {
 }
 
 bool WatchedProcess::readDetails(Tick tick) {
-    const auto status = m_proc.status(m_handle.memoryPid());
-    const auto stat = m_handle.stat(); // Read second, it proves that the PID was still this process.
+    const auto status = m_handle.status();
+    const auto stat = m_handle.stat();
     if (!status || !status->rss || !stat)
         return false;
     const bool sameImage = m_status && (stat->stackAddress == m_stat.stackAddress || stat->stackAddress == 0);

@@ -27,11 +27,14 @@ struct RunWriter::State {
     void writeProcesses(const Changes& changes);
     void writeEvents(const Changes& changes);
     void leaveWal();
+    SQLite::Statement& prepared(const char* sql) { return statements.try_emplace(sql, database, sql).first->second; }
 
     std::string path;
     SQLite::Database database;
     NameTable names{database};
     SeriesWriter series{database, names};
+    // What every commit runs is prepared once, as parsing it would cost more than running it.
+    std::map<const char*, SQLite::Statement> statements;
     std::int64_t revision = 0;
     std::int64_t lastRequest = 0;
 };
@@ -61,7 +64,7 @@ RunWriter::~RunWriter() = default;
 void RunWriter::State::writeProcesses(const Changes& changes) {
     if (changes.processes.empty())
         return;
-    SQLite::Statement replace(database, "REPLACE INTO process VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)");
+    SQLite::Statement& replace = prepared("REPLACE INTO process VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)");
     for (const auto& [id, update] : changes.processes) {
         const Process& p = update.process;
         bound(replace, id, revision, p.parent, p.pid, p.parentPid, validUtf8(p.name), validUtf8(p.command), p.life.from,
@@ -89,8 +92,9 @@ void RunWriter::commit(const Changes& changes) try {
     state.series.add(changes);
     writeHeapChanges(state.database, state.names, changes);
     state.writeEvents(changes);
-    executeSql(state.database, "UPDATE run SET duration_us = ?, ticks = ?, started_at_us = coalesce(?, started_at_us)",
-               changes.duration, changes.ticks, changes.startedAt);
+    bound(state.prepared("UPDATE run SET duration_us = ?, ticks = ?, started_at_us = coalesce(?, started_at_us)"),
+          changes.duration, changes.ticks, changes.startedAt)
+        .exec();
     transaction.commit();
 } catch (...) {
     rethrowAbout(m_state->path, Access::Write);
@@ -98,12 +102,12 @@ void RunWriter::commit(const Changes& changes) try {
 
 std::vector<std::string> RunWriter::takeRequests() try {
     std::vector<std::string> actions;
-    const auto take = [&](Row row) {
+    SQLite::Statement& query = m_state->prepared("SELECT id, action FROM request WHERE id > ? ORDER BY id");
+    for (bound(query, m_state->lastRequest); query.executeStep();) {
+        Row row(query);
         m_state->lastRequest = row.integer();
         actions.push_back(row.text());
-    };
-    forEachRow(m_state->database, "SELECT id, action FROM request WHERE id > ? ORDER BY id", take,
-               m_state->lastRequest);
+    }
     return actions;
 } catch (...) {
     rethrowAbout(m_state->path, Access::Write);

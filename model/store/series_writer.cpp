@@ -31,9 +31,10 @@ void SeriesWriter::add(const Changes& changes) {
     m_recent.insert(m_recent.end(), changes.samples.begin(), changes.samples.end());
     if (m_recent.size() >= kMostRecentSamples)
         return fold();
-    SQLite::Statement insert(m_database, "INSERT INTO recent VALUES (?, ?, ?, ?)");
+    if (!m_insert)
+        m_insert.emplace(m_database, "INSERT INTO recent VALUES (?, ?, ?, ?)");
     for (const Sample& sample : changes.samples)
-        bound(insert, ++m_lastRecent, sample.series, sample.point.time, sample.point.value).exec();
+        bound(*m_insert, ++m_lastRecent, sample.series, sample.point.time, sample.point.value).exec();
 }
 
 void SeriesWriter::fold() {

@@ -20,6 +20,7 @@ public:
 private:
     SQLite::Database& m_database;
     NameTable& m_names;
+    std::optional<SQLite::Statement> m_insert;
     std::vector<Sample> m_recent;
     /// For each series, its last chunk while that is small enough to be worth extending.
     std::unordered_map<SeriesId, std::int64_t> m_openChunks;

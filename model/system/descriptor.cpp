@@ -41,6 +41,12 @@ std::string Descriptor::read(std::size_t limit, std::size_t offset) const {
     return bytes;
 }
 
+std::string Descriptor::readRecord() const {
+    char buffer[8192];
+    const ssize_t count = ::pread(m_number, buffer, sizeof buffer, 0);
+    return count >= 0 && count < ssize_t(sizeof buffer) ? std::string(buffer, count) : read();
+}
+
 bool Descriptor::write(std::string_view bytes) const {
     while (!bytes.empty()) {
         const ssize_t count = ::write(m_number, bytes.data(), bytes.size());

@@ -29,6 +29,8 @@ public:
 
     /// Up to `limit` bytes from `offset` on. Empty on failure, with errno set.
     std::string read(std::size_t limit = std::string::npos, std::size_t offset = 0) const;
+    /// For a file that the kernel makes whole on each read, such as /proc/stat: one call in place of two.
+    std::string readRecord() const;
     /// False on failure, with errno set.
     bool write(std::string_view bytes) const;
 

@@ -145,13 +145,12 @@ std::string Proc::command(int pid) const {
     return parts.size() == 1 ? text : shellWords(std::vector<std::string>(parts.begin(), parts.end()));
 }
 
-std::optional<std::int64_t> Proc::forkCount() const {
-    const std::string text = value("stat");
+std::optional<std::int64_t> parseForkCount(std::string_view text) {
     constexpr std::string_view key = "\nprocesses ";
     const std::size_t found = text.find(key);
     if (found == std::string::npos)
         return {};
-    std::string_view rest = std::string_view(text).substr(found + key.size());
+    std::string_view rest = text.substr(found + key.size());
     const std::int64_t count = takeInteger(rest);
     return count > 0 ? std::optional(count) : std::nullopt; // Some sandboxes always show 0.
 }

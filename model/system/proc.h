@@ -59,6 +59,8 @@ struct ProcEntry {
 
 std::optional<ProcStat> parseStat(std::string_view text);
 std::optional<ProcStatus> parseStatus(std::string_view text);
+/// From /proc/stat: how many tasks the machine has created since boot.
+std::optional<std::int64_t> parseForkCount(std::string_view text);
 
 class Proc {
 public:
@@ -80,8 +82,7 @@ public:
 
     /// The command line as one would type it; empty for a zombie or a kernel thread.
     std::string command(int pid) const;
-    /// How many tasks the machine has created since boot.
-    std::optional<std::int64_t> forkCount() const;
+
     /// Whether we may read this process's PSS.
     bool mayInspect(int pid) const;
 

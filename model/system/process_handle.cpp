@@ -55,8 +55,18 @@ ProcessHandle::Pulse ProcessHandle::pulse() {
 }
 
 std::optional<ProcStat> ProcessHandle::stat() const {
-    auto stat = m_proc->stat(m_pid);
+    auto stat = m_stat ? parseStat(m_stat.readRecord()) : m_proc->stat(m_pid);
     return stat && stat->startTicks == m_startTicks ? stat : std::nullopt;
+}
+
+std::optional<ProcStatus> ProcessHandle::status() {
+    constexpr int kOften = 10;
+    constexpr int kFew = 256;
+    if (m_statusReads < kOften && ++m_statusReads == kOften && m_statm && m_statm.number() < kFew) {
+        m_status = keepIfPlenty(Descriptor::openToRead(m_proc->path(m_pid, "status")));
+        m_stat = keepIfPlenty(Descriptor::openToRead(m_proc->path(m_pid, "stat")));
+    }
+    return m_status && m_memoryPid == m_pid ? parseStatus(m_status.readRecord()) : m_proc->status(m_memoryPid);
 }
 
 bool ProcessHandle::followSurvivingThread() {

@@ -20,6 +20,8 @@ public:
     /// Whether any memory counter moved since the last call. This is the cheapest read that /proc offers.
     Pulse pulse();
     std::optional<ProcStat> stat() const;
+    /// Call stat() after it, which proves that the PID was still this process.
+    std::optional<ProcStatus> status();
     /// Switches to a thread that still runs. False if there is none.
     bool followSurvivingThread();
     /// The wait status after the process was reaped by anyone, on kernels that keep it (6.15 and later).
@@ -37,6 +39,10 @@ private:
     std::int64_t m_startTicks;
     Descriptor m_statm; ///< Not kept when descriptors run short; then every read goes by path.
     Descriptor m_pidfd;
+    /// Kept for a few processes that are read often, since opening costs as much as reading.
+    Descriptor m_status;
+    Descriptor m_stat;
+    int m_statusReads = 0;
     std::size_t m_fingerprint = 0;
 };
 
