@@ -8,12 +8,16 @@ std::vector<Point> thinned(const Series& series, TimeRange range, int columns) {
         return line;
     const auto points = series.points();
     const Time width = std::max<Time>(1us, range.length() / columns);
+    line.reserve(4 * std::size_t(columns) + 8);
     std::size_t first = series.countUntil(range.from);
     if (first > 0)
         line.push_back(points[first - 1]);
-    while (first < points.size() && points[first].time <= range.to) {
-        const Time columnEnd = range.from + ((points[first].time - range.from) / width + 1) * width;
-        const std::size_t last = std::max(first + 1, series.countUntil(std::min(columnEnd - 1us, range.to)));
+    std::vector<Time> columnEnds;
+    for (Time start = range.from; start <= range.to; start += width)
+        columnEnds.push_back(std::min(start + width - 1us, range.to));
+    for (const std::size_t last : series.countsUntil(columnEnds)) {
+        if (last == first)
+            continue;
         const Extremes extremes = series.extremes(first, last);
         if (last - first <= 4 || !extremes.known()) {
             line.insert(line.end(), points.begin() + first, points.begin() + std::min(last, first + 4));

@@ -39,6 +39,29 @@ std::size_t Series::countUntil(Time time) const {
     return std::ranges::upper_bound(all.subspan(first, last - first), time, {}, &Point::time) - all.begin();
 }
 
+std::vector<std::size_t> Series::countsUntil(std::span<const Time> times) const {
+    if (times.empty())
+        return {};
+    const auto all = points();
+    std::vector<std::size_t> counts(times.size(), countUntil(times.front()));
+    // All the searches take each step together and without a branch, so that their cache misses overlap.
+    for (std::size_t left = countUntil(times.back()) - counts.front(); left > 0; left /= 2) {
+        const std::size_t step = left - left / 2;
+        for (std::size_t i = 0; i < times.size(); ++i)
+            counts[i] += all[counts[i] + step - 1].time <= times[i] ? step : 0;
+    }
+    return counts;
+}
+
+std::vector<Bytes> Series::valuesAt(std::span<const Time> times) const {
+    const std::vector<std::size_t> counts = countsUntil(times);
+    std::vector<Bytes> values(times.size());
+    for (std::size_t i = 0; i < times.size(); ++i)
+        if (counts[i] > 0 && times[i] <= m_end && points()[counts[i] - 1].known())
+            values[i] = points()[counts[i] - 1].value;
+    return values;
+}
+
 std::optional<Bytes> Series::valueAt(Time time) const {
     const std::size_t count = countUntil(time);
     if (count == 0 || time > m_end || !points()[count - 1].known())

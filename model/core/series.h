@@ -52,7 +52,11 @@ public:
 
     /// The number of points at or before `time`.
     std::size_t countUntil(Time time) const;
+    /// The same for many rising times, and much quicker than one by one.
+    std::vector<std::size_t> countsUntil(std::span<const Time> times) const;
     std::optional<Bytes> valueAt(Time time) const;
+    /// For many rising times, with 0 where there is no value.
+    std::vector<Bytes> valuesAt(std::span<const Time> times) const;
     /// Over points [first, last), in logarithmic time.
     Extremes extremes(std::size_t first, std::size_t last) const;
     /// Over all values that hold at some moment of `range`.

@@ -21,6 +21,7 @@ Search searched(const Edges& edges, std::span<const std::vector<Node>> tiers, st
     search.parent.reserve(edges.ends.size());
     std::vector<std::uint32_t> number(edges.ends.size());
     std::vector<bool> isRoot(edges.ends.size());
+    isRoot[0] = true; // An edge to node 0 leads nowhere.
     for (const Node root : reserved)
         isRoot[root] = true;
     std::vector<std::pair<Node, std::uint32_t>> path;

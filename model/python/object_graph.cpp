@@ -39,9 +39,15 @@ public:
         const Type& type = m_objects.types()[graph.types[node]];
         m_referents.clear();
         graph.sizes.push_back(m_objects.inspect(address, type, m_referents));
-        for (const Address referent : m_referents)
-            if (const Node target = discover(referent))
-                graph.edges.targets.push_back(target);
+        std::vector<Node>& targets = graph.edges.targets;
+        if (m_referents.size() > kBatch) {
+            m_putOff.push_back({targets.size(), m_referents});
+            targets.resize(targets.size() + m_referents.size());
+        } else {
+            for (const Address referent : m_referents)
+                if (const Node target = discover(referent))
+                    targets.push_back(target);
+        }
         graph.edges.ends.push_back(graph.edges.targets.size());
         if (const Address next = type.collected() ? m_memory.word(address - Objects::kCollectorHeader) : 0) {
             discoverLinked(next);
@@ -49,12 +55,35 @@ public:
         }
     }
 
+    /// Discovers some items of a large container. False when none is left. By the time that this is called, the
+    /// collector's lists have led to most of them in the order of their addresses, so each page was copied once.
+    bool catchUp() {
+        if (m_putOff.empty())
+            return false;
+        auto& [firstEdge, items] = m_putOff.back();
+        for (std::size_t count = 0; count < kBatch && !items.empty(); ++count, items.pop_back()) {
+            const Node known = nodeIn(m_memory.noteIfAny(items.back()), items.back());
+            graph.edges.targets[firstEdge + items.size() - 1] = known != 0 ? known : discover(items.back());
+        }
+        if (items.empty())
+            m_putOff.pop_back();
+        return true;
+    }
+
     ObjectGraph graph;
 
 private:
+    /// The pages of this many objects are still in the processor's cache when their turn comes.
+    static constexpr std::size_t kBatch = 256;
+
+    struct Container {
+        std::size_t firstEdge = 0;
+        std::vector<Address> items;
+    };
     Objects& m_objects;
     TargetMemory& m_memory;
     std::vector<Address> m_referents;
+    std::vector<Container> m_putOff;
 };
 
 } // namespace
@@ -83,8 +112,9 @@ ObjectGraph readGraph(Objects& objects, const RuntimeState& runtime, std::size_t
             reader.discover(local.value);
 
     ObjectGraph& graph = reader.graph;
-    for (Node node = 1; node < graph.addresses.size(); ++node) {
-        reader.read(node);
+    for (Node node = 1; node < graph.addresses.size() || reader.catchUp();) {
+        if (node < graph.addresses.size())
+            reader.read(node++);
         if (graph.addresses.size() > mostObjects || graph.edges.targets.size() > 8 * mostObjects)
             throw Error(fmt::format("it has more than the {} objects that the free memory lets us count", mostObjects));
         if (node % 1024 == 0 && stop.stop_requested())

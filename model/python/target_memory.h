@@ -52,6 +52,12 @@ public:
         return block.words ? &block.notes[address % kBlockBytes / 16] : nullptr;
     }
 
+    /// The same number, without reading the page again.
+    std::uint32_t noteIfAny(Address address) {
+        const Block* block = m_blocks.find(address / kBlockBytes);
+        return block ? block->notes[address % kBlockBytes / 16] : 0;
+    }
+
     /// Whether all of a buffer is mapped.
     bool holds(Address address, std::uint64_t size);
 

@@ -78,6 +78,24 @@ private Q_SLOTS:
         }));
     }
 
+    void manyLookUpsAgreeWithAPlainScan() {
+        QVERIFY(rc::check([] {
+            const auto points = anyPoints();
+            std::vector<Time> times;
+            for (const int share : *rc::gen::container<std::set<int>>(rc::gen::inRange(-5, 105)))
+                times.push_back(points.back().time * share / 100);
+            const Series series = seriesOf(points);
+            const std::vector<Bytes> values = series.valuesAt(times);
+            for (std::size_t i = 0; i < times.size(); ++i) {
+                Bytes expected = 0;
+                for (const Point& point : series.points())
+                    if (point.time <= times[i] && times[i] <= points.back().time)
+                        expected = point.known() ? point.value : 0;
+                RC_ASSERT(values[i] == expected);
+            }
+        }));
+    }
+
     void aChunkUnpacksToWhatWasPacked() {
         QVERIFY(rc::check([] {
             const auto points = anyPoints();

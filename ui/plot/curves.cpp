@@ -1,6 +1,7 @@
 #include "ui/plot/curves.h"
 
 #include "model/analysis/thinning.h"
+#include "ui/plot/areas.h"
 
 #include <QPainter>
 #include <cmath>
@@ -33,45 +34,27 @@ void forEachSegment(const Frame& frame, const Series& series, int columns, Visit
     }
 }
 
-/// Fills one value for each column, joining neighbours of equal height into one rectangle.
-void fillColumns(QPainter& painter, const Frame& frame, std::span<const double> tops, std::span<const double> bottoms,
-                 const QColor& colour) {
-    const double width = double(frame.plot.width()) / double(tops.size());
-    const auto snap = [&](double y) {
-        return std::round(std::clamp<double>(y, frame.plot.top(), frame.plot.bottom() + 1) / width) * width;
-    };
-    painter.setRenderHint(QPainter::Antialiasing, false);
-    for (std::size_t first = 0, last = 1; first < tops.size(); first = last++) {
-        const double top = snap(tops[first]);
-        const double bottom = snap(bottoms[first]);
-        while (last < tops.size() && snap(tops[last]) == top && snap(bottoms[last]) == bottom)
-            ++last;
-        if (bottom > top)
-            painter.fillRect(
-                QRectF(frame.plot.left() + double(first) * width, top, double(last - first) * width, bottom - top),
-                colour);
-    }
-}
-
 void paintLine(QPainter& painter, const Frame& frame, const Series& series, const QColor& colour, double width) {
     const int columns = columnsOf(painter, frame);
     const double column = double(frame.plot.width()) / columns;
     // What stays within one column is a vertical bar, which needs no smoothing and so costs next to nothing.
     QList<QLineF> slanted;
-    std::map<int, std::pair<double, double>> bars;
+    std::vector<std::tuple<int, double, double>> bars;
     const bool dense = series.countUntil(frame.time.to) - series.countUntil(frame.time.from) > std::size_t(columns);
     forEachSegment(frame, series, columns, [&](QPointF from, QPointF to) {
         if (!dense || to.x() - from.x() > 1.01 * column) {
             slanted.append({from, to});
             return;
         }
-        auto& [top, bottom] = bars.try_emplace(int(std::floor(to.x() / column)), to.y(), to.y()).first->second;
+        if (const int index = int(std::floor(to.x() / column)); bars.empty() || std::get<0>(bars.back()) != index)
+            bars.emplace_back(index, to.y(), to.y());
+        auto& [index, top, bottom] = bars.back();
         top = std::min({top, from.y(), to.y()});
         bottom = std::max({bottom, from.y(), to.y()});
     });
     painter.setRenderHint(QPainter::Antialiasing, false);
-    for (const auto& [index, bar] : bars)
-        painter.fillRect(QRectF(index * column, bar.first - width / 2, column, bar.second - bar.first + width), colour);
+    for (const auto& [index, top, bottom] : bars)
+        painter.fillRect(QRectF(index * column, top - width / 2, column, bottom - top + width), colour);
     painter.setRenderHint(QPainter::Antialiasing, true);
     painter.setPen(QPen(colour, width, Qt::SolidLine, Qt::SquareCap));
     painter.drawLines(slanted);
@@ -87,29 +70,27 @@ void paintBandsAsLines(QPainter& painter, const Frame& frame) {
     }
 }
 
-void paintBands(QPainter& painter, const Frame& frame) {
-    const int columns = columnsOf(painter, frame);
+/// The topmost first.
+std::vector<Area> stackedBands(const Frame& frame, int columns) {
+    std::vector<Time> times(columns);
+    for (int column = 0; column < columns; ++column)
+        times[column] = frame.timeAt(frame.plot.left() + (column + 0.5) * frame.plot.width() / columns);
     std::vector<double> stacked(columns, 0);
-    std::vector<double> bottoms(columns, frame.y(0));
-    std::vector<double> tops(columns);
+    std::vector<Area> areas;
     for (const Band& band : frame.scene->bands) {
+        Area& area = *areas.insert(areas.begin(), {frame.theme->series(band.colour), std::vector<double>(columns)});
+        const std::vector<Bytes> values = band.series.valuesAt(times);
         for (int column = 0; column < columns; ++column) {
-            const Time time = frame.timeAt(frame.plot.left() + (column + 0.5) * frame.plot.width() / columns);
-            stacked[column] += double(band.series.valueAt(time).value_or(0));
-            tops[column] = frame.y(stacked[column]);
+            stacked[column] += double(std::max<Bytes>(0, values[column]));
+            area.tops[column] = frame.y(stacked[column]);
         }
-        fillColumns(painter, frame, tops, bottoms, frame.theme->series(band.colour));
-        bottoms = tops;
     }
+    return areas;
 }
 
-} // namespace
-
-void paintArea(QPainter& painter, const Frame& frame, const Series& series, const QColor& colour) {
-    const int columns = columnsOf(painter, frame);
+Area areaUnder(const Frame& frame, int columns, const Series& series, const QColor& colour) {
     const double scale = double(columns) / frame.plot.width();
-    const std::vector<double> bottoms(columns, frame.plot.bottom() + 1);
-    std::vector<double> tops = bottoms;
+    std::vector<double> tops(columns, frame.plot.bottom() + 1);
     forEachSegment(frame, series, columns, [&](QPointF from, QPointF to) {
         const double first = (from.x() - frame.plot.left()) * scale;
         const double last = (to.x() - frame.plot.left()) * scale;
@@ -118,7 +99,24 @@ void paintArea(QPainter& painter, const Frame& frame, const Series& series, cons
             tops[column] = std::min(tops[column], std::lerp(from.y(), to.y(), share));
         }
     });
-    fillColumns(painter, frame, tops, bottoms, colour);
+    return {colour, std::move(tops)};
+}
+
+void paintFills(QPainter& painter, const Frame& frame) {
+    const Scene& scene = *frame.scene;
+    const int columns = columnsOf(painter, frame);
+    std::vector<Area> areas = stackedBands(frame, columns);
+    if (!scene.curves.empty() && scene.curves.front().style == Curve::Style::Total)
+        areas.insert(areas.begin(), areaUnder(frame, columns, scene.mainSeries(),
+                                              scene.bands.empty() ? faded(frame.theme->accent, 0.10)
+                                                                  : frame.theme->series(Theme::kUnattributed)));
+    paintAreas(painter, frame.plot, areas);
+}
+
+} // namespace
+
+void paintArea(QPainter& painter, const Frame& frame, const Series& series, const QColor& colour) {
+    paintAreas(painter, frame.plot, std::array{areaUnder(frame, columnsOf(painter, frame), series, colour)});
 }
 
 void paintData(QPainter& painter, const Frame& frame) {
@@ -134,10 +132,7 @@ void paintData(QPainter& painter, const Frame& frame) {
         if (box.width() > 6 * frame.line)
             painter.drawText(box, Qt::AlignCenter, "no readings");
     }
-    if (!scene.curves.empty() && scene.curves.front().style == Curve::Style::Total && !scene.bandsAsLines)
-        paintArea(painter, frame, scene.mainSeries(),
-                  scene.bands.empty() ? faded(frame.theme->accent, 0.10) : frame.theme->series(Theme::kUnattributed));
-    scene.bandsAsLines ? paintBandsAsLines(painter, frame) : paintBands(painter, frame);
+    scene.bandsAsLines ? paintBandsAsLines(painter, frame) : paintFills(painter, frame);
     const double weight = std::max(1.0, frame.line / 16.0);
     for (auto curve = scene.curves.rbegin(); curve != scene.curves.rend(); ++curve)
         for (const Series& piece : curve->pieces)

@@ -18,6 +18,17 @@ double roundStep(double least) {
     return power * 10;
 }
 
+Bytes highestStack(std::span<const Band> bands, TimeRange range) {
+    constexpr int kSteps = 200;
+    std::vector<Time> times(kSteps + 1);
+    for (int step = 0; step <= kSteps; ++step)
+        times[step] = range.from + range.length() / kSteps * step;
+    std::vector<Bytes> stacked(times.size());
+    for (const Band& band : bands)
+        std::ranges::transform(stacked, band.series.valuesAt(times), stacked.begin(), std::plus());
+    return std::ranges::max(stacked);
+}
+
 Extremes sizesShown(const Scene& scene, TimeRange range, bool fit) {
     const TimeRange steady{std::max(range.from, scene.steady.from), std::min(range.to, scene.steady.to)};
     if (fit && steady.length() > range.length() / 2)
@@ -30,12 +41,8 @@ Extremes sizesShown(const Scene& scene, TimeRange range, bool fit) {
     if (scene.peak && range.contains(scene.peak->at.time))
         seen.include(scene.peak->at.value);
     // Allocated memory that was never touched can stack up above the resident total.
-    for (int step = 0; step <= 200 && !scene.bands.empty() && !scene.bandsAsLines; ++step) {
-        Bytes stacked = 0;
-        for (const Band& band : scene.bands)
-            stacked += band.series.valueAt(range.from + range.length() / 200 * step).value_or(0);
-        seen.include(stacked);
-    }
+    if (!scene.bands.empty() && !scene.bandsAsLines)
+        seen.include(highestStack(scene.bands, range));
     // A limit far above would flatten the curve, and is only named in the legend.
     const Bytes highest = seen.highest;
     for (const Level& level : scene.levels)
