@@ -1,6 +1,7 @@
 // What differs between two runs: "did my change fix it?"
 #pragma once
 
+#include "model/analysis/call_tree.h"
 #include "model/analysis/group_matching.h"
 #include "model/analysis/heap_profile.h"
 

@@ -3,12 +3,11 @@
 #include "model/analysis/headline.h"
 #include "model/analysis/sites.h"
 #include "model/analysis/succession.h"
-#include "model/core/address_map.h"
 #include "model/core/text.h"
 
 #include <cmath>
 #include <fmt/format.h>
-#include <unordered_map>
+#include <map>
 
 namespace tidemark {
 namespace {
@@ -108,11 +107,17 @@ std::vector<GroupFigures> figuresOf(const HeapProfile& profile, const Dimension&
                                     bool changes) {
     SiteFinder sites(*profile.stacks);
     const std::string_view key = dimension.key;
-    std::unordered_map<std::string, std::pair<Amount, Amount>> groups;
+    std::map<std::string, std::pair<Amount, Amount>> groups;
+    std::vector<std::pair<Amount, Amount>*> known(key == "thread" ? profile.threads.size()
+                                                                  : profile.stacks->frames.size() + 1);
     for (const HeapProfile::Entry& entry : profile.entries) {
-        auto& [amount, live] = groups[key == "site"      ? sites.siteName(entry.stack)
-                                      : key == "library" ? sites.libraryName(entry.stack)
-                                                         : profile.threads[entry.thread]];
+        auto*& group =
+            known[key == "thread" ? entry.thread : std::size_t(profile.stacks->node(sites.siteOf(entry.stack)).frame)];
+        if (!group)
+            group = &groups[key == "site"      ? sites.siteName(entry.stack)
+                            : key == "library" ? sites.libraryName(entry.stack)
+                                               : profile.threads[entry.thread]];
+        auto& [amount, live] = *group;
         amount += entry.amount;
         live += entry.liveAtEnd;
     }
@@ -126,75 +131,8 @@ std::vector<GroupFigures> figuresOf(const HeapProfile& profile, const Dimension&
                            changes ? std::optional(amounts.first.bytes) : std::nullopt,
                            errorOf(amounts.first, interval)});
     }
-    std::ranges::sort(figures, {}, &GroupFigures::name);
     rankGroups(figures);
     return figures;
-}
-
-std::vector<CallNode> callTreeOf(const HeapProfile& profile, const CallTreeOptions& options) {
-    const StackTable& stacks = *profile.stacks;
-    SiteFinder sites(stacks);
-    struct Known {
-        std::uint32_t function = 0; // 0 until worked out.
-        std::string place;
-    };
-    std::vector<Known> known(stacks.frames.size() + 1);
-    std::vector<std::string> names{""};
-    std::unordered_map<std::string, std::uint32_t> functionIds;
-    AddressMap<std::size_t> childIds;
-    std::vector<FrameId> firstFrames{FrameId::None}; ///< Of each node, until its samples disagree on the place.
-    std::vector<CallNode> tree{{.name = "all"}};
-    std::vector<FrameId> path;
-    for (const HeapProfile::Entry& entry : profile.entries) {
-        if (entry.amount.bytes == 0 || (!options.site.empty() && sites.siteName(entry.stack) != options.site))
-            continue;
-        path.clear();
-        for (StackId node = options.plumbing ? entry.stack : sites.leafOf(entry.stack); node != StackId::None;
-             node = stacks.node(node).caller)
-            if (options.plumbing || path.empty() || !sites.isPlumbing(node))
-                path.push_back(stacks.node(node).frame);
-        if (!options.inverted)
-            std::ranges::reverse(path);
-        std::size_t current = 0;
-        const Bytes change = options.differential ? entry.liveAtEnd.bytes : 0;
-        tree[0].amount += entry.amount;
-        tree[0].change += change;
-        for (const FrameId id : path) {
-            const SourceFrame& frame = stacks.frame(id);
-            Known& facts = known[std::size_t(id)];
-            if (facts.function == 0) {
-                std::string name = functionName(frame);
-                if (options.differential) // Without a symbol, only the module is the same in another build.
-                    name.resize(std::min(name.size(), name.rfind("+0x")));
-                facts = {functionIds
-                             .try_emplace(name + '\0' + (options.differential && !frame.python ? "" : frame.module),
-                                          names.size())
-                             .first->second,
-                         frame.line > 0 ? fmt::format("{}:{}", baseName(frame.file), frame.line) : ""};
-                if (facts.function == names.size())
-                    names.push_back(name);
-            }
-            const auto [child, isNew] = childIds.emplace(current << 32 | facts.function);
-            if (isNew) {
-                child = tree.size();
-                firstFrames.push_back(id);
-                tree[current].children.push_back(tree.size());
-                tree.push_back({names[facts.function], facts.place, std::string(baseName(frame.module)), {}, current});
-            }
-            CallNode& node = tree[current = child];
-            node.amount += entry.amount;
-            node.change += change;
-            if (FrameId& first = firstFrames[current];
-                first != id && first != FrameId::None && node.place != facts.place) {
-                node.place = baseName(frame.file);
-                first = FrameId::None;
-            }
-        }
-    }
-    for (CallNode& node : tree)
-        std::ranges::stable_sort(node.children, std::greater(),
-                                 [&](std::size_t child) { return tree[child].amount.bytes; });
-    return tree;
 }
 
 } // namespace tidemark

@@ -1,4 +1,4 @@
-// Turns the answer to a question about stacks into groups and call trees, and picks the moments to ask about.
+// Turns the answer to a question about stacks into groups, and picks the moments to ask about.
 #pragma once
 
 #include "model/analysis/groups.h"
@@ -25,25 +25,5 @@ Bytes errorOf(const Amount& amount, Bytes interval);
 /// With `changes`, the profile answers a Changed question.
 std::vector<GroupFigures> figuresOf(const HeapProfile& profile, const Dimension& dimension, Bytes interval,
                                     bool changes);
-
-struct CallNode {
-    std::string name;
-    std::string place; ///< File and line, where all of its samples agree on one.
-    std::string module;
-    Amount amount;
-    std::size_t parent = 0;
-    std::vector<std::size_t> children; ///< Largest first.
-    Bytes change = 0;                  ///< In a differential tree.
-};
-
-struct CallTreeOptions {
-    bool inverted = false;     ///< From the allocating function outwards.
-    bool plumbing = false;     ///< Keep allocator and standard-library frames.
-    std::string site;          ///< Only stacks with this site, if given.
-    bool differential = false; ///< Each entry's `liveAtEnd` is its change, and functions are told by name alone.
-};
-
-/// Element 0 is the root, which stands for everything. Frames of one function are merged.
-std::vector<CallNode> callTreeOf(const HeapProfile& profile, const CallTreeOptions& options);
 
 } // namespace tidemark

@@ -7,6 +7,14 @@
 namespace tidemark {
 
 bool TreeFinder::worthScanning() {
+    // The kernel sums /proc/stat over every CPU and interrupt, which costs more than a reading. The last PID that it
+    // gave out is cheap, and misses only a PID that was asked for by number.
+    constexpr int kMostGlances = 10;
+    const std::string lastPid = m_lastPidFile.readRecord();
+    const bool moved = std::exchange(m_lastPid, lastPid) != lastPid || lastPid.empty();
+    if (!moved && m_putOff.empty() && --m_glancesLeft > 0)
+        return false;
+    m_glancesLeft = moved ? 1 : kMostGlances; // A PID is given out just before its process appears.
     const auto count = parseForkCount(m_machineStat.readRecord());
     return std::exchange(m_forkCount, count) != count || !count || !m_putOff.empty();
 }

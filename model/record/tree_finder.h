@@ -37,6 +37,9 @@ private:
     int m_adopter;
     Descriptor m_machineStat = Descriptor::openToRead(m_proc.root() + "/stat");
     std::optional<std::int64_t> m_forkCount;
+    Descriptor m_lastPidFile = Descriptor::openToRead(m_proc.root() + "/sys/kernel/ns_last_pid");
+    std::string m_lastPid;
+    int m_glancesLeft = 0;
 
     bool m_firstScan = true;
     std::vector<ProcEntry> m_seen;

@@ -5,6 +5,7 @@
 //   bench_model range FILE      seconds to ask a run about a range, once it is open
 //   bench_model census PID      seconds for a census, its objects, and our peak RSS
 //   bench_model churn FILE      bytes of a simulated day of heavy churn, and seconds to ask about its last hour
+#include "model/analysis/call_tree.h"
 #include "model/analysis/shape.h"
 #include "model/formats/open_run.h"
 #include "model/record/heap_probe.h"

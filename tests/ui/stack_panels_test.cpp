@@ -14,7 +14,7 @@ class StackPanelsTest : public QObject {
     static QStringList namesIn(const FlameGraph& graph) {
         QStringList names;
         for (const FlameBox& box : graph.boxes())
-            names.append(graph.nodeOf(box).name.c_str());
+            names.append(graph.nodeOf(box).label->name.c_str());
         return names;
     }
     static QString firstRow(KeyedTree& tree) {

@@ -53,20 +53,21 @@ void CallTree::refresh() {
         for (const std::size_t child :
              std::span(tree[visit.node].children).first(std::min(tree[visit.node].children.size(), kMostChildren))) {
             const CallNode& node = tree[child];
-            const QString name = qs(printable(node.name));
-            const QString key = QString::number(qHashMulti(0, visit.key, name, qs(node.module)));
+            const QString name = qs(printable(node.label->name));
+            const QString key = QString::number(qHashMulti(0, visit.key, name, qs(node.label->module)));
             const Bytes error = errorOf(node.amount, holders.interval);
             const auto blocks = node.amount.blocks / Amount::kOneBlock;
             const double share = whole > 0 ? double(node.amount.bytes) / whole : 0;
-            rows.push_back({.key = key,
-                            .parentKey = visit.key,
-                            .cells = {{name},
-                                      sizeCell(node.amount.bytes),
-                                      {QString("%1%").arg(share * 100, 0, 'f', 1), share},
-                                      {errorText(error), error},
-                                      {QLocale().toString(qlonglong(blocks)), blocks},
-                                      {qs(printable(node.place.empty() ? node.module : node.place))}},
-                            .toolTip = name + "\n" + qs(printable(node.module))});
+            rows.push_back(
+                {.key = key,
+                 .parentKey = visit.key,
+                 .cells = {{name},
+                           sizeCell(node.amount.bytes),
+                           {QString("%1%").arg(share * 100, 0, 'f', 1), share},
+                           {errorText(error), error},
+                           {QLocale().toString(qlonglong(blocks)), blocks},
+                           {qs(printable(node.label->place.empty() ? node.label->module : node.label->place))}},
+                 .toolTip = name + "\n" + qs(printable(node.label->module))});
             if (visit.open) // The path that holds most of the memory starts out open.
                 visits.push_back({child, key, m_opened.value(key, share > 0.5 && !m_queries.choice().tree.inverted)});
         }

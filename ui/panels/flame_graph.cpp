@@ -18,10 +18,10 @@ namespace {
 std::size_t samePlace(const std::vector<CallNode>& from, std::size_t node, const std::vector<CallNode>& to) {
     std::vector<std::string_view> path;
     for (; node != 0; node = from[node].parent)
-        path.push_back(from[node].name);
+        path.push_back(from[node].label->name);
     for (auto name = path.rbegin(); name != path.rend() && !to.empty(); ++name) {
-        const auto child = std::ranges::find(to[node].children, *name,
-                                             [&](std::size_t index) -> std::string_view { return to[index].name; });
+        const auto child = std::ranges::find(
+            to[node].children, *name, [&](std::size_t index) -> std::string_view { return to[index].label->name; });
         if (child == to[node].children.end() || to[*child].amount.bytes <= 0)
             break;
         node = *child;

@@ -25,15 +25,15 @@ QColor flameColour(const Flames& flames, const FlameBox& box, const Theme& theme
                    : faded(theme.series(node.change > 0 ? 5 : 4),
                            dimmed * (0.25 + 0.45 * double(std::abs(node.change)) / double(node.amount.bytes)));
     // One colour for each module, a little varied by function so that neighbours stand apart.
-    return faded(theme.series(box.node == 0 ? Theme::kOther : int(qHash(qs(node.module), 0) % 5)),
-                 dimmed * (0.38 + double(qHash(qs(node.name), 0) % 4) * 0.07));
+    return faded(theme.series(box.node == 0 ? Theme::kOther : int(qHash(qs(node.label->module), 0) % 5)),
+                 dimmed * (0.38 + double(qHash(qs(node.label->name), 0) % 4) * 0.07));
 }
 
 } // namespace
 
 bool Flames::matches(const CallNode& node) const {
-    return !search.isEmpty() &&
-           qs(node.name + ' ' + node.place + ' ' + node.module).contains(search, Qt::CaseInsensitive);
+    return !search.isEmpty() && qs(node.label->name + ' ' + node.label->place + ' ' + node.label->module)
+                                    .contains(search, Qt::CaseInsensitive);
 }
 
 Bytes Flames::matchedBytes() const {
@@ -55,7 +55,9 @@ QString Flames::describe(const CallNode& node) const {
                                              : formatSize(node.amount.bytes) +
                                                    (error ? " (±" + formatSize(error) + ")" : " (exact)") + " in " +
                                                    counted(node.amount.blocks / Amount::kOneBlock, "block");
-    return qs(printable(node.name) + "\n" + figures + "\n" + printable(node.place + " " + node.module)).trimmed();
+    return qs(printable(node.label->name) + "\n" + figures + "\n" +
+              printable(node.label->place + " " + node.label->module))
+        .trimmed();
 }
 
 Flames flamesOf(const std::shared_ptr<const Comparison>& comparison) {
@@ -96,7 +98,7 @@ void paintFlame(QPainter& painter, const Flames& flames, const FlameBox& box, co
     const QRectF area = box.area.adjusted(0, 0, -1, -1);
     painter.fillRect(area, flameColour(flames, box, theme));
     painter.setPen(theme.text);
-    QString text = qs(printable(node.name) + "  " +
+    QString text = qs(printable(node.label->name) + "  " +
                       (flames.differential ? formatChange(node.change) : formatSize(node.amount.bytes)));
     if (box.node == 0 && !flames.search.isEmpty())
         text += "  ·  " + qs(formatSize(flames.matchedBytes())) + " match";

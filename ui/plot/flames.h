@@ -1,6 +1,7 @@
 // Lays out and paints a flame graph, for the window and for pictures.
 #pragma once
 
+#include "model/analysis/call_tree.h"
 #include "model/analysis/comparison.h"
 #include "ui/state/theme.h"
 

@@ -1,6 +1,7 @@
 // Answers "who holds it?" for the selection, in the background, for the groups table, flame graph and call tree.
 #pragma once
 
+#include "model/analysis/call_tree.h"
 #include "model/analysis/heap_profile.h"
 #include "model/store/heap_tables.h"
 #include "ui/state/run_session.h"
