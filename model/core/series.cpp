@@ -1,8 +1,30 @@
 #include "model/core/series.h"
 
+#include <algorithm>
 #include <queue>
 
 namespace tidemark {
+namespace {
+
+/// How many points are at or before `time`, found in widening steps from a guess. In a long series, each step of a
+/// plain search would miss the cache.
+std::size_t countNear(std::span<const Point> all, Time time, std::size_t guess) {
+    std::size_t first = guess;
+    std::size_t last = guess;
+    for (std::size_t step = 2; first > 0 && all[first - 1].time > time; step *= 4)
+        first -= std::min(first, step);
+    for (std::size_t step = 2; last < all.size() && all[last].time <= time; step *= 4)
+        last = std::min(all.size(), last + step);
+    return std::ranges::upper_bound(all.subspan(first, last - first), time, {}, &Point::time) - all.begin();
+}
+
+/// Where `time` would fall between two known counts if readings were evenly spaced.
+std::size_t guessCount(TimeRange range, std::size_t first, std::size_t last, Time time) {
+    const double share = range.from < range.to ? toSeconds(time - range.from) / toSeconds(range.length()) : 0;
+    return first + std::size_t(std::clamp(share, 0.0, 1.0) * double(last - first));
+}
+
+} // namespace
 
 void Series::append(Point point) {
     if (!empty() && point.time <= points().back().time)
@@ -25,30 +47,25 @@ void Series::append(Point point) {
 
 std::size_t Series::countUntil(Time time) const {
     const auto all = points();
-    std::size_t first = 0;
-    std::size_t last = all.size();
-    // Readings are about evenly spaced, and in a long series each step of a plain search misses the cache.
-    if (constexpr std::size_t kLong = 4096; all.size() > kLong && time > all.front().time && time < all.back().time) {
-        const double share = toSeconds(time - all.front().time) / toSeconds(all.back().time - all.front().time);
-        first = last = std::size_t(share * double(all.size() - 1));
-        for (std::size_t step = 2; all[first].time > time; step *= 4)
-            first -= std::min(first, step);
-        for (std::size_t step = 2; all[last].time <= time; step *= 4)
-            last = std::min(all.size() - 1, last + step);
-    }
-    return std::ranges::upper_bound(all.subspan(first, last - first), time, {}, &Point::time) - all.begin();
+    if (constexpr std::size_t kLong = 4096; all.size() < kLong)
+        return std::ranges::upper_bound(all, time, {}, &Point::time) - all.begin();
+    return countNear(all, time, guessCount({all.front().time, all.back().time}, 0, all.size(), time));
 }
 
 std::vector<std::size_t> Series::countsUntil(std::span<const Time> times) const {
-    if (times.empty())
-        return {};
+    constexpr std::size_t kBatch = 32;
     const auto all = points();
-    std::vector<std::size_t> counts(times.size(), countUntil(times.front()));
-    // All the searches take each step together and without a branch, so that their cache misses overlap.
-    for (std::size_t left = countUntil(times.back()) - counts.front(); left > 0; left /= 2) {
-        const std::size_t step = left - left / 2;
-        for (std::size_t i = 0; i < times.size(); ++i)
-            counts[i] += all[counts[i] + step - 1].time <= times[i] ? step : 0;
+    std::vector<std::size_t> counts(times.size(), times.empty() ? 0 : countUntil(times.front()));
+    for (std::size_t first = 0; first + 1 < times.size(); first += kBatch) {
+        const std::size_t last = std::min(first + kBatch, times.size() - 1);
+        counts[last] = countUntil(times[last]);
+        // All the guesses of a batch are fetched together, so that their cache misses overlap.
+        for (std::size_t i = first + 1; i < last; ++i) {
+            counts[i] = guessCount({times[first], times[last]}, counts[first], counts[last], times[i]);
+            __builtin_prefetch(all.data() + counts[i]);
+        }
+        for (std::size_t i = first + 1; i < last; ++i)
+            counts[i] = countNear(all, times[i], counts[i]);
     }
     return counts;
 }

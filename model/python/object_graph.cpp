@@ -28,10 +28,12 @@ public:
     }
 
     /// Following the collector's links from every object walks all of its lists, the frozen one included, and
-    /// picks a list up again wherever a change has torn it.
-    void discoverLinked(Address link) {
-        if (link != 0)
-            discover((link & ~Address(3)) + Objects::kCollectorHeader);
+    /// picks a list up again wherever a change has torn it. The lists jump about in memory, so they wait until
+    /// references lead no further.
+    void noteLink(Address link) {
+        const Address object = (link & ~Address(3)) + Objects::kCollectorHeader;
+        if (link != 0 && m_memory.noteIfAny(object) == 0)
+            m_linked.push_back(object);
     }
 
     void read(Node node) {
@@ -41,6 +43,7 @@ public:
         graph.sizes.push_back(m_objects.inspect(address, type, m_referents));
         std::vector<Node>& targets = graph.edges.targets;
         if (m_referents.size() > kBatch) {
+            std::ranges::stable_sort(m_referents);
             m_putOff.push_back({targets.size(), m_referents});
             targets.resize(targets.size() + m_referents.size());
         } else {
@@ -50,14 +53,17 @@ public:
         }
         graph.edges.ends.push_back(graph.edges.targets.size());
         if (const Address next = type.collected() ? m_memory.word(address - Objects::kCollectorHeader) : 0) {
-            discoverLinked(next);
-            discoverLinked(m_memory.word(address - 8));
+            noteLink(next);
+            noteLink(m_memory.word(address - 8));
         }
     }
 
-    /// Discovers some items of a large container. False when none is left. By the time that this is called, the
-    /// collector's lists have led to most of them in the order of their addresses, so each page was copied once.
+    /// Discovers some of what was put off, and is false when nothing is left. A large container's items come in the
+    /// order of their addresses, so that each page is copied once.
     bool catchUp() {
+        for (; m_putOff.empty() && !m_linked.empty(); m_linked.pop_back())
+            if (m_memory.noteIfAny(m_linked.back()) == 0 && discover(m_linked.back()) != 0)
+                return true;
         if (m_putOff.empty())
             return false;
         auto& [firstEdge, items] = m_putOff.back();
@@ -84,6 +90,7 @@ private:
     TargetMemory& m_memory;
     std::vector<Address> m_referents;
     std::vector<Container> m_putOff;
+    std::vector<Address> m_linked;
 };
 
 } // namespace
@@ -104,7 +111,7 @@ ObjectGraph readGraph(Objects& objects, const RuntimeState& runtime, std::size_t
     for (const Address interpreter : runtime.interpreters) {
         for (Address field = interpreter; field < interpreter + searched; field += 8) {
             reader.discover(objects.memory().word(field));
-            reader.discoverLinked(objects.memory().word(field));
+            reader.noteLink(objects.memory().word(field));
         }
     }
     for (const Address frame : runtime.frames)

@@ -14,10 +14,10 @@ namespace tidemark {
 namespace {
 
 /// Well under the second that a killed recorder may lose, and often enough for a live plot.
-constexpr Time kCommitPeriod = 400ms;
+constexpr Time kCommitPeriod = 500ms;
 constexpr double kUsualWal = 6 * kMiB;
 /// Ten minutes' worth.
-constexpr double kMostSkipped = 1500;
+constexpr double kMostSkipped = 1200;
 /// A tree with thousands of unreadable processes must not bury the report in notes.
 constexpr std::size_t kMostNotes = 20;
 

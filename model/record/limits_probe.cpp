@@ -11,6 +11,7 @@ namespace {
 /// The quick pace is for a young run, and for one whose limit is near.
 constexpr Time kQuickPace = 250ms;
 constexpr Time kUsualPace = 1s;
+constexpr Time kCalmPace = 4s;
 constexpr Time kYouth = 10s;
 constexpr Time kFirstWarning = 15min;
 constexpr std::size_t kMostPastReadings = 1024;
@@ -19,6 +20,7 @@ constexpr std::size_t kMembersEachTime = 4;
 constexpr Bytes kMachineGrain = kMiB;
 constexpr Bytes kCgroupGrain = 64 * kKiB;
 constexpr std::int64_t kStallGrain = 1000;
+constexpr std::int64_t kNotableStall = 10'000;
 
 } // namespace
 
@@ -53,16 +55,33 @@ void LimitsProbe::work(const std::stop_token& stop) {
                                m_latest[machine::kCgroupLimit]});
 
         const TreeStatus tree = m_sampler.status();
+        const auto strainBefore = strain();
         followMembers(tree);
         // The run may end with the latest reading, and nothing may lie beyond it.
         if (const Time time = std::min(now, m_sampler.duration()); tree.rss > 0 || m_tracks.empty()) {
             read(time, tree, host);
             warnOfLimit(time, tree);
         }
-        pause = now < kYouth || m_warnBelow < kFirstWarning ? kQuickPace : kUsualPace;
+        const bool calm = ended.empty() && strain() == strainBefore && hasAmpleRoom();
+        pause = now < kYouth || m_warnBelow < kFirstWarning ? kQuickPace : calm ? kCalmPace : kUsualPace;
     }
     for (auto& [group, track] : m_tracks)
         track.flush(m_journal);
+}
+
+std::int64_t LimitsProbe::strain() {
+    using namespace machine;
+    return m_latest[kSwappedOut].value_or(0) / kCgroupGrain + m_latest[kSwappedIn].value_or(0) / kCgroupGrain +
+           m_latest[kStalled].value_or(0) / kNotableStall;
+}
+
+bool LimitsProbe::hasAmpleRoom() {
+    using namespace machine;
+    const auto ample = [](Bytes whole, Bytes left) { return left >= std::max(kGiB, whole / 2); };
+    const auto limit = m_latest[kCgroupLimit];
+    return !m_latest[kAddressLimit] && !m_latest[kCgroupHigh] &&
+           ample(m_latest[kTotal].value_or(0), m_latest[kAvailable].value_or(0)) &&
+           (!limit || ample(*limit, *limit - m_latest[kCgroupHeld].value_or(*limit)));
 }
 
 void LimitsProbe::followMembers(const TreeStatus& tree) {

@@ -23,6 +23,9 @@ private:
     void read(Time now, const TreeStatus& tree, const HostMemory& host);
     void put(const char* group, Time now, std::optional<std::int64_t> value, Bytes grain = 1);
     void putCounter(const char* group, Time now, std::optional<std::int64_t> value, Bytes grain = 1);
+    /// Rises whenever the machine swaps or stalls.
+    std::int64_t strain();
+    bool hasAmpleRoom();
     void followMembers(const TreeStatus& tree);
     void warnOfLimit(Time now, const TreeStatus& tree);
 

@@ -12,7 +12,7 @@ namespace {
 
 /// In a tree up to this size, every reading is a thorough one.
 constexpr std::size_t kSmallTree = 8;
-/// In a larger one, a process whose counters stand still has its turn within this time, and one has its turn each tick.
+/// In a larger one, a process whose counters stand still waits for its turn: the larger the tree, the longer.
 constexpr Time kLongestWait = 30s;
 /// Listing /proc costs far more than a reading, so fast sampling does not do it on every tick.
 constexpr Time kScanPeriod = 20ms;
@@ -164,9 +164,10 @@ void Sampler::forget(std::list<WatchedProcess>::iterator process) {
 }
 
 void Sampler::readAll() {
-    const std::size_t turns = m_members.size() <= kSmallTree
-                                  ? 1
-                                  : std::clamp<std::size_t>(kLongestWait / m_options.interval, 1, m_members.size());
+    const std::size_t size = m_members.size();
+    const std::size_t turns = size <= kSmallTree ? 1
+                                                 : std::clamp<std::size_t>(kLongestWait / m_options.interval, 1,
+                                                                           std::max(size, size * size / 32));
     m_status.rss = m_status.swap = m_status.largestRss = 0;
     m_status.rootAge = monotonicNow() - m_rootStarted;
 

@@ -10,8 +10,9 @@ bool TreeFinder::worthScanning() {
     // The kernel sums /proc/stat over every CPU and interrupt, which costs more than a reading. The last PID that it
     // gave out is cheap, and misses only a PID that was asked for by number.
     constexpr int kMostGlances = 10;
-    const std::string lastPid = m_lastPidFile.readRecord();
-    const bool moved = std::exchange(m_lastPid, lastPid) != lastPid || lastPid.empty();
+    std::array<char, 16> lastPid{}; // The kernel allocates as much as is asked for.
+    const bool known = pread(m_lastPidFile.number(), lastPid.data(), lastPid.size(), 0) > 0;
+    const bool moved = std::exchange(m_lastPid, lastPid) != lastPid || !known;
     if (!moved && m_putOff.empty() && --m_glancesLeft > 0)
         return false;
     m_glancesLeft = moved ? 1 : kMostGlances; // A PID is given out just before its process appears.

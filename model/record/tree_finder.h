@@ -4,6 +4,7 @@
 #include "model/system/descriptor.h"
 #include "model/system/proc.h"
 
+#include <array>
 #include <map>
 
 namespace tidemark {
@@ -38,7 +39,7 @@ private:
     Descriptor m_machineStat = Descriptor::openToRead(m_proc.root() + "/stat");
     std::optional<std::int64_t> m_forkCount;
     Descriptor m_lastPidFile = Descriptor::openToRead(m_proc.root() + "/sys/kernel/ns_last_pid");
-    std::string m_lastPid;
+    std::array<char, 16> m_lastPid{};
     int m_glancesLeft = 0;
 
     bool m_firstScan = true;

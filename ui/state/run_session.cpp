@@ -12,7 +12,9 @@
 namespace tidemark {
 namespace {
 
-constexpr auto kPollPeriod = 200ms;
+/// A live run that is costly to refresh is refreshed less often, which leaves the processor to the user and the target.
+constexpr Time kShortestPoll = 200ms;
+constexpr Time kLongestPoll = 1s;
 /// With more points than this, the summaries are shown first and the findings follow.
 constexpr std::int64_t kQuickToLoad = 300'000;
 /// A live run is analysed again only after this many times what the last analysis took.
@@ -106,29 +108,33 @@ RunSession::RunSession(QString path, bool awaited, ImportOptions import, QObject
 RunSession::~RunSession() = default;
 
 void RunSession::reload() {
-    m_job.request(
-        [this, loader = m_loader, options = m_view.options()](const std::stop_token& stop) -> LatestJob::Delivery {
-            const auto progress = [&](double share) {
-                if (stop.stop_requested())
-                    throw Error("cancelled");
-                Q_EMIT progressed(int(share * 100));
+    m_job.request([this, loader = m_loader,
+                   options = m_view.options()](const std::stop_token& stop) -> LatestJob::Delivery {
+        const auto progress = [&](double share) {
+            if (stop.stop_requested())
+                throw Error("cancelled");
+            Q_EMIT progressed(int(share * 100));
+        };
+        try {
+            const Time start = monotonicNow();
+            return
+                [this, start, snapshot = loader->load(options, progress)] { accept(snapshot, monotonicNow() - start); };
+        } catch (const Ambiguity& doubt) {
+            return [this, doubt] {
+                if (isSignalConnected(QMetaMethod::fromSignal(&RunSession::doubted)))
+                    Q_EMIT doubted(doubt);
+                else
+                    Q_EMIT failed(asSentence(qs(doubt.what())));
             };
-            try {
-                return [this, snapshot = loader->load(options, progress)] { accept(snapshot); };
-            } catch (const Ambiguity& doubt) {
-                return [this, doubt] {
-                    if (isSignalConnected(QMetaMethod::fromSignal(&RunSession::doubted)))
-                        Q_EMIT doubted(doubt);
-                    else
-                        Q_EMIT failed(asSentence(qs(doubt.what())));
-                };
-            }
-        });
+        }
+    });
 }
 
-void RunSession::accept(const Snapshot& snapshot) {
+void RunSession::accept(const Snapshot& snapshot, Time cost) {
+    const Time rest =
+        snapshot && snapshot.analysed ? std::clamp(cost * kAnalysisRest, kShortestPoll, kLongestPoll) : 30ms;
     if (!snapshot || !snapshot.analysed || snapshot.run->info.live)
-        m_poll.start(snapshot && snapshot.analysed ? kPollPeriod : 30ms);
+        m_poll.start(std::chrono::duration_cast<std::chrono::milliseconds>(rest));
     if (snapshot) {
         m_snapshot = snapshot;
         Q_EMIT updated();

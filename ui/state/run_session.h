@@ -50,7 +50,7 @@ private:
     class Loader;
 
     void reload();
-    void accept(const Snapshot& snapshot);
+    void accept(const Snapshot& snapshot, Time cost);
 
     QString m_path;
     ViewState m_view;
