@@ -34,8 +34,9 @@ ArenaAllocator arenas{};
 /// The interpreter's lock guards it. Interpreters with a lock each can only blur the countdown.
 ByteSampler smallObjects{};
 
-/// Larger requests go on to malloc and are sampled there. That they count down here too biases nothing, as the
-/// countdown has no memory. For small ones, the hooks below must look away.
+/// Larger requests go on to malloc and are sampled there. They must not count down here as well: one that stopped
+/// short of the countdown's end would leave it nearly spent, and the next small object would be chosen far too often.
+/// For small ones, the hooks below must look away.
 template <typename Allocate>
 [[gnu::noinline]] void* sampled(std::size_t size, Allocate allocate) {
     if (size > python::kLargestSmallObject) {
@@ -55,7 +56,7 @@ template <typename Allocate>
 }
 
 void* objectMalloc(void* context, std::size_t size) {
-    if (size >= smallObjects.budget) [[unlikely]]
+    if (size > python::kLargestSmallObject || size >= smallObjects.budget) [[unlikely]]
         return sampled(size, [=] { return pymalloc.malloc(context, size); });
     smallObjects.budget -= size;
     return pymalloc.malloc(context, size);

@@ -23,7 +23,7 @@ struct Candidate {
 
 /// The tree's size as a guard sees it.
 Series guardedSizeOf(const Run& run, Metric fallback, TimeRange when) {
-    const Series summed = totalOf(run, run.has(Metric::Rss) ? Metric::Rss : fallback);
+    Series summed = totalOf(run, run.has(Metric::Rss) ? Metric::Rss : fallback);
     const Series& pss = run.seriesOf(Metric::Pss, ProcessId::Tree);
     if (!isTree(run) || !run.has(Metric::Rss) || pss.empty())
         return summed;

@@ -89,8 +89,14 @@ void nameHolder(const Run& run, Finding& growth, Verdict& verdict) {
     const std::string first = sameBytes ? std::get<std::vector<std::string>>(growth.evidence["sites"]).front() : "";
     const std::string ofSite = sameBytes ? siteSentence(growth) : "";
     const bool ongoing = std::get<bool>(growth.evidence["ongoing"]);
+    const std::string kinds =
+        types.size() == 1
+            ? types.front()
+            : fmt::format("{} and {}", fmt::join(std::span(types).first(types.size() - 1), ", "), types.back());
+    // A sentence cannot well begin with "bytes", and a type's name keeps its case.
+    const bool capital = std::isupper(static_cast<unsigned char>(kinds.front())) != 0;
     const std::string sentence =
-        fmt::format(" {} objects {} {}, held by {}{}.", fmt::join(types, ", "), ongoing ? "grow" : "grew",
+        fmt::format(" {}{} objects {} {}, held by {}{}.", capital ? "" : "Its ", kinds, ongoing ? "grow" : "grew",
                     formatRate(rate, run.info.duration), top->first, sameBytes ? ", allocated at " + first : "");
     const auto reword = [&](std::string& text) {
         text.resize(text.size() - (text.ends_with(ofSite) ? ofSite.size() : 0));

@@ -27,7 +27,7 @@ class PythonTest : public QObject {
         VERIFY_CONTAINS(report["verdict"]["summary"].toString(),
                         "held by objects.pool.done, allocated at " + siteOf("leaks", "LEAKED"));
         VERIFY_CONTAINS(report["verdict"]["summary"].toString(),
-                        QRegularExpression(" bytes, (dict, )?Task objects grow"));
+                        QRegularExpression("Its bytes(, dict)? and Task objects grow"));
         // 100,000 times a bytes object of 333.5 bytes, a Task of 80 to 112 with its values, and a slot in the list.
         VERIFY_NEAR(named(groupsIn(file), siteOf("leaks", "LEAKED"))["bytes"].toDouble(), 42e6, 11e6);
     }
@@ -102,6 +102,16 @@ private Q_SLOTS:
                 {});
             VERIFY_NEAR(groupsIn(file).value(0)["bytes"].toDouble(), 45e6, 10e6);
         }
+    }
+
+    void largeObjectsDoNotInflateTheSmallOnesBesideThem() {
+        const auto sites = groupsIn(recordRun({"/usr/bin/python3", "-c",
+                                               "import os, time\nk = [None] * 200000\nfor i in range(200000):\n"
+                                               " k[i] = b'x' * (94 + i % 2)\n passing = b'x' * (2000 + i % 2)\n"
+                                               "time.sleep(.3)\nos._exit(0)"},
+                                              {}));
+        // A bytes object has 33 bytes of its own. The tolerance is five standard deviations.
+        VERIFY_NEAR(named(sites, "<module> <string>:4")["bytes"].toDouble(), 200000 * 127.5, 9.2e6);
     }
 
     void largeBlocksAreSeenHoweverTheyAreAskedFor_data() { addPythonRows(); }
