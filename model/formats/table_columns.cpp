@@ -97,6 +97,19 @@ Evidence evidenceOfMemory(const std::string& name, bool cellsHaveUnits) {
                : Evidence::None;
 }
 
+/// In "time, api, worker" the last column is a size. In "time, worker, rss" it tells the rows apart.
+bool looksLong(const TableLayout& table, const Rows& rows) {
+    std::set<std::string> times;
+    for (const auto& row : rows)
+        times.insert(row[table.timeColumn]);
+    return times.size() < rows.size() || std::ranges::any_of(
+                                             table.header,
+                                             [](const std::string& name) {
+                                                 return evidenceOfMemory(name, false) >= Evidence::Name ||
+                                                        nameHasAny(name, {"value"});
+                                             });
+}
+
 /// The columns with the best evidence are read. Beside RSS, a heap's size is a part of it, and must not be added.
 void keepSizes(TableLayout& table, const std::vector<std::pair<Evidence, TableLayout::SizeColumn>>& candidates) {
     Evidence best = Evidence::None;
@@ -150,6 +163,7 @@ void classifyColumns(TableLayout& table, const Rows& rows) {
         std::ranges::find_first_of(table.header, std::array{"PID", "%MEM", "COMMAND", "VSZ"}) != table.header.end();
     std::vector<std::pair<Evidence, TableLayout::SizeColumn>> candidates;
     bool hadUsage = false;
+    const bool isLong = looksLong(table, rows);
     for (std::size_t column = 0; column < table.width; ++column) {
         const std::string& name = table.header[column];
         const auto count = [&](auto test) {
@@ -164,7 +178,7 @@ void classifyColumns(TableLayout& table, const Rows& rows) {
             continue;
         if (lowerCase(name) == "pid") {
             table.pidColumn = column;
-        } else if (wordsInName(name).size() == 1 && !withUnits &&
+        } else if (wordsInName(name).size() == 1 && !withUnits && (isLong || nameHasAny(name, {"id"})) &&
                    nameHasAny(name, {"id", "worker", "instance", "shard", "rank", "replica", "name", "pod"})) {
             table.nameColumns.push_back(column);
         } else if (2 * numbers <= std::ssize(rows)) {

@@ -62,7 +62,8 @@ std::optional<ProcStat> ProcessHandle::stat() const {
 std::optional<ProcStatus> ProcessHandle::status() {
     constexpr int kOften = 10;
     constexpr int kFew = 256;
-    if (m_statusReads < kOften && ++m_statusReads == kOften && m_statm && m_statm.number() < kFew) {
+    m_statusReads += m_statusReads <= kOften;
+    if (m_statusReads == kOften && m_statm && m_statm.number() < kFew) {
         m_status = keepIfPlenty(Descriptor::openToRead(m_proc->path(m_pid, "status")));
         m_stat = keepIfPlenty(Descriptor::openToRead(m_proc->path(m_pid, "stat")));
     }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: run.sh BUILD_FOLDER [SECONDS_EACH [TARGET...]]. An input that fails is left in the build folder.
 set -euo pipefail
-data=$(cd "$(dirname "$0")/../data" && pwd)
+here=$(cd "$(dirname "$0")" && pwd)
 cd "$1"
 seconds=${2:-120}
 targets=("${@:3}")
@@ -10,5 +10,5 @@ for target in "${targets[@]}"; do
     mkdir -p "corpus/$target"
     echo "== $target"
     TIDEMARK_FUZZ=$target tests/fuzz/fuzz -max_total_time="$seconds" -timeout=20 -max_len=6000 -verbosity=0 \
-        -print_final_stats=1 -artifact_prefix="$target-" "corpus/$target" "$data/imports" "$data/mprof"
+        -print_final_stats=1 -artifact_prefix="$target-" "corpus/$target" "$here/seeds" "$here"/../data/{imports,mprof}
 done

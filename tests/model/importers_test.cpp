@@ -85,6 +85,10 @@ private Q_SLOTS:
         QCOMPARE(opened(table + "300,1 MiB,7 MiB\n").processes.size(), 2);
     }
 
+    void aServiceMayBeCalledWorker() {
+        QCOMPARE(curveOf(opened("time,api,worker\n0,100,20\n60,102,21\n", {.sizeUnit = kMiB})), "0=120 60=123");
+    }
+
     void whatATableDoesNotSayIsAskedFor() {
         const QByteArray table = "date,memory\n01/02/2026,5\n01/03/2026,6\n";
         VERIFY_CONTAINS(errorOf([&] { opened(table); }), QRegularExpression("--unit .* and --date-order"));

@@ -247,8 +247,9 @@ AxisTicks timeTicks(const Frame& frame) {
 AxisTicks sizeTicks(const Frame& frame) {
     const auto zero = double(frame.scene->zero.value_or(0));
     const SizeUnit unit = unitFor(std::max({(frame.highest - zero) / 2, (zero - frame.lowest) / 2, 1.0 * kKiB}));
+    const double lineShare = double(frame.line) / frame.plot.height();
     const double step = roundStep((frame.highest - frame.lowest) / double(unit.size) *
-                                  std::min(0.4, 2.6 * frame.line / frame.plot.height()));
+                                  std::min({0.4, 2.6 * lineShare, std::max(0.2, 1.4 * lineShare)}));
     const int decimals = std::max(0, -int(std::floor(std::log10(step) + 1e-9)));
     AxisTicks ticks{.title = QString("%1 (%2)").arg(frame.scene->metricLabel, unit.name)};
     for (auto count = std::int64_t(std::ceil((frame.lowest - zero) / double(unit.size) / step));

@@ -1,11 +1,43 @@
 #include "ui/state/theme.h"
 
 #include <QApplication>
+#include <QPainter>
 #include <QPalette>
-#include <QStyle>
+#include <QProxyStyle>
+#include <QStyleOption>
 #include <QToolTip>
 
 namespace tidemark {
+namespace {
+
+/// Fusion derives its outlines by darkening the window's colour, which leaves none in a dark theme.
+class OutlinedStyle : public QProxyStyle {
+public:
+    explicit OutlinedStyle(const Theme& theme) : QProxyStyle("Fusion"), m_theme(theme) {}
+
+    void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
+                       const QWidget* widget) const override {
+        QProxyStyle::drawPrimitive(element, option, painter, widget);
+        if (!m_theme.dark || (element != PE_IndicatorCheckBox && element != PE_Frame && element != PE_PanelMenu))
+            return;
+        const bool focused = option->state.testFlag(State_HasFocus);
+        painter->save();
+        painter->setBrush(Qt::NoBrush);
+        painter->setPen(element != PE_IndicatorCheckBox ? m_theme.border : focused ? m_theme.accent : m_theme.muted);
+        painter->drawRect(QRectF(option->rect).adjusted(0.5, 0.5, -0.5, -0.5));
+        painter->restore();
+    }
+
+    int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
+                  QStyleHintReturn* returned) const override {
+        return hint == SH_DialogButtonBox_ButtonsHaveIcons ? 0 : QProxyStyle::styleHint(hint, option, widget, returned);
+    }
+
+private:
+    const Theme& m_theme;
+};
+
+} // namespace
 
 const Theme& Theme::named(bool dark) {
     static const Theme light{false,     "#ffffff", "#f5f7fa", "#d9dee6", "#eceff3", "#1b2433",
@@ -53,7 +85,7 @@ QColor faded(QColor colour, double opacity) {
 
 void applyTheme(bool dark) {
     const Theme& theme = Theme::named(dark);
-    QApplication::setStyle("Fusion");
+    QApplication::setStyle(new OutlinedStyle(theme));
     QPalette palette(theme.panel, theme.panel);
     for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText, QPalette::ToolTipText}) {
         palette.setColor(role, theme.text);

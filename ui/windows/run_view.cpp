@@ -50,6 +50,7 @@ RunView::RunView(RunSession& session) : m_session(session), m_timeline(new Timel
         splitter->setCollapsible(0, false);
     }
     m_sides->setSizes({1000, 330});
+    m_rows->setStretchFactor(1, 1); // The timeline and the panels share a change in height.
     m_rows->setSizes({540, 250});
     m_sides->restoreState(QSettings().value("layout/sides").toByteArray());
     m_rows->restoreState(QSettings().value("layout/rows").toByteArray());
