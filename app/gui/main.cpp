@@ -7,6 +7,7 @@
 
 #include <QApplication>
 #include <QFile>
+#include <QLocale>
 #include <QSettings>
 
 namespace {
@@ -37,6 +38,8 @@ int main(int argc, char** argv) {
         return drawWithoutDisplay(ownArguments, argv, arguments);
 
     const QApplication application(ownArguments, argv);
+    QLocale::setDefault(
+        QLocale::English); // Sizes have a decimal point everywhere, so counts must not be grouped by one.
     QApplication::setOrganizationName("tidemark");
     QApplication::setApplicationName("tidemark");
     QApplication::setDesktopFileName("org.tidemark.Tidemark");

@@ -192,7 +192,20 @@ std::string calmSummary(const Run& run, const Report& report) {
                            momentIn(run, step->when.from), level);
     if (events == 0 && std::abs(total.baseline - total.finalLevel) < total.finalLevel / 20)
         return fmt::format("Not growing: steady at {}.", level);
-    return fmt::format("Not growing at the end: {} then, and {}.", level, describePeak(report));
+    return fmt::format("Not growing at the end, where it stands at {}; {}.", level, describePeak(report));
+}
+
+/// PSS is read less often than RSS, so each process may be judged steady while a rising total cannot be judged.
+std::optional<Verdict> unjudgedRise(const Run& run, const Report& report) {
+    const Time middle = report.total.steady.to / 2;
+    const auto before = totalOf(run, report.metric).valueAt(middle);
+    if (report.total.judged || report.metric != Metric::Pss || !report.lanes.restarts.empty() || !before ||
+        report.total.finalLevel < *before + std::max(*before / 10, kMiB))
+        return {};
+    return Verdict{.summary =
+                       fmt::format("Too few readings to judge total PSS, which rose from {} to {} after {}. No "
+                                   "process's own RSS is growing.",
+                                   formatSize(*before), formatSize(report.total.finalLevel), momentIn(run, middle))};
 }
 
 Verdict undecided(const Run& run, const Report& report) {
@@ -263,7 +276,8 @@ void judgeGrowth(const Run& run, Report& report) {
             return (tree || !stable) && lastsToTheEnd(run, report, lane) &&
                    std::ranges::any_of(lane.generations, [](const Generation& g) { return g.shape.judged; });
         });
-    report.verdict = judged ? Verdict{false, 0.0, calmSummary(run, report)} : undecided(run, report);
+    report.verdict = judged ? unjudgedRise(run, report).value_or(Verdict{false, 0.0, calmSummary(run, report)})
+                            : undecided(run, report);
 }
 
 } // namespace tidemark

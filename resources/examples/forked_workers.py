@@ -7,8 +7,8 @@ CATALOGUE = [{"id": number, "name": f"task-{number}"} for number in range(300_00
 
 def work() -> None:
     time.sleep(4)
-    for start in range(0, len(CATALOGUE), 2000):
-        for task in CATALOGUE[start:start + 2000]:
+    for start in range(0, len(CATALOGUE), 800):
+        for task in CATALOGUE[start:start + 800]:
             len(task["name"].__str__()) + hash(task["id"])
         time.sleep(0.1)
     os._exit(0)

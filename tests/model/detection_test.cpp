@@ -172,6 +172,18 @@ private Q_SLOTS:
         QVERIFY(analyse(anonymousCurve([](double t) { return 8 + 4 * std::fmod(t, 20); })).lanes.restarts.empty());
     }
 
+    void aTotalThatRisesInFewReadingsIsNotCalledSteady() {
+        Run run = anonymousCurve([](double) { return 100; });
+        run.processes.push_back(run.processes[0]);
+        run.processes[1].id = ProcessId(2);
+        run.series[SeriesKey::of(Metric::Rss, ProcessId(2))] = run.seriesOf(Metric::Rss, ProcessId(1));
+        for (int reading = 0; reading <= 10; ++reading)
+            run.series[SeriesKey::of(Metric::Pss, ProcessId::Tree)].append(
+                {run.info.duration * reading / 10, (100 + 10 * reading) * kMiB});
+        QVERIFY(!analyse(run).verdict.growing.has_value());
+        VERIFY_CONTAINS(analyse(run).verdict.summary.c_str(), "from 150 MiB to 200 MiB");
+    }
+
     void aShortRunSaysThatItIsTooShort() {
         Run run = anonymousCurve([](double t) { return 10 + t; });
         run.processes[0].life.to = run.info.duration = 1s;

@@ -87,13 +87,18 @@ Card groupCard(FindingKind kind, const std::vector<const Finding*>& findings) {
     std::ranges::replace(noun, '_', ' ');
     if ((kind >= FindingKind::Pressure && kind <= FindingKind::Doubling) || kind == FindingKind::MatchingNotches)
         noun += " finding";
+    if (kind == FindingKind::CopyOnWrite)
+        noun = "copy-on-write process";
     const auto [least, most] = std::ranges::minmax(findings, {}, &Finding::bytes);
     std::string text = "From " + formatElapsed(when.from) + " to " + formatElapsed(when.to);
     if (kind == FindingKind::Restart)
         text = "About every " + formatDuration(when.length() / (findings.size() - 1));
-    if (least->bytes && most->bytes)
-        text += (kind == FindingKind::Restart ? "; they gave back " : "; ") + formatSize(*least->bytes) + " to " +
-                formatSize(*most->bytes);
+    if (least->bytes && most->bytes) {
+        const std::string from = formatSize(*least->bytes);
+        const std::string to = formatSize(*most->bytes);
+        text +=
+            (kind == FindingKind::Restart ? "; they gave back " : "; ") + from + (from == to ? " each" : " to " + to);
+    }
     return {qs(counted(std::ssize(findings), noun)), qs(text + "."), kind};
 }
 

@@ -11,6 +11,7 @@
 #include <QCloseEvent>
 #include <QFileDialog>
 #include <QMimeData>
+#include <QScreen>
 #include <QSettings>
 #include <QStatusBar>
 
@@ -27,7 +28,7 @@ MainWindow::MainWindow() {
     m_file->setContentsMargins(10, 0, 10, 0);
     statusBar()->addWidget(m_file);
     statusBar()->setSizeGripEnabled(false);
-    resize(1360, 860);
+    resize(QSize(1360, 860).boundedTo(screen()->availableSize() - QSize(8, 40))); // Less the window's frame.
     restoreGeometry(QSettings().value("layout/window").toByteArray());
     connect(m_start, &StartPage::recordRequested, this, &MainWindow::record);
     connect(m_start, &StartPage::openRequested, this, [this](const QString& path) { open(path); });
