@@ -40,6 +40,9 @@ std::string groupsText(const Run& run, const Dimension& dimension, const HeapQue
                         group.count ? std::to_string(*group.count) : "", printable(group.name)});
     return describeQuestion(run, question, dimension.fromStacks ? std::nullopt : std::optional(metric)) + "\n" +
            (groups.empty() ? "  Nothing.\n" : textTable(rows, "rrrrl")) +
+           (breakdown.remainder && breakdown.total && breakdown.remainder->bytes < -*breakdown.total / 10
+                ? fmt::format("  {}\n", kWhyGroupsExceed)
+                : "") +
            (groups.size() > kMostRows
                 ? fmt::format("  and {} smaller; --json lists them all\n", groups.size() - kMostRows)
                 : "");

@@ -48,13 +48,26 @@ Bytes changeIn(const Series& series, TimeRange span, const Finding& finding) {
     const Extremes late = series.extremes(TimeRange{to - (to - from) / (troughs ? 4 : 20), to});
     if (!late.known())
         return 0;
+    // The first and last quarters' lowest readings lie three quarters of the span apart.
+    const Bytes base = std::max<Bytes>(0, series.extremes(TimeRange{from, from + (to - from) / 4}).lowest);
+    const Bytes after = troughs ? before + (late.lowest - base) / 3 * 4 : late.highest;
     // What a site allocated once as the growth began does not explain it.
-    const Bytes after = troughs ? late.lowest : late.highest;
     const Bytes early = series.extremes(TimeRange{from + (to - from) / 5, from + (to - from) / 3}).lowest;
-    return std::min(after - before, 3 * (after - std::max<Bytes>(early, 0)));
+    // Nor does a temporary that happens to be large at the end: what is kept raises the site's floor.
+    const Time part = (to - from) / 16;
+    Bytes floor = 0;
+    for (int back = 0; back < 3; ++back)
+        floor = std::max(floor, series.extremes(TimeRange{to - (back + 1) * part, to - back * part}).lowest);
+    floor -= std::max<Bytes>(0, series.extremes(TimeRange{from, from + part}).lowest);
+    return std::min({after - before, 3 * (after - std::max<Bytes>(early, 0)), 2 * floor});
 }
 
-/// Largest first.
+/// Then most of it was never touched, and nothing measured says how much of the change is its own.
+bool exceedsChange(Bytes allocated, const Finding& finding) {
+    return allocated > 2 * *finding.bytes + kMiB;
+}
+
+/// Largest first, but those that fit the change before those that far exceed it.
 std::vector<std::pair<Bytes, std::string>> responsibleSites(const Run& run, const Finding& finding) {
     const Spans spans = spansOf(run, finding);
     std::vector<std::pair<Bytes, std::string>> sites;
@@ -72,6 +85,7 @@ std::vector<std::pair<Bytes, std::string>> responsibleSites(const Run& run, cons
     }
     std::erase_if(sites, [&](const auto& site) { return double(site.first) < kLeastShare * double(*finding.bytes); });
     std::ranges::sort(sites, std::greater());
+    std::ranges::stable_partition(sites, [&](const auto& site) { return !exceedsChange(site.first, finding); });
     sites.resize(std::min(sites.size(), kMostSites));
     return sites;
 }
@@ -83,6 +97,8 @@ std::string siteSentence(const Finding& finding) {
     const double share = double(std::get<Bytes>(finding.evidence.at("site_bytes"))) / double(*finding.bytes);
     if (finding.kind == FindingKind::Notch)
         return fmt::format(" Blocks from {} were freed then.", site);
+    if (const Bytes allocated = std::get<Bytes>(finding.evidence.at("site_bytes")); exceedsChange(allocated, finding))
+        return fmt::format(" Meanwhile {} allocated {}, far more than became resident.", site, formatSize(allocated));
     return fmt::format(" {} comes from {}.",
                        share > 0.95 ? "Nearly all of it" : fmt::format("About {:.0f}%", share * 100), site);
 }

@@ -47,6 +47,9 @@ void checkAgainstBaseline(const Side& side, const Budget& budget, const HeapAnsw
             grown.push_back({.name = group.name, .bytes = group.b, .change = group.b - group.a});
     const auto add = [&](Check check) {
         check.groups = check.passed ? check.groups : grown;
+        if (!check.passed)
+            for (const std::string& warning : comparison.warnings)
+                check.summary += " " + warning;
         result.checks.push_back(std::move(check));
     };
 
@@ -79,11 +82,12 @@ CheckResult checkBudget(const Side& side, const Budget& budget, const HeapAnswer
         const Bytes peak = report.peak->at.value;
         const Time moment = result.dimension->fromStacks ? heapPeakOf(run, ProcessId::Tree).value_or(Time{})
                                                          : totalOf(run, report.metric).peak()->time;
-        result.checks.push_back(
-            {"peak", peak <= *budget.peak, double(peak), double(*budget.peak),
-             fmt::format("The {}; the budget is {}.", describePeak(report), formatSize(*budget.peak))});
+        result.checks.push_back({"peak", peak <= *budget.peak, double(peak), double(*budget.peak),
+                                 fmt::format("The budget is {}; {}.", formatSize(*budget.peak), describePeak(report))});
         if (peak > *budget.peak)
             result.checks.back().groups = explaining(side, *result.dimension, {moment, moment});
+        if (Check& check = result.checks.back(); !check.groups.empty() && check.groups.front().bytes > peak)
+            check.summary += fmt::format(" {}", kWhyGroupsExceed);
     }
     if (budget.rate) {
         const double rate = *report.verdict.bytesPerSecond;

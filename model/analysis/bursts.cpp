@@ -76,7 +76,11 @@ void addIfRetained(const Run& run, const SeriesKey& site, const Series& series, 
     const bool atStartUp = burst.from - process.life.from < std::max(2 * run.info.interval, process.life.length() / 20);
     // What was never touched costs nothing to keep.
     const bool resident = run.seriesOf(Metric::Rss, process.id).valueAt(end) > kept / 3;
-    if (held < 4 * run.info.interval || !resident ||
+    // A site whose blocks come and go may be lucky for a few readings.
+    const bool restless =
+        series.extremes(TimeRange{burst.to, end}).lowest < kept / 4 * 3 ||
+        (series.extremes(TimeRange{{}, burst.from}).highest > kept / 2 && held < process.life.length() / 10);
+    if (held < 4 * run.info.interval || !resident || restless ||
         (!doubled && (atStartUp || held < 4 * burst.length() || kept < process.peakRss.value_or(0) / 5)))
         return;
     Finding finding{

@@ -134,6 +134,8 @@ void addWarnings(Comparison& result) {
         result.warnings.emplace_back("One run has stacks only since attach, so its groups leave out older blocks.");
     if (result.dimension->fromStacks && (a.info.source == "massif" || b.info.source == "massif"))
         result.warnings.emplace_back("Massif's sites are those of its last detailed snapshot, which may be earlier.");
+    if (a.info.source == "run" && b.info.source == "run" && (a.info.stackInterval == 0) != (b.info.stackInterval == 0))
+        result.warnings.emplace_back("Only one run has exact stacks, whose ring adds up to 8 MiB to each process.");
     const auto [shorter, longer] = std::minmax(a.info.duration, b.info.duration);
     if (longer > shorter * 3 / 2 && (result.figures[0].rate > 0 || result.figures[1].rate > 0))
         result.warnings.emplace_back("The runs differ in length, so a growing one's peak says less than its rate.");

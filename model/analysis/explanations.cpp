@@ -107,7 +107,9 @@ void addAllocatorSlack(const Run& run, Report& report) {
         const Bytes live = heap.valueAt(longest.to).value_or(0);
         const auto sites = figuresOf(groupsOf(run, report.lanes, dimensionNamed("site"), Metric::Rss, process.id),
                                      {longest.to, longest.to});
-        const std::string survivor = sites.empty() ? "" : printable(sites.front().name);
+        // A site that is larger than the whole heap is a mapping.
+        const auto inHeap = std::ranges::find_if(sites, [&](const GroupFigures& site) { return site.bytes <= live; });
+        const std::string survivor = inHeap == sites.end() ? "" : printable(inHeap->name);
         report.findings.push_back(
             {FindingKind::AllocatorSlack,
              process.id,

@@ -55,6 +55,9 @@ std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension&
 /// The `kept` largest groups, and the rest as one. Groups that stand apart stay, at the end.
 std::vector<Group> withOther(std::vector<Group> groups, std::size_t kept);
 
+inline constexpr const char* kWhyGroupsExceed =
+    "Groups can exceed the total: each forked process counts what it inherited, and untouched blocks are not resident.";
+
 /// A group's size at a moment, and its change over a range.
 struct GroupFigures {
     std::string name;

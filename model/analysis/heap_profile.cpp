@@ -49,6 +49,12 @@ Time lastReadingOf(const Run& run, ProcessId process) {
             return p.ended && !isTiny(p) && p.life.to >= shared->time && p.life.to < last->time;
         }))
         return shared->time;
+    // One reading may have caught a program as it gave everything back on its way out.
+    const Process* ended =
+        process == ProcessId::Tree && run.processes.size() == 1 ? &run.processes.front() : run.process(process);
+    if (const Time before = last ? last->time - run.info.interval * 3 / 4 : Time{};
+        last && ended && ended->exitCode && rss.valueAt(before).value_or(0) > last->value * 51 / 50)
+        return rss.points()[rss.countUntil(before) - 1].time;
     // An unfinished run has not yet stored the repeats of its last value.
     return !last ? run.info.duration : run.info.complete || !rss.points().back().known() ? last->time : rss.end();
 }

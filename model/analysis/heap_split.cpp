@@ -13,6 +13,11 @@ std::optional<HeapSplit> heapSplitOf(const Run& run, ProcessId process) {
     const Series& anonymous = owned->second;
     const Series& mapped = run.seriesOf(Metric::Mapped, process);
     const Series& rss = run.seriesOf(Metric::Rss, process);
+    const auto arenas = run.series.find({"mapping", kind::kHeapMapping, process});
+    const auto inherited = run.series.find({kind::kDimension, kind::kSharedAfterFork, process});
+    const auto sizeOf = [&](auto entry, Time time) {
+        return entry == run.series.end() ? 0 : entry->second.valueAt(time).value_or(0);
+    };
     HeapSplit split;
     Time measured{};
     const Series moments = sumOf(std::array{anonymous, heap, mapped});
@@ -26,7 +31,12 @@ std::optional<HeapSplit> heapSplitOf(const Run& run, ProcessId process) {
         if (measured < changed || rss.valueAt(moment.time) >= rss.valueAt(measured))
             measured = moment.time;
         const Bytes live = std::min(whole.value_or(0), heap.valueAt(measured).value_or(whole.value_or(0)));
-        const Bytes own = std::min(whole.value_or(0) - live, mapped.valueAt(measured).value_or(0));
+        // The program's mappings may be shared, or untouched. What lies in the allocator's arenas is not theirs.
+        const Bytes ofAllocator = std::max(live, sizeOf(arenas, moment.time) - sizeOf(inherited, moment.time));
+        const Bytes own =
+            std::max<Bytes>(0, std::min(whole.value_or(0) - ofAllocator,
+                                        mapped.valueAt(measured).value_or(0) -
+                                            run.seriesOf(Metric::SharedMemory, process).valueAt(measured).value_or(0)));
         split.live.append({moment.time, whole ? live : kUnknown});
         split.mapped.append({moment.time, whole ? own : kUnknown});
         split.slack.append({moment.time, whole ? *whole - live - own : kUnknown});

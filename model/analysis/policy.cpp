@@ -60,9 +60,13 @@ std::vector<Candidate> candidatesOf(const Run& run, const Report& report, const 
         if (breach.kind == event::kBreach && run.info.source == "run")
             enforced.push_back(breach.when.to);
     std::set<std::string> roles;
-    for (const Restart& restart : report.lanes.restarts)
-        if (enforced.empty())
-            roles.insert(report.lanes.lanes[restart.lane].role);
+    // Brief jobs that follow each other are not what a policy is for.
+    for (const Lane& lane : report.lanes.lanes)
+        if (enforced.empty() && lane.generations.size() > 1 &&
+            std::ranges::any_of(lane.generations, [&](const Generation& g) {
+                return g.shape.readings >= kFewestReadingsToJudge || !isTree(run);
+            }))
+            roles.insert(lane.role);
     for (const Lane& lane : report.lanes.lanes)
         if (role.empty() ? roles.contains(lane.role) : lane.role == role || lane.name == role)
             for (const Generation& generation : lane.generations)

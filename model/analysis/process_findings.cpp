@@ -120,6 +120,10 @@ void addKilled(const Run& run, Report& report) {
             restart != restarts.end() && *restart <= process.life.to &&
             (process.signal == SIGTERM || process.signal == SIGKILL))
             continue;
+        // A pool ends its workers so as it shuts down.
+        if (const Process* parent = run.process(process.parent);
+            process.signal == SIGTERM && parent && parent->exitCode == 0 && parent->life.to - process.life.to < 1s)
+            continue;
         // The reader of a pipeline going away is how its writers normally end.
         if (!process.signal || (*process.signal == SIGPIPE && process.parent != ProcessId::Tree))
             continue;

@@ -118,7 +118,7 @@ Finding growthFinding(const Run& run, const Subject& subject, const Growth& grow
     finding.summary =
         fmt::format("Grew by {}{} from {} {}{}{}.", formatSize(growth.rise()), subject.where(),
                     momentIn(run, growth.when.from), growth.ongoing ? "on" : "to " + momentIn(run, growth.when.to),
-                    growth.throughTroughs  ? ", measured through the troughs of the sawtooth"
+                    growth.throughTroughs  ? ", measured through its troughs"
                     : growth.acrossNotches ? ", not counting what its notches gave back"
                                            : "",
                     growth.slowing ? ", ever more slowly" : "");

@@ -36,6 +36,24 @@ std::vector<Observation> binned(std::size_t first, std::size_t last, PointAt poi
     return result;
 }
 
+/// For points too noisy to rise from each part to the next: one line that is far beyond chance, and holds in both
+/// halves.
+std::optional<Growth> riseInBothHalves(std::span<const Observation> points, const PhaseOptions& options) {
+    const Line whole = robustLine(points);
+    const TimeRange when{fromSeconds(points.front().time), fromSeconds(points.back().time)};
+    if (whole.slope < 6 * options.strictness * whole.slopeError ||
+        whole.slope * toSeconds(when.length()) < options.smallestRise)
+        return {};
+    for (const auto half : {points.first(points.size() / 2), points.subspan(points.size() / 2)})
+        if (const Line line = robustLine(half); line.slope < std::max(2 * line.slopeError, 0.6 * whole.slope))
+            return {};
+    Growth growth{.when = when, .startLevel = Bytes(whole.at(points.front().time))};
+    growth.rate = whole.slope;
+    growth.rateError = 2.2 * whole.slopeError;
+    growth.ongoing = true;
+    return growth;
+}
+
 class TrendFinder {
 public:
     TrendFinder(const Readings& readings, const Residue& residue, double strictness, Shape& shape)
@@ -47,6 +65,7 @@ public:
 
     void readPlain(std::size_t first, std::size_t last, bool fromStart);
     void readTeeth(bool fromStart);
+    void readFloor(bool fromStart);
     void findPlateaus();
 
 private:
@@ -137,6 +156,40 @@ void TrendFinder::readTeeth(bool fromStart) {
         readPlain(teeth.back().to, m_readings.size(), false);
 }
 
+/// Requests that come and go can move a series far more than a leak does. What is kept shows in its lowest readings.
+void TrendFinder::readFloor(bool fromStart) {
+    constexpr std::size_t kFewestBlocks = 12;
+    const std::size_t first = indexAt(toSeconds(m_shape.steady.from));
+    const std::size_t count = m_readings.size() - first;
+    const std::size_t blocks = std::min<std::size_t>(count / 12, 32);
+    if (blocks < kFewestBlocks)
+        return;
+    std::vector<Observation> floor;
+    std::vector<double> leaps;
+    for (std::size_t block = fromStart; block < blocks; ++block) { // In such noise, a quick start was not recognised.
+        const std::size_t from = first + block * count / blocks;
+        const auto values = std::span(m_readings.value).subspan(from, first + (block + 1) * count / blocks - from);
+        const auto [lowest, highest] = std::ranges::minmax_element(values);
+        floor.push_back({m_readings.time[from + (lowest - values.begin())], *lowest});
+        leaps.push_back(*highest - *lowest);
+    }
+    const PhaseOptions options{m_options.smallestRise, 0, m_options.strictness, fromStart, true};
+    std::vector<Growth> growths = findPhases(floor, options).growths;
+    if (const auto line = growths.empty() ? riseInBothHalves(floor, options) : std::nullopt;
+        line && median(leaps) > double(line->rise()) / 2)
+        growths.push_back(*line);
+    // Anything calmer, or briefer, has been judged from all of its readings.
+    if (growths.empty() || !growths.back().ongoing || median(leaps) < double(growths.back().rise()) / 4 ||
+        growths.back().when.length() < m_shape.steady.length() / 2)
+        return;
+    Growth growth = growths.back();
+    growth.throughTroughs = true;
+    growth.when.to = m_shape.steady.to;
+    std::erase_if(m_shape.growths, [&](const Growth& other) { return other.when.to > growth.when.from; });
+    m_shape.growths.push_back(growth);
+    m_shape.judged = true;
+}
+
 void TrendFinder::findPlateaus() {
     // After real growth, a rise under a twentieth of it is the creep of a full cache, until it outlasts that
     // growth three times over.
@@ -182,6 +235,9 @@ void findTrends(const Readings& readings, const Residue& residue, bool fromStart
         finder.readPlain(residue.warmUpEnd, readings.size(), fromStart);
     else
         finder.readTeeth(fromStart);
+    const bool settled = !shape.growths.empty() && (shape.growths.back().ongoing || shape.growths.back().slowing);
+    if (!settled && !shape.sawtooth && !shape.cycle)
+        finder.readFloor(fromStart);
     finder.findPlateaus();
 }
 

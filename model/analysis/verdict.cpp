@@ -262,13 +262,14 @@ void judgeGrowth(const Run& run, Report& report) {
 
     if (main < report.findings.size()) {
         const Finding& growth = report.findings[main];
-        const bool underSawtooth = std::get<bool>(growth.evidence.at("through_troughs"));
+        const bool inTroughs = std::get<bool>(growth.evidence.at("through_troughs"));
+        const bool sawtooth = std::ranges::count(report.findings, FindingKind::Sawtooth, &Finding::kind) > 0;
         report.verdict = {true, rate,
                           fmt::format("Growing {}{} since {}{}.", formatRate(rate, run.info.duration), where,
                                       momentIn(run, growth.when.from),
-                                      restarts > 0    ? ", hidden by " + counted(restarts, "restart")
-                                      : underSawtooth ? ", under a sawtooth"
-                                                      : "")};
+                                      restarts > 0 ? ", hidden by " + counted(restarts, "restart")
+                                      : inTroughs  ? (sawtooth ? ", under a sawtooth" : ", in its lowest readings")
+                                                   : "")};
         return;
     }
     const bool judged =

@@ -18,6 +18,9 @@ inline constexpr const char* kLiveHeap = "Heap, live";
 inline constexpr const char* kMapped = "Mapped by the program";
 inline constexpr const char* kSlack = "Heap, freed but held";
 
+/// A group of the `mapping` dimension: glibc's arenas.
+inline constexpr const char* kHeapMapping = "[heap]";
+
 // These are not resident, and are shown apart.
 inline constexpr const char* kSwap = "Swap";
 inline constexpr const char* kReserved = "Reserved, not resident";

@@ -42,6 +42,10 @@ Run openRun(const std::string& path, const ImportOptions& options, const SeriesC
     if (isRunFile(path))
         return RunReader(path).refresh(choice);
     LineReader lines(path, options.progress);
+    // As a table, its groups and the machine's figures would be added up like processes.
+    if (lines.beginning().substr(0, 64).find(",pid,process,dimension,name,bytes") != std::string_view::npos)
+        throw Error(quote(path) + " is Tidemark's CSV export, which is for other tools",
+                    "Open the run that it was made from.");
     std::vector<const char*> known;
     for (const Importer& importer : kImporters) {
         known.push_back(importer.name);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <thread>
 
 namespace tidemark::python {
 
@@ -230,12 +231,20 @@ Bytes Objects::inspect(Address object, const Type& type, std::vector<Address>& r
         const std::size_t before = referents.size();
         m_memory.forget(object, 64);
         for (int attempt = 0; attempt < kAttempts; ++attempt) {
+            if (attempt > 0) { // Moving a million entries takes a while.
+                std::this_thread::sleep_for(std::chrono::milliseconds(1 << 2 * attempt));
+                m_memory.forget(object, 64);
+            }
             const Address table = m_memory.word(pointer);
+            if (type.form != Form::Deque) // It may lie in a mapping that is newer than the census.
+                m_memory.holds(table, kLargeTable * 8);
             referents.resize(before);
-            m_memory.forget(table, std::min<std::uint64_t>(m_memory.word(object + kObjectLength), 1 << 24) * 8);
+            const std::uint64_t length = std::min<std::uint64_t>(m_memory.word(object + kObjectLength), 1 << 24);
+            m_memory.forget(table, length * (type.form == Form::List ? 8 : 48));
             contents = inspectTable(object, type.form, referents);
             m_memory.forget(object, 64);
-            if (contents && m_memory.word(pointer) == table)
+            // A dict's new table is in place before its entries are.
+            if (contents && m_memory.word(pointer) == table && referents.size() - before >= length / 2)
                 break;
         }
     }

@@ -107,21 +107,29 @@ void HeapProbe::acceptRings(Time now) {
     }
 }
 
+void HeapProbe::tryToInherit(Watched& watched) {
+    const protocol::RingHeader& header = watched.stream->ring().header();
+    if (auto fork = watched.awaitsParent ? m_forks.find({header.parentId, header.forkNumber}) : m_forks.end();
+        fork != m_forks.end()) {
+        watched.stream->inherit(std::move(fork->second.second));
+        watched.awaitsParent = false;
+        m_forks.erase(fork);
+    }
+}
+
+void HeapProbe::keepForks(HeapStream& stream, Time now) {
+    for (auto& [number, inheritance] : stream.takeForks())
+        m_forks[{stream.ring().header().id, number}] = {now, std::move(inheritance)};
+}
+
 double HeapProbe::drainAll(Time now) {
     double fullest = 0;
     for (Watched& watched : m_watched) { // In order of arrival, so parents come first.
-        HeapStream& stream = *watched.stream;
-        const protocol::RingHeader& header = stream.ring().header();
-        if (watched.awaitsParent) {
-            auto fork = m_forks.extract({header.parentId, header.forkNumber});
-            if (fork)
-                stream.inherit(std::move(fork.mapped().second));
-            watched.awaitsParent = !fork && now - watched.arrived < kForkPatience / 10;
-        }
+        tryToInherit(watched);
+        watched.awaitsParent &= now - watched.arrived < kForkPatience / 3;
         if (!watched.awaitsParent)
-            fullest = std::max(fullest, stream.drain(now, false));
-        for (auto& [number, inheritance] : stream.takeForks())
-            m_forks[{header.id, number}] = {now, std::move(inheritance)};
+            fullest = std::max(fullest, watched.stream->drain(now, false));
+        keepForks(*watched.stream, now);
     }
     std::erase_if(m_forks, [&](const auto& fork) { return now - fork.second.first > kForkPatience; });
     return fullest;
@@ -130,6 +138,9 @@ double HeapProbe::drainAll(Time now) {
 void HeapProbe::snapshotAll(Time time, bool last) {
     const bool inDetail = m_budget.allows(time);
     m_watched.remove_if([&](Watched& watched) {
+        // The parent's record of the fork can be stuck behind another thread's, even after the child has ended.
+        if (watched.awaitsParent && !last)
+            return false;
         HeapStream& stream = *watched.stream;
         const Sampler::Identity identity = m_sampler.identify(stream.pid(), watched.arrived);
         watched.process = identity.process;
@@ -150,7 +161,9 @@ void HeapProbe::snapshotAll(Time time, bool last) {
 
 void HeapProbe::close(Watched& watched, Time time, Ending ending, bool writersAreDead) {
     HeapStream& stream = *watched.stream;
+    tryToInherit(watched);
     stream.drain(time, writersAreDead);
+    keepForks(stream, m_clock.now());
     if (ending == Ending::Final && (stream.ring().header().gaveUp || stream.ring().corrupt()))
         ending = Ending::Lost;
     if (watched.process == ProcessId::Tree)

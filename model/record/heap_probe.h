@@ -54,6 +54,8 @@ private:
 
     void work(const std::stop_token& stop);
     void acceptRings(Time now);
+    void tryToInherit(Watched& watched);
+    void keepForks(HeapStream& stream, Time now);
     double drainAll(Time now);
     void snapshotAll(Time time, bool last);
     void report(Watched& watched, Time time, HeapNews::Ending ending, bool inDetail);

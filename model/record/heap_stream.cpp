@@ -123,11 +123,22 @@ bool HeapStream::applyAllocation(Record type, std::uint32_t thread, std::span<co
     return true;
 }
 
-/// By realloc, or by a new block and a copy as in std::vector. Only a stack's new records count, which bounds them.
+/// By realloc, or by a new block and a copy as in std::vector. Sizes that vary at random rise a few times running too,
+/// so a chain counts only when it goes well beyond all that its stack has asked for. That also bounds the events.
 void HeapStream::noticeGrowth(std::uint32_t stack, Word size) {
-    const double factor = double(size) / double(std::max<Word>(1, std::exchange(m_lastLargeBlock[stack], size)));
-    if (factor > 1.2 && factor < 2.6 && size > m_largestGrown[stack])
-        m_incidents.push_back({event::kBlockGrew, m_largestGrown[stack] = size, stack, m_now});
+    constexpr double kLeastFactor = 1.2;
+    LargeBlocks& blocks = m_largeBlocks[stack];
+    const double factor = double(size) / double(std::max<Word>(1, std::exchange(blocks.last, size)));
+    if (factor < 1 || factor >= 2.6)
+        blocks.chain.clear();
+    else if (factor > kLeastFactor)
+        blocks.chain.push_back({event::kBlockGrew, size, stack, m_now});
+    if (blocks.chain.size() >= 3 && double(size) > kLeastFactor * double(blocks.largest)) {
+        std::ranges::copy_if(blocks.chain, std::back_inserter(m_incidents),
+                             [&](const Incident& step) { return step.size > blocks.reported; });
+        blocks.reported = size;
+    }
+    blocks.largest = std::max(blocks.largest, size);
 }
 
 bool HeapStream::applyModule(std::span<const Word> words) {

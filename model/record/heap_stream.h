@@ -104,8 +104,13 @@ private:
     std::map<Word, Loaded> m_modules;
     AddressMap<const SourceFrame*> m_pythonFrames;
     std::vector<Incident> m_incidents;
-    std::unordered_map<std::uint32_t, std::uint64_t> m_lastLargeBlock; ///< Of each stack.
-    std::unordered_map<std::uint32_t, std::uint64_t> m_largestGrown;
+    struct LargeBlocks {
+        Word last = 0;
+        Word largest = 0;
+        Word reported = 0;
+        std::vector<Incident> chain;
+    };
+    std::unordered_map<std::uint32_t, LargeBlocks> m_largeBlocks; ///< Of each stack.
     std::size_t m_failureCount = 0;
     std::map<std::uint64_t, Inheritance> m_forks;
     std::uint64_t m_widestInterval = 0;

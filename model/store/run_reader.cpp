@@ -1,5 +1,6 @@
 #include "model/store/run_reader.h"
 
+#include "model/core/kinds.h"
 #include "model/store/chunk.h"
 #include "model/store/database.h"
 #include "model/store/series_writer.h"
@@ -17,7 +18,9 @@ void requireSound(bool sound, const char* problem) {
 } // namespace
 
 bool SeriesChoice::includes(const SeriesKey& key) const {
-    if (everything)
+    // Splitting private memory by kind takes the size of the heap's mappings.
+    if (everything ||
+        (key.dimension == "mapping" && key.group == kind::kHeapMapping && dimensions.contains(kind::kDimension)))
         return true;
     const auto metric = key.dimension == kMetricDimension ? metricNamed(key.group) : std::nullopt;
     // Counts come with the sizes that they belong to.

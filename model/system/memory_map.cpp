@@ -81,7 +81,7 @@ void addAnonymous(MemoryMap& map, const Area& area, const Area& before, const Ar
         (size == kArenaAlignment || (after.start == area.end && after.end - area.start == kArenaAlignment));
     // Mappings are placed downwards and merge with their neighbours, so the end is the part that stays put.
     map.byMapping[!area.name.empty()    ? std::string(area.name)
-                  : arena               ? "[heap]"
+                  : arena               ? kind::kHeapMapping
                   : size >= kLargeBlock ? fmt::format("[anonymous block ending at {:#x}]", area.end)
                                         : "[anonymous, small]"] += area.pss;
     map.byKind[kind::kPrivate] += std::min(area.owned, area.pss);

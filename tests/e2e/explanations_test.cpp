@@ -67,6 +67,17 @@ private Q_SLOTS:
         QVERIFY(findingsOf(reportOf(explained("creeps")), "doubling").isEmpty());
     }
 
+    void neitherTemporariesNorUntouchedMemoryAreBlamedForALeak() {
+        const QJsonObject report = reportOf(recordRun({builtFile("tests/explained"), "serve"}, {"--interval", "10ms"}));
+        VERIFY_CONTAINS(report["verdict"]["summary"].toString(), "comes from keep_a_little");
+        QVERIFY(findingsOf(report, "doubling").isEmpty() && findingsOf(report, "retained").isEmpty());
+    }
+
+    void aPoolThatEndsItsWorkersKillsNobody() {
+        const QString pool = "import multiprocessing as m, time\nwith m.Pool(2) as p: p.map(time.sleep, [.5, .5])";
+        QVERIFY(findingsOf(reportOf(recordRun({"/usr/bin/python3", "-c", pool})), "killed").isEmpty());
+    }
+
     void aReservationIsNeitherUsageNorSwapAndEveryBreakdownAddsUp() {
         const QString file = explained("reserve");
         QVERIFY(reportOf(file)["peak_bytes"].toDouble() < 60 * kMiB);

@@ -26,6 +26,7 @@ class DetectionTest : public QObject {
              [=](double x) { return 1 - 0.9 * std::exp(-x / quick) + size / 3 * std::fmod(x * teeth, 1); }},
             {"cache that fills", [=](double x) { return 1 + size * std::min(1.0, x / at); }},
             {"cache that saturates", [=](double x) { return 1 + size * (1 - std::exp(-x / slow)); }},
+            {"requests", [=, &g](double) { return 1 + 1.5 * g.between(0, 1); }},
             {"daily cycle", [=](double x) { return 1 + size / 5 * std::sin(6.283 * (x * teeth + at)); }},
         };
         return truths.value(name, [](double) { return 1; });
@@ -97,7 +98,7 @@ private Q_SLOTS:
 
     void leakFreeSeriesAreNotCalledGrowing_data() {
         addHarmlessRows({"noise", "wandering", "sawtooth", "steps", "warm-up", "warm-up and sawtooth",
-                         "cache that fills", "cache that saturates", "daily cycle"});
+                         "cache that fills", "cache that saturates", "daily cycle", "requests"});
     }
     void leakFreeSeriesAreNotCalledGrowing() {
         QFETCH(QString, name);
@@ -137,6 +138,18 @@ private Q_SLOTS:
         qInfo("%lld of 200 missed; %d within the stated interval", missed.size(), covered);
         QVERIFY2(missed.size() <= 10, qPrintable(missed.join(' ')));
         QVERIFY(name != "noise" || covered >= 180);
+    }
+
+    void aLeakSmallerThanItsRequestsShowsInTheFloor() {
+        int found = 0;
+        for (unsigned seed = 0; seed < 100; ++seed) {
+            Generator g(seed);
+            const Shape shape = g.shape([&](double x) { return 1 + x + std::max(0.0, g.between(-0.5, 2)); });
+            const double rate = g.level / g.duration();
+            found += shape.ongoingGrowth() && std::abs(shape.ongoingGrowth()->rate - rate) < rate / 4;
+        }
+        qInfo("%d of 100", found);
+        QVERIFY(found >= 90);
     }
 
     void aBriefJumpIsOneSpikeAndNoNotch() {

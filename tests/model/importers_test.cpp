@@ -1,4 +1,5 @@
 #include "model/analysis/report.h"
+#include "model/formats/export.h"
 #include "model/formats/open_run.h"
 #include "model/store/heap_tables.h"
 #include "tests/support/programs.h"
@@ -83,6 +84,11 @@ private Q_SLOTS:
         for (int second = 0; second < 300; ++second)
             table += QByteArray::number(second) + ",1 MiB,\n";
         QCOMPARE(opened(table + "300,1 MiB,7 MiB\n").processes.size(), 2);
+    }
+
+    void ourOwnCsvIsNotMisreadAsATable() {
+        const std::string csv = csvOf(opened("time,rss_mb\n0,1\n60,2\n"));
+        VERIFY_CONTAINS(errorOf([&] { opened(QByteArray::fromStdString(csv)); }), "Tidemark's CSV export");
     }
 
     void aServiceMayBeCalledWorker() {

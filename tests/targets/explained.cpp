@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <random>
 #include <string>
 #include <sys/mman.h>
 #include <vector>
@@ -45,6 +46,24 @@ void fragment(bool frees) {
     if (!keeps)
         std::free(buffer);
 }
+[[gnu::noinline]] void keep_a_little() {
+    filled(std::malloc(200'000), 200'000);
+}
+
+/// Beside a leak: requests of any size that are freed, and a reservation that grows faster but is never touched.
+void serve() {
+    std::minstd_rand random(1); // NOLINT(cert-msc32-c,cert-msc51-cpp)
+    for (int request = 0; request < 250; ++request) {
+        keep_a_little();
+        kept = mmap(nullptr, 4 * kMiB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        const std::size_t size = (1 + random() % 40) * kMiB;
+        void* body = filled(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), size);
+        usleep(15'000);
+        munmap(body, size);
+        usleep(5000);
+    }
+    _exit(0);
+}
 // NOLINTEND(clang-analyzer-unix.Malloc)
 
 void flood() {
@@ -59,7 +78,10 @@ void flood() {
 int main(int, char** argv) {
     const std::string scenario = argv[1];
     if (scenario == "slack" || scenario == "leak") {
+        kept = mmap(nullptr, 200 * kMiB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); // Never touched.
         fragment(scenario == "slack");
+    } else if (scenario == "serve") {
+        serve();
     } else if (scenario == "reserve") {
         kept = mmap(nullptr, 8192 * kMiB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         filled(std::malloc(40 * kMiB), 40 * kMiB);
