@@ -125,6 +125,16 @@ private Q_SLOTS:
         QVERIFY(memory().uss <= before.uss + 256 * kKiB);
     }
 
+    void aDictThatIsBeingResizedKeepsItsItems() {
+        Running target(QStringList{"env", "MALLOC_MMAP_THRESHOLD_=65536"} + objects("/usr/bin/python3", "resizes"));
+        QCOMPARE(target.readLine(), "ready");
+        int lost = 0;
+        for (int round = 0; round < 40; ++round)
+            lost += censusOf(target.pid()).owners.bytes["objects.pool.done"] < 20'000'000;
+        qInfo("%d of 40", lost);
+        QVERIFY(lost <= 2); // A target that is descheduled in mid-move can outlast the retries.
+    }
+
     void aProgramThatChurnsGivesSoundFigures_data() { addPythonRows(); }
     void aProgramThatChurnsGivesSoundFigures() {
         FETCH_PYTHON();

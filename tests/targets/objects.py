@@ -201,6 +201,20 @@ def churns():
     pause()
 
 
+def resizes():
+    """A dict whose 20,000 items stay, while its table moves to a new mapping many times a second."""
+    def churn():
+        for turn in range(sys.maxsize):
+            pool.done[-1 - turn] = None
+            del pool.done[-1 - turn]
+            if turn % 2000 == 0:
+                time.sleep(0.002)
+
+    pool.done = {n: bytes(1000) for n in range(20000)}
+    threading.Thread(target=churn, daemon=True).start()
+    pause()
+
+
 def many():
     """2.5 million objects. With a second argument, it times Pympler on them."""
     pool.done.extend(Task({"name": str(n), "size": n + 0.5, "tags": [None]}) for n in range(500_000))
