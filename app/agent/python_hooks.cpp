@@ -138,8 +138,9 @@ void hookPythonAllocators(bool running) {
         wrapPymalloc();
 }
 
-void restartPythonSampler(std::uint64_t seed) {
+void restartPythonSampler(std::uint64_t seed, std::uint64_t interval, std::uint64_t large) {
     smallObjects = {.random = seed};
+    smallObjects.draw(interval, large);
 }
 
 } // namespace tidemark::agent

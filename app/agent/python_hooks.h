@@ -9,6 +9,6 @@ namespace tidemark::agent {
 void hookPythonAllocators(bool running);
 
 /// A new ring or a forked child needs a countdown of its own.
-void restartPythonSampler(std::uint64_t seed);
+void restartPythonSampler(std::uint64_t seed, std::uint64_t interval, std::uint64_t large);
 
 } // namespace tidemark::agent

@@ -122,7 +122,7 @@ bool openRing(Origin origin) {
     ++connectionNumber;
     const bool opened = connection->writer.open(settings, identity);
     mappedRing = opened ? connection->writer.ring() : nullptr;
-    restartPythonSampler(~identity.id);
+    restartPythonSampler(~identity.id, settings.interval, protocol::kLargeBlock * settings.interval);
     self.sampler.budget = 0;
     return opened;
 }

@@ -76,7 +76,8 @@ int groupsCommand(const Arguments& arguments) {
     requireDimension(run, dimension);
 
     const Metric metric = dimension.metric.value_or(headlineMetric(run));
-    const HeapQuestion question = moment.questionFor(run, dimension.fromStacks ? std::nullopt : std::optional(metric));
+    const HeapQuestion question = asMeasured(
+        run, dimension, moment.questionFor(run, dimension.fromStacks ? std::nullopt : std::optional(metric)));
     if (question.kind == HeapQuestion::Kind::Allocated && by == "thread")
         throw Error("--allocated is not kept for each thread", "Use --by site or library.");
     const bool changes = question.kind == HeapQuestion::Kind::Changed;

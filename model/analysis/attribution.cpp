@@ -1,5 +1,6 @@
 #include "model/analysis/attribution.h"
 
+#include "model/analysis/headline.h"
 #include "model/analysis/shape_findings.h"
 #include "model/core/text.h"
 
@@ -30,7 +31,20 @@ Spans spansOf(const Run& run, const Finding& finding) {
     return spans;
 }
 
-Bytes changeIn(const Series& series, TimeRange span, const Finding& finding) {
+/// How much of a finding's change happened while stacks were being recorded.
+Bytes changeWithStacks(const Run& run, const Finding& finding) {
+    double whole = 0;
+    double covered = 0;
+    for (const TrendLine& line : finding.lines) {
+        const Series heap = totalOf(run, Metric::Heap, line.process);
+        whole += toSeconds(line.to.time - line.from.time);
+        if (!heap.empty())
+            covered += std::max(0.0, toSeconds(line.to.time - std::max(line.from.time, heap.start())));
+    }
+    return covered > 0 ? std::max<Bytes>(1, Bytes(double(*finding.bytes) * covered / whole)) : *finding.bytes;
+}
+
+Bytes changeIn(const Series& series, TimeRange span, const Finding& finding, bool sinceAttach) {
     const Time from = std::max(span.from, series.start()); // What a forked child inherited is no growth.
     const Time to = std::min(span.to, series.end());
     if (to < from)
@@ -59,16 +73,19 @@ Bytes changeIn(const Series& series, TimeRange span, const Finding& finding) {
     for (int back = 0; back < 3; ++back)
         floor = std::max(floor, series.extremes(TimeRange{to - (back + 1) * part, to - back * part}).lowest);
     floor -= std::max<Bytes>(0, series.extremes(TimeRange{from, from + part}).lowest);
+    // After an attach, a buffer of constant size seems to grow until all of its older blocks have been replaced.
+    if (sinceAttach && !troughs)
+        floor = std::min(floor, (after - series.valueAt(from + (to - from) / 2).value_or(0)) * 3 / 2);
     return std::min({after - before, 3 * (after - std::max<Bytes>(early, 0)), 2 * floor});
 }
 
 /// Then most of it was never touched, and nothing measured says how much of the change is its own.
-bool exceedsChange(Bytes allocated, const Finding& finding) {
-    return allocated > 2 * *finding.bytes + kMiB;
+bool exceedsChange(Bytes allocated, Bytes change) {
+    return allocated > 2 * change + kMiB;
 }
 
 /// Largest first, but those that fit the change before those that far exceed it.
-std::vector<std::pair<Bytes, std::string>> responsibleSites(const Run& run, const Finding& finding) {
+std::vector<std::pair<Bytes, std::string>> responsibleSites(const Run& run, const Finding& finding, Bytes whole) {
     const Spans spans = spansOf(run, finding);
     std::vector<std::pair<Bytes, std::string>> sites;
     for (auto entry = run.series.lower_bound({"site"}); entry != run.series.end() && entry->first.dimension == "site";
@@ -77,15 +94,15 @@ std::vector<std::pair<Bytes, std::string>> responsibleSites(const Run& run, cons
         Bytes change = 0;
         for (const ProcessId process : {key.process, ProcessId::Tree})
             for (auto [span, end] = spans.equal_range(process); span != end && !series.empty(); ++span)
-                change += std::max<Bytes>(0, changeIn(series, span->second, finding));
+                change += std::max<Bytes>(0, changeIn(series, span->second, finding, *run.sinceAttach() != 0));
         if (change > 0 && (sites.empty() || sites.back().second != key.group))
             sites.emplace_back(0, key.group);
         if (change > 0)
             sites.back().first += change;
     }
-    std::erase_if(sites, [&](const auto& site) { return double(site.first) < kLeastShare * double(*finding.bytes); });
+    std::erase_if(sites, [&](const auto& site) { return double(site.first) < kLeastShare * double(whole); });
     std::ranges::sort(sites, std::greater());
-    std::ranges::stable_partition(sites, [&](const auto& site) { return !exceedsChange(site.first, finding); });
+    std::ranges::stable_partition(sites, [&](const auto& site) { return !exceedsChange(site.first, whole); });
     sites.resize(std::min(sites.size(), kMostSites));
     return sites;
 }
@@ -94,10 +111,11 @@ std::vector<std::pair<Bytes, std::string>> responsibleSites(const Run& run, cons
 
 std::string siteSentence(const Finding& finding) {
     const std::string& site = std::get<std::vector<std::string>>(finding.evidence.at("sites")).front();
-    const double share = double(std::get<Bytes>(finding.evidence.at("site_bytes"))) / double(*finding.bytes);
+    const double share = std::get<double>(finding.evidence.at("site_share"));
     if (finding.kind == FindingKind::Notch)
         return fmt::format(" Blocks from {} were freed then.", site);
-    if (const Bytes allocated = std::get<Bytes>(finding.evidence.at("site_bytes")); exceedsChange(allocated, finding))
+    if (const Bytes allocated = std::get<Bytes>(finding.evidence.at("site_bytes"));
+        exceedsChange(allocated, Bytes(double(allocated) / share)))
         return fmt::format(" Meanwhile {} allocated {}, far more than became resident.", site, formatSize(allocated));
     return fmt::format(" {} comes from {}.",
                        share > 0.95 ? "Nearly all of it" : fmt::format("About {:.0f}%", share * 100), site);
@@ -114,7 +132,8 @@ void nameSites(const Run& run, Report& report) {
     findings.resize(std::min(findings.size(), kMostAttributed));
     bool verdictNamed = report.verdict.growing != true;
     for (Finding* finding : findings) {
-        const auto sites = responsibleSites(run, *finding);
+        const Bytes whole = changeWithStacks(run, *finding);
+        const auto sites = responsibleSites(run, *finding, whole);
         std::vector<std::string> names;
         names.reserve(sites.size());
         for (const auto& [bytes, name] : sites)
@@ -123,6 +142,7 @@ void nameSites(const Run& run, Report& report) {
         if (sites.empty())
             continue;
         finding->evidence["site_bytes"] = sites.front().first;
+        finding->evidence["site_share"] = double(sites.front().first) / double(whole);
         const std::string sentence = siteSentence(*finding);
         finding->summary += sentence;
         if (finding->kind == FindingKind::Growth && std::get<bool>(finding->evidence["ongoing"]) &&

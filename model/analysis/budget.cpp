@@ -44,7 +44,7 @@ void checkAgainstBaseline(const Side& side, const Budget& budget, const HeapAnsw
     std::vector<GroupFigures> grown;
     for (const GroupDifference& group : comparison.groups)
         if (group.significant && group.b > group.a && grown.size() < kMostExplaining)
-            grown.push_back({.name = group.name, .bytes = group.b, .change = group.b - group.a});
+            grown.push_back({.name = group.culprit(), .bytes = group.b, .change = group.b - group.a});
     const auto add = [&](Check check) {
         check.groups = check.passed ? check.groups : grown;
         if (!check.passed)

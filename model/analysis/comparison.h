@@ -25,6 +25,9 @@ struct GroupDifference {
     Bytes b = 0;
     Bytes noise = 0; ///< A difference up to this says nothing.
     bool significant = false;
+
+    /// As the run in which it is larger has it, since that is the line to look at.
+    const std::string& culprit() const { return b > a && !nameInB.empty() ? nameInB : name; }
 };
 
 struct Comparison {

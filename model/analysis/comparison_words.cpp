@@ -78,10 +78,10 @@ std::string conclusionOf(const Comparison& comparison) {
     const auto& [a, b] = comparison.figures;
     const auto top = std::ranges::find(comparison.groups, true, &GroupDifference::significant);
     const std::string growth = growthClause(comparison);
-    const std::string group =
-        top == comparison.groups.end()
-            ? ""
-            : fmt::format("; the largest difference is {} ({})", printable(top->name), formatChange(top->b - top->a));
+    const std::string group = top == comparison.groups.end()
+                                  ? ""
+                                  : fmt::format("; the largest difference is {} ({})", printable(top->culprit()),
+                                                formatChange(top->b - top->a));
     const auto change = comparison.peakChange();
     if (!change)
         return fmt::format("Sizes cannot be compared ({} against {}), but {}{}.", comparison.a.report->metricLabel,

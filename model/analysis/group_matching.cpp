@@ -86,6 +86,12 @@ std::vector<GroupPair> matchGroups(const Dimension& dimension, std::vector<Group
             name.replace(at, programs.second.size(), programs.first);
         return key == "site" ? stemOf(name, name.starts_with('<')) : Stem{std::string(baseName(name))};
     });
+    // Every Python file has a <module>, so there it takes the line as well.
+    if (key == "site")
+        pairByStem(a, b, pairs, [](const std::string& name, bool) {
+            const Stem stem = stemOf(name, false);
+            return Stem{stem.text + ":" + std::to_string(stem.number)};
+        });
     for (Group& group : a)
         pairs.push_back({std::move(group), {}});
     for (Group& group : b)

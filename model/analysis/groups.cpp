@@ -92,6 +92,15 @@ std::vector<Group> groupsFrom(const GroupParts& parts) {
     return groups;
 }
 
+TimeRange measuredRange(const Run& run, const Dimension& dimension, TimeRange range) {
+    const auto rounds = run.series.find({python::kCensuses, "rounds"});
+    const std::size_t taken = dimension.counts && rounds != run.series.end() ? rounds->second.countUntil(range.to) : 0;
+    if (taken == 0)
+        return range;
+    const auto points = rounds->second.points();
+    return {points[std::max<std::size_t>(rounds->second.countUntil(range.from), 1) - 1].time, points[taken - 1].time};
+}
+
 std::vector<Group> withOther(std::vector<Group> groups, std::size_t kept) {
     const std::size_t resident = std::ranges::count(groups, false, &Group::apart);
     if (resident <= kept + 1)

@@ -52,6 +52,9 @@ std::vector<Group> groupsFrom(const GroupParts& parts);
 std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension& dimension, Metric metric,
                             ProcessId process);
 
+/// For a dimension that censuses measure, the moments of the ones that answer for this range. Otherwise the range.
+TimeRange measuredRange(const Run& run, const Dimension& dimension, TimeRange range);
+
 /// The `kept` largest groups, and the rest as one. Groups that stand apart stay, at the end.
 std::vector<Group> withOther(std::vector<Group> groups, std::size_t kept);
 

@@ -85,6 +85,13 @@ Time heapExitOf(const Run& run, ProcessId process) {
     return tracked.valueAt(tracked.end()) ? tracked.end() : heapEndOf(run, process);
 }
 
+HeapQuestion asMeasured(const Run& run, const Dimension& dimension, HeapQuestion question) {
+    question.range = measuredRange(run, dimension, question.range);
+    if (dimension.counts && question.range.from == question.range.to)
+        question.kind = HeapQuestion::Kind::Live;
+    return question;
+}
+
 std::string describeQuestion(const Run& run, const HeapQuestion& question, std::optional<Metric> metric) {
     using Kind = HeapQuestion::Kind;
     const std::string to = formatPosition(question.range.to, run.info.axis, 100ms);

@@ -13,6 +13,9 @@ Time lastReadingOf(const Run& run, ProcessId process);
 /// The same for stacks, except that what a program allocated in its last moments counts. Its teardown does not.
 Time heapEndOf(const Run& run, ProcessId process);
 
+/// Moves a question about Python objects back to the censuses that answer it, so that the answer says when it is from.
+HeapQuestion asMeasured(const Run& run, const Dimension& dimension, HeapQuestion question);
+
 /// "Live at 0:03.2 (stacks sampled every 128 KiB)". A `metric` says that the question is not about stacks.
 std::string describeQuestion(const Run& run, const HeapQuestion& question, std::optional<Metric> metric);
 

@@ -32,6 +32,7 @@ std::vector<HoldingRate> holdingRates(const Run& run, const Finding& growth) {
             censuses[key.process].insert(point.time);
 
     std::map<std::string, double> rates;
+    std::set<const TrendLine*> counted;
     for (const auto& [key, series] : all) {
         const std::set<Time>& times = censuses[key.process];
         for (const TrendLine& line : growth.lines) {
@@ -41,6 +42,7 @@ std::vector<HoldingRate> holdingRates(const Run& run, const Finding& growth) {
             if ((line.process != key.process && line.process != ProcessId::Tree) || last == times.begin() ||
                 *last <= line.from.time)
                 continue;
+            counted.insert(&line);
             const auto late = times.lower_bound(std::min(line.from.time + length / 5, *last));
             const Time first = late == last ? *std::prev(last) : *late;
             const auto before = first < series.start() ? 0 : series.valueAt(first);
@@ -50,11 +52,18 @@ std::vector<HoldingRate> holdingRates(const Run& run, const Finding& growth) {
                                     toSeconds(*last - first);
         }
     }
+    // Generations that came and went between two censuses are taken to be like the others.
+    double whole = 0;
+    double seen = 0;
+    for (const TrendLine& line : growth.lines) {
+        whole += toSeconds(line.to.time - line.from.time);
+        seen += counted.contains(&line) ? toSeconds(line.to.time - line.from.time) : 0;
+    }
     std::vector<HoldingRate> holdings;
     for (const auto& [name, rate] : rates)
         if (const std::size_t at = name.find(python::kHeldBy); at != std::string::npos)
-            holdings.push_back(
-                {printable(name.substr(0, at)), printable(name.substr(at + python::kHeldBy.size())), rate});
+            holdings.push_back({printable(name.substr(0, at)), printable(name.substr(at + python::kHeldBy.size())),
+                                rate * whole / seen});
     std::ranges::stable_sort(holdings, std::greater(), &HoldingRate::rate);
     return holdings;
 }
@@ -82,10 +91,9 @@ void nameHolder(const Run& run, Finding& growth, Verdict& verdict) {
     growth.evidence["python_bytes_per_s"] = rate;
 
     // The site and the owner are measured apart. They are the same bytes only if each has most of the growth.
-    const auto site = growth.evidence.find("site_bytes");
-    const bool sameBytes = site != growth.evidence.end() && 2 * std::get<Bytes>(site->second) > *growth.bytes &&
-                           std::get<Bytes>(site->second) < 3 * *growth.bytes &&
-                           2 * top->second > *growth.bytesPerSecond;
+    const auto site = growth.evidence.find("site_share");
+    const bool sameBytes = site != growth.evidence.end() && std::get<double>(site->second) > 0.5 &&
+                           std::get<double>(site->second) < 3 && 2 * top->second > *growth.bytesPerSecond;
     const std::string first = sameBytes ? std::get<std::vector<std::string>>(growth.evidence["sites"]).front() : "";
     const std::string ofSite = sameBytes ? siteSentence(growth) : "";
     const bool ongoing = std::get<bool>(growth.evidence["ongoing"]);

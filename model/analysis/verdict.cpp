@@ -224,6 +224,17 @@ void judgeGrowth(const Run& run, Report& report) {
     std::vector<RoleGrowth> roles = growingRoles(run, report);
     if (contradictedByPss(run, report, roles))
         roles.clear();
+    // A total has few readings, so a fall that has lasted for seconds may still be among its last ones.
+    if (const Growth* growth = tree ? report.total.ongoingGrowth() : nullptr) {
+        const Series total = heldOf(run, report.metric);
+        const Extremes late = total.extremes(TimeRange{run.info.duration * 17 / 20, run.info.duration});
+        if (late.known() && late.highest < growth->startLevel + growth->rise() / 2 &&
+            total.peak()->time > growth->when.from) {
+            report.total.growths.back().ongoing = false;
+            report.total.growths.back().when.to = total.peak()->time;
+            report.total.finalLevel = late.highest;
+        }
+    }
     // Restarts cut the total into teeth, and processes coming and going make its history their own.
     const bool stable = report.lanes.restarts.empty();
     if (tree && stable)
@@ -244,6 +255,7 @@ void judgeGrowth(const Run& run, Report& report) {
         rate += role.rate;
         restarts += role.restarts;
     }
+    restarts = std::min<std::int64_t>(restarts, std::ssize(report.lanes.restarts));
     // The total shows what no single process does: copy-on-write, or processes that pile up.
     const Growth* overall = tree ? report.total.ongoingGrowth() : nullptr;
     const std::size_t main = report.findings.size();

@@ -15,6 +15,9 @@ inline constexpr const char* kOwnerCounts = "python-owner-count";
 inline constexpr const char* kHoldings = "python-holding";
 inline constexpr std::string_view kHeldBy = " held by ";
 
+/// The run's one series of this dimension counts the rounds of censuses, and so says when the others were measured.
+inline constexpr const char* kCensuses = "python-census";
+
 inline std::string holdingName(const std::string& type, const std::string& owner) {
     return std::string(type).append(kHeldBy).append(owner);
 }

@@ -46,7 +46,8 @@ void PythonProbe::work(const std::stop_token& stop) {
         const bool asked = std::exchange(m_asked, false);
         lock.unlock();
         if (!m_pace) {
-            asked&& countAll(stop, true);
+            if (asked)
+                countAll(stop, true);
             continue;
         }
 
@@ -109,6 +110,8 @@ bool PythonProbe::countAll(const std::stop_token& stop, bool asked) {
         }
     }
     m_counted = std::move(living);
+    if (any)
+        m_rounds.add(m_journal, {m_lastCensus, ++m_roundCount}, [] { return SeriesKey{python::kCensuses, "rounds"}; });
     return any;
 }
 
@@ -120,6 +123,7 @@ bool PythonProbe::count(int pid, ProcessId process, Counted& counted, const std:
     if (!census)
         return false;
     m_foundPython = true;
+    m_lastCensus = time;
     auto& [types, typeCounts, owners, ownerCounts, holdings] = counted.tracks;
     owners.read(m_journal, time, census->owners.bytes, kSmallestOwnerKept);
     std::erase_if(census->owners.counts, [&, &kept = owners](const auto& count) { return !kept.has(count.first); });

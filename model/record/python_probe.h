@@ -50,6 +50,9 @@ private:
     const RunClock& m_clock;
     std::optional<CensusPace> m_pace;
     std::map<ProcessId, Counted> m_counted;
+    Track m_rounds;
+    std::int64_t m_roundCount = 0;
+    Time m_lastCensus{};
     bool m_foundPython = false;
     std::mutex m_mutex;
     std::condition_variable_any m_wakeUp;

@@ -69,6 +69,8 @@ private:
     void startTarget();
     void attach();
     StackRecording& stacks();
+    void attachStacks();
+    void followWithStacks();
     void loop();
     void handle(const Signal& signal);
     void handle(const std::string& action);
@@ -88,6 +90,7 @@ private:
     std::mutex m_waiting; ///< Held by whoever may call wait(): this thread, or the one that traces a target.
     bool m_reapingOwed = false;
     std::optional<StackRecording> m_stacks;
+    std::int64_t m_generationWithStacks = -1;
     std::optional<ReportProbe> m_reports;
     std::optional<PythonProbe> m_python;
     std::optional<LimitsProbe> m_limits;
@@ -187,7 +190,7 @@ void Recording::handle(const std::string& action) {
     if (action == request::kStop) {
         stop("stopped from the window");
     } else if (action == request::kStartStacks) {
-        stacks().attachToAll(m_waiting);
+        attachStacks();
     } else if (action == request::kCountObjects) {
         if (!m_python)
             m_python.emplace(m_journal, m_sampler, m_clock, std::nullopt);
@@ -260,6 +263,20 @@ void Recording::checkForEnd(Time now) {
                                    counted(m_sampler.status().processes, "process")));
 }
 
+/// A successor under --follow gets the agent too, once its loader and its C library have had time to start.
+void Recording::followWithStacks() {
+    if (launching() || !(m_options.stacks || m_stacks))
+        return;
+    const TreeStatus tree = m_sampler.status();
+    if (tree.generation != m_generationWithStacks && (m_generationWithStacks < 0 || tree.rootAge > 500ms))
+        attachStacks();
+}
+
+void Recording::attachStacks() {
+    m_generationWithStacks = m_sampler.status().generation;
+    stacks().attachToAll(m_waiting);
+}
+
 void Recording::loop() {
     m_clock.start();
     for (Time due{}; !m_endReason;) {
@@ -267,8 +284,7 @@ void Recording::loop() {
         if (now >= due) {
             now = due == Time::zero() ? due : now;
             m_sampler.tick(now);
-            if (due == Time::zero() && m_options.stacks && !launching())
-                stacks().attachToAll(m_waiting);
+            followWithStacks();
             if (m_guard)
                 m_guard->read(now, m_sampler.status());
             m_options.onTick(now, m_sampler.status());

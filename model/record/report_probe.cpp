@@ -41,13 +41,14 @@ void ReportProbe::work(const std::stop_token& stop) {
                  ? -1
                  : int(std::clamp<Time>(m_clock.until(due), 1ms, kPeriod) / 1ms));
         last = stop.stop_requested();
-        for (allowance = last ? kMostPerPeriod : allowance; allowance > 0; --allowance) {
-            const auto message = m_socket.receive();
-            if (!message)
+        for (allowance = last ? kMostPerPeriod : allowance; allowance > 0;) {
+            auto messages = m_socket.receive();
+            if (!messages)
                 break;
-            for (const std::string_view line : split(trimmed(message->text), '\n'))
+            allowance -= std::clamp<std::size_t>(messages->size(), 1, allowance);
+            for (ReportSocket::Message& message : *messages)
                 if (m_unsettled.size() < 10 * kMostPerPeriod)
-                    m_unsettled.push_back({message->pid, m_clock.now(), std::string(line)});
+                    m_unsettled.push_back({message.pid, m_clock.now(), std::move(message.line)});
         }
         if (const Time now = m_clock.now(); last || now >= due) {
             settle(now, last);

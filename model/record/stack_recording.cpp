@@ -39,14 +39,18 @@ std::map<std::string, std::string> StackRecording::environmentFor(const std::str
 }
 
 void StackRecording::attachToAll(std::mutex& waiting) {
+    m_attaching = {};
     m_attaching = std::jthread([this, &waiting](const std::stop_token& stop) {
         const Proc proc;
         for (const int pid : m_sampler.pids()) {
+            if (m_followed.contains(m_sampler.identify(pid, m_clock.now()).process))
+                continue;
             const std::string who = fmt::format("{} ({})", printable(proc.stat(pid).value_or(ProcStat{}).name), pid);
             try {
                 if (const auto obstacle = attachObstacle(proc, pid, m_options.despiteSeccomp))
                     throw Error(obstacle->cause, obstacle->remedy);
                 loadAgent(pid, m_probe.agentSettings(), waiting, stop);
+                m_followed.insert(m_sampler.identify(pid, m_clock.now()).process);
                 m_journal.addOnce({.kind = event::kStacksAttached, .when = {m_clock.now(), m_clock.now()}});
             } catch (const Error& error) {
 

@@ -28,6 +28,7 @@ private:
     StackOptions m_options;
     Tell m_tell;
     HeapProbe m_probe;
+    std::set<ProcessId> m_followed; ///< Those that we have given the agent.
     std::jthread m_attaching;
 };
 

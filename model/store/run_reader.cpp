@@ -19,7 +19,7 @@ void requireSound(bool sound, const char* problem) {
 
 bool SeriesChoice::includes(const SeriesKey& key) const {
     // Splitting private memory by kind takes the size of the heap's mappings.
-    if (everything ||
+    if (everything || key.dimension == python::kCensuses ||
         (key.dimension == "mapping" && key.group == kind::kHeapMapping && dimensions.contains(kind::kDimension)))
         return true;
     const auto metric = key.dimension == kMetricDimension ? metricNamed(key.group) : std::nullopt;

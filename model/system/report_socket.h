@@ -4,6 +4,7 @@
 #include "model/system/descriptor.h"
 
 #include <optional>
+#include <vector>
 
 namespace tidemark {
 
@@ -18,18 +19,29 @@ public:
     ~ReportSocket();
 
     const std::string& path() const { return m_path; }
-    const Descriptor& descriptor() const { return m_socket; }
+    /// Readable when there is something to receive.
+    const Descriptor& descriptor() const { return m_events; }
 
     struct Message {
         int pid = 0;
-        std::string text; ///< Empty if it was too long.
+        std::string line; ///< Empty if it was too long.
     };
-    /// Does not wait.
-    std::optional<Message> receive() const;
+    /// Some of the lines that have come, in order. Does not wait, and returns nothing if there was nothing to do.
+    std::optional<std::vector<Message>> receive();
 
 private:
+    struct Sender {
+        Descriptor connection;
+        int pid = 0;
+        std::string unfinished;
+    };
+    /// False once it has hung up.
+    static bool readFrom(Sender& sender, std::vector<Message>& messages);
+
     std::string m_path;
     Descriptor m_socket;
+    Descriptor m_events;
+    std::vector<Sender> m_senders;
 };
 
 /// Sends a line to the recorder that launched us or, if none did, to all of this user's. Returns how many took it.

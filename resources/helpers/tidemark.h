@@ -23,10 +23,11 @@ static inline void tidemark_send_to_(const char* folder, const char* name, const
     address.sun_family = AF_UNIX;
     if (snprintf(address.sun_path, sizeof address.sun_path, "%s%s", folder, name) >= (int)sizeof address.sun_path)
         return;
-    const int sender = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    const int sender = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (sender < 0)
         return;
-    sendto(sender, line, strlen(line), MSG_NOSIGNAL, (const struct sockaddr*)&address, sizeof address);
+    if (connect(sender, (const struct sockaddr*)&address, sizeof address) == 0)
+        send(sender, line, strlen(line), MSG_NOSIGNAL);
     close(sender);
 }
 
@@ -39,6 +40,8 @@ static inline void tidemark_send_(const char* verb, const char* text) {
     snprintf(line, sizeof line, "own %s %.960s", verb, text);
     for (char* c = strchr(line, '\n'); c; c = strchr(c, '\n'))
         *c = ' ';
+    line[strlen(line) + 1] = '\0';
+    line[strlen(line)] = '\n';
     snprintf(folder, sizeof folder, "/tmp/tidemark-%u/", (unsigned)geteuid());
     if (launcher && *launcher) {
         tidemark_send_to_("", launcher, line + strlen("own "));

@@ -37,9 +37,10 @@ def _send(verb: str, text: str) -> None:
     with contextlib.suppress(OSError, AttributeError):  # The second is for systems without unix sockets.
         for path, prefix in _recorders():
             line = f"{prefix}{verb} {text}".replace("\n", " ").encode(errors="backslashreplace")[:1000]
-            with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
+            with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_STREAM) as sender:
                 sender.setblocking(False)
-                sender.sendto(line, path)
+                sender.connect(path)
+                sender.send(line + b"\n", socket.MSG_NOSIGNAL)
 
 
 def size(group: str, nbytes: int) -> None:
@@ -64,6 +65,13 @@ def span(name: str) -> Iterator[None]:
 
 def profile(function: _Function) -> _Function:
     """Labels each call of a function with its name, as mprof's decorator does."""
+    if inspect.isgeneratorfunction(function):
+        @functools.wraps(function)
+        def iterated(*args: Any, **kwargs: Any) -> Any:
+            with span(function.__qualname__):
+                return (yield from function(*args, **kwargs))
+
+        return cast(_Function, iterated)
     if not inspect.iscoroutinefunction(function):
         return span(function.__qualname__)(function)
 

@@ -40,6 +40,19 @@ private Q_SLOTS:
         VERIFY_CONTAINS(runTidemark({"groups", file, "--by", "site"}).out, "since attach");
     }
 
+    void aSuccessorGetsTheAgentToo() {
+        const QStringList service{builtFile("tests/service"), "2", QString::number(1000 + getpid())};
+        Running first(service);
+        const QString file = scratch("run.tidemark");
+        Running recorder(attachTo(first, file, {"--stacks", "--follow"}));
+        QVERIFY(waitForAgent(file));
+        first.signal(SIGKILL);
+        first.finish();
+        const Running second(service);
+        QTRY_VERIFY_WITH_TIMEOUT(
+            totalIn(groupsIn(file, {"--pid", second.pidText(), "--at", "end"}), "handleRequest") > 0, kPatienceMs);
+    }
+
     void aLibraryLoadedAfterTheAttachIsHookedToo() {
         Running target(allocator({"plugin"}));
         const QString file = scratch("run.tidemark");

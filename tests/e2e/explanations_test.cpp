@@ -150,6 +150,10 @@ private Q_SLOTS:
                  "");
     }
 
+    void aBurstOfReportsArrivesWhole() {
+        QCOMPARE(groupsIn(explained("burst"), {"--at", "end"}, "reported").size(), 500 + 1); // And the remainder.
+    }
+
     void aFloodOfNonsenseCannotHurtTheRecording() {
         const QString file = explained("flood");
         QCOMPARE(reportOf(file)["complete"], true);

@@ -143,6 +143,16 @@ private Q_SLOTS:
         VERIFY_CONTAINS(runTidemark({"groups", file, "--by", "python-type"}).err, note);
     }
 
+    void anAnswerSaysWhenItWasCounted() {
+        const QString file = recordRun({"/usr/bin/python3", "-c", "import time; time.sleep(3)"}, {"--python-objects"});
+        const double last =
+            querySql(file, "SELECT max(time_s) FROM samples WHERE dimension = 'python-census'").toDouble();
+        QVERIFY(last > 0);
+        VERIFY_NEAR(
+            runTidemark({"groups", file, "--by", "python-type", "--at", "end", "--json"}).json()["to_s"].toDouble(),
+            last, 0.001);
+    }
+
     void aProgramWithoutPythonSaysSo() {
         VERIFY_CONTAINS(notSeenIn(recordRun({"sleep", "0.6"}, {"--python-objects"})), "no running CPython");
     }

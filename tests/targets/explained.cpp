@@ -88,6 +88,9 @@ int main(int, char** argv) {
         filled(mmap(nullptr, 10 * kMiB, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0), 10 * kMiB);
         tidemark_begin("resting");
         tidemark_size("buffers", 30 * kMiB);
+    } else if (scenario == "burst") {
+        for (int group = 0; group < 500; ++group)
+            tidemark_size(std::to_string(group).c_str(), 100);
     } else if (scenario == "flood") {
         flood();
     } else {

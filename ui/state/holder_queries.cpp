@@ -91,7 +91,8 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
                : regrouped(groupsOf(run, snapshot.report->lanes, dimension, snapshot.scene->metric, process),
                            snapshot.options.rules);
     Holders holders{.dimension = &dimension,
-                    .question = questionFor(run, process, selection, choice, dimension.fromStacks),
+                    .question =
+                        asMeasured(run, dimension, questionFor(run, process, selection, choice, dimension.fromStacks)),
                     .interval = run.info.stackInterval.value_or(0),
                     .duration = run.info.duration};
     holders.caption = qs(describeQuestion(run, holders.question,

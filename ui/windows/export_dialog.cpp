@@ -39,6 +39,7 @@ ExportDialog::ExportDialog(QList<std::pair<QString, Picture>> pictures, const QS
     m_dark->setChecked(Theme::current().dark);
 
     auto* browse = new QPushButton("&Browse…");
+    browse->setAutoDefault(false);
     auto* file = new QHBoxLayout;
     file->addWidget(m_path);
     file->addWidget(browse);
@@ -52,12 +53,12 @@ ExportDialog::ExportDialog(QList<std::pair<QString, Picture>> pictures, const QS
     QPushButton* confirm = buttons->addButton("&Save", QDialogButtonBox::AcceptRole);
     confirm->setObjectName("save");
     confirm->setProperty("primary", true);
-    confirm->setDefault(true);
     auto* form = new QFormLayout(this);
     form->addRow(m_preview);
     form->addRow("File", file);
     form->addRow("Picture", look);
     form->addRow(buttons);
+    confirm->setDefault(true); // Only once it is in the dialog.
 
     for (QSpinBox* side : {m_width, m_height}) {
         side->setKeyboardTracking(false);
