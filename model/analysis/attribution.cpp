@@ -4,6 +4,7 @@
 #include "model/analysis/shape_findings.h"
 #include "model/core/text.h"
 
+#include <cmath>
 #include <fmt/format.h>
 
 namespace tidemark {
@@ -44,7 +45,17 @@ Bytes changeWithStacks(const Run& run, const Finding& finding) {
     return covered > 0 ? std::max<Bytes>(1, Bytes(double(*finding.bytes) * covered / whole)) : *finding.bytes;
 }
 
-Bytes changeIn(const Series& series, TimeRange span, const Finding& finding, bool sinceAttach) {
+/// By how much sampling alone may move a site whose blocks come and go. One that only rises has no such noise.
+Bytes turnoverNoise(const Run& run, const Series& series, TimeRange span) {
+    const std::size_t first = series.countUntil(span.from);
+    const auto points = series.points().subspan(first, series.countUntil(span.to) - first);
+    if (std::ranges::is_sorted(points, {}, &Point::value))
+        return 0;
+    const double level = double(std::max<Bytes>(0, series.extremes(span).highest));
+    return Bytes(2 * std::sqrt(2 * level * double(run.info.stackInterval.value_or(0))));
+}
+
+Bytes changeIn(const Run& run, const Series& series, TimeRange span, const Finding& finding) {
     const Time from = std::max(span.from, series.start()); // What a forked child inherited is no growth.
     const Time to = std::min(span.to, series.end());
     if (to < from)
@@ -74,8 +85,9 @@ Bytes changeIn(const Series& series, TimeRange span, const Finding& finding, boo
         floor = std::max(floor, series.extremes(TimeRange{to - (back + 1) * part, to - back * part}).lowest);
     floor -= std::max<Bytes>(0, series.extremes(TimeRange{from, from + part}).lowest);
     // After an attach, a buffer of constant size seems to grow until all of its older blocks have been replaced.
-    if (sinceAttach && !troughs)
-        floor = std::min(floor, (after - series.valueAt(from + (to - from) / 2).value_or(0)) * 3 / 2);
+    if (const Time middle = from + (to - from) / 2; *run.sinceAttach() && !troughs)
+        floor = std::min(
+            floor, (after - series.valueAt(middle).value_or(0) - turnoverNoise(run, series, {middle, to})) * 3 / 2);
     return std::min({after - before, 3 * (after - std::max<Bytes>(early, 0)), 2 * floor});
 }
 
@@ -94,7 +106,7 @@ std::vector<std::pair<Bytes, std::string>> responsibleSites(const Run& run, cons
         Bytes change = 0;
         for (const ProcessId process : {key.process, ProcessId::Tree})
             for (auto [span, end] = spans.equal_range(process); span != end && !series.empty(); ++span)
-                change += std::max<Bytes>(0, changeIn(series, span->second, finding, *run.sinceAttach() != 0));
+                change += std::max<Bytes>(0, changeIn(run, series, span->second, finding));
         if (change > 0 && (sites.empty() || sites.back().second != key.group))
             sites.emplace_back(0, key.group);
         if (change > 0)

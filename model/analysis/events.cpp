@@ -156,8 +156,10 @@ void Classifier::readPairs() {
             continue;
         }
         const double top = *std::max_element(&m_readings.value[first.to], &m_readings.value[second.to]);
+        // What a slope added in the meantime is no part of a long spike.
+        const double base = brief ? first.before : std::max(first.before, second.after);
         if (material(first))
-            m_shape.spikes.push_back({span(first.from, second.to), Bytes(first.before), Bytes(top - first.before)});
+            m_shape.spikes.push_back({span(first.from, second.to), Bytes(first.before), Bytes(top - base)});
         if (!brief)
             addNotch(second, recoveryOf(second));
     }

@@ -6,6 +6,7 @@
 #include "model/analysis/shape_findings.h"
 #include "model/core/text.h"
 
+#include <csignal>
 #include <fmt/format.h>
 
 namespace tidemark {
@@ -150,6 +151,14 @@ void explainVerdict(const Run& run, Report& report) {
             fmt::format(" {} is copy-on-write in forked children, not a leak.", formatSize(copied));
     if (slack > significant)
         report.verdict.summary += fmt::format(" {} is allocator slack: freed, but not given back.", formatSize(slack));
+    // That memory is low at the end is no comfort if whoever held it has crashed.
+    const auto crash = std::ranges::find_if(report.findings, [&](const Finding& finding) {
+        const int signal = finding.kind == FindingKind::Killed ? run.process(finding.process)->signal.value_or(0) : 0;
+        return signal != 0 && signal != SIGTERM && signal != SIGINT && report.peak &&
+               finding.bytes > report.peak->at.value / 2;
+    });
+    if (crash != report.findings.end() && report.verdict.growing == false)
+        report.verdict.summary += " " + crash->summary;
 }
 
 } // namespace tidemark

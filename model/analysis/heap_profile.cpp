@@ -35,7 +35,17 @@ ProcessId lastOfSubstance(const Run& run, ProcessId chosen) {
 
 std::optional<Time> heapPeakOf(const Run& run, ProcessId process) {
     const auto peak = trackedOf(run, process).peak();
-    return peak ? std::optional(peak->time) : std::nullopt;
+    if (!peak)
+        return {};
+    // As a worker is replaced, both may count for one tick, each with all that it inherited.
+    const TimeRange near{peak->time - run.info.interval, peak->time + run.info.interval};
+    for (const Process& old : process == ProcessId::Tree ? std::span(run.processes) : std::span<const Process>())
+        if (old.ended && near.contains(old.life.to) && old.life.length() > 4 * run.info.interval &&
+            std::ranges::any_of(run.processes, [&](const Process& next) {
+                return next.parent == old.parent && next.name == old.name && near.contains(next.life.from);
+            }))
+            return near.from - run.info.interval;
+    return peak->time;
 }
 
 Time lastReadingOf(const Run& run, ProcessId process) {

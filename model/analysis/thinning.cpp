@@ -39,4 +39,15 @@ std::vector<Point> thinned(const Series& series, TimeRange range, int columns) {
     return line;
 }
 
+std::vector<Point> inSteps(const std::vector<Point>& line, Time shortest) {
+    std::vector<Point> steps;
+    steps.reserve(line.size());
+    for (const Point& point : line) {
+        if (!steps.empty() && steps.back().known() && point.known() && point.time - steps.back().time > shortest)
+            steps.push_back({point.time, steps.back().value});
+        steps.push_back(point);
+    }
+    return steps;
+}
+
 } // namespace tidemark

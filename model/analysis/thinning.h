@@ -9,4 +9,7 @@ namespace tidemark {
 /// value, and an unknown point where a gap begins. It starts and ends just outside the range where it can.
 std::vector<Point> thinned(const Series& series, TimeRange range, int columns);
 
+/// Holds each value until the next point, as a group does, wherever they are more than `shortest` apart.
+std::vector<Point> inSteps(const std::vector<Point>& line, Time shortest);
+
 } // namespace tidemark

@@ -13,23 +13,12 @@ int columnsOf(const QPainter& painter, const Frame& frame) {
     return std::max(1, int(frame.plot.width() * std::max(1.0, painter.deviceTransform().m11())));
 }
 
-/// Bands hold their value between readings. A total that slanted over them would show a remainder that is not there.
-std::vector<Point> inSteps(const std::vector<Point>& line, Time shortest) {
-    std::vector<Point> steps;
-    steps.reserve(line.size());
-    for (const Point& point : line) {
-        if (!steps.empty() && steps.back().known() && point.known() && point.time - steps.back().time > shortest)
-            steps.push_back({point.time, steps.back().value});
-        steps.push_back(point);
-    }
-    return steps;
-}
-
 /// Calls visit(from, to) for each straight piece, in pixels and cut off at the sides of the plot.
 template <typename Visit>
 void forEachSegment(const Frame& frame, const Series& series, int columns, Visit visit) {
     std::vector<Point> line = thinned(series, frame.time, columns);
-    if (!frame.scene->bands.empty() && !frame.scene->bandsAsLines)
+    // A total that slanted over its groups would show a remainder that is not there.
+    if (!frame.scene->bands.empty())
         line = inSteps(line, 2 * frame.time.length() / columns);
     const double left = frame.plot.left() - 2;
     const double right = frame.plot.right() + 3;

@@ -47,7 +47,7 @@ std::vector<GroupRow> rowsOf(const Snapshot& snapshot, std::vector<GroupFigures>
         if (group == groups.end())
             continue;
         const RunInfo& info = snapshot.run->info;
-        row.sparkline = thinned(group->series, {{}, info.duration}, 100);
+        row.sparkline = inSteps(thinned(group->series, {{}, info.duration}, 100), info.duration / 25);
         const Shape shape = shapeOf(group->series, {info.interval, snapshot.options.sensitivity, true, !info.live});
         row.trend = trendOf(shape);
         if (const Growth* growth = shape.ongoingGrowth())
