@@ -182,6 +182,11 @@ void TrendFinder::readFloor(bool fromStart) {
     if (growths.empty() || !growths.back().ongoing || median(leaps) < double(growths.back().rise()) / 4 ||
         growths.back().when.length() < m_shape.steady.length() / 2)
         return;
+    // The tail of a filling cache is lost in the noise too, but its floor bends.
+    const Line early = robustLine(std::span(floor).first(floor.size() / 2));
+    if (const Line late = robustLine(std::span(floor).last(floor.size() / 2));
+        early.slope - late.slope > std::max(early.slope / 2, 2 * std::hypot(early.slopeError, late.slopeError)))
+        return;
     Growth growth = growths.back();
     growth.throughTroughs = true;
     growth.when.to = m_shape.steady.to;
