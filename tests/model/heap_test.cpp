@@ -1,4 +1,5 @@
 #include "app/agent/byte_sampler.h"
+#include "app/agent/ring_writer.h"
 #include "model/analysis/heap_profile.h"
 #include "model/analysis/sites.h"
 #include "model/record/agent_checks.h"
@@ -109,6 +110,30 @@ private Q_SLOTS:
         QCOMPARE(stream.ledger().heapBytes(), 0);
         stream.drain({}, true);
         QCOMPARE(stream.ledger().heapBytes(), 64);
+    }
+
+    void threadsThatFillTheRingLoseAndTearNothing() {
+        using protocol::Word;
+        constexpr Word kEach = 150'000;
+        const RingListener listener(1024, true);
+        agent::Settings settings;
+        agent::RingWriter writer{};
+        QVERIFY(settings.parse(listener.settings().c_str()) && writer.open(settings, {.magic = protocol::kMagic}));
+        const auto reader = listener.accept().ring;
+        QVERIFY(reader && 3 * kEach > 2 * reader->capacity());
+        std::array<Word, 3> received{};
+        std::vector<std::jthread> threads(received.size());
+        for (Word id = 0; id < threads.size(); ++id)
+            threads[id] = std::jthread([&writer, id] {
+                for (Word number = 0; number < kEach; ++number)
+                    writer.write(protocol::Record::Free, 1, std::array{id, number}, agent::RingWriter::Need::Vital);
+            });
+        while (std::ranges::min(received) < kEach && !reader->corrupt() && !reader->header().gaveUp)
+            reader->drain(false, [&](Word, std::span<const Word> words) {
+                return words.size() == 2 && words[0] < received.size() && words[1] == received[words[0]]++;
+            });
+        QVERIFY(!reader->corrupt());
+        QCOMPARE(std::ranges::min(received), kEach);
     }
 
     void aScribbledRingIsGivenUp() {

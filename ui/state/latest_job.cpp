@@ -2,8 +2,6 @@
 
 #include "ui/state/qt_text.h"
 
-#include <QPointer>
-
 namespace tidemark {
 
 LatestJob::~LatestJob() {
@@ -21,19 +19,21 @@ void LatestJob::startNext() {
     if (!m_running)
         return;
     m_thread = std::jthread([this, work = std::exchange(m_next, {})](const std::stop_token& stop) {
-        Delivery delivery;
         try {
-            delivery = work(stop);
+            m_delivery = work(stop);
         } catch (const std::exception& problem) {
-            delivery = [this, message = asSentence(qs(problem.what()))] { Q_EMIT failed(message); };
+            m_delivery = [this, message = asSentence(qs(problem.what()))] { Q_EMIT failed(message); };
         }
-        const auto deliver = [this, delivery] {
-            startNext();
-            if (delivery)
-                delivery();
-        };
-        QMetaObject::invokeMethod(this, deliver, Qt::QueuedConnection);
+        QMetaObject::invokeMethod(this, "deliver", Qt::QueuedConnection);
     });
+}
+
+void LatestJob::deliver() {
+    m_thread.join(); // It is about to end. Unlike Qt's queue, a join is something that ThreadSanitizer can see.
+    const Delivery delivery = std::exchange(m_delivery, {});
+    startNext();
+    if (delivery)
+        delivery();
 }
 
 } // namespace tidemark

@@ -28,8 +28,10 @@ Q_SIGNALS:
 
 private:
     void startNext();
+    Q_INVOKABLE void deliver();
 
     Work m_next;
+    Delivery m_delivery;
     bool m_running = false;
     std::jthread m_thread;
 };

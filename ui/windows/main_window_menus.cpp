@@ -13,6 +13,7 @@
 #include <QBoxLayout>
 #include <QMenuBar>
 #include <QSettings>
+#include <QStatusBar>
 #include <QToolBar>
 
 namespace tidemark {
@@ -88,11 +89,9 @@ void MainWindow::buildMenus() {
     m_runActions << mark;
     bar->addActions(fileActions);
     bar->addActions({mark, stop, m_startStacks, count});
-    auto* spacer = new QWidget;
-    spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
-    bar->addWidget(spacer);
     m_recording->setObjectName("recording");
-    bar->addWidget(m_recording);
+    m_recording->setContentsMargins(10, 0, 10, 0);
+    statusBar()->addPermanentWidget(m_recording); // A narrow toolbar would fold it away.
 
     buildViewMenu(*menuBar()->addMenu("&View"));
     add(menuBar()->addMenu("&Help"), "help", "&About, mouse and keys", QKeySequence::HelpContents,
