@@ -63,7 +63,12 @@ void* objectMalloc(void* context, std::size_t size) {
 }
 
 void* objectCalloc(void* context, std::size_t count, std::size_t each) {
-    return sampled(count * each, [=] { return pymalloc.calloc(context, count, each); });
+    // The interpreter has checked that the product does not overflow.
+    const std::size_t size = count * each;
+    if (size > python::kLargestSmallObject || size >= smallObjects.budget) [[unlikely]]
+        return sampled(size, [=] { return pymalloc.calloc(context, count, each); });
+    smallObjects.budget -= size;
+    return pymalloc.calloc(context, count, each);
 }
 
 void* objectRealloc(void* context, void* old, std::size_t size) {

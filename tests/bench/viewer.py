@@ -49,7 +49,7 @@ def picture():
             day.write("CMDLINE day\n")
             day.writelines(f"MEM {100 + i / 1e4 + i % 3000 / 50:.6f} {1.7e9 + i / 10:.4f}\n" for i in range(count))
         if count > 864_000:
-            [longer] = interleaved([ours], rounds=1)
+            [longer] = interleaved([ours], rounds=3)
     took, peer = interleaved([ours, [*MPROF, "plot", "day.dat", "-o", "peer.png"]], rounds=3)
     row("A day's mprof file to a PNG", f"{took:.2f} s; mprof plot {peer:.2f} s", "5 times faster", peer >= 5 * took)
     row("  ten days", f"{longer / took:.1f} times as long", "at most 10 times", longer <= 10 * took)
