@@ -146,7 +146,7 @@ std::optional<Growth> PhaseFinder::growthOver(std::span<const Segment> segments)
     // The rate is that within the segments, so a large jump between two of them is not mistaken for growth.
     double weights = 0;
     Growth growth{.when = {fromSeconds(m_points[first].time), fromSeconds(m_points[last - 1].time)},
-                  .startLevel = Bytes(segments.front().line.at(m_points[first].time))};
+                  .startLevel = boundedBytes(segments.front().line.at(m_points[first].time))};
     for (const Segment& segment : segments) {
         weights += length(segment.first, segment.last);
         growth.rate += segment.line.slope * length(segment.first, segment.last);

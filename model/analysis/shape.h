@@ -5,6 +5,11 @@
 
 namespace tidemark {
 
+/// A line through readings with wild times can lead beyond any size.
+inline Bytes boundedBytes(double bytes) {
+    return Bytes(bytes > -0x1p55 ? std::min(bytes, 0x1p55) : -0x1p55);
+}
+
 struct Notch {
     TimeRange when;
     Bytes before = 0;
@@ -38,7 +43,7 @@ struct Growth {
     bool slowing = false;       ///< The rate keeps falling, as when a cache fills.
     bool ongoing = false;       ///< Sustained until the end.
 
-    Bytes rise() const { return static_cast<Bytes>(rate * toSeconds(when.length())); }
+    Bytes rise() const { return boundedBytes(rate * toSeconds(when.length())); }
 };
 
 struct Plateau {

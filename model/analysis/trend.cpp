@@ -47,7 +47,7 @@ std::optional<Growth> riseInBothHalves(std::span<const Observation> points, cons
     for (const auto half : {points.first(points.size() / 2), points.subspan(points.size() / 2)})
         if (const Line line = robustLine(half); line.slope < std::max(2 * line.slopeError, 0.6 * whole.slope))
             return {};
-    Growth growth{.when = when, .startLevel = Bytes(whole.at(points.front().time))};
+    Growth growth{.when = when, .startLevel = boundedBytes(whole.at(points.front().time))};
     growth.rate = whole.slope;
     growth.rateError = 2.2 * whole.slopeError;
     growth.ongoing = true;

@@ -90,7 +90,8 @@ private Q_SLOTS:
                                          objects(environment + "/bin/python", "forks")));
         const QStringList ofWorker{"--at", "end", "--pid", recorder.readLine()};
         QTRY_COMPARE_WITH_TIMEOUT(named(groupsIn(file, ofWorker, "python-type"), "Task")["count"], 200000, kPatienceMs);
-        VERIFY_CONTAINS(groupsIn(file, ofWorker).value(0)["name"].toString(), "<genexpr> objects.py:");
+        // Not by rank: where NumPy uses OpenBLAS, that reserves more.
+        QVERIFY(totalIn(groupsIn(file, ofWorker), "<genexpr>") > 10 * kMiB);
         QCOMPARE(recorder.finish().status, 0);
     }
 

@@ -9,6 +9,6 @@ targets=("${@:3}")
 for target in "${targets[@]}"; do
     mkdir -p "corpus/$target"
     echo "== $target"
-    TIDEMARK_FUZZ=$target tests/fuzzer -max_total_time="$seconds" -timeout=20 -max_len=6000 -verbosity=0 \
+    TIDEMARK_FUZZ=$target tests/fuzzer -max_total_time="$seconds" -timeout=20 -max_len=6000 -verbosity=0 -print_funcs=0 \
         -print_final_stats=1 -artifact_prefix="$target-" "corpus/$target" "$here/seeds" "$here"/../data/{imports,mprof}
 done

@@ -197,6 +197,12 @@ private Q_SLOTS:
         VERIFY_CONTAINS(analyse(run).verdict.summary.c_str(), "from 150 MiB to 200 MiB");
     }
 
+    void anAbsurdRateDoesNotWrapAround() {
+        Growth growth{.when = {0s, 1h}};
+        growth.rate = 1e30;
+        QVERIFY(growth.rise() > 0);
+    }
+
     void aShortRunSaysThatItIsTooShort() {
         Run run = anonymousCurve([](double t) { return 10 + t; });
         run.processes[0].life.to = run.info.duration = 1s;
