@@ -241,7 +241,9 @@ void findTrends(const Readings& readings, const Residue& residue, bool fromStart
     else
         finder.readTeeth(fromStart);
     const bool settled = !shape.growths.empty() && (shape.growths.back().ongoing || shape.growths.back().slowing);
-    if (!settled && !shape.sawtooth && !shape.cycle)
+    // Teeth that are shorter than the floor's blocks may be requests, whose troughs are only now and then the floor.
+    const bool longTeeth = shape.sawtooth && shape.sawtooth->period > shape.steady.length() / 32;
+    if (!settled && !longTeeth && !shape.cycle)
         finder.readFloor(fromStart);
     finder.findPlateaus();
 }

@@ -91,7 +91,9 @@ private Q_SLOTS:
         const QStringList ofWorker{"--at", "end", "--pid", recorder.readLine()};
         QTRY_COMPARE_WITH_TIMEOUT(named(groupsIn(file, ofWorker, "python-type"), "Task")["count"], 200000, kPatienceMs);
         // Not by rank: where NumPy uses OpenBLAS, that reserves more.
-        QVERIFY(totalIn(groupsIn(file, ofWorker), "<genexpr>") > 10 * kMiB);
+        QVERIFY(std::ranges::any_of(groupsIn(file, ofWorker), [](const QJsonObject& site) {
+            return site["name"].toString().contains("<genexpr> objects.py:") && site["bytes"].toInteger() > 10 * kMiB;
+        }));
         QCOMPARE(recorder.finish().status, 0);
     }
 

@@ -47,7 +47,7 @@ void fragment(bool frees) {
         std::free(buffer);
 }
 [[gnu::noinline]] void keep_a_little() {
-    filled(std::malloc(200'000), 200'000);
+    filled(std::malloc(400'000), 400'000);
 }
 
 /// Beside a leak: requests of any size that are freed, and a reservation that grows faster but is never touched.
@@ -56,11 +56,11 @@ void serve() {
     for (int request = 0; request < 250; ++request) {
         keep_a_little();
         kept = mmap(nullptr, 4 * kMiB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        const std::size_t size = (1 + random() % 40) * kMiB;
+        const std::size_t size = (1 + random() % 24) * kMiB;
         void* body = filled(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), size);
-        usleep(15'000);
-        munmap(body, size);
         usleep(5000);
+        munmap(body, size);
+        usleep(20'000);
     }
     _exit(0);
 }
