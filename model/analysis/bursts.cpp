@@ -75,7 +75,7 @@ void addIfRetained(const Run& run, const SeriesKey& site, const Series& series, 
     const Time held = end - burst.to;
     const bool atStartUp = burst.from - process.life.from < std::max(2 * run.info.interval, process.life.length() / 20);
     // What was never touched costs nothing to keep.
-    const bool resident = run.seriesOf(Metric::Rss, process.id).valueAt(end) > kept / 3;
+    const bool resident = run.seriesOf(Metric::Rss, process.id).valueAt(end) > (doubled ? kept / 3 : kept / 4 * 3);
     // A site whose blocks come and go may be lucky for a few readings.
     const bool restless =
         series.extremes(TimeRange{burst.to, end}).lowest < kept / 4 * 3 ||

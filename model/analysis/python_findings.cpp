@@ -119,13 +119,17 @@ void addFullCache(const Run& run, const Event& full, Report& report) {
     const auto series = run.series.find({python::kOwners, full.text, full.process});
     if (series == run.series.end() || full.bytes < kNotableCache || !full.text.ends_with(python::owner::kCache))
         return;
+    // The census that found it full may have begun while it was filling, so the next one counts too.
+    const auto points = series->second.points();
+    const std::size_t next = std::min(series->second.countUntil(full.when.from), points.size() - 1);
+    const Bytes bytes = points.empty() ? *full.bytes : std::max(*full.bytes, points[next].value);
     // Its entries themselves may still grow.
     const TimeRange since{full.when.from, series->second.end()};
-    if (series->second.extremes(since).highest > *full.bytes + *full.bytes / 5)
+    if (series->second.extremes(since).highest > bytes + bytes / 5)
         return;
     const std::string function = printable(full.text.substr(0, full.text.rfind(" (")));
     const std::string sentence = fmt::format("{}'s lru_cache stopped growing at {}: it was full by {}.", function,
-                                             formatSize(*full.bytes), momentIn(run, full.when.from));
+                                             formatSize(bytes), momentIn(run, full.when.from));
     auto plateau = std::ranges::find_if(report.findings, [&](const Finding& finding) {
         return finding.kind == FindingKind::Plateau && finding.when.overlaps(since) &&
                !finding.evidence.contains("python_owner") &&
@@ -133,13 +137,12 @@ void addFullCache(const Run& run, const Event& full, Report& report) {
     });
     if (plateau == report.findings.end())
         plateau = report.findings.insert(
-            plateau,
-            {FindingKind::Plateau, full.process, since, full.bytes, {}, "Full cache: " + formatSize(*full.bytes)});
+            plateau, {FindingKind::Plateau, full.process, since, bytes, {}, "Full cache: " + formatSize(bytes)});
     plateau->summary += (plateau->summary.empty() ? "" : " ") + sentence;
     plateau->evidence["python_owner"] = printable(full.text);
-    plateau->evidence["cache_bytes"] = *full.bytes;
+    plateau->evidence["cache_bytes"] = bytes;
     if (report.verdict.growing == false && report.verdict.summary.find("lru_cache") == std::string::npos &&
-        *full.bytes > report.total.finalLevel / 10)
+        bytes > report.total.finalLevel / 10)
         report.verdict.summary += " " + sentence;
 }
 
