@@ -40,14 +40,16 @@ picture() {
     wait $! || true
 }
 
-if [[ ${2:-} != pictures ]]; then
+if [[ -z ${2:-} ]]; then
     record scheduler --python-objects &
     record profiler --restart-on-growth 40MiB &
     record sparse_matrix
     record doubling_worker
     wait
     record forked_workers # Alone, as other Pythons would share its pages and move its PSS.
-    exec xvfb-run --auto-servernum '--server-args=-screen 0 1600x1000x24 -nolisten tcp' "$here/regenerate.sh" "$build" pictures
+fi
+if [[ ${2:-} != on-screen ]]; then
+    exec xvfb-run --auto-servernum '--server-args=-screen 0 1600x1000x24 -nolisten tcp' "$here/regenerate.sh" "$build" on-screen
 fi
 
 mkdir -p "$images"
