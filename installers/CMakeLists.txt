@@ -22,8 +22,8 @@ install(FILES ${id}.desktop DESTINATION ${share}/applications COMPONENT desktop)
 install(FILES ${id}.metainfo.xml DESTINATION ${share}/metainfo COMPONENT desktop)
 install(FILES ${id}.xml DESTINATION ${share}/mime/packages COMPONENT desktop)
 install(FILES ../resources/icons/tidemark.svg DESTINATION ${share}/icons/hicolor/scalable/apps RENAME ${id}.svg COMPONENT desktop)
-install(FILES copyright ${made}/changelog.gz DESTINATION ${share}/doc/tidemark COMPONENT desktop)
-install(DIRECTORY ../docs/ DESTINATION ${share}/doc/tidemark/manual COMPONENT desktop)
+install(FILES copyright ${made}/changelog.gz ../README.md DESTINATION ${share}/doc/tidemark COMPONENT desktop)
+install(DIRECTORY ../docs DESTINATION ${share}/doc/tidemark COMPONENT desktop)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
@@ -41,7 +41,11 @@ set(CPACK_DEBIAN_RECORDER_DESCRIPTION
     "Records the memory of a process tree, with allocation stacks, and says whether\nit is growing and who holds it. This is the command line, which needs no Qt.")
 set(CPACK_DEBIAN_DESKTOP_PACKAGE_NAME tidemark)
 # Qt's plugins and a font are loaded at run time, where no tool can see the need.
-set(CPACK_DEBIAN_DESKTOP_PACKAGE_DEPENDS "tidemark-recorder (= ${PROJECT_VERSION}), qt6-qpa-plugins, fonts-dejavu-core")
+set(CPACK_DEBIAN_DESKTOP_PACKAGE_DEPENDS
+    "tidemark-recorder (= ${PROJECT_VERSION}), qt6-qpa-plugins, qt6-wayland, fonts-dejavu-core")
+if(Qt6_VERSION VERSION_GREATER_EQUAL 6.7) # Before that, Debian ships them with the SVG library.
+    string(APPEND CPACK_DEBIAN_DESKTOP_PACKAGE_DEPENDS ", qt6-svg-plugins")
+endif()
 set(CPACK_DEBIAN_DESKTOP_PACKAGE_SUGGESTS pkexec)
 set(CPACK_DEBIAN_DESKTOP_DESCRIPTION
     "Shows on one screen whether a program's memory is growing, how fast, since\nwhen and who holds it, and compares two runs. This is the window.")

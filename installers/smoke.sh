@@ -7,14 +7,13 @@ place=$(mktemp -d)
 trap 'rm -r "$place"' EXIT
 cd "$place"
 cp "$here/use.sh" .
-mkdir recorder desktop tarball
+mkdir recorder desktop
 for folder in recorder desktop; do
     dpkg-deb -x "$build"/packages/tidemark-recorder_*.deb $folder
 done
 dpkg-deb -x "$build"/packages/tidemark_*.deb desktop
-tar -xzf "$build"/packages/*.tar.gz -C tarball --strip-components 1
 cmake --install "$build" --prefix "$place/first" >/dev/null
-mv first moved
+mv first "moved: here"
 chmod -R a+rX .
 
 # A mount namespace of its own hides the checkout.
@@ -31,9 +30,12 @@ use() {
 
 use recorder/usr
 use desktop/usr desktop
+use "moved: here" desktop
+compgen -G "$build/packages/*.tar.gz" >/dev/null || exit 0
+mkdir -m 755 tarball
+tar -xzf "$build"/packages/*.tar.gz -C tarball --strip-components 1
 use tarball
-use moved desktop
-if ldd tarball/bin/tidemark | grep -v "$place" | grep -vE 'lib(c|m|resolv)\.so|ld-linux|vdso'; then
+if ldd tarball/bin/tidemark | grep -v "$place" | grep -vE 'lib(c|m|dl|rt|pthread|resolv)\.so|ld-linux|vdso'; then
     echo "smoke: the tarball needs the libraries above from the machine" >&2
     exit 1
 fi

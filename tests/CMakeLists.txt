@@ -6,8 +6,7 @@ file(CREATE_LINK ../bin/tidemark ${PROJECT_BINARY_DIR}/tests/tidemark SYMBOLIC)
 # tidemark_tests(NAME [DISPLAY] LINKS ...): one program of the current folder, and one CTest test for each file in it.
 function(tidemark_tests name)
     cmake_parse_arguments(ARG "DISPLAY" "" "LINKS" ${ARGN})
-    tidemark_target(${name} PROGRAM QT LINKS test_support ${ARG_LINKS})
-    target_compile_options(${name} PRIVATE -O1) # Compiles sooner, and still fits the precompiled header.
+    tidemark_target(${name} PROGRAM QT TESTS LINKS test_support ${ARG_LINKS})
     add_dependencies(${name} tidemark tidemark-agent tidemark-gui test_targets)
     if(ARG_DISPLAY)
         set(display xvfb-run --auto-servernum "--server-args=-screen 0 1600x1000x24 -nolisten tcp")
@@ -17,6 +16,9 @@ function(tidemark_tests name)
         get_filename_component(test ${file} NAME_WE)
         add_test(NAME ${test} COMMAND ${display} $<TARGET_FILE:${name}> ${test})
         set_tests_properties(${test} PROPERTIES TIMEOUT 600 LABELS ${name})
+        if(test MATCHES "^(census|python|attach_stacks|explanations|policy)_test$") # The longest start first.
+            set_tests_properties(${test} PROPERTIES COST 100)
+        endif()
     endforeach()
 endfunction()
 

@@ -1,6 +1,7 @@
 #include "app/agent/exec_hooks.h"
 
 #include "app/agent/real.h"
+#include "app/agent/sandbox.h"
 #include "app/agent/tracker.h"
 #include "model/protocol/program_check.h"
 
@@ -8,12 +9,27 @@
 #include <cerrno>
 #include <cstdarg>
 #include <cstdlib>
+#include <string_view>
 
 // These run between vfork and exec, so they use only the stack.
 namespace tidemark::agent {
 namespace {
 
 constexpr std::string_view kPreload = "LD_PRELOAD=";
+
+[[gnu::noinline]] bool agentWouldHarm(bool searchPath, const char* program) {
+    using protocol::ProgramFile;
+    // It would keep quiet under the filter anyway, and even looking might be fatal.
+    if (inSandbox())
+        return true;
+    const int saved = errno;
+    char room[ProgramFile::kLongestPath];
+    const char* file = searchPath ? ProgramFile::findOnPath(program, std::getenv("PATH"), room) : program;
+    // After a chroot or a change of user, the loader would complain on the program's standard error.
+    const bool harms = protocol::preloadHarms(ProgramFile::kindOf(file)) || access(ownModule()->l_name, R_OK) != 0;
+    errno = saved;
+    return harms;
+}
 
 /// Calls `start` with the environment, less the agent if the program cannot take it or cannot see it.
 template <typename Start>
@@ -24,15 +40,7 @@ int withSafeEnvironment(bool searchPath, const char* program, char* const* envir
     for (; environment && environment[count]; ++count)
         if (std::string_view(environment[count]).starts_with(kPreload) && std::strstr(environment[count], ownPath))
             preload = environment[count];
-    if (!preload)
-        return start(environment);
-    const int saved = errno;
-    const auto kind = searchPath ? protocol::ProgramFile::kindOnPath(program, std::getenv("PATH"))
-                                 : protocol::ProgramFile::kindOf(program);
-    // After a chroot or a change of user, the loader would complain on the program's standard error.
-    const bool harmful = protocol::preloadHarms(kind) || faccessat(AT_FDCWD, ownPath, R_OK, 0) != 0;
-    errno = saved;
-    if (!harmful)
+    if (!preload || !agentWouldHarm(searchPath, program))
         return start(environment);
 
     const char* cut = std::strstr(preload, ownPath);

@@ -5,7 +5,11 @@
 
 #include <cerrno>
 #include <cstdarg>
+#include <cstring>
+#include <linux/seccomp.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
 namespace tidemark::agent {
 namespace {
@@ -84,6 +88,23 @@ size_t Resizes(void* block, size_t size, size_t extra, Extra flags) {
     return reached;
 }
 
+template <Function function>
+char* Copies(const char* text, Extra most) {
+    char* copy = known<char*(const char*, Extra)>(function)(text, most);
+    if (copy)
+        noted(copy, std::strlen(copy) + 1, CALLER);
+    return copy;
+}
+
+/// realpath allocates only if it is given no room.
+template <Function function>
+char* Resolves(const char* path, char* room) {
+    char* resolved = known<char*(const char*, char*)>(function)(path, room);
+    if (resolved && !room)
+        noted(resolved, std::strlen(resolved) + 1, CALLER);
+    return resolved;
+}
+
 void* alignedAllocation(Function function, size_t alignment, size_t size, const void* caller) {
     void* block = real<void*(size_t, size_t)>(function)(alignment, size);
     if (block || errno == ENOMEM)
@@ -97,10 +118,7 @@ void* pageAllocation(Function function, size_t size, const void* caller) {
     return block;
 }
 
-void* map(Function function, void* wanted, size_t length, int protection, int flags, int file, off_t offset,
-          const void* caller) {
-    void* address =
-        real<void*(void*, size_t, int, int, int, off_t)>(function)(wanted, length, protection, flags, file, offset);
+void* noteMapping(void* address, void* wanted, size_t length, int protection, int flags, const void* caller) {
     // Address space that cannot be touched is a reservation, not an allocation.
     const bool allocates = flags & MAP_ANONYMOUS && protection != PROT_NONE;
     if (address == MAP_FAILED) {
@@ -113,6 +131,50 @@ void* map(Function function, void* wanted, size_t length, int protection, int fl
         noteUnmap(address, length, caller);
     }
     return address;
+}
+
+void* map(Function function, void* wanted, size_t length, int protection, int flags, int file, off_t offset,
+          const void* caller) {
+    void* address =
+        real<void*(void*, size_t, int, int, int, off_t)>(function)(wanted, length, protection, flags, file, offset);
+    return noteMapping(address, wanted, length, protection, flags, caller);
+}
+
+void noteUnmapping(void* address, size_t length, const void* caller) {
+    if (reinterpret_cast<std::uintptr_t>(address) % 4096 == 0) // Otherwise the call fails.
+        noteUnmap(address, length, caller);
+}
+
+template <typename Move>
+void* remap(void* old, size_t oldLength, size_t length, int flags, const void* caller, Move move) {
+    const bool held = oldLength != 0 && !fromAllocator(caller) && noteHold(old, oldLength);
+    void* address = move();
+    if (address != MAP_FAILED && held)
+        noteRemap(address, length, caller);
+    else if (address == MAP_FAILED && errno == ENOMEM && flags & MREMAP_MAYMOVE)
+        noteFailure(length, caller);
+    if (held)
+        noteHoldEnded(old, oldLength, address == MAP_FAILED);
+    return address;
+}
+
+using SystemCall = long(long, Extra, Extra, Extra, Extra, Extra, Extra);
+
+/// For a program that maps memory through syscall().
+[[gnu::noinline]] long mappingCall(long number, Extra a, Extra b, Extra c, Extra d, Extra e, Extra f) {
+    const auto call = [=] { return reinterpret_cast<void*>(real<SystemCall>(k_syscall)(number, a, b, c, d, e, f)); };
+    auto* const place = reinterpret_cast<void*>(a);
+    if (number == SYS_munmap)
+        noteUnmapping(place, b, CALLER);
+    return reinterpret_cast<long>(number == SYS_mmap     ? noteMapping(call(), place, b, int(c), int(d), CALLER)
+                                  : number == SYS_mremap ? remap(place, b, c, int(d), CALLER, call)
+                                                         : call());
+}
+
+void noteProcessControl(long option, Extra first, Extra second) {
+    // Programs ask whether there is seccomp by passing no filter.
+    if (option == PR_SET_SECCOMP && (first == SECCOMP_MODE_STRICT || second != 0))
+        noteSandbox();
 }
 
 } // namespace
@@ -185,25 +247,47 @@ void* hook_mmap64(void* wanted, size_t length, int protection, int flags, int fi
 }
 
 int hook_munmap(void* address, size_t length) {
-    if (reinterpret_cast<std::uintptr_t>(address) % 4096 == 0) // Otherwise the call fails.
-        noteUnmap(address, length, CALLER);
+    noteUnmapping(address, length, CALLER);
     return real<int(void*, size_t)>(k_munmap)(address, length);
 }
 
 void* hook_mremap(void* old, size_t oldLength, size_t length, int flags, void* wanted) {
-    const bool held = oldLength != 0 && noteHold(old, oldLength);
-    void* address = real<void*(void*, size_t, size_t, int, ...)>(k_mremap)(old, oldLength, length, flags, wanted);
-    if (address != MAP_FAILED && held)
-        noteRemap(address, length, CALLER);
-    else if (address == MAP_FAILED && errno == ENOMEM && flags & MREMAP_MAYMOVE)
-        noteFailure(length, CALLER);
-    if (held)
-        noteHoldEnded(old, oldLength, address == MAP_FAILED);
-    return address;
+    return remap(old, oldLength, length, flags, CALLER, [=] {
+        return real<void*(void*, size_t, size_t, int, ...)>(k_mremap)(old, oldLength, length, flags, wanted);
+    });
+}
+
+/// Both ways out are tail calls, so that vfork and clone return straight to the program.
+long hook_syscall(long number, Extra a, Extra b, Extra c, Extra d, Extra e, Extra f) {
+    if (number == SYS_mmap || number == SYS_munmap || number == SYS_mremap)
+        return mappingCall(number, a, b, c, d, e, f);
+    if (number == SYS_prctl)
+        noteProcessControl(long(a), b, c);
+    if (number == SYS_seccomp && (a == SECCOMP_SET_MODE_STRICT ? b == 0 : a == SECCOMP_SET_MODE_FILTER && c != 0))
+        noteSandbox();
+    return real<SystemCall>(k_syscall)(number, a, b, c, d, e, f);
+}
+
+int hook_prctl(int option, Extra a, Extra b, Extra c, Extra d) {
+    noteProcessControl(option, a, b);
+    const int result = real<int(int, Extra, Extra, Extra, Extra)>(k_prctl)(option, a, b, c, d);
+    if (result == 0 && option == PR_SET_NAME)
+        noteThreadName(pthread_self(), reinterpret_cast<const char*>(a));
+    return result;
+}
+
+int hook_pthread_setname_np(pthread_t thread, const char* name) {
+    const auto setName = real<int(pthread_t, const char*)>(k_pthread_setname_np);
+    const int failure = setName ? setName(thread, name) : ENOSYS;
+    if (failure == 0)
+        noteThreadName(thread, name);
+    return failure;
 }
 
 int hook_dlclose(void* handle) {
+    noteModuleListChanging();
     const int result = real<int(void*)>(k_dlclose)(handle);
+    noteModuleListChanging();
     noteModuleUnloaded();
     return result;
 }

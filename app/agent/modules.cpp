@@ -2,14 +2,26 @@
 
 #include "model/protocol/cpu.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <dlfcn.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
 namespace tidemark::agent {
 namespace {
+
+/// glibc's struct dl_find_object, with room to spare, since older headers lack it.
+struct FoundObject {
+    std::uint64_t flags;
+    AddressRange range;
+    const link_map* map;
+    const void* frameIndex;
+    std::uint64_t reserved[16];
+};
+/// From glibc 2.35.
+int (*findObject)(std::uintptr_t, FoundObject*) = nullptr;
+std::atomic<unsigned> listChanges;
 
 std::uintptr_t dynamicValue(const Elf64_Dyn* dynamic, Elf64_Sxword tag) {
     for (; dynamic && dynamic->d_tag != DT_NULL; ++dynamic)
@@ -18,11 +30,15 @@ std::uintptr_t dynamicValue(const Elf64_Dyn* dynamic, Elf64_Sxword tag) {
     return 0;
 }
 
-/// The loader relocates these entries in place, except where they are read-only, as in the vDSO.
+/// The loader relocates these entries in place, except where they are read-only, as in a vDSO, which may have been
+/// linked for any address. A table lies in its own module, so the reading that is nearer to that is the right one.
 template <typename T>
 T* dynamicTable(const Elf64_Dyn* dynamic, std::uintptr_t bias, Elf64_Sxword tag) {
+    const auto distance = [home = reinterpret_cast<std::uintptr_t>(dynamic)](std::uintptr_t address) {
+        return std::min(address - home, home - address);
+    };
     const std::uintptr_t value = dynamicValue(dynamic, tag);
-    return reinterpret_cast<T*>(value != 0 && value < bias ? value + bias : value);
+    return reinterpret_cast<T*>(value != 0 && distance(value + bias) < distance(value) ? value + bias : value);
 }
 
 Elf64_Sym* definedIn(const link_map& module, const char* name) {
@@ -79,15 +95,13 @@ void overwrite(std::uintptr_t* word, std::uintptr_t value, std::uintptr_t bias, 
         mprotect(page, 1, protection);
 }
 
-int redirectSlots(dl_phdr_info* module, std::size_t, void* wanted) {
+int redirectSlotsOf(dl_phdr_info* module, std::size_t, void* wanted) {
     const std::span segments(module->dlpi_phdr, module->dlpi_phnum);
     const Elf64_Dyn* dynamic = nullptr;
     for (const Elf64_Phdr& segment : segments)
         if (segment.p_type == PT_DYNAMIC)
             dynamic = reinterpret_cast<const Elf64_Dyn*>(module->dlpi_addr + segment.p_vaddr);
-    // A module that another thread is still loading is not yet known to moduleAt(), and the loader owns its pages.
-    if (!dynamic || dynamic == ownModule()->l_ld || module->dlpi_addr == _r_debug.r_ldbase ||
-        !moduleAt(reinterpret_cast<std::uintptr_t>(dynamic)).map)
+    if (!dynamic || dynamic == ownModule()->l_ld || module->dlpi_addr == _r_debug.r_ldbase)
         return 0;
     for (const auto& [table, size] : {std::pair(DT_RELA, DT_RELASZ), std::pair(DT_JMPREL, DT_PLTRELSZ)}) {
         const std::span relocations(dynamicTable<const Elf64_Rela>(dynamic, module->dlpi_addr, table),
@@ -113,6 +127,33 @@ int redirectSlots(dl_phdr_info* module, std::size_t, void* wanted) {
     return 0;
 }
 
+/// For a glibc without _dl_find_object. dl_iterate_phdr takes a lock that can deadlock against an allocator's, and
+/// that a fork leaves held. So this walks the list itself, and gives up if a module is unloaded meanwhile.
+LoadedModule searchModuleList(std::uintptr_t address) {
+    const unsigned changes = listChanges;
+    for (const link_map* map = mainModule(); map;) {
+        const link_map seen = *map;
+        std::atomic_thread_fence(std::memory_order_acquire);
+        if (_r_debug.r_state == r_debug::RT_DELETE || listChanges != changes)
+            return {};
+        // Code lies between a module's start and its dynamic section, but so may another module, in a hole.
+        LoadedModule module{{seen.l_addr, reinterpret_cast<std::uintptr_t>(seen.l_ld)}, map};
+        if (module.range.start < module.range.end && module.range.contains(address) &&
+            (seen.l_addr != 0 || map == mainModule())) {
+            for (const Elf64_Phdr& segment : module.segments()) {
+                if (segment.p_type == PT_GNU_EH_FRAME)
+                    module.frameIndex = reinterpret_cast<const void*>(seen.l_addr + segment.p_vaddr);
+                if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+                    module.range.end = seen.l_addr + segment.p_vaddr + segment.p_memsz;
+            }
+            if (module.range.contains(address))
+                return module;
+        }
+        map = seen.l_next;
+    }
+    return {};
+}
+
 } // namespace
 
 const link_map* mainModule() {
@@ -126,6 +167,10 @@ const link_map* ownModule() {
     return module;
 }
 
+const link_map* libcModule() {
+    return findDefinition("gnu_get_libc_version", mainModule()).module;
+}
+
 Definition findDefinition(const char* name, const link_map* first) {
     for (const link_map* module = first; module; module = module->l_next)
         if (Elf64_Sym* symbol = module->l_ld == _DYNAMIC ? nullptr : definedIn(*module, name))
@@ -133,14 +178,19 @@ Definition findDefinition(const char* name, const link_map* first) {
     return {};
 }
 
+void prepareModuleLookup() {
+    findObject = reinterpret_cast<decltype(findObject)>(findDefinition("_dl_find_object", libcModule()).address());
+}
+
+void noteModuleListChanging() {
+    ++listChanges;
+}
+
 LoadedModule moduleAt(std::uintptr_t address) {
-    dl_find_object found;
-    if (_dl_find_object(reinterpret_cast<void*>(address), &found) != 0)
-        return {};
-    return {
-        {reinterpret_cast<std::uintptr_t>(found.dlfo_map_start), reinterpret_cast<std::uintptr_t>(found.dlfo_map_end)},
-        found.dlfo_link_map,
-        found.dlfo_eh_frame};
+    if (!findObject)
+        return searchModuleList(address);
+    FoundObject found;
+    return findObject(address, &found) == 0 ? LoadedModule{found.range, found.map, found.frameIndex} : LoadedModule{};
 }
 
 std::span<const Elf64_Phdr> LoadedModule::segments() const {
@@ -148,7 +198,7 @@ std::span<const Elf64_Phdr> LoadedModule::segments() const {
     if (map == mainModule())
         return {reinterpret_cast<const Elf64_Phdr*>(getauxval(AT_PHDR)), getauxval(AT_PHNUM)};
     const auto* header = reinterpret_cast<const Elf64_Ehdr*>(range.start);
-    if (!map || std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+    if (!map || !header || std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
         header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > 4096)
         return {};
     return {reinterpret_cast<const Elf64_Phdr*>(range.start + header->e_phoff), header->e_phnum};
@@ -172,13 +222,16 @@ std::span<const unsigned char> LoadedModule::buildId() const {
     return {};
 }
 
-void redirect(std::span<const Redirection> redirections) {
+void redirectSymbols(std::span<const Redirection> redirections) {
     for (const auto& [original, real, hook] : redirections) {
         const std::uintptr_t bias = original.module->l_addr;
         overwrite(&original.symbol->st_value, reinterpret_cast<std::uintptr_t>(hook) - bias, bias,
                   moduleAt(reinterpret_cast<std::uintptr_t>(real)).segments());
     }
-    dl_iterate_phdr(redirectSlots, &redirections);
+}
+
+void redirectSlots(std::span<const Redirection> redirections) {
+    dl_iterate_phdr(redirectSlotsOf, &redirections);
 }
 
 } // namespace tidemark::agent

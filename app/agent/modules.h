@@ -17,6 +17,7 @@ struct Definition {
 
 const link_map* ownModule();
 const link_map* mainModule();
+const link_map* libcModule();
 /// The first module from `first` on, other than the agent, that defines this function or variable.
 Definition findDefinition(const char* name, const link_map* first);
 
@@ -38,6 +39,10 @@ struct LoadedModule {
 
 /// Takes no lock. `map` is null for an address in no module, such as JIT code.
 LoadedModule moduleAt(std::uintptr_t address);
+/// Call once before moduleAt().
+void prepareModuleLookup();
+/// Call before and after each dlclose.
+void noteModuleListChanging();
 
 struct Redirection {
     Definition original;
@@ -45,8 +50,10 @@ struct Redirection {
     void* hook = nullptr;
 };
 
-/// Makes calls to each original reach its hook: in modules that are loaded, by rewriting the slots that hold its
-/// address; in later ones and for lazy binding, by rewriting the symbol that the loader will look up.
-void redirect(std::span<const Redirection> redirections);
+/// Makes later lookups of each original find its hook: those of lazy binding, of dlsym, and of modules yet to be
+/// loaded, even with RTLD_DEEPBIND.
+void redirectSymbols(std::span<const Redirection> redirections);
+/// Rewrites the slots of loaded modules that already hold an original's address. No other thread may be loading one.
+void redirectSlots(std::span<const Redirection> redirections);
 
 } // namespace tidemark::agent

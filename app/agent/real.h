@@ -10,14 +10,16 @@
 #define TIDEMARK_C_FUNCTIONS(X) \
     X(malloc) X(calloc) X(realloc) X(reallocarray) X(free) \
     X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(pvalloc) \
-    X(mmap) X(mmap64) X(munmap) X(mremap) \
+    X(mmap) X(mmap64) X(munmap) X(mremap) X(syscall) X(prctl) X(pthread_setname_np) \
     X(dlclose) X(execve) X(execvpe) X(posix_spawn) X(posix_spawnp)
 
 // Only some allocators have these, so exporting them would mislead programs that test for them, and would take
-// operator new away from those that replace it. They are hooked by redirection, where the allocator defines them.
+// operator new away from those that replace it. They are hooked by redirection, where an allocator other than
+// libc's defines them. libc's own call the functions above.
 // X(symbol, shape)
 #define TIDEMARK_ALLOCATOR_FUNCTIONS(X) \
     X(free_sized, Frees) X(free_aligned_sized, Frees) X(cfree, Frees) \
+    X(strdup, Copies) X(strndup, Copies) X(realpath, Resolves) \
     X(mallocx, Allocates) X(rallocx, Reallocates) X(xallocx, Resizes) X(dallocx, Frees) X(sdallocx, Frees) \
     X(_Znwm, Allocates) X(_Znam, Allocates) X(_ZnwmRKSt9nothrow_t, Allocates) X(_ZnamRKSt9nothrow_t, Allocates) \
     X(_ZnwmSt11align_val_t, Allocates) X(_ZnamSt11align_val_t, Allocates) \
@@ -43,7 +45,8 @@ enum Function : unsigned {
 extern void* realFunctions[kFunctionCount];
 #pragma GCC visibility pop
 
-/// Fills in the C functions. Hooks run before constructors, so any of them may be the first to need this.
+/// Fills in the C functions that are missing. Hooks run before constructors, so any of them may be the first to need
+/// this; and before glibc 2.34, libdl and libpthread may be loaded late.
 void findRealFunctions();
 
 /// For the fast paths, which are only reached after a slow one.

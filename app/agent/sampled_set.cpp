@@ -6,7 +6,10 @@ namespace tidemark::agent {
 
 SampledSet::Bucket* SampledSet::bucketOf(const void* block, unsigned level, bool create) {
     Bucket* buckets = m_levels[level].load(std::memory_order_acquire);
-    if (!buckets && create) {
+    if (!buckets && create && level < kStaticLevels) {
+        // The levels before it have a third of its buckets, less a third of the first one's.
+        m_levels[level] = buckets = m_staticBuckets + (bytesOf(level) - bytesOf(0)) / 3 / sizeof(Bucket);
+    } else if (!buckets && create) {
         auto* fresh = static_cast<Bucket*>(mapOwnMemory(bytesOf(level)));
         if (fresh && m_levels[level].compare_exchange_strong(buckets, fresh, std::memory_order_acq_rel))
             buckets = fresh;

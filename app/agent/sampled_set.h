@@ -19,8 +19,10 @@ public:
     void reset(bool everything);
 
 private:
-    /// Each level has four times the buckets of the one before, and is mapped when that one overflows.
+    /// Each level has four times the buckets of the one before, and is used when that one overflows. The first few
+    /// need no system call, and hold the samples of several GiB; a heap that is larger still is mapping memory itself.
     static constexpr unsigned kLevels = 8;
+    static constexpr unsigned kStaticLevels = 3;
     static constexpr unsigned kFirstLevelBits = 9;
     static constexpr std::uint8_t kStuck = UINT8_MAX;
 
@@ -35,6 +37,7 @@ private:
     Bucket* bucketOf(const void* block, unsigned level, bool create);
     void count(const void* block, int change);
 
+    alignas(4096) Bucket m_staticBuckets[(1 + 4 + 16) << kFirstLevelBits];
     /// How many members have each index. A counter that reaches kStuck stays there.
     std::atomic<std::uint8_t> m_filter[1 << 16];
     std::atomic<Bucket*> m_levels[kLevels];

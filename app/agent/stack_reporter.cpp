@@ -1,52 +1,56 @@
 #include "app/agent/stack_reporter.h"
 
+#include "app/agent/sandbox.h"
 #include "app/agent/tracker.h"
 #include "app/agent/unwinder.h"
 
 #include <cstring>
 #include <fcntl.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 namespace tidemark::agent {
-namespace {
 
-/// Returns the length, which is 0 if the path is unknown or does not fit.
-std::size_t copyPath(const link_map& module, std::span<char> room) {
-    if (&module == mainModule() && !*module.l_name)
-        return std::max(0L, syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", room.data(), room.size()));
-    std::size_t length = 0;
-    if (*module.l_name != '/' && std::strchr(module.l_name, '/')) {
-        length = std::max(1L, syscall(SYS_getcwd, room.data(), room.size()));
-        room[length - 1] = '/';
-    }
-    const std::size_t name = std::strlen(module.l_name);
-    if (length + name > room.size())
-        return 0;
-    std::memcpy(&room[length], module.l_name, name);
-    return length + name;
+python::Identity StackReporter::prepare() {
+    m_ownCode = moduleAt(reinterpret_cast<std::uintptr_t>(&ownModule)).range;
+    if (syscall(SYS_getcwd, m_folder, sizeof m_folder) < 0)
+        m_folder[0] = '\0';
+    // If the loader was started with the program as its argument, the kernel knows only of the loader.
+    if (const auto* given = reinterpret_cast<const char*>(getauxval(AT_EXECFN)); given && getauxval(AT_BASE) == 0)
+        std::strncpy(m_program, given, sizeof m_program - 1);
+    else
+        syscall(SYS_readlinkat, AT_FDCWD, "/proc/thread-self/exe", m_program, sizeof m_program - 1);
+    return m_python.find();
 }
-
-[[gnu::noinline]] bool sendModule(RingWriter& writer, const LoadedModule& module) {
-    constexpr std::size_t kFixed = 5;
-    const auto buildId = module.buildId();
-    Word words[protocol::kLongestRecord - 1] = {module.range.start, module.range.end, module.map->l_addr,
-                                                buildId.size()};
-    const std::span bytes(reinterpret_cast<char*>(words + kFixed), sizeof words - kFixed * sizeof(Word));
-    std::ranges::copy(buildId, bytes.begin());
-    words[4] = copyPath(*module.map, bytes.subspan(buildId.size()));
-    return writer.write(Record::Module, self.id, std::span(words, kFixed + (words[3] + words[4] + 7) / 8),
-                        RingWriter::Need::Vital);
-}
-
-} // namespace
 
 void StackReporter::startAfresh() {
-    m_ownCode = moduleAt(reinterpret_cast<std::uintptr_t>(&sendModule)).range;
     m_generation = mixed(m_generation, 0x1234567);
 }
 
-bool StackReporter::announceModules(RingWriter& writer, std::span<const Word> frames) {
+[[gnu::noinline]] bool StackReporter::sendModule(Workspace& room, RingWriter& writer,
+                                                 const LoadedModule& module) const {
+    constexpr std::size_t kFixed = 5;
+    auto& words = room.description;
+    const std::span bytes(reinterpret_cast<char*>(words + kFixed), sizeof words - kFixed * sizeof(Word));
+    const auto buildId = module.buildId();
+    std::ranges::copy(buildId, bytes.begin());
+    std::size_t used = buildId.size();
+    const char* name = *module.map->l_name ? module.map->l_name : m_program;
+    const bool relative = *name != '/' && std::strchr(name, '/');
+    for (const char* part : {relative ? m_folder : "", relative ? "/" : "", name})
+        for (; *part && used < bytes.size(); ++part)
+            bytes[used++] = *part;
+    words[0] = module.range.start;
+    words[1] = module.range.end;
+    words[2] = module.map->l_addr;
+    words[3] = buildId.size();
+    words[4] = used - buildId.size();
+    return writer.write(Record::Module, self.id, std::span(words, kFixed + (used + 7) / 8), RingWriter::Need::Vital);
+}
+
+[[gnu::noinline]] bool StackReporter::announceModules(Workspace& room, RingWriter& writer,
+                                                      std::span<const Word> frames) {
     LoadedModule module;
     for (const Word pc : frames) {
         if (module.range.contains(pc - 1) || pc & protocol::kPythonFrame)
@@ -58,28 +62,35 @@ bool StackReporter::announceModules(RingWriter& writer, std::span<const Word> fr
         std::atomic<Word>& sent = m_sentModules[key % std::size(m_sentModules)];
         if (sent.load(std::memory_order_acquire) == key)
             continue;
-        if (!sendModule(writer, module))
+        if (!sendModule(room, writer, module))
             return false;
         sent.store(key, std::memory_order_release);
     }
     return true;
 }
 
-/// Apart, so that only Python's threads need the room on their stacks.
-[[gnu::noinline]] std::size_t StackReporter::unwindWithPython(std::span<Word> frames, RingWriter& writer) {
-    ForeignFrame python[protocol::kMostFrames * 3 / 4];
-    const std::size_t count = m_python.read(python, writer, m_generation.load(std::memory_order_relaxed));
-    return unwind(frames, m_ownCode, self.readableStack, {{python, count}, m_python.interpreterCode()});
-}
-
 bool StackReporter::send(RingWriter& writer, Record type, const std::array<Word, 3>& figures, const void* caller,
                          RingWriter::Need need) {
+    Workspace* room = m_workspaces.take();
+    if (!room) {
+        writer.countDrop();
+        return false;
+    }
+    std::ranges::copy(figures, room->record);
+    const bool sent = sendFrom(*room, writer, type, caller, need);
+    m_workspaces.giveBack(room);
+    return sent;
+}
+
+bool StackReporter::sendFrom(Workspace& room, RingWriter& writer, Record type, const void* caller,
+                             RingWriter::Need need) {
     constexpr std::size_t kFixed = 4;
-    Word words[kFixed + protocol::kMostFrames];
-    std::ranges::copy(figures, words);
-    const std::span frames = std::span(words).subspan(kFixed);
-    std::size_t depth =
-        m_python.present() ? unwindWithPython(frames, writer) : unwind(frames, m_ownCode, self.readableStack, {});
+    auto& words = room.record;
+    ForeignStack python;
+    if (m_python.present() && !inSandbox())
+        python = {m_python.read(room, writer, m_generation.load(std::memory_order_relaxed)),
+                  m_python.interpreterCode()};
+    std::size_t depth = unwind(std::span(words).subspan(kFixed), m_ownCode, self.stacks, python);
     if (depth == 0)
         words[kFixed + depth++] = reinterpret_cast<Word>(caller);
     Word hash = m_generation.load(std::memory_order_relaxed);
@@ -91,7 +102,7 @@ bool StackReporter::send(RingWriter& writer, Record type, const std::array<Word,
     std::atomic<Word>& sent = m_sentStacks[(hash >> 1) % std::size(m_sentStacks)];
     if (sent.load(std::memory_order_acquire) == words[3])
         return writer.write(type, self.id, std::span(words, kFixed), need);
-    if (!announceModules(writer, {words + kFixed, depth}) ||
+    if (!announceModules(room, writer, {words + kFixed, depth}) ||
         !writer.write(type, self.id, std::span(words, kFixed + depth), need))
         return false;
     sent.store(words[3], std::memory_order_release);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/agent/modules.h"
-#include "app/agent/python_stack.h"
+#include "app/agent/python/python_stack.h"
 #include "app/agent/ring_writer.h"
 
 #include <array>
@@ -16,8 +16,10 @@ inline Word mixed(Word hash, Word value) {
 
 class StackReporter {
 public:
-    python::Identity findPython() { return m_python.find(); }
-    /// For a new ring, or when a module's addresses may be reused.
+    /// Once, while system calls are still safe.
+    python::Identity prepare();
+    void forked() { m_workspaces.takeAllBack(); }
+    /// For a new ring or process, or when a module's addresses may be reused.
     void startAfresh();
     AddressRange ownCode() const { return m_ownCode; }
 
@@ -25,17 +27,20 @@ public:
               RingWriter::Need need);
 
 private:
-    bool announceModules(RingWriter& writer, std::span<const Word> frames);
+    bool sendFrom(Workspace& room, RingWriter& writer, Record type, const void* caller, RingWriter::Need need);
+    bool announceModules(Workspace& room, RingWriter& writer, std::span<const Word> frames);
+    bool sendModule(Workspace& room, RingWriter& writer, const LoadedModule& module) const;
 
-    std::size_t unwindWithPython(std::span<Word> frames, RingWriter& writer);
-
+    char m_folder[512]{}; ///< The current one at the start, to which relative paths are taken to refer.
+    char m_program[512]{};
     PythonStack m_python;
     AddressRange m_ownCode;
     /// Part of every key below, so that changing it forgets them all without touching their pages.
     std::atomic<Word> m_generation;
     // Direct-mapped: a collision only means that something is sent again.
-    std::atomic<Word> m_sentStacks[1 << 14];
+    std::atomic<Word> m_sentStacks[protocol::kStackSlots];
     std::atomic<Word> m_sentModules[1 << 10];
+    WorkspacePool m_workspaces{};
 };
 
 } // namespace tidemark::agent

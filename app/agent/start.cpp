@@ -1,9 +1,11 @@
 // How the agent starts: preloaded, or loaded into a running program by the recorder.
 #include "app/agent/real.h"
+#include "app/agent/sandbox.h"
 #include "app/agent/tracker.h"
 
 #include <cerrno>
 #include <cstdlib>
+#include <utility>
 
 namespace tidemark::agent {
 namespace {
@@ -29,44 +31,57 @@ Definition realDefinition(unsigned function) {
     return findDefinition(kSymbols[function], preloaded() ? ownModule() : mainModule());
 }
 
-protocol::AttachResult start(const char* settings, protocol::Origin origin) {
-    static bool redirected = false;
-    static AddressRange allocatorCode;
-    static bool hasOwnMalloc = false;
-    if (!redirected) {
-        findRealFunctions();
-        const link_map* allocator = realDefinition(k_malloc).module;
-        hasOwnMalloc = findDefinition("malloc", mainModule()).module == mainModule();
-        // libc calls malloc for the program, as in strdup. Any other allocator calls it, and mmap, for itself.
-        if (allocator != findDefinition("__libc_start_main", mainModule()).module && allocator != mainModule())
-            allocatorCode = moduleAt(reinterpret_cast<std::uintptr_t>(realFunctions[k_malloc])).range;
+AddressRange allocatorCode;
+bool hasOwnMalloc = false;
 
-        Redirection redirections[kFunctionCount];
-        std::size_t count = 0;
-        for (unsigned function = preloaded() ? k_free_sized : k_malloc; function < kFunctionCount; ++function) {
-            const Definition definition =
-                function < k_free_sized ? realDefinition(function) : findDefinition(kSymbols[function], allocator);
-            // Only direct calls reach a malloc in the executable, so hooking the rest would show half of it.
-            if (!definition.symbol || definition.module == mainModule() ||
-                (function >= k_free_sized && definition.module != allocator))
-                continue;
-            realFunctions[function] = definition.address();
-            redirections[count++] = {definition, definition.address(), hookOf(Function(function))};
-        }
-        if (count > 0)
-            redirect({redirections, count});
-        redirected = true;
+/// Once only. From here on, the hooks see every call, and pass it on until a recorder is connected.
+void installHooks() {
+    static bool installed = false;
+    if (std::exchange(installed, true))
+        return;
+    prepareModuleLookup();
+    const link_map* allocator = realDefinition(k_malloc).module;
+    hasOwnMalloc = findDefinition("malloc", mainModule()).module == mainModule();
+    // libc calls malloc for the program, as in strdup. Any other allocator calls it, and mmap, for itself.
+    const bool otherAllocator = allocator != libcModule() && allocator != mainModule();
+    if (otherAllocator)
+        allocatorCode = moduleAt(reinterpret_cast<std::uintptr_t>(realFunctions[k_malloc])).range;
+
+    Redirection redirections[kFunctionCount];
+    std::size_t count = 0;
+    for (unsigned function = 0; function < (otherAllocator ? kFunctionCount : k_free_sized); ++function) {
+        const Definition definition =
+            function < k_free_sized ? realDefinition(function) : findDefinition(kSymbols[function], allocator);
+        // Only direct calls reach a malloc in the executable, so hooking the rest would show half of it.
+        if (!definition.symbol || definition.module == mainModule() ||
+            (function >= k_free_sized && definition.module != allocator))
+            continue;
+        realFunctions[function] = definition.address();
+        redirections[count++] = {definition, definition.address(), hookOf(Function(function))};
     }
+    redirectSymbols({redirections, count});
+    if (otherAllocator || !preloaded())
+        redirectSlots({redirections, count});
+}
+
+protocol::AttachResult start(const Settings& settings, protocol::Origin origin) {
+    installHooks();
     return connect(settings, origin, allocatorCode, hasOwnMalloc);
 }
 
-[[gnu::constructor]] void startIfPreloaded() {
+[[gnu::constructor]] void startOnLoading() {
     const int saved = errno;
     findRealFunctions();
-    // A sanitiser that was started by a program without the agent gets here too; its heap is its own affair.
-    if (const char* settings = std::getenv(protocol::kSettingsVariable);
-        settings && preloaded() && !findDefinition("__sanitizer_set_report_path", mainModule()).symbol)
+    Settings settings;
+    if (!preloaded()) {
+        installHooks(); // Here, because dlopen keeps other threads from loading anything meanwhile.
+    } else if (settings.parse(std::getenv(protocol::kSettingsVariable)) &&
+               findDefinition("clock_gettime", libcModule()).module == libcModule() && // It moved there in 2.17.
+               // A sanitiser that was started by a program without the agent gets here too; its heap is its own affair.
+               !findDefinition("__sanitizer_set_report_path", mainModule()).symbol &&
+               countSeccompFilters() <= settings.mostFilters) {
         start(settings, protocol::Origin::Exec);
+    }
     errno = saved;
 }
 
@@ -76,19 +91,19 @@ void* realFunctions[kFunctionCount] = {nullptr, nullptr, nullptr, nullptr, reint
 static_assert(k_free == 4);
 
 void findRealFunctions() {
-    // Once only: after a redirection, the symbols name our hooks.
-    static std::atomic<bool> found;
-    if (found)
-        return;
+    // Never again for one that was found: after a redirection, its symbol names our hook.
     for (unsigned function = 0; function < k_free_sized; ++function)
-        realFunctions[function] = realDefinition(function).address();
-    found = true;
+        if (!realFunctions[function] || realFunctions[function] == reinterpret_cast<void*>(firstFree))
+            realFunctions[function] = realDefinition(function).address();
 }
 
 } // namespace tidemark::agent
 
-extern "C" [[gnu::visibility("default")]] int tidemark_attach(const char* settings) {
-    return static_cast<int>(tidemark::agent::start(settings, tidemark::protocol::Origin::Attach));
+extern "C" [[gnu::visibility("default")]] int tidemark_attach(const char* text) {
+    using namespace tidemark;
+    agent::Settings settings;
+    return int(settings.parse(text) ? agent::start(settings, protocol::Origin::Attach)
+                                    : protocol::AttachResult::CannotConnect);
 }
 
 /// ASan aborts unless it is the first library. Our exec hooks keep the agent out of such programs, but a static

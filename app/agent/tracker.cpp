@@ -1,12 +1,16 @@
 #include "app/agent/tracker.h"
 
 #include "app/agent/own_memory.h"
-#include "app/agent/python_hooks.h"
+#include "app/agent/python/python_hooks.h"
+#include "app/agent/sandbox.h"
 #include "app/agent/stack_reporter.h"
+#include "app/agent/threads.h"
 #include "app/agent/unwinder.h"
 
 #include <cerrno>
+#include <cstring>
 #include <ctime>
+#include <new>
 #include <pthread.h>
 #include <sys/prctl.h>
 
@@ -26,15 +30,16 @@ constexpr std::uint64_t kQuietBudget = 4096;
 /// Under pressure the interval is doubled up to this many times.
 constexpr unsigned kMostDoublings = 10;
 
-/// In a page that the kernel wipes on fork, so that even a raw clone never writes to its parent's ring.
+/// In a page that the kernel wipes on fork, so that even a raw clone never writes under its parent's number.
 struct Connection {
     RingWriter writer;
     std::atomic<unsigned> doublings;
+    std::atomic<unsigned> threads;
 };
 
 Connection* connection = nullptr;
 std::atomic<std::uint32_t> connectionNumber;
-std::atomic<std::uint32_t> forks;
+Word seed = 0;
 constinit Settings settings{};
 constinit protocol::RingHeader identity{};
 protocol::RingHeader* mappedRing = nullptr;
@@ -62,12 +67,15 @@ public:
     explicit operator bool() const { return m_entered; }
 
 private:
-    static void setUpThread() {
+    [[gnu::noinline]] static void setUpThread() {
         self.connection = connectionNumber;
-        self.id = std::uint32_t(syscall(SYS_gettid));
+        self.id = idOf(pthread_self());
+        self.stacks = {ownStack()};
         self.samples = 0;
-        self.sampler.random = identity.id ^ Word(self.id) << 32;
+        self.sampler.random = seed ^ Word(self.id) << 32;
         self.sampler.draw(settings.interval, protocol::kLargeBlock * settings.interval);
+        if (++connection->threads > 1)
+            connection->writer.allowSleeping();
     }
 
     int m_errno;
@@ -78,19 +86,10 @@ bool send(Record type, std::initializer_list<Word> words) {
     return connection->writer.write(type, self.id, words, Need::Vital);
 }
 
-bool fromAllocator(const void* caller) {
-    const auto address = reinterpret_cast<std::uintptr_t>(caller);
-    return allocatorCode.contains(address) || (stacks.ownCode().contains(address) && !self.forPython);
-}
-
 bool sendWithStack(Record type, const void* address, std::size_t size, Word interval, const void* caller) {
-    // Threads are often named after their first allocations.
-    const std::uint32_t count = ++self.samples;
-    if (std::has_single_bit(count) || count % 4096 == 0) {
-        Word name[2] = {};
-        prctl(PR_GET_NAME, name);
-        send(Record::Thread, {name[0], name[1]});
-    }
+    // A thread may have inherited its name, or been given it where no hook could see.
+    if (const std::uint32_t count = ++self.samples; std::has_single_bit(count) || count % 4096 == 0)
+        send(Record::Thread, {});
     return stacks.send(connection->writer, type, {reinterpret_cast<Word>(address), size, interval}, caller,
                        interval == 0 ? Need::Vital : Need::Optional);
 }
@@ -102,67 +101,75 @@ Word intervalUnderPressure() {
         connection->doublings.store(++doublings, std::memory_order_relaxed);
     else if (fullness < 0.1 && doublings > 0)
         connection->doublings.store(--doublings, std::memory_order_relaxed);
-    return settings.interval << doublings;
+    return (doublings > 0 ? settings.interval : connection->writer.wantedInterval(settings)) << doublings;
+}
+
+/// For a new ring or a forked child, of which the recorder knows no stacks yet, and which must sample differently.
+void startAfresh(Word newSeed) {
+    seed = newSeed * 0xD1342543DE82EF95;
+    stacks.startAfresh();
+    ++connectionNumber;
+    restartPythonSampler(~seed, settings.interval, protocol::kLargeBlock * settings.interval);
+    self.sampler.budget = 0;
 }
 
 bool openRing(Origin origin) {
     timespec now{};
     clock_gettime(CLOCK_MONOTONIC, &now);
     identity.magic = protocol::kMagic;
-    identity.parentId = origin == Origin::Fork ? identity.id : 0;
-    identity.forkNumber = self.forkNumber;
     identity.origin = origin;
     identity.pid = getpid();
-    identity.id = (Word(now.tv_sec) * 1'000'000'000 + now.tv_nsec) * 0xD1342543DE82EF95 + identity.pid;
     prctl(PR_GET_NAME, identity.name);
-    // A sandbox may answer the system calls that make a ring by killing the process.
-    if (!settings.despiteSeccomp && prctl(PR_GET_SECCOMP) != 0)
-        return false;
-    stacks.startAfresh();
-    ++connectionNumber;
+    startAfresh(Word(now.tv_sec) * 1'000'000'000 + now.tv_nsec + identity.pid);
+    connection->threads = 0;
     const bool opened = connection->writer.open(settings, identity);
     mappedRing = opened ? connection->writer.ring() : nullptr;
-    restartPythonSampler(~identity.id, settings.interval, protocol::kLargeBlock * settings.interval);
-    self.sampler.budget = 0;
     return opened;
 }
 
 void beforeFork() {
     const Entry entry;
-    const std::uint32_t number = ++forks;
+    const std::uint32_t number = entry ? mappedRing->forks++ % (protocol::kProcessNumbers - 1) + 1 : 0;
     self.forkNumber = entry && send(Record::Fork, {number}) ? number : 0;
 }
 
 void inForkedChild() {
     const int saved = errno;
-    // If a signal handler forked in the middle of a record, the rest of that record needs somewhere to go.
-    if (mappedRing && self.busy)
+    new (connection) Connection{}; // Not every kernel wipes it.
+    if (self.forkNumber != 0) {
+        stacks.forked();
+        startAfresh(seed + self.forkNumber);
+        connection->writer.join(settings, *mappedRing, self.forkNumber);
+        if (const Entry entry; entry)
+            send(Record::Born, {});
+    } else if (mappedRing && self.busy) {
+        // A signal handler forked in the middle of a record. The rest of it is the parent's to write.
         mapOwnMemory(RingWriter::mappedBytes(settings), mappedRing);
-    else if (mappedRing)
-        unmapOwnMemory(mappedRing, RingWriter::mappedBytes(settings));
-    mappedRing = nullptr;
-    if (self.forkNumber != 0)
-        openRing(Origin::Fork);
+    }
     errno = saved;
 }
 
 } // namespace
 
-AttachResult connect(const char* text, Origin origin, AddressRange allocator, bool hasOwnMalloc) {
+AttachResult connect(const Settings& wanted, Origin origin, AddressRange allocator, bool hasOwnMalloc) {
     if (connection && connection->writer.isOpen()) {
+        if (std::strcmp(wanted.text, settings.text) == 0) // It was forked after its parent was attached.
+            return AttachResult::Connected;
         if (connection->writer.recorderResponds())
             return AttachResult::AlreadyRecording;
         connection->writer.ring()->gaveUp = 1;
     }
-    if (!settings.parse(text))
-        return AttachResult::CannotConnect;
+    settings = wanted;
     if (!connection) {
         void* page = mapOwnMemory(sizeof(Connection));
-        if (!page || madvise(page, sizeof(Connection), MADV_WIPEONFORK) != 0 ||
-            pthread_atfork(beforeFork, nullptr, inForkedChild) != 0)
+        if (!page)
             return AttachResult::CannotConnect;
+        madvise(page, sizeof(Connection), MADV_WIPEONFORK);
         connection = static_cast<Connection*>(page);
-        identity.python = stacks.findPython();
+        if (pthread_atfork(beforeFork, nullptr, inForkedChild) != 0)
+            return AttachResult::CannotConnect;
+        learnThreadLayout();
+        identity.python = stacks.prepare();
         if (identity.python.build == python::Build::Supported)
             hookPythonAllocators(origin == Origin::Attach);
     }
@@ -171,6 +178,11 @@ AttachResult connect(const char* text, Origin origin, AddressRange allocator, bo
     if (origin == Origin::Attach || settings.interval == 0)
         sampledBlocks.reset(settings.interval == 0);
     return openRing(origin) ? AttachResult::Connected : AttachResult::CannotConnect;
+}
+
+bool fromAllocator(const void* caller) {
+    const auto address = reinterpret_cast<std::uintptr_t>(caller);
+    return allocatorCode.contains(address) || (stacks.ownCode().contains(address) && !self.forPython);
 }
 
 bool noteAllocation(void* block, std::size_t size, const void* caller, ByteSampler& sampler) {
@@ -185,6 +197,7 @@ bool noteAllocation(void* block, std::size_t size, const void* caller, ByteSampl
     }
     const Word interval = settings.interval == 0 ? 0 : intervalUnderPressure();
     const auto decision = sampler.decide(size, interval, protocol::kLargeBlock * settings.interval);
+    self.newest = {block, &sampler, sampler.budget};
     if (!decision.sampled || fromAllocator(caller) || !sampledBlocks.insert(block))
         return false;
     const bool sent = sendWithStack(Record::Allocate, block, size, decision.interval, caller);
@@ -203,7 +216,8 @@ void noteFree(void* block) {
     if (!block || !sampledBlocks.erase(block) || !connection || !connection->writer.isOpen())
         return;
     const int saved = errno;
-    send(Record::Free, {reinterpret_cast<Word>(block)});
+    const bool newest = block == self.newest.block && self.newest.sampler->budget == self.newest.budget;
+    send(newest ? Record::FreeNewest : Record::Free, {reinterpret_cast<Word>(block)});
     errno = saved;
 }
 
@@ -235,10 +249,22 @@ void noteUnmap(void* address, std::size_t length, const void* caller) {
         send(Record::Unmap, {reinterpret_cast<Word>(address), length});
 }
 
-void noteExec(bool starting) {
-    // A vfork child shares its parent's memory and ring, and its exec ends none of the parent's blocks.
-    if (Word(getpid()) != identity.pid)
+void noteThreadName(pthread_t thread, const char* name) {
+    Word words[2] = {};
+    std::strncpy(reinterpret_cast<char*>(words), name, sizeof words - 1);
+    if (const Entry entry; entry && idOf(thread) != 0)
+        connection->writer.write(Record::Thread, idOf(thread), words, Need::Vital);
+}
+
+void noteSandbox() {
+    if (settings.mostFilters >= protocol::kAnyFilters)
         return;
+    enterSandbox();
+    if (const Entry entry; entry)
+        send(Record::Sandboxed, {});
+}
+
+void noteExec(bool starting) {
     if (const Entry entry; entry)
         send(Record::Exec, {starting});
 }

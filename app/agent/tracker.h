@@ -6,12 +6,21 @@
 #include "app/agent/modules.h"
 #include "app/agent/ring_writer.h"
 #include "app/agent/sampled_set.h"
+#include "app/agent/unwinder.h"
+
+#include <pthread.h>
 
 namespace tidemark::agent {
 
 struct ThreadState {
     ByteSampler sampler;
-    AddressRange readableStack;
+    KnownStacks stacks;
+    /// The last block that was recorded. Any later allocation takes something off its sampler's budget.
+    struct {
+        const void* block;
+        const ByteSampler* sampler;
+        std::uint64_t budget;
+    } newest;
     std::uint32_t connection; ///< Which ring the sampler was set up for.
     std::uint32_t id;
     std::uint32_t samples;
@@ -26,7 +35,10 @@ extern SampledSet sampledBlocks;
 #pragma GCC visibility pop
 
 /// Calls from `allocator` are its own business, and never recorded.
-protocol::AttachResult connect(const char* text, protocol::Origin origin, AddressRange allocator, bool hasOwnMalloc);
+protocol::AttachResult connect(const Settings& wanted, protocol::Origin origin, AddressRange allocator,
+                               bool hasOwnMalloc);
+
+bool fromAllocator(const void* caller);
 
 /// The thread's budget does not cover `size`. `block` is null if the allocation failed. Returns whether it was
 /// recorded.
@@ -42,6 +54,9 @@ void noteMap(void* address, std::size_t length, const void* caller);
 void noteRemap(void* address, std::size_t length, const void* caller);
 void noteUnmap(void* address, std::size_t length, const void* caller);
 
+void noteThreadName(pthread_t thread, const char* name);
+/// Before a seccomp filter is installed.
+void noteSandbox();
 void noteExec(bool starting);
 void noteModuleUnloaded();
 

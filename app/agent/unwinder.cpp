@@ -1,13 +1,11 @@
 #include "app/agent/unwinder.h"
 
 #include "app/agent/frame_rules.h"
+#include "app/agent/sandbox.h"
 #include "model/protocol/cpu.h"
 
 #include <atomic>
 #include <bit>
-#include <cerrno>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 namespace tidemark::agent {
 namespace {
@@ -46,26 +44,30 @@ FrameRule ruleAt(std::uintptr_t pc) {
     return true;
 }
 
-} // namespace
-
-bool isReadable(std::uintptr_t address) {
-    // The kernel reads the new signal mask before it rejects the invalid request.
-    return syscall(SYS_rt_sigprocmask, -1, address, nullptr, 8) == 0 || errno == EINVAL;
-}
-
-[[gnu::noinline]] std::size_t unwind(std::span<std::uint64_t> frames, AddressRange skipped, AddressRange& readable,
-                                     ForeignStack foreign) {
-    auto [pc, sp, fp] = cpu::here();
-    // Deeper in the same stack, what was known still holds. Elsewhere, as in a coroutine, nothing is known.
+AddressRange& readableAround(std::uintptr_t sp, KnownStacks& stacks) {
+    if (stacks.own.contains(sp))
+        return stacks.own;
+    // Deeper in the same stack, what was known still holds. Elsewhere, nothing is known.
+    AddressRange& readable = stacks.other;
     if (!readable.contains(sp)) {
         AddressRange fresh{sp & ~(kPageSize - 1), (sp | (kPageSize - 1)) + 1};
         const bool sameStack =
             sp < readable.start && readable.start - sp < 64 * kPageSize && extend(fresh, readable.start);
         readable = {fresh.start, sameStack ? readable.end : fresh.end};
     }
+    return readable;
+}
+
+} // namespace
+
+[[gnu::noinline]] std::size_t unwind(std::span<std::uint64_t> frames, AddressRange skipped, KnownStacks& stacks,
+                                     ForeignStack foreign) {
+    auto [pc, sp, fp] = cpu::here();
+    AddressRange& readable = readableAround(sp, stacks);
     const auto wordAt = [](std::uintptr_t address) { return *reinterpret_cast<const std::uintptr_t*>(address); };
     const auto covers = [&](std::uintptr_t from, std::uintptr_t end) {
-        return from >= sp && from < end && from % 8 == 0 && (end <= readable.end || extend(readable, end));
+        return from >= sp && from < end && from % 8 == 0 &&
+               (end <= readable.end || (&readable == &stacks.other && extend(readable, end)));
     };
     std::size_t count = 0;
     AddressRange hidden;
@@ -101,7 +103,7 @@ bool isReadable(std::uintptr_t address) {
         frames[count] = pc;
         count += !skipped.contains(pc);
     }
-    while (next != end && count < frames.size())
+    while (next && next != end && count < frames.size())
         frames[count++] = next++->word;
     return count;
 }

@@ -10,8 +10,8 @@ namespace tidemark::agent {
 
 /// A frame of an interpreted language.
 struct ForeignFrame {
-    std::uint64_t word = 0;
-    std::uintptr_t place = 0; ///< An address within the native frame that runs it; 0 if that is not known.
+    std::uint64_t word;
+    std::uintptr_t place; ///< An address within the native frame that runs it; 0 if that is not known.
 };
 
 struct ForeignStack {
@@ -19,12 +19,15 @@ struct ForeignStack {
     AddressRange interpreter;             ///< Its own frames are left out from the first foreign one on.
 };
 
-/// Return addresses and foreign frames, innermost first, leaving out addresses in `skipped`. `readable` is the
-/// thread's record of how much of its stack is known to be mapped. Returns how many were found.
-std::size_t unwind(std::span<std::uint64_t> frames, AddressRange skipped, AddressRange& readable, ForeignStack foreign);
+/// What a thread knows of the stacks that it runs on.
+struct KnownStacks {
+    AddressRange own;
+    AddressRange other; ///< As much of a coroutine's or a signal handler's as has been found to be mapped.
+};
 
-/// Asks the kernel instead of faulting. It may change errno.
-bool isReadable(std::uintptr_t address);
+/// Return addresses and foreign frames, innermost first, leaving out addresses in `skipped`. Returns how many were
+/// found.
+std::size_t unwind(std::span<std::uint64_t> frames, AddressRange skipped, KnownStacks& stacks, ForeignStack foreign);
 
 /// Call when a module is unloaded, since its addresses may be reused.
 void forgetFrameRules();

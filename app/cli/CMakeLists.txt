@@ -1,2 +1,2 @@
-tidemark_target(tidemark PROGRAM LINKS record analysis formats CLI11::CLI11 nlohmann_json::nlohmann_json)
+tidemark_target(tidemark PROGRAM ROOMS LINKS record analysis formats CLI11::CLI11 nlohmann_json::nlohmann_json)
 install(TARGETS tidemark COMPONENT recorder)

@@ -10,6 +10,7 @@ int attachCommand(const Arguments& arguments);
 int reportCommand(const Arguments& arguments);
 int plotCommand(const Arguments& arguments);
 int groupsCommand(const Arguments& arguments);
+int explainCommand(const Arguments& arguments);
 int compareCommand(const Arguments& arguments);
 int checkCommand(const Arguments& arguments);
 int policyCommand(const Arguments& arguments);

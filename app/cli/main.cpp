@@ -22,6 +22,7 @@ constexpr Command kCommands[] = {
     {"attach", "Record running processes", attachCommand},
     {"report", "Say what the memory did", reportCommand},
     {"groups", "List who holds the memory", groupsCommand},
+    {"explain", "Show one holder in full, with its stacks and source", explainCommand},
     {"plot", "Draw runs as a picture", plotCommand},
     {"compare", "Say what changed between two runs", compareCommand},
     {"check", "Fail if a run is over its memory budget", checkCommand},
@@ -73,7 +74,7 @@ int main(int argc, char** argv) {
         tell(error.what());
         return error.exitStatus();
     } catch (const std::exception& problem) {
-        tell(printable(problem.what()));
+        tell(printable(messageOf(problem)));
         return Error::kFailure;
     }
 }

@@ -1,7 +1,8 @@
 #include "app/cli/moment_options.h"
 
-#include "model/analysis/headline.h"
-#include "model/analysis/heap_profile.h"
+#include "model/analysis/holders/heap_profile.h"
+#include "model/analysis/roles/headline.h"
+#include "model/analysis/roles/phases.h"
 #include "model/core/error.h"
 #include "model/system/process_list.h"
 
@@ -11,8 +12,9 @@ namespace tidemark {
 
 MomentOptions::MomentOptions(Options& options) {
     options.text("--pid", "PID", m_pid, "Only this process");
-    options.text("--at", "T|peak|end|exit", m_at,
-                 "The moment (default: peak); exit is after the program's own clean-up");
+    options.text(
+        "--at", "T|peak|work-end|end|exit", m_at,
+        "The moment (default: peak); work-end is before any shutdown, and exit after the program's own clean-up");
     options.text("--from", "T", m_from, "Start of a range, to see what changed in it");
     options.text("--to", "T", m_to, "End of that range (default: end)");
     options.flag("--surviving", m_surviving, "What was allocated in the range and is still live at the end of the run");
@@ -42,6 +44,8 @@ HeapQuestion MomentOptions::questionFor(const Run& run, std::optional<Metric> me
     const auto moment = [&](const std::string& text, bool mayOvershoot) {
         if (text == "end")
             return end;
+        if (text == "work-end")
+            return std::min(end, workEndOf(run, lanesOf(run, Sensitivity::Normal), process));
         if (text == "exit")
             return ofStacks ? heapExitOf(run, process) : end;
         if (text == "peak") {

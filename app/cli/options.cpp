@@ -7,6 +7,19 @@
 #include <fmt/format.h>
 
 namespace tidemark {
+namespace {
+
+void printHelp(const CLI::Option& option) {
+    constexpr std::size_t kColumn = 30;
+    std::string names = "  " + option.get_name(false, true);
+    if (option.get_items_expected_min() > 0)
+        names += " " + option.get_type_name();
+    if (names.size() + 2 > kColumn)
+        fmt::print("{}\n", std::exchange(names, {}));
+    fmt::print("{:<{}}{}\n", names, kColumn, option.get_description());
+}
+
+} // namespace
 
 Options::Options(const std::string& command, const std::string& usage, const std::string& summary)
     : m_usage(fmt::format("tidemark {} {}", command, usage)),
@@ -26,6 +39,11 @@ void Options::value(const std::string& names, const std::string& placeholder,
 void Options::text(const std::string& names, const std::string& placeholder, std::string& target,
                    const std::string& help) {
     value(names, placeholder, [&target](const std::string& given) { target = given; }, help);
+}
+
+void Options::texts(const std::string& names, const std::string& placeholder, std::vector<std::string>& target,
+                    const std::string& help) {
+    m_app->add_option(names, target, help)->type_name(placeholder)->allow_extra_args(false);
 }
 
 void Options::time(const std::string& names, std::optional<Time>& target, const std::string& help) {
@@ -51,8 +69,11 @@ Arguments Options::parse(const Arguments& arguments, std::size_t fewestWords, st
     try {
         m_app->parse(Arguments(arguments.rbegin(), arguments.rend()));
     } catch (const CLI::CallForHelp&) {
-        const std::string help = m_app->help();
-        fmt::print("Usage: {}\n{}\n\n{}", m_usage, m_app->get_description(), help.substr(help.find("Options:")));
+        // CLI11 lays its own help out differently from one version to the next.
+        fmt::print("Usage: {}\n{}\n\nOptions:\n", m_usage, m_app->get_description());
+        for (const CLI::Option* option : m_app->get_options())
+            if (option->nonpositional() && !option->get_group().empty())
+                printHelp(*option);
         throw HelpShown{};
     } catch (const CLI::ParseError& mistake) {
         reject(printable(mistake.what()));

@@ -25,6 +25,9 @@ public:
     void value(const std::string& names, const std::string& placeholder,
                const std::function<void(const std::string&)>& take, const std::string& help);
     void text(const std::string& names, const std::string& placeholder, std::string& target, const std::string& help);
+    /// One value each time that it is given.
+    void texts(const std::string& names, const std::string& placeholder, std::vector<std::string>& target,
+               const std::string& help);
     void time(const std::string& names, std::optional<Time>& target, const std::string& help);
     /// `--name` or `--name=VALUE`; the next word is never the value. `take` gets an empty text for the first form.
     void flagWithValue(const std::string& name, const std::function<void(const std::string&)>& take,

@@ -3,6 +3,7 @@
 #include "app/cli/window_program.h"
 #include "model/core/error.h"
 #include "model/core/text.h"
+#include "model/store/run_file.h"
 #include "model/system/output_file.h"
 
 namespace tidemark {
@@ -52,7 +53,7 @@ void PictureRequest::requireFree(const Arguments& inputs) const {
     requirePictureName(m_output);
     for (const std::string& input : inputs)
         requireDifferentFiles(input, m_output);
-    requireReplaceable(m_output, m_force ? Overwrite::Yes : Overwrite::No);
+    requireFreeForOutput(m_output, m_force ? Overwrite::Yes : Overwrite::No);
 }
 
 void PictureRequest::draw(Arguments inputs) {
@@ -64,7 +65,12 @@ void PictureRequest::draw(Arguments inputs) {
                  {"sensitivity", reading.sensitivity},
                  {"sizeUnit", import.sizeUnit},
                  {"timeUnit", import.timeUnit},
-                 {"dateOrder", import.dateOrder}});
+                 {"dateOrder", import.dateOrder},
+                 {"own", import.own},
+                 {"columns", import.columns},
+                 {"timeColumn", import.timeColumn}});
+    if (import.every)
+        json["every"] = toSeconds(*import.every);
     if (import.decimalComma)
         json["decimalComma"] = *import.decimalComma;
     if (import.memIncludesChildren)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/cli/options.h"
-#include "model/analysis/policy.h"
+#include "model/analysis/policy/policy.h"
 #include "model/core/error.h"
 #include "model/core/text.h"
 

@@ -9,6 +9,7 @@
 namespace tidemark {
 
 void ReadingOptions::declareImport(Options& options) {
+    options.texts("--own", "GLOB", import.own, "Your own code: source paths or libraries that match; may be repeated");
     const auto takeUnit = [this](const std::string& unit) {
         if (unit.empty() || !std::isalpha(static_cast<unsigned char>(unit[0])))
             throw Error(quote(unit) + " is not a unit", "Use B, KiB, MiB, GiB, MB or GB.");
@@ -19,6 +20,10 @@ void ReadingOptions::declareImport(Options& options) {
             throw Error(quote(order) + " is not an order of dates", "Use dmy or mdy.");
         import.dateOrder = order == "dmy" ? DateOrder::DayFirst : DateOrder::MonthFirst;
     };
+    options.texts("--column", "NAME", import.columns,
+                  "The table's column of memory in use, by name or number; repeat it to add several");
+    options.text("--time-column", "NAME", import.timeColumn, "The table's column of times, by name or number");
+    options.time("--every", import.every, "The time between readings, for a log that has no times");
     options.value("--unit", "UNIT", takeUnit,
                   "Of a table's sizes, where its cells do not say: B, KiB, MiB, GiB, MB or GB");
     options.value(

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/cli/options.h"
-#include "model/analysis/finding.h"
+#include "model/analysis/diagnosis/finding.h"
 #include "model/formats/open_run.h"
 
 namespace tidemark {

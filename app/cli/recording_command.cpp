@@ -3,7 +3,8 @@
 #include "app/cli/policy_options.h"
 #include "app/cli/terminal.h"
 #include "app/cli/window_program.h"
-#include "model/analysis/report.h"
+#include "model/analysis/diagnosis/report.h"
+#include "model/analysis/wording/report_words.h"
 #include "model/core/error.h"
 #include "model/core/text.h"
 #include "model/formats/open_run.h"
@@ -11,6 +12,7 @@
 
 #include <filesystem>
 #include <fmt/format.h>
+#include <malloc.h>
 
 namespace tidemark {
 
@@ -31,12 +33,41 @@ void RecordingCommand::declareRemote(Options& options) {
     options.hide("--served");
 }
 
+void RecordingCommand::declareObjects(Options& options) {
+    CensusOptions& objects = m_settings.objects;
+    const auto taking = [&objects](const char* only) {
+        return [&objects, only](const std::string& interval) {
+            objects.only = objects.looking == Looking::No || objects.only == only ? only : "";
+            objects.looking = Looking::Fully;
+            objects.interval = interval.empty() ? objects.interval : parseTime(interval);
+            objects.budget = interval.empty() ? objects.budget : CensusOptions::kChosenBudget;
+            if (objects.interval < 10ms || objects.interval > 24h)
+                throw Error("the time between counts of objects must be between 10ms and 24h");
+        };
+    };
+    options.flagWithValue("--objects", taking(""),
+                          "Look inside each process's runtime for types, owners and lines; with =T, that often");
+    options.flagWithValue("--python-objects", taking("Python"), "As --objects, in Python processes alone");
+    options.flag("--read-only", m_readOnly,
+                 "With --objects, leave out whatever loads code into the target or pauses it");
+    options.texts("--own", "GLOB", m_settings.sources.own,
+                  "Your own code: source paths or libraries that match; may be repeated");
+    options.flag("--no-source", m_noSource, "Do not store the source around your heaviest lines");
+}
+
 RecordingCommand::RecordingCommand(Options& options, const char* name, const Arguments& arguments)
     : m_remote{.arguments = arguments} {
     m_remote.arguments.insert(m_remote.arguments.begin(), name);
     options.text("-o,--output", "FILE", m_settings.path, "The run file (default: NAME-DATE-TIME.tidemark)");
     options.flag("--force", m_force, "Replace the file if it exists");
     options.time("--interval", m_interval, "Time between readings (default: 0.1 s)");
+    const auto takeLimit = [this](const std::string& size) {
+        m_settings.maxFileSize = parseSize(size);
+        if (m_settings.maxFileSize < kMiB)
+            throw Error("the largest size of the file must be 1MiB or more");
+    };
+    options.value("--max-file-size", "SIZE", takeLimit,
+                  "Past this, thin the oldest data to its lowest and highest values");
     options.flag("--no-pss", m_noPss, "Do not read PSS and USS");
     StackOptions& stacks = m_settings.stackOptions;
     const auto takeMode = [this, &stacks](const std::string& mode) {
@@ -49,18 +80,14 @@ RecordingCommand::RecordingCommand(Options& options, const char* name, const Arg
     const auto takeInterval = [this, &stacks](const std::string& size) {
         m_settings.stacks = true;
         stacks.interval = parseSize(size);
+        stacks.adaptive = false;
         if (stacks.interval < 64 || stacks.interval > 256 * kMiB)
             throw Error("the stack interval must be between 64 bytes and 256MiB",
                         "For every block, use --stacks=exact.");
     };
-    options.value("--stack-interval", "SIZE", takeInterval, "Mean bytes between two sampled blocks (default: 128KiB)");
-    const auto takePace = [this](const std::string& interval) {
-        m_settings.pythonObjects =
-            interval.empty() ? CensusPace() : CensusPace{parseTime(interval), CensusPace::kChosenBudget};
-        if (m_settings.pythonObjects->interval < 10ms || m_settings.pythonObjects->interval > 24h)
-            throw Error("the time between counts of Python objects must be between 10ms and 24h");
-    };
-    options.flagWithValue("--python-objects", takePace, "Count Python objects by type and owner; with =T, that often");
+    options.value("--stack-interval", "SIZE", takeInterval,
+                  "Mean bytes between two sampled blocks (default: 8KiB to 128KiB, as its cost allows)");
+    declareObjects(options);
     options.flag("--despite-seccomp", stacks.despiteSeccomp,
                  "Record stacks of processes that are under a seccomp filter too");
     options.flag("--debuginfod", m_debuginfod, "Fetch missing debug information from the servers in DEBUGINFOD_URLS");
@@ -81,6 +108,9 @@ RecordingResult RecordingCommand::record(std::string_view programName) {
     }
     m_settings.interval = m_interval.value_or(m_settings.interval);
     m_settings.pss = !m_noPss;
+    m_settings.sources.keep = !m_noSource;
+    if (m_readOnly)
+        m_settings.objects.looking = std::min(m_settings.objects.looking, Looking::ReadOnly);
     m_settings.overwrite = m_force ? Overwrite::Yes : Overwrite::No;
     if (m_settings.path.empty())
         m_settings.path = freshRunPath("", programName);
@@ -98,12 +128,15 @@ RecordingResult RecordingCommand::record(std::string_view programName) {
     const RecorderContext context;
     if (m_gui) {
         requireDisplay();
-        requireFreeForRun(m_settings.path, m_settings.overwrite);
+        requireFreeForOutput(m_settings.path, m_settings.overwrite);
         // Started now, before we adopt orphans, so that the window does not become part of the recording.
         launchDetached({windowProgram(), "--await", std::filesystem::absolute(m_settings.path)}, context);
     }
     RecordingResult result =
         remote() ? recordRemotely(m_remote, m_settings, context) : tidemark::record(m_settings, context);
+    if (std::error_code missing;
+        !result.path.empty() && !std::filesystem::equivalent(result.path, m_settings.path, missing))
+        m_settings.path = result.path;
     if (!m_quiet && !result.failure)
         printSummary();
     return result;
@@ -111,14 +144,19 @@ RecordingResult RecordingCommand::record(std::string_view programName) {
 
 void RecordingCommand::printSummary() const try {
     const AsInvokingUser user;
-    const Run run = openRun(m_settings.path);
-    const Report report = analyse(run);
+    constexpr std::int64_t kMostProcesses = 20'000;
+    if (const std::int64_t processes = processCountOf(m_settings.path); processes > kMostProcesses)
+        return tell(fmt::format("recorded {}. For the verdict: tidemark report {}", counted(processes, "process"),
+                                printable(shellWords({&m_settings.path, 1}))));
+    malloc_trim(0); // What the recording's threads have freed is in their own arenas.
+    const Run run = openRun(m_settings.path, {}, {.sparing = true});
+    const Report report = analyse(run, Sensitivity::Normal, stacksOf(run));
     tell(fmt::format("recorded {} for {}; {}", counted(std::ssize(run.processes), "process"),
-                     formatDuration(run.info.duration), describePeak(report)));
-    tell(report.verdict.summary);
+                     formatDuration(run.info.duration), describePeak(run, report)));
+    tell(summaryOf(run, report));
     tell(fmt::format("saved. Open it with: tidemark {}", printable(shellWords({&m_settings.path, 1}))));
-} catch (const Error& error) {
-    tell(error.what()); // The target's exit status matters more than the summary.
+} catch (const std::exception& problem) {
+    tell(messageOf(problem)); // The target's exit status matters more than the summary.
 }
 
 } // namespace tidemark

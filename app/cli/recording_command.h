@@ -3,7 +3,7 @@
 
 #include "app/cli/options.h"
 #include "model/record/recording.h"
-#include "model/record/remote_recording.h"
+#include "model/record/remote/remote_recording.h"
 
 namespace tidemark {
 
@@ -22,12 +22,15 @@ public:
 private:
     void printSummary() const;
 
+    void declareObjects(Options& options);
     void declareRemote(Options& options);
 
     RecordingOptions m_settings;
     RemoteOptions m_remote;
     std::optional<Time> m_interval;
     bool m_noPss = false;
+    bool m_noSource = false;
+    bool m_readOnly = false;
     bool m_force = false;
     bool m_gui = false;
     bool m_quiet = false;

@@ -19,7 +19,7 @@ std::atomic<bool> statusShown = false;
 void print(std::string_view result) {
     if (statusShown.exchange(false))
         std::fputs(kClearLine, stderr);
-    writeAtomically("-", result, Overwrite::Yes);
+    writeToStandardOutput(result);
 }
 
 void tell(std::string_view message) noexcept {

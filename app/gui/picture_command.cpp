@@ -1,9 +1,11 @@
 #include "app/gui/picture_command.h"
 
+#include "model/analysis/wording/report_words.h"
 #include "model/core/error.h"
 #include "model/core/text.h"
-#include "model/formats/report_text.h"
+#include "model/formats/export/report_text.h"
 #include "model/store/heap_tables.h"
+#include "model/store/run_file.h"
 #include "model/system/output_file.h"
 #include "ui/plot/picture.h"
 #include "ui/state/qt_text.h"
@@ -22,10 +24,12 @@ std::string textOf(const QJsonValue& value) {
 
 SceneOptions sceneOptionsOf(const QJsonObject& request) {
     SceneOptions options{.dimension = textOf(request["by"]),
+                         .change = request["change"].toBool(),
                          .sensitivity = Sensitivity(request["sensitivity"].toInt()),
                          .rules = parseGroupRules(textOf(request["rules"])),
                          .lines = request["lines"].toBool(),
-                         .strip = request["strip"].toBool()};
+                         .strip = request["strip"].toBool(),
+                         .activity = request["activity"].toBool()};
     options.metric = metricNamed(textOf(request["metric"]));
     if (request.contains("metric") && !options.metric)
         throw Error(quote(textOf(request["metric"])) + " is not a metric", "See tidemark plot --help.");
@@ -38,6 +42,13 @@ ImportOptions importOptionsOf(const QJsonObject& request) {
     ImportOptions import{.sizeUnit = request["sizeUnit"].toInteger(),
                          .timeUnit = request["timeUnit"].toDouble(),
                          .dateOrder = DateOrder(request["dateOrder"].toInt())};
+    for (const QJsonValue column : request["columns"].toArray())
+        import.columns.push_back(textOf(column));
+    import.timeColumn = textOf(request["timeColumn"]);
+    if (request.contains("every"))
+        import.every = fromSeconds(request["every"].toDouble());
+    for (const QJsonValue glob : request["own"].toArray())
+        import.own.push_back(textOf(glob));
     if (!request["quiet"].toBool())
         import.warn = [](const std::string& message) { fmt::print(stderr, "tidemark: {}\n", message); };
     if (request.contains("decimalComma"))
@@ -63,11 +74,11 @@ Picture flamesOfRun(const QJsonObject& request, const std::string& path, const S
         request.contains("from") || request.contains("to")
             ? HeapQuestion{HeapQuestion::Kind::Changed, rangeWanted(request, heapEndOf(run, ProcessId::Tree))}
             : HeapQuestion{HeapQuestion::Kind::Live, {peak, peak}};
-    return flamePicture(
-        {qs(printable(run.info.command)),
-         qs(describeQuestion(run, question, {}) + " · " + describeRun(run)),
-         {qs(side.report->verdict.summary)}},
-        {std::make_shared<std::vector<CallNode>>(callTreeOf(HeapReader(path).answer(run, question), {}))});
+    return flamePicture({qs(printable(run.info.command)),
+                         qs(describeQuestion(run, question, {}) + " · " + describeRun(run)),
+                         {qs(summaryOf(*side.run, *side.report))}},
+                        {std::make_shared<std::vector<CallNode>>(
+                            callTreeOf(HeapReader(path).answer(run, question), {.own = run.ownCode()}))});
 }
 
 Picture pictureWanted(const QJsonObject& request, const std::vector<std::string>& inputs, Viewport viewport) {
@@ -95,7 +106,7 @@ Picture pictureWanted(const QJsonObject& request, const std::vector<std::string>
     if (request.contains("names")) {
         const auto comparison = std::make_shared<Comparison>(
             compare(sides[0], sides[1], options.dimension.empty() ? nullptr : &dimensionNamed(options.dimension),
-                    request["at"] == "end" ? ComparedAt::End : ComparedAt::Peak, heapAnswersOf(requests, sides)));
+                    comparedAtNamed(request["at"].toString("peak").toStdString()), heapAnswersOf(requests, sides)));
         if (view == "flames" && comparison->flames.empty())
             throw Error("both runs need stacks for a flame graph", kNeedsStacks);
         if (view == "difference" && !comparison->alike)
@@ -110,11 +121,11 @@ Picture pictureWanted(const QJsonObject& request, const std::vector<std::string>
     if (view == "flames")
         return flamesOfRun(request, inputs.front(), sides.front());
     GroupColours colours;
-    const auto& [name, run, report] = sides.front();
-    const auto scene =
-        sides.size() > 1
-            ? comparedScenes(sides, options, alignment, CompareMode::Overlay).scenes.front()
-            : std::make_shared<Scene>(sceneOf(*run, *report, options, groupsShown(*run, *report, options), colours));
+    const auto& [name, run, report, stacks] = sides.front();
+    const auto scene = sides.size() > 1
+                           ? comparedScenes(sides, options, alignment, CompareMode::Overlay).scenes.front()
+                           : std::make_shared<Scene>(
+                                 sceneOf(*run, *report, options, groupsShown(*run, *report, stacks, options), colours));
     viewport.zoom = rangeWanted(request, scene->extent().to);
     return timelinePicture(scene, viewport);
 }
@@ -133,8 +144,8 @@ void drawPicture(const std::string& request, const std::string& output, const st
     if (wanted.contains("size"))
         options.size = {wanted["size"][0].toInt(), wanted["size"][1].toInt()};
     const QByteArray bytes = encodePicture(output, picture, options);
-    writeAtomically(output, {bytes.data(), std::size_t(bytes.size())},
-                    wanted["force"].toBool() ? Overwrite::Yes : Overwrite::No);
+    writeOutput(output, {bytes.data(), std::size_t(bytes.size())},
+                wanted["force"].toBool() ? Overwrite::Yes : Overwrite::No);
 }
 
 } // namespace tidemark

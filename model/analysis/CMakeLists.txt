@@ -1,1 +1,1 @@
-tidemark_target(analysis LINKS core)
+tidemark_target(analysis ROOMS LINKS core)

@@ -16,6 +16,15 @@ public:
         return slot.key ? &slot.value : nullptr;
     }
 
+    std::size_t size() const { return m_size; }
+
+    template <typename Visit>
+    void forEach(Visit visit) const {
+        for (const Slot& slot : m_slots)
+            if (slot.key != 0)
+                visit(slot.key, slot.value);
+    }
+
     /// The value, default-constructed if it is new, and whether it is. Valid until the next change.
     std::pair<T&, bool> emplace(std::uint64_t key) {
         if (2 * m_size >= m_slots.size())

@@ -1,4 +1,4 @@
-// The series that describe a target's surroundings. They belong to the whole tree, except for the address space's.
+// The series that describe a target's surroundings. They belong to the whole tree, except for the last three sizes.
 #pragma once
 
 namespace tidemark::machine {
@@ -21,6 +21,8 @@ inline constexpr const char* kCgroupSwapUsed = "cgroup_swap_used";
 inline constexpr const char* kCgroupSwapLeft = "cgroup_swap_left";
 inline constexpr const char* kAddressLimit = "address_space_limit";
 inline constexpr const char* kAddressUsed = "address_space_used";
+/// The most by which a process's RSS, which the kernel counts loosely on each CPU, differed from its page tables.
+inline constexpr const char* kRssError = "rss_error";
 
 // Counters, from 0 at the start of the run.
 inline constexpr const char* kSwappedIn = "swapped_in";

@@ -7,7 +7,7 @@
 
 namespace tidemark {
 
-enum class Metric { Rss, Pss, Uss, Anonymous, File, SharedMemory, Swap, Virtual, Heap, Mapped };
+enum class Metric { Rss, Pss, Uss, Anonymous, File, SharedMemory, Swap, HugePages, Virtual, Heap, Mapped };
 
 struct MetricInfo {
     Metric metric;
@@ -24,6 +24,7 @@ inline constexpr auto kMetrics = std::to_array<MetricInfo>({
     {Metric::File, "file", "File-backed RSS", "Resident code and mapped files."},
     {Metric::SharedMemory, "shmem", "Shared-memory RSS", "Resident shared memory and tmpfs mappings."},
     {Metric::Swap, "swap", "Swap", "Private memory that the kernel has moved to swap."},
+    {Metric::HugePages, "hugetlb", "Huge pages", "Explicit huge pages, which RSS and PSS leave out."},
     {Metric::Virtual, "virtual", "Virtual size", "All address space, whether touched or not."},
     {Metric::Heap, "heap", "Live heap", "Bytes asked of malloc or new, and not yet freed."},
     {Metric::Mapped, "mapped", "Mapped by the program", "Anonymous memory asked of mmap, whether touched or not."},

@@ -1,5 +1,6 @@
 #include "model/core/run.h"
 
+#include "model/core/objects.h"
 #include "model/core/text.h"
 
 #include <fmt/format.h>
@@ -8,6 +9,12 @@ namespace tidemark {
 
 std::string Process::label() const {
     return pid ? fmt::format("{} ({})", printable(name), *pid) : printable(name);
+}
+
+std::string Process::title() const {
+    std::string_view rest = command;
+    const std::string_view first = takeWord(rest);
+    return first.ends_with(':') || (name.find(' ') != std::string::npos && command.starts_with(name)) ? command : "";
 }
 
 std::string Process::ending() const {
@@ -27,16 +34,48 @@ Process& Run::addProcess() {
     return processes.emplace_back(Process{.id = ProcessId(processes.size() + 1)});
 }
 
+std::string RunInfo::moment(Time time) const {
+    if (axis == Axis::Seconds && duration > 24h && startedAt)
+        return formatWallClock(*startedAt + time, "%b %-d %H:%M");
+    if (axis == Axis::Seconds && duration > 24h)
+        return fmt::format("day {} {:02}:{:02}", time / 24h + 1, time % 24h / 1h, time % 1h / 1min);
+    return formatPosition(time, axis, duration < 30s ? 100ms : 1s);
+}
+
 const Series& Run::seriesOf(Metric metric, ProcessId id) const {
+    return seriesOf(kMetricDimension, infoOf(metric).key, id);
+}
+
+const Series& Run::seriesOf(const char* dimension, const std::string& group, ProcessId id) const {
     static const Series none;
-    const auto found = series.find(SeriesKey::of(metric, id));
+    auto found = series.find({dimension, group, id});
+    if (found == series.end() && dimension != std::string_view(kMetricDimension))
+        found = series.find({std::string(objects::kPythonPrefix) + dimension, group, id});
     return found == series.end() ? none : found->second;
 }
 
+std::vector<std::pair<const SeriesKey&, const Series&>> Run::seriesIn(const std::string& dimension) const {
+    std::vector<std::pair<const SeriesKey&, const Series&>> found;
+    for (const std::string& name : {dimension, std::string(objects::kPythonPrefix) + dimension})
+        for (auto entry = series.lower_bound({name}); entry != series.end() && entry->first.dimension == name; ++entry)
+            found.emplace_back(entry->first, entry->second);
+    return found;
+}
+
 bool Run::has(std::string_view dimension, std::string_view group) const {
-    const auto found = series.lower_bound({std::string(dimension), std::string(group)});
-    return found != series.end() && found->first.dimension == dimension &&
-           (group.empty() || found->first.group == group);
+    return std::ranges::any_of(std::array{std::string_view(), objects::kPythonPrefix}, [&](std::string_view prefix) {
+        const std::string name = std::string(prefix).append(dimension);
+        const auto found = series.lower_bound({name, std::string(group)});
+        return found != series.end() && found->first.dimension == name &&
+               (group.empty() || found->first.group == group);
+    });
+}
+
+std::string Run::runtimeOf(ProcessId id) const {
+    for (const Event& found : events)
+        if (found.kind == event::kRuntime && (found.process == id || id == ProcessId::Tree))
+            return printable(split(found.text, '\n').front());
+    return {};
 }
 
 const char* Run::sinceAttach() const {

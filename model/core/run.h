@@ -7,6 +7,7 @@
 
 #include <map>
 #include <memory>
+#include <ranges>
 #include <string>
 
 namespace tidemark {
@@ -14,6 +15,9 @@ namespace tidemark {
 /// Numbers a run's processes from 1, since PIDs are reused. `Tree` stands for all of them together.
 enum class ProcessId : std::int32_t { Tree = 0 };
 enum class StackId : std::int32_t { None = 0 };
+
+/// Of a fork that lives no longer than this, a run keeps only the totals, unless it does something notable.
+constexpr Time kBriefLife = 1s;
 
 struct Process {
     ProcessId id{};
@@ -36,6 +40,8 @@ struct Process {
 
     /// "gunicorn (4101)".
     std::string label() const;
+    /// What it calls itself in the place of its command line: "postgres: checkpointer". Empty for most.
+    std::string title() const;
     /// "exited with status 0", "killed by SIGKILL", "ended" or "running at the end".
     std::string ending() const;
 };
@@ -59,6 +65,15 @@ inline constexpr const char* kOomKill = "oom_kill";     ///< Text is the kernel'
 inline constexpr const char* kBreach = "breach";        ///< A restart policy fired; text is the rule with its figures.
 inline constexpr const char* kCacheFull = "cache_full"; ///< Text is a Python owner that is an lru_cache.
 inline constexpr const char* kStacksAttached = "stacks_attached"; ///< Stacks cover only what was allocated since.
+inline constexpr const char* kSource = "source";                  ///< See source.h.
+inline constexpr const char* kOwnCode = "own_code";               ///< Text is a glob that --own gave.
+inline constexpr const char* kChain = "chain"; ///< Text is an owner and then what it keeps alive, a link to a line.
+/// Text is the runtime's name and, on a second line, how the file names of its own native code begin.
+inline constexpr const char* kRuntime = "runtime";
+inline constexpr const char* kObjectsAsked = "objects_asked"; ///< The recording was told to look inside objects.
+inline constexpr const char* kThinned = "thinned"; ///< The range was thinned, to keep the file within `bytes`.
+inline constexpr const char* kRecipe = "recipe";   ///< See recipe.h.
+inline constexpr const char* kName = "name";       ///< What the user calls the run. The last one counts.
 } // namespace event
 
 struct Event {
@@ -97,6 +112,10 @@ struct RunInfo {
     Axis axis = Axis::Seconds;
     Time slicedAt{}; ///< Where time 0 lies in the file, for a slice of a run.
 
+    std::string path; ///< As the user gave it, for commands that a report suggests.
+
+    /// A moment, as exactly as a run of this length needs: a date, if it lasts for more than a day.
+    std::string moment(Time time) const;
     bool imported() const { return source != "run" && source != "attach"; }
 };
 
@@ -115,9 +134,15 @@ struct Run {
     Process& addProcess();
     /// Empty when there is none.
     const Series& seriesOf(Metric metric, ProcessId id) const;
+    const Series& seriesOf(const char* dimension, const std::string& group, ProcessId id = ProcessId::Tree) const;
+    /// All series of a dimension, in order of group and then of process; CPython's come last.
+    std::vector<std::pair<const SeriesKey&, const Series&>> seriesIn(const std::string& dimension) const;
     bool has(std::string_view dimension, std::string_view group = {}) const;
     bool has(Metric metric) const { return has(kMetricDimension, infoOf(metric).key); }
     std::vector<std::string> textsOf(std::string_view eventKind) const;
+    std::vector<std::string> ownCode() const { return textsOf(event::kOwnCode); }
+    /// "Java", or empty if no runtime was recognised in the process.
+    std::string runtimeOf(ProcessId id) const;
     /// " since attach" if the agent joined running processes, and so knows nothing of older blocks. Else empty.
     const char* sinceAttach() const;
 };

@@ -161,4 +161,18 @@ Series sumOf(std::span<const Series> parts) {
     return sum;
 }
 
+Series without(const Series& whole, const Series& part) {
+    if (part.peak().value_or(Point{}).value == 0)
+        return whole;
+    Series rest;
+    const Series moments = sumOf(std::array{whole, part});
+    for (const Point& moment : moments.points())
+        if (moment.time >= whole.start() && moment.time <= whole.end())
+            rest.append({moment.time, moment.known()
+                                          ? std::max<Bytes>(0, moment.value - 2 * part.valueAt(moment.time).value_or(0))
+                                          : kUnknown});
+    rest.holdUntil(whole.end());
+    return rest;
+}
+
 } // namespace tidemark

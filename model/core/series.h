@@ -101,5 +101,7 @@ private:
 
 /// The sum at every moment. A part counts from its start to its end, and a gap in a part is a gap in the sum.
 Series sumOf(std::span<const Series> parts);
+/// `whole` less `part`, which may be read less often. Never below 0.
+Series without(const Series& whole, const Series& part);
 
 } // namespace tidemark

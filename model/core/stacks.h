@@ -9,13 +9,16 @@ namespace tidemark {
 
 enum class FrameId : std::int32_t { None = 0 };
 
+/// A runtime puts this before the file names of its own library, where they do not show that by themselves.
+inline constexpr std::string_view kStandardLibrary = "<std>/";
+
 struct SourceFrame {
     std::string function; ///< Demangled, or "module+0x1234" where there is no symbol.
     std::string file;
     int line = 0;
     std::string module;
     bool inlined = false;
-    bool python = false; ///< Then `module` is its package.
+    bool managed = false; ///< Of Python, Java, JavaScript or Go. Then `module` is its package.
 
     auto operator<=>(const SourceFrame&) const = default;
 };

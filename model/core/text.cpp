@@ -40,7 +40,8 @@ std::string escaped(std::string_view bytes, bool controlsToo) {
         const auto lead = std::uint8_t(bytes[0]);
         std::size_t length = sequenceLength(bytes);
         const bool control = lead < 0x20 || lead == 0x7F || (lead == 0xC2 && length && std::uint8_t(bytes[1]) < 0xA0);
-        if (length == 0 || lead == 0 || (control && controlsToo)) {
+        const bool nonCharacter = bytes.starts_with("\xEF\xBF\xBE") || bytes.starts_with("\xEF\xBF\xBF"); // Not in XML.
+        if (length == 0 || lead == 0 || nonCharacter || (control && controlsToo)) {
             text += lead == '\n' ? "\\n" : lead == '\t' ? "\\t" : fmt::format("\\x{:02x}", lead);
             length = 1;
         } else {
@@ -167,8 +168,13 @@ std::string counted(std::int64_t count, std::string_view noun) {
 }
 
 std::string signalName(int signal) {
-    const char* name = sigabbrev_np(signal);
-    return name ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+    // Linux's, from 1. sigabbrev_np needs glibc 2.32.
+    static const auto names =
+        split("HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT "
+              "STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH POLL PWR SYS",
+              ' ');
+    return std::size_t(signal) - 1 < names.size() ? fmt::format("SIG{}", names[signal - 1])
+                                                  : fmt::format("signal {}", signal);
 }
 
 } // namespace tidemark

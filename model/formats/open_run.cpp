@@ -2,29 +2,33 @@
 
 #include "model/core/error.h"
 #include "model/core/text.h"
-#include "model/formats/importers.h"
-#include "model/formats/mprof_import.h"
-#include "model/formats/mprof_lines.h"
+#include "model/formats/import/importers.h"
+#include "model/formats/import/mprof_import.h"
+#include "model/formats/import/mprof_lines.h"
+#include "model/store/heap_tables.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace tidemark {
 namespace {
 
 struct Importer {
-    const char* name;
     bool (*recognises)(std::string_view beginning);
     Run (*read)(LineReader&, const ImportOptions&);
 };
 
 constexpr Importer kImporters[] = {
-    {"heaptrack", isHeaptrack, importHeaptrack},
-    {"massif", isMassif, importMassif},
-    {"cylc", isCylc, importCylc},
-    {"pidstat", isPidstat, importPidstat},
-    {"psrecord", isPsrecord, importPsrecord},
-    {"mprof", mprof::recognises, importMprof},
-    {"any table of times and sizes", isTable, importTable},
+    {isHeaptrack, importHeaptrack},
+    {isMassif, importMassif},
+    {isPrometheusReply, importPrometheusReply},
+    {isCylc, importCylc},
+    {isPidstat, importPidstat},
+    {isPsrecord, importPsrecord},
+    {mprof::recognises, importMprof},
+    {isGcLog, importGcLog},
+    {isJstat, importJstat},
+    {isOwnCsv, importOwnCsv},
 };
 
 } // namespace
@@ -38,36 +42,57 @@ bool isRunFile(const std::string& path) {
     return database;
 }
 
-Run openRun(const std::string& path, const ImportOptions& options, const SeriesChoice& choice) try {
-    if (isRunFile(path))
-        return RunReader(path).refresh(choice);
-    LineReader lines(path, options.progress);
-    // As a table, its groups and the machine's figures would be added up like processes.
-    if (lines.beginning().substr(0, 64).find(",pid,process,dimension,name,bytes") != std::string_view::npos)
-        throw Error(quote(path) + " is Tidemark's CSV export, which is for other tools",
-                    "Open the run that it was made from.");
-    std::vector<const char*> known;
-    for (const Importer& importer : kImporters) {
-        known.push_back(importer.name);
-        if (!importer.recognises(lines.beginning()))
-            continue;
-        Run run = importer.read(lines, options);
-        if (lines.source().damaged()) {
-            const std::string problem =
-                fmt::format("{} is cut short or damaged; only its first {} could be unpacked.", quote(baseName(path)),
-                            counted(std::int64_t(lines.lineNumber()), "line"));
-            options.warn(problem);
-            run.info.complete = false;
-            run.events.push_back({.kind = event::kNotSeen, .text = problem});
-        }
-        return run;
+namespace {
+
+Run readAnyFile(const std::string& path, const ImportOptions& options, const SeriesChoice& choice) try {
+    if (isRunFile(path)) {
+        RunReader reader(path);
+        reader.refresh(choice);
+        return std::move(reader).take();
     }
-    if (lines.source().damaged())
+    LineReader lines(path, options.progress);
+    const auto* importer =
+        std::ranges::find_if(kImporters, [&](const Importer& each) { return each.recognises(lines.beginning()); });
+    std::optional<Run> run;
+    if (importer != std::end(kImporters))
+        run = importer->read(lines, options);
+    else if (lines.beginning().find('\0') == std::string_view::npos)
+        run = importTable(lines, options);
+    if (!run && lines.source().damaged())
         throw Error(quote(path) + " is compressed, and cut short or damaged", "Copy it again.");
-    throw Error(quote(path) + " is not a Tidemark run, nor in a format that can be imported",
-                fmt::format("Tidemark reads its own runs, and the files of {}.", fmt::join(known, ", ")));
+    if (!run)
+        throw Error(quote(path) + " is not a Tidemark run, nor in a format that can be imported",
+                    "If it is a table, say how to read it with --column and --every. importing.md in the manual lists "
+                    "the formats.");
+    run->info.path = path;
+    if (lines.source().damaged()) {
+        const std::string problem =
+            fmt::format("{} is cut short or damaged; only its first {} could be unpacked.", quote(baseName(path)),
+                        counted(std::int64_t(lines.lineNumber()), "line"));
+        options.warn(problem);
+        run->info.complete = false;
+        run->events.push_back({.kind = event::kNotSeen, .text = problem});
+    }
+    return std::move(*run);
 } catch (const std::length_error& limit) {
     throw Error(fmt::format("{} is refused: {}", quote(path), limit.what()), "No real file comes near that limit.");
+}
+
+} // namespace
+
+Run openRun(const std::string& path, const ImportOptions& options, const SeriesChoice& choice) {
+    Run run = readAnyFile(path, options, choice);
+    if (!options.own.empty())
+        std::erase_if(run.events, [](const Event& stored) { return stored.kind == event::kOwnCode; });
+    for (const std::string& glob : options.own)
+        run.events.push_back({.kind = event::kOwnCode, .text = glob});
+    return run;
+}
+
+StackSource stacksOf(const Run& run) {
+    return {[&run, reader = std::make_shared<HeapReader>(run.info.path)](const HeapQuestion& question) {
+        return reader->answer(run, question);
+    }};
 }
 
 } // namespace tidemark

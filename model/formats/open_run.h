@@ -1,7 +1,8 @@
 // Opens any file that Tidemark can read, recognising it by its content.
 #pragma once
 
-#include "model/formats/import.h"
+#include "model/analysis/holders/heap_profile.h"
+#include "model/formats/import/import.h"
 #include "model/store/run_reader.h"
 
 namespace tidemark {
@@ -11,5 +12,8 @@ bool isRunFile(const std::string& path);
 
 /// An imported file has all its series, whatever the choice.
 Run openRun(const std::string& path, const ImportOptions& options = {}, const SeriesChoice& choice = {});
+
+/// Answers questions about the stacks of a run that openRun() gave. `run` must outlive it.
+StackSource stacksOf(const Run& run);
 
 } // namespace tidemark

@@ -36,8 +36,8 @@ Side sideOf(const SideRequest& request, const std::string& name, std::shared_ptr
     if (request.range)
         run = std::make_shared<Run>(sliceOf(*run, *request.range));
     if (request.range || !whole)
-        whole = std::make_shared<Report>(analyse(*run, sensitivity));
-    return {name, std::move(run), std::move(whole)};
+        whole = std::make_shared<Report>(analyse(*run, sensitivity, stacksOf(*run)));
+    return {name, run, std::move(whole), stacksOf(*run)};
 }
 
 std::vector<Side> openSides(std::span<const SideRequest> requests, const ImportOptions& import,

@@ -1,7 +1,7 @@
 // Opens the runs of a comparison.
 #pragma once
 
-#include "model/analysis/comparison.h"
+#include "model/analysis/compare/comparison.h"
 #include "model/formats/open_run.h"
 
 namespace tidemark {

@@ -1,6 +1,6 @@
 #include "model/formats/rules_file.h"
 
-#include "model/formats/line_reader.h"
+#include "model/formats/import/line_reader.h"
 
 #include <filesystem>
 #include <fmt/format.h>

@@ -1,7 +1,7 @@
 // Where the user's group rules are kept.
 #pragma once
 
-#include "model/analysis/group_rules.h"
+#include "model/analysis/holders/group_rules.h"
 
 namespace tidemark {
 

@@ -1,11 +1,10 @@
-// Everything that is specific to x86-64. On another CPU a stack is only its innermost frame, and the agent
+// What the agent needs to know of x86-64. On another CPU a stack is only its innermost frame, and the agent
 // cannot be loaded into a program that is already running; all the rest works.
 #pragma once
 
 #include <cstdint>
 #include <elf.h>
 #include <span>
-#include <sys/user.h>
 
 namespace tidemark::cpu {
 
@@ -15,13 +14,6 @@ struct Registers {
     std::uint64_t fp = 0;
 };
 
-/// A stopped thread's place in a system call. `number` is negative outside one.
-struct SystemCall {
-    std::int64_t number = -1;
-    std::int64_t result = 0;
-    std::uint64_t secondArgument = 0;
-};
-
 #if defined(__x86_64__)
 
 constexpr bool kSupported = true;
@@ -29,8 +21,14 @@ constexpr unsigned kMachine = EM_X86_64;
 // Register numbers in DWARF.
 constexpr unsigned kFramePointer = 6;
 constexpr unsigned kStackPointer = 7;
-constexpr unsigned kVectorRegisterSet = NT_X86_XSTATE;
-constexpr unsigned char kSystemCallInstruction[] = {0x0F, 0x05};
+
+/// glibc's record of a thread is at least this large, and has its id here. The agent checks the latter at start.
+constexpr std::size_t kThreadRecordBytes = 0x800;
+constexpr std::size_t kThreadIdOffset = 0x2D0;
+
+inline void relax() {
+    __builtin_ia32_pause();
+}
 
 constexpr bool holdsAnAddress(unsigned relocationType) {
     return relocationType == R_X86_64_JUMP_SLOT || relocationType == R_X86_64_GLOB_DAT || relocationType == R_X86_64_64;
@@ -42,58 +40,22 @@ constexpr bool holdsAnAddress(unsigned relocationType) {
     return now;
 }
 
-inline Registers placeOf(const user_regs_struct& thread) {
-    return {thread.rip, thread.rsp, thread.rbp};
-}
-
-inline SystemCall systemCallOf(const user_regs_struct& thread) {
-    return {std::int64_t(thread.orig_rax), std::int64_t(thread.rax), thread.rsi};
-}
-
-inline void setSystemCall(user_regs_struct& thread, const SystemCall& call) {
-    thread.orig_rax = call.number;
-    thread.rax = call.result;
-}
-
-/// Sets a thread up to call a function with its stack below `stack`. Returns where its return address belongs.
-inline std::uint64_t prepareCall(user_regs_struct& thread, std::uint64_t function,
-                                 std::span<const std::uint64_t> arguments, std::uint64_t stack) {
-    constexpr std::uint64_t kRedZone = 128;
-    constexpr std::uint64_t kDirectionFlag = 0x400;
-    unsigned long long* const slots[] = {&thread.rdi, &thread.rsi, &thread.rdx, &thread.rcx, &thread.r8, &thread.r9};
-    for (std::size_t i = 0; i < arguments.size(); ++i)
-        *slots[i] = arguments[i];
-    thread.rip = function;
-    thread.rsp = ((stack - kRedZone) & ~std::uint64_t(15)) - 8;
-    thread.eflags &= ~kDirectionFlag;
-    setSystemCall(thread, {}); // Or the kernel would restart an interrupted call at the new address.
-    return thread.rsp;
-}
-
 #else
 
 constexpr bool kSupported = false;
 constexpr unsigned kMachine = EM_NONE;
 constexpr unsigned kFramePointer = 0;
 constexpr unsigned kStackPointer = 1;
-constexpr unsigned kVectorRegisterSet = 0;
-constexpr unsigned char kSystemCallInstruction[] = {0};
 
+constexpr std::size_t kThreadRecordBytes = 0;
+constexpr std::size_t kThreadIdOffset = 0;
+
+inline void relax() {}
 constexpr bool holdsAnAddress(unsigned) {
     return false;
 }
 inline Registers here() {
     return {};
-}
-inline Registers placeOf(const user_regs_struct&) {
-    return {};
-}
-inline SystemCall systemCallOf(const user_regs_struct&) {
-    return {};
-}
-inline void setSystemCall(user_regs_struct&, const SystemCall&) {}
-inline std::uint64_t prepareCall(user_regs_struct&, std::uint64_t, std::span<const std::uint64_t>, std::uint64_t) {
-    return 0;
 }
 
 #endif

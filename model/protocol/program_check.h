@@ -1,19 +1,18 @@
 // Whether the agent can be preloaded into a program. The agent asks between vfork and exec, so nothing here
-// allocates, and system calls are made directly because libc's wrappers are cancellation points.
+// allocates, and system calls are made directly because libc's wrappers are cancellation points. They are only those
+// that the loader is about to make anyway, which any sandbox that lets the program start must allow.
 #pragma once
 
 #include "model/protocol/cpu.h"
 
 #include <cstring>
 #include <fcntl.h>
-#include <string_view>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 namespace tidemark::protocol {
 
-enum class ProgramKind { Hookable, Unreadable, Static, Privileged, OtherArchitecture, OtherLibc, Sanitised };
+enum class ProgramKind { Hookable, Unreadable, Static, OtherArchitecture, OtherLibc, Sanitised };
 
 /// Whether a preload would make the program fail or print a warning. The others merely ignore one.
 constexpr bool preloadHarms(ProgramKind kind) {
@@ -26,9 +25,6 @@ public:
 
     /// Of the program, or of a script's interpreter.
     static ProgramKind kindOf(const char* path, int scriptDepth = 0) {
-        struct stat file{};
-        if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
-            return ProgramKind::Unreadable;
         const ProgramFile program(path);
         char start[256] = {};
         if (program.read(start, sizeof start - 1, 0) < 4)
@@ -38,30 +34,26 @@ public:
             interpreter[std::strcspn(interpreter, " \t\n")] = '\0';
             return kindOf(interpreter, scriptDepth + 1);
         }
-        const ProgramKind kind = program.elfKind();
-        const bool gainsRights =
-            (file.st_mode & S_ISUID && file.st_uid != getuid()) || (file.st_mode & S_ISGID && file.st_gid != getgid());
-        return kind == ProgramKind::Hookable && gainsRights ? ProgramKind::Privileged : kind;
+        return program.elfKind();
     }
 
-    /// Of the program that execvp would run.
-    static ProgramKind kindOnPath(const char* name, const char* searchPath) {
+    /// The program that execvp would run, which may be written to `room`. Empty if there is none.
+    static const char* findOnPath(const char* name, const char* searchPath, std::span<char, kLongestPath> room) {
         if (std::strchr(name, '/'))
-            return kindOf(name);
+            return name;
         const std::size_t nameLength = std::strlen(name);
         for (const char* folder = searchPath ? searchPath : "/bin:/usr/bin";; ++folder) {
             const std::size_t length = std::strcspn(folder, ":");
-            char path[kLongestPath];
-            if (length + nameLength + 2 <= sizeof path) {
-                std::memcpy(path, folder, length);
-                path[length] = '/';
-                std::memcpy(path + length + (length > 0), name, nameLength + 1);
-                if (access(path, X_OK) == 0)
-                    return kindOf(path);
+            if (length + nameLength + 2 <= room.size()) {
+                std::memcpy(room.data(), folder, length);
+                room[length] = '/';
+                std::memcpy(room.data() + length + (length > 0), name, nameLength + 1);
+                if (access(room.data(), X_OK) == 0)
+                    return room.data();
             }
             folder += length;
             if (*folder == '\0')
-                return ProgramKind::Unreadable;
+                return "";
         }
     }
 
@@ -73,7 +65,11 @@ public:
     }
 
 private:
-    explicit ProgramFile(const char* path) : m_file(syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC)) {}
+    /// Opening a pipe or a device could have effects, but those are not executable.
+    explicit ProgramFile(const char* path)
+        : m_file(access(path, X_OK) == 0
+                     ? syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+                     : -1) {}
 
     long read(void* target, std::size_t size, std::uint64_t offset) const {
         return syscall(SYS_pread64, m_file, target, size, offset);
@@ -96,14 +92,23 @@ private:
                 kind = std::strstr(loader, "ld-linux") || std::strstr(loader, "/ld.so") ? ProgramKind::Hookable
                                                                                         : ProgramKind::OtherLibc;
         }
-        for (const Elf64_Phdr& segment : used)
-            if (kind == ProgramKind::Hookable && segment.p_type == PT_DYNAMIC && needsSanitiser(used, segment))
+        for (const Elf64_Phdr& segment : used) {
+            char name[32] = {};
+            if (segment.p_type == PT_DYNAMIC)
+                readName(used, segment, kind == ProgramKind::Static ? DT_SONAME : DT_NEEDED, name);
+            // The loader itself, given a program as its argument, takes a preload like any other.
+            if (kind == ProgramKind::Static && std::strstr(name, "ld-linux"))
+                return ProgramKind::Hookable;
+            // A sanitiser's runtime insists on being the first library, and so the linker names it first.
+            if (kind == ProgramKind::Hookable && (std::strstr(name, "san.so") || std::strstr(name, "libclang_rt.")))
                 return ProgramKind::Sanitised;
+        }
         return kind;
     }
 
-    /// A sanitiser's runtime insists on being the first library, and so the linker names it first.
-    bool needsSanitiser(std::span<const Elf64_Phdr> segments, const Elf64_Phdr& dynamic) const {
+    /// The text of the first dynamic entry with this tag.
+    void readName(std::span<const Elf64_Phdr> segments, const Elf64_Phdr& dynamic, Elf64_Sxword tag,
+                  std::span<char> name) const {
         Elf64_Dyn entries[96] = {};
         read(entries, dynamic.p_filesz < sizeof entries ? dynamic.p_filesz : sizeof entries, dynamic.p_offset);
         std::uint64_t strings = 0;
@@ -112,12 +117,9 @@ private:
                 if (entry.d_tag == DT_STRTAB && segment.p_type == PT_LOAD &&
                     entry.d_un.d_ptr - segment.p_vaddr < segment.p_filesz)
                     strings = entry.d_un.d_ptr - segment.p_vaddr + segment.p_offset;
-        for (const Elf64_Dyn& entry : entries) {
-            char name[32] = {};
-            if (entry.d_tag == DT_NEEDED && read(name, sizeof name - 1, strings + entry.d_un.d_val) > 0)
-                return std::strstr(name, "san.so") || std::string_view(name).starts_with("libclang_rt.");
-        }
-        return false;
+        for (const Elf64_Dyn& entry : entries)
+            if (entry.d_tag == tag && read(name.data(), name.size() - 1, strings + entry.d_un.d_val) > 0)
+                return;
     }
 
     long m_file;

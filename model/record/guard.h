@@ -1,8 +1,8 @@
 // Enforces a restart policy. The guard only decides; the recording signals and launches.
 #pragma once
 
-#include "model/analysis/policy.h"
-#include "model/record/sampler.h"
+#include "model/analysis/policy/policy.h"
+#include "model/record/sampling/sampler.h"
 
 #include <functional>
 

@@ -23,14 +23,24 @@ constexpr std::size_t kMostNotes = 20;
 
 } // namespace
 
-Journal::Journal(const std::string& path, const RunInfo& info, std::unique_ptr<RunSink> sink)
-    : m_writer(std::move(sink)) {
-    if (!m_writer) {
-        const AsInvokingUser user;
-        m_path = std::filesystem::absolute(path);
-        m_writer = std::make_unique<RunWriter>(path, info);
-    }
-    m_thread = std::jthread([this](const std::stop_token& stop) { commitUntilStopped(stop); });
+void Journal::startCommitting() {
+    m_thread = startThread([this](const std::stop_token& stop) { commitUntilStopped(stop); });
+}
+
+std::jthread Journal::startThread(std::function<void(const std::stop_token&)> work) {
+    return std::jthread([this, work = std::move(work)](const std::stop_token& stop) {
+        try {
+            work(stop);
+        } catch (const std::exception&) {
+            failWithCurrentException();
+        }
+    });
+}
+
+void Journal::failWithCurrentException() {
+    const std::scoped_lock lock(m_mutex);
+    if (!m_failure)
+        m_failure = std::current_exception();
 }
 
 SeriesId Journal::announce(SeriesKey key) {
@@ -58,15 +68,18 @@ std::vector<std::string> Journal::takeRequests() {
     return std::exchange(m_requests, {});
 }
 
-std::optional<std::string> Journal::failure() const {
+bool Journal::failed() const {
     const std::scoped_lock lock(m_mutex);
-    return m_failure;
+    return bool(m_failure);
 }
 
-void Journal::fail(const std::string& message) {
-    m_writer.reset();
+std::optional<std::string> Journal::failure() const try {
     const std::scoped_lock lock(m_mutex);
-    m_failure = message;
+    if (m_failure)
+        std::rethrow_exception(m_failure);
+    return {};
+} catch (const std::exception& problem) {
+    return messageOf(problem);
 }
 
 void Journal::commit() {
@@ -81,8 +94,9 @@ void Journal::commit() {
         const auto requests = m_writer->takeRequests();
         const std::scoped_lock lock(m_mutex);
         m_requests.insert(m_requests.end(), requests.begin(), requests.end());
-    } catch (const Error& error) {
-        fail(error.what());
+    } catch (const std::exception&) {
+        m_writer.reset();
+        failWithCurrentException();
     }
 }
 
@@ -96,12 +110,10 @@ void Journal::commitUntilStopped(const std::stop_token& stop) {
         std::unique_lock lock(sleeping);
         woken.wait_for(lock, stop, pause, [] { return false; });
         struct stat file{};
-        if (m_writer && !m_path.empty() && ::stat(m_path.c_str(), &file) != 0 && errno == ENOENT)
-            fail(Error(quote(m_path) + " was deleted or moved while it was being recorded").what());
         // While someone holds a read open the WAL cannot be reused, and each commit adds whole pages to it. Ever rarer
         // commits leave only the data itself to grow. SQLite says when the reader has let go.
         const double overgrown =
-            !m_path.empty() && ::stat((m_path + "-wal").c_str(), &file) == 0 ? double(file.st_size) / kUsualWal : 0;
+            m_writer && ::stat((m_writer->path() + "-wal").c_str(), &file) == 0 ? double(file.st_size) / kUsualWal : 0;
         if (m_writer && overgrown > 1 && ++skipped < std::min(std::pow(overgrown, 8), kMostSkipped) &&
             m_writer->heldUp()) {
             addOnce({.kind = event::kNote,
@@ -113,17 +125,22 @@ void Journal::commitUntilStopped(const std::stop_token& stop) {
     }
 }
 
-void Journal::finish(const std::string& endReason) {
+std::string Journal::finish(const std::string& endReason) {
     m_thread = {};
     const AsInvokingUser user;
     commit();
+    std::string path;
     try {
-        if (m_writer)
-            m_writer->finish(true, endReason);
+        if (m_writer) {
+            m_writer->finish(!failed(), endReason);
+            path = m_writer->path();
+        }
         m_writer.reset();
-    } catch (const Error& error) {
-        fail(error.what());
+    } catch (const std::exception&) {
+        m_writer.reset();
+        failWithCurrentException();
     }
+    return path;
 }
 
 void Track::write(Journal& journal, Point point) const {

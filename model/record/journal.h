@@ -4,6 +4,7 @@
 #include "model/store/run_writer.h"
 
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -13,8 +14,13 @@ namespace tidemark {
 /// Any thread may call it.
 class Journal {
 public:
-    /// Writes to the file at `path`, unless it is given a `sink`.
-    Journal(const std::string& path, const RunInfo& info, std::unique_ptr<RunSink> sink = {});
+    explicit Journal(std::unique_ptr<RunSink> sink) : m_writer(std::move(sink)) {}
+
+    void startCommitting();
+    /// A thread of the recording. If it throws, as when memory runs out, the recording fails and the process lives on.
+    std::jthread startThread(std::function<void(const std::stop_token&)> work);
+    /// Ends the recording, for the reason of the exception that is being handled.
+    void failWithCurrentException();
 
     SeriesId announce(SeriesKey key);
     void add(Event event);
@@ -29,23 +35,23 @@ public:
     }
 
     std::vector<std::string> takeRequests();
-    /// Why writing stopped, if it did. What was committed before is safe.
+    bool failed() const;
+    /// Why the recording stopped, if it did. What was committed before is safe.
     std::optional<std::string> failure() const;
-    void finish(const std::string& endReason);
+    /// Returns where the run is, which may have been renamed.
+    std::string finish(const std::string& endReason);
 
 private:
     void commitUntilStopped(const std::stop_token& stop);
     void commit();
-    void fail(const std::string& message);
 
-    std::string m_path;
     std::unique_ptr<RunSink> m_writer;
     mutable std::mutex m_mutex;
     Changes m_pending;
     std::int32_t m_seriesCount = 0;
     std::map<std::string, std::set<std::string>> m_added;
     std::vector<std::string> m_requests;
-    std::optional<std::string> m_failure;
+    std::exception_ptr m_failure; ///< Keeping it takes no memory, which may be what ran out.
     std::jthread m_thread;
 };
 

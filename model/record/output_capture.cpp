@@ -2,6 +2,7 @@
 
 #include "model/core/error.h"
 #include "model/core/text.h"
+#include "model/system/output_file.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -10,8 +11,12 @@
 
 namespace tidemark {
 
-OutputCapture::OutputCapture(std::string path) : m_path(std::move(path)) {
-    m_file = Descriptor(::open(m_path.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600));
+OutputCapture::OutputCapture(const std::string& runPath) {
+    const AsInvokingUser user;
+    for (int copy = 1; !m_file && (copy == 1 || errno == EEXIST); ++copy) {
+        m_path = copy == 1 ? runPath + ".log" : fmt::format("{}.{}.log", runPath, copy);
+        m_file = Descriptor(::open(m_path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600));
+    }
     if (!m_file)
         throw Error(fmt::format("cannot write {}: {}", quote(m_path), errnoText(errno)),
                     "Choose another place with -o.");

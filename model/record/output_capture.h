@@ -10,7 +10,8 @@ namespace tidemark {
 /// it when the recorder is gone.
 class OutputCapture {
 public:
-    explicit OutputCapture(std::string path);
+    /// The file is `runPath` with ".log" added, and a number if that name is taken.
+    explicit OutputCapture(const std::string& runPath);
 
     const Descriptor& file() const { return m_file; }
     const std::string& path() const { return m_path; }

@@ -1,18 +1,21 @@
 #include "model/record/recording.h"
 
 #include "model/core/error.h"
+#include "model/core/recipe.h"
 #include "model/core/text.h"
 #include "model/record/guard.h"
-#include "model/record/limits_probe.h"
+#include "model/record/heap/stack_recording.h"
 #include "model/record/output_capture.h"
-#include "model/record/report_probe.h"
-#include "model/record/stack_recording.h"
-#include "model/record/wire.h"
+#include "model/record/remote/wire.h"
+#include "model/record/sampling/limits_probe.h"
+#include "model/record/sampling/report_probe.h"
 #include "model/store/run_file.h"
 #include "model/system/process_list.h"
+#include "model/system/signal_witness.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -44,22 +47,45 @@ RunInfo describeRecording(const RecordingOptions& options, const Proc& proc) {
             .live = true};
 }
 
-std::unique_ptr<RunSink> sinkFor(const RecordingOptions& options, const RunInfo& info) {
-    if (!options.served)
-        return {};
+std::vector<std::string> measuringOptions(const RecordingOptions& options) {
+    std::vector<std::string> words;
+    const auto addIf = [&](bool wanted, const std::string& word) {
+        if (wanted)
+            words.push_back(word);
+    };
+    const StackOptions& stacks = options.stackOptions;
+    const CensusOptions& objects = options.objects;
+    words.push_back(fmt::format("--interval={}", toSeconds(options.interval)));
+    addIf(!options.pss, "--no-pss");
+    addIf(options.stacks, stacks.interval == 0 ? "--stacks=exact" : "--stacks");
+    addIf(options.stacks && !stacks.adaptive, fmt::format("--stack-interval={}", stacks.interval));
+    addIf(!options.stacks && !options.command.empty(), "--no-stacks");
+    addIf(objects.looking != Looking::No,
+          (objects.only.empty() ? "--objects" : "--python-objects") +
+              (objects.budget == CensusOptions::kUsualBudget ? "" : fmt::format("={}", toSeconds(objects.interval))));
+    addIf(objects.looking == Looking::ReadOnly, "--read-only");
+    addIf(!options.sources.keep, "--no-source");
+    for (const std::string& glob : options.sources.own)
+        words.push_back("--own=" + glob);
+    return words;
+}
+
+std::unique_ptr<RunSink> sinkFor(const RecordingOptions& options, const RunInfo& info, const Draft* draft) {
+    if (const AsInvokingUser user; draft)
+        return std::make_unique<RunWriter>(draft->path(), info, options.path, options.maxFileSize);
     const auto copy = [](int number) { return Descriptor(fcntl(number, F_DUPFD_CLOEXEC, 3)); };
     return std::make_unique<wire::StreamSink>(copy(options.served->first), copy(options.served->second), info);
 }
 
 class Recording {
 public:
-    Recording(const RecordingOptions& options, const RecorderContext& context)
-        : m_options(options), m_context(context),
-          m_claim(options.served ? nullptr : std::make_unique<OutputClaim>(options.path, options.overwrite)),
-          m_journal(options.path, m_info, sinkFor(options, m_info)),
+    /// Without a `draft`, it records down the connection.
+    Recording(const RecordingOptions& options, const RecorderContext& context, Draft* draft)
+        : m_options(options), m_context(context), m_draft(draft), m_journal(sinkFor(options, m_info, draft)),
           m_sampler(m_journal, m_proc,
                     {options.interval, options.pss, launching(), options.follow,
-                     SweepPacer::kBudget - (options.pythonObjects ? CensusPace::kUsualBudget : 0), options.cgroup}),
+                     SweepPacer::kBudget - (options.objects.looking != Looking::No ? CensusOptions::kUsualBudget : 0),
+                     options.cgroup}),
           m_clock(options.interval) {}
 
     RecordingResult run();
@@ -71,7 +97,9 @@ private:
     StackRecording& stacks();
     void attachStacks();
     void followWithStacks();
+    void start();
     void loop();
+    void finish();
     void handle(const Signal& signal);
     void handle(const std::string& action);
     void reapChildren();
@@ -83,16 +111,18 @@ private:
     const RecorderContext& m_context;
     Proc m_proc;
     RunInfo m_info = describeRecording(m_options, m_proc);
-    std::unique_ptr<OutputClaim> m_claim;
+    Draft* m_draft;
+    std::optional<SignalWitness> m_witness;
     Journal m_journal;
     Sampler m_sampler;
     RunClock m_clock;
     std::mutex m_waiting; ///< Held by whoever may call wait(): this thread, or the one that traces a target.
     bool m_reapingOwed = false;
+    std::optional<StackWriter> m_stackWriter;
     std::optional<StackRecording> m_stacks;
     std::int64_t m_generationWithStacks = -1;
     std::optional<ReportProbe> m_reports;
-    std::optional<PythonProbe> m_python;
+    std::optional<RuntimeProbe> m_runtimes;
     std::optional<LimitsProbe> m_limits;
     std::optional<Guard> m_guard;
     BreachCommand m_onBreach{m_options.onBreach, m_options.path, m_options.tell};
@@ -108,20 +138,22 @@ private:
 
 StackRecording& Recording::stacks() {
     if (!m_stacks)
-        m_stacks.emplace(m_journal, m_sampler, m_clock, m_options.interval, m_options.stackOptions, m_options.tell);
+        m_stacks.emplace(m_journal, m_sampler, *m_stackWriter, m_clock, m_options.interval, m_options.stackOptions,
+                         m_options.tell);
     return *m_stacks;
 }
 
 void Recording::startTarget() {
     auto environment = m_options.targetEnvironment;
+    environment.merge(m_runtimes->prepareLaunch());
     if (m_reports)
         environment[kReportSocketVariable] = m_reports->socketPath();
     if (m_options.stacks)
         environment.merge(stacks().environmentFor(m_options.command.front()));
     if ((m_options.captureOutput || m_options.served) && !m_output)
-        m_output.emplace(m_options.path + ".log");
+        m_output.emplace(m_options.path);
     // The child's high-water mark starts from its time as a copy of us: our own pages, and some of libc.
-    m_sizeBeforeExec = m_proc.status(getpid()).value_or(ProcStatus{}).anonymous + 2 * kMiB;
+    m_sizeBeforeExec = m_proc.status(getpid()).value_or(ProcStatus{}).anonymous.value_or(0) + 2 * kMiB;
     try {
         m_child = launch({m_options.command, environment, m_output ? &m_output->file() : nullptr}, m_context);
     } catch (const Error&) {
@@ -132,6 +164,9 @@ void Recording::startTarget() {
     m_childrenLeft = true;
     if (const auto stat = m_proc.stat(m_child))
         m_sampler.addRoot(*stat);
+    else
+        m_journal.addNotSeen(m_clock.now(), "The command is invisible in /proc, as under the mount option hidepid. "
+                                            "Record as root.");
 }
 
 void Recording::attach() {
@@ -170,18 +205,16 @@ void Recording::reapChildren() {
 }
 
 void Recording::handle(const Signal& signal) {
-    const bool asksToEnd = signal.number != SIGUSR1 && signal.number != SIGUSR2;
     if (signal.number == SIGCHLD) {
         reapChildren();
     } else if (m_child != 0) {
-        // The target decides what a signal means. The terminal's have reached it already, except that only a
-        // session's leader hears of a hang-up.
-        if (!signal.fromTerminal || (signal.number == SIGHUP && getsid(0) == getpid()))
-            kill(m_child, signal.number);
+        // The target decides what a signal means. One that was sent to our group has reached it, if it is still in it.
+        if (!m_witness->alsoGot(signal) || getpgid(m_child) != getpgrp())
+            signal.passTo(m_child);
         m_askedToEnd |= signal.number == SIGINT || signal.number == SIGTERM;
         if (m_guard && (m_askedToEnd || signal.number == SIGQUIT))
             m_guard->standDown();
-    } else if (asksToEnd) {
+    } else if (signal.asksToEnd()) {
         stop("stopped by " + signalName(signal.number));
     }
 }
@@ -192,9 +225,7 @@ void Recording::handle(const std::string& action) {
     } else if (action == request::kStartStacks) {
         attachStacks();
     } else if (action == request::kCountObjects) {
-        if (!m_python)
-            m_python.emplace(m_journal, m_sampler, m_clock, std::nullopt);
-        m_python->countNow();
+        m_runtimes->countNow();
     } else if (action == request::kEndTarget && launching()) {
         m_askedToEnd = true;
         m_sampler.signalAll(SIGTERM);
@@ -242,8 +273,8 @@ void Recording::checkForEnd(Time now) {
         handle(action);
     if (m_reapingOwed)
         reapChildren();
-    if (m_journal.failure())
-        stop("writing failed");
+    if (m_journal.failed())
+        stop("the recorder failed");
     if (m_options.duration && now >= *m_options.duration)
         stop("the duration was reached");
     if (m_guard && !m_endReason)
@@ -278,7 +309,13 @@ void Recording::attachStacks() {
 }
 
 void Recording::loop() {
+    if (m_draft)
+        m_draft->publish();
+    m_journal.startCommitting();
+    if (m_options.policy)
+        m_guard.emplace(m_options.policy, m_options.interval, m_options.grace, launching());
     m_clock.start();
+    m_runtimes->start();
     for (Time due{}; !m_endReason;) {
         Time now = m_clock.now();
         if (now >= due) {
@@ -303,24 +340,31 @@ void Recording::loop() {
     }
 }
 
-RecordingResult Recording::run() {
+void Recording::start() {
+    if (launching())
+        m_witness.emplace();
     try {
         m_reports.emplace(m_journal, m_sampler, m_clock, m_options.interval);
     } catch (const Error& error) {
         m_journal.addNotSeen({}, fmt::format("Marks and reported sizes cannot reach this recording: {}", error.what()));
     }
     m_limits.emplace(m_journal, m_sampler, m_clock, m_options.cgroup, m_options.tell);
+    m_stackWriter.emplace(m_journal, m_options.sources);
+    m_runtimes.emplace(m_journal, m_sampler, *m_stackWriter, m_clock, m_options.objects);
+    for (const std::string& glob : m_options.sources.own)
+        m_journal.add({.kind = event::kOwnCode, .text = glob});
+    m_journal.add({.kind = event::kRecipe,
+                   .text = Recipe{m_draft ? identityOf(m_draft->path()) : "", m_proc.link(getpid(), "cwd"),
+                                  measuringOptions(m_options)}
+                               .text()});
     launching() ? startTarget() : attach();
-    if (m_claim)
-        m_claim->keep();
-    if (m_options.policy)
-        m_guard.emplace(m_options.policy, m_options.interval, m_options.grace, launching());
-    if (m_options.pythonObjects)
-        m_python.emplace(m_journal, m_sampler, m_clock, m_options.pythonObjects);
-    loop();
-    m_python.reset();
+}
+
+void Recording::finish() {
+    m_runtimes.reset();
     m_reports.reset();
     m_stacks.reset();
+    m_stackWriter.reset();
     reapChildren();
     m_sampler.finish();
     m_limits.reset();
@@ -330,7 +374,22 @@ RecordingResult Recording::run() {
             m_journal.edit(
                 [&](Changes& changes) { changes.output += "\n[Later output is in the .log file beside the run.]\n"; });
     }
-    m_journal.finish(*m_endReason);
+}
+
+RecordingResult Recording::run() {
+    start();
+    // From here on there may be a target, which no trouble of ours must leave without its parent.
+    for (const auto step : {&Recording::loop, &Recording::finish}) {
+        try {
+            (this->*step)();
+        } catch (const std::exception&) {
+            m_journal.failWithCurrentException();
+        }
+    }
+    m_result.path = m_journal.finish(m_endReason.value_or("the recorder failed"));
+    if (m_result.targetStatus == 128 + SIGSYS && m_options.stacks)
+        m_options.tell("the command died of SIGSYS, which means that its seccomp filter refused a system call. "
+                       "Recording stacks may be the cause: try --no-stacks.");
     m_result.failure = m_journal.failure();
     if (m_result.failure)
         m_options.tell(*m_result.failure + " The recording has stopped; the target is not affected.");
@@ -346,9 +405,10 @@ RecordingResult Recording::run() {
 } // namespace
 
 RecordingResult record(const RecordingOptions& options, const RecorderContext& context) {
-    if (!options.served)
-        requireFreeForRun(options.path, options.overwrite);
-    return Recording(options, context).run();
+    if (options.served)
+        return Recording(options, context, nullptr).run();
+    Draft draft = draftOutput(options.path, options.overwrite, Draft::kPrivate);
+    return Recording(options, context, &draft).run();
 }
 
 } // namespace tidemark

@@ -1,9 +1,9 @@
 // One recording from start to end: the clock, the sampling loop, signals, and the launched child.
 #pragma once
 
-#include "model/analysis/policy.h"
-#include "model/record/heap_probe.h"
-#include "model/record/python_probe.h"
+#include "model/analysis/policy/policy.h"
+#include "model/record/heap/heap_probe.h"
+#include "model/record/sampling/runtime_probe.h"
 #include "model/system/launch.h"
 #include "model/system/output_file.h"
 
@@ -16,9 +16,11 @@ struct RecordingOptions {
     Time interval = 100ms;
     Overwrite overwrite = Overwrite::No;
     bool pss = true;
-    bool stacks = false; ///< From the start. A viewer can ask for them later.
+    Bytes maxFileSize = 0; ///< 0 for no limit.
+    bool stacks = false;   ///< From the start. A viewer can ask for them later.
     StackOptions stackOptions;
-    std::optional<CensusPace> pythonObjects;
+    CensusOptions objects;
+    SourceOptions sources;
     Policy policy;
     /// A connection's input and output, to record into in place of the file.
     std::optional<std::pair<int, int>> served;
@@ -44,6 +46,7 @@ struct RecordingOptions {
 struct RecordingResult {
     std::optional<int> targetStatus;    ///< As a shell gives it: 128 + signal for a killed target.
     std::optional<std::string> failure; ///< Why writing stopped early. It has been told already.
+    std::string path;                   ///< Where the run is, if it was renamed meanwhile.
 };
 
 /// Throws only if the recording could not start.

@@ -3,9 +3,9 @@
 #include "model/core/text.h"
 #include "model/store/chunk.h"
 #include "model/store/schema.h"
+#include "model/system/live_mark.h"
 #include "model/system/proc.h"
 
-#include <SQLiteCpp/Backup.h>
 #include <filesystem>
 #include <fmt/format.h>
 #include <sqlite3.h>
@@ -25,8 +25,9 @@ std::string uriOf(const std::string& path, const char* query) {
 }
 
 /// A run from a stranger is only data: its schema may run no triggers, views or risky functions.
-SQLite::Database connect(const std::string& uri, int flags) {
+SQLite::Database connect(const std::string& uri, int flags, const char* firstStatement = "") {
     SQLite::Database database(uri, flags | SQLite::OPEN_URI | SQLite::OPEN_NOMUTEX, kBusyTimeoutMs);
+    database.exec(firstStatement);
     sqlite3_db_config(database.getHandle(), SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
     for (const int option :
          {SQLITE_DBCONFIG_TRUSTED_SCHEMA, SQLITE_DBCONFIG_ENABLE_TRIGGER, SQLITE_DBCONFIG_ENABLE_VIEW})
@@ -40,26 +41,15 @@ SQLite::Database connectToRead(const std::string& path) {
         // Where we may write, closing the last connection tidies away the WAL that a killed recorder left.
         return connect(uriOf(path, ""), SQLite::OPEN_READWRITE);
     } catch (const SQLite::Exception& problem) {
-        // A file still marked as WAL cannot be opened in a read-only folder unless declared unchanging.
         if (problem.getErrorCode() != SQLITE_CANTOPEN && problem.getErrorCode() != SQLITE_READONLY)
             throw;
-        return connect(uriOf(path, "?immutable=1"), SQLite::OPEN_READONLY);
     }
-}
-
-/// Migrates the file itself where that is allowed, and a private copy otherwise.
-SQLite::Database upgraded(SQLite::Database database) {
-    try {
-        migrate(database);
-        return database;
-    } catch (const SQLite::Exception& problem) {
-        if (problem.getErrorCode() != SQLITE_READONLY && problem.getErrorCode() != SQLITE_CANTOPEN)
-            throw;
-    }
-    SQLite::Database copy = connect("", SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
-    SQLite::Backup(copy, database).executeStep();
-    migrate(copy);
-    return copy;
+    // In a read-only folder, SQLite cannot make the index of a WAL. One that takes the file for its own, without
+    // locks, keeps that in memory. With no WAL to read, the file has to be declared unchanging.
+    std::error_code missing;
+    if (access((std::filesystem::canonical(path, missing).string() + "-wal").c_str(), R_OK) == 0)
+        return connect(uriOf(path, "?vfs=unix-none"), SQLite::OPEN_READONLY, "PRAGMA locking_mode = EXCLUSIVE");
+    return connect(uriOf(path, "?immutable=1"), SQLite::OPEN_READONLY);
 }
 
 } // namespace
@@ -84,8 +74,6 @@ SQLite::Database openRunFile(const std::string& path, Access access) {
                                 quote(path), writer, format, newest),
                     "Upgrade Tidemark to open it.");
     }
-    if (format < newest)
-        return upgraded(std::move(database));
     return database;
 }
 
@@ -101,7 +89,8 @@ std::string recorderIdentity(const std::string& path, int pid) {
 bool recorderIsRunning(const std::string& path, const std::string& identity) {
     std::string_view rest = identity;
     const auto pid = parseInteger(takeWord(rest));
-    return pid && recorderIdentity(path, static_cast<int>(*pid)) == identity;
+    // The identity serves where the mark cannot be seen, and for a recorder of format 1, which sets none.
+    return pid && (isMarkedAsLive(path) || recorderIdentity(path, static_cast<int>(*pid)) == identity);
 }
 
 void rethrowAbout(const std::string& path, Access access) {
@@ -109,9 +98,13 @@ void rethrowAbout(const std::string& path, Access access) {
         throw;
     } catch (const Error&) {
         throw;
+    } catch (const std::bad_alloc&) {
+        throw;
     } catch (const std::exception& problem) {
         const auto* sql = dynamic_cast<const SQLite::Exception*>(&problem);
         const int code = sql ? sql->getErrorCode() : SQLITE_CORRUPT;
+        if (code == SQLITE_NOMEM)
+            throw std::bad_alloc();
         if (code == SQLITE_FULL)
             throw Error(fmt::format("cannot write {}: the disk is full", quote(path)),
                         "Free some space, or choose another disk.");

@@ -10,7 +10,8 @@ namespace tidemark {
 
 enum class Access { Read, Write };
 
-/// Checks that `path` is a run, and brings an older format up to date. Throws a message that names the cause.
+/// Checks that `path` is a run. Throws a message that names the cause. An older format is used as it is: it may be
+/// read-only, still being written, or shared with someone who has the older release.
 /// Keep the connection only briefly: an open one stops a recorder from folding its WAL into the file.
 SQLite::Database openRunFile(const std::string& path, Access access);
 

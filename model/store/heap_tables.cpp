@@ -1,5 +1,6 @@
 #include "model/store/heap_tables.h"
 
+#include "model/core/runtime_heap.h"
 #include "model/core/text.h"
 #include "model/core/varint.h"
 #include "model/store/changes.h"
@@ -55,7 +56,9 @@ std::vector<Holding> liveAt(SQLite::Database& database, const Run& run, ProcessI
                   "(SELECT max(time_us) FROM heap WHERE process = ?1 AND time_us <= ?2 AND whole), 0)");
     std::vector<Holding> holdings;
     for (const Process& process : run.processes) {
-        if ((only != ProcessId::Tree && process.id != only) || !run.seriesOf(Metric::Heap, process.id).valueAt(time))
+        if ((only != ProcessId::Tree && process.id != only) ||
+            !(run.seriesOf(Metric::Heap, process.id).valueAt(time) ||
+              run.seriesOf(runtime_heap::kDimension, runtime_heap::kSampled, process.id).valueAt(time)))
             continue;
         for (bound(query, process.storedAs.value_or(process.id), time + run.info.slicedAt); query.executeStep();) {
             Row row(query);
@@ -81,7 +84,7 @@ void writeHeapChanges(SQLite::Database& database, NameTable& names, const Change
         executeSql(database, "INSERT INTO thread (name) VALUES (?)", validUtf8(name));
     insertEach(database, "INSERT INTO frame VALUES (NULL,?,?,?,?,?,?)", changes.frames, [&](const SourceFrame& frame) {
         return std::tuple(names.idOf(frame.function), names.idOf(frame.file), frame.line, names.idOf(frame.module),
-                          frame.inlined, frame.python);
+                          frame.inlined, frame.managed);
     });
     insertEach(database, "INSERT INTO stack VALUES (NULL,?,?)", changes.stackNodes,
                [](const StackNode& node) { return std::tuple(node.caller, node.frame); });
@@ -98,6 +101,20 @@ void writeHeapChanges(SQLite::Database& database, NameTable& names, const Change
                    return std::tuple(total.process, total.stack, total.amount.bytes, total.amount.blocks,
                                      total.amount.variance);
                });
+}
+
+void thinHeapBefore(SQLite::Database& database, Time horizon) {
+    // Changes go only where a later whole snapshot makes up for them. Then every other whole one goes, but not the
+    // last.
+    executeSql(database,
+               "DELETE FROM heap WHERE id IN (SELECT id FROM heap JOIN (SELECT process, max(time_us) AS last FROM heap "
+               "WHERE whole AND time_us < ?1 GROUP BY process) USING (process) WHERE NOT whole AND time_us < last)",
+               horizon);
+    executeSql(database,
+               "DELETE FROM heap WHERE id IN (SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY process ORDER "
+               "BY time_us DESC) AS age "
+               "FROM heap WHERE whole AND time_us < ?1) WHERE age > 16 AND age % 2 = 0)",
+               horizon);
 }
 
 void HeapReader::readStacks(SQLite::Database& database) {

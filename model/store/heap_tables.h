@@ -18,6 +18,10 @@ inline constexpr const char* kImportedThread = "all threads";
 /// Belongs inside a transaction.
 void writeHeapChanges(SQLite::Database& database, NameTable& names, const Changes& changes);
 
+/// Drops most snapshots before `horizon`, so that questions about those times get an earlier answer. Belongs inside a
+/// transaction.
+void thinHeapBefore(SQLite::Database& database, Time horizon);
+
 /// Keeps the stack table between questions, and reads only what has been added to it.
 class HeapReader {
 public:

@@ -44,28 +44,64 @@ std::string freshRunPath(const std::string& folder, std::string_view programName
     }
 }
 
-void requireFreeForRun(const std::string& path, Overwrite overwrite) {
+void requireFreeForOutput(const std::string& path, Overwrite overwrite) {
     const AsInvokingUser user;
     requireReplaceable(path, overwrite);
     if (isBeingRecorded(path))
         throw Error(quote(path) + " is being recorded right now", "Stop that recording, or choose another name.");
 }
 
-void saveRun(const std::string& path, const Run& run, Overwrite overwrite) {
-    requireFreeForRun(path, overwrite);
-    OutputClaim claim(path, overwrite);
+Draft draftOutput(const std::string& path, Overwrite overwrite, unsigned mode) {
+    return {path, mode, [=] { requireFreeForOutput(path, overwrite); }};
+}
+
+void writeOutput(const std::string& path, std::string_view bytes, Overwrite overwrite) {
+    streamOutput(path, overwrite, [&](const auto& write) { write(bytes); });
+}
+
+void streamOutput(const std::string& path, Overwrite overwrite,
+                  const std::function<void(const std::function<void(std::string_view)>&)>& produce) {
+    constexpr std::size_t kPiece = 4 << 20; // Each is synced.
+    std::optional<Draft> draft;
+    if (path != "-")
+        draft.emplace(path, Draft::kOrdinary, [=] { requireFreeForOutput(path, overwrite); });
+    std::string waiting;
+    const auto flush = [&] {
+        draft ? draft->write(waiting) : writeToStandardOutput(waiting);
+        waiting.clear();
+    };
+    produce([&](std::string_view piece) {
+        if (waiting.append(piece).size() >= kPiece)
+            flush();
+    });
+    flush();
+    if (draft)
+        draft->publish();
+}
+
+void saveRun(const std::string& path, const Run& run, Overwrite overwrite, const SpooledSeries& spooled) {
+    Draft draft = draftOutput(path, overwrite, Draft::kPrivate);
     RunInfo info = run.info;
     info.live = false;
-    RunWriter writer(path, info);
+    RunWriter writer(draft.path(), info, path);
     Changes changes{.events = run.events, .output = run.output, .duration = info.duration};
     for (const Process& process : run.processes)
         changes.processes[process.id] = {process};
-    for (const auto& [key, series] : run.series) {
-        const auto id = SeriesId(changes.newSeries.size() + 1);
+    constexpr std::size_t kSamplesAtOnce = 1 << 16;
+    std::int32_t seriesCount = 0;
+    const auto addSeries = [&](const SeriesKey& key, const auto& points) {
+        const auto id = SeriesId(++seriesCount);
         changes.newSeries.emplace_back(id, key);
-        for (const Point& point : series.points())
+        for (const Point& point : points) {
             changes.samples.push_back({id, point});
-    }
+            if (changes.samples.size() == kSamplesAtOnce)
+                writer.commit(std::exchange(changes, {.duration = info.duration}));
+        }
+    };
+    for (const auto& [key, series] : run.series)
+        addSeries(key, series.points());
+    for (const auto& [key, points] : spooled)
+        addSeries(key, points.items());
     if (run.heap) {
         changes.stackInterval = info.stackInterval;
         changes.frames = run.heap->stacks->frames;
@@ -76,21 +112,31 @@ void saveRun(const std::string& path, const Run& run, Overwrite overwrite) {
     }
     writer.commit(changes);
     writer.finish(info.complete, info.endReason);
-    claim.keep();
+    draft.publish();
 }
 
 void copyRun(const std::string& source, const std::string& path, Overwrite overwrite) try {
-    requireFreeForRun(path, overwrite);
-    OutputClaim claim(path, overwrite);
+    Draft draft = draftOutput(path, overwrite, Draft::kPrivate);
     SQLite::Database original = openRunFile(source, Access::Read);
-    executeSql(original, "VACUUM INTO ?", std::filesystem::absolute(path).string());
-    claim.keep();
+    executeSql(original, "VACUUM INTO ?", std::filesystem::absolute(draft.path()).string());
+    draft.publish();
 } catch (...) {
     rethrowAbout(path, Access::Write);
 }
 
 void sendRequest(const std::string& path, const std::string& action) {
     changeRunFile(path, "INSERT INTO request (action) VALUES (?)", action);
+}
+
+std::int64_t processCountOf(const std::string& path) try {
+    return openRunFile(path, Access::Read).execAndGet("SELECT count(*) FROM process").getInt64();
+} catch (...) {
+    rethrowAbout(path, Access::Read);
+}
+
+void renameRun(const std::string& path, const std::string& name) {
+    changeRunFile(path, "INSERT INTO event (kind, start_us, end_us, text) VALUES (?, 0, 0, ?)",
+                  std::string(event::kName), validUtf8(name));
 }
 
 void addMark(const std::string& path, Time time, const std::string& text) {

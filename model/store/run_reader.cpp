@@ -1,6 +1,7 @@
 #include "model/store/run_reader.h"
 
 #include "model/core/kinds.h"
+#include "model/core/runtime_heap.h"
 #include "model/store/chunk.h"
 #include "model/store/database.h"
 #include "model/store/series_writer.h"
@@ -9,6 +10,7 @@ namespace tidemark {
 namespace {
 
 constexpr std::size_t kMostOutputShown = 1 << 20;
+constexpr std::size_t kManyProcesses = 500;
 
 void requireSound(bool sound, const char* problem) {
     if (!sound)
@@ -19,25 +21,30 @@ void requireSound(bool sound, const char* problem) {
 
 bool SeriesChoice::includes(const SeriesKey& key) const {
     // Splitting private memory by kind takes the size of the heap's mappings.
-    if (everything || key.dimension == python::kCensuses ||
+    const std::string_view plain = objects::withoutPrefix(key.dimension);
+    if (everything || plain == objects::kCensuses || plain == runtime_heap::kDimension ||
         (key.dimension == "mapping" && key.group == kind::kHeapMapping && dimensions.contains(kind::kDimension)))
         return true;
     const auto metric = key.dimension == kMetricDimension ? metricNamed(key.group) : std::nullopt;
     // Counts come with the sizes that they belong to.
     return metric ? metrics.contains(*metric)
-                  : dimensions.contains(key.dimension.substr(0, key.dimension.rfind("-count")));
+                  : dimensions.contains(key.dimension.substr(0, key.dimension.rfind("-count"))) ||
+                        dimensions.contains(std::string(plain.substr(0, plain.rfind("-count"))));
 }
 
 const Run& RunReader::refresh(const SeriesChoice& choice) try {
     SQLite::Database database = openRunFile(m_path, Access::Read);
     const SQLite::Transaction oneMoment(database);
     readInfo(database);
+    m_run.info.path = m_path;
     readProcesses(database);
     readEvents(database);
     readCatalogue(database, choice);
     readPoints(database);
     for (const Slot& slot : m_slots) {
-        const Process* process = m_run.process(slot.key.process);
+        if (!slot.key)
+            continue;
+        const Process* process = m_run.process(slot.key->process);
         slot.series->holdUntil(process ? process->life.to : m_run.info.duration);
     }
     return m_run;
@@ -139,7 +146,7 @@ void RunReader::readCatalogue(SQLite::Database& database, const SeriesChoice& ch
         return m_names[id - 1];
     };
     for (Slot& slot : m_slots) {
-        if (!slot.wanted && choice.includes(slot.key)) {
+        if (!slot.wanted && slot.key && choice.includes(*slot.key)) {
             slot.wanted = true;
             m_last.chunk = m_last.recent = m_storedPoints = 0; // Its past has to be read too.
         }
@@ -148,7 +155,14 @@ void RunReader::readCatalogue(SQLite::Database& database, const SeriesChoice& ch
         requireSound(row.integer() == std::ssize(m_slots) + 1, "a series is missing");
         const SeriesKey key{name(row.integer()), name(row.integer()), ProcessId(row.integer())};
         requireSound(key.process == ProcessId::Tree || m_run.process(key.process), "a process is missing");
-        m_slots.push_back({key, &m_run.series[key], choice.includes(key)});
+        const Process* process = m_run.process(key.process);
+        if (choice.sparing && m_run.processes.size() > kManyProcesses && process && process->ended &&
+            process->life.length() < kBriefLife && key != SeriesKey::of(Metric::Rss, key.process)) {
+            m_slots.emplace_back();
+            return;
+        }
+        auto& [stored, series] = *m_run.series.try_emplace(key).first;
+        m_slots.push_back({&stored, &series, choice.includes(key)});
     };
     forEachRow(database, "SELECT id, dimension, name, process FROM series WHERE id > ? ORDER BY id", readSeries,
                std::ssize(m_slots));

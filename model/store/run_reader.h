@@ -1,8 +1,9 @@
 // Reads a run file, and keeps up with it while it is being recorded.
 #pragma once
 
+#include "model/core/activity.h"
 #include "model/core/machine.h"
-#include "model/core/python_groups.h"
+#include "model/core/objects.h"
 #include "model/store/changes.h"
 
 #include <functional>
@@ -16,11 +17,22 @@ namespace tidemark {
 
 /// Which series to load. The others appear in the run with no points.
 struct SeriesChoice {
-    std::set<Metric> metrics{Metric::Rss,          Metric::Pss,  Metric::Uss,  Metric::File,
-                             Metric::SharedMemory, Metric::Swap, Metric::Heap, Metric::Mapped};
-    std::set<std::string> dimensions{
-        "site", "kind", "reported", python::kOwners, python::kHoldings, machine::kDimension};
+    std::set<Metric> metrics{Metric::Rss,  Metric::Pss,  Metric::Uss,    Metric::File,      Metric::SharedMemory,
+                             Metric::Swap, Metric::Heap, Metric::Mapped, Metric::Anonymous, Metric::HugePages};
+    std::set<std::string> dimensions{"site",
+                                     "kind",
+                                     "reported",
+                                     objects::kOwners,
+                                     objects::kHoldings,
+                                     objects::kContainers,
+                                     objects::kCapacities,
+                                     objects::kTypes,
+                                     machine::kDimension,
+                                     activity::kDimension,
+                                     "thread"};
     bool everything = false;
+    /// Leaves out all but the RSS of brief processes, where there are thousands of them.
+    bool sparing = false;
 
     bool includes(const SeriesKey& key) const;
     bool operator==(const SeriesChoice&) const = default;
@@ -37,12 +49,15 @@ public:
 
     /// Reads what is new since the last call. Series that were loaded before stay loaded.
     const Run& refresh(const SeriesChoice& choice = {});
+    /// Hands over what has been read, after which this reader is of no use.
+    Run take() && { return std::move(m_run); }
+
     /// The number of points in the file's chunks, loaded or not.
     std::int64_t storedPoints() const { return m_storedPoints; }
 
 private:
     struct Slot {
-        SeriesKey key;
+        const SeriesKey* key = nullptr; ///< Null for one that is left out.
         Series* series = nullptr;
         bool wanted = false;
     };

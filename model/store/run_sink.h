@@ -15,6 +15,8 @@ public:
     virtual std::vector<std::string> takeRequests() = 0;
     /// Whether a reader keeps earlier commits from being tidied away.
     virtual bool heldUp() { return false; }
+    /// Where the run is now; empty if it is not on this machine.
+    virtual std::string path() const { return {}; }
     virtual void finish(bool complete, const std::string& endReason) = 0;
 };
 

@@ -6,9 +6,14 @@
 #include "model/store/heap_tables.h"
 #include "model/store/schema.h"
 #include "model/store/series_writer.h"
+#include "model/system/live_mark.h"
+#include "model/system/output_file.h"
 
+#include <fcntl.h>
 #include <filesystem>
+#include <fmt/format.h>
 #include <sqlite3.h>
+#include <sys/vfs.h>
 #include <thread>
 #include <unistd.h>
 
@@ -17,29 +22,82 @@ namespace {
 
 /// A commit holds at most 64 KiB of output, so a run keeps at most the last 16 MiB.
 constexpr std::int64_t kOutputRowsKept = 256;
+/// Without a WAL, a commit has to wait for every reader, and giving up would end the recording.
+constexpr int kLongestWaitMs = 600'000;
 
 } // namespace
 
 struct RunWriter::State {
-    explicit State(const std::string& file)
-        : path(file), database(std::filesystem::absolute(file).string(), SQLite::OPEN_READWRITE, 10'000) {}
+    State(const std::string& file, std::string shownAs, bool isLive)
+        : path(std::filesystem::weakly_canonical(file)), name(std::move(shownAs)), live(isLive),
+          place(::open(path.c_str(), O_PATH | O_CLOEXEC)), database(path, SQLite::OPEN_READWRITE, kLongestWaitMs) {}
 
+    void shareWithViewers();
+    void followRename();
     void writeProcesses(const Changes& changes);
     void writeEvents(const Changes& changes);
+    void keepSmall(Time duration);
     void leaveWal();
     SQLite::Statement& prepared(const char* sql) { return statements.try_emplace(sql, database, sql).first->second; }
 
     std::string path;
+    std::string name;
+    bool live;
+    Descriptor place; ///< Tells where the file is. Closing any other kind of descriptor would drop SQLite's locks.
+    Descriptor liveMark;
     SQLite::Database database;
     NameTable names{database};
     SeriesWriter series{database, names};
     // What every commit runs is prepared once, as parsing it would cost more than running it.
     std::map<const char*, SQLite::Statement> statements;
+    Bytes maxSize = 0;
+    Bytes thinAt = 0;
     std::int64_t revision = 0;
     std::int64_t lastRequest = 0;
 };
 
-RunWriter::RunWriter(const std::string& path, const RunInfo& info) try : m_state(std::make_unique<State>(path)) {
+void RunWriter::State::shareWithViewers() {
+    struct statfs system{};
+    if (live)
+        liveMark = markAsLive(path);
+    if (live && fstatfs(place.number(), &system) == 0 && !isNetworkFileSystem(system.f_type))
+        database.exec(
+            "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304; PRAGMA wal_autocheckpoint = 256");
+    database.exec("PRAGMA synchronous = NORMAL");
+}
+
+/// SQLite finds a WAL by its database's name. So all of it goes into the file, and a new one starts at the new name.
+void RunWriter::State::followRename() {
+    namespace fs = std::filesystem;
+    const fs::path link = fmt::format("/proc/self/fd/{}", place.number());
+    std::error_code problem;
+    if (fs::equivalent(link, path, problem))
+        return;
+    statements.clear();
+    series.dropStatements();
+    database.setBusyTimeout(1000);
+    int frames = 0;
+    int copied = 0;
+    sqlite3_wal_checkpoint_v2(database.getHandle(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, &frames, &copied);
+    database.setBusyTimeout(kLongestWaitMs);
+    const fs::path moved = fs::read_symlink(link, problem);
+    if (!fs::equivalent(link, moved, problem))
+        throw Error(quote(name) + " was deleted or moved to another file system while it was being recorded");
+    if (copied < frames) // A reader is in the way. The old WAL serves until the next commit.
+        return;
+    database = SQLite::Database(moved.string(), SQLite::OPEN_READWRITE, kLongestWaitMs);
+    if (!fs::exists(path, problem))
+        for (const char* part : {"-wal", "-shm"})
+            fs::remove(path + part, problem);
+    if (!fs::equivalent(name, moved, problem))
+        name = moved;
+    path = moved;
+    shareWithViewers();
+}
+
+RunWriter::RunWriter(const std::string& path, const RunInfo& info, const std::string& name, Bytes maxSize) try
+    : m_state(std::make_unique<State>(path, name.empty() ? path : name, info.live)) {
+    m_state->maxSize = m_state->thinAt = maxSize;
     SQLite::Database& database = m_state->database;
     // The tables go into the file itself before the WAL exists, so that a copy without the WAL is still a run.
     database.exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA synchronous = OFF");
@@ -51,12 +109,15 @@ RunWriter::RunWriter(const std::string& path, const RunInfo& info) try : m_state
                info.startedAt, info.interval,
                info.live ? std::optional(recorderIdentity(path, getpid())) : std::nullopt,
                std::string(infoOf(info.axis).key));
-    if (info.live)
-        database.exec(
-            "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304; PRAGMA wal_autocheckpoint = 256");
-    database.exec("PRAGMA synchronous = NORMAL");
+    // A draft gets its WAL when it gets its name.
+    if (name.empty())
+        m_state->shareWithViewers();
 } catch (...) {
-    rethrowAbout(path, Access::Write);
+    rethrowAbout(name.empty() ? path : name, Access::Write);
+}
+
+std::string RunWriter::path() const {
+    return m_state->path;
 }
 
 RunWriter::~RunWriter() = default;
@@ -84,8 +145,34 @@ void RunWriter::State::writeEvents(const Changes& changes) {
     }
 }
 
+/// Each pass reaches nearer to the present, so the oldest data is thinned most often.
+void RunWriter::State::keepSmall(Time duration) {
+    const auto size = [this] {
+        return database
+            .execAndGet("SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, "
+                        "pragma_freelist_count, pragma_page_size")
+            .getInt64();
+    };
+    if (maxSize == 0 || size() <= thinAt)
+        return;
+    constexpr int kMostPasses = 5;
+    series.fold();
+    Time horizon{};
+    for (int pass = 0; pass < kMostPasses && size() > maxSize / 4 * 3; ++pass) {
+        horizon += (duration - horizon) / 2;
+        series.thinBefore(horizon);
+        thinHeapBefore(database, horizon);
+    }
+    if (horizon > Time::zero())
+        writeEvents({.events = {{.kind = event::kThinned, .when = {{}, horizon}, .bytes = maxSize}}});
+    database.exec("PRAGMA incremental_vacuum");
+    // Processes, events and stacks are kept whole. Where they alone pass the limit, trying at each commit is no use.
+    thinAt = std::max(maxSize, size() / 10 * 11);
+}
+
 void RunWriter::commit(const Changes& changes) try {
     State& state = *m_state;
+    state.followRename();
     SQLite::Transaction transaction(state.database, SQLite::TransactionBehavior::IMMEDIATE);
     ++state.revision;
     state.writeProcesses(changes);
@@ -95,9 +182,10 @@ void RunWriter::commit(const Changes& changes) try {
     bound(state.prepared("UPDATE run SET duration_us = ?, ticks = ?, started_at_us = coalesce(?, started_at_us)"),
           changes.duration, changes.ticks, changes.startedAt)
         .exec();
+    state.keepSmall(changes.duration);
     transaction.commit();
 } catch (...) {
-    rethrowAbout(m_state->path, Access::Write);
+    rethrowAbout(m_state->name, Access::Write);
 }
 
 std::vector<std::string> RunWriter::takeRequests() try {
@@ -110,7 +198,7 @@ std::vector<std::string> RunWriter::takeRequests() try {
     }
     return actions;
 } catch (...) {
-    rethrowAbout(m_state->path, Access::Write);
+    rethrowAbout(m_state->name, Access::Write);
 }
 
 bool RunWriter::heldUp() {
@@ -132,6 +220,7 @@ void RunWriter::State::leaveWal() {
 
 void RunWriter::finish(bool complete, const std::string& endReason) try {
     State& state = *m_state;
+    state.followRename();
     SQLite::Transaction transaction(state.database, SQLite::TransactionBehavior::IMMEDIATE);
     state.series.fold();
     executeSql(state.database, "UPDATE run SET complete = ?, end_reason = ?, recorder = NULL", complete, endReason);
@@ -139,7 +228,7 @@ void RunWriter::finish(bool complete, const std::string& endReason) try {
     transaction.commit();
     state.leaveWal();
 } catch (...) {
-    rethrowAbout(m_state->path, Access::Write);
+    rethrowAbout(m_state->name, Access::Write);
 }
 
 } // namespace tidemark

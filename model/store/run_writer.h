@@ -9,13 +9,16 @@ namespace tidemark {
 
 class RunWriter : public RunSink {
 public:
-    /// `path` is an empty file. With `info.live`, viewers can follow it and a crash keeps every commit.
-    RunWriter(const std::string& path, const RunInfo& info);
+    /// `path` is an empty file. With `info.live`, viewers can follow it and a crash keeps every commit. The file may
+    /// be renamed at any time. Messages call it `name`, if that is given. Past `maxSize`, unless that is
+    /// 0, its oldest data is thinned.
+    RunWriter(const std::string& path, const RunInfo& info, const std::string& name = {}, Bytes maxSize = 0);
     ~RunWriter() override;
 
     void commit(const Changes& changes) override;
     std::vector<std::string> takeRequests() override;
     bool heldUp() override;
+    std::string path() const override;
     /// Leaves a single self-contained file.
     void finish(bool complete, const std::string& endReason) override;
 

@@ -78,10 +78,35 @@ SELECT 'exit', end_us / 1e6, end_us / 1e6, id, pid,
        coalesce('signal ' || signal, 'status ' || exit_code, 'status unknown'), NULL FROM process WHERE ended;
 )sql";
 
+// The tables are those of format 1, so one reader serves both. Counts that are not bytes get a view of their own.
+constexpr const char* kFormat2 = R"sql(
+DROP VIEW samples;
+
+CREATE VIEW points AS
+SELECT s.process AS process_id, p.pid, d.text AS dimension, n.text AS name,
+       x.time_us / 1e6 AS time_s, nullif(x.value, -1) AS value
+FROM (SELECT c.series,
+             c.first_us + c.time_unit * sum(CASE j.type WHEN 'array' THEN json_extract(j.value, '$[0]')
+                                            ELSE c.usual_step END) OVER so_far AS time_us,
+             c.first + c.byte_unit * sum(CASE j.type WHEN 'array' THEN json_extract(j.value, '$[1]')
+                                         ELSE j.value END) OVER so_far AS value
+      FROM chunk c JOIN chunk_steps USING (id), json_each(steps) j
+      WINDOW so_far AS (PARTITION BY c.id ORDER BY j.key)
+      UNION ALL SELECT series, time_us, bytes FROM recent) x
+JOIN series s ON s.id = x.series JOIN name d ON d.id = s.dimension JOIN name n ON n.id = s.name
+LEFT JOIN process p ON p.id = s.process;
+
+CREATE VIEW samples AS
+SELECT process_id, pid, dimension, name, time_s, value AS bytes FROM points WHERE dimension != 'activity';
+
+CREATE VIEW activity AS
+SELECT process_id, pid, name, time_s, value FROM points WHERE dimension = 'activity';
+)sql";
+
 } // namespace
 
 std::span<const char* const> formatSteps() {
-    static constexpr const char* steps[] = {kFormat1};
+    static constexpr const char* steps[] = {kFormat1, kFormat2};
     return steps;
 }
 

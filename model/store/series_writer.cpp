@@ -1,6 +1,7 @@
 #include "model/store/series_writer.h"
 
 #include "model/store/chunk.h"
+#include <map>
 
 namespace tidemark {
 namespace {
@@ -9,6 +10,59 @@ namespace {
 constexpr std::size_t kMostRecentSamples = 32'768;
 /// One summary stands for this many points.
 constexpr std::size_t kChunkSize = 1024;
+constexpr std::size_t kMostOpenChunks = 10'000;
+/// Thinning keeps two of this many points.
+constexpr std::size_t kThinnedStretch = 8;
+
+class ChunkTable {
+public:
+    explicit ChunkTable(SQLite::Database& database)
+        : m_query(database, kChunkQuery), m_dropSummary(database, "DELETE FROM chunk WHERE id = ?"),
+          m_dropSteps(database, "DELETE FROM chunk_steps WHERE id = ?"),
+          m_addSummary(database, "INSERT INTO chunk VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)"),
+          m_addSteps(database, "INSERT INTO chunk_steps VALUES (?, ?)") {}
+
+    std::vector<Point> take(std::int64_t id) {
+        std::vector<Point> points = readChunk(m_query, id);
+        bound(m_dropSummary, id).exec();
+        bound(m_dropSteps, id).exec();
+        return points;
+    }
+
+    void write(std::int64_t id, SeriesId series, std::span<const Point> points) {
+        const Chunk chunk = packChunk(points);
+        // A gap counts as the lowest value, so that it survives in the summary.
+        const auto [lowest, highest] = std::ranges::minmax(points, {}, &Point::value);
+        bound(m_addSummary, id, series, std::ssize(points), chunk.first.time, chunk.first.value, points.back().time,
+              points.back().value, lowest.time, lowest.value, highest.time, highest.value, chunk.timeUnit,
+              chunk.byteUnit, chunk.usualStep)
+            .exec();
+        bound(m_addSteps, id, chunk.steps).exec();
+    }
+
+private:
+    SQLite::Statement m_query;
+    SQLite::Statement m_dropSummary;
+    SQLite::Statement m_dropSteps;
+    SQLite::Statement m_addSummary;
+    SQLite::Statement m_addSteps;
+};
+
+/// The lowest and the highest of each stretch, the two ends, and each gap with the points on either side.
+std::vector<Point> extremesOf(std::span<const Point> points) {
+    std::vector<Point> kept;
+    for (std::size_t first = 0; first < points.size(); first += kThinnedStretch) {
+        const auto stretch = points.subspan(first, std::min(kThinnedStretch, points.size() - first));
+        const Point lowest =
+            std::ranges::min(stretch, {}, [](Point point) { return point.known() ? point.value : INT64_MAX; });
+        const Point highest = std::ranges::max(stretch, {}, &Point::value);
+        for (std::size_t i = first; i < first + stretch.size(); ++i)
+            if (points[i] == lowest || points[i] == highest || i == 0 || i + 1 == points.size() ||
+                !points[i - 1].known() || !points[i].known() || !points[i + 1].known())
+                kept.push_back(points[i]);
+    }
+    return kept;
+}
 
 } // namespace
 
@@ -37,21 +91,38 @@ void SeriesWriter::add(const Changes& changes) {
         bound(*m_insert, ++m_lastRecent, sample.series, sample.point.time, sample.point.value).exec();
 }
 
+void SeriesWriter::thinBefore(Time horizon) {
+    constexpr std::size_t kFewestToThin = 64;
+    std::map<SeriesId, std::vector<std::int64_t>> old;
+    forEachRow(
+        m_database,
+        "SELECT series, id FROM chunk WHERE series IN (SELECT series FROM chunk WHERE last_us < ?1 GROUP BY series "
+        "HAVING total(count) >= ?2) AND last_us < ?1 ORDER BY id",
+        [&](Row row) {
+            const auto series = SeriesId(row.integer());
+            old[series].push_back(row.integer());
+        },
+        horizon, std::int64_t(kFewestToThin));
+    ChunkTable chunks(m_database);
+    for (const auto& [series, ids] : old) {
+        m_openChunks.erase(series);
+        // What is left of several chunks takes the id of the first, since readers go by the order of ids.
+        for (std::size_t next = 0; next < ids.size();) {
+            const std::int64_t id = ids[next];
+            std::vector<Point> points;
+            for (; next < ids.size() && points.size() < kChunkSize * kThinnedStretch / 2; ++next)
+                std::ranges::copy(chunks.take(ids[next]), std::back_inserter(points));
+            chunks.write(id, series, extremesOf(points));
+        }
+    }
+}
+
 void SeriesWriter::fold() {
-    SQLite::Statement query(m_database, kChunkQuery);
-    SQLite::Statement dropSummary(m_database, "DELETE FROM chunk WHERE id = ?");
-    SQLite::Statement dropSteps(m_database, "DELETE FROM chunk_steps WHERE id = ?");
-    SQLite::Statement addSummary(m_database, "INSERT INTO chunk VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)");
-    SQLite::Statement addSteps(m_database, "INSERT INTO chunk_steps VALUES (?, ?)");
+    ChunkTable chunks(m_database);
+    // Series come and go with their processes, and nothing says when one has ended.
+    auto earlier = m_openChunks.size() > kMostOpenChunks ? std::exchange(m_openChunks, {}) : decltype(m_openChunks)();
     const auto write = [&](SeriesId series, std::span<const Point> points) {
-        const Chunk chunk = packChunk(points);
-        // A gap counts as the lowest value, so that it survives in the summary.
-        const auto [lowest, highest] = std::ranges::minmax(points, {}, &Point::value);
-        bound(addSummary, ++m_lastChunk, series, std::ssize(points), chunk.first.time, chunk.first.value,
-              points.back().time, points.back().value, lowest.time, lowest.value, highest.time, highest.value,
-              chunk.timeUnit, chunk.byteUnit, chunk.usualStep)
-            .exec();
-        bound(addSteps, m_lastChunk, chunk.steps).exec();
+        chunks.write(++m_lastChunk, series, points);
         if (points.size() < kChunkSize / 2)
             m_openChunks[series] = m_lastChunk;
     };
@@ -60,11 +131,8 @@ void SeriesWriter::fold() {
     for (auto sample = m_recent.begin(); sample != m_recent.end();) {
         const SeriesId series = sample->series;
         std::vector<Point> points;
-        if (const auto open = m_openChunks.extract(series)) {
-            points = readChunk(query, open.mapped());
-            bound(dropSummary, open.mapped()).exec();
-            bound(dropSteps, open.mapped()).exec();
-        }
+        if (const auto open = (earlier.empty() ? m_openChunks : earlier).extract(series))
+            points = chunks.take(open.mapped());
         for (; sample != m_recent.end() && sample->series == series; ++sample)
             points.push_back(sample->point);
         for (std::size_t done = 0; done < points.size(); done += kChunkSize)

@@ -16,6 +16,10 @@ public:
     void add(const Changes& changes);
     /// Moves the plain rows into chunks.
     void fold();
+    /// Of the chunks that end before `horizon`, keeps about a quarter of the points: lowest, highest and gaps.
+    void thinBefore(Time horizon);
+    /// Before the database is opened again.
+    void dropStatements() { m_insert.reset(); }
 
 private:
     SQLite::Database& m_database;

@@ -1,6 +1,7 @@
 #include "model/symbols/module_symbols.h"
 
 #include "model/core/text.h"
+#include "model/symbols/debug_files.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
@@ -14,6 +15,10 @@
 
 namespace tidemark {
 namespace {
+
+__attribute__((noreturn)) void throwOutOfMemory() {
+    throw std::bad_alloc();
+}
 
 /// Address ranges, each with something attached, searched by address.
 template <typename T>
@@ -68,6 +73,10 @@ void forEachChild(Dwarf_Die& parent, Visit visit) {
         visit(child);
 }
 
+bool isGlibc(std::string_view module) {
+    return module.starts_with("libc.so") || module.starts_with("ld-linux");
+}
+
 /// A damaged file must not recurse without end.
 constexpr int kDeepestNesting = 200;
 
@@ -97,16 +106,20 @@ void findInlined(Dwarf_Die& parent, std::uint64_t address, std::vector<Dwarf_Die
 /// libdw's own lookups scan a whole table or unit for each address, and miss units that clang and rustc wrote.
 class ModuleSymbols::Tables {
 public:
-    Tables(const std::string& path, const Descriptor& file) {
-        static const Dwfl_Callbacks callbacks{dwfl_build_id_find_elf, dwfl_standard_find_debuginfo,
-                                              dwfl_offline_section_address, nullptr};
+    Tables(const std::string& path, const Descriptor& file, const TargetFiles& files, std::uint64_t base)
+        : m_files(files) {
+        static const Dwfl_Callbacks callbacks{dwfl_build_id_find_elf, findDebugInfo, dwfl_offline_section_address,
+                                              nullptr};
         m_session.reset(dwfl_begin(&callbacks));
         Dwfl_Module* module = file ? dwfl_report_elf(m_session.get(), path.c_str(), path.c_str(),
-                                                     fcntl(file.number(), F_DUPFD_CLOEXEC, 3), 0, true)
+                                                     fcntl(file.number(), F_DUPFD_CLOEXEC, 3), base, true)
                                    : nullptr;
         dwfl_report_end(m_session.get(), nullptr, nullptr);
         if (!module)
             return;
+        void** userData = nullptr;
+        dwfl_module_info(module, &userData, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
+        *userData = this;
         for (int i = 1, count = dwfl_module_getsymtab(module); i < count; ++i) {
             GElf_Sym symbol;
             GElf_Addr address = 0;
@@ -115,6 +128,15 @@ public:
                 m_symbols.add(address, address + symbol.st_size, name);
         }
         m_symbols.sort();
+        // Its frames are never a site, and unpacking its lines would take a third of the recorder's memory.
+        if (isGlibc(baseName(path)))
+            return;
+        // If the shared part of the debug information is missing, libdw would look for it itself, anywhere.
+        Dwarf* dwarf = dwfl_module_getdwarf(module, &m_bias);
+        if (dwarf) // Its own handler would exit, and lose the target's status.
+            dwarf_new_oom_handler(dwarf, throwOutOfMemory);
+        if (!dwarf || m_lacksSharedPart)
+            return;
         for (Dwarf_Die* unit = nullptr; (unit = dwfl_module_nextcu(module, unit, &m_bias));)
             m_units.addRangesOf(*unit);
         m_units.sort();
@@ -157,6 +179,31 @@ public:
     }
 
 private:
+    /// libdw asks for the separate file if the module has no DWARF, and then for the part that dwz has split off.
+    static int findDebugInfo(Dwfl_Module* module, void** userData, const char* name, Dwarf_Addr base, const char* file,
+                             const char* link, GElf_Word checksum, char** found) {
+        Tables& tables = *static_cast<Tables*>(*userData);
+        Dwarf_Addr bias = 0;
+        dwfl_module_info(module, nullptr, nullptr, nullptr, &bias, nullptr, nullptr, nullptr);
+        const bool sharedPart = bias != Dwarf_Addr(-1);
+        const void* id = nullptr;
+        const char* sharedName = nullptr;
+        const ssize_t size = sharedPart
+                                 ? dwelf_dwarf_gnu_debugaltlink(dwfl_module_getdwarf(module, &bias), &sharedName, &id)
+                                 : dwelf_elf_gnu_build_id(dwfl_module_getelf(module, &bias), &id);
+        const Descriptor debug = findDebugFile(
+            {name, link ? link : "", size > 0 ? std::string(static_cast<const char*>(id), size) : ""}, tables.m_files);
+        int number = debug ? fcntl(debug.number(), F_DUPFD_CLOEXEC, 3) : -1;
+        if (!debug && std::getenv("DEBUGINFOD_URLS")) // Only with --debuginfod. Without a name, it goes by build id.
+            number = sharedPart
+                         ? dwfl_build_id_find_debuginfo(module, userData, name, base, file, link, checksum, found)
+                         : dwfl_standard_find_debuginfo(module, userData, name, base, nullptr, nullptr, 0, found);
+        tables.m_lacksSharedPart = sharedPart && number < 0;
+        return number;
+    }
+
+    const TargetFiles& m_files;
+    bool m_lacksSharedPart = false;
     std::unique_ptr<Dwfl, void (*)(Dwfl*)> m_session{nullptr, dwfl_end};
     RangeIndex<const char*> m_symbols;
     RangeIndex<Dwarf_Die> m_units;
@@ -174,15 +221,8 @@ std::string demangled(const char* symbol) {
     return readable ? readable.get() : name;
 }
 
-std::string buildIdOf(const Descriptor& file) {
-    elf_version(EV_CURRENT);
-    const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_begin(file.number(), ELF_C_READ, nullptr), elf_end);
-    const void* bytes = nullptr;
-    const ssize_t size = elf ? dwelf_elf_gnu_build_id(elf.get(), &bytes) : 0;
-    return size > 0 ? std::string(static_cast<const char*>(bytes), size) : std::string();
-}
-
-ModuleSymbols::ModuleSymbols(std::string path, Descriptor file) : m_path(std::move(path)), m_file(std::move(file)) {}
+ModuleSymbols::ModuleSymbols(std::string path, Descriptor file, TargetFiles files, std::uint64_t base)
+    : m_path(std::move(path)), m_file(std::move(file)), m_files(std::move(files)), m_base(base) {}
 
 ModuleSymbols::~ModuleSymbols() = default;
 
@@ -191,7 +231,7 @@ const std::vector<SourceFrame>& ModuleSymbols::framesAt(std::uint64_t address) {
     if (!isNew)
         return entry->second;
     if (!m_tables)
-        m_tables = std::make_unique<Tables>(m_path, std::exchange(m_file, {}));
+        m_tables = std::make_unique<Tables>(m_path, std::exchange(m_file, {}), m_files, m_base);
     entry->second = m_tables->framesAt(address);
     for (SourceFrame& frame : entry->second) {
         frame.module = m_path;

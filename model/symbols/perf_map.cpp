@@ -7,16 +7,14 @@
 
 namespace tidemark {
 
-PerfMap::PerfMap(int pid, int innerPid)
-    : m_paths{fmt::format("/proc/{}/root/tmp/perf-{}.map", pid, innerPid), fmt::format("/tmp/perf-{}.map", pid)} {}
-
 void PerfMap::refresh() {
-    for (const std::string& path : m_paths)
-        if (!m_file)
-            m_file = Descriptor::openOrdinaryFile(path);
-    std::string text = m_file.read(64 * kMiB, m_read);
+    constexpr std::size_t kMostRead = 64 * kMiB;
+    if (!m_file)
+        m_file = m_files.open(fmt::format("/tmp/perf-{}.map", m_innerPid));
+    std::string text = m_file.read(kMostRead - m_read, m_read);
+    const bool atLimit = m_read + text.size() == kMostRead;
     text.resize(text.rfind('\n') + 1);
-    m_read += text.size();
+    m_read = atLimit ? kMostRead : m_read + text.size();
     for (std::string_view line : split(text, '\n')) {
         const auto takeHex = [&] {
             const std::string_view word = takeWord(line);

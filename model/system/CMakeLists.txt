@@ -1,1 +1,1 @@
-tidemark_target(system LINKS core Threads::Threads)
+tidemark_target(system ROOMS LINKS core Threads::Threads)

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 namespace tidemark {
@@ -18,12 +17,6 @@ Descriptor::~Descriptor() {
 
 Descriptor Descriptor::openToRead(const std::string& path) {
     return Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-}
-
-Descriptor Descriptor::openOrdinaryFile(const std::string& path) {
-    struct stat file{};
-    const bool ordinary = ::stat(path.c_str(), &file) == 0 && S_ISREG(file.st_mode);
-    return Descriptor(ordinary ? ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1);
 }
 
 std::string Descriptor::read(std::size_t limit, std::size_t offset) const {

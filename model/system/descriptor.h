@@ -21,9 +21,6 @@ public:
     /// Not valid on failure, with errno set.
     static Descriptor openToRead(const std::string& path);
 
-    /// For a path that a target supplied: opening a pipe or a device there could hang, or have effects.
-    static Descriptor openOrdinaryFile(const std::string& path);
-
     explicit operator bool() const { return m_number >= 0; }
     int number() const { return m_number; }
 

@@ -2,11 +2,12 @@
 
 #include "model/core/error.h"
 #include "model/core/text.h"
+#include "model/system/proc.h"
 
 #include <fcntl.h>
 #include <filesystem>
 #include <fmt/format.h>
-#include <spawn.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -34,11 +35,53 @@ std::vector<std::string> environmentWith(const std::map<std::string, std::string
     return entries;
 }
 
+/// Returns the PID once the program has been executed, or -1 with the reason in `failure`. `prepare` runs in the
+/// child, and returns false with errno set if it fails.
+template <typename Prepare>
+int startProgram(const LaunchRequest& request, int& failure, Prepare prepare) {
+    const auto environment = environmentWith(request.environment);
+    const auto argv = pointersTo(request.arguments);
+    const auto envp = pointersTo(environment);
+    // A successful exec closes the pipe; a failed one sends its errno.
+    int ends[2] = {-1, -1};
+    const int pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    const Descriptor reading(ends[0]);
+    Descriptor writing(ends[1]);
+    if (pid < 0)
+        throw Error("cannot start a process: " + errnoText(errno), "Check the limits with ulimit -a.", kRunFailed);
+    if (pid == 0) {
+        if (request.output) {
+            dup2(request.output->number(), STDOUT_FILENO);
+            dup2(request.output->number(), STDERR_FILENO);
+        }
+        if (prepare())
+            execvpe(argv[0], argv.data(), envp.data());
+        failure = errno;
+        writing.write({reinterpret_cast<const char*>(&failure), sizeof failure});
+        _exit(kNotFound);
+    }
+    writing = Descriptor();
+    if (TEMP_FAILURE_RETRY(::read(reading.number(), &failure, sizeof failure)) <= 0)
+        return pid;
+    waitpid(pid, nullptr, 0);
+    return -1;
+}
+
 } // namespace
+
+void Signal::passTo(int pid) const {
+    if (value)
+        sigqueue(pid, number, {.sival_ptr = reinterpret_cast<void*>(*value)});
+    else
+        kill(pid, number);
+}
 
 RecorderContext::RecorderContext() {
     sigemptyset(&m_awaited);
-    for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD})
+    for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD, SIGALRM, SIGVTALRM, SIGPROF,
+                             SIGWINCH, SIGURG, SIGIO, SIGPWR, SIGSTKFLT, SIGABRT})
+        sigaddset(&m_awaited, number);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; ++number)
         sigaddset(&m_awaited, number);
     // A closed pipe or a file-size limit must come back as an error, not end the recorder.
     sigset_t blocked = m_awaited;
@@ -64,7 +107,8 @@ std::optional<Signal> RecorderContext::wait(Time timeout) const {
     siginfo_t info{};
     if (sigtimedwait(&m_awaited, &info, &limit) < 0)
         return {};
-    return Signal{info.si_signo, info.si_code == SI_KERNEL};
+    return Signal{info.si_signo, info.si_pid, info.si_code == SI_KERNEL,
+                  info.si_code == SI_QUEUE ? std::optional(std::intptr_t(info.si_ptr)) : std::nullopt};
 }
 
 void RecorderContext::restoreInChild() const {
@@ -74,39 +118,19 @@ void RecorderContext::restoreInChild() const {
 }
 
 int launch(const LaunchRequest& request, const RecorderContext& context) {
-    const auto environment = environmentWith(request.environment);
-    const auto argv = pointersTo(request.arguments);
-    const auto envp = pointersTo(environment);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-
-    // A successful exec closes the pipe; a failed one sends its errno.
-    int ends[2] = {-1, -1};
-    const int pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
-    const Descriptor reading(ends[0]);
-    Descriptor writing(ends[1]);
-    if (pid < 0)
-        throw Error("cannot start a process: " + errnoText(errno), "Check the limits with ulimit -a.", kRunFailed);
     int failure = 0;
-    if (pid == 0) {
-        if (request.output) {
-            dup2(request.output->number(), STDOUT_FILENO);
-            dup2(request.output->number(), STDERR_FILENO);
-        }
+    const int pid = startProgram(request, failure, [&] {
         if (request.filterInput) {
             dup2(request.filterInput->number(), STDIN_FILENO);
             dup2(request.filterOutput->number(), STDOUT_FILENO);
             signal(SIGINT, SIG_IGN);
         }
         context.restoreInChild();
-        execvpe(argv[0], argv.data(), envp.data());
-        failure = errno;
-        writing.write({reinterpret_cast<const char*>(&failure), sizeof failure});
-        _exit(kNotFound);
-    }
-    writing = Descriptor();
-    if (TEMP_FAILURE_RETRY(::read(reading.number(), &failure, sizeof failure)) <= 0)
+        return true;
+    });
+    if (pid > 0)
         return pid;
-    waitpid(pid, nullptr, 0);
     const std::string program = quote(request.arguments.front());
     if (failure == ENOENT)
         throw Error(program + ": command not found", "Check its spelling, PATH, and a script's #! line.", kNotFound);
@@ -134,29 +158,22 @@ void launchDetached(const std::vector<std::string>& arguments, const RecorderCon
 }
 
 int launchInBackground(const LaunchRequest& request, const std::string& folder) {
-    const auto environment = environmentWith(request.environment);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    sigset_t everything;
-    sigfillset(&everything);
-    posix_spawnattr_setsigdefault(&attributes, &everything);
-    sigemptyset(&everything);
-    posix_spawnattr_setsigmask(&attributes, &everything);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, request.output->number(), STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, request.output->number(), STDERR_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    if (!folder.empty())
-        posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-    int pid = 0;
-    const int failure = posix_spawnp(&pid, request.arguments.front().c_str(), &actions, &attributes,
-                                     pointersTo(request.arguments).data(), pointersTo(environment).data());
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    if (failure != 0)
+    const auto descriptors = Proc().descriptors(getpid());
+    int failure = 0;
+    const int pid = startProgram(request, failure, [&] {
+        setsid();
+        for (int number = 1; number < NSIG; ++number)
+            signal(number, SIG_DFL);
+        sigset_t none;
+        sigemptyset(&none);
+        sigprocmask(SIG_SETMASK, &none, nullptr);
+        dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+        for (const ProcEntry& open : descriptors)
+            if (open.pid > STDERR_FILENO)
+                fcntl(open.pid, F_SETFD, FD_CLOEXEC);
+        return folder.empty() || chdir(folder.c_str()) == 0;
+    });
+    if (pid < 0)
         throw Error(fmt::format("cannot start {}{}: {}", quote(request.arguments.front()),
                                 folder.empty() ? "" : " in " + quote(folder), errnoText(failure)));
     return pid;
@@ -168,7 +185,11 @@ void execute(const std::vector<std::string>& arguments) {
 }
 
 std::string besideThisProgram(const std::string& relativePath) {
-    return (std::filesystem::read_symlink("/proc/self/exe").parent_path() / relativePath).lexically_normal();
+    // If the loader was started with this program as its argument, the kernel knows only of the loader.
+    static const std::filesystem::path program = getauxval(AT_BASE) == 0
+                                                     ? std::filesystem::weakly_canonical(program_invocation_name)
+                                                     : std::filesystem::read_symlink("/proc/self/exe");
+    return (program.parent_path() / relativePath).lexically_normal();
 }
 
 } // namespace tidemark

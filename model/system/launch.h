@@ -18,7 +18,15 @@ constexpr int kNotFound = 127;
 
 struct Signal {
     int number = 0;
-    bool fromTerminal = false; ///< Then the whole foreground group got it, the target included.
+    int sender = 0;
+    bool fromTerminal = false;
+    std::optional<std::intptr_t> value; ///< What sigqueue attached to it.
+
+    /// Where there is no target to decide what it means, only these end a recording.
+    bool asksToEnd() const { return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT; }
+    /// Sends it on, with its value.
+    void passTo(int pid) const;
+    bool operator==(const Signal&) const = default;
 };
 
 /// Changes this process to suit a recorder (signals read in turn, many open files), and remembers how it

@@ -14,6 +14,7 @@ constexpr Bytes kLargeBlock = 8 * kMiB;
 /// glibc aligns each thread's arena so.
 constexpr Bytes kArenaAlignment = 64 * kMiB;
 constexpr Bytes kLargestStackGuard = 64 * kKiB;
+constexpr Bytes kLargestAgentData = 2 * kMiB;
 
 struct Area {
     std::int64_t start = 0;
@@ -24,7 +25,12 @@ struct Area {
     Bytes pss = 0;
     Bytes owned = 0;
     Bytes anonymous = 0;
+    Bytes lazilyFreed = 0;
     Bytes swap = 0;
+    Bytes hugePages = 0;
+    std::string_view inode;
+    std::string_view flags;
+    bool holdsStacks = false;
 };
 
 std::vector<Area> areasOf(std::string_view smaps) {
@@ -38,8 +44,9 @@ std::vector<Area> areasOf(std::string_view smaps) {
             while (!areas.empty() && start > 0 && areas.back().end > start)
                 areas.pop_back();
             areas.push_back({start, parseInteger(key.substr(dash + 1), 16).value_or(0), takeWord(line)});
-            for (int field = 0; field < 3; ++field) // Offset, device and inode.
-                takeWord(line);
+            takeWord(line); // The offset.
+            takeWord(line); // The device.
+            areas.back().inode = takeWord(line);
             areas.back().name = trimmed(line);
         } else if (areas.empty()) {
             continue;
@@ -51,27 +58,56 @@ std::vector<Area> areasOf(std::string_view smaps) {
             areas.back().owned += size();
         } else if (key == "Anonymous:") {
             areas.back().anonymous = size();
+        } else if (key == "LazyFree:") {
+            areas.back().lazilyFreed = size();
         } else if (key == "SwapPss:") {
             areas.back().swap = size();
+        } else if (key == "Shared_Hugetlb:" || key == "Private_Hugetlb:") {
+            areas.back().hugePages += size();
+        } else if (key == "VmFlags:") {
+            areas.back().flags = line;
         }
     }
     return areas;
 }
 
-/// An anonymous area is known by its neighbours: a guard before a thread's stack, and a file before its bss.
+/// A thread's stack follows a small guard. From glibc 2.42 the guard is inside the mapping, and neighbouring stacks
+/// merge. Those are mapped without huge pages ("nh"), and are known by the guards ("gu") or by a thread that is on one.
+void markStacks(std::vector<Area>& areas, const StackPointers& stackPointers) {
+    std::optional<std::vector<std::uint64_t>> pointers;
+    Area before;
+    for (Area& area : areas) {
+        const Bytes size = area.end - area.start;
+        const bool guarded = before.end == area.start && before.name.empty() && before.permissions == "---p" &&
+                             before.end - before.start <= kLargestStackGuard && size <= kArenaAlignment &&
+                             area.start % kArenaAlignment != 0;
+        const bool mayMerge = area.name.empty() && area.rss > 0 && area.flags.find(" nh") != std::string_view::npos;
+        area.holdsStacks = area.name == "[stack]" || area.name.starts_with("[anon: glibc: pthread stack") ||
+                           (area.name.empty() && guarded) ||
+                           (mayMerge && area.flags.find(" gu") != std::string_view::npos);
+        if (mayMerge && !area.holdsStacks && stackPointers) {
+            if (!pointers)
+                pointers = stackPointers();
+            area.holdsStacks =
+                std::ranges::any_of(*pointers, [&](std::uint64_t sp) { return sp - area.start < std::uint64_t(size); });
+        }
+        before = area;
+    }
+}
+
+/// An anonymous area is known by its neighbours: a file comes before its bss, and a reservation after an arena.
 void addAnonymous(MemoryMap& map, const Area& area, const Area& before, const Area& after) {
     const Bytes size = area.end - area.start;
     const bool adjoins = before.end == area.start;
+    const bool agent = before.name.find("tidemark-agent") != std::string_view::npos;
     map.byKind[kind::kReserved] += std::max<Bytes>(0, size - area.rss - area.swap);
-    if (area.name == "[stack]" || (area.name.empty() && adjoins && before.name.empty() &&
-                                   before.permissions == "---p" && before.end - before.start <= kLargestStackGuard &&
-                                   size <= kArenaAlignment && area.start % kArenaAlignment != 0)) {
+    if (area.holdsStacks) {
         map.byMapping["[stacks]"] += area.pss;
         map.byKind[kind::kStacks] += area.pss;
         return;
     }
-    if (area.name.empty() && adjoins && before.name.starts_with('/') && before.permissions == "rw-p" && size < kMiB) {
-        const bool agent = before.name.find("tidemark-agent") != std::string_view::npos;
+    if (area.name.empty() && adjoins && before.name.starts_with('/') && before.permissions == "rw-p" &&
+        size < (agent ? kLargestAgentData : kMiB)) {
         map.byMapping[agent ? kind::kAgent : std::string(before.name)] += area.pss;
         map.byKind[agent ? kind::kAgent : kind::kStaticData] += area.pss;
         return;
@@ -84,7 +120,10 @@ void addAnonymous(MemoryMap& map, const Area& area, const Area& before, const Ar
                   : arena               ? kind::kHeapMapping
                   : size >= kLargeBlock ? fmt::format("[anonymous block ending at {:#x}]", area.end)
                                         : "[anonymous, small]"] += area.pss;
-    map.byKind[kind::kPrivate] += std::min(area.owned, area.pss);
+    const Bytes lazilyFreed = std::min({area.lazilyFreed, area.owned, area.pss});
+    if (lazilyFreed > 0)
+        map.byKind[kind::kLazilyFreed] += lazilyFreed;
+    map.byKind[kind::kPrivate] += std::min(area.owned, area.pss) - lazilyFreed;
     map.byKind[kind::kSharedAfterFork] += area.pss - std::min(area.owned, area.pss);
 }
 
@@ -100,8 +139,9 @@ void addBacked(MemoryMap& map, const Area& area) {
 
 } // namespace
 
-std::optional<MemoryMap> parseMemoryMap(std::string_view smaps) {
-    const std::vector<Area> areas = areasOf(smaps);
+std::optional<MemoryMap> parseMemoryMap(std::string_view smaps, const StackPointers& stackPointers) {
+    std::vector<Area> areas = areasOf(smaps);
+    markStacks(areas, stackPointers);
     MemoryMap map;
     for (std::size_t i = 0; i < areas.size(); ++i) {
         const Area& area = areas[i];
@@ -109,7 +149,12 @@ std::optional<MemoryMap> parseMemoryMap(std::string_view smaps) {
         map.totals.pss += area.pss;
         map.totals.uss += area.owned;
         map.byKind[kind::kSwap] += area.swap;
-        if (area.name.empty() || area.name == "[heap]" || area.name == "[stack]" || area.name.starts_with("[anon:"))
+        if (area.hugePages > 0 && area.permissions.ends_with('s'))
+            map.sharedHugePages[fmt::format("{} {}", area.inode, area.name)] += area.hugePages;
+        else if (area.hugePages > 0)
+            map.byKind[kind::kHugePages] += area.hugePages;
+        else if (area.name.empty() || area.name == "[heap]" || area.name == "[stack]" ||
+                 area.name.starts_with("[anon:"))
             addAnonymous(map, area, i > 0 ? areas[i - 1] : Area(), i + 1 < areas.size() ? areas[i + 1] : Area());
         else
             addBacked(map, area);

@@ -3,6 +3,7 @@
 
 #include "model/system/proc.h"
 
+#include <functional>
 #include <map>
 
 namespace tidemark {
@@ -12,9 +13,13 @@ struct MemoryMap {
     ProcRollup totals;
     std::map<std::string, Bytes> byMapping;
     std::map<std::string, Bytes> byKind; ///< With the names in core/kinds.h, including those that are not resident.
+    /// Huge pages that other processes may map too, by their file. The kernel does not divide them.
+    std::map<std::string, Bytes> sharedHugePages;
 };
 
-/// Empty for a process that has no memory any more.
-std::optional<MemoryMap> parseMemoryMap(std::string_view smaps);
+using StackPointers = std::function<std::vector<std::uint64_t>()>;
+
+/// Empty for a process that has no memory any more. Its threads' `stackPointers` are asked for only if needed.
+std::optional<MemoryMap> parseMemoryMap(std::string_view smaps, const StackPointers& stackPointers = {});
 
 } // namespace tidemark

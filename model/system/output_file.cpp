@@ -5,10 +5,12 @@
 #include "model/core/units.h"
 #include "model/system/descriptor.h"
 
+#include <algorithm>
 #include <fcntl.h>
 #include <filesystem>
 #include <fmt/format.h>
 #include <pwd.h>
+#include <random>
 #include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,20 +18,13 @@
 namespace tidemark {
 namespace {
 
-/// A database and the files that SQLite keeps beside it. A stale WAL would be applied to a new database.
-constexpr const char* kDatabaseParts[] = {"", "-wal", "-shm", "-journal"};
+/// The files that SQLite keeps beside a database. A stale one would be applied to a new database of that name.
+constexpr const char* kDatabaseParts[] = {"-wal", "-shm", "-journal"};
+constexpr int kEndingSignals[] = {SIGINT, SIGTERM, SIGHUP};
 
 Error cannotWrite(const std::string& path, int code) {
     return Error(fmt::format("cannot write {}: {}", quote(path), errnoText(code)),
                  code == ENOSPC ? "Free some space, or choose another disk." : "Choose another place with -o.");
-}
-
-std::string siblingOf(const std::string& path, const char* purpose) {
-    return std::filesystem::path(path).replace_filename(fmt::format(".tidemark-{}-{}", purpose, gettid()));
-}
-
-Descriptor createNew(const std::string& path, mode_t mode) {
-    return Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
 }
 
 } // namespace
@@ -57,53 +52,79 @@ void requireDifferentFiles(const std::string& input, const std::string& output) 
         throw Error(quote(output) + " is also the input", "Choose another name with -o.");
 }
 
-void writeAtomically(const std::string& path, std::string_view bytes, Overwrite overwrite) {
-    if (path == "-") {
-        if (!Descriptor(dup(STDOUT_FILENO)).write(bytes))
-            throw Error("cannot write to standard output: " + errnoText(errno));
-        return;
-    }
-    requireReplaceable(path, overwrite);
-    const std::string draft = siblingOf(path, "draft");
-    const Descriptor file = createNew(draft, 0666);
-    if (!file || !file.write(bytes) || fdatasync(file.number()) != 0 || ::rename(draft.c_str(), path.c_str()) != 0) {
+void writeToStandardOutput(std::string_view bytes) {
+    if (!Descriptor(dup(STDOUT_FILENO)).write(bytes))
+        throw Error("cannot write to standard output: " + errnoText(errno));
+}
+
+Draft::Draft(std::string destination, unsigned mode, std::function<void()> requireFree)
+    : m_destination(std::move(destination)), m_requireFree(std::move(requireFree)),
+      m_path(std::filesystem::path(m_destination)
+                 .replace_filename(fmt::format(".tidemark-draft-{:08x}", std::random_device()()))) {
+    const AsInvokingUser user;
+    m_requireFree();
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+    for (const int number : kEndingSignals)
+        if (struct sigaction action{};
+            !sigismember(&blocked, number) && sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_DFL)
+            sigaddset(&m_heldBack, number);
+    pthread_sigmask(SIG_BLOCK, &m_heldBack, nullptr);
+    if (!Descriptor(::open(m_path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode))) {
         const int code = errno;
-        ::unlink(draft.c_str());
-        throw cannotWrite(path, code);
+        pthread_sigmask(SIG_UNBLOCK, &m_heldBack, nullptr);
+        throw cannotWrite(m_destination, code);
     }
 }
 
-OutputClaim::OutputClaim(std::string path, Overwrite overwrite)
-    : m_path(std::move(path)), m_backup(siblingOf(m_path, "replaced")) {
+Draft::~Draft() {
     const AsInvokingUser user;
-    requireReplaceable(m_path, overwrite);
+    ::unlink(m_path.c_str());
     for (const char* part : kDatabaseParts)
-        ::rename((m_path + part).c_str(), (m_backup + part).c_str());
-    if (!createNew(m_path, 0600)) {
-        const int code = errno;
-        for (const char* part : kDatabaseParts)
-            ::rename((m_backup + part).c_str(), (m_path + part).c_str());
-        throw cannotWrite(m_path, code);
-    }
+        ::unlink((m_path + part).c_str());
+    pthread_sigmask(SIG_UNBLOCK, &m_heldBack, nullptr);
 }
 
-OutputClaim::~OutputClaim() {
-    settle(false);
+void Draft::write(std::string_view bytes) const {
+    const Descriptor file(::open(m_path.c_str(), O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC));
+    if (!file || !file.write(bytes) || fdatasync(file.number()) != 0)
+        throw cannotWrite(m_destination, errno);
 }
 
-void OutputClaim::keep() {
-    settle(true);
-}
-
-void OutputClaim::settle(bool keepNew) {
-    if (std::exchange(m_settled, true))
+void Draft::publish() {
+    if (m_published)
         return;
+    sigset_t pending;
+    sigpending(&pending);
+    for (const int number : kEndingSignals)
+        if (sigismember(&m_heldBack, number) && sigismember(&pending, number))
+            throw Error("stopped before " + quote(m_destination) + " was written");
     const AsInvokingUser user;
-    for (const char* part : kDatabaseParts) {
-        ::unlink(((keepNew ? m_backup : m_path) + part).c_str());
-        if (!keepNew)
-            ::rename((m_backup + part).c_str(), (m_path + part).c_str());
-    }
+    m_requireFree();
+    for (const char* part : kDatabaseParts)
+        ::unlink((m_destination + part).c_str());
+    if (::rename(m_path.c_str(), m_destination.c_str()) != 0)
+        throw cannotWrite(m_destination, errno);
+    m_published = true;
+}
+
+bool isNetworkFileSystem(long type) {
+    // From statfs(2) and the file systems' sources. FUSE is taken for one, since sshfs and cloud drives use it.
+    constexpr std::uint32_t kTypes[] = {0x6969,      // NFS
+                                        0x517B,      // SMB
+                                        0xFF534D42,  // CIFS
+                                        0xFE534D42,  // SMB2
+                                        0x01021997,  // 9P
+                                        0x00C36400,  // Ceph
+                                        0x5346414F,  // OpenAFS
+                                        0x6B414653,  // AFS
+                                        0x0BD00BD0,  // Lustre
+                                        0x47504653,  // GPFS
+                                        0x01161970,  // GFS2
+                                        0x7461636F,  // OCFS2
+                                        0x786F4256,  // VirtualBox's shared folders
+                                        0x65735546}; // FUSE
+    return std::ranges::count(kTypes, std::uint32_t(type)) > 0;
 }
 
 AsInvokingUser::AsInvokingUser() {
@@ -124,6 +145,13 @@ AsInvokingUser::~AsInvokingUser() {
         return;
     setfsuid(m_previousUser);
     setfsgid(m_previousGroup);
+}
+
+std::string identityOf(const std::string& path) {
+    struct statx file{};
+    if (statx(AT_FDCWD, path.c_str(), 0, STATX_INO | STATX_BTIME, &file) != 0 || !(file.stx_mask & STATX_BTIME))
+        return {};
+    return fmt::format("{}-{}-{}", file.stx_ino, file.stx_btime.tv_sec, file.stx_btime.tv_nsec);
 }
 
 } // namespace tidemark

@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 #include <memory>
 #include <pwd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace tidemark {
@@ -35,6 +36,18 @@ void forEachField(std::string_view text, Visit visit) {
     }
 }
 
+std::vector<std::uint32_t> idsIn(std::string_view text) {
+    std::vector<std::uint32_t> ids;
+    while (const auto id = parseInteger(takeWord(text)))
+        ids.push_back(*id);
+    return ids;
+}
+
+/// Of a list of ids, the last is the one that counts for files, or in the innermost namespace.
+std::uint32_t lastId(std::string_view text) {
+    return takeInteger(text = text.substr(text.find_last_of('\t') + 1));
+}
+
 std::vector<ProcEntry> numberedEntries(const std::string& folder) {
     std::vector<ProcEntry> entries;
     const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir(folder.c_str()), closedir);
@@ -46,6 +59,10 @@ std::vector<ProcEntry> numberedEntries(const std::string& folder) {
 }
 
 } // namespace
+
+Time startOf(const ProcStat& stat) {
+    return fromSeconds(double(stat.startTicks) / double(sysconf(_SC_CLK_TCK)));
+}
 
 std::optional<ProcStat> parseStat(std::string_view text) {
     // The name may hold anything, parentheses included, so it ends at the last one.
@@ -70,6 +87,8 @@ std::optional<ProcStat> parseStat(std::string_view text) {
     stat.forkedWithoutExec = field[9] & kForkedWithoutExecFlag;
     stat.exiting = field[9] & kExitingFlag;
     stat.reapedChildren = field[11] > 0;
+    stat.cpuTime = fromSeconds(double(field[14] + field[15]) / double(sysconf(_SC_CLK_TCK)));
+    stat.exitSignal = field[38];
     stat.threads = field[20];
     stat.startTicks = field[22];
     stat.rss = field[24] * sysconf(_SC_PAGESIZE);
@@ -82,13 +101,23 @@ std::optional<ProcStatus> parseStatus(std::string_view text) {
     ProcStatus status;
     forEachField(text, [&](std::string_view key, std::string_view rest) {
         if (key == "Tgid")
-            status.threadGroup = takeInteger(rest);
+            status.threadGroup = status.innerPid = takeInteger(rest);
+        else if (key == "NStgid")
+            status.innerPid = lastId(rest);
+        else if (key == "Pid" || key == "NSpid")
+            status.innerThreadId = lastId(rest);
+        else if (key == "Gid")
+            status.rights.group = lastId(rest);
+        else if (key == "Groups")
+            status.rights.groups = idsIn(rest);
+        else if (key == "HugetlbPages")
+            status.hugePages = takeInteger(rest) * kKiB;
         else if (key == "CapEff")
-            status.capabilities = parseInteger(takeWord(rest), 16).value_or(0);
+            status.rights.capabilities = parseInteger(takeWord(rest), 16).value_or(0);
         else if (key == "Seccomp_filters")
             status.seccompFilters = takeInteger(rest);
         else if (key == "Uid")
-            status.uid = takeInteger(rest);
+            std::tie(status.rights.user, status.uid) = std::tuple{lastId(rest), takeInteger(rest)};
         else if (key == "TracerPid")
             status.tracer = takeInteger(rest);
         else if (key == "Seccomp")
@@ -108,6 +137,7 @@ std::optional<ProcStatus> parseStatus(std::string_view text) {
         else if (key == "VmHWM")
             status.highWater = takeInteger(rest) * kKiB;
     });
+    status.seccompFilters = std::max(status.seccompFilters, int(status.seccompMode != 0));
     return status.threadGroup > 0 ? std::optional(status) : std::nullopt;
 }
 
@@ -134,6 +164,41 @@ std::vector<ProcEntry> Proc::processes() const {
 
 std::vector<ProcEntry> Proc::threads(int pid) const {
     return numberedEntries(path(pid, "task"));
+}
+
+std::vector<ProcEntry> Proc::descriptors(int pid) const {
+    return numberedEntries(path(pid, "fd"));
+}
+
+std::optional<ProcSystemCall> Proc::systemCall(int tid) const {
+    const std::string text = read(tid, "syscall");
+    std::string_view rest = text;
+    const auto number = parseInteger(takeWord(rest));
+    if (!number)
+        return {};
+    const auto takeHex = [&] { return std::strtoull(std::string(takeWord(rest)).c_str(), nullptr, 16); };
+    ProcSystemCall call{*number};
+    for (std::uint64_t& argument : call.arguments)
+        argument = *number >= 0 ? takeHex() : 0;
+    call.stackPointer = takeHex();
+    return call;
+}
+
+std::optional<std::int64_t> Proc::openDescriptors(int pid) const {
+    const std::string folder = path(pid, "fd");
+    // From Linux 6.2 the folder's size is the count, which spares listing it.
+    if (struct ::stat facts{}; ::stat(folder.c_str(), &facts) == 0 && facts.st_size > 0)
+        return facts.st_size;
+    return access(folder.c_str(), R_OK) == 0 ? std::optional(std::ssize(descriptors(pid))) : std::nullopt;
+}
+
+int Proc::livingThread(int pid) const {
+    const auto living = [this](int id) { return status(id).value_or(ProcStatus{}).rss.has_value(); };
+    if (!living(pid))
+        for (const ProcEntry& thread : threads(pid))
+            if (living(thread.pid))
+                return thread.pid;
+    return pid;
 }
 
 std::string Proc::command(int pid) const {

@@ -3,6 +3,7 @@
 
 #include "model/core/units.h"
 
+#include <array>
 #include <vector>
 
 namespace tidemark {
@@ -20,6 +21,8 @@ struct ProcStat {
     bool reapedChildren = false;
     std::int64_t startTicks = 0; ///< With the PID, this identifies a process.
     Bytes rss = 0;
+    Time cpuTime{};
+    int exitSignal = 0; ///< What its parent is sent when it ends.
     /// Where exec put the stack: random for each exec, kept by fork, and 0 for another user's process.
     std::int64_t stackAddress = 0;
     int waitStatus = 0; ///< Of a zombie that we may inspect.
@@ -28,20 +31,39 @@ struct ProcStat {
     bool hasExited() const { return (state == 'Z' || state == 'X') && threads <= 1; }
 };
 
+/// What the kernel checks when a process opens a file.
+struct FileRights {
+    std::uint32_t user = 0;
+    std::uint32_t group = 0;
+    std::vector<std::uint32_t> groups;
+    std::int64_t capabilities = 0; ///< The effective set.
+};
+
+/// A size is absent where the kernel does not show it: all of them for a zombie, and most under gVisor.
 struct ProcStatus {
     int threadGroup = 0;
+    int innerPid = 0; ///< As it sees itself.
+    int innerThreadId = 0;
     int uid = 0;
     int tracer = 0;
     int seccompMode = 0;
-    int seccompFilters = 0;
-    std::int64_t capabilities = 0; ///< The effective set.
-    std::optional<Bytes> rss;      ///< Absent for a zombie or a kernel thread.
-    Bytes anonymous = 0;
-    Bytes file = 0;
-    Bytes sharedMemory = 0;
-    Bytes swap = 0;
-    Bytes virtualSize = 0;
-    Bytes highWater = 0;
+    int seccompFilters = 0; ///< Before Linux 5.9, any number counts as one.
+    FileRights rights;
+    std::optional<Bytes> rss;
+    std::optional<Bytes> anonymous;
+    std::optional<Bytes> file;
+    std::optional<Bytes> sharedMemory;
+    std::optional<Bytes> swap;
+    std::optional<Bytes> hugePages;
+    std::optional<Bytes> virtualSize;
+    std::optional<Bytes> highWater;
+};
+
+/// Where a sleeping thread is.
+struct ProcSystemCall {
+    std::int64_t number = -1; ///< Negative if it is stopped outside any.
+    std::array<std::uint64_t, 6> arguments{};
+    std::uint64_t stackPointer = 0;
 };
 
 struct ProcRollup {
@@ -56,6 +78,9 @@ struct ProcEntry {
 
     auto operator<=>(const ProcEntry&) const = default;
 };
+
+/// On the clock of monotonicNow().
+Time startOf(const ProcStat& stat);
 
 std::optional<ProcStat> parseStat(std::string_view text);
 std::optional<ProcStatus> parseStatus(std::string_view text);
@@ -77,8 +102,15 @@ public:
     /// In rising order of PID.
     std::vector<ProcEntry> processes() const;
     std::vector<ProcEntry> threads(int pid) const;
+    std::vector<ProcEntry> descriptors(int pid) const;
     std::optional<ProcStat> stat(int pid) const { return parseStat(read(pid, "stat")); }
     std::optional<ProcStatus> status(int pid) const { return parseStatus(read(pid, "status")); }
+
+    /// Absent while the thread runs.
+    std::optional<ProcSystemCall> systemCall(int tid) const;
+    std::optional<std::int64_t> openDescriptors(int pid) const;
+    /// The id under which the process's memory and files show: another thread's, once its main thread has exited.
+    int livingThread(int pid) const;
 
     /// The command line as one would type it; empty for a zombie or a kernel thread.
     std::string command(int pid) const;

@@ -1,9 +1,12 @@
 #include "model/system/process_handle.h"
 
+#include "model/core/text.h"
+
 #include <csignal>
+#include <ctime>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace tidemark {
@@ -17,6 +20,9 @@ struct PidfdInfo {
     std::int32_t waitStatus;
 };
 static_assert(sizeof(PidfdInfo) == 64);
+// The same on every CPU. glibc 2.28's headers lack them.
+constexpr long kPidfdSendSignal = 424;
+constexpr long kPidfdOpen = 434;
 constexpr std::uint64_t kPidfdInfoExit = 1U << 3;
 constexpr unsigned long kPidfdGetInfo = _IOWR(0xFF, 11, PidfdInfo);
 
@@ -33,7 +39,7 @@ Descriptor keepIfPlenty(Descriptor descriptor) {
 std::optional<ProcessHandle> ProcessHandle::open(const Proc& proc, const ProcStat& stat) {
     ProcessHandle handle(proc, stat);
     handle.m_statm = keepIfPlenty(Descriptor::openToRead(proc.path(stat.pid, "statm")));
-    handle.m_pidfd = keepIfPlenty(Descriptor(syscall(SYS_pidfd_open, stat.pid, 0)));
+    handle.m_pidfd = keepIfPlenty(Descriptor(syscall(kPidfdOpen, stat.pid, 0)));
     if (!handle.stat())
         return {};
     return handle;
@@ -54,6 +60,16 @@ ProcessHandle::Pulse ProcessHandle::pulse() {
     return std::exchange(m_fingerprint, fingerprint) == fingerprint ? Pulse::Unchanged : Pulse::Changed;
 }
 
+bool ProcessHandle::hasSlept() {
+    // As clock_getcpuclockid() gives it, without the system call by which that checks it.
+    constexpr unsigned kSchedulerClock = 2;
+    timespec used{};
+    if (clock_gettime(clockid_t(~unsigned(m_pid) << 3 | kSchedulerClock), &used) != 0)
+        return false;
+    const std::int64_t nanoseconds = used.tv_sec * 1'000'000'000 + used.tv_nsec;
+    return std::exchange(m_cpuTime, nanoseconds) == nanoseconds;
+}
+
 std::optional<ProcStat> ProcessHandle::stat() const {
     auto stat = m_stat ? parseStat(m_stat.readRecord()) : m_proc->stat(m_pid);
     return stat && stat->startTicks == m_startTicks ? stat : std::nullopt;
@@ -70,15 +86,30 @@ std::optional<ProcStatus> ProcessHandle::status() {
     return m_status && m_memoryPid == m_pid ? parseStatus(m_status.readRecord()) : m_proc->status(m_memoryPid);
 }
 
+bool ProcessHandle::isHidden() const {
+    pollfd ended{m_pidfd.number(), POLLIN};
+    const bool lives = m_pidfd ? poll(&ended, 1, 0) == 0 : kill(m_pid, 0) == 0 || errno == EPERM;
+    return lives && !m_proc->stat(m_pid);
+}
+
+std::optional<ProcStatus> ProcessHandle::hiddenStatus() const {
+    const std::string text = m_statm.readRecord();
+    std::string_view pages = text;
+    const auto takeSize = [&] { return parseInteger(takeWord(pages)).value_or(0) * getpagesize(); };
+    ProcStatus status;
+    status.virtualSize = takeSize();
+    status.rss = takeSize();
+    status.anonymous = *status.rss - takeSize();
+    return status.rss > 0 ? std::optional(status) : std::nullopt;
+}
+
 bool ProcessHandle::followSurvivingThread() {
-    for (const ProcEntry& thread : m_proc->threads(m_pid)) {
-        if (const auto status = m_proc->status(thread.pid); status && status->rss) {
-            m_memoryPid = thread.pid;
-            m_statm = keepIfPlenty(Descriptor::openToRead(m_proc->path(thread.pid, "statm")));
-            return true;
-        }
-    }
-    return false;
+    const int thread = m_proc->livingThread(m_pid);
+    if (!m_proc->status(thread).value_or(ProcStatus{}).rss)
+        return false;
+    m_memoryPid = thread;
+    m_statm = keepIfPlenty(Descriptor::openToRead(m_proc->path(thread, "statm")));
+    return true;
 }
 
 std::optional<int> ProcessHandle::reapedStatus() const {
@@ -90,7 +121,7 @@ std::optional<int> ProcessHandle::reapedStatus() const {
 
 bool ProcessHandle::signal(int number) const {
     if (m_pidfd)
-        return syscall(SYS_pidfd_send_signal, m_pidfd.number(), number, nullptr, 0) == 0;
+        return syscall(kPidfdSendSignal, m_pidfd.number(), number, nullptr, 0) == 0;
     return stat() && kill(m_pid, number) == 0;
 }
 

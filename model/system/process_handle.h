@@ -19,9 +19,16 @@ public:
 
     /// Whether any memory counter moved since the last call. This is the cheapest read that /proc offers.
     Pulse pulse();
+    /// Whether it has had no processor since the last call, which takes no file to tell. Its memory can then have
+    /// changed only by the kernel's reclaim.
+    bool hasSlept();
     std::optional<ProcStat> stat() const;
     /// Call stat() after it, which proves that the PID was still this process.
     std::optional<ProcStatus> status();
+    /// It lives, but /proc no longer shows it to us, as under `hidepid` once it has changed its rights.
+    bool isHidden() const;
+    /// The little that a file opened earlier still tells of a hidden process.
+    std::optional<ProcStatus> hiddenStatus() const;
     /// Switches to a thread that still runs. False if there is none.
     bool followSurvivingThread();
     /// The wait status after the process was reaped by anyone, on kernels that keep it (6.15 and later).
@@ -44,6 +51,7 @@ private:
     Descriptor m_stat;
     int m_statusReads = 0;
     std::size_t m_fingerprint = 0;
+    std::int64_t m_cpuTime = -1; ///< In nanoseconds.
 };
 
 } // namespace tidemark

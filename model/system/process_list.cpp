@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <map>
 #include <set>
 #include <unistd.h>
@@ -93,14 +94,18 @@ ProcStat processNamed(const Proc& proc, const std::string& pattern) {
                 "Give the PIDs that you mean.");
 }
 
-std::string permissionProblem(const Proc& proc, int pid) {
+std::string whyNotInspectable(const Proc& proc, int pid, const std::string& subject) {
     const auto status = proc.status(pid);
-    if (!status || proc.mayInspect(pid))
+    if (status && status->uid != static_cast<int>(geteuid()))
+        return fmt::format("{} belongs to another user ({})", subject, userName(status->uid));
+    return subject + " is privileged or has made itself undumpable";
+}
+
+std::string permissionProblem(const Proc& proc, int pid) {
+    if (!proc.status(pid) || proc.mayInspect(proc.livingThread(pid)))
         return {};
-    const std::string whose = status->uid != static_cast<int>(geteuid())
-                                  ? fmt::format("belongs to another user ({})", userName(status->uid))
-                                  : "is privileged or protects itself from inspection";
-    return fmt::format("PID {} {}, so permission to read its PSS, USS and stacks is denied", pid, whose);
+    return whyNotInspectable(proc, pid, fmt::format("PID {}", pid)) +
+           ", so permission to read its PSS, USS and stacks is denied";
 }
 
 } // namespace tidemark

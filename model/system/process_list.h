@@ -23,6 +23,9 @@ ProcStat processWithId(const Proc& proc, int id);
 /// Throws if there is none or there are several.
 ProcStat processNamed(const Proc& proc, const std::string& pattern);
 
+/// For a process that may not be inspected: "`subject` belongs to another user (www-data)".
+std::string whyNotInspectable(const Proc& proc, int pid, const std::string& subject);
+
 /// Why only part of this process can be recorded, as a clause; empty if all of it can.
 std::string permissionProblem(const Proc& proc, int pid);
 

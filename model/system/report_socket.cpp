@@ -40,12 +40,16 @@ sockaddr_un addressOf(const std::string& path) {
 
 } // namespace
 
-ReportSocket::ReportSocket()
-    : m_path(fmt::format("{}/{}-{:08x}", socketFolder(), getpid(), std::random_device()())),
-      m_socket(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)), m_events(epoll_create1(EPOLL_CLOEXEC)) {
+std::string privateFolder() {
     mkdir(socketFolder().c_str(), 0700);
     if (!isPrivate(socketFolder()))
         throw Error(quote(socketFolder()) + " is not a folder that only you can enter");
+    return socketFolder();
+}
+
+ReportSocket::ReportSocket()
+    : m_path(fmt::format("{}/{}-{:08x}", privateFolder(), getpid(), std::random_device()())),
+      m_socket(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)), m_events(epoll_create1(EPOLL_CLOEXEC)) {
     const sockaddr_un address = addressOf(m_path);
     // Connections, because thousands may wait. The kernel queues as few as ten datagrams.
     if (bind(m_socket.number(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||

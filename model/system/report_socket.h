@@ -11,6 +11,9 @@ namespace tidemark {
 inline constexpr const char* kReportSocketVariable = "TIDEMARK_SOCKET";
 constexpr std::size_t kLongestReport = 1024;
 
+/// Makes the folder in /tmp that only this user can enter. Throws if someone else has taken its name.
+std::string privateFolder();
+
 /// This recorder's socket, in a folder that only its user can enter.
 class ReportSocket {
 public:

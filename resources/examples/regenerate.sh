@@ -1,62 +1,96 @@
 #!/usr/bin/env bash
-# Records the examples, and takes the manual's pictures of them. Usage: regenerate.sh BUILD_FOLDER [pictures]
+# Records the examples, and takes the manual's pictures.
+# Usage: regenerate.sh BUILD_FOLDER [python|runtimes|airflow|cylc|pictures]
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 root=$(cd "$here/../.." && pwd)
-images=$root/docs/images
 build=$(cd "$1" && pwd)
-PATH=$build/bin:/usr/bin:/bin
-cd "$here"
+wanted=${2:-all}
+PATH=$build/bin:/usr/bin:/bin:$PATH
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cp "$here"/*.{py,java,js,go,cpp} "$root/docs/tutorial/shop.py" "$work"
+cd "$work"
 
-# record NAME OPTION...: with a limit on its length, and without this machine's name and paths.
-record() {
-    timeout --foreground 45 tidemark run -q --force -o "$1.tidemark" "${@:2}" -- python3 -B "$1.py" || true
-    sqlite3 "$1.tidemark" "UPDATE run SET host = ''; UPDATE name SET text = replace(replace(text, '$here/', ''), '$root/', ''); VACUUM"
-    chmod 644 "$1.tidemark"
-    if grep -qF "$root" "$1.tidemark"; then
+# keep NAME: puts a run among the examples, without this machine's name and paths.
+keep() {
+    local place table column
+    sqlite3 "$1.tidemark" "UPDATE run SET host = ''; DELETE FROM event WHERE kind = 'recipe'"
+    for place in name.text event.text process.command; do
+        table=${place%.*} column=${place#*.}
+        sqlite3 "$1.tidemark" "UPDATE $table SET $column =
+            replace(replace(replace($column, '$work/', ''), '$build/', ''), '$root/', ''); VACUUM"
+    done
+    if grep -qF -e "$root" -e "$work" -e "$build" "$1.tidemark"; then
         echo "$1.tidemark still holds a path of this machine" >&2
         exit 1
     fi
+    install -m 644 "$1.tidemark" "$here"
 }
 
-# picture NAME FILE... [-- KEY...]: of the real window, after those keys.
+# record NAME ARGUMENT...
+record() {
+    timeout --foreground 50 tidemark run -q -o "$1.tidemark" "${@:2}" || true
+    keep "$1"
+}
+
+# picture NAME FILE...: of the real window.
 picture() {
-    local name=$1 files=() window
-    shift
-    while (($#)) && [[ $1 != -- ]]; do
-        files+=("$1")
-        shift
-    done
-    XDG_CONFIG_HOME=$(mktemp -d) tidemark "${files[@]}" 2>/dev/null &
+    local window
+    XDG_CONFIG_HOME=$work XDG_DATA_HOME=$work tidemark "${@:2}" 2>/dev/null &
     window=$(xdotool search --sync --onlyvisible --name '– Tidemark')
-    xdotool windowfocus --sync "$window"
-    for key in "${@:2}"; do
-        xdotool key "$key"
-        sleep 0.3
-    done
-    sleep 1
-    import -window "$window" +dither -colors 255 -strip "PNG8:$images/$name.png"
+    sleep 4
+    import -window "$window" +dither -colors 255 -strip "PNG8:$root/docs/images/$1.png"
     kill $!
     wait $! || true
 }
 
-if [[ -z ${2:-} ]]; then
-    record scheduler --python-objects &
-    record profiler --restart-on-growth 40MiB &
-    record sparse_matrix
-    record doubling_worker
+if [[ $wanted == all || $wanted == python ]]; then
+    record scheduler --python-objects -- python3 -B scheduler.py &
+    record profiler --restart-on-growth 40MiB -- python3 -B profiler.py &
+    record sparse_matrix -- python3 -B sparse_matrix.py
+    record doubling_worker -- python3 -B doubling_worker.py
     wait
-    record forked_workers # Alone, as other Pythons would share its pages and move its PSS.
+    record forked_workers -- python3 -B forked_workers.py # Alone, as other Pythons would move its PSS.
 fi
-if [[ ${2:-} != on-screen ]]; then
-    exec xvfb-run --auto-servernum '--server-args=-screen 0 1600x1000x24 -nolisten tcp' "$here/regenerate.sh" "$build" on-screen
+if [[ $wanted == all || $wanted == runtimes ]]; then
+    javac -g Sessions.java
+    CGO_ENABLED=0 go build replies.go
+    g++ -O2 -o audit audit.cpp
+    record java_sessions --objects -- java -Xmx256m -Xmn24m Sessions &
+    record node_listeners --objects -- node listeners.js &
+    record go_replies --objects --no-stacks -- ./replies &
+    ./audit &
+    sleep 12
+    tidemark attach -q --objects -o cpp_attach.tidemark $!
+    keep cpp_attach
+    wait
 fi
-
-mkdir -p "$images"
-next=alt+b # The next breakdown.
-picture scheduler scheduler.tidemark -- $next End
-picture forked_workers forked_workers.tidemark -- $next Down Down
-picture profiler profiler.tidemark
-picture sparse_matrix sparse_matrix.tidemark -- ctrl+i
-picture doubling_worker doubling_worker.tidemark
-picture compare "$root"/tests/data/traces/node_{,leak_under_}sawtooth.dat
+if [[ $wanted == all || $wanted == airflow ]]; then
+    for variant in unfrozen frozen; do
+        PATH=$build/airflow/bin:$PATH "$here/airflow.sh" "airflow_$variant" "$variant"
+        keep "airflow_$variant"
+    done
+fi
+if [[ $wanted == all || $wanted == cylc ]]; then
+    PATH=$build/cylc/bin:$PATH "$here/cylc.sh" cylc_fast PT0S &
+    PATH=$build/cylc/bin:$PATH "$here/cylc.sh" cylc_slow PT5S
+    wait
+    keep cylc_fast
+    keep cylc_slow
+fi
+if [[ $wanted == all || $wanted == pictures ]]; then
+    xvfb-run --auto-servernum '--server-args=-screen 0 1600x1000x24 -nolisten tcp' "$here/regenerate.sh" "$build" on-screen
+fi
+if [[ $wanted == on-screen ]]; then
+    mkdir -p tidemark/runs
+    cp "$here"/{java_sessions,forked_workers,doubling_worker}.tidemark tidemark/runs
+    tidemark run -q --objects -o tidemark/runs/leak.tidemark -- python3 shop.py
+    sed -i 's/key = self.path/key = product/' shop.py
+    tidemark run -q --objects -o tidemark/runs/fixed.tidemark -- python3 shop.py
+    sqlite3 tidemark/runs/leak.tidemark "UPDATE run SET host = ''"
+    cp "$here"/airflow_{unfrozen,frozen}.tidemark tidemark/runs
+    picture airflow tidemark/runs/airflow_unfrozen.tidemark
+    picture window tidemark/runs/leak.tidemark
+    picture compare tidemark/runs/{leak,fixed}.tidemark
+fi

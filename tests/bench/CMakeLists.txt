@@ -1,2 +1,3 @@
 tidemark_target(bench_model PROGRAM LINKS formats record)
+add_subdirectory(accuracy)
 add_subdirectory(window)

@@ -4,13 +4,18 @@ import sys
 import tempfile
 
 import in_the_target
+import long_runs
 import recorder
+import runtimes
 import viewer
 
-benchmarks = {f.__name__: f for f in in_the_target.BENCHMARKS + recorder.BENCHMARKS + viewer.BENCHMARKS}
+parts = in_the_target, runtimes, recorder, long_runs, viewer
+benchmarks = {f.__name__: f for part in parts for f in part.BENCHMARKS}
+usual = list(benchmarks)
+benchmarks.update({f.__name__: f for f in long_runs.ONLY_BY_NAME})
 if unknown := set(sys.argv[2:]) - set(benchmarks):
     sys.exit(f"bench: no benchmark {', '.join(unknown)}; there are {', '.join(benchmarks)}")
 with tempfile.TemporaryDirectory() as scratch:
     os.chdir(scratch)
-    for chosen in sys.argv[2:] or benchmarks:
+    for chosen in sys.argv[2:] or usual:
         benchmarks[chosen]()

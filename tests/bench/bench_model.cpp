@@ -5,14 +5,15 @@
 //   bench_model range FILE      seconds to ask a run about a range, once it is open
 //   bench_model census PID      seconds for a census, its objects, and our peak RSS
 //   bench_model churn FILE      bytes of a simulated day of heavy churn, and seconds to ask about its last hour
-#include "model/analysis/call_tree.h"
-#include "model/analysis/shape.h"
+#include "model/analysis/curve/shape.h"
+#include "model/analysis/holders/call_tree.h"
 #include "model/formats/open_run.h"
-#include "model/record/heap_probe.h"
+#include "model/record/heap/heap_probe.h"
 #include "model/store/heap_tables.h"
 
-#include "model/analysis/heap_profile.h"
-#include "model/python/census.h"
+#include "model/analysis/holders/heap_profile.h"
+#include "model/runtimes/python/census.h"
+#include "model/store/run_file.h"
 #include "model/system/output_file.h"
 
 #include <filesystem>
@@ -43,7 +44,8 @@ void waitForCommit(Journal& journal) {
 
 void busyProcess(const std::string& path) {
     std::mt19937 random(1);
-    Journal journal(path, {.source = "run", .interval = 100ms, .live = true});
+    Journal journal(std::make_unique<RunWriter>(path, RunInfo{.source = "run", .interval = 100ms, .live = true}));
+    journal.startCommitting();
     std::array<Track, 4> tracks;
     constexpr Metric kChanging[] = {Metric::Rss, Metric::Anonymous, Metric::Virtual, Metric::Heap};
     Bytes size = 64 * kGiB;
@@ -55,7 +57,7 @@ void busyProcess(const std::string& path) {
         if (now % 2h == Time::zero())
             waitForCommit(journal);
         if (now % 24h == Time::zero())
-            own.push_back(Proc().status(getpid())->highWater);
+            own.push_back(*Proc().status(getpid())->highWater);
     }
     journal.finish("");
     fmt::print("{} {} {}\n", std::filesystem::file_size(path), own.front(), own.back());
@@ -63,7 +65,9 @@ void busyProcess(const std::string& path) {
 
 void longRun(const std::string& path, std::int64_t samples, int groups, bool live) {
     std::mt19937 random(1);
-    Journal journal(path, {.command = "long", .source = "run", .interval = 100ms, .live = true});
+    Journal journal(std::make_unique<RunWriter>(
+        path, RunInfo{.command = "long", .source = "run", .interval = 100ms, .live = true}));
+    journal.startCommitting();
     const auto id = ProcessId(1);
     journal.edit([&](Changes& changes) {
         changes.processes[id] = {{.id = id, .name = "long", .readings = samples, .peakRss = kGiB}, 0};
@@ -97,7 +101,7 @@ void askAboutRange(const std::string& path) {
     reader.answer(run, {});
     const Time start = monotonicNow();
     const HeapProfile profile = reader.answer(run, {HeapQuestion::Kind::Changed, {{}, run.info.duration}});
-    const auto sites = figuresOf(profile, dimensionNamed("site"), 0, true);
+    const auto sites = figuresOf(run, profile, dimensionNamed("site"), true);
     const auto tree = callTreeOf(profile, {});
     fmt::print("{} {} {}\n", toSeconds(monotonicNow() - start), sites.size(), tree.size());
 }
@@ -108,7 +112,7 @@ void census(int pid) {
     std::int64_t objects = 0;
     for (const auto& [type, count] : counted->types.counts)
         objects += count;
-    fmt::print("{} {} {}\n", toSeconds(monotonicNow() - start), objects, Proc().status(getpid())->highWater);
+    fmt::print("{} {} {}\n", toSeconds(monotonicNow() - start), objects, *Proc().status(getpid())->highWater);
 }
 
 /// A steady 256 MiB heap from 500 stacks, a tenth of which is replaced between two readings: 2.5 GiB a second.
@@ -116,22 +120,24 @@ void churn(const std::string& path) {
     constexpr int kBlocks = 2048;
     constexpr Time kDay = 24h;
     std::mt19937 random(1);
-    Journal journal(path, {.source = "run", .interval = 100ms, .live = true});
+    Journal journal(std::make_unique<RunWriter>(path, RunInfo{.source = "run", .interval = 100ms, .live = true}));
+    journal.startCommitting();
     const auto id = ProcessId(1);
     journal.edit([&](Changes& changes) {
         changes.processes[id] = {{.id = id, .life = {{}, kDay}}};
         changes.duration = kDay;
     });
     StackPool pool;
+    const HeapSource source{.files = TargetFiles(getpid())};
     RawStacks stacks;
     for (std::uint64_t stack = 0; stack < 500; ++stack)
-        stacks.append(&pool.stack({{&pool.module(0, "/absent", ""), stack}}, 0));
+        stacks.append(&pool.stack({{&pool.module(source, 0, "/absent", ""), stack}}, 0));
     HeapLedger ledger;
     SnapshotBudget budget;
     std::array<Track, 3> tracks;
     {
-        HeapScribe scribe(journal);
-        scribe.add({.process = id, .newThreadNames = {"main"}});
+        StackWriter writer(journal, {});
+        writer.add({.process = id, .source = source, .newThreadNames = {"main"}});
         for (Time now{}; now < kDay; now += 100ms) {
             for (int block = 0; block < kBlocks / 10; ++block)
                 ledger.allocate(16 + 16 * (random() % kBlocks), 100, 128 * kKiB, {std::uint32_t(random() % 500), 0});
@@ -140,10 +146,10 @@ void churn(const std::string& path) {
                     journal, metric, id, {now, ledger.heapBytes() + Bytes(random() % 99) * 4096});
             if (!budget.allows(now))
                 continue;
-            HeapNews news{.process = id, .stacks = stacks, .snapshots = ledger.takeSnapshots(now)};
+            HeapUpdate news{.process = id, .source = source, .stacks = stacks, .snapshots = ledger.takeSnapshots(now)};
             for (const HeapLedger::Snapshot& snapshot : news.snapshots)
                 budget.spend(snapshot);
-            scribe.add(std::move(news));
+            writer.add(std::move(news));
         }
     }
     journal.finish("");
@@ -163,7 +169,7 @@ int main(int argc, char** argv) try {
         askAboutRange(argv[2]);
     else if (name == "census")
         census(std::stoi(argv[2]));
-    else if (OutputClaim(argv[2], Overwrite::Yes).keep(); name == "week")
+    else if (draftOutput(argv[2], Overwrite::Yes, Draft::kPrivate).publish(); name == "week")
         busyProcess(argv[2]);
     else if (name == "churn")
         churn(argv[2]);

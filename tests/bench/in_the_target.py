@@ -31,10 +31,13 @@ def overhead():
         ("Python JSON round trips", ["/usr/bin/python3", "-c", SCRIPT.format(300)], 5),
     ]:
         plain = instructions(command, "--no-stacks")
-        added = 100 * (instructions(command, "--stacks") / plain - 1)
+        # Under cachegrind a program allocates so slowly that it is sampled as densely as a quiet one.
+        dense = 100 * (instructions(command, "--stacks") / plain - 1)
+        added = 100 * (instructions(command, "--stack-interval=128KiB") / plain - 1)
         allocated = run([TIDEMARK, "groups", "run.tidemark", "--by", "site", "--allocated", "--json"]).stdout
         assert json.loads(allocated)["groups"], "the agent saw nothing"
-        row(f"Sampled stacks: {name}", f"{added:+.2f}% instructions", f"at most {limit}%", added <= limit)
+        row(f"Sampled stacks: {name}", f"{added:+.2f}% instructions; {dense:+.2f}% if taken for quiet",
+            f"at most {limit}%", added <= limit)
 
 
 def exact():
@@ -42,7 +45,7 @@ def exact():
     alone, ours, peer = interleaved([command, recorded(command, "--stacks=exact"), ["heaptrack", "-o", "ht", *command]])
     assert not report()["not_seen"], report()["not_seen"]
     row("Exact stacks: churn", f"+{ours - alone:.2f} s on {alone:.2f} s; heaptrack +{peer - alone:.2f} s",
-        "half of heaptrack's", ours - alone <= (peer - alone) / 2)
+        "a third of heaptrack's", ours - alone <= (peer - alone) / 3)
 
 
 def threads():

@@ -25,7 +25,7 @@ def sampling():
         figure = f"{ours:.2%} of a core at {rate():.1f} Hz; mprof {peer:.1%} at {peer_rate:.1f} Hz"
         if count == 100:
             ratio = peer / peer_rate / (ours / rate())
-            row("100 processes, no PSS", f"{figure}: 1/{ratio:.0f}", "1/15 for each reading", ratio >= 15)
+            row("100 processes, no PSS", f"{figure}: 1/{ratio:.0f}", "1/20 for each reading", ratio >= 20)
         else:
             row("1,500 processes, no PSS", figure, "10 Hz on at most 10%", ours <= 0.1 and rate() > 9.9)
             row("  the recorder's memory", f"{memory / MIB:.1f} MiB", "under 30 MiB", memory < 30 * MIB)

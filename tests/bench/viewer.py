@@ -2,6 +2,7 @@
 import glob
 import os
 import statistics
+import subprocess
 import time
 
 from measuring import BUILD, MIB, MODEL, MPROF, TIDEMARK, interleaved, numbers, recorded, row, run, running
@@ -15,13 +16,29 @@ def detection():
     row("Findings in a million samples", f"{took:.2f} s", "under 0.5 s", took < 0.5)
 
 
+def accuracy():
+    lines = subprocess.check_output([f"{BUILD}/tests/bench_accuracy"], text=True).splitlines()
+    for name, line in zip(("fresh seeds", "held-out families"), lines):
+        n = {key: int(count) for key, count in (pair.split("=") for pair in line.split())}
+        found, alarms, curves = n["leaks_called_growing"], n["healthy_called_growing"], n["leaks"] + n["healthy"]
+        row(f"Leaks found, {name}", f"{found} of {n['leaks']}; Mann-Kendall {n['leaks_by_mann_kendall']}", "98%",
+            found >= 0.98 * n["leaks"])
+        row(f"False alarms, {name}", f"{alarms} of {n['healthy']}; Mann-Kendall {n['healthy_by_mann_kendall']}", "1%",
+            alarms <= 0.01 * n["healthy"])
+        row(f"Rate within 25%, {name}", f"{n['rate_right']} of {found}", "95%", n["rate_right"] >= 0.95 * found)
+        row(f"Restarts counted, {name}", f"{n['restarts_right']} of {n['restarted']}", "90%",
+            n["restarts_right"] >= 0.9 * n["restarted"])
+        row(f"Changed by a cut of 4%, {name}", f"{n['changed_by_cut']} of {curves}", "1%",
+            n["changed_by_cut"] <= 0.01 * curves)
+
+
 def frame_row(name, files):
     frame = numbers([*WINDOW, *files])[3]
     row(name, f"{frame * 1e3:.1f} ms at the 95th percentile", "16 ms", frame <= 0.016)
 
 
 def window():
-    os.environ["XDG_CONFIG_HOME"] = os.getcwd()
+    os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = os.getcwd()
     figures = []
     for count in 1_000_000, 10_000_000:
         run([MODEL, "long", "long.tidemark", str(count), "0"])
@@ -71,4 +88,4 @@ def stacks():
         peer >= 10 * ours)
 
 
-BENCHMARKS = detection, window, picture, stacks
+BENCHMARKS = detection, accuracy, window, picture, stacks

@@ -88,7 +88,7 @@ private Q_SLOTS:
         }
         const QString svg = scratch("flames.svg");
         runTidemark({"plot", m_leaky, "--flames", "-o", svg});
-        VERIFY_CONTAINS(readFile(svg), "loadTable  20.0 MiB");
+        VERIFY_CONTAINS(readFile(svg), QRegularExpression("loadTable( service.cpp:\\d+)?  20.0 MiB"));
         const QString pdf = scratch("sides.pdf");
         runTidemark({"compare", m_leaky, m_fixed, "-o", pdf});
         QVERIFY(readFile(pdf).startsWith("%PDF"));

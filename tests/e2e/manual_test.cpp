@@ -33,7 +33,7 @@ private Q_SLOTS:
         QFETCH(QString, script);
         const QString folder = scratch("manual");
         const QString prepare =
-            "mkdir $0 && cd $0 && cp -r $1/resources/examples/. $1/tests/data/imports/. . && "
+            "mkdir $0 && cd $0 && cp -r $1/resources/examples/. $1/tests/data/imports/. $1/docs/tutorial/. . && "
             "cp scheduler.tidemark before.tidemark && cp scheduler.tidemark after.tidemark && "
             "echo 'import time; kept = [time.sleep(0.1) or [n] * 99999 for n in range(30)]' > app.py";
         QCOMPARE(runProgram({"sh", "-c", prepare, folder, sourceFile("")}).status, 0);
@@ -49,8 +49,23 @@ private Q_SLOTS:
                          qPrintable(page + ": " + link.captured(1)));
     }
 
+    void eachRuntimesExampleNamesItsCause() {
+        for (const auto& [name, cause] : {std::pair("java_sessions", "Sessions.OPEN"),
+                                          {"node_listeners", "listeners.js:"},
+                                          {"go_replies", "replies.go:"},
+                                          {"cpp_attach", "AuditEvent"}}) {
+            const QString copy =
+                writeFile("example", readFile(sourceFile(QString("resources/examples/%1.tidemark").arg(name))));
+            VERIFY_CONTAINS(reportOf(copy).value("verdict")["summary"].toString(), cause);
+        }
+    }
+
     void eachExampleShowsWhatItIsFor_data() {
         QTest::addColumn<QString>("kinds");
+        QTest::newRow("cylc_fast") << "growth";
+        QTest::newRow("cylc_slow") << "growth";
+        QTest::newRow("airflow_unfrozen") << "copy_on_write growth plateau";
+        QTest::newRow("airflow_frozen") << "copy_on_write";
         QTest::newRow("forked_workers") << "copy_on_write";
         QTest::newRow("scheduler") << "growth plateau notch";
         QTest::newRow("profiler") << "growth restart";

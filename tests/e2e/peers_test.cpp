@@ -42,9 +42,13 @@ private Q_SLOTS:
                         figure("peak RSS \\(including heaptrack overhead\\)"), 0.006);
             VERIFY_CONTAINS(reportOf(run).value("verdict")["summary"].toString(), "comes from leak");
         }
+        const auto temporaryIn = [](const QString& run) {
+            return querySql(run, "SELECT max(value) FROM activity WHERE name = 'temporary_allocations'").toDouble();
+        };
+        QCOMPARE(temporaryIn(converted), figure("temporary memory allocations"));
         QFile::remove(file);
         runProgram({"heaptrack", "--raw", "-o", folder + "/raw", builtFile("tests/hello")});
-        VERIFY_CONTAINS(runTidemark({"report", onlyFileIn(folder)}).err, "heaptrack --interpret");
+        VERIFY_CONTAINS(runTidemark({"report", onlyFileIn(folder)}).err, "heaptrack_interpret");
     }
 
     void massifsInstructionsAreNeverSeconds() {

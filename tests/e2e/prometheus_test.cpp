@@ -10,6 +10,8 @@ class PrometheusTest : public QObject {
     Q_OBJECT
 
     std::optional<PrometheusServer> m_server;
+    std::optional<Running> m_gateway;
+    QString m_gatewayUrl;
     QString m_file;
 
     Outcome import(const QString& query, const QStringList& options = {}, const QString& url = {}) {
@@ -21,8 +23,15 @@ class PrometheusTest : public QObject {
     }
 
 private Q_SLOTS:
-    void initTestCase() { m_server.emplace(); }
-    void cleanupTestCase() { m_server.reset(); }
+    void initTestCase() {
+        m_server.emplace();
+        m_gateway.emplace(QStringList{"/usr/bin/python3", sourceFile("tests/targets/fake_prometheus.py")});
+        m_gatewayUrl = "http://127.0.0.1:" + m_gateway->readLine();
+    }
+    void cleanupTestCase() {
+        m_server.reset();
+        m_gateway.reset();
+    }
 
     void aLeakItsRestartsAndAGapAreFound() {
         // 21,600 steps are more than the server gives at once.
@@ -51,9 +60,38 @@ private Q_SLOTS:
         QCOMPARE(runTidemark({"import", "--query", "up", "--from", "now-1h"}).status, 2);
     }
 
+    void aRestartNeverDoublesThePeak_data() {
+        QTest::addColumn<QString>("query");
+        QTest::addColumn<int>("processes");
+        QTest::addColumn<int>("peakMiB");
+        QTest::newRow("in the last steps") << "process_resident_memory_bytes" << 2 << 457;
+        QTest::newRow("hidden by the look-back") << "sum by (pod) (bytes)" << 2 << 280;
+        QTest::newRow("only the exporter's") << "redis_memory_used_bytes" << 1 << 460;
+    }
+    void aRestartNeverDoublesThePeak() {
+        QFETCH(QString, query);
+        QFETCH(int, processes);
+        QFETCH(int, peakMiB);
+        QCOMPARE(import(query, {"--step", "60"}, m_gatewayUrl + "/open").status, 0);
+        QCOMPARE(querySql(m_file, "SELECT count(*) FROM processes").toInt(), processes);
+        QCOMPARE(reportOf(m_file)["peak_bytes"].toInteger(), peakMiB * kMiB);
+    }
+
+    void aTenantIsSentAndNeverStored() {
+        VERIFY_CONTAINS(import("x", {}, m_gatewayUrl + "/mimir").err, "X-Scope-OrgID");
+        const Outcome outcome = import("x", {"--header", "X-Scope-OrgID: t3nant"}, m_gatewayUrl + "/mimir");
+        VERIFY_CONTAINS(outcome.err, "slow tenant ***");
+        QVERIFY(QFile::exists(m_file) && !readFile(m_file).contains("t3nant"));
+    }
+
+    void aPastedAddressAndABusyServerDoButARedirectDoesNot() {
+        QCOMPARE(import("process_resident_memory_bytes", {}, m_server->url + "/graph?g0.expr=up&g0.tab=0").status, 0);
+        QCOMPARE(import("x", {}, m_gatewayUrl + "/busy").status, 0);
+        VERIFY_CONTAINS(import("x", {}, m_gatewayUrl + "/moved").err, "no redirect is followed");
+    }
+
     void aTokenIsSentAndNeverStored() {
-        Running gateway({"/usr/bin/python3", sourceFile("tests/targets/fake_prometheus.py")});
-        const QString url = "http://127.0.0.1:" + gateway.readLine();
+        const QString& url = m_gatewayUrl;
         VERIFY_CONTAINS(import("x", {}, url).err, "HTTP 401");
         VERIFY_CONTAINS(import("slow", {"--timeout", "0.3"}, url).err, "timed out");
         VERIFY_CONTAINS(import("x", {"--token-file", writeFile("token", "s3cret\n")}, url).err, "warns: partial data");

@@ -24,10 +24,10 @@ class PythonTest : public QObject {
 
     static void checkLeakIsNamed(const QString& file) {
         const QJsonObject report = reportOf(file);
+        VERIFY_CONTAINS(report["verdict"]["summary"].toString(), "objects.pool.done explains");
         VERIFY_CONTAINS(report["verdict"]["summary"].toString(),
-                        "held by objects.pool.done, allocated at " + siteOf("leaks", "LEAKED"));
-        VERIFY_CONTAINS(report["verdict"]["summary"].toString(),
-                        QRegularExpression("Its bytes(, dict)? and Task objects grow"));
+                        QRegularExpression("keeps gaining bytes(, dict)? and Task objects, made at "));
+        VERIFY_CONTAINS(report["verdict"]["summary"].toString(), "made at " + siteOf("leaks", "LEAKED"));
         // 100,000 times a bytes object of 333.5 bytes, a Task of 80 to 112 with its values, and a slot in the list.
         VERIFY_NEAR(named(groupsIn(file), siteOf("leaks", "LEAKED"))["bytes"].toDouble(), 42e6, 11e6);
     }
@@ -91,9 +91,10 @@ private Q_SLOTS:
         const QStringList ofWorker{"--at", "end", "--pid", recorder.readLine()};
         QTRY_COMPARE_WITH_TIMEOUT(named(groupsIn(file, ofWorker, "python-type"), "Task")["count"], 200000, kPatienceMs);
         // Not by rank: where NumPy uses OpenBLAS, that reserves more.
-        QVERIFY(std::ranges::any_of(groupsIn(file, ofWorker), [](const QJsonObject& site) {
+        const auto madeTheTasks = [](const QJsonObject& site) {
             return site["name"].toString().contains("<genexpr> objects.py:") && site["bytes"].toInteger() > 10 * kMiB;
-        }));
+        };
+        QTRY_VERIFY_WITH_TIMEOUT(std::ranges::any_of(groupsIn(file, ofWorker), madeTheTasks), kPatienceMs);
         QCOMPARE(recorder.finish().status, 0);
     }
 
@@ -157,7 +158,7 @@ private Q_SLOTS:
     }
 
     void aProgramWithoutPythonSaysSo() {
-        VERIFY_CONTAINS(notSeenIn(recordRun({"sleep", "0.6"}, {"--python-objects"})), "no running CPython");
+        VERIFY_CONTAINS(notSeenIn(recordRun({"sleep", "0.6"}, {"--python-objects"})), "no running Python");
     }
 };
 

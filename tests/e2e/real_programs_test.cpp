@@ -34,7 +34,7 @@ private Q_SLOTS:
         QTest::newRow("java") << QStringList{"java", java} << true;
         QTest::newRow("redis-server") << QStringList{"sh", "-c", redis, scratch("socket")} << true;
         QTest::newRow("g++") << QStringList{"g++", "-O1", "-S", "-o", "-", source} << true;
-        QTest::newRow("julia") << QStringList{"julia", "--startup-file=no", "-e",
+        QTest::newRow("julia") << QStringList{builtFile("julia/bin/julia"), "--startup-file=no", "-e",
                                               "println(sum(ones(10^7))); GC.gc(); run(`echo c`)"}
                                << true;
         QTest::newRow("static") << QStringList{builtFile("tests/hello_static")} << false;
@@ -48,7 +48,7 @@ private Q_SLOTS:
         QFETCH(QStringList, command);
         QFETCH(bool, hooked);
         if (QStandardPaths::findExecutable(command.first()).isEmpty())
-            QSKIP("it is not on PATH");
+            QSKIP("it is not installed");
         const Outcome alone = runProgram(command);
         QVERIFY2(!alone.out.isEmpty(), qPrintable(alone.err));
         for (const QString mode : {"--stacks", "--stacks=exact"}) {

@@ -12,7 +12,7 @@ class StacksTest : public QObject {
 private Q_SLOTS:
     void exactModeMatchesKnownAllocationsToTheByte_data() {
         QTest::addColumn<QString>("library");
-        for (const char* library : {"libc.so.6", "libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"})
+        for (const char* library : {"libc.so.6", "libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so"})
             QTest::newRow(library) << library;
     }
     void exactModeMatchesKnownAllocationsToTheByte() {
@@ -38,6 +38,17 @@ private Q_SLOTS:
         QCOMPARE(totalIn(groupsIn(file, {"--at", "end"}, "thread"), "worker"), 5555);
         QCOMPARE(groupsIn(file, {}, "library").value(0)["name"], "allocator");
         QCOMPARE(totalIn(groupsIn(file, {"--allocated"}), "by_malloc"), 177'700);
+    }
+
+    void aBlockIsTemporaryIfNoneWasAllocatedInItsLife() {
+        const auto counted = [](const QString& option) {
+            return querySql(recordRun(allocator({"temporary"}), {option}),
+                            "SELECT max(value) FROM activity WHERE name = 'temporary_allocations'")
+                .toDouble();
+        };
+        VERIFY_NEAR(counted("--stacks=exact"), 400'000, 10);
+        // So few samples fit in the ring unread. More would make the agent thin them, and the estimate coarse.
+        VERIFY_NEAR(counted("--stack-interval=512KiB"), 400'000, 80'000);
     }
 
     void aSiteIsItsFunctionFileAndLine() {

@@ -1,12 +1,13 @@
 // One libFuzzer target for each reader of foreign bytes. TIDEMARK_FUZZ names the one to run.
-#include "model/analysis/group_rules.h"
-#include "model/formats/importers.h"
-#include "model/formats/mprof_import.h"
+#include "model/analysis/holders/group_rules.h"
+#include "model/formats/export/report_json.h"
+#include "model/formats/import/importers.h"
+#include "model/formats/import/mprof_import.h"
 #include "model/formats/open_run.h"
-#include "model/formats/report_json.h"
-#include "model/record/heap_stream.h"
-#include "model/record/wire.h"
+#include "model/record/heap/fork_family.h"
+#include "model/record/remote/wire.h"
 #include "model/store/chunk.h"
+#include "tests/support/heap_image.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -25,8 +26,9 @@ template <auto import>
 void fuzzImporter(std::string_view bytes) {
     const Descriptor file = fileOf(bytes);
     LineReader lines(fmt::format("/proc/self/fd/{}", file.number()));
-    const Run run = import(lines, {.sizeUnit = kKiB, .dateOrder = DateOrder::DayFirst});
-    reportJson(run, analyse(run));
+    const std::optional<Run> run = import(lines, {.sizeUnit = kKiB, .dateOrder = DateOrder::DayFirst});
+    if (run)
+        reportJson(*run, analyse(*run));
 }
 
 void fuzzRecognition(std::string_view bytes) {
@@ -42,14 +44,23 @@ void fuzzRing(std::string_view bytes) {
     const Descriptor file = fileOf(content);
     fcntl(file.number(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW);
     StackPool pool;
-    HeapStream stream(0, RingReader::open(file), pool);
-    stream.drain({}, true);
-    stream.ledger().takeSnapshots(1s);
+    ForkFamily family({.ring = RingReader::open(file)}, pool, {});
+    family.markEnded(family.members().at(0), {});
+    family.drain({});
+    for (auto& [number, member] : family.members())
+        member.stream.ledger().takeSnapshots(1s);
 }
 
 void fuzzWire(std::string_view bytes) {
     std::string copy(bytes);
     wire::decode(copy);
+}
+
+void fuzzHeap(std::string_view bytes) {
+    static test::HeapImage image;
+    image.restore();
+    image.damage(bytes);
+    image.walk();
 }
 
 const std::map<std::string, std::function<void(std::string_view)>> kTargets = {
@@ -60,9 +71,14 @@ const std::map<std::string, std::function<void(std::string_view)>> kTargets = {
     {"pidstat", fuzzImporter<importPidstat>},
     {"cylc", fuzzImporter<importCylc>},
     {"table", fuzzImporter<importTable>},
+    {"gc_log", fuzzImporter<importGcLog>},
+    {"jstat", fuzzImporter<importJstat>},
+    {"own_csv", fuzzImporter<importOwnCsv>},
+    {"prometheus", fuzzImporter<importPrometheusReply>},
     {"any", fuzzRecognition},
     {"ring", fuzzRing},
     {"wire", fuzzWire},
+    {"heap", fuzzHeap},
     {"rules", parseGroupRules},
     {"chunk",
      [](std::string_view bytes) {

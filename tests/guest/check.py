@@ -68,6 +68,11 @@ class Guest(unittest.TestCase):
     def test_stacks_attach_on_a_cpu_without_xsave(self):
         self.assertIn("handleRequest", ask("groups", "attached", "--by", "site")["groups"][0]["name"])
 
+    def test_huge_pages_are_shown_beside_rss(self):
+        groups = ask("groups", "huge", "--by", "kind", "--at", "end")["not_resident"]
+        self.assertEqual([group["bytes"] for group in groups if group["name"] == "Huge pages"], [20 * MIB])
+        self.assertIn("20.0 MiB of huge pages", " ".join(ask("report", "huge")["not_seen"]))
+
     def test_yama_is_explained_and_rss_still_recorded(self):
         self.assertIn("Yama", messages("yama"))
         self.assertGreater(ask("report", "yama")["peak_bytes"], 20 * MIB)

@@ -54,6 +54,10 @@ tidemark run -o small/full.tidemark --interval 2ms -- service 5 6 2>full.log
 echo "status $?" >>full.log
 cp small/* .
 
+echo 16 >/proc/sys/vm/nr_hugepages
+tidemark run -o huge.tidemark -- scripted huge=20 sleep=2500 2>huge.log
+echo 0 >/proc/sys/vm/nr_hugepages
+
 service 5 4 &
 sleep 0.5
 tidemark attach -o attached.tidemark --stacks $! 2>attached.log

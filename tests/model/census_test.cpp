@@ -1,6 +1,6 @@
-#include "model/analysis/owner_tree.h"
-#include "model/python/census.h"
-#include "model/python/dominators.h"
+#include "model/analysis/holders/owner_tree.h"
+#include "model/runtimes/dominators.h"
+#include "model/runtimes/python/census.h"
 #include "model/system/memory_map.h"
 #include "tests/support/pythons.h"
 #include "tests/support/testing.h"
@@ -15,14 +15,14 @@ namespace tidemark::test {
 class CensusTest : public QObject {
     Q_OBJECT
 
-    static python::Census censusOf(int pid) {
+    static Census censusOf(int pid) {
         const python::Interpreter interpreter = python::findInterpreter(pid);
         return interpreter.identity.build == python::Build::Supported ? python::takeCensus(pid, interpreter).value()
-                                                                      : python::Census();
+                                                                      : Census();
     }
 
-    static bool reachable(const python::Edges& edges, python::Node target, python::Node without) {
-        std::vector<python::Node> seen{1, 2};
+    static bool reachable(const Edges& edges, Node target, Node without) {
+        std::vector<Node> seen{1, 2};
         for (std::size_t i = 0; i < seen.size(); ++i)
             for (auto edge = edges.ends[seen[i] - 1]; edge < edges.ends[seen[i]] && seen[i] != without; ++edge)
                 if (std::ranges::find(seen, edges.targets[edge]) == seen.end())
@@ -59,10 +59,10 @@ private Q_SLOTS:
         FETCH_PYTHON();
         Running target(objects(python, "known"));
         QCOMPARE(target.readLine(), "ready");
-        python::Tally before = censusOf(target.pid()).types;
+        Tally before = censusOf(target.pid()).types;
         target.writeLine();
         const QJsonObject added = QJsonDocument::fromJson(target.readLine().toUtf8()).object();
-        python::Tally after = censusOf(target.pid()).types;
+        Tally after = censusOf(target.pid()).types;
         QCOMPARE(added.size(), 18);
         for (const QString& name : added.keys()) {
             const std::string type = name.toStdString();
@@ -135,6 +135,21 @@ private Q_SLOTS:
         QVERIFY(lost <= 2); // A target that is descheduled in mid-move can outlast the retries.
     }
 
+    void deadMemoryThatLooksLikeAnIntIsNotCounted() {
+        // Debian's Python is linked to a fixed address, so that of None is a plausible count.
+        Running target({"/usr/bin/python3", "-c",
+                        "import ctypes, os, sys\n"
+                        "dead = (ctypes.c_uint64 * 2_000_000)(id(None), id(int), 3_000_000 << (3 if sys.version_info "
+                        ">= (3, 12) else 0))\n"
+                        "class Holder: __slots__ = ['stale']\n"
+                        "holder = Holder()\n"
+                        "ctypes.c_uint64.from_address(id(holder) + 16).value = ctypes.addressof(dead)\n"
+                        "print(id(None) < 1 << 31, flush=True); sys.stdin.read(); os._exit(0)"});
+        if (target.readLine() != "True")
+            QSKIP("This Python is position-independent");
+        QVERIFY(censusOf(target.pid()).types.bytes["int"] < kMiB);
+    }
+
     void aProgramThatChurnsGivesSoundFigures_data() { addPythonRows(); }
     void aProgramThatChurnsGivesSoundFigures() {
         FETCH_PYTHON();
@@ -144,7 +159,7 @@ private Q_SLOTS:
         const int rounds = qEnvironmentVariableIsSet("TIDEMARK_SOAK") ? 500 : 20;
         for (int round = 0; round < rounds; ++round) {
             Bytes total = 0;
-            const python::Census census = python::takeCensus(target.pid(), interpreter).value();
+            const Census census = python::takeCensus(target.pid(), interpreter).value();
             for (const auto& [type, bytes] : census.types.bytes)
                 total += bytes;
             QVERIFY2(total > 4 * kMiB && total < 60 * kMiB, qPrintable(QString::number(total)));
@@ -155,20 +170,20 @@ private Q_SLOTS:
     void dominatorsMatchTheirDefinition() {
         std::mt19937 random(6); // NOLINT(bugprone-random-generator-seed)
         for (int round = 0; round < 300; ++round) {
-            const python::Node nodes = 3 + random() % 22;
-            python::Edges edges;
-            for (python::Node node = 1; node <= nodes; ++node) {
+            const Node nodes = 3 + random() % 22;
+            Edges edges;
+            for (Node node = 1; node <= nodes; ++node) {
                 for (auto count = random() % 4; count > 0; --count)
                     edges.targets.push_back(3 + random() % (nodes - 2));
                 edges.ends.push_back(edges.targets.size());
             }
-            const auto found = python::dominatorsOf(edges, std::array{std::vector<python::Node>{1, 2}});
-            for (python::Node node = 3; node <= nodes; ++node) {
-                QCOMPARE(found.parent[node] != python::Dominators::kUnreached, reachable(edges, node, 0));
-                std::set<python::Node> above;
+            const auto found = dominatorsOf(edges, std::array{std::vector<Node>{1, 2}});
+            for (Node node = 3; node <= nodes; ++node) {
+                QCOMPARE(found.parent[node] != Dominators::kUnreached, reachable(edges, node, 0));
+                std::set<Node> above;
                 for (auto step = found.parent[node]; step != 0 && step <= nodes; step = found.parent[step])
                     above.insert(step);
-                for (python::Node other = 1; other <= nodes && reachable(edges, node, 0); ++other)
+                for (Node other = 1; other <= nodes && reachable(edges, node, 0); ++other)
                     QCOMPARE(above.contains(other), other != node && !reachable(edges, node, other));
             }
         }

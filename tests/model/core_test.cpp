@@ -1,4 +1,4 @@
-#include "model/analysis/thinning.h"
+#include "model/analysis/curve/thinning.h"
 #include "model/core/series.h"
 #include "model/core/text.h"
 #include "model/store/chunk.h"

@@ -1,7 +1,7 @@
 // Series whose truth is known because they are made from it, at random scales, rates, spacing and noise.
 #pragma once
 
-#include "model/analysis/shape.h"
+#include "model/analysis/curve/shape.h"
 
 #include <random>
 

@@ -1,5 +1,6 @@
-#include "model/analysis/group_rules.h"
-#include "model/analysis/report.h"
+#include "model/analysis/diagnosis/report.h"
+#include "model/analysis/holders/group_rules.h"
+#include "model/analysis/wording/finding_words.h"
 #include "model/core/kinds.h"
 #include "model/system/memory_map.h"
 #include "tests/support/testing.h"
@@ -108,7 +109,7 @@ private Q_SLOTS:
                                                : part == Metric::Swap ? gone
                                                                       : -gone)});
         }
-        VERIFY_CONTAINS(analyse(run).findings.at(0).summary.c_str(), words);
+        VERIFY_CONTAINS(wordsFor(run, analyse(run).findings.at(0)).summary.c_str(), words);
     }
 };
 

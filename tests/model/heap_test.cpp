@@ -1,12 +1,13 @@
 #include "app/agent/byte_sampler.h"
 #include "app/agent/ring_writer.h"
-#include "model/analysis/heap_profile.h"
-#include "model/analysis/sites.h"
-#include "model/record/agent_checks.h"
-#include "model/record/heap_probe.h"
+#include "model/analysis/holders/heap_profile.h"
+#include "model/analysis/holders/sites.h"
+#include "model/record/heap/agent_checks.h"
+#include "model/record/heap/heap_probe.h"
 #include "tests/support/testing.h"
 
 #include <fcntl.h>
+#include <numeric>
 #include <random>
 #include <sys/mman.h>
 
@@ -21,7 +22,8 @@ class HeapTest : public QObject {
     /// A ring that holds these words, as if an agent had written them.
     static std::unique_ptr<RingReader> ringOf(const std::vector<Word>& words) {
         const Descriptor file(memfd_create("ring", MFD_ALLOW_SEALING));
-        protocol::RingHeader header{.magic = protocol::kMagic, .head = words.size()};
+        protocol::RingHeader header{
+            .magic = protocol::kMagic, .pid = std::uint32_t(getpid()), .head = words.size(), .forks = 1};
         std::string bytes(reinterpret_cast<const char*>(&header), sizeof header);
         bytes.append(reinterpret_cast<const char*>(words.data()), words.size() * sizeof(Word));
         bytes.resize(sizeof header + 8192);
@@ -30,7 +32,42 @@ class HeapTest : public QObject {
         return RingReader::open(file);
     }
 
+    static ForkFamily familyOf(const std::vector<Word>& words, StackPool& pool) {
+        return {{.pid = getpid(), .ring = ringOf(words)}, pool, {}};
+    }
+
 private Q_SLOTS:
+    void thePeakOfALevelHeapIsNotItsLuckiestEstimate() {
+        constexpr Bytes kInterval = 128 * kKiB;
+        constexpr Bytes kLevel = 8 * kMiB;
+        constexpr int kRuns = 200;
+        const Amount sample = amountOf(1000, kInterval);
+        int within = 0;
+        double sum = 0;
+        for (int seed = 0; seed < kRuns; ++seed) {
+            // A tenth of the blocks is replaced between two readings.
+            std::mt19937 random(seed);
+            std::poisson_distribution<int> tenth(double(kLevel) / double(sample.bytes) / 10);
+            std::array<int, 10> samples{};
+            std::ranges::generate(samples, [&] { return tenth(random); });
+            Run run{{.interval = 100ms, .duration = 60s, .stackInterval = kInterval}};
+            Process& process = run.addProcess();
+            process.life = {0s, 60s};
+            Series& heap = run.series[SeriesKey::of(Metric::Heap, process.id)];
+            for (int reading = 0; reading <= 600; ++reading) {
+                samples[reading % 10] = tenth(random);
+                heap.append({reading * 100ms, std::accumulate(samples.begin(), samples.end(), 0) * sample.bytes});
+            }
+            const Bytes bytes = heap.valueAt(heapPeakOf(run, process.id).value()).value();
+            const std::int64_t count = bytes / sample.bytes;
+            within += std::abs(bytes - kLevel) <=
+                      errorOf(Amount{bytes, count * sample.blocks, count * sample.variance}, kInterval);
+            sum += double(bytes);
+        }
+        VERIFY_NEAR(sum / kRuns / kLevel, 1, 0.04);
+        QVERIFY2(within >= kRuns * 95 / 100, qPrintable(QString::number(within)));
+    }
+
     void estimatesAreUnbiasedAndWithinTheirErrorOverManySeeds() {
         constexpr std::uint64_t kInterval = 128 * kKiB;
         for (const auto& [size, count] : {std::pair(48, 40'000), {3000, 200}, {100'000, 30}, {600'000, 10}}) {
@@ -102,24 +139,42 @@ private Q_SLOTS:
 
     void aRecordLeftUnfinishedByADeadWriterHidesNoOther() {
         StackPool pool;
-        HeapStream stream(1,
-                          ringOf({protocol::firstWord(Record::Pending, 3, 1), 9, 9, 0, 0,
-                                  protocol::firstWord(Record::Allocate, 6, 2), 0x1000, 64, 0, 1, 0x5000}),
-                          pool);
-        stream.drain({}, false);
-        QCOMPARE(stream.ledger().heapBytes(), 0);
-        stream.drain({}, true);
-        QCOMPARE(stream.ledger().heapBytes(), 64);
+        ForkFamily family = familyOf({protocol::firstWord(Record::Pending, 3, {1}), 9, 9, 0, 0,
+                                      protocol::firstWord(Record::Allocate, 6, {2}), 0x1000, 64, 0, 1, 0x5000},
+                                     pool);
+        ForkFamily::Member& member = family.members().at(0);
+        family.drain({});
+        QCOMPARE(member.stream.ledger().heapBytes(), 0);
+        family.markEnded(member, {});
+        family.drain({});
+        QCOMPARE(member.stream.ledger().heapBytes(), 64);
+    }
+
+    void aChildThatDiesInMidRecordDoesNotBlockItsParent() {
+        constexpr std::uint32_t kNoSuchPid = 5'000'000;
+        StackPool pool;
+        ForkFamily family = familyOf({protocol::firstWord(Record::Fork, 2, {1}), 1,
+                                      protocol::firstWord(Record::Born, 1, {kNoSuchPid, 1}),
+                                      protocol::firstWord(Record::Pending, 2, {kNoSuchPid, 1}), 9, 0, 0,
+                                      protocol::firstWord(Record::Allocate, 6, {1}), 0x1000, 64, 0, 1, 0x5000},
+                                     pool);
+        family.drain({});
+        QCOMPARE(family.members().at(0).stream.ledger().heapBytes(), 0);
+        for (Time now{}; now < 1s; now += 20ms)
+            family.drain(now);
+        QCOMPARE(family.members().at(0).stream.ledger().heapBytes(), 64);
+        QVERIFY(family.hasReadAllOf(family.members().at(1)) && !family.members().at(0).lastWord);
     }
 
     void threadsThatFillTheRingLoseAndTearNothing() {
         using protocol::Word;
         constexpr Word kEach = 150'000;
-        const RingListener listener(1024, true);
+        RingListener listener(1024, 0, protocol::kAnyFilters);
         agent::Settings settings;
         agent::RingWriter writer{};
         QVERIFY(settings.parse(listener.settings().c_str()) && writer.open(settings, {.magic = protocol::kMagic}));
-        const auto reader = listener.accept().ring;
+        writer.allowSleeping();
+        const auto reader = std::move(listener.accept().at(0).ring);
         QVERIFY(reader && 3 * kEach > 2 * reader->capacity());
         std::array<Word, 3> received{};
         std::vector<std::jthread> threads(received.size());
@@ -129,9 +184,11 @@ private Q_SLOTS:
                     writer.write(protocol::Record::Free, 1, std::array{id, number}, agent::RingWriter::Need::Vital);
             });
         while (std::ranges::min(received) < kEach && !reader->corrupt() && !reader->header().gaveUp)
-            reader->drain(false, [&](Word, std::span<const Word> words) {
-                return words.size() == 2 && words[0] < received.size() && words[1] == received[words[0]]++;
-            });
+            reader->drain([](Word) { return false; },
+                          [&](Word, std::span<const Word> words) {
+                              return words.size() == 2 && words[0] < received.size() &&
+                                     words[1] == received[words[0]]++;
+                          });
         QVERIFY(!reader->corrupt());
         QCOMPARE(std::ranges::min(received), kEach);
     }
@@ -143,12 +200,14 @@ private Q_SLOTS:
             std::vector<Word> words;
             while (words.size() < 200)
                 words.push_back(random() % 4 ? random() >> random() % 64
-                                             : protocol::firstWord(Record(random() % 16), random() % 9, 1));
-            words[0] = protocol::firstWord(Record(random() % 16), random() % 9, 1);
+                                             : protocol::firstWord(Record(random() % 16), random() % 9, {1}));
+            words[0] = protocol::firstWord(Record(random() % 16), random() % 9, {1});
             StackPool pool;
-            HeapStream stream(1, ringOf(words), pool);
-            stream.drain({}, true);
-            refused += stream.ring().corrupt();
+            ForkFamily family = familyOf(words, pool);
+            family.markEnded(family.members().at(0), {});
+            for (Time now{}; now < 5s; now += 100ms)
+                family.drain(now);
+            refused += family.ring().corrupt();
         }
         QCOMPARE(refused, 300);
     }

@@ -1,7 +1,8 @@
-#include "model/analysis/report.h"
-#include "model/formats/export.h"
+#include "model/analysis/diagnosis/report.h"
+#include "model/formats/export/export.h"
 #include "model/formats/open_run.h"
 #include "model/store/heap_tables.h"
+#include "model/store/run_file.h"
 #include "tests/support/programs.h"
 #include "tests/support/testing.h"
 
@@ -29,6 +30,12 @@ class ImportersTest : public QObject {
         return points.join(' ');
     }
 
+    static std::string csvOf(const Run& run) {
+        std::string text;
+        writeCsv(run, [&](std::string_view piece) { text += piece; });
+        return text;
+    }
+
 private Q_SLOTS:
     void tablesOfEveryLayoutGiveOneCurve_data() {
         QTest::addColumn<QByteArray>("table");
@@ -48,6 +55,12 @@ private Q_SLOTS:
         add("ps", "  PID   RSS COMMAND\n23:59:00 41 1536 a b\n00:00:00 41 2048 a b\n00:01:00 41 1280000 a b\n");
         add("date", "Fri Dec  4 09:00:00 UTC 2026 1536 kB\nFri Dec  4 09:01:00 UTC 2026 2048 kB\nFri Dec  4 09:02:00 "
                     "UTC 2026 1280000 kB\n");
+        add("date with the day first", "Fri  4 Dec 2026 09:00:00 GMT\t1536 kB\nFri  4 Dec 2026 09:01:00 GMT\t2048 "
+                                       "kB\nFri  4 Dec 2026 09:02:00 GMT\t1280000 kB\n");
+        add("a web server's log", "time,MiB\n25/Dec/2026:10:00:00 +0100,1.5\n25/Dec/2026:09:01:00 "
+                                  "+0000,2\n25/Dec/2026:09:02:00 +0000,1250\n");
+        add("MBytes", "time,Used MBytes\n0,1.5\n60,2\n120,1250\n");
+        add("a blank name", "time,Name,rss_mb\n0,,1.5\n60,,2\n120,,1250\n");
         add("dates on lines of their own",
             "2026-01-01 10:00:00\n PID RSS COMMAND\n 7 1536 a\n2026-01-01 10:01:00\n PID RSS COMMAND\n 7 2048 "
             "a\n2026-01-01 10:02:00\n PID RSS COMMAND\n 7 1280000 a\n");
@@ -68,6 +81,37 @@ private Q_SLOTS:
         add("headings on every turn",
             "10:00:00\nCONTAINER ID NAME MEM USAGE / LIMIT\nweb 1.5MiB / 8GiB\n10:01:00\nCONTAINER ID NAME MEM USAGE / "
             "LIMIT\nweb 2MiB / 8GiB\n10:02:00\nCONTAINER ID NAME MEM USAGE / LIMIT\nweb 1250MiB / 8GiB\n");
+        add("hours and minutes, newest first", "time,rss_mb\n00:01,1250\n00:00,2\n23:59,1.5\n");
+        add("brackets", "[2026-09-14 10:00:00] 1.5 MiB\n[2026-09-14 10:01:00] 2 MiB\n[2026-09-14 10:02:00] 1250 MiB\n");
+        add("syslog over the new year", "time,rss_mb\nDec 31 23:59:00,1.5\nJan  1 00:00:00,2\nJan  1 00:01:00,1250\n");
+        add("summer time ends",
+            "time,rss_mb\n2026-10-25 02:59:00 CEST,1.5\n2026-10-25 02:00:00 CET,2\n2026-10-25 02:01:00 CET,1250\n");
+        add("an index, a label and a trailing comma",
+            ",t,phase,rss_mb\n0,0,load,1.5,\n1,60,\"a\nb\",2,\n2,120,save,1250,\n");
+        add("top", "top - 10:00:00 up\n  PID USER PR NI VIRT RES SHR S %CPU %MEM TIME+ COMMAND\n 7 a 20 0 9g 1536 9 S "
+                   "1.0 1.3 0:00.10 x\n"
+                   "top - 10:01:00 up\n 7 a 20 0 9g 2,0m 9 S 1,0 1,3 0:00.10 x\ntop - 10:02:00 up\n 7 a 20 0 9g 1250m "
+                   "9 S 1.0 1.3 0:00.10 x\n");
+        add("free -h", "=== 10:00:00 ===\n total used free\nMem: 8Gi 1.5Mi 1Gi\n=== 10:01:00 ===\nMem: 8Gi 2.0Mi "
+                       "1Gi\n=== 10:02:00 ===\nMem: 8Gi 1250Mi 1Gi\n");
+        add("status", "1700000000 VmRSS:\t 1536 kB\n1700000060 VmRSS:\t 2048 kB\n1700000120 VmRSS:\t 1280000 kB\n");
+        add("meminfo", "10:00:00\nMemTotal: 2001536 kB\nMemAvailable: 2000000 kB\n10:01:00\nMemTotal: 2001536 "
+                       "kB\nMemAvailable: 1999488 kB\n"
+                       "10:02:00\nMemTotal: 2001536 kB\nMemAvailable: 721536 kB\n");
+        add("jstat", "Timestamp S0U S1U EC EU OC OU YGC\n5.0 0 512 9 512 9 512 1\n65.0 0 0 9 1024 9 1024 2\n125.0 0 0 "
+                     "9 1000000 9 280000 3\n");
+        add("JSON lines", "{\"ts\":0,\"mem\":{\"rss_mb\":1.5,\"heap_mb\":1}}\n{\"ts\":9,\"msg\":\"hi\"}\n{\"ts\":60,"
+                          "\"mem\":{\"rss_mb\":2}}\n"
+                          "{\"ts\":120,\"mem\":{\"rss_mb\":1250}}\n");
+        add("a row of units", "time,rss\ns,MiB\n0,1.5\n60,2\n120,1250\n");
+        add("a mean beside the parts",
+            "time,a,b,avg\n0,1MiB,0.5MiB,0.75MiB\n60,1MiB,1MiB,1MiB\n120,250MiB,1000MiB,625MiB\n");
+        add("an id that is idle time", "time,id,rss_mb\n0,97,1.5\n60,3,2\n120,97,1250\n");
+        add("names and values", "[10:00:00] pid=7 vsz=9GiB rss=1536kB\n[10:01:00] pid=7 vsz=9GiB "
+                                "rss=2048kB\n[10:02:00] pid=7 vsz=9GiB rss=1280000kB\n");
+        add("sar", "09:59:00 kbmemfree kbmemused %memused\n10:00:00 9.0G 1.5M 1%\n10:00:00 kbswpfree kbswpused "
+                   "%swpused\n10:00:00 5 5 5\n"
+                   "10:01:00 kbmemfree kbmemused %memused\n10:01:00 9 2048 1\n10:02:00 9 1280000 1\nAverage: 9 5 1\n");
         add("wide", "time,a (MiB),b (MiB)\n0,1,0.5\n60,1,1\n120,250,1000\n");
         add("with a total", "time,a (MiB),b (MiB),total (MiB)\n0,1,0.5,1.5\n60,1,1,2\n120,250,1000,1250\n");
         add("long", "name,time,MiB\na,0,1\nb,0,0.5\na,60,1\nb,60,1\nb,120,1000\na,120,250\n");
@@ -86,10 +130,132 @@ private Q_SLOTS:
         QCOMPARE(opened(table + "300,1 MiB,7 MiB\n").processes.size(), 2);
     }
 
-    void ourOwnCsvIsNotMisreadAsATable() {
-        const std::string csv = csvOf(opened("time,rss_mb\n0,1\n60,2\n"));
-        VERIFY_CONTAINS(errorOf([&] { opened(QByteArray::fromStdString(csv)); }), "Tidemark's CSV export");
+    void ourOwnCsvGivesTheSameCurves() {
+        const Run run = opened("time,name,rss_mb\n0,\"a,b\",1\n0,c,4\n60,\"a,b\",2\n60,c,4\n120,\"a,b\",\n120,c,4\n180,"
+                               "\"a,b\",3\n180,c,4\n");
+        QCOMPARE(csvOf(opened(QByteArray::fromStdString(csvOf(run)))), csvOf(run));
     }
+
+    void anEmptyColumnIsRefusedAndABrokenRecordIsNamed() {
+        VERIFY_CONTAINS(errorOf([] { opened("time,rss_mb,swap_mb\n0,,0\n1,,0\n2,,0\n"); }),
+                        "no values in its column 'rss_mb'");
+        std::string warning;
+        const Run run =
+            opened("{\"time\": 0, \"rss_mb\": 1}\n{\"time\": 1, \"rss_mb\": 2}\n{\"time\": 2, \"rss_mb\": 3,}\n",
+                   {.warn = [&](const std::string& text) { warning = text; }});
+        QCOMPARE(curveOf(run), "0=1 1=2");
+        VERIFY_CONTAINS(warning.c_str(), "line 3");
+    }
+
+    void columnsAreAddedOnlyIfTheyAreParts_data() {
+        QTest::addColumn<QByteArray>("header");
+        QTest::addColumn<int>("peak");
+        for (const auto& [header, peak] :
+             {std::pair("api_mb,db_mb,cache_mb", 33 + 200 + 1002),
+              {"api_rss_mb,cache_rss_mb,api_vsz_mb", 233},
+              {"mem_used_mb,mem_free_mb,mem_total_mb", 33},
+              {"heapUsedMB,heapTotalMB,rssMB", 1002},
+              {"rss_mb,rss_anon_mb,net_in_mb", 33},
+              {"heap_used_mb,heap_max_mb,heap_committed_mb", 33},
+              {"process_memory_mb,cpu,system_memory_mb", 33},
+              {"rss（MB）,cpu,threads", 33},
+              {R"(\\H\Process(_total)\Working Set MB,cpu,\\H\Process(a)\Working Set MB)", 33},
+              {"memory_mb,disk_mb,gpu_memory_mb", 33},
+              {"rss_min_mb,rss_avg_mb,rss_max_mb", 200}})
+            QTest::newRow(header) << QByteArray(header) << peak;
+    }
+    void columnsAreAddedOnlyIfTheyAreParts() {
+        QFETCH(QByteArray, header);
+        QFETCH(int, peak);
+        QCOMPARE(outline(opened("time," + header + "\n0,11,200,1000\n1,22,200,1001\n2,33,200,1002\n")).peak->at.value,
+                 peak * kMiB);
+    }
+
+    void flagsSettleWhatIsUnclear() {
+        const QByteArray table = "before_rss_mb,after_rss_mb,n\n1,5,0\n2,6,30\n";
+        VERIFY_CONTAINS(errorOf([&] { opened(table); }),
+                        QRegularExpression("--column .*'before_rss_mb', 'after_rss_mb'"));
+        VERIFY_CONTAINS(errorOf([&] { opened(table, {.columns = {"2"}}); }), "--every");
+        QCOMPARE(curveOf(opened(table, {.columns = {"after_rss_mb"}, .every = 5s})), "0=5 5=6");
+        QCOMPARE(curveOf(opened(table, {.columns = {"1", "2"}, .timeColumn = "n"})), "0=6 30=8");
+        VERIFY_CONTAINS(errorOf([&] { opened(table, {.columns = {"rss"}}); }), "no column 'rss'");
+        VERIFY_CONTAINS(errorOf([] { opened("time,rss_mb\n1.79E+12,1\n1.79E+12,2\n1.79E+12,3\n"); }), "same time");
+        VERIFY_CONTAINS(errorOf([] { opened("time\trss_kb\n0\t102.400\n60\t104.960\n"); }), "--decimal");
+        QCOMPARE(curveOf(opened("NAME  CPU(cores)  MEMORY(bytes)\na  5m  1Mi\nb  5m  2Mi\nNAME  CPU(cores)  "
+                                "MEMORY(bytes)\na  9m  3Mi\nb  5m  2Mi\n",
+                                {.every = 15s})),
+                 "0=3 15=5");
+    }
+
+    void twoContainersOnOneLineAreAskedAbout() {
+        const QByteArray table = "10:00:00,web,1MiB / 8GiB,db,2MiB / 8GiB\n10:01:00,web,3MiB / 8GiB,db,4MiB / 8GiB\n";
+        VERIFY_CONTAINS(errorOf([&] { opened(table); }), "--column among '3', '5'");
+        QCOMPARE(curveOf(opened(table, {.columns = {"3", "5"}})), "0=3 60=7");
+    }
+
+    void thePausesOfCmsAreReadingsToo() {
+        const Run run = opened("1.0: [GC 1.0: [ParNew: 60K->6K(90K), 0.1 secs] 4096K->2048K(9000K), 0.1 secs]\n"
+                               "2.0: [GC (CMS Final Remark) [YG occupancy: 50 K (90 K)][1 CMS-remark: 80K(100K)] "
+                               "5120K(9000K), 0.1 secs]\n");
+        QCOMPARE(outline(run).peak->at.value, 5 * kMiB);
+        QCOMPARE(outline(run).metricLabel, "Heap in use");
+    }
+
+    void aLongTableIsSavedWithoutBeingHeld() {
+        constexpr int kRows = 300'000; // More than a spool keeps in memory.
+        QByteArray table = "time_s,rss_kb\n";
+        for (int row = kRows; row-- > 0;)
+            table += QByteArray::number(row) + "," + QByteArray::number(1 + row % 1000) + "\n";
+        SpooledSeries spooled;
+        const Run bare = opened(table, {.spooled = &spooled});
+        QVERIFY(bare.series.empty());
+        const std::string path = scratch("long.tidemark").toStdString();
+        saveRun(path, bare, Overwrite::No, spooled);
+        const Run run = openRun(path);
+        const auto points = run.seriesOf(Metric::Rss, ProcessId(1)).points();
+        QCOMPARE(std::ssize(points), kRows);
+        for (int row = 0; row < kRows; ++row)
+            QVERIFY(points[row] == Point({row * 1s, (1 + row % 1000) * kKiB}));
+    }
+
+    void aGcLogIsJudgedAfterCollections() {
+        for (const int kept : {0, 1}) {
+            QByteArray unified;
+            QByteArray old;
+            for (int n = 1; n <= 60; ++n) {
+                const int before = 200 + 3 * n;
+                const int after = 50 + kept * n;
+                unified += QString("[%1.000s][info][gc] GC(%1) Pause Young (Normal) %2M->%3M(512M) 3.1ms\n")
+                               .arg(n)
+                               .arg(before)
+                               .arg(after)
+                               .toUtf8();
+                old +=
+                    QString(
+                        "%1.000: [GC [PSYoungGen: 900K->9K(990K)] %2K->%3K(9K), [Metaspace: 7K->7K(9K)], 0.1 secs]\n")
+                        .arg(n)
+                        .arg(before * 1024)
+                        .arg(after * 1024)
+                        .toUtf8();
+            }
+            for (const QByteArray& log : {unified, old}) {
+                const Report report = analyse(opened(log));
+                QCOMPARE(report.peak->at.value, 380 * kMiB);
+                VERIFY_NEAR(report.verdict.bytesPerSecond.value_or(-kGiB), kept * kMiB, 0.05 * kMiB);
+            }
+        }
+    }
+
+    void aDamagedPauseInAGcLogIsNamed() {
+        const Run run = opened("[1.000s][info][gc] GC(0) Pause Young (Normal) 20M->5M(512M) 3.1ms\n"
+                               "[2.000s][info][gc,heap] GC(1) Eden regions: 9->0(9)\n"
+                               "[2.000s][info][gc] GC(1) Pause Young (Normal) 2?M->6M(512M) 3.1ms\n"
+                               "[3.000s][info][gc] GC(2) Pause Young (Normal) 22M->7M(512M) 3.1ms\n");
+        QCOMPARE(run.textsOf(event::kNotSeen).size(), 1U);
+        VERIFY_CONTAINS(run.textsOf(event::kNotSeen).at(0).c_str(), "line 3");
+    }
+
+    void aSpaceInsideAUnitChangesNothing() { QCOMPARE(curveOf(opened("time,RSS (Mi B)\n0,1\n1,2\n")), "0=1 1=2"); }
 
     void aServiceMayBeCalledWorker() {
         QCOMPARE(curveOf(opened("time,api,worker\n0,100,20\n60,102,21\n", {.sizeUnit = kMiB})), "0=120 60=123");
@@ -157,8 +323,12 @@ private Q_SLOTS:
             runProgram(
                 {"sh", "-c", R"({ head -n 300 "$1" | $0; tail -n +301 "$1" | $0; } > "$2")", tool, plain, packed});
             QCOMPARE(curveOf(openRun(packed.toStdString())), curveOf(openRun(plain.toStdString())));
+            runProgram({"sh", "-c", "seq -f '%.0f,5MiB' 300000 | $0 > \"$1\"", tool, packed});
             VERIFY_CONTAINS(opened(readFile(packed).chopped(40)).textsOf(event::kNotSeen).back().c_str(), "cut short");
         }
+        const QString zipped = scratch("log.zip");
+        runProgram({"zip", "-j", zipped, plain});
+        QCOMPARE(curveOf(openRun(zipped.toStdString())), curveOf(openRun(plain.toStdString())));
         const QString bomb = scratch("bomb");
         runProgram({"sh", "-c", "yes CMDLINE | head -n 1 | cat - /dev/zero | head -c 9M | zstd > \"$0\"", bomb});
         VERIFY_CONTAINS(errorOf([&] { openRun(bomb.toStdString()); }), "longer than 4 MiB");

@@ -1,6 +1,6 @@
 // The readers of limits, on trees of files laid out as the kernel's documentation describes them.
-#include "model/analysis/policy.h"
-#include "model/record/oom_witness.h"
+#include "model/analysis/policy/policy.h"
+#include "model/record/sampling/oom_witness.h"
 #include "tests/support/testing.h"
 
 #include <QDir>

@@ -1,6 +1,6 @@
-#include "model/analysis/report.h"
+#include "model/analysis/diagnosis/report.h"
+#include "model/formats/export/report_json.h"
 #include "model/formats/open_run.h"
-#include "model/formats/report_json.h"
 #include "model/store/run_file.h"
 #include "tests/support/testing.h"
 
@@ -13,7 +13,9 @@ class MprofTest : public QObject {
         return openRun(sourceFile("tests/data/mprof/" + name).toStdString(), options);
     }
     static Run parsed(const QByteArray& text, const ImportOptions& options = {}) {
-        return openRun(writeFile("x.dat", text).toStdString(), options);
+        Run run = openRun(writeFile("x.dat", text).toStdString(), options);
+        run.info.path.clear(); // Each has a file of its own, which the next step names.
+        return run;
     }
     static std::string json(const Run& run) { return reportJson(run, analyse(run)); }
     static double peakMiB(const Run& run) { return double(analyse(run).peak->at.value) / kMiB; }

@@ -1,6 +1,12 @@
-#include "model/record/pss_probe.h"
+#include "model/record/sampling/pss_probe.h"
+#include "model/system/output_file.h"
 #include "model/system/process_list.h"
+#include "model/system/target_files.h"
 #include "tests/support/testing.h"
+
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 namespace tidemark::test {
 
@@ -29,6 +35,50 @@ private Q_SLOTS:
     void aZombieHasNoRssRatherThanZero() {
         QVERIFY(!parseStatus("Name:\tx\nTgid:\t5\nUid:\t1\t1\t1\t1\n")->rss);
         QCOMPARE(parseStatus("Tgid:\t5\nVmRSS:\t  12 kB\n")->rss, 12288);
+    }
+
+    void fieldsThatGvisorLeavesOutAreUnknown() {
+        const auto status = parseStatus("Tgid:\t5\nVmSize:\t900 kB\nVmRSS:\t12 kB\nVmData:\t4 kB\n");
+        QVERIFY(!status->anonymous && !status->file && !status->swap && !status->highWater);
+    }
+
+    void sharedHugePagesCountOnceInATree() {
+        const auto entryWith = [](int sharedKiB) {
+            const QString smaps =
+                QString("1000-2000 r-xp 0 08:01 7 /bin/db\nRss: 4 kB\nPss: 4 kB\n"
+                        "200000-a00000 rw-s 0 00:0f 99 /anon_hugepage (deleted)\nShared_Hugetlb: %1 kB\n"
+                        "a00000-c00000 rw-p 0 00:0f 98 /anon_hugepage (deleted)\nPrivate_Hugetlb: 2048 kB\n")
+                    .arg(sharedKiB);
+            return Sweep::Entry{.map = parseMemoryMap(smaps.toStdString()).value()};
+        };
+        Sweep sweep{.entries = {entryWith(8192), entryWith(8192)}};
+        divideSharedHugePages(sweep);
+        QCOMPARE(sweep.entries[0].map.byKind["Huge pages"] + sweep.entries[1].map.byKind["Huge pages"], 12 * kMiB);
+    }
+
+    void aMergedStackIsKnownByAThreadOnIt() {
+        const char* smaps = "100000-900000 rw-p 0 00:00 0\nRss: 64 kB\nPss: 64 kB\nVmFlags: rd wr mr mw me ac nh\n"
+                            "a00000-b00000 rw-p 0 00:00 0\nRss: 8 kB\nPss: 8 kB\nVmFlags: rd wr mr mw me ac nh\n";
+        QCOMPARE(parseMemoryMap(smaps, [] { return std::vector<std::uint64_t>{0x8ff000}; })->byKind["Stacks"],
+                 64 * kKiB);
+    }
+
+    void onlyOrdinaryFilesOfBoundedSizeAreOpenedForATarget() {
+        const TargetFiles files(getpid());
+        const std::string file = writeFile("file", "12345").toStdString();
+        const std::string folder = file.substr(0, file.rfind('/'));
+        QVERIFY(mkfifo((folder + "/pipe").c_str(), 0600) == 0 && symlink("loop", (folder + "/loop").c_str()) == 0 &&
+                symlink(("/../.." + file).c_str(), (folder + "/link").c_str()) == 0);
+        QCOMPARE(files.open(folder + "/link").read(), "12345");
+        QVERIFY(!files.open(file, 4));
+        for (const std::string& path :
+             {folder + "/pipe", folder + "/loop", folder, std::string("/dev/zero"), std::string("/proc/self/status")})
+            QVERIFY2(!files.open(path), path.c_str());
+    }
+
+    void nfsAndSmbGetNoWal() {
+        QVERIFY(isNetworkFileSystem(NFS_SUPER_MAGIC) && isNetworkFileSystem(SMB_SUPER_MAGIC));
+        QVERIFY(!isNetworkFileSystem(EXT4_SUPER_MAGIC) && !isNetworkFileSystem(TMPFS_MAGIC));
     }
 
     void aKernelThreadIsRefusedByName() {

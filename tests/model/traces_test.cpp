@@ -1,5 +1,6 @@
 // Expected values are those of tests/data/traces/TRUTH.md, taken from the logs of the scripts that drove the programs.
-#include "model/analysis/live_report.h"
+#include "model/analysis/diagnosis/live_report.h"
+#include "model/analysis/wording/report_words.h"
 #include "model/formats/open_run.h"
 #include "tests/support/testing.h"
 
@@ -16,7 +17,7 @@ class TracesTest : public QObject {
     static std::vector<Finding> ofKind(const Report& report, Kind kind, double leastMiB = 0) {
         std::vector<Finding> found;
         std::ranges::copy_if(report.findings, std::back_inserter(found), [&](const Finding& finding) {
-            return finding.kind == kind && finding.bytes >= leastMiB * kMiB;
+            return finding.kind() == kind && finding.bytes >= leastMiB * kMiB;
         });
         return found;
     }
@@ -107,7 +108,8 @@ private Q_SLOTS:
         const Report report = trace("fork_cow_rss");
         QVERIFY(report.findings.empty());
         QCOMPARE(report.verdict.growing, false);
-        VERIFY_CONTAINS(report.notSeen.at(0).c_str(), "cannot show sharing");
+        VERIFY_CONTAINS(blindSpots(openRun(pathOf("fork_cow_rss").toStdString()), report).at(0).c_str(),
+                        "cannot show sharing");
     }
 
     void copyOnWriteInPssIsGrowthAndThenAPlateau() {
@@ -148,7 +150,7 @@ private Q_SLOTS:
         const auto kinds = [](const Report& report) {
             QStringList all{report.verdict.growing == true ? "growing" : "calm"};
             for (const Finding& finding : report.findings)
-                all.append(keyOf(finding.kind));
+                all.append(keyOf(finding.kind()));
             return all;
         };
         QCOMPARE(kinds(analyse(rewritten(name, 1e9, 600, 4000))), kinds(trace(name)));
@@ -164,7 +166,7 @@ private Q_SLOTS:
         for (int second = 3; second < 100; ++second) {
             const Run run = rewritten(name, second);
             Report report = analyse(run);
-            steadier.steady(report, shown, std::chrono::seconds(second));
+            steadier.steady(run, report, shown);
             for (const Kind kind : {Kind::Notch, Kind::Restart})
                 QVERIFY2(ofKind(report, kind, 10).size() >= ofKind(shown, kind, 10).size(),
                          qPrintable(QString::number(second)));

@@ -1,3 +1,3 @@
-tidemark_target(test_support QT LINKS Qt6::Test core system)
+tidemark_target(test_support QT TESTS LINKS Qt6::Test core system)
 target_compile_definitions(test_support PRIVATE
     SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}")

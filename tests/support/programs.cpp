@@ -81,6 +81,23 @@ QString recordRun(const QStringList& command, const QStringList& options) {
     return file;
 }
 
+QString installTo(const QString& prefix) {
+    for (const char* file : {"bin/tidemark", "lib/tidemark/libtidemark-agent.so", "lib/tidemark/node-reporter.cjs"})
+        runProgram({"install", "-D", builtFile(file), prefix + "/" + file});
+    return prefix + "/bin/tidemark";
+}
+
+QStringList asOrdinaryUser(const QStringList& command) {
+    return geteuid() == 0 ? QStringList{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"} + command
+                          : command;
+}
+
+QString openFolder() {
+    QString folder = scratch("open");
+    runProgram({"mkdir", "-m", "777", folder});
+    return folder;
+}
+
 QJsonObject reportOf(const QString& file, const QStringList& options) {
     const Outcome outcome = runTidemark(QStringList{"report", file, "--json"} + options);
     QTest::qVerify(outcome.status == 0, "the report succeeds", qPrintable(outcome.err), __FILE__, __LINE__);

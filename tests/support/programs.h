@@ -48,6 +48,13 @@ QStringList scripted(const QString& steps);
 /// Records a command, and returns the run file. The recording must succeed.
 QString recordRun(const QStringList& command, const QStringList& options = {"--no-stacks"});
 
+/// Copies the command line and the agent to `prefix`, where any user can run them. Returns the program.
+QString installTo(const QString& prefix);
+/// The command as run by a user without privileges.
+QStringList asOrdinaryUser(const QStringList& command);
+/// A new folder in which any user can write.
+QString openFolder();
+
 QJsonObject reportOf(const QString& file, const QStringList& options = {});
 QList<QJsonObject> objectsOf(const QJsonValue& array);
 QList<QJsonObject> findingsOf(const QJsonObject& report, const QString& kind);

@@ -10,6 +10,16 @@ inline QStringList allocator(const QStringList& arguments) {
     return QStringList{builtFile("tests/allocator")} + arguments;
 }
 
+/// The command for tests/targets/awkward.cpp.
+inline QStringList awkward(const QStringList& arguments) {
+    return QStringList{builtFile("tests/awkward")} + arguments;
+}
+
+inline QStringList attachTo(const Running& target, const QString& file,
+                            const QStringList& options = {"--stacks=exact"}) {
+    return tidemarkCommand(QStringList{"attach", "-q", "-o", file, target.pidText()} + options);
+}
+
 inline QList<QJsonObject> groupsIn(const QString& file, const QStringList& options = {"--at", "end"},
                                    const QString& by = "site") {
     return objectsOf(runTidemark(QStringList{"groups", file, "--json", "--by", by} + options).json()["groups"]);
@@ -26,6 +36,10 @@ inline qint64 totalIn(const QList<QJsonObject>& groups, const QString& function,
 
 inline QString notSeenIn(const QString& file) {
     return reportOf(file)["not_seen"].toVariant().toStringList().join('\n');
+}
+
+inline bool waitForNotSeen(const QString& file, const QString& text) {
+    return QTest::qWaitFor([&] { return runTidemark({"report", file}).out.simplified().contains(text); }, kPatienceMs);
 }
 
 inline bool waitForAgent(const QString& file) {

@@ -25,7 +25,11 @@ bool registerSuite(const char* file, QObject* (*make)());
                                                                                .arg(double(tolerance))));              \
     } while (false)
 
-#define VERIFY_CONTAINS(text, part) QVERIFY2(QString(text).contains(part), qPrintable(QString(text)))
+#define VERIFY_CONTAINS(text, part)                                                                                    \
+    do {                                                                                                               \
+        const QString& wholeText(text);                                                                                \
+        QVERIFY2(wholeText.contains(part), qPrintable(wholeText));                                                     \
+    } while (false)
 
 /// A path in a folder of this test run's own, not yet used.
 QString scratch(const QString& name);

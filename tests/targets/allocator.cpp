@@ -227,9 +227,10 @@ SITE generated() {
     static constexpr unsigned char kCode[] = {0x55, 0x48, 0x89, 0xE5, 0xFF, 0xD6, 0x5D, 0xC3};
     char* code = mapPages(1, PROT_READ | PROT_WRITE | PROT_EXEC);
     std::memcpy(code, kCode, sizeof kCode);
-    FILE* map = std::fopen(("/tmp/perf-" + std::to_string(getpid()) + ".map").c_str(), "w");
-    std::fprintf(map, "%lx 8 JS:*compiled script.js:3\n", reinterpret_cast<unsigned long>(code));
-    std::fclose(map);
+    if (FILE* map = std::fopen(("/tmp/perf-" + std::to_string(getpid()) + ".map").c_str(), "w")) {
+        std::fprintf(map, "%lx 8 JS:*compiled script.js:3\n", reinterpret_cast<unsigned long>(code));
+        std::fclose(map);
+    }
     keep(reinterpret_cast<void* (*)(std::size_t, void* (*)(std::size_t))>(code)(6543, malloc));
 }
 SITE leak() {
@@ -251,6 +252,14 @@ SITE story() {
         free(block);
     });
     leak();
+}
+/// Half of its 800,000 blocks are freed before the next is allocated.
+SITE temporary() {
+    for (int i = 0; i < 400'000; ++i) {
+        void* outer = keep(malloc(1000));
+        free(keep(malloc(1000)));
+        free(outer);
+    }
 }
 SITE brief_peak() {
     usleep(250'000);
@@ -298,7 +307,8 @@ int main(int argc, char** argv) {
                                                       {"closes", closes},       {"plugin", plugin},
                                                       {"generated", generated}, {"story", story},
                                                       {"peak", brief_peak},     {"serves", serves},
-                                                      {"spins", spins},         {"polls", polls}};
+                                                      {"spins", spins},         {"polls", polls},
+                                                      {"temporary", temporary}};
     argument = argc > 2 ? argv[2] : "";
     scenarios.at(argv[1])();
     _exit(0);

@@ -1,4 +1,4 @@
-// Prints what an interpreter's own headers say for each row of model/python/layouts.h. The test compiles it.
+// Prints what an interpreter's own headers say for each row of model/runtimes/python/layouts.h. The test compiles it.
 #define Py_BUILD_CORE 1
 #include <Python.h>
 #include <frameobject.h>

@@ -20,8 +20,9 @@ constexpr std::size_t kMiB = 1 << 20;
 std::vector<std::pair<void*, std::size_t>> held;
 char** arguments = nullptr;
 
-void touch(std::size_t bytes) {
-    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+void touch(std::size_t bytes, int flags = 0) {
+    void* memory =
+        mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE | flags, -1, 0);
     if (memory == MAP_FAILED)
         _exit(99);
     held.emplace_back(memory, bytes);
@@ -65,6 +66,7 @@ void reexecOnce() {
 
 const std::map<std::string, std::function<void(long)>> kSteps = {
     {"touch", [](long mebibytes) { touch(mebibytes * kMiB); }},
+    {"huge", [](long mebibytes) { touch(mebibytes * kMiB, MAP_HUGETLB); }},
     {"release", [](long) { release(); }},
     {"leak", leak},
     {"sleep", [](long milliseconds) { std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds)); }},

@@ -28,7 +28,7 @@ private Q_SLOTS:
         dropOn(user.window, trace("node_leak_under_sawtooth"));
         auto& a = user.find<Timeline>("timeline A");
         auto& b = user.find<Timeline>("timeline B");
-        VERIFY_CONTAINS(user.find<QLabel>("conclusion").text(), "node_leak_under_sawtooth grows");
+        VERIFY_CONTAINS(user.sentence(), "node_leak_under_sawtooth grows");
         QTRY_COMPARE(a.frame().plot, b.frame().plot);
         QCOMPARE(a.frame().highest, b.frame().highest);
         QCOMPARE(a.frame().time, b.frame().time);
@@ -39,20 +39,20 @@ private Q_SLOTS:
         VERIFY_NEAR(toSeconds(a.frame().time.from), 20, 0.5);
         QCOMPARE(a.frame().highest, b.frame().highest);
 
-        user.choose("Align", "Stretch to one span");
+        user.trigger("Stretch to one span");
         QTRY_COMPARE_WITH_TIMEOUT(a.frame().time.to / 1s, a.frame().scene->duration / 1s, kPatienceMs);
-        user.choose("Align", "Align at the start");
-        user.choose("Align", "Align by dragging");
+        user.trigger("Align at the start");
+        user.trigger("Align by dragging");
         QTRY_COMPARE_WITH_TIMEOUT(a.frame().time, b.frame().time, kPatienceMs);
         user.drag(user.at(20s), user.at(30s));
         QTRY_COMPARE_WITH_TIMEOUT(std::lround(toSeconds(b.frame().time.from)), -10, kPatienceMs);
 
         user.type("name A", "before");
         QTest::keyClick(&user.find<QLineEdit>("name A"), Qt::Key_Return);
-        user.click("swap");
-        QTRY_VERIFY_WITH_TIMEOUT(user.find<QLabel>("conclusion").text().startsWith("before does not grow"),
+        user.trigger("swap");
+        QTRY_VERIFY_WITH_TIMEOUT(user.badge() == "Fixed" && user.sentence().startsWith("before does not grow"),
                                  kPatienceMs);
-        user.choose("View", "Difference");
+        user.trigger("Difference");
         QTRY_VERIFY_WITH_TIMEOUT(a.frame().scene->zero && !b.isVisible(), kPatienceMs);
         dropOn(user.window, trace("idle_flat"));
         QTRY_COMPARE_WITH_TIMEOUT(a.frame().scene->curves.size(), 3, kPatienceMs);
@@ -68,12 +68,14 @@ private Q_SLOTS:
     void aLiveSideMovesOnAndGroupsShareTheirColours() {
         const QString live = scratch("live.tidemark");
         Running recorder(tidemarkCommand({"run", "-o", live, "--", builtFile("tests/service"), "10", "100"}));
+        QVERIFY(waitForRecording(live, 0.1)); // The run that began first is side A.
         const QString fixed = recordRun({builtFile("tests/service_fixed"), "10", "1"}, {});
         Driver user;
         user.window.compareWith({live, fixed});
         auto& a = user.find<Timeline>("timeline A");
         auto& b = user.find<Timeline>("timeline B");
-        user.choose("Break down by", "By allocation site");
+        user.trigger("Allocation site");
+        user.trigger("Total");
         QTRY_VERIFY_WITH_TIMEOUT(a.frame().scene->duration > 4s && b.frame().scene->bands.size() >= 2, kPatienceMs);
         const auto colourOfTable = [](const Timeline& side) {
             return std::ranges::find_if(side.frame().scene->bands,

@@ -6,6 +6,7 @@
 #include "ui/windows/main_window.h"
 
 #include <QMessageBox>
+#include <QTextDocumentFragment>
 
 namespace tidemark::test {
 
@@ -37,16 +38,19 @@ struct Driver {
         QTest::qVerify(QTest::qWaitFor([&] { return window.session()->snapshot().analysed; }, kPatienceMs),
                        "it is analysed", "", __FILE__, __LINE__);
     }
-    void trigger(const QString& action) { window.findChild<QAction*>(action)->trigger(); }
+    void trigger(const QString& action) {
+        // The newest, since a comparison that was closed may not have been deleted yet.
+        QAction* found = window.findChildren<QAction*>(action).last();
+        QTRY_VERIFY_WITH_TIMEOUT(found->isEnabled(), kPatienceMs);
+        found->trigger();
+    }
+    QString badge() { return find<QWidget>("badge").accessibleName(); }
+    /// The verdict's sentence, without its links.
+    QString sentence() { return QTextDocumentFragment::fromHtml(find<QLabel>("verdict").text()).toPlainText(); }
     void click(const QString& button) { QTest::mouseClick(&find<QPushButton>(button), Qt::LeftButton); }
     void type(const QString& field, const QString& text) {
         find<QLineEdit>(field).clear();
         QTest::keyClicks(&find<QLineEdit>(field), text);
-    }
-    void choose(const QString& choice, const QString& entry) {
-        auto& box = find<QComboBox>(choice);
-        box.setCurrentText(entry);
-        Q_EMIT box.activated(box.currentIndex());
     }
     void answer(const QString& text) {
         for (QAbstractButton* button : find<QMessageBox>().buttons())

@@ -1,7 +1,7 @@
 #include "tests/support/pythons.h"
 #include "tests/support/stacks.h"
 #include "tests/ui/driver.h"
-#include "ui/panels/flame_graph.h"
+#include "ui/panels/holders/flame_graph.h"
 
 #include <QMenu>
 #include <QPlainTextEdit>
@@ -25,14 +25,21 @@ private Q_SLOTS:
     void everyPanelFollowsTheSelection() {
         Driver user;
         user.open(recordRun(allocator({"story"}), {}));
-        QCOMPARE(std::ranges::count(user.scene().curves, Curve::Style::Heap, &Curve::style), 1);
+        user.trigger("Allocation site");
+        user.trigger("No breakdown");
+        user.trigger("Total");
+        QTRY_COMPARE_WITH_TIMEOUT(std::ranges::count(user.scene().curves, Curve::Style::Heap, &Curve::style), 1,
+                                  kPatienceMs);
         user.showTab("Groups");
         auto& groups = user.find<KeyedTree>("Groups");
         QTRY_COMPARE_WITH_TIMEOUT(firstRow(groups), "leak", kPatienceMs);
         user.click("peak");
         QTRY_COMPARE_WITH_TIMEOUT(firstRow(groups), "buffer", kPatienceMs);
-        user.choose("Break down by", "By allocation site");
+        user.trigger("Allocation site");
         QTRY_VERIFY_WITH_TIMEOUT(user.scene().bands.size() >= 2, kPatienceMs);
+        QTRY_VERIFY_WITH_TIMEOUT(!groups.topLevelItem(0)->icon(0).isNull(), kPatienceMs);
+        QCOMPARE(groups.topLevelItem(0)->icon(0).pixmap(16, QIcon::Selected).toImage().pixelColor(8, 8).name(),
+                 groups.topLevelItem(0)->data(0, KeyedTree::kColourRole).value<QColor>().name());
 
         user.showTab("Flame graph");
         auto& flames = user.find<FlameGraph>();
@@ -47,7 +54,7 @@ private Q_SLOTS:
         user.showTab("Call tree");
         auto& tree = user.find<KeyedTree>("Call tree");
         QCOMPARE(firstRow(tree), "main");
-        QTest::mouseClick(&user.find<QCheckBox>("Bottom-up"), Qt::LeftButton, {}, QPoint(8, 8));
+        user.trigger("Bottom-up");
         QTRY_COMPARE_WITH_TIMEOUT(firstRow(tree), "leak", kPatienceMs);
         VERIFY_CONTAINS(user.find<QLabel>("caption").text(), "Change from 0:02.5");
     }
@@ -56,6 +63,8 @@ private Q_SLOTS:
         const QString file = recordRun(allocator({"story"}), {});
         Driver user;
         user.open(file);
+        user.trigger("Allocation site");
+        user.trigger("Total");
         auto& groups = user.find<KeyedTree>("Groups");
         const auto bandNames = [&] {
             QStringList names;
@@ -74,7 +83,7 @@ private Q_SLOTS:
         QTRY_VERIFY_WITH_TIMEOUT(groups.itemWithKey(kNotAttributed), kPatienceMs);
         user.type("find", "LEAK");
         QTRY_COMPARE_WITH_TIMEOUT(groups.topLevelItemCount(), 1, kPatienceMs);
-        QCOMPARE(groups.topLevelItem(0)->text(7), "still growing");
+        QCOMPARE(groups.topLevelItem(0)->text(7), "Growing");
         useMenu(1);
         QTRY_VERIFY_WITH_TIMEOUT(bandNames().contains("buffer") && !bandNames().contains("leak"), kPatienceMs);
         useMenu(0);
@@ -89,6 +98,7 @@ private Q_SLOTS:
         user.click("save");
         QTRY_COMPARE_WITH_TIMEOUT(bandNames().value(0), "mine", kPatienceMs);
         user.open(file);
+        user.trigger("Allocation site");
         user.trigger("useRules");
         QTRY_COMPARE_WITH_TIMEOUT(firstRow(user.find<KeyedTree>("Groups")), "mine", kPatienceMs);
     }
@@ -101,9 +111,13 @@ private Q_SLOTS:
         Driver user;
         user.attach(target.pid());
         user.trigger("countObjects");
+        QTRY_VERIFY_WITH_TIMEOUT(user.run().has(objects::kPythonOwners), kPatienceMs);
+        user.trigger("Python owner");
         user.showTab("Groups");
         auto& groups = user.find<KeyedTree>("Groups");
-        QTRY_VERIFY_WITH_TIMEOUT(groups.itemWithKey("objects.Registry.items"), kPatienceMs);
+        QTRY_VERIFY_WITH_TIMEOUT(groups.itemWithKey("objects.Registry.items") &&
+                                     groups.itemWithKey("objects.Registry.items")->parent(),
+                                 kPatienceMs);
         QCOMPARE(groups.itemWithKey("objects.Registry.items")->parent()->text(0), "objects");
         QCOMPARE(groups.itemWithKey("objects.Registry.items")->text(1), "4.00 MiB");
         QCOMPARE(target.finish().status, 0);
@@ -120,7 +134,10 @@ private Q_SLOTS:
         QVERIFY(!user.run().has("site"));
         user.trigger("startStacks");
         QTRY_VERIFY_WITH_TIMEOUT(user.run().has("site") && *user.run().sinceAttach(), kPatienceMs);
-        QCOMPARE(user.scene().curves.back().name, "Live heap since attach");
+        user.trigger("Allocation site");
+        user.trigger("No breakdown");
+        user.trigger("Total");
+        QTRY_COMPARE_WITH_TIMEOUT(user.scene().curves.back().name, "Live heap since attach", kPatienceMs);
         QCOMPARE(target.finish().status, 0);
         QTRY_VERIFY_WITH_TIMEOUT(user.run().info.complete, kPatienceMs);
     }

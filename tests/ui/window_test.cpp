@@ -38,9 +38,13 @@ private Q_SLOTS:
         user.trigger("stop");
         QTRY_VERIFY_WITH_TIMEOUT(user.run().info.complete, kPatienceMs);
         QVERIFY(target.alive());
-        VERIFY_NEAR(user.scene().peak->at.value, 162 * kMiB, 3 * kMiB);
+        user.showTab("Processes");
         QCOMPARE(user.find<KeyedTree>("Processes").topLevelItem(0)->text(0), "<b>a) (\\n\\xff z");
 
+        user.trigger("No breakdown");
+        user.trigger("Total");
+        QTRY_VERIFY_WITH_TIMEOUT(user.scene().bands.empty() && !user.scene().zero, kPatienceMs);
+        VERIFY_NEAR(user.scene().peak->at.value, 162 * kMiB, 3 * kMiB);
         const QString picture = scratch("memory.png");
         user.trigger("export");
         user.type("path", picture);
@@ -103,6 +107,7 @@ private Q_SLOTS:
         user.open(trace("flat_then_step"));
         auto& timeline = user.find<Timeline>();
         QCOMPARE(readoutAt(timeline.frame(), user.at(30s)).lines.at(1).value, "48.8 MiB");
+        user.showTab("Processes");
         user.drag(user.at(40s), user.at(70s));
         VERIFY_NEAR(toSeconds(user.window.session()->view().viewport().selection->length()), 30, 0.5);
         QCOMPARE(user.find<KeyedTree>("Processes").topLevelItem(0)->text(5), "+64.0 MiB");
@@ -121,19 +126,19 @@ private Q_SLOTS:
     void fittingTheAxisLeavesOutStartUp() {
         Driver user;
         user.open(trace("cylc_growth"));
-        user.choose("Y axis", "Y fits the data");
+        user.trigger("Y fits the data");
         QVERIFY(user.find<Timeline>().frame().lowest > 52 * kMiB);
     }
 
     void aFindingZoomsToItsEvidence() {
         Driver user;
-        user.open(trace("cylc_growth"));
-        VERIFY_CONTAINS(user.find<QLabel>("verdict").text(), "Growing");
+        user.open(trace("glibc_frag"));
+        QCOMPARE(user.badge(), "Steady");
         auto& findings = user.find<KeyedTree>("Findings");
         QTest::mouseClick(findings.viewport(), Qt::LeftButton, {},
                           findings.visualItemRect(findings.itemWithKey("notch 1")).center());
         const TimeRange shown = user.find<Timeline>().frame().time;
-        QVERIFY(shown.contains(66700ms) && shown.length() < 15s);
+        QVERIFY(shown.contains(72400ms) && shown.length() < 15s);
     }
 
     void aLanePicksItsProcess() {

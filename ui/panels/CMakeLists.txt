@@ -1,1 +1,1 @@
-tidemark_target(panels QT LINKS state)
+tidemark_target(panels QT ROOMS LINKS state Qt6::Svg)

@@ -1,10 +1,15 @@
 #include "ui/panels/comparison_tables.h"
 
+#include "model/analysis/wording/comparison_words.h"
+#include "model/analysis/wording/finding_words.h"
 #include "model/core/text.h"
 #include "ui/state/qt_text.h"
 
 namespace tidemark {
 namespace {
+
+/// No printable name begins with a line break.
+constexpr const char* kWithinNoise = "\nwithin noise";
 
 /// With `named`, the second and third columns are headed by the names of the sides.
 KeyedTree* tableOf(CompareSession& session, const QString& name, const QStringList& headings, bool named,
@@ -38,29 +43,45 @@ KeyedTree* makeFiguresTable(CompareSession& session) {
 
 KeyedTree* makeDifferencesTable(CompareSession& session) {
     KeyedTree* differences = tableOf(
-        session, "Differences", {"*Group", ">A", ">B", ">Change", ""}, true,
+        session, "Differences", {"*Group", ">A", ">B", ">Change"}, true,
         [](const Comparison& comparison, KeyedTree& table) {
             constexpr std::size_t kMostDifferences = 500;
             table.headerItem()->setText(0, comparison.dimension->label);
             table.setEmptyText(comparison.alike ? "Neither run has a group at that moment."
                                                 : "Unlike metrics are not subtracted.");
             std::vector<TreeRow> rows;
+            GroupDifference rest;
+            std::int64_t others = 0;
             for (const GroupDifference& group :
                  std::span(comparison.groups).first(std::min(comparison.groups.size(), kMostDifferences))) {
                 const QString name = qs(printable(group.name));
                 const bool renamed = !group.nameInB.empty() && group.nameInB != group.name;
                 rows.push_back(
                     {.key = name + qs(group.nameInB),
+                     .parentKey = group.significant ? "" : kWithinNoise,
                      .cells = {{name},
                                sizeCell(group.a),
                                sizeCell(group.b),
-                               {qs(formatChange(group.b - group.a)), std::abs(group.b - group.a)},
-                               {group.significant ? "" : "not significant"}},
+                               {qs(formatChange(group.b - group.a)), std::abs(group.b - group.a)}},
                      .toolTip =
-                         name + (renamed ? qs("\nIn " + comparison.b.name + ": " + printable(group.nameInB)) : "")});
+                         name + (renamed ? qs("\nIn " + comparison.b.name + ": " + printable(group.nameInB)) : ""),
+                     .payload = QStringList{name, qs(printable(group.nameInB))}});
+                if (!group.significant) {
+                    rest.a += group.a;
+                    rest.b += group.b;
+                    ++others;
+                }
             }
+            if (others > 0)
+                rows.insert(rows.begin(), {.key = kWithinNoise,
+                                           .cells = {{qs(counted(others, "group")) + " with no significant change"},
+                                                     {qs(formatSize(rest.a)), -1},
+                                                     {qs(formatSize(rest.b)), -1},
+                                                     {"", -1}}});
             return rows;
         });
+    differences->setRootIsDecorated(true);
+    differences->setIndentation(14);
     differences->sortByColumn(3, Qt::DescendingOrder);
     return differences;
 }
@@ -74,10 +95,10 @@ KeyedTree* makeChangedFindingsTable(CompareSession& session) {
                     {.key = QString::number(rows.size()), .cells = {{what}, {qs(text)}}, .toolTip = qs(text)});
             };
             for (const Finding& finding : comparison.appeared)
-                add("Appeared", finding.title + ". " + finding.summary);
+                add("Appeared", wordsFor(*comparison.b.run, finding).both());
             for (const Finding& finding : comparison.wentAway)
-                add("Went away", finding.title + ". " + finding.summary);
-            for (const std::string& pattern : comparison.notchPatterns)
+                add("Went away", wordsFor(*comparison.a.run, finding).both());
+            for (const std::string& pattern : sharedNotchPatterns(comparison.a, comparison.b))
                 add("In both", pattern);
             return rows;
         });

@@ -7,6 +7,7 @@
 namespace tidemark {
 
 KeyedTree* makeFiguresTable(CompareSession& session);
+/// A row's payload is the group's name on either side.
 KeyedTree* makeDifferencesTable(CompareSession& session);
 /// Findings that appeared or went away, and notches that match.
 KeyedTree* makeChangedFindingsTable(CompareSession& session);

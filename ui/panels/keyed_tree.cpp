@@ -1,6 +1,7 @@
 #include "ui/panels/keyed_tree.h"
 
 #include "model/core/units.h"
+#include "ui/panels/icons.h"
 #include "ui/state/qt_text.h"
 #include "ui/state/theme.h"
 
@@ -10,8 +11,8 @@
 namespace tidemark {
 namespace {
 
-constexpr int kKeyRole = KeyedTree::kPayloadRole + 1;
-constexpr int kOrderRole = KeyedTree::kPayloadRole + 2;
+constexpr int kKeyRole = KeyedTree::kColourRole + 1;
+constexpr int kOrderRole = KeyedTree::kColourRole + 2;
 
 class SortedItem : public QTreeWidgetItem {
 public:
@@ -62,7 +63,10 @@ QString KeyedTree::keyOf(const QTreeWidgetItem* item) {
 void KeyedTree::update(QTreeWidgetItem& item, const TreeRow& row) {
     item.setData(0, kKeyRole, row.key);
     item.setData(0, kPayloadRole, row.payload);
-    item.setData(0, Qt::DecorationRole, row.swatch.isValid() ? QVariant(row.swatch) : QVariant());
+    if (item.data(0, kColourRole).value<QColor>() != row.swatch) {
+        item.setData(0, kColourRole, row.swatch);
+        item.setData(0, Qt::DecorationRole, row.swatch.isValid() ? QVariant(swatchOf(row.swatch)) : QVariant());
+    }
     const QString toolTip = plainToolTip(row.toolTip);
     for (int column = 0; column < int(row.cells.size()); ++column) {
         const Cell& cell = row.cells[column];

@@ -27,6 +27,7 @@ class KeyedTree : public QTreeWidget {
 
 public:
     static constexpr int kPayloadRole = Qt::UserRole;
+    static constexpr int kColourRole = kPayloadRole + 1;
 
     /// A heading that starts with '>' makes a right-aligned column, and one with '*' the column that stretches.
     KeyedTree(const QString& name, const QStringList& headings);

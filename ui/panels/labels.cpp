@@ -29,6 +29,13 @@ void setTone(QLabel& label, const char* tone) {
     label.style()->polish(&label);
 }
 
+QWidget* makeRule(Qt::Orientation orientation) {
+    auto* rule = new QFrame;
+    rule->setProperty("rule", true);
+    orientation == Qt::Horizontal ? rule->setFixedHeight(1) : rule->setFixedWidth(1);
+    return rule;
+}
+
 ElidedLabel::ElidedLabel() {
     setTextFormat(Qt::PlainText);
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);

@@ -10,6 +10,9 @@ QLabel* plainLabel(const QString& text = {}, const char* tone = nullptr);
 QLabel* headingLabel(const QString& text, double scale = 1.1);
 void setTone(QLabel& label, const char* tone);
 
+/// A line of one pixel between two parts.
+QWidget* makeRule(Qt::Orientation orientation);
+
 /// One line that ends in an ellipsis instead of widening the window.
 class ElidedLabel : public QLabel {
 public:

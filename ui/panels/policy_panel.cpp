@@ -1,7 +1,7 @@
 #include "ui/panels/policy_panel.h"
 
 #include "model/core/error.h"
-#include "model/formats/policy_report.h"
+#include "model/formats/export/policy_report.h"
 #include "ui/state/qt_text.h"
 
 #include <QBoxLayout>
@@ -67,7 +67,7 @@ void PolicyPanel::takeFields() try {
 void PolicyPanel::refresh() {
     m_job.request([this, snapshot = m_session.snapshot()](const std::stop_token&) {
         const Policy& policy = snapshot.options.policy;
-        const WhatIf result = policy ? whatIf(*snapshot.run, *snapshot.report, policy) : WhatIf();
+        const WhatIf result = policy ? whatIf(*snapshot.run, snapshot.report->lanes, policy) : WhatIf();
         const std::vector<TextRow> table = policyRows(*snapshot.run, policy, result);
         std::vector<TreeRow> rows;
         for (const TextRow& texts : std::span(table).subspan(1)) {

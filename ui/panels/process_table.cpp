@@ -1,6 +1,5 @@
 #include "ui/panels/process_table.h"
 
-#include "model/analysis/process_findings.h"
 #include "model/core/text.h"
 #include "ui/state/qt_text.h"
 
@@ -33,7 +32,7 @@ TreeRow generationRow(const Run& run, const Lane& lane, std::size_t index, std::
                       sizeCell(process.peakPss),
                       sizeCell(generation.shape.judged ? std::optional(generation.shape.baseline) : std::nullopt),
                       growth ? Cell{qs(formatRate(growth->rate, run.info.duration)), growth->rate}
-                             : Cell{generation.shape.judged ? "none" : "–", 0},
+                             : Cell{generation.shape.trend.decided() ? "none" : "–", 0},
                       {ending +
                        (replaced ? ", gave back " + qs(formatSize(givenBack(generation, lane.generations[index + 1])))
                                  : "")}},

@@ -1,7 +1,7 @@
 #include "ui/panels/text_panels.h"
 
 #include "model/core/text.h"
-#include "model/formats/report_text.h"
+#include "model/formats/export/report_text.h"
 #include "ui/state/qt_text.h"
 
 #include <QFontDatabase>

@@ -57,7 +57,8 @@ void addValues(Readout& readout, const Frame& frame) {
     }
     for (auto band = scene.bands.rbegin(); band != scene.bands.rend(); ++band)
         if (const auto value = band->series.valueAt(time); value > 0)
-            readout.lines.push_back({band->name, qs(formatSize(*value)), frame.theme->series(band->colour)});
+            readout.lines.push_back({band->name, qs(scene.zero ? formatChange(*value) : formatSize(*value)),
+                                     frame.theme->series(band->colour)});
     for (const LabelledSpan& span : scene.spans)
         if (span.when.contains(time) && readout.lines.size() < kMostReadoutLines)
             readout.lines.push_back({"in " + span.text});

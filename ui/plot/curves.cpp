@@ -1,6 +1,6 @@
 #include "ui/plot/curves.h"
 
-#include "model/analysis/thinning.h"
+#include "model/analysis/curve/thinning.h"
 #include "ui/plot/areas.h"
 
 #include <QPainter>
@@ -69,7 +69,7 @@ void paintBandsAsLines(QPainter& painter, const Frame& frame) {
         Frame own = frame;
         own.lowest = 0;
         own.highest = 1.12 * double(std::max<Bytes>(1, band.series.peak().value_or(Point{}).value));
-        paintLine(painter, own, band.series, frame.theme->series(band.colour), 1.5);
+        paintLine(painter, own, band.series, frame.colourOf(band), 1.5);
     }
 }
 
@@ -78,10 +78,10 @@ std::vector<Area> stackedBands(const Frame& frame, int columns) {
     std::vector<Time> times(columns);
     for (int column = 0; column < columns; ++column)
         times[column] = frame.timeAt(frame.plot.left() + (column + 0.5) * frame.plot.width() / columns);
-    std::vector<double> stacked(columns, 0);
+    std::vector<double> stacked(columns, double(frame.scene->zero.value_or(0)));
     std::vector<Area> areas;
     for (const Band& band : frame.scene->bands) {
-        Area& area = *areas.insert(areas.begin(), {frame.theme->series(band.colour), std::vector<double>(columns)});
+        Area& area = *areas.insert(areas.begin(), {frame.colourOf(band), std::vector<double>(columns)});
         const std::vector<Bytes> values = band.series.valuesAt(times);
         for (int column = 0; column < columns; ++column) {
             stacked[column] += double(std::max<Bytes>(0, values[column]));
@@ -113,7 +113,25 @@ void paintFills(QPainter& painter, const Frame& frame) {
         areas.insert(areas.begin(), areaUnder(frame, columns, scene.mainSeries(),
                                               scene.bands.empty() ? faded(frame.theme->accent, 0.10)
                                                                   : frame.theme->series(Theme::kUnattributed)));
+    if (scene.zero) // A change is filled only down to its zero.
+        areas.push_back({Qt::transparent, std::vector<double>(columns, frame.y(double(*scene.zero)))});
     paintAreas(painter, frame.plot, areas);
+}
+
+/// Says why the Change view is empty at either end.
+void paintIdleEnds(QPainter& painter, const Frame& frame) {
+    const Scene& scene = *frame.scene;
+    for (const auto& [when, text] : {std::pair(TimeRange{{}, scene.steady.from}, "before"),
+                                     std::pair(TimeRange{scene.steady.to, scene.duration}, "shutdown")}) {
+        const QRectF box(QPointF(frame.x(std::max(when.from, frame.time.from)), frame.plot.top()),
+                         QPointF(frame.x(std::min(when.to, frame.time.to)), frame.plot.bottom() + 1));
+        if (box.width() <= 0)
+            continue;
+        painter.fillRect(box, frame.theme->panel);
+        painter.setPen(frame.theme->muted);
+        if (box.width() > 4 * frame.line)
+            painter.drawText(box, Qt::AlignCenter, text);
+    }
 }
 
 } // namespace
@@ -135,6 +153,8 @@ void paintData(QPainter& painter, const Frame& frame) {
         if (box.width() > 6 * frame.line)
             painter.drawText(box, Qt::AlignCenter, "no readings");
     }
+    if (scene.zero && scene.curves.front().style == Curve::Style::Total)
+        paintIdleEnds(painter, frame);
     scene.bandsAsLines ? paintBandsAsLines(painter, frame) : paintFills(painter, frame);
     const double weight = std::max(1.0, frame.line / 16.0);
     for (auto curve = scene.curves.rbegin(); curve != scene.curves.rend(); ++curve)

@@ -24,9 +24,9 @@ QColor flameColour(const Flames& flames, const FlameBox& box, const Theme& theme
                    ? faded(theme.series(Theme::kOther), 0.3 * dimmed)
                    : faded(theme.series(node.change > 0 ? 5 : 4),
                            dimmed * (0.25 + 0.45 * double(std::abs(node.change)) / double(node.amount.bytes)));
-    // One colour for each module, a little varied by function so that neighbours stand apart.
-    return faded(theme.series(box.node == 0 ? Theme::kOther : int(qHash(qs(node.label->module), 0) % 5)),
-                 dimmed * (0.38 + double(qHash(qs(node.label->name), 0) % 4) * 0.07));
+    // The user's code is warm and all else is grey, a little varied by function so that neighbours stand apart.
+    return faded(theme.series(node.own ? 0 : Theme::kOther),
+                 dimmed * ((node.own ? 0.5 : 0.25) + double(qHash(qs(node.label->name), 0) % 4) * 0.06));
 }
 
 } // namespace
@@ -98,8 +98,12 @@ void paintFlame(QPainter& painter, const Flames& flames, const FlameBox& box, co
     const QRectF area = box.area.adjusted(0, 0, -1, -1);
     painter.fillRect(area, flameColour(flames, box, theme));
     painter.setPen(theme.text);
-    QString text = qs(printable(node.label->name) + "  " +
-                      (flames.differential ? formatChange(node.change) : formatSize(node.amount.bytes)));
+    QFont font = painter.font();
+    font.setBold(node.own);
+    painter.setFont(font);
+    QString text = qs(printable(node.label->name +
+                                (node.label->place.empty() || flames.differential ? "" : " " + node.label->place)) +
+                      "  " + (flames.differential ? formatChange(node.change) : formatSize(node.amount.bytes)));
     if (box.node == 0 && !flames.search.isEmpty())
         text += "  ·  " + qs(formatSize(flames.matchedBytes())) + " match";
     if (area.width() > 28 && area.height() + 2 >= painter.fontMetrics().height())

@@ -1,8 +1,8 @@
 // Lays out and paints a flame graph, for the window and for pictures.
 #pragma once
 
-#include "model/analysis/call_tree.h"
-#include "model/analysis/comparison.h"
+#include "model/analysis/compare/comparison.h"
+#include "model/analysis/holders/call_tree.h"
 #include "ui/state/theme.h"
 
 #include <QRectF>

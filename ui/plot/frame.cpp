@@ -1,5 +1,6 @@
 #include "ui/plot/frame.h"
 
+#include "ui/plot/band_labels.h"
 #include "ui/state/qt_text.h"
 
 #include <QDateTime>
@@ -8,6 +9,9 @@
 
 namespace tidemark {
 namespace {
+
+/// Of two plots side by side, each names only its largest bands.
+constexpr std::size_t kMostInPeerLegend = 3;
 
 /// 1, 2 or 5 times a power of ten, and at least `least`.
 double roundStep(double least) {
@@ -42,13 +46,22 @@ Extremes sizesShown(const Scene& scene, TimeRange range, bool fit) {
         seen.include(scene.peak->at.value);
     // Allocated memory that was never touched can stack up above the resident total.
     if (!scene.bands.empty() && !scene.bandsAsLines)
-        seen.include(highestStack(scene.bands, range));
+        seen.include(highestStack(scene.bands, range) + scene.zero.value_or(0));
     // A limit far above would flatten the curve, and is only named in the legend.
     const Bytes highest = seen.highest;
     for (const Level& level : scene.levels)
         if (!fit && level.when.overlaps(range) && level.bytes / 3 < highest)
             seen.include(level.bytes);
     return seen;
+}
+
+Extremes shifted(Extremes seen, Bytes distance) {
+    return seen.known() ? Extremes{seen.lowest + distance, seen.highest + distance} : seen;
+}
+
+/// Bands that are stacked are named beside the plot, except where two plots share the width.
+bool labelsBeside(const Scene& scene) {
+    return !scene.bands.empty() && !scene.bandsAsLines && !scene.peer;
 }
 
 void fitSizes(Frame& frame) {
@@ -62,13 +75,15 @@ void fitSizes(Frame& frame) {
             return other.from +
                    fromSeconds(toSeconds(time - own.from) / toSeconds(own.length()) * toSeconds(other.length()));
         };
-        seen.include(sizesShown(*scene.peer, {inPeer(frame.time.from), inPeer(frame.time.to)}, fit));
+        seen.include(shifted(
+            sizesShown(*scene.peer, {inPeer(frame.time.from), inPeer(frame.time.to)}, fit && frame.viewport.fitY),
+            scene.zero.value_or(0) - scene.peer->zero.value_or(0)));
     }
     seen.include(scene.zero.value_or(kUnknown));
     const double top = seen.known() ? double(seen.highest) : double(kMiB);
     const double bottom = fit && seen.known() ? double(seen.lowest) : 0;
     const double height = std::max(top - bottom, 16.0 * kKiB);
-    frame.lowest = scene.zero ? bottom - 0.06 * height : std::max(0.0, bottom - 0.06 * height);
+    frame.lowest = scene.zero ? bottom - 0.02 * height : std::max(0.0, bottom - 0.06 * height);
     frame.highest = bottom + 1.12 * height;
 }
 
@@ -80,13 +95,14 @@ std::vector<LegendEntry> legendOf(const Frame& frame) {
     for (const Curve& curve : scene.curves)
         entries.push_back({curve.name, Symbol::Line, frame.colourOf(curve)});
     for (const Band& band : scene.bands)
-        if (!band.series.empty())
+        if (!band.series.empty() && !labelsBeside(scene) &&
+            (!scene.peer || &band < &scene.bands.front() + kMostInPeerLegend))
             entries.push_back(
                 {band.name + (scene.bandsAsLines ? " (own scale, to " +
                                                        qs(formatSize(band.series.peak().value_or(Point{}).value)) + ")"
                                                  : ""),
                  Symbol::Area, frame.theme->series(band.colour)});
-    if (!scene.bands.empty() && !scene.bandsAsLines)
+    if (labelsBeside(scene))
         entries.push_back({kNotAttributed, Symbol::Area, frame.theme->series(Theme::kUnattributed)});
     for (const Level& level : scene.levels)
         if (std::ranges::find(entries, level.name, &LegendEntry::text) == entries.end())
@@ -111,7 +127,7 @@ int placeLegend(Frame& frame, const QRect& area) {
         const int longest = entry.symbol == LegendEntry::Symbol::Area
                                 ? std::max(area.width() / 3 - 3 * frame.line, 10 * frame.line)
                                 : area.width() - 2 * frame.line;
-        entry.text = metrics.elidedText(entry.text, Qt::ElideMiddle, longest);
+        entry.text = fitted(entry.text, metrics, longest);
         const QSize size(metrics.horizontalAdvance(entry.text) + frame.line * 3 / 2, frame.line + 2);
         if (next.x() > area.left() && next.x() + size.width() > area.right())
             next = {area.left(), next.y() + size.height()};
@@ -137,6 +153,8 @@ QColor Frame::colourOf(const Curve& curve) const {
         return alone ? theme->accent : theme->text;
     case Curve::Style::Heap:
         return theme->series(8);
+    case Curve::Style::Mapped:
+        return theme->series(2);
     case Curve::Style::Run:
         return theme->series(kRunColours[curve.colour % std::ssize(kRunColours)]);
     default:
@@ -144,16 +162,26 @@ QColor Frame::colourOf(const Curve& curve) const {
     }
 }
 
+QColor Frame::colourOf(const Band& band) const {
+    const QString& marked = viewport.hovered.isEmpty() ? viewport.chosen : viewport.hovered;
+    const bool outshone = band.name != marked && std::ranges::count(scene->bands, marked, &Band::name) > 0;
+    return faded(theme->series(band.colour), !outshone ? 1 : viewport.hovered.isEmpty() ? 0.72 : 0.3);
+}
+
 QString Frame::sizeText(Bytes value) const {
     return qs(scene->zero ? formatChange(value - *scene->zero) : formatSize(value));
 }
 
 QString Frame::timeText(Time moment, Time resolution) const {
-    if (!viewport.clockTime || !scene->startedAt)
-        return qs(formatPosition(moment, scene->axis, resolution));
+    if (!showsClock())
+        return qs(scene->duration > 24h && resolution >= 1min
+                      ? RunInfo{.duration = scene->duration, .axis = scene->axis}.moment(moment)
+                      : formatPosition(moment, scene->axis, resolution));
     const QDateTime clock = QDateTime::fromMSecsSinceEpoch((*scene->startedAt + moment + 500us) / 1ms);
     const char* ofDay = resolution < 1s ? "HH:mm:ss.zzz" : resolution < 1min ? "HH:mm:ss" : "HH:mm";
-    return clock.toString((scene->duration > 24h ? "MM-dd " : "") + QString(ofDay));
+    return QLocale::c().toString(clock, resolution >= 24h       ? "MMM d"
+                                        : scene->duration > 24h ? "MMM d " + QString(ofDay)
+                                                                : ofDay);
 }
 
 Frame Frame::ofOverview() const {
@@ -189,7 +217,10 @@ Frame layOut(const Scene& scene, const Viewport& viewport, const Theme& theme, c
         for (int row = 0; row < rows; ++row)
             left = std::max(left, std::min(metrics.horizontalAdvance(each->lanes[row].name) + line, size.width() / 6));
     }
-    const int width = std::max(1, size.width() - left - 2 * line);
+    const bool trends =
+        !scene.peer && std::ranges::any_of(scene.lanes, [](const LaneRow& lane) { return !lane.trend.isEmpty(); });
+    frame.margin = std::max((trends ? 7 : 2) * line, labelsBeside(scene) ? labelWidthOf(frame, size.width()) : 0);
+    const int width = std::max(1, size.width() - left - frame.margin);
     const QRect legend(left, line / 4, width, std::max(line + 4, size.height() / 5));
     int top = 0;
     if (scene.peer) {
@@ -201,7 +232,7 @@ Frame layOut(const Scene& scene, const Viewport& viewport, const Theme& theme, c
     frame.markers = QRect(left, top + 2, width, line + 4);
 
     int bottom = size.height() - line / 2;
-    if (!standalone) {
+    if (!standalone && viewport.zoom) {
         frame.overview = QRect(left, bottom - line * 7 / 4, width, line * 7 / 4);
         bottom = frame.overview.top() - line / 3;
     }
@@ -211,13 +242,15 @@ Frame layOut(const Scene& scene, const Viewport& viewport, const Theme& theme, c
     bottom = frame.strip.top() - line * (standalone ? 11 : 7) / 4;
     frame.lanes.setHeight(std::min<int>(laneRows, scene.lanes.size()) * frame.laneHeight());
     frame.plot = QRect(left, frame.markers.bottom() + 1, width, std::max(1, bottom - frame.markers.bottom()));
+    if (labelsBeside(scene))
+        frame.labels = placeBandLabels(frame);
     return frame;
 }
 
 AxisTicks timeTicks(const Frame& frame) {
     static constexpr Time kSteps[] = {1s,    2s,    5s,    10s, 15s, 30s, 1min, 2min, 5min,
                                       10min, 15min, 30min, 1h,  2h,  3h,  6h,   12h,  24h};
-    const bool clock = frame.viewport.clockTime && frame.scene->startedAt;
+    const bool clock = frame.showsClock();
     const double least = toSeconds(frame.time.length()) * frame.line * (clock ? 7.5 : 5.5) / frame.plot.width();
     const auto* fitting = std::ranges::lower_bound(kSteps, fromSeconds(least));
     const bool timed = frame.scene->axis == Axis::Seconds;
@@ -231,7 +264,7 @@ AxisTicks timeTicks(const Frame& frame) {
         origin = *frame.scene->startedAt +
                  std::chrono::seconds(QDateTime::fromSecsSinceEpoch(*frame.scene->startedAt / 1s).offsetFromUtc());
     AxisTicks ticks{.title = !timed                ? infoOf(frame.scene->axis).title
-                             : clock               ? "Time of day"
+                             : clock               ? (step >= 24h ? "Date" : "Time of day")
                              : frame.time.to >= 1h ? "Elapsed time (h:min:s)"
                                                    : "Elapsed time (min:s)"};
     for (Time tick = (frame.time.from + origin + step - 1us) / step * step - origin; tick <= frame.time.to;
@@ -255,7 +288,8 @@ AxisTicks sizeTicks(const Frame& frame) {
     for (auto count = std::int64_t(std::ceil((frame.lowest - zero) / double(unit.size) / step));
          zero + double(count) * step * double(unit.size) <= frame.highest; ++count) {
         ticks.positions.append(zero + double(count) * step * double(unit.size));
-        ticks.labels.append(QString::number(double(count) * step, 'f', decimals));
+        ticks.labels.append((frame.scene->zero && count > 0 ? "+" : "") +
+                            QString::number(double(count) * step, 'f', decimals));
     }
     return ticks;
 }

@@ -19,6 +19,13 @@ struct LegendEntry {
     QRect box;
 };
 
+/// A band's name, beside it.
+struct BandLabel {
+    const Band* band = nullptr;
+    QString text;
+    QRect box;
+};
+
 struct Frame {
     const Scene* scene = nullptr;
     const Theme* theme = nullptr;
@@ -30,11 +37,13 @@ struct Frame {
     double highest = 1;
 
     std::vector<LegendEntry> legend;
+    std::vector<BandLabel> labels;
+    int margin = 0; ///< To the right of the plot.
     QRect markers;
     QRect plot;
     QRect strip;
     QRect lanes;
-    QRect overview; ///< Empty in a picture.
+    QRect overview; ///< Empty in a picture, and unless the view is zoomed.
 
     double x(Time moment) const {
         return plot.left() + toSeconds(moment - time.from) / toSeconds(time.length()) * plot.width();
@@ -45,9 +54,14 @@ struct Frame {
     }
     int laneHeight() const { return line + 4; }
     QColor colourOf(const Curve& curve) const;
+    /// Paler if another band is marked.
+    QColor colourOf(const Band& band) const;
+
     /// With a sign in a difference.
     QString sizeText(Bytes value) const;
     /// As the x axis shows it.
+    /// Times past a day are dates, whatever was chosen.
+    bool showsClock() const { return scene->startedAt && (viewport.clockTime || scene->duration > 24h); }
     QString timeText(Time moment, Time resolution) const;
     /// The same frame, showing the whole run in the overview's rectangle.
     Frame ofOverview() const;

@@ -1,4 +1,5 @@
 // What each kind of picture holds.
+#include "model/analysis/wording/comparison_words.h"
 #include "ui/plot/canvas.h"
 #include "ui/plot/picture.h"
 #include "ui/state/qt_text.h"
@@ -12,7 +13,8 @@ void paintScene(QPainter& painter, const QRect& area, const std::shared_ptr<cons
                 const Viewport& viewport, const Theme& theme) {
     Canvas canvas(nullptr);
     canvas.setScene(scene);
-    canvas.arrange(viewport, theme, painter.font(), area.size());
+    canvas.arrange({.zoom = viewport.zoom, .fitY = viewport.fitY, .clockTime = viewport.clockTime}, theme,
+                   painter.font(), area.size());
     canvas.paintInto(painter, area);
 }
 
@@ -69,7 +71,7 @@ int paintHeading(QPainter& painter, const QRect& area, const Heading& heading, c
 }
 
 Heading headingOf(const Comparison& comparison) {
-    Heading heading{qs(comparison.a.name + " vs " + comparison.b.name), {}, {qs(comparison.summary)}};
+    Heading heading{qs(comparison.a.name + " vs " + comparison.b.name), {}, {qs(conclusionOf(comparison))}};
     for (const std::string& warning : comparison.warnings)
         heading.subtitle += qs(warning) + " ";
     return heading;

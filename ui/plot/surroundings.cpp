@@ -1,5 +1,6 @@
 #include "ui/plot/surroundings.h"
 
+#include "ui/plot/band_labels.h"
 #include "ui/plot/curves.h"
 #include "ui/plot/markers.h"
 
@@ -54,6 +55,18 @@ QRectF boxOf(const Frame& frame, int row, const LaneBar& bar) {
             frame.laneHeight() - 3.0};
 }
 
+/// Each process's curve fills its bar, from 0 to its own peak, so that one sees which of them grows.
+void paintProfile(QPainter& painter, const Frame& frame, const LaneBar& bar, const QRectF& box, QColor colour) {
+    Frame own = frame;
+    own.plot = box.toRect();
+    own.time = {std::max(bar.life.from, frame.time.from), std::min(bar.life.to, frame.time.to)};
+    own.lowest = 0;
+    own.highest = double(std::max<Bytes>(1, bar.size.peak().value_or(Point{}).value));
+    painter.save();
+    paintArea(painter, own, bar.size, colour);
+    painter.restore();
+}
+
 void paintLane(QPainter& painter, const Frame& frame, int row) {
     const LaneRow& lane = frame.scene->lanes[row];
     const QRect nameBox(0, frame.lanes.top() + row * frame.laneHeight(), frame.lanes.left() - frame.line / 2,
@@ -61,6 +74,9 @@ void paintLane(QPainter& painter, const Frame& frame, int row) {
     painter.setPen(frame.theme->muted);
     painter.drawText(nameBox, Qt::AlignVCenter | Qt::AlignRight,
                      painter.fontMetrics().elidedText(lane.name, Qt::ElideMiddle, nameBox.width()));
+    if (!frame.scene->peer)
+        painter.drawText(QRect(frame.lanes.right() + frame.line / 2, nameBox.top(), frame.margin, nameBox.height()),
+                         Qt::AlignVCenter, lane.trend);
     // With a breakdown, colours stand for groups and not for lanes.
     const QColor colour = frame.scene->bands.empty() && frame.scene->lanes.size() > 1 ? frame.theme->series(lane.colour)
                                                                                       : frame.theme->accent;
@@ -73,8 +89,10 @@ void paintLane(QPainter& painter, const Frame& frame, int row) {
             continue;
         paintedUntil = std::max(paintedUntil, box.right());
         painter.setPen(picked ? QPen(frame.theme->text, 1.5) : QPen(Qt::NoPen));
-        painter.setBrush(faded(colour, box.width() < 4 ? 0.7 : 0.26));
+        painter.setBrush(faded(colour, box.width() < 4 ? 0.7 : 0.12));
         painter.drawRoundedRect(box, 2, 2);
+        if (box.width() >= 4)
+            paintProfile(painter, frame, bar, box, faded(colour, 0.3));
         if (bar.killed && bar.life.to <= frame.time.to)
             painter.fillRect(QRectF(box.right() - 2, box.top(), 3, box.height()), frame.theme->alarm);
         const int width = painter.fontMetrics().horizontalAdvance(bar.label) + 8;
@@ -108,6 +126,7 @@ void paintSurroundings(QPainter& painter, const Frame& frame) {
         paintStrip(painter, frame);
     painter.setRenderHint(QPainter::Antialiasing);
     paintLegend(painter, frame);
+    paintBandLabels(painter, frame);
     for (int row = 0; row < frame.lanes.height() / frame.laneHeight(); ++row)
         paintLane(painter, frame, row);
     if (!frame.overview.isEmpty())

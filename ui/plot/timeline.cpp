@@ -1,5 +1,6 @@
 #include "ui/plot/timeline.h"
 
+#include "ui/plot/band_labels.h"
 #include "ui/plot/markers.h"
 #include "ui/plot/surroundings.h"
 
@@ -13,7 +14,7 @@ Timeline::Timeline(ViewState& view, QWidget* parent) : QWidget(parent), m_view(v
     setAccessibleName("Memory timeline");
     setMouseTracking(true);
     setFocusPolicy(Qt::StrongFocus);
-    setMinimumSize(360, 220);
+    setMinimumSize(280, 220);
     connect(&view, &ViewState::viewportChanged, this, [this] {
         Viewport drawn = frame().viewport;
         drawn.selection = m_view.viewport().selection;
@@ -98,7 +99,9 @@ void Timeline::mouseMoveEvent(QMouseEvent* event) {
     const int x = event->pos().x();
     m_moved |= std::abs(x - m_pressed.x()) > 3;
     if (m_drag == Drag::None) {
-        setCursor(laneBarAt(frame(), event->pos()) ? Qt::PointingHandCursor : Qt::ArrowCursor);
+        const Band* band = bandAt(frame(), event->pos());
+        setCursor(band || laneBarAt(frame(), event->pos()) ? Qt::PointingHandCursor : Qt::ArrowCursor);
+        m_view.hover(band ? band->name : QString());
         m_canvas.redrawOverlay(m_view.viewport().selection, event->pos());
         Q_EMIT hovered(frame().plot.contains(event->pos()) ? std::optional(frame().timeAt(x)) : std::nullopt);
     } else if (m_drag == Drag::Run) {
@@ -131,6 +134,9 @@ void Timeline::mouseReleaseEvent(QMouseEvent* event) {
         m_view.pick(bar->process == m_view.options().process ? ProcessId::Tree : bar->process);
     else if (selection && selection->from < selection->to)
         m_view.select({});
+    else if (const Band* band = bandAt(frame(), event->pos());
+             band && band->colour >= 0 && band->name != m_view.viewport().chosen)
+        m_view.choose(band->name);
     else if (frame().plot.contains(event->pos()))
         m_view.select(TimeRange{m_anchor, m_anchor});
 }
@@ -142,6 +148,7 @@ void Timeline::mouseDoubleClickEvent(QMouseEvent*) {
 }
 
 void Timeline::leaveEvent(QEvent*) {
+    m_view.hover({});
     showCursorAt({});
     Q_EMIT hovered({});
 }

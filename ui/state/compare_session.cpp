@@ -2,8 +2,26 @@
 
 #include "model/core/error.h"
 #include "ui/state/qt_text.h"
+#include "ui/state/run_library.h"
 
 namespace tidemark {
+
+namespace {
+
+std::vector<std::string> namesFor(std::vector<SideRequest> sides, const std::vector<Snapshot>& snapshots) {
+    const bool namesakes = nameOf(*snapshots[0].run) == nameOf(*snapshots[1].run) && sides.size() == 2;
+    const auto startOf = [&](std::size_t side) { return snapshots[side].run->info.startedAt; };
+    for (std::size_t i = 0; i < sides.size(); ++i) {
+        if (!sides[i].name.empty() || sides[i].range || snapshots[i].run->info.imported())
+            continue;
+        sides[i].name = !namesakes                    ? nameOf(*snapshots[i].run).toStdString()
+                        : startOf(i) < startOf(1 - i) ? "the first run"
+                                                      : "the second run";
+    }
+    return namesOf(sides);
+}
+
+} // namespace
 
 /// Lets dragging and a change of view skip the analysis. Only the one running job uses it.
 struct CompareSession::Cache {
@@ -18,7 +36,7 @@ struct CompareSession::Cache {
                 choices.dimension.clear();
         if (latest != runs || choices.sides != used.sides || choices.dimension != used.dimension ||
             choices.at != used.at) {
-            const std::vector<std::string> names = namesOf(choices.sides);
+            const std::vector<std::string> names = namesFor(choices.sides, snapshots);
             runs.clear();
             sides.clear();
             for (std::size_t i = 0; i < names.size(); ++i)
@@ -37,7 +55,8 @@ struct CompareSession::Cache {
             choices.alignment = {};
         }
         result.comparison = comparison;
-        result.shown = comparedScenes(sides, {.dimension = choices.dimension}, choices.alignment, choices.mode);
+        result.shown = comparedScenes(sides, {.dimension = choices.dimension, .change = choices.change},
+                                      choices.alignment, choices.mode);
         result.marks = marksInAll(sides);
         return result;
     }
@@ -48,8 +67,8 @@ struct CompareSession::Cache {
     std::shared_ptr<const Comparison> comparison;
 };
 
-CompareSession::CompareSession(std::vector<SideRequest> sides)
-    : m_choices{std::move(sides)}, m_cache(std::make_shared<Cache>()) {
+CompareSession::CompareSession(std::vector<SideRequest> sides, std::string awaited)
+    : m_choices{std::move(sides)}, m_awaited(std::move(awaited)), m_cache(std::make_shared<Cache>()) {
     m_choices.mode = m_choices.sides.size() > 2 ? CompareMode::Overlay : CompareMode::SideBySide;
     connect(&m_job, &LatestJob::failed, this, &CompareSession::failed);
     openRuns();
@@ -62,7 +81,7 @@ void CompareSession::openRuns() {
     for (const SideRequest& side : m_choices.sides) {
         std::unique_ptr<RunSession>& run = m_runs[side.path];
         if (!run) {
-            run = std::make_unique<RunSession>(QFile::decodeName(side.path.c_str()), false);
+            run = std::make_unique<RunSession>(QFile::decodeName(side.path.c_str()), side.path == m_awaited);
             connect(run.get(), &RunSession::updated, this, &CompareSession::recompute);
             const auto giveUp = [this, path = side.path](const QString& message) {
                 if (m_choices.sides.size() > 2)
@@ -78,6 +97,28 @@ void CompareSession::openRuns() {
     recompute();
 }
 
+QStringList CompareSession::livePaths() const {
+    QStringList paths;
+    for (const auto& [path, run] : m_runs)
+        if (run->live())
+            paths << run->path();
+    return paths;
+}
+
+/// Whether that changed the dimension.
+bool CompareSession::followVerdicts(const std::vector<Snapshot>& snapshots) {
+    const Snapshot& faster =
+        snapshots[snapshots[1].report->verdict.bytesPerSecond > snapshots[0].report->verdict.bytesPerSecond];
+    const SceneOptions options = explainingOptions(*faster.run, *faster.report, {});
+    const bool inBoth = !options.dimension.empty() && std::ranges::all_of(snapshots, [&](const Snapshot& each) {
+        return hasDimension(*each.run, dimensionNamed(options.dimension));
+    });
+    const std::string dimension = inBoth ? options.dimension : "";
+    m_choices.at = faster.report->verdict.growing == true ? ComparedAt::WorkEnd : ComparedAt::Peak;
+    m_choices.change = inBoth && options.change;
+    return std::exchange(m_choices.dimension, dimension) != dimension;
+}
+
 void CompareSession::recompute() {
     std::vector<Snapshot> snapshots;
     for (const SideRequest& side : m_choices.sides) {
@@ -85,6 +126,14 @@ void CompareSession::recompute() {
         if (!snapshots.back().analysed || snapshots.back().options.dimension != m_choices.dimension)
             return;
     }
+    const auto& [first, second] = std::tie(snapshots[0].run->info, snapshots[1].run->info);
+    if (!std::exchange(m_ordered, true) && snapshots.size() == 2 && second.startedAt &&
+        second.startedAt < first.startedAt) {
+        std::swap(m_choices.sides[0], m_choices.sides[1]);
+        std::swap(snapshots[0], snapshots[1]);
+    }
+    if (m_choices.followsVerdicts && followVerdicts(snapshots))
+        return openRuns();
     m_job.request([this, cache = m_cache, choices = m_choices, snapshots](const std::stop_token&) {
         return [this, compared = cache->compute(choices, snapshots)] {
             m_compared = compared;

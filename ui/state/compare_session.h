@@ -13,6 +13,8 @@ struct CompareChoices {
     Alignment alignment;
     std::string dimension; ///< Empty for no breakdown, and the most telling groups in the table.
     ComparedAt at = ComparedAt::Peak;
+    bool change = false;
+    bool followsVerdicts = true; ///< `dimension` and `at` are whatever explains the growth.
 };
 
 struct Compared {
@@ -26,7 +28,11 @@ class CompareSession : public QObject {
     Q_OBJECT
 
 public:
-    explicit CompareSession(std::vector<SideRequest> sides);
+    /// The older of two runs becomes the first. A recorder is about to create the file `awaited`.
+    explicit CompareSession(std::vector<SideRequest> sides, std::string awaited = {});
+
+    /// Those that are being recorded.
+    QStringList livePaths() const;
 
     const CompareChoices& choices() const { return m_choices; }
     /// Its comparison is null until all the runs have been read.
@@ -47,8 +53,11 @@ private:
 
     void openRuns();
     void recompute();
+    bool followVerdicts(const std::vector<Snapshot>& snapshots);
 
     CompareChoices m_choices;
+    std::string m_awaited;
+    bool m_ordered = false;
     Compared m_compared;
     std::map<std::string, std::unique_ptr<RunSession>> m_runs;
     std::shared_ptr<Cache> m_cache;

@@ -102,10 +102,12 @@ ComparedScenes comparedScenes(std::span<const Side> sides, const SceneOptions& o
     const auto groups = apart ? alignedGroups(sides, options) : std::array<std::vector<Group>, 2>();
     std::vector<Scene> scenes;
     Time end = 1ms;
+    GroupColours colours;
     for (const Side& side : sides) {
-        GroupColours colours;
         SceneOptions own = options;
         own.dimension = apart ? own.dimension : "";
+        own.change = apart && own.change;
+        own.keepsThinBands = !own.change;
         end = std::max(end, maps[scenes.size()](side.run->info.duration));
         Scene& scene = scenes.emplace_back(sceneOf(*side.run, *side.report, own, groups[scenes.size() % 2], colours));
         scene.subtitle = scene.title + " · " + scene.subtitle.section(" · ", 0, 0);

@@ -1,7 +1,7 @@
 // The scenes that show runs side by side, overlaid, or as a difference.
 #pragma once
 
-#include "model/analysis/comparison.h"
+#include "model/analysis/compare/comparison.h"
 #include "ui/state/scene.h"
 
 namespace tidemark {

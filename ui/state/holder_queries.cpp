@@ -1,7 +1,10 @@
 #include "ui/state/holder_queries.h"
 
-#include "model/analysis/owner_tree.h"
-#include "model/analysis/thinning.h"
+#include "model/analysis/curve/thinning.h"
+#include "model/analysis/holders/heap_totals.h"
+#include "model/analysis/holders/owner_tree.h"
+#include "model/analysis/roles/phases.h"
+#include "model/core/text.h"
 #include "ui/state/qt_text.h"
 
 namespace tidemark {
@@ -11,24 +14,31 @@ using Kind = HeapQuestion::Kind;
 
 constexpr std::size_t kMostRows = 500;
 constexpr std::size_t kRowsWithTrends = 30;
+constexpr std::size_t kRowsLookedAtClosely = 6;
 
-QString trendOf(const Shape& shape) {
-    if (!shape.judged)
+QString trendWord(const Shape& shape) {
+    const Trend& trend = shape.trend;
+    if (!trend.decided())
         return {};
-    if (shape.ongoingGrowth())
-        return "still growing";
+    if (trend.ongoingGrowth())
+        return trend.limit ? "filling" : "growing";
     if (shape.sawtooth)
         return "sawtooth";
-    if (!shape.growths.empty() || !shape.plateaus.empty())
+    if (!trend.growths.empty() || !shape.plateaus.empty())
         return "levelled off";
     return std::abs(shape.finalLevel - shape.baseline) <= shape.finalLevel / 10 ? "steady" : "changed";
 }
 
-HeapQuestion questionFor(const Run& run, ProcessId process, std::optional<TimeRange> selection,
+HeapQuestion questionFor(const Snapshot& snapshot, ProcessId process, std::optional<TimeRange> selection,
                          const HolderChoice& choice, bool ofStacks) {
+    const Run& run = *snapshot.run;
     const Time end = ofStacks ? heapEndOf(run, process) : lastReadingOf(run, process);
+    const Time workEnd =
+        run.info.live || !snapshot.analysed ? end : std::min(end, workEndOf(run, snapshot.report->lanes, process));
     const TimeRange range =
-        selection ? TimeRange{std::min(selection->from, end), std::min(selection->to, end)} : TimeRange{end, end};
+        selection
+            ? TimeRange{std::min(selection->from, end), std::min(selection->to, end)}
+            : TimeRange{snapshot.options.change ? std::min(workOf(*snapshot.report).from, workEnd) : workEnd, workEnd};
     const Kind kind = ofStacks && choice.allAllocations ? Kind::Allocated
                       : range.from == range.to          ? Kind::Live
                       : ofStacks                        ? choice.ofRange
@@ -48,10 +58,20 @@ std::vector<GroupRow> rowsOf(const Snapshot& snapshot, std::vector<GroupFigures>
             continue;
         const RunInfo& info = snapshot.run->info;
         row.sparkline = inSteps(thinned(group->series, {{}, info.duration}, 100), info.duration / 25);
-        const Shape shape = shapeOf(group->series, {info.interval, snapshot.options.sensitivity, true, !info.live});
-        row.trend = trendOf(shape);
+        const Shape shape =
+            shapeOf(group->series, {.interval = info.interval,
+                                    .sensitivity = snapshot.options.sensitivity,
+                                    .ended = !info.live,
+                                    .workEnd = info.live ? info.duration : snapshot.report->workEnd,
+                                    .effort = rows.size() > kRowsLookedAtClosely ? Effort::Quick : Effort::Full});
+        row.trend = trendWord(shape);
         if (const Growth* growth = shape.ongoingGrowth())
             row.rate = growth->rate;
+        const std::vector<Cause>& causes = snapshot.report->verdict.causes;
+        if (const auto cause = std::ranges::find(causes, printable(group->name), &Cause::name); cause != causes.end()) {
+            row.rate = cause->rate;
+            row.trend = cause->bound() ? "filling" : "growing";
+        }
     }
     return rows;
 }
@@ -76,23 +96,35 @@ std::vector<GroupRow> ownerRows(const Snapshot& snapshot, std::vector<GroupFigur
     return rows;
 }
 
+QString totalsText(const Run& run, const HeapTotals& totals) {
+    const auto number = [](std::int64_t count) { return QLocale().toString(qlonglong(count)); };
+    QStringList parts{"Peak heap " + qs(formatSize(totals.peak))};
+    if (totals.allocated.blocks > 0)
+        parts << QString("%1 calls for %2")
+                     .arg(number(totals.allocated.blocks / Amount::kOneBlock), qs(formatSize(totals.allocated.bytes)));
+    if (totals.temporary)
+        parts << number(*totals.temporary) + " temporary";
+    parts << qs(formatSize(totals.left.bytes)) + (run.info.live ? " live now" : " left at the end");
+    return (run.info.stackInterval == 0 ? "" : "Estimated: ") + parts.join("  ·  ");
+}
+
 Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection, const HolderChoice& choice,
                     HeapReader& reader) {
     const Run& run = *snapshot.run;
     const ProcessId process = snapshot.scene->process;
     const bool hasStacks = run.has("site");
     const bool chosen = !snapshot.options.dimension.empty();
-    const Dimension& dimension = dimensionNamed(chosen                     ? snapshot.options.dimension
-                                                : hasStacks                ? "site"
-                                                : run.has(python::kOwners) ? python::kOwners
-                                                                           : "process");
-    const std::vector<Group> groups =
-        chosen ? *snapshot.groups
-               : regrouped(groupsOf(run, snapshot.report->lanes, dimension, snapshot.scene->metric, process),
-                           snapshot.options.rules);
+    const StackSource stacks{[&](const HeapQuestion& question) { return reader.answer(run, question); }};
+    SceneOptions options = snapshot.options;
+    if (!chosen)
+        options.dimension = explainingDimension(run, *snapshot.report).key;
+    const Dimension& dimension = dimensionNamed(options.dimension);
+    const std::vector<Group> groups = chosen ? *snapshot.groups : groupsShown(run, *snapshot.report, stacks, options);
+    HeapQuestion asked = questionFor(snapshot, process, selection, choice, dimension.fromStacks);
+    if (!selection)
+        asked.range = fromNextCensus(run, dimension, asked.range);
     Holders holders{.dimension = &dimension,
-                    .question =
-                        asMeasured(run, dimension, questionFor(run, process, selection, choice, dimension.fromStacks)),
+                    .question = asMeasured(run, dimension, asked),
                     .interval = run.info.stackInterval.value_or(0),
                     .duration = run.info.duration};
     holders.caption = qs(describeQuestion(run, holders.question,
@@ -102,15 +134,18 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
     std::vector<GroupFigures> figures;
     if (hasStacks) {
         holders.peak = heapPeakOf(run, process);
-        const HeapQuestion question = questionFor(run, process, selection, choice, true);
+        const HeapQuestion question = questionFor(snapshot, process, selection, choice, true);
         holders.stacksQuestion = question;
         const HeapProfile profile = reader.answer(run, question);
         holders.stacksCaption = qs(describeQuestion(run, question, {}));
-        holders.tree = callTreeOf(profile, choice.tree);
+        CallTreeOptions tree = choice.tree;
+        tree.own = run.ownCode();
+        holders.tree = callTreeOf(profile, tree);
+        holders.totals = totalsText(run, heapTotalsOf(run, stacks, process));
         // Totals of all allocations are not kept for each thread.
         if (dimension.fromStacks && !(question.kind == Kind::Allocated && dimension.key == std::string_view("thread")))
-            figures = regrouped(figuresOf(profile, dimension, holders.interval, question.kind == Kind::Changed),
-                                snapshot.options.rules);
+            figures =
+                regrouped(figuresOf(run, profile, dimension, question.kind == Kind::Changed), snapshot.options.rules);
     }
     const bool hasTotal = holders.question.kind == Kind::Live || holders.question.kind == Kind::Changed;
     Breakdown breakdown =
@@ -119,8 +154,8 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
     std::erase_if(breakdown.groups, [&](const GroupFigures& group) {
         return !qs(group.name).contains(choice.search, Qt::CaseInsensitive);
     });
-    holders.groups =
-        (dimension.key == std::string_view(python::kOwners) ? ownerRows : rowsOf)(snapshot, breakdown.groups, groups);
+    holders.groups = (dimension.key == std::string_view(objects::kPythonOwners) ? ownerRows : rowsOf)(
+        snapshot, breakdown.groups, groups);
     if (breakdown.remainder)
         breakdown.apart.insert(breakdown.apart.begin(), *breakdown.remainder);
     for (GroupRow& row :

@@ -1,8 +1,8 @@
 // Answers "who holds it?" for the selection, in the background, for the groups table, flame graph and call tree.
 #pragma once
 
-#include "model/analysis/call_tree.h"
-#include "model/analysis/heap_profile.h"
+#include "model/analysis/holders/call_tree.h"
+#include "model/analysis/holders/heap_profile.h"
 #include "model/store/heap_tables.h"
 #include "ui/state/run_session.h"
 
@@ -12,7 +12,7 @@ struct HolderChoice {
     /// What a selected range asks for. Without one, the question is what is live.
     HeapQuestion::Kind ofRange = HeapQuestion::Kind::Changed;
     bool allAllocations = false;
-    CallTreeOptions tree;
+    CallTreeOptions tree{.fold = true};
     QString search; ///< Only groups whose name holds this.
 };
 
@@ -30,6 +30,7 @@ struct Holders {
     HeapQuestion stacksQuestion;
     QString caption;
     QString stacksCaption; ///< Empty if the run has no stacks.
+    QString totals;
     Bytes interval = 0;
     Time duration{};
     std::optional<Time> peak; ///< Of the heap if the run has stacks, else of the curve.

@@ -1,5 +1,6 @@
 #include "ui/state/latest_job.h"
 
+#include "model/core/error.h"
 #include "ui/state/qt_text.h"
 
 namespace tidemark {
@@ -22,7 +23,7 @@ void LatestJob::startNext() {
         try {
             m_delivery = work(stop);
         } catch (const std::exception& problem) {
-            m_delivery = [this, message = asSentence(qs(problem.what()))] { Q_EMIT failed(message); };
+            m_delivery = [this, message = asSentence(qs(messageOf(problem)))] { Q_EMIT failed(message); };
         }
         QMetaObject::invokeMethod(this, "deliver", Qt::QueuedConnection);
     });

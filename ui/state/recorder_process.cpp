@@ -1,9 +1,12 @@
 #include "ui/state/recorder_process.h"
 
 #include "model/core/error.h"
+#include "model/core/objects.h"
+#include "model/core/recipe.h"
 #include "model/core/text.h"
 #include "model/store/run_file.h"
 #include "model/system/launch.h"
+#include "model/system/process_list.h"
 #include "ui/state/qt_text.h"
 
 #include <QDir>
@@ -13,22 +16,73 @@
 #include <sys/wait.h>
 
 namespace tidemark {
+namespace {
+
+/// What went wrong with a recorder that has ended with `status`, if anything did.
+QString problemOf(const StartedRecorder& recorder, int status) {
+    if (WIFSIGNALED(status))
+        return "The recorder was killed by " + qs(signalName(WTERMSIG(status))) + ". What it had written is kept.";
+    const QStringList lines = qs(validUtf8(recorder.messages.read(1 << 16))).split('\n', Qt::SkipEmptyParts);
+    // Advice that the recorder gave along the way is in the run too; only its last word can be a failure.
+    if (QFile::exists(recorder.path) && !lines.join(' ').contains("The recording has stopped"))
+        return {};
+    if (lines.isEmpty())
+        return "The recorder did not start.";
+    const int lastWords = lines.last().contains("Its own message") ? 2 : 1;
+    return asSentence(lines.mid(lines.size() - lastWords).join('\n').remove("tidemark: "));
+}
+
+} // namespace
+
+std::vector<std::string> RecordRequest::measuringOptions() const {
+    if (!options.empty())
+        return options;
+    std::vector<std::string> words{fmt::format("--interval={}us", interval.count())};
+    if (!pss)
+        words.emplace_back("--no-pss");
+    if (stacks || !command.empty())
+        words.emplace_back(stacks ? "--stacks" : "--no-stacks");
+    if (objects)
+        words.insert(words.end(), {"--objects", "--read-only"});
+    return words;
+}
+
+RecordRequest requestToRepeat(const Run& run, bool recordedHere) {
+    const Recipe recipe = Recipe::of(run);
+    RecordRequest request{.name = run.processes.empty() ? "run" : run.processes.front().name,
+                          .folder = run.info.source == "run" ? recipe.folder : "",
+                          .interval = std::clamp<Time>(run.info.interval, 10ms, 10s),
+                          .stacks = run.info.stackInterval.has_value(),
+                          .objects = run.has(objects::kTypes)};
+    if (run.info.source == "run")
+        request.command = splitShellWords(run.info.command);
+    if (recordedHere)
+        request.options = recipe.options;
+    return request;
+}
+
+int successorOf(const Run& run) {
+    const std::string& command = run.processes.at(0).command;
+    std::vector<RunningProcess> running = runningProcesses(Proc());
+    std::erase_if(running, [&](const RunningProcess& process) { return process.command != command; });
+    if (running.empty())
+        throw Error("nothing is running " + quote(shortened(command, 200)), "Start it, and try again.");
+    return std::ranges::min(
+               running, {},
+               [](const RunningProcess& process) { return std::pair(process.stat.startTicks, process.stat.pid); })
+        .stat.pid;
+}
 
 std::vector<std::string> RecordRequest::recorderArguments(const std::string& path) const {
     const bool attaches = pid || !pattern.empty();
-    std::vector<std::string> arguments{
-        besideThisProgram("tidemark"),        attaches ? "attach" : "run", "--quiet", "-o", path, "--interval",
-        fmt::format("{}us", interval.count())};
+    std::vector<std::string> arguments{besideThisProgram("tidemark"), attaches ? "attach" : "run", "--quiet", "-o",
+                                       path};
     if (asAdministrator)
         arguments.insert(arguments.begin(), "pkexec");
-    if (!pss)
-        arguments.emplace_back("--no-pss");
     if (!host.empty())
         arguments.push_back("--host=" + host);
-    if (stacks || !attaches)
-        arguments.emplace_back(stacks ? "--stacks" : "--no-stacks");
-    if (pythonObjects)
-        arguments.emplace_back("--python-objects");
+    const std::vector<std::string> chosen = measuringOptions();
+    arguments.insert(arguments.end(), chosen.begin(), chosen.end());
     if (follow)
         arguments.emplace_back("--follow");
     if (attaches) {
@@ -44,36 +98,34 @@ QString recordingsFolder() {
     return QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) + "/tidemark/runs";
 }
 
-RecorderProcess::RecorderProcess(const RecordRequest& request, QObject* parent)
-    : QObject(parent), m_messages(memfd_create("tidemark-messages", MFD_CLOEXEC)) {
+StartedRecorder startRecorder(const RecordRequest& request) {
+    if (!request.folder.empty() && !QFileInfo(QFile::decodeName(request.folder.c_str())).isDir())
+        throw Error("there is no folder " + quote(request.folder));
     if (!QDir().mkpath(recordingsFolder()))
         throw Error("cannot create the folder " + quote(pathOf(recordingsFolder())),
                     "Check its permissions and the free space.");
     const std::string path = freshRunPath(pathOf(recordingsFolder()), request.name);
-    m_path = QFile::decodeName(path.c_str());
-    m_pid = launchInBackground({request.recorderArguments(path), request.environment, &m_messages}, request.folder);
+    StartedRecorder recorder{QFile::decodeName(path.c_str()),
+                             Descriptor(memfd_create("tidemark-messages", MFD_CLOEXEC))};
+    recorder.pid =
+        launchInBackground({request.recorderArguments(path), request.environment, &recorder.messages}, request.folder);
+    return recorder;
+}
+
+RecorderProcess::RecorderProcess(StartedRecorder recorder, QObject* parent)
+    : QObject(parent), m_recorder(std::move(recorder)) {
     connect(&m_poll, &QTimer::timeout, this, &RecorderProcess::check);
     m_poll.start(100);
 }
 
 void RecorderProcess::check() {
     int status = 0;
-    if (waitpid(m_pid, &status, WNOHANG) == 0)
+    if (waitpid(m_recorder.pid, &status, WNOHANG) == 0)
         return;
     m_poll.stop();
-    QStringList lines = qs(validUtf8(m_messages.read(1 << 16))).split('\n', Qt::SkipEmptyParts);
-    // Advice that the recorder gave along the way is in the run too; only its last word can be a failure.
-    const bool failed = !QFile::exists(m_path) || lines.join(' ').contains("The recording has stopped");
-    QString problem;
-    if (WIFSIGNALED(status))
-        problem = "The recorder was killed by " + qs(signalName(WTERMSIG(status))) + ". What it had written is kept.";
-    else if (failed)
-        problem = lines.isEmpty()
-                      ? "The recorder did not start."
-                      : asSentence(lines.mid(lines.size() - (lines.last().contains("Its own message") ? 2 : 1))
-                                       .join('\n')
-                                       .remove("tidemark: "));
-    Q_EMIT ended(problem);
+    m_job.request([this, status](const std::stop_token&) {
+        return [this, problem = problemOf(m_recorder, status)] { Q_EMIT ended(problem); };
+    });
 }
 
 } // namespace tidemark

@@ -1,8 +1,10 @@
 // The `tidemark` recorder that the window started. It runs on by itself if the window goes away.
 #pragma once
 
+#include "model/core/run.h"
 #include "model/core/units.h"
 #include "model/system/descriptor.h"
+#include "ui/state/latest_job.h"
 
 #include <QObject>
 #include <QTimer>
@@ -25,23 +27,40 @@ struct RecordRequest {
     Time interval = 100ms;
     bool pss = true;
     bool stacks = false;
-    bool pythonObjects = false;
+    bool objects = false; ///< Only where that takes no more than reading.
+    /// In the place of the four choices above, for a run that is repeated.
+    std::vector<std::string> options{};
+
+    std::vector<std::string> measuringOptions() const;
 
     /// The command line that records this into `path`.
     std::vector<std::string> recorderArguments(const std::string& path) const;
 };
 
+/// What would record a run again. For one that was attached to, `pid` is still to be found. Only a run that was
+/// `recordedHere` is trusted with its own options.
+RecordRequest requestToRepeat(const Run& run, bool recordedHere);
+
+/// The oldest process that runs what `run` was attached to. Throws if there is none.
+int successorOf(const Run& run);
+
 /// Where recordings started from the window are kept.
 QString recordingsFolder();
+
+struct StartedRecorder {
+    QString path;
+    Descriptor messages;
+    int pid = 0;
+};
+
+/// Throws if it cannot be started. It touches files, so it is not for the GUI thread.
+StartedRecorder startRecorder(const RecordRequest& request);
 
 class RecorderProcess : public QObject {
     Q_OBJECT
 
 public:
-    /// Throws if it cannot be started.
-    explicit RecorderProcess(const RecordRequest& request, QObject* parent = nullptr);
-
-    const QString& path() const { return m_path; }
+    RecorderProcess(StartedRecorder recorder, QObject* parent);
 
 Q_SIGNALS:
     /// `problem` is what the recorder said if it failed, and empty otherwise.
@@ -50,10 +69,9 @@ Q_SIGNALS:
 private:
     void check();
 
-    QString m_path;
-    Descriptor m_messages;
-    int m_pid = 0;
+    StartedRecorder m_recorder;
     QTimer m_poll;
+    LatestJob m_job;
 };
 
 } // namespace tidemark

@@ -1,9 +1,12 @@
 #include "ui/state/run_session.h"
 
-#include "model/analysis/live_report.h"
+#include "model/analysis/diagnosis/live_report.h"
 #include "model/core/error.h"
+#include "model/core/recipe.h"
 #include "model/formats/open_run.h"
+#include "model/store/heap_tables.h"
 #include "model/system/clock.h"
+#include "model/system/output_file.h"
 #include "ui/state/qt_text.h"
 
 #include <QMetaMethod>
@@ -40,7 +43,7 @@ public:
     }
 
 private:
-    Snapshot read(const SceneOptions& options, const std::function<void(double)>& progress) {
+    Snapshot read(SceneOptions options, const std::function<void(double)>& progress) {
         if (!m_run) {
             m_isRunFile = isRunFile(m_path);
             m_import.progress = progress;
@@ -55,9 +58,10 @@ private:
         const Time now = monotonicNow();
         if (!m_report || options.sensitivity != m_sensitivity || m_reportIsOfLiveRun != m_run->info.live ||
             (m_run->info.live && now >= m_nextAnalysis)) {
-            Report report = analyse(*m_run, options.sensitivity);
+            Report report = analyse(*m_run, options.sensitivity, m_stacks);
+            m_lines.reset();
             if (m_report && m_run->info.live && options.sensitivity == m_sensitivity)
-                m_steadier.steady(report, *m_report, m_run->info.duration);
+                m_steadier.steady(*m_run, report, *m_report);
             m_report = std::make_shared<Report>(std::move(report));
             m_nextAnalysis = now + std::max<Time>(500ms, (monotonicNow() - now) * kAnalysisRest);
             m_sensitivity = options.sensitivity;
@@ -65,11 +69,19 @@ private:
         } else if (m_run->info.live || processes != m_run->processes.size()) {
             m_report = std::make_shared<Report>(extended(*m_report, *m_run));
         }
+        if (options.followsVerdict)
+            options = explainingOptions(*m_run, *m_report, options);
         return snapshot(m_report, options, true);
     }
 
     Snapshot snapshot(const std::shared_ptr<const Report>& report, const SceneOptions& options, bool analysed) {
-        const auto groups = std::make_shared<std::vector<Group>>(groupsShown(*m_run, *report, options));
+        // Lines are worked out from the stacks, which costs about as much as the analysis, and so is done as seldom.
+        const auto groups = m_lines && options == m_linesOptions
+                                ? m_lines
+                                : std::make_shared<std::vector<Group>>(groupsShown(*m_run, *report, m_stacks, options));
+        m_lines = options.dimension == "line" ? groups : nullptr;
+        m_linesOptions = options;
+        const std::string identity = Recipe::of(*m_run).fileIdentity;
         Bytes size = 0;
         for (const char* part : {"", "-wal"}) {
             std::error_code missing;
@@ -78,7 +90,7 @@ private:
         }
         return {m_run,       report,  std::make_shared<Scene>(sceneOf(*m_run, *report, options, *groups, m_colours)),
                 groups,      options, analysed,
-                m_isRunFile, size};
+                m_isRunFile, size,    !identity.empty() && identity == identityOf(m_path)};
     }
 
     std::string m_path;
@@ -91,13 +103,18 @@ private:
     bool m_reportIsOfLiveRun = false;
     Sensitivity m_sensitivity{};
     Time m_nextAnalysis{};
+    HeapReader m_heap{m_path};
+    StackSource m_stacks{[this](const HeapQuestion& question) { return m_heap.answer(*m_run, question); }};
+    std::shared_ptr<std::vector<Group>> m_lines;
+    SceneOptions m_linesOptions;
     ReportSteadier m_steadier;
     GroupColours m_colours;
 };
 
-RunSession::RunSession(QString path, bool awaited, ImportOptions import, QObject* parent)
-    : QObject(parent), m_path(std::move(path)),
-      m_loader(std::make_shared<Loader>(pathOf(m_path), awaited, std::move(import))) {
+RunSession::RunSession(QString path, bool awaited, ImportOptions import, bool followsVerdict)
+    : m_path(std::move(path)), m_loader(std::make_shared<Loader>(pathOf(m_path), awaited, std::move(import))) {
+    m_view.editOptions([&](SceneOptions& options) { options.followsVerdict = followsVerdict; });
+    connect(&m_changes, &Errands::failed, this, &RunSession::failed);
     m_poll.setSingleShot(true);
     connect(&m_poll, &QTimer::timeout, this, &RunSession::reload);
     connect(&m_view, &ViewState::optionsChanged, this, &RunSession::reload);
@@ -137,23 +154,18 @@ void RunSession::accept(const Snapshot& snapshot, Time cost) {
         m_poll.start(std::chrono::duration_cast<std::chrono::milliseconds>(rest));
     if (snapshot) {
         m_snapshot = snapshot;
+        m_view.follow(snapshot.options);
         Q_EMIT updated();
     }
 }
 
 void RunSession::change(std::function<void(const std::string&)> edit, std::function<void()> then) {
-    // Each has a job of its own, as no change may be dropped for a newer one.
-    std::erase_if(m_changes, [](const auto& job) { return !job->busy(); });
-    LatestJob& job = *m_changes.emplace_back(std::make_unique<LatestJob>());
-    connect(&job, &LatestJob::failed, this, &RunSession::failed, Qt::QueuedConnection);
-    job.request([this, edit = std::move(edit), then = std::move(then), path = pathOf(m_path)](const std::stop_token&) {
-        edit(path);
-        return [this, then] {
-            reload();
-            if (then)
-                QTimer::singleShot(0, this, then);
-        };
-    });
+    m_changes.run([edit = std::move(edit), path = pathOf(m_path)] { edit(path); },
+                  [this, then = std::move(then)] {
+                      reload();
+                      if (then)
+                          then();
+                  });
 }
 
 } // namespace tidemark

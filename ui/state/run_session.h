@@ -1,8 +1,8 @@
 // One open run: loads it in the background, follows it while it is recorded, and hands out snapshots.
 #pragma once
 
-#include "model/formats/import.h"
-#include "ui/state/latest_job.h"
+#include "model/formats/import/import.h"
+#include "ui/state/errands.h"
 #include "ui/state/view_state.h"
 
 #include <QTimer>
@@ -19,6 +19,7 @@ struct Snapshot {
     bool analysed = false; ///< False for the first, quick picture of a long run.
     bool isRunFile = false;
     Bytes fileSize = 0;
+    bool recordedHere = false; ///< Into this very file, so its command is one that the user has run.
 
     explicit operator bool() const { return bool(run); }
 };
@@ -28,7 +29,7 @@ class RunSession : public QObject {
 
 public:
     /// With `awaited`, a recorder is about to create the file, so it is no error that it cannot be read yet.
-    RunSession(QString path, bool awaited, ImportOptions import = {}, QObject* parent = nullptr);
+    RunSession(QString path, bool awaited, ImportOptions import = {}, bool followsVerdict = false);
     ~RunSession() override;
 
     const QString& path() const { return m_path; }
@@ -57,7 +58,7 @@ private:
     Snapshot m_snapshot;
     QTimer m_poll;
     std::shared_ptr<Loader> m_loader;
-    std::vector<std::unique_ptr<LatestJob>> m_changes;
+    Errands m_changes;
     LatestJob m_job; ///< Last, so that it stops before what it uses goes away.
 };
 

@@ -1,7 +1,10 @@
 #include "ui/state/scene.h"
 
+#include "model/analysis/wording/finding_words.h"
+#include "model/analysis/wording/report_words.h"
+#include "model/core/runtime_heap.h"
 #include "model/core/text.h"
-#include "model/formats/report_text.h"
+#include "model/formats/export/report_text.h"
 #include "ui/state/qt_text.h"
 #include "ui/state/theme.h"
 
@@ -9,9 +12,9 @@ namespace tidemark {
 namespace {
 
 constexpr std::size_t kMostLaneRows = 8;
-constexpr std::size_t kMostBands = 8;
+constexpr std::size_t kMostBands = 7;
 
-LaneBar barOf(const Run& run, const Generation& generation) {
+LaneBar barOf(const Run& run, const Generation& generation, Metric metric) {
     const Process& process = *run.process(generation.process);
     std::string details = process.label() + "\n" + formatLength(generation.life.length(), run.info.axis) + ", " +
                           (generation.life.to < process.life.to ? "restarted" : process.ending());
@@ -21,12 +24,19 @@ LaneBar barOf(const Run& run, const Generation& generation) {
         details += "\nBaseline after warm-up " + formatSize(generation.shape.baseline);
     if (const Growth* growth = generation.shape.ongoingGrowth())
         details += "\nGrowing " + formatRate(growth->rate, run.info.duration);
-    return {generation.life, process.id, process.pid ? QString::number(*process.pid) : QString(), qs(details),
-            process.signal.has_value()};
+    return {generation.life,
+            process.id,
+            process.pid ? QString::number(*process.pid) : QString(),
+            qs(details),
+            process.signal.has_value(),
+            run.seriesOf(metric, process.id)};
 }
 
 /// One row for each lane while they fit; then one for each role; and what still does not fit shares the last.
-void addLanes(Scene& scene, const Run& run, const Lanes& lanes, bool withCurves) {
+void addLanes(Scene& scene, const Run& run, const Report& report, bool withCurves) {
+    const Lanes& lanes = report.lanes;
+    if (lanes.lanes.size() == 1 && lanes.restarts.empty() && run.processes.size() == 1)
+        return;
     const bool byRole = lanes.lanes.size() > kMostLaneRows;
     std::map<std::string, std::size_t> rowOf;
     std::vector<Curve> curves;
@@ -37,10 +47,13 @@ void addLanes(Scene& scene, const Run& run, const Lanes& lanes, bool withCurves)
             scene.lanes.push_back({qs(name), lane.folded ? Theme::kOther : int(row)});
         else if (scene.lanes[row].name != qs(name))
             scene.lanes[row].name = "others";
+        if (!byRole && !lane.folded && lane.trend.decided() && report.verdict.growing == true)
+            scene.lanes[row].trend =
+                lane.trend.ongoingGrowth() ? qs(formatRate(lane.trend.rate, run.info.duration)) : "not growing";
         curves.resize(scene.lanes.size());
         ProcessId previous{};
         for (const Generation& generation : lane.generations) {
-            scene.lanes[row].bars.push_back(barOf(run, generation));
+            scene.lanes[row].bars.push_back(barOf(run, generation, scene.metric));
             const Series& series = run.seriesOf(scene.metric, generation.process);
             if (std::exchange(previous, generation.process) != generation.process && !lane.folded && !series.empty())
                 curves[row].pieces.push_back(series);
@@ -76,11 +89,11 @@ void addTrends(Scene& scene, const Run& run, const Finding& finding) {
 void addAnnotations(Scene& scene, const Run& run, const Report& report) {
     for (const Finding& finding : report.findings) {
         addTrends(scene, run, finding);
-        const bool lasting = finding.kind >= FindingKind::LimitApproach && finding.kind <= FindingKind::Plateau &&
-                             finding.kind != FindingKind::Restart;
+        const bool lasting = finding.kind() >= FindingKind::LimitApproach && finding.kind() <= FindingKind::Plateau &&
+                             finding.kind() != FindingKind::Restart;
         if (!lasting && (scene.process == ProcessId::Tree || finding.process == scene.process))
-            scene.markers.push_back(
-                {finding.kind, finding.when.from, finding.bytes.value_or(0), qs(finding.summary), 0, finding.process});
+            scene.markers.push_back({finding.kind(), finding.when.from, finding.bytes.value_or(0),
+                                     qs(wordsFor(run, finding, false).summary), 0, finding.process});
     }
     for (const Event& happening : run.events) {
         if (happening.kind == event::kMark)
@@ -117,13 +130,75 @@ Metric metricShown(const Run& run, const Report& report, const SceneOptions& opt
         options.metric.value_or(run.process(options.process) && run.has(Metric::Rss) ? Metric::Rss : report.metric));
 }
 
-std::vector<Group> groupsShown(const Run& run, const Report& report, const SceneOptions& options) {
+std::vector<Group> groupsShown(const Run& run, const Report& report, const StackSource& stacks,
+                               const SceneOptions& options) {
     if (options.dimension.empty())
         return {};
-    return regrouped(groupsOf(run, report.lanes, dimensionNamed(options.dimension), metricShown(run, report, options),
-                              options.process),
+    return regrouped(options.dimension == "line" ? lineGroupsOf(run, stacks, options.process)
+                                                 : groupsOf(run, report.lanes, dimensionNamed(options.dimension),
+                                                            metricShown(run, report, options), options.process),
                      options.rules);
 }
+
+SceneOptions explainingOptions(const Run& run, const Report& report, SceneOptions options) {
+    const Verdict& verdict = report.verdict;
+    options.change = verdict.growing == true && !verdict.causes.empty();
+    // Blocks that were never touched would stack up above the total, and hide that very fact.
+    const auto peak = [&](Metric metric) { return totalOf(run, metric).peak().value_or(Point{}).value; };
+    const bool untouched = peak(Metric::Heap) + peak(Metric::Mapped) > 3 * peak(Metric::Rss) / 2;
+    const bool explained = options.change || verdict.copied > 0 || verdict.slack > 0 ||
+                           (!untouched && !verdict.collected && !isTree(run) && run.has("site"));
+    options.dimension = explained ? explainingDimension(run, report).key : "";
+    if (options.change && verdict.causes.front().lastMeasured && !verdict.causes.front().place.line.empty())
+        options.dimension = "line"; // The censuses ended early, and the stacks did not.
+    return options;
+}
+
+namespace {
+
+void addBands(Scene& scene, std::vector<Group> groups, const SceneOptions& options, TimeRange work,
+              GroupColours& colours) {
+    std::erase_if(groups, [&](const Group& group) { return group.apart || options.hidden.contains(group.name); });
+    if (options.change)
+        groups = gainsOf(std::move(groups), work);
+    // A band too thin to see would only take a label's room.
+    const auto peak = [](const Group& group) { return group.series.peak().value_or(Point{}).value; };
+    const Bytes least = groups.empty() || options.lines ? 0 : peak(groups.front()) / 50;
+    const auto visible =
+        std::size_t(std::ranges::count_if(groups, [&](const Group& group) { return peak(group) >= least; }));
+    const std::vector<Group> shown = withOther(
+        groups, options.dimension == "column" || options.keepsThinBands ? kMostBands : std::min(kMostBands, visible));
+    const std::size_t named = shown.size() < groups.size() ? shown.size() - 1 : shown.size();
+    const std::vector<int> bandColours = colours.assign(std::span(shown).first(named));
+    for (std::size_t i = 0; i < shown.size(); ++i)
+        scene.bands.push_back(
+            {qs(printable(shown[i].name)), i < named ? bandColours[i] : Theme::kOther, shown[i].series});
+    scene.bandsAsLines = (options.lines || options.dimension == "column") && !shown.empty(); // Columns are no parts.
+}
+
+/// The work. Groups that censuses measure start at the first of those within it, since an earlier one saw the start-up.
+TimeRange changeRangeOf(const Run& run, const Report& report, const SceneOptions& options) {
+    TimeRange work{workOf(report).from, run.info.live ? run.info.duration : report.workEnd};
+    const Time latest = work.from + work.length() / 4;
+    if (!options.dimension.empty() && dimensionNamed(options.dimension).counts)
+        for (const auto& [key, censuses] : run.seriesIn(objects::kCensuses))
+            if (const std::size_t next = censuses.countUntil(work.from - 1us);
+                next < censuses.points().size() && censuses.points()[next].time < latest)
+                work.from = censuses.points()[next].time;
+    return work;
+}
+
+/// What each runtime found alive after its collections.
+void addLiveHeaps(Scene& scene, const Run& run) {
+    std::vector<Series> heaps;
+    for (const auto& [key, series] : run.seriesIn(runtime_heap::kDimension))
+        if (key.group == runtime_heap::kLive && (scene.process == ProcessId::Tree || key.process == scene.process))
+            heaps.push_back(series);
+    if (!heaps.empty())
+        scene.curves.push_back({"Live heap after collections", Curve::Style::Heap, 0, {sumOf(heaps)}});
+}
+
+} // namespace
 
 std::vector<int> GroupColours::assign(std::span<const Group> shown) {
     std::vector<int> colours(shown.size(), Theme::kOther);
@@ -131,7 +206,12 @@ std::vector<int> GroupColours::assign(std::span<const Group> shown) {
     for (const bool remembered : {true, false}) {
         for (std::size_t i = 0; i < shown.size(); ++i) {
             const auto known = m_colours.find(shown[i].name);
-            const auto* const free = std::ranges::find(used, false);
+            // One that no group has had yet, if there is one, so that a colour keeps its meaning.
+            std::array taken = used;
+            for (const auto& [name, colour] : m_colours)
+                taken[colour] = true;
+            const auto fresh = std::ranges::find(taken, false) - taken.begin();
+            const auto* const free = fresh < Theme::kColours ? used.begin() + fresh : std::ranges::find(used, false);
             if (colours[i] != Theme::kOther || free == used.end() ||
                 (remembered && (known == m_colours.end() || used[known->second])))
                 continue;
@@ -147,7 +227,7 @@ Scene sceneOf(const Run& run, const Report& report, const SceneOptions& options,
     const Process* picked = run.process(options.process);
     Scene scene{.title = qs(shortened(printable(run.info.command), 400)),
                 .subtitle = qs(describeRun(run)),
-                .verdicts = {qs(report.verdict.summary)},
+                .verdicts = {qs(summaryOf(run, report))},
                 .metric = metricShown(run, report, options),
                 .process = picked ? picked->id : ProcessId::Tree,
                 .duration = run.info.duration,
@@ -171,23 +251,26 @@ Scene sceneOf(const Run& run, const Report& report, const SceneOptions& options,
         scene.curves.front() = {qs(printable(alone->name)), Curve::Style::Total, 0, {alone->series}};
         scene.metricLabel = "Size of the group";
         scene.peak = Peak{alone->series.peak().value_or(Point{})};
-        addLanes(scene, run, report.lanes, false);
+        addLanes(scene, run, report, false);
         return scene;
     }
-    std::vector<Group> visible = groups;
-    std::erase_if(visible, [&](const Group& group) { return group.apart || options.hidden.contains(group.name); });
-    const std::vector<Group> shown = withOther(visible, kMostBands);
-    const std::size_t named = shown.size() < visible.size() ? shown.size() - 1 : shown.size();
-    const std::vector<int> bandColours = colours.assign(std::span(shown).first(named));
-    for (std::size_t i = 0; i < shown.size(); ++i)
-        scene.bands.push_back(
-            {qs(printable(shown[i].name)), i < named ? bandColours[i] : Theme::kOther, shown[i].series});
-    scene.bandsAsLines = options.lines && !shown.empty();
-    if (scene.bands.empty() && run.has(Metric::Heap) && (scene.metric == Metric::Rss || scene.metric == Metric::Pss))
-        scene.curves.push_back(curveOf(Metric::Heap, Curve::Style::Heap));
-    addLanes(scene, run, report.lanes, !picked && scene.bands.empty() && isTree(run));
+    const TimeRange work = changeRangeOf(run, report, options);
+    addBands(scene, groups, options, work, colours);
+    if (scene.metric == Metric::Rss || scene.metric == Metric::Pss) {
+        const std::size_t before = scene.curves.size();
+        addLiveHeaps(scene, run);
+        if (scene.bands.empty() && scene.curves.size() == before && run.has(Metric::Heap)) {
+            scene.curves.push_back(curveOf(Metric::Heap, Curve::Style::Heap));
+            const Curve mapped = curveOf(Metric::Mapped, Curve::Style::Mapped);
+            if (scene.peak && mapped.pieces.front().peak().value_or(Point{}).value > scene.peak->at.value / 2)
+                scene.curves.push_back(mapped);
+        }
+    }
+    addLanes(scene, run, report, !picked && scene.bands.empty() && isTree(run));
     addLimits(scene, run, report, options);
     addAnnotations(scene, run, report);
+    if (options.change)
+        showChange(scene, run, report, options, work);
     return scene;
 }
 

@@ -1,9 +1,10 @@
 // All that a timeline draws, as plain values. The window and exported pictures are drawn from the same scene.
 #pragma once
 
-#include "model/analysis/group_rules.h"
-#include "model/analysis/policy.h"
-#include "model/analysis/report.h"
+#include "model/analysis/diagnosis/explanation.h"
+#include "model/analysis/diagnosis/report.h"
+#include "model/analysis/holders/group_rules.h"
+#include "model/analysis/policy/policy.h"
 #include "model/store/run_reader.h"
 
 #include <QStringList>
@@ -15,14 +16,19 @@ struct SceneOptions {
     std::optional<Metric> metric; ///< The headline metric if not given.
     ProcessId process = ProcessId::Tree;
     std::string dimension; ///< Empty for no breakdown.
+    bool change = false;   ///< Draws each series from its own level at the start of the work.
     Sensitivity sensitivity = Sensitivity::Normal;
 
     GroupRules rules;
     std::set<std::string> hidden;
-    std::string isolated; ///< A group that is drawn alone, in the place of the total.
-    bool lines = false;   ///< Each group is a line on its own scale, and not a band.
-    bool strip = false;   ///< Toggles the strip for swap and pressure, which appears by itself under pressure.
+    std::string isolated;  ///< A group that is drawn alone, in the place of the total.
+    bool lines = false;    ///< Each group is a line on its own scale, and not a band.
+    bool strip = false;    ///< Toggles the strip for swap and pressure, which appears by itself under pressure.
+    bool activity = false; ///< Puts CPU, threads and descriptors into the strip.
     Policy policy;
+
+    bool keepsThinBands = false; ///< So that both sides of a comparison have the same ones.
+    bool followsVerdict = false; ///< `dimension` and `change` are whatever explains the verdict.
 
     SeriesChoice seriesNeeded() const;
     bool operator==(const SceneOptions&) const = default;
@@ -34,12 +40,15 @@ struct Viewport {
     std::optional<TimeRange> selection; ///< One moment if it has no length.
     bool fitY = false;
     bool clockTime = false;
+    // Groups by their printable names.
+    QString hovered{};
+    QString chosen{};
 
     bool operator==(const Viewport&) const = default;
 };
 
 struct Curve {
-    enum class Style { Total, Part, Heap, Run };
+    enum class Style { Total, Part, Heap, Mapped, Run };
 
     QString name;
     Style style = Style::Total;
@@ -73,12 +82,14 @@ struct LaneBar {
     QString label;
     QString details;
     bool killed = false;
+    Series size; ///< Its process's.
 };
 
 struct LaneRow {
     QString name;
     int colour = 0;
     std::vector<LaneBar> bars;
+    QString trend{};
 };
 
 /// A horizontal line: a limit, or a policy's baseline or threshold.
@@ -120,7 +131,7 @@ struct Scene {
     std::vector<Level> levels;
     std::vector<StripLine> strip;
     Axis axis = Axis::Seconds;
-    std::optional<Bytes> zero;     ///< Set for a difference, all of whose values are raised by this.
+    std::optional<Bytes> zero;     ///< Set for a difference or a change, whose curves are raised by this.
     std::optional<TimeRange> span; ///< In the place of the run's own, to match another scene.
     std::shared_ptr<Scene> peer;   ///< Shares the y axis. Its span is this one's in its own time.
 
@@ -137,7 +148,11 @@ struct Scene {
 Metric metricShown(const Run& run, const Report& report, const SceneOptions& options);
 
 /// The groups of the options' dimension, after the user's rules.
-std::vector<Group> groupsShown(const Run& run, const Report& report, const SceneOptions& options);
+std::vector<Group> groupsShown(const Run& run, const Report& report, const StackSource& stacks,
+                               const SceneOptions& options);
+
+/// With the breakdown and the view that show what the verdict speaks of.
+SceneOptions explainingOptions(const Run& run, const Report& report, SceneOptions options);
 
 /// Remembers the colour of each group, so that it keeps it as the ranking changes.
 class GroupColours {
@@ -151,6 +166,14 @@ private:
 /// `groups` are those of the options' dimension.
 Scene sceneOf(const Run& run, const Report& report, const SceneOptions& options, const std::vector<Group>& groups,
               GroupColours& colours);
+
+// scene_change.cpp
+
+/// Each group less its level at the start of `work`, the largest gain first. What has shrunk counts as nothing.
+std::vector<Group> gainsOf(std::vector<Group> groups, TimeRange work);
+
+/// Makes the main curve that of the memory which was judged, less its level at the start of `work`.
+void showChange(Scene& scene, const Run& run, const Report& report, const SceneOptions& options, TimeRange work);
 
 // scene_limits.cpp
 /// The limit that applies, the strip, and what a policy would do.

@@ -1,5 +1,5 @@
 // The parts of a scene that are about limits: the lines of a limit and of a policy, and the strip.
-#include "model/analysis/limit_findings.h"
+#include "model/analysis/diagnosis/detectors.h"
 #include "model/core/machine.h"
 #include "ui/state/qt_text.h"
 #include "ui/state/scene.h"
@@ -38,7 +38,7 @@ void addStrip(Scene& scene, const Run& run) {
     const auto highest = [](const Series& series) { return series.peak().value_or(Point{}).value; };
     const Series swap = totalOf(run, Metric::Swap, scene.process);
     const Series stalls = ratesOf(stallsOf(run));
-    const Series traffic = ratesOf(machineSeries(run, machine::kSwappedOut));
+    const Series traffic = ratesOf(run.seriesOf(machine::kDimension, machine::kSwappedOut));
     scene.strip.push_back({swap.empty()         ? "swap: not recorded"
                            : highest(swap) == 0 ? "nothing in swap"
                                                 : "in swap, up to " + qs(formatSize(highest(swap))),
@@ -52,8 +52,25 @@ void addStrip(Scene& scene, const Run& run) {
         scene.strip.push_back({"machine swaps out, up to " + qs(formatSize(highest(traffic))) + "/s", 0, traffic});
 }
 
+void addActivity(Scene& scene, const Run& run) {
+    std::map<std::string, std::vector<Series>> parts;
+    for (const auto& [key, series] : run.seriesIn(activity::kDimension))
+        if (scene.process == ProcessId::Tree || key.process == scene.process)
+            parts[key.group].push_back(key.group == activity::kCpuTime ? ratesOf(series) : series);
+    const auto add = [&](const char* group, const QString& label, Bytes unit, int colour) {
+        const Series sum = sumOf(parts[group]);
+        if (const auto peak = sum.peak())
+            scene.strip.push_back({label.arg(peak->value / unit), colour, sum});
+    };
+    add(activity::kCpuTime, "CPU, up to %1% of a core", 10, 1);
+    add(activity::kThreads, "threads, up to %1", 1, 2);
+    add(activity::kDescriptors, "descriptors, up to %1", 1, 3);
+    if (parts[activity::kCpuTime].empty())
+        scene.strip.push_back({"activity: not recorded", 1, {}});
+}
+
 void addPolicy(Scene& scene, const Run& run, const Report& report, const Policy& policy) {
-    for (const WhatIf::Life& life : whatIf(run, report, policy).lives) {
+    for (const WhatIf::Life& life : whatIf(run, report.lanes, policy).lives) {
         if (scene.process != ProcessId::Tree && life.process != scene.process)
             continue;
         if (life.baseline) {
@@ -73,19 +90,23 @@ void addPolicy(Scene& scene, const Run& run, const Report& report, const Policy&
 
 void addLimits(Scene& scene, const Run& run, const Report& report, const SceneOptions& options) {
     if (scene.metric == Metric::Rss || scene.metric == Metric::Pss) {
-        addLevels(scene, machineSeries(run, machine::kCgroupLimit), "cgroup limit");
-        addLevels(scene, machineSeries(run, machine::kCgroupHigh), "memory.high");
-        if (const Series& total = machineSeries(run, machine::kTotal);
+        addLevels(scene, run.seriesOf(machine::kDimension, machine::kCgroupLimit), "cgroup limit");
+        addLevels(scene, run.seriesOf(machine::kDimension, machine::kCgroupHigh), "memory.high");
+        if (const Series& total = run.seriesOf(machine::kDimension, machine::kTotal);
             scene.levels.empty() && scene.peak && total.valueAt(total.end()) < 3 * scene.peak->at.value)
             addLevels(scene, total, "machine's memory");
     }
     for (const Process& process : run.processes)
         if (scene.metric == Metric::Virtual && (process.id == scene.process || !isTree(run)))
-            addLevels(scene, machineSeries(run, machine::kAddressLimit, process.id), "address-space limit");
+            addLevels(scene, run.seriesOf(machine::kDimension, machine::kAddressLimit, process.id),
+                      "address-space limit");
     // Pressure brings the strip out by itself, and the option then puts it away.
-    if (options.strip !=
-        (std::ranges::find(report.findings, FindingKind::Pressure, &Finding::kind) != report.findings.end()))
+    if (options.strip != std::ranges::any_of(report.findings, [](const Finding& f) {
+            return f.kind() == FindingKind::Pressure && !f.minor;
+        }))
         addStrip(scene, run);
+    if (options.activity)
+        addActivity(scene, run);
     if (options.policy && run.info.axis == Axis::Seconds)
         addPolicy(scene, run, report, options.policy);
 }

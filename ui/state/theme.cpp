@@ -101,17 +101,33 @@ void applyTheme(bool dark) {
     QApplication::setPalette(palette);
     QToolTip::setPalette(palette);
     qApp->setStyleSheet(QStringLiteral(R"(
-        QToolBar { border: 0; border-bottom: 1px solid %1; padding: 4px 8px; spacing: 6px; background: %5; }
-        QToolBar QToolButton, QPushButton { border: 1px solid %1; border-radius: 5px; padding: 5px 11px; background: %2; }
-        QToolBar QToolButton:hover:enabled, QPushButton:hover:enabled, QPushButton:focus { border-color: %3; }
+        QPushButton { border: 1px solid %1; border-radius: 6px; padding: 6px 11px; background: %2; }
+        QPushButton:hover:enabled, QPushButton:focus { border-color: %3; }
+        QToolButton[quiet="true"], QWidget[segments="true"] QToolButton {
+            border: 1px solid transparent; border-radius: 5px; padding: 2px 4px; }
+        QToolButton::menu-indicator { image: none; width: 0; }
+        QWidget[segments="true"] { background: %8; border-radius: 7px; }
+        QWidget[segments="true"] QToolButton:checked { background: %2; border-color: %1; }
+        QToolButton[quiet="true"]:hover:enabled, QWidget[segments="true"] QToolButton:hover:enabled { border-color: %1; }
+        QToolButton[quiet="true"]:focus, QWidget[segments="true"] QToolButton:focus { border-color: %3; }
+        QListWidget#Runs, QTextBrowser#Inspector { background: %5; }
+        QFrame[rule="true"] { background: %1; }
         QPushButton[primary="true"]:enabled { background: %3; border-color: %3; color: %2; font-weight: bold; }
         QPushButton[primary="true"]:focus { border-color: %6; }
         QLineEdit { border: 1px solid %1; border-radius: 5px; padding: 4px 6px; background: %2; }
         QLineEdit:focus { border-color: %3; }
         QTabWidget::pane { border: 0; border-top: 1px solid %1; }
-        QTabBar::tab { padding: 7px 14px; color: %4; border-bottom: 2px solid transparent; }
+        QTabBar::tab { padding: 7px 10px; color: %4; border-bottom: 2px solid transparent; }
         QTabBar::tab:selected { color: %3; border-bottom-color: %3; }
         QHeaderView::section { background: %2; color: %4; border: 0; border-bottom: 1px solid %1; padding: 4px 14px 4px 6px; }
+        QMenuBar { padding: 2px 0; }
+        QScrollBar { background: transparent; }
+        QScrollBar:vertical { width: 10px; }
+        QScrollBar:horizontal { height: 10px; }
+        QScrollBar::handle { background: %1; border-radius: 3px; margin: 2px; min-height: 24px; min-width: 6px; }
+        QScrollBar::handle:hover { background: %4; }
+        QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
+        QScrollBar::add-page, QScrollBar::sub-page { background: none; }
         QSplitter::handle { background: %1; }
         QStatusBar { border-top: 1px solid %1; }
         QStatusBar::item { border: 0; }
@@ -120,7 +136,7 @@ void applyTheme(bool dark) {
         QWidget[surface="true"] { background: %2; }
     )")
                             .arg(theme.border.name(), theme.background.name(), theme.accent.name(), theme.muted.name(),
-                                 theme.panel.name(), theme.text.name(), theme.alarm.name()));
+                                 theme.panel.name(), theme.text.name(), theme.alarm.name(), theme.grid.name()));
 }
 
 } // namespace tidemark

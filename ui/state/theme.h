@@ -1,7 +1,7 @@
 // Colours, for the light and the dark look.
 #pragma once
 
-#include "model/analysis/finding.h"
+#include "model/analysis/diagnosis/finding.h"
 
 #include <QColor>
 

@@ -1,51 +1,42 @@
-// The drop-down lists above a timeline.
+// The controls above a timeline: rows of segments, and menus of choices.
 #pragma once
 
-#include "model/analysis/groups.h"
-#include "model/core/text.h"
-#include "ui/state/qt_text.h"
+#include "model/analysis/holders/groups.h"
 
+#include <QActionGroup>
 #include <QBoxLayout>
-#include <QComboBox>
-#include <QShortcut>
-#include <QStandardItemModel>
+#include <QMenu>
+#include <QToolButton>
 
 namespace tidemark {
 
-inline QComboBox* addChoice(QHBoxLayout& row, const QString& name, const QStringList& items = {}) {
-    auto* choice = new QComboBox;
-    choice->setObjectName(name);
-    choice->setAccessibleName(name);
-    choice->setToolTip(name);
-    choice->addItems(items);
-    choice->setMinimumWidth(90);
-    row.addWidget(choice);
-    return choice;
-}
+/// Actions of which one is checked. Each is named by its text, and has its position as its data.
+QActionGroup* makeChoice(QWidget* owner, const QStringList& texts, const std::function<void(int)>& chosen);
+void check(QActionGroup& choice, int position);
 
-inline void offer(QComboBox& choice, int index, bool available, const QString& explanation) {
-    QStandardItem* item = static_cast<QStandardItemModel*>(choice.model())->item(index);
-    item->setEnabled(available);
-    item->setToolTip(explanation);
-}
+/// Shows a choice as buttons side by side.
+QWidget* makeSegments(const QString& name, const QList<QAction*>& actions);
 
-/// Each entry's data is the dimension's key.
-inline QComboBox* addDimensionChoice(QHBoxLayout& row) {
-    QComboBox* choice = addChoice(row, "Break down by", {"No breakdown"});
-    choice->setToolTip("Break down by (Alt+B)");
-    QObject::connect(new QShortcut(QKeySequence("Alt+B"), choice), &QShortcut::activated, choice,
-                     [choice] { choice->setFocus(); });
-    for (const Dimension& dimension : kDimensions)
-        choice->addItem("By " + qs(dimension.counts ? dimension.label : lowerCase(dimension.label)), dimension.key);
-    return choice;
-}
+/// Adds a button to `row`, and returns the menu that it opens.
+QMenu* addMenuButton(QBoxLayout& row, const QString& text);
 
-inline void offerDimensions(QComboBox& choice, std::initializer_list<const Run*> runs) {
-    for (int i = 0; i < int(kDimensions.size()); ++i) {
-        const bool available =
-            std::ranges::all_of(runs, [&](const Run* run) { return hasDimension(*run, kDimensions[i]); });
-        offer(choice, i + 1, available, available ? "" : kDimensions[i].missing);
-    }
-}
+/// "Group by": the usual dimensions as segments, and all of them in a menu.
+class DimensionChoice : public QWidget {
+    Q_OBJECT
+
+public:
+    DimensionChoice();
+
+    /// Only what all the runs have can be chosen.
+    void show(const std::string& dimension, std::initializer_list<const Run*> runs);
+
+Q_SIGNALS:
+    /// Empty for no breakdown.
+    void chosen(const std::string& dimension);
+
+private:
+    QActionGroup* m_choice = nullptr;
+    QToolButton* m_more = nullptr;
+};
 
 } // namespace tidemark

@@ -1,15 +1,11 @@
 #include "ui/windows/compare_view.h"
 
+#include "model/analysis/wording/comparison_words.h"
 #include "model/core/text.h"
 #include "ui/panels/comparison_tables.h"
-#include "ui/panels/holder_controls.h"
+#include "ui/panels/holders/holder_controls.h"
+#include "ui/panels/icons.h"
 #include "ui/state/qt_text.h"
-#include "ui/windows/choices.h"
-
-#include <QPushButton>
-#include <QShortcut>
-#include <QSplitter>
-#include <QTabWidget>
 
 namespace tidemark {
 namespace {
@@ -18,97 +14,111 @@ enum AlignmentEntry { AtStart, AtWarmUp, Stretched, ByDragging, FirstMark };
 
 } // namespace
 
-CompareView::CompareView(std::vector<SideRequest> sides) : m_session(std::move(sides)) {
-    m_conclusion->setObjectName("conclusion");
-    for (QLabel* label : {m_conclusion, m_warnings}) {
-        label->setWordWrap(true);
-        label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    }
-    auto* heading = new QVBoxLayout;
-    heading->setContentsMargins(16, 12, 16, 4);
-    heading->addWidget(m_conclusion);
-    heading->addWidget(m_warnings);
-    heading->addLayout(makeControls());
-    auto* panes = new QHBoxLayout;
-    panes->addWidget(makePane(0), 1);
-    panes->addWidget(makePane(1), 1);
-    auto* top = new QWidget;
-    top->setProperty("surface", true);
-    auto* column = new QVBoxLayout(top);
-    column->setContentsMargins({});
-    column->addLayout(heading);
-    column->addLayout(panes, 1);
-
-    auto* rows = new QSplitter(Qt::Vertical);
-    rows->setHandleWidth(1);
-    rows->addWidget(top);
-    rows->addWidget(makeTables());
-    rows->setStretchFactor(0, 1);
-    rows->setSizes({560, 200});
-    auto* whole = new QVBoxLayout(this);
-    whole->setContentsMargins({});
-    whole->addWidget(rows);
+CompareView::CompareView(std::vector<SideRequest> sides, std::string awaited)
+    : m_session(std::move(sides), std::move(awaited)) {
+    m_warnings->setProperty("tone", "alarm");
+    m_warnings->setContentsMargins(16, 0, 16, 2);
+    auto* plots = new QWidget;
+    auto* grid = new QGridLayout(plots);
+    grid->setContentsMargins({});
+    grid->setSpacing(0);
+    grid->addWidget(makePane(0), 0, 0);
+    grid->addWidget(makePane(1), 0, 1);
+    grid->addWidget(m_warnings, 1, 0, 1, 2);
+    grid->setRowStretch(0, 1);
+    arrange(makeControls(), plots);
+    addTables();
     setFocusProxy(m_panes[0].timeline);
-    connect(&m_session, &CompareSession::updated, this, &CompareView::refresh);
-    connect(new QShortcut(Qt::Key_Escape, this), &QShortcut::activated, this, [this] { m_panes[0].view->select({}); });
-}
 
-QLayout* CompareView::makeControls() {
-    auto* row = new QHBoxLayout;
-    const auto onChoice = [this](QComboBox* choice, const std::function<void(CompareChoices&, int)>& edit) {
-        connect(choice, &QComboBox::activated, this, [this, edit](int index) {
-            m_session.editChoices([&](CompareChoices& choices) { edit(choices, index); });
-        });
-    };
-    m_mode = addChoice(*row, "View", {"Side by side", "Overlaid", "Difference"});
-    onChoice(m_mode, [](CompareChoices& choices, int index) { choices.mode = CompareMode(index); });
-    m_alignment = addChoice(*row, "Align",
-                            {"Align at the start", "Align after warm-up", "Stretch to one span", "Align by dragging"});
-    onChoice(m_alignment, [this](CompareChoices& choices, int index) {
-        using By = Alignment::By;
-        if (index != ByDragging)
-            choices.alignment = {index == AtStart     ? By::Start
-                                 : index == AtWarmUp  ? By::WarmUp
-                                 : index == Stretched ? By::Stretch
-                                                      : By::Mark,
-                                 m_alignment->currentData().toString().toStdString()};
-        m_common.zoom = m_common.selection = std::nullopt;
-    });
-    m_dimension = addDimensionChoice(*row);
-    onChoice(m_dimension, [this](CompareChoices& choices, int) {
-        choices.dimension = m_dimension->currentData().toString().toStdString();
-    });
-    onChoice(addChoice(*row, "Moment", {"Groups at the peak", "Groups at the end"}),
-             [](CompareChoices& choices, int index) { choices.at = ComparedAt(index); });
-    connect(addChoice(*row, "Y axis", {"Y from zero", "Y fits the data"}), &QComboBox::activated, this,
-            [this](int index) {
-                m_common.fitY = index == 1;
-                spread();
-            });
-    auto* swap = new QPushButton("Swap sides");
+    auto* swap = new QAction(iconNamed("swap"), "Swap", this);
     swap->setObjectName("swap");
-    connect(swap, &QPushButton::clicked, this, [this] {
+    swap->setToolTip("Swap before and after");
+    banner().addButton(swap);
+    connect(swap, &QAction::triggered, this, [this] {
         m_session.editChoices([](CompareChoices& choices) {
             std::swap(choices.sides[0], choices.sides[1]);
             choices.alignment.shift = -choices.alignment.shift;
         });
     });
-    row->addWidget(swap);
+    connect(&m_session, &CompareSession::updated, this, &CompareView::refresh);
+    connect(&banner(), &BannerView::groupClicked, this, [this](const std::string& dimension, const QString& name) {
+        m_common.chosen = name;
+        Q_EMIT m_dimension->chosen(dimension);
+    });
+}
+
+void CompareView::align(Alignment::By by, const std::string& mark) {
+    m_common.zoom = m_common.selection = std::nullopt;
+    m_session.editChoices([&](CompareChoices& choices) { choices.alignment = {by, mark}; });
+}
+
+QWidget* CompareView::makeControls() {
+    const auto choice = [this](const QStringList& texts, void (*edit)(CompareChoices&, int)) {
+        return makeChoice(this, texts, [this, edit](int position) {
+            m_session.editChoices([&](CompareChoices& choices) { edit(choices, position); });
+        });
+    };
+    m_mode = choice({"Side by side", "Overlay", "Difference"},
+                    [](CompareChoices& choices, int position) { choices.mode = CompareMode(position); });
+    m_level = choice({"Total", "Change"}, [](CompareChoices& choices, int position) {
+        choices.change = position == 1;
+        choices.followsVerdicts = false;
+    });
+    m_moment = choice({"Groups at the peak", "Groups at the end", "Groups at the end of the work"},
+                      [](CompareChoices& choices, int position) {
+                          choices.at = ComparedAt(position);
+                          choices.followsVerdicts = false;
+                      });
+    m_alignment =
+        makeChoice(this, {"Align at the start", "Align after warm-up", "Stretch to one span", "Align by dragging"},
+                   [this](int position) {
+                       using By = Alignment::By;
+                       if (position == ByDragging)
+                           m_session.editChoices([](CompareChoices&) {});
+                       else if (position < ByDragging)
+                           align(std::array{By::Start, By::WarmUp, By::Stretch}.at(position));
+                   });
+    QActionGroup* axis = makeChoice(this, {"Y from zero", "Y fits the data"}, [this](int position) {
+        m_common.fitY = position == 1;
+        spread();
+    });
+    connect(m_dimension, &DimensionChoice::chosen, this, [this](const std::string& dimension) {
+        m_session.editChoices([&](CompareChoices& choices) {
+            choices.dimension = dimension;
+            choices.followsVerdicts = false;
+        });
+    });
+
+    auto* controls = new QWidget;
+    auto* row = new QHBoxLayout(controls);
+    row->setContentsMargins(16, 6, 14, 4);
+    row->addWidget(makeSegments("View", m_mode->actions()));
+    row->addWidget(m_dimension);
     row->addStretch();
-    return row;
+    QMenu* menu = addMenuButton(*row, "View");
+    m_alignMenu = menu->addMenu("Align");
+    m_alignMenu->addActions(m_alignment->actions());
+    for (const QActionGroup* group : {m_level, m_moment, axis}) {
+        menu->addSeparator();
+        menu->addActions(group->actions());
+    }
+    return controls;
 }
 
 QWidget* CompareView::makePane(std::size_t index) {
-    Pane& pane = m_panes.at(index) = {new QWidget, new QLineEdit, new ElidedLabel, new ViewState(this)};
+    Pane& pane = m_panes.at(index) = {new QWidget, headingLabel(index == 0 ? "Before" : "After", 1), new QLineEdit,
+                                      new ElidedLabel, new ViewState(this)};
     const QString letter = index == 0 ? "A" : "B";
     pane.timeline = new Timeline(*pane.view);
     pane.timeline->setObjectName("timeline " + letter);
     pane.name->setObjectName("name " + letter);
     pane.name->setAccessibleName("Name of run " + letter);
     pane.name->setToolTip("Type to rename this run");
-    pane.name->setFixedWidth(190);
+    pane.name->setFixedWidth(8 * fontMetrics().height());
+    pane.name->setStyleSheet("QLineEdit:!focus:!hover { border-color: transparent; } QLineEdit { padding: 1px 3px; }");
     auto* heading = new QHBoxLayout;
     heading->setContentsMargins(16, 0, 8, 0);
+    heading->addWidget(pane.role);
     heading->addWidget(pane.name);
     heading->addWidget(pane.verdict, 1);
     auto* column = new QVBoxLayout(pane.widget);
@@ -128,6 +138,10 @@ QWidget* CompareView::makePane(std::size_t index) {
         m_common = shown().commonViewport(index, m_panes[index].view->viewport());
         spread(index);
     });
+    connect(pane.view, &ViewState::groupChosen, this, [this] {
+        if (!m_spreading)
+            inspect();
+    });
     connect(pane.timeline, &Timeline::hovered, this, [this, index, shown](std::optional<Time> time) {
         if (shown().maps.size() == 2)
             m_panes[1 - index].timeline->showCursorAt(
@@ -141,19 +155,36 @@ QWidget* CompareView::makePane(std::size_t index) {
     return pane.widget;
 }
 
-QWidget* CompareView::makeTables() {
-    auto* tabs = new QTabWidget;
-    tabs->setObjectName("panels");
-    tabs->addTab(makeDifferencesTable(m_session), "Groups");
-    tabs->addTab(m_flames->scrolling(), "Flame graph");
-    tabs->setTabToolTip(1, "Orange grew, blue shrank, grey is within error. A width is both runs together.");
-    tabs->addTab(makeChangedFindingsTable(m_session), "Findings");
-    auto* tables = new QSplitter;
-    tables->setHandleWidth(1);
-    tables->addWidget(makeFiguresTable(m_session));
-    tables->addWidget(tabs);
-    tables->setSizes({2000, 3000});
-    return tables;
+void CompareView::addTables() {
+    KeyedTree* differences = makeDifferencesTable(m_session);
+    tabs().addTab(differences, "What changed");
+    tabs().setTabToolTip(tabs().addTab(m_flames->scrolling(), "Flame graph"),
+                         "Orange grew, blue shrank, grey is within error. A width is both runs together.");
+    tabs().addTab(makeChangedFindingsTable(m_session), "Events");
+    tabs().addTab(makeFiguresTable(m_session), "Figures");
+    connect(differences, &QTreeWidget::currentItemChanged, this, [this](const QTreeWidgetItem* item) {
+        if (item)
+            m_panes[0].view->choose(item->data(0, KeyedTree::kPayloadRole).toStringList().value(0));
+    });
+}
+
+/// The chosen group, or else the one that differs most, in the run in which it is larger.
+void CompareView::inspect() {
+    const Comparison& comparison = *(m_inspected = m_session.compared().comparison);
+    auto group = std::ranges::find_if(comparison.groups, [&](const GroupDifference& each) {
+        return qs(printable(each.name)) == m_common.chosen ||
+               (!each.nameInB.empty() && qs(printable(each.nameInB)) == m_common.chosen);
+    });
+    if (group == comparison.groups.end())
+        group = std::ranges::find(comparison.groups, true, &GroupDifference::significant);
+    const bool found = group != comparison.groups.end();
+    const Side& side = found && group->a > group->b ? comparison.a : comparison.b;
+    inspector().inspection().ask({side.run,
+                                  side.report,
+                                  comparison.dimension->key,
+                                  found ? qs(printable(group->culprit())) : "",
+                                  {},
+                                  qs(side.name)});
 }
 
 void CompareView::spread(std::optional<std::size_t> except) {
@@ -166,19 +197,31 @@ void CompareView::spread(std::optional<std::size_t> except) {
 }
 
 void CompareView::offerAlignments() {
-    for (const std::string& mark : m_session.compared().marks)
-        if (m_alignment->findData(qs(mark)) < 0)
-            m_alignment->addItem("Align at " + qs(quote(shortened(mark, 30))), qs(mark));
+    const std::vector<std::string>& marks = m_session.compared().marks;
+    for (auto i = std::size_t(m_alignment->actions().size() - FirstMark); i < marks.size(); ++i) {
+        QAction* action = m_alignMenu->addAction("Align at " + qs(quote(shortened(marks[i], 30))).replace('&', "&&"),
+                                                 this, [this, mark = marks[i]] { align(Alignment::By::Mark, mark); });
+        action->setCheckable(true);
+        action->setData(FirstMark);
+        m_alignment->addAction(action);
+    }
 }
 
 void CompareView::refresh() {
     const auto& [comparison, shown, marks, problem] = m_session.compared();
-    m_conclusion->setText(qs(comparison->summary));
-    m_warnings->setText((problem + " " + headingOf(*comparison).subtitle).trimmed());
-    m_warnings->setVisible(!m_warnings->text().isEmpty());
-    m_mode->setCurrentIndex(int(m_session.choices().mode));
+    const CompareChoices& choices = m_session.choices();
+    const bool live = !m_session.livePaths().isEmpty();
+    banner().show(qs(comparison->a.name + " → " + comparison->b.name),
+                  qs(shortened(printable(comparison->b.run->info.command), 400)), bannerOf(*comparison));
+    banner().offerNextStep(live ? "Stop recording" : "", "stop", "The program runs on.");
+    m_warnings->setFullText((problem + " " + (live ? "" : headingOf(*comparison).subtitle)).trimmed());
+    check(*m_mode, int(choices.mode));
+    check(*m_level, choices.change);
+    check(*m_moment, int(choices.at));
     offerAlignments();
-    offerDimensions(*m_dimension, {comparison->a.run.get(), comparison->b.run.get()});
+    m_dimension->show(choices.dimension, {comparison->a.run.get(), comparison->b.run.get()});
+    if (m_inspected != comparison)
+        inspect();
 
     const bool apart = shown.scenes.size() == 2;
     m_panes[1].widget->setVisible(apart);
@@ -187,13 +230,15 @@ void CompareView::refresh() {
         const Scene& scene = *shown.scenes[i];
         const Pane& pane = m_panes[i];
         pane.name->setVisible(apart);
+        pane.role->setVisible(apart);
         if (!pane.name->hasFocus() || !pane.name->isModified()) {
             pane.name->setText(scene.title);
             pane.name->setCursorPosition(0);
         }
-        pane.verdict->setFullText(scene.verdicts.join("   "));
+        const Side& side = i == 0 ? comparison->a : comparison->b;
+        pane.verdict->setFullText(apart ? qs(briefOf(*side.run, *side.report)) : scene.verdicts.join("   "));
         pane.timeline->setScene(shown.scenes[i]);
-        pane.timeline->setDragsRun(m_alignment->currentIndex() == ByDragging);
+        pane.timeline->setDragsRun(m_alignment->checkedAction()->data() == ByDragging);
     }
     spread();
     m_flames->setFlames(flamesOf(comparison), "Both runs need stacks for this. " + QString(kNeedsStacks));

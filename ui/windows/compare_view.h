@@ -1,39 +1,43 @@
 // Two runs on one screen: the conclusion, linked timelines, and what differs.
 #pragma once
 
-#include "ui/panels/flame_graph.h"
-#include "ui/panels/labels.h"
-#include "ui/plot/picture.h"
+#include "ui/panels/holders/flame_graph.h"
 #include "ui/plot/timeline.h"
 #include "ui/state/compare_session.h"
+#include "ui/windows/choices.h"
+#include "ui/windows/screen.h"
 
-#include <QComboBox>
 #include <QLineEdit>
 
 namespace tidemark {
 
-class CompareView : public QWidget {
+class CompareView : public Screen {
     Q_OBJECT
 
 public:
-    explicit CompareView(std::vector<SideRequest> sides);
+    CompareView(std::vector<SideRequest> sides, std::string awaited);
 
     CompareSession& session() { return m_session; }
-    /// What can be exported now, by name.
-    QList<std::pair<QString, Picture>> pictures() const;
+    QList<std::pair<QString, Picture>> pictures() const override;
+
+protected:
+    void escape() override { m_panes[0].view->select({}); }
 
 private:
     struct Pane {
         QWidget* widget = nullptr;
+        QLabel* role = nullptr;
         QLineEdit* name = nullptr;
         ElidedLabel* verdict = nullptr;
         ViewState* view = nullptr;
         Timeline* timeline = nullptr;
     };
 
-    QLayout* makeControls();
+    QWidget* makeControls();
     QWidget* makePane(std::size_t index);
-    QWidget* makeTables();
+    void addTables();
+    void inspect();
+    void align(Alignment::By by, const std::string& mark = {});
     void refresh();
     void offerAlignments();
     /// Gives the common viewport to every pane but `except`.
@@ -43,11 +47,14 @@ private:
     Viewport m_common;
     bool m_spreading = false;
     std::array<Pane, 2> m_panes;
-    QLabel* m_conclusion = headingLabel({}, 1.15);
-    QLabel* m_warnings = plainLabel({}, "alarm");
-    QComboBox* m_mode = nullptr;
-    QComboBox* m_alignment = nullptr;
-    QComboBox* m_dimension = nullptr;
+    ElidedLabel* m_warnings = new ElidedLabel;
+    QActionGroup* m_mode = nullptr;
+    QActionGroup* m_level = nullptr;
+    QActionGroup* m_moment = nullptr;
+    QActionGroup* m_alignment = nullptr;
+    QMenu* m_alignMenu = nullptr;
+    DimensionChoice* m_dimension = new DimensionChoice;
+    std::shared_ptr<const Comparison> m_inspected;
     FlameGraph* m_flames = new FlameGraph;
 };
 

@@ -3,10 +3,10 @@
 #include "model/core/error.h"
 #include "model/store/run_file.h"
 #include "ui/state/qt_text.h"
-#include "ui/windows/export_dialog.h"
-#include "ui/windows/mark_editing.h"
+#include "ui/windows/dialogs/export_dialog.h"
+#include "ui/windows/dialogs/mark_editing.h"
+#include "ui/windows/dialogs/table_dialog.h"
 #include "ui/windows/messages.h"
-#include "ui/windows/table_dialog.h"
 
 #include <QCloseEvent>
 #include <QFileDialog>
@@ -15,25 +15,66 @@
 #include <QSettings>
 #include <QStatusBar>
 
+static void loadResources() { // Qt requires this call to stand outside any namespace.
+    Q_INIT_RESOURCE(resources);
+}
+
 namespace tidemark {
 
 MainWindow::MainWindow() {
+    loadResources();
     setAcceptDrops(true);
     setWindowIcon(QIcon(":/icons/tidemark.svg"));
     m_waiting = makeWaitingPage();
     m_pages->addWidget(m_start);
     m_pages->addWidget(m_waiting);
-    setCentralWidget(m_pages);
+    m_sidebar = new Sidebar;
+    auto* whole = new QWidget;
+    auto* row = new QHBoxLayout(whole);
+    row->setContentsMargins({});
+    row->setSpacing(0);
+    row->addWidget(m_sidebar);
+    row->addWidget(makeRule(Qt::Vertical));
+    row->addWidget(m_pages, 1);
+    setCentralWidget(whole);
     buildMenus();
-    m_file->setContentsMargins(10, 0, 10, 0);
-    statusBar()->addWidget(m_file);
+    m_file->setProperty("tone", "muted");
+    m_file->setIndent(10);
+    statusBar()->addWidget(m_file, 1);
     statusBar()->setSizeGripEnabled(false);
-    resize(QSize(1360, 860).boundedTo(screen()->availableSize() - QSize(8, 40))); // Less the window's frame.
+    resize(1500, 900);
     restoreGeometry(QSettings().value("layout/window").toByteArray());
-    connect(m_start, &StartPage::recordRequested, this, &MainWindow::record);
+    resize(size().boundedTo(screen()->availableSize()));
+
+    connect(m_start, &StartPage::recordRequested, this, [this](const RecordRequest& request) { record(request); });
     connect(m_start, &StartPage::openRequested, this, [this](const QString& path) { open(path); });
+    connect(&m_errands, &Errands::failed, this, [this](const QString& problem) { showProblem(this, problem); });
+    connectSidebar();
     updateControls();
     m_start->focusAttach();
+}
+
+void MainWindow::connectSidebar() {
+    connect(m_sidebar, &Sidebar::newRecordingRequested, this, [this] { showStartPage().focusLaunch(); });
+    connect(&m_sidebar->list(), &RunList::chosen, this, [this](const QStringList& paths) {
+        closeRun();
+        compareWith(paths);
+    });
+    connect(m_sidebar, &Sidebar::deleting, this, [this](const QStringList& paths) {
+        if (m_comparison || (m_session && paths.contains(m_session->path())))
+            closeRun();
+    });
+    connect(m_sidebar, &Sidebar::renamed, this, [this](const QString& path) {
+        if (m_session && m_session->path() == path)
+            m_session->change([](const std::string&) {});
+    });
+}
+
+/// The runs fold away where the window is too narrow for them, and come back with the room.
+void MainWindow::resizeEvent(QResizeEvent* event) {
+    const int least = 72 * fontMetrics().height();
+    if (!event->oldSize().isValid() || (event->oldSize().width() < least) != (width() < least))
+        m_showRuns->setChecked(width() >= least);
 }
 
 MainWindow::~MainWindow() = default;
@@ -59,19 +100,26 @@ void MainWindow::closeRun() {
         m_session.release()->deleteLater();
     }
     m_pages->setCurrentWidget(m_start);
+    m_sidebar->list().markOpen({});
     updateControls();
 }
 
-MainWindow& MainWindow::open(const QString& path, bool awaited, const ImportOptions& import) {
-    if (live())
-        return another().open(path, awaited, import);
-    const QString absolute = QFileInfo(path).absoluteFilePath();
-    closeRun();
-    m_session = std::make_unique<RunSession>(absolute, awaited, import);
-    m_view = std::make_unique<RunView>(*m_session);
-    m_pages->addWidget(m_view.get());
+void MainWindow::present(Screen& screen) {
+    m_pages->addWidget(&screen);
     m_progress->setRange(0, 0);
     m_pages->setCurrentWidget(m_waiting);
+    connect(&screen.banner(), &BannerView::nextStepClicked, this, &MainWindow::takeNextStep, Qt::QueuedConnection);
+}
+
+void MainWindow::open(const QString& path, bool awaited, const ImportOptions& import) {
+    const QString absolute = QFileInfo(path).absoluteFilePath();
+    closeRun();
+    m_session = std::make_unique<RunSession>(absolute, awaited, import, true);
+    m_view = std::make_unique<RunView>(*m_session);
+    present(*m_view);
+    for (QAction* action : std::as_const(m_runButtons))
+        m_view->banner().addButton(action);
+    m_sidebar->list().markOpen({absolute});
     connect(m_session.get(), &RunSession::updated, this, &MainWindow::showRun);
     connect(m_session.get(), &RunSession::failed, this, &MainWindow::report);
     connect(m_session.get(), &RunSession::doubted, this, [this, absolute](const Ambiguity& doubt) {
@@ -84,53 +132,39 @@ MainWindow& MainWindow::open(const QString& path, bool awaited, const ImportOpti
         m_progress->setValue(percent);
     });
     connect(&m_view->timeline(), &Timeline::menuRequested, this, &MainWindow::showTimelineMenu);
-    return *this;
 }
 
 void MainWindow::showRun() {
     if (m_pages->currentWidget() == m_waiting) {
         m_pages->setCurrentWidget(m_view.get());
-        m_view->setFocus();
-        m_start->remember(m_session->path(), m_session->snapshot().scene->title);
+        if (!m_sidebar->list().hasFocus())
+            m_view->setFocus();
     }
+    if (m_session->snapshot().analysed && !StartPage::isExample(m_session->path()))
+        m_sidebar->library().note(m_session->snapshot(), m_session->path());
     updateControls();
 }
 
 void MainWindow::report(const QString& problem) {
-    if (m_session && !m_session->snapshot()) {
-        m_start->forget(m_session->path());
+    if (m_pages->currentWidget() == m_waiting)
         closeRun();
-    }
     showProblem(this, problem);
 }
 
-void MainWindow::record(const RecordRequest& request) try {
-    auto* recorder = new RecorderProcess(request, this);
-    MainWindow& window = open(recorder->path(), true);
-    connect(recorder, &RecorderProcess::ended, &window, [&window](const QString& problem) {
-        if (!problem.isEmpty())
-            window.report(problem);
-    });
-    connect(recorder, &RecorderProcess::ended, recorder, &QObject::deleteLater);
-} catch (const Error& error) {
-    showProblem(this, asSentence(qs(error.what())));
-}
-
 StartPage& MainWindow::showStartPage() {
-    if (live())
-        return *another().m_start;
     closeRun();
     return *m_start;
 }
 
-void MainWindow::compare(std::vector<SideRequest> sides) {
-    if (live()) // This window keeps the recording's controls.
-        return another().compare(std::move(sides));
+void MainWindow::compare(std::vector<SideRequest> sides, const std::string& awaited) {
     closeRun();
-    m_comparison = std::make_unique<CompareView>(std::move(sides));
-    m_pages->addWidget(m_comparison.get());
-    m_progress->setRange(0, 0);
-    m_pages->setCurrentWidget(m_waiting);
+    QStringList paths;
+    for (const SideRequest& side : sides)
+        paths << QFile::decodeName(side.path.c_str());
+    m_sidebar->list().markOpen(paths);
+    m_comparison = std::make_unique<CompareView>(std::move(sides), awaited);
+    present(*m_comparison);
+    m_comparison->banner().addButton(m_export);
     connect(&m_comparison->session(), &CompareSession::updated, this, [this] {
         if (m_pages->currentWidget() == m_waiting) {
             m_pages->setCurrentWidget(m_comparison.get());
@@ -151,38 +185,7 @@ void MainWindow::addMarkAt(Time time) {
     QMessageBox* question = messageBox(this, QMessageBox::Information,
                                        "Marks are kept in a Tidemark run, and this is another tool's file.");
     connect(question->addButton("Save as a run…", QMessageBox::AcceptRole), &QPushButton::clicked, this,
-            [this, time] { saveAs([time](MainWindow& window) { window.addMarkAt(time); }); });
-    question->addButton(QMessageBox::Cancel);
-    question->open();
-}
-
-void MainWindow::send(const char* action, const std::function<void()>& then) {
-    m_session->change([action](const std::string& path) { sendRequest(path, action); }, then);
-}
-
-void MainWindow::closeEvent(QCloseEvent* event) {
-    QSettings().setValue("layout/window", saveGeometry());
-    if (!live() || m_mayClose)
-        return;
-    event->ignore();
-    QMessageBox* question = messageBox(this, QMessageBox::Question, "This run is still being recorded.");
-    question->setInformativeText(
-        "Stopping the recording leaves the program running. Either way, the run stays under Recent runs.");
-    const auto closeNow = [this] {
-        m_mayClose = true;
-        close();
-    };
-    const auto offer = [&](const QString& text, const char* action) {
-        QPushButton* button = question->addButton(text, QMessageBox::AcceptRole);
-        connect(
-            button, &QPushButton::clicked, this,
-            [this, action, closeNow] { action&& live() ? send(action, closeNow) : closeNow(); }, Qt::QueuedConnection);
-        return button;
-    };
-    question->setDefaultButton(offer("Stop recording", request::kStop));
-    offer("Keep recording", nullptr);
-    if (m_endTarget->isEnabled())
-        offer("End the program", request::kEndTarget);
+            [this, time] { saveAs([this, time] { addMarkAt(time); }); });
     question->addButton(QMessageBox::Cancel);
     question->open();
 }

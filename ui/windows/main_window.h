@@ -1,10 +1,11 @@
 // The window: the start page, one run or a comparison, with the menus that lead from one to the other.
 #pragma once
 
-#include "model/formats/export.h"
+#include "model/formats/export/export.h"
 #include "ui/windows/compare_view.h"
 #include "ui/windows/run_view.h"
-#include "ui/windows/start_page.h"
+#include "ui/windows/sidebar.h"
+#include "ui/windows/start/start_page.h"
 
 #include <QMainWindow>
 #include <QProgressBar>
@@ -19,11 +20,11 @@ public:
     MainWindow();
     ~MainWindow() override;
 
-    /// Opens a run here, or in a new window if this one is watching a recording. Returns the window used.
-    MainWindow& open(const QString& path, bool awaited = false, const ImportOptions& import = {});
-    void record(const RecordRequest& request);
-    /// Here, or in a new window if this one is watching a recording.
-    void compare(std::vector<SideRequest> sides);
+    /// A recording that the window was showing goes on. With `awaited`, a recorder is about to create the file.
+    void open(const QString& path, bool awaited = false, const ImportOptions& import = {});
+    /// With `before`, the new run is compared with that one as it fills.
+    void record(const RecordRequest& request, const QString& before = {});
+    void compare(std::vector<SideRequest> sides, const std::string& awaited = {});
     /// Compares the files with what is open, or with each other. A lone file is opened.
     void compareWith(const QStringList& paths);
     /// A further window, which deletes itself when closed.
@@ -34,13 +35,15 @@ public:
 
 protected:
     void closeEvent(QCloseEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
 
 private:
     // main_window_menus.cpp
     void buildMenus();
-    QList<QAction*> buildFileMenu(QMenu& menu);
+    void buildFileMenu(QMenu& menu);
+    void buildRecordMenu(QMenu& menu);
     void buildViewMenu(QMenu& menu);
     template <typename Perform>
     QAction* add(QMenu* menu, const char* name, const QString& text, const QKeySequence& keys, const Perform& perform);
@@ -49,7 +52,15 @@ private:
     void showTimelineMenu(QPoint position, Time time, const Marker* mark);
     void showHelp();
 
-    bool live() const { return m_session && m_session->live(); }
+    // main_window_recording.cpp
+    /// The runs on the screen that are being recorded.
+    QStringList livePaths() const;
+    void send(const char* action, const QStringList& paths, const std::function<void()>& then = {});
+    void takeNextStep();
+    void recordAgain(NextStep step);
+
+    void connectSidebar();
+    void present(Screen& screen);
     void closeRun();
     void showRun();
     void report(const QString& problem);
@@ -59,20 +70,24 @@ private:
     // main_window_files.cpp
     void chooseFiles(const QString& title, const std::function<void(const QStringList&)>& then);
     void compareSelection();
-    void saveAs(const std::function<void(MainWindow&)>& then = {});
+    void saveAs(const std::function<void()>& then = {});
     void exportPicture();
     void exportData(const Exporter& exporter);
     void copyReport();
-    void send(const char* action, const std::function<void()>& then = {});
 
+    Sidebar* m_sidebar = nullptr;
+    QAction* m_showRuns = nullptr;
     QStackedWidget* m_pages = new QStackedWidget;
     StartPage* m_start = new StartPage;
     QWidget* m_waiting = nullptr;
     QProgressBar* m_progress = new QProgressBar;
     QLabel* m_recording = plainLabel({}, "alarm");
-    QLabel* m_file = plainLabel({}, "muted");
+    ElidedLabel* m_file = new ElidedLabel;
     QList<QAction*> m_runActions;
     QList<QAction*> m_liveActions;
+    QList<QAction*> m_runButtons; ///< In the banner, from right to left.
+    QAction* m_compare = nullptr;
+    QAction* m_again = nullptr;
     QAction* m_endTarget = nullptr;
     QAction* m_startStacks = nullptr;
     QMenu* m_mprofMenu = nullptr;
@@ -82,6 +97,10 @@ private:
     std::optional<TimeRange> m_firstRange;
     QAction* m_export = nullptr;
     bool m_mayClose = false;
+    /// By the run's path. Only here, in memory, are the variables that the user typed.
+    QMap<QString, RecordRequest> m_requests;
+    QStringList m_recorded; ///< The runs whose recorders this window started, while those run.
+    Errands m_errands;
 };
 
 } // namespace tidemark

@@ -1,9 +1,10 @@
 // The main window's work with files: choosing, comparing, saving and exporting.
-#include "model/formats/export.h"
-#include "model/formats/report_text.h"
+#include "model/formats/export/export.h"
+#include "model/formats/export/report_text.h"
+#include "model/formats/open_run.h"
 #include "model/store/run_file.h"
 #include "ui/state/qt_text.h"
-#include "ui/windows/export_dialog.h"
+#include "ui/windows/dialogs/export_dialog.h"
 #include "ui/windows/main_window.h"
 #include "ui/windows/messages.h"
 
@@ -58,7 +59,7 @@ void MainWindow::compareSelection() {
     another().compare({{path, {}, first}, {path, {}, selection}});
 }
 
-void MainWindow::saveAs(const std::function<void(MainWindow&)>& then) {
+void MainWindow::saveAs(const std::function<void()>& then) {
     const QFileInfo source(m_session->path());
     auto* dialog = new QFileDialog(this, "Save as a run",
                                    QDir::home().filePath(source.completeBaseName() + ".tidemark"), "Runs (*.tidemark)");
@@ -72,11 +73,9 @@ void MainWindow::saveAs(const std::function<void(MainWindow&)>& then) {
                                : saveRun(target, *snapshot.run, Overwrite::Yes);
         };
         m_session->change(save, [this, path, then] {
-            MainWindow& window = open(path);
+            open(path);
             if (then)
-                connect(
-                    window.session(), &RunSession::updated, &window, [&window, then] { then(window); },
-                    Qt::SingleShotConnection);
+                connect(session(), &RunSession::updated, this, then, Qt::SingleShotConnection);
         });
     });
     dialog->open();
@@ -102,12 +101,13 @@ void MainWindow::exportData(const Exporter& exporter) {
             requireDifferentFiles(source, target);
             if (exporter.ofStacks)
                 requireDimension(*snapshot.run, dimensionNamed("site"));
-            writeAtomically(
-                target,
-                exporter.ofStacks
-                    ? exporter.ofStacks(HeapReader(source).answer(*snapshot.run, question))
-                    : exporter.ofRun(snapshot.isRunFile ? openRun(source, {}, {.everything = true}) : *snapshot.run),
-                Overwrite::Yes);
+            streamOutput(target, Overwrite::Yes, [&](const TextSink& sink) {
+                if (exporter.ofStacks)
+                    sink(exporter.ofStacks(HeapReader(source).answer(*snapshot.run, question)));
+                else
+                    exporter.ofRun(snapshot.isRunFile ? openRun(source, {}, {.everything = true}) : *snapshot.run,
+                                   sink);
+            });
         };
         m_session->change(write, [this, path] { statusBar()->showMessage("  Saved " + path, 6000); });
     });
@@ -116,12 +116,14 @@ void MainWindow::exportData(const Exporter& exporter) {
 
 void MainWindow::copyReport() {
     const auto text = std::make_shared<std::string>();
-    m_session->change([text, snapshot = m_session->snapshot()](
-                          const std::string&) { *text = reportMarkdown(*snapshot.run, *snapshot.report); },
-                      [this, text] {
-                          QApplication::clipboard()->setText(qs(*text));
-                          statusBar()->showMessage("  The report is on the clipboard, as Markdown.", 6000);
-                      });
+    m_session->change(
+        [text, snapshot = m_session->snapshot()](const std::string&) {
+            *text = reportMarkdown(*snapshot.run, *snapshot.report, stacksOf(*snapshot.run));
+        },
+        [this, text] {
+            QApplication::clipboard()->setText(qs(*text));
+            statusBar()->showMessage("  The report is on the clipboard, as Markdown.", 6000);
+        });
 }
 
 } // namespace tidemark

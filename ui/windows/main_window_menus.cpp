@@ -1,20 +1,21 @@
-// The main window's menus, tool bar and status lines.
+// The main window's menus and status lines.
 #include "ui/windows/main_window.h"
 
 #include "model/core/text.h"
 #include "model/core/version.h"
+#include "ui/panels/icons.h"
 #include "ui/state/qt_text.h"
-#include "ui/windows/mark_editing.h"
+#include "ui/windows/dialogs/mark_editing.h"
+#include "ui/windows/dialogs/prometheus_dialog.h"
+#include "ui/windows/dialogs/rules_dialog.h"
 #include "ui/windows/messages.h"
-#include "ui/windows/prometheus_dialog.h"
-#include "ui/windows/rules_dialog.h"
 
 #include <QApplication>
 #include <QBoxLayout>
 #include <QMenuBar>
 #include <QSettings>
 #include <QStatusBar>
-#include <QToolBar>
+#include <QToolButton>
 
 namespace tidemark {
 
@@ -27,15 +28,15 @@ QAction* MainWindow::add(QMenu* menu, const char* name, const QString& text, con
     return action;
 }
 
-/// Returns the actions that belong on the tool bar too.
-QList<QAction*> MainWindow::buildFileMenu(QMenu& menu) {
+void MainWindow::buildFileMenu(QMenu& menu) {
     QMenu* file = &menu;
-    QAction* openAction = add(file, "open", "&Open…", QKeySequence::Open, [this] {
+    add(file, "open", "&Open…", QKeySequence::Open, [this] {
         chooseFiles("Open a run, or several to compare", [this](const QStringList& paths) {
-            paths.size() > 1 ? another().compareWith(paths) : void(open(paths.front()));
+            closeRun();
+            compareWith(paths);
         });
     });
-    QAction* compareAction = add(file, "compare", "Co&mpare…", QKeySequence("Ctrl+Shift+O"), [this] {
+    m_compare = add(file, "compare", "Co&mpare…", QKeySequence("Ctrl+Shift+O"), [this] {
         chooseFiles(m_session || m_comparison ? "Compare with" : "Choose two runs to compare",
                     [this](const QStringList& paths) { compareWith(paths); });
     });
@@ -58,47 +59,68 @@ QList<QAction*> MainWindow::buildFileMenu(QMenu& menu) {
     file->addSeparator();
     add(file, "close", "&Close window", QKeySequence("Ctrl+W"), [this] { close(); });
     add(file, "quit", "&Quit", QKeySequence("Ctrl+Q"), [] { QApplication::closeAllWindows(); });
-    return {openAction, compareAction, m_export};
 }
 
-void MainWindow::buildMenus() {
-    QToolBar* bar = addToolBar("Actions");
-    bar->setMovable(false);
-    setContextMenuPolicy(Qt::NoContextMenu);
-    const QList<QAction*> fileActions = buildFileMenu(*menuBar()->addMenu("&File"));
-
-    QMenu* recording = menuBar()->addMenu("&Record");
-    bar->addAction(
-        add(recording, "attachPage", "&Attach…", QKeySequence("Ctrl+N"), [this] { showStartPage().focusAttach(); }));
-    bar->addAction(
-        add(recording, "launchPage", "&Launch…", QKeySequence("Ctrl+L"), [this] { showStartPage().focusLaunch(); }));
-    recording->addSeparator();
-    QAction* stop = add(recording, "stop", "&Stop recording", QKeySequence("Ctrl+."), [this] { send(request::kStop); });
-    stop->setIconText("■ Stop");
-    m_startStacks = add(recording, "startStacks", "Start recording s&tacks", QKeySequence("Ctrl+T"),
-                        [this] { send(request::kStartStacks); });
-    QAction* count = add(recording, "countObjects", "&Count Python objects now", QKeySequence("Ctrl+K"),
-                         [this] { send(request::kCountObjects); });
-    count->setIconText("Count now");
-    m_endTarget = add(recording, "endTarget", "&End the program (SIGTERM)", {}, [this] { send(request::kEndTarget); });
-    QAction* mark = add(recording, "mark", "Add &mark…", QKeySequence("Ctrl+M"), [this] {
+void MainWindow::buildRecordMenu(QMenu& menu) {
+    const auto asButton = [this](QAction* action, const QString& text, const QString& icon) {
+        action->setIcon(iconNamed(icon));
+        action->setIconVisibleInMenu(false);
+        action->setToolTip(action->iconText() + " (" + action->shortcut().toString() + ")");
+        action->setIconText(text);
+        m_runButtons << action;
+    };
+    add(&menu, "attachPage", "&Attach…", QKeySequence("Ctrl+N"), [this] { showStartPage().focusAttach(); });
+    add(&menu, "launchPage", "&Launch…", QKeySequence("Ctrl+L"), [this] { showStartPage().focusLaunch(); });
+    m_runActions << add(&menu, "nextStep", "Take the &next step", QKeySequence("Ctrl+Return"),
+                        [this] { takeNextStep(); });
+    m_again = add(&menu, "runAgain", "&Run again and compare", Qt::Key_F5, [this] { recordAgain(NextStep::RunAgain); });
+    menu.addSeparator();
+    m_liveActions << add(&menu, "stop", "&Stop recording", QKeySequence("Ctrl+."),
+                         [this] { send(request::kStop, livePaths()); });
+    m_startStacks = add(&menu, "startStacks", "Start recording s&tacks", QKeySequence("Ctrl+T"),
+                        [this] { send(request::kStartStacks, livePaths()); });
+    m_liveActions << add(&menu, "countObjects", "&Count objects now", QKeySequence("Ctrl+K"),
+                         [this] { send(request::kCountObjects, livePaths()); });
+    m_endTarget =
+        add(&menu, "endTarget", "&End the program (SIGTERM)", {}, [this] { send(request::kEndTarget, livePaths()); });
+    QAction* mark = add(&menu, "mark", "Add &mark…", QKeySequence("Ctrl+M"), [this] {
         const auto& selection = m_session->view().viewport().selection;
         addMarkAt(selection ? selection->from : m_session->snapshot().run->info.duration);
     });
-    m_liveActions << stop << count;
     m_runActions << mark;
-    bar->addActions(fileActions);
-    bar->addActions({mark, stop, m_startStacks, count});
+    asButton(m_export, "Export", "export");
+    asButton(m_compare, "Compare", "compare");
+    asButton(mark, "Mark", "flag");
+    asButton(m_liveActions.last(), "Count now", "count");
+    asButton(m_startStacks, "Start stacks", "stacks");
+}
+
+void MainWindow::buildMenus() {
+    setContextMenuPolicy(Qt::NoContextMenu);
+    buildFileMenu(*menuBar()->addMenu("&File"));
+    buildRecordMenu(*menuBar()->addMenu("&Record"));
     m_recording->setObjectName("recording");
     m_recording->setContentsMargins(10, 0, 10, 0);
-    statusBar()->addPermanentWidget(m_recording); // A narrow toolbar would fold it away.
-
+    statusBar()->addPermanentWidget(m_recording);
     buildViewMenu(*menuBar()->addMenu("&View"));
     add(menuBar()->addMenu("&Help"), "help", "&About, mouse and keys", QKeySequence::HelpContents,
         [this] { showHelp(); });
+
+    auto* runs = new QToolButton;
+    runs->setDefaultAction(m_showRuns);
+    runs->setProperty("quiet", true);
+    runs->setFixedHeight(fontMetrics().height() + 6);
+    menuBar()->setCornerWidget(runs, Qt::TopLeftCorner);
 }
 
 void MainWindow::buildViewMenu(QMenu& menu) {
+    m_showRuns = add(&menu, "showRuns", "The list of &runs", Qt::Key_F9, [this] { m_sidebar->setFocus(); });
+    m_showRuns->setIcon(iconNamed("runs"));
+    m_showRuns->setIconVisibleInMenu(false);
+    m_showRuns->setCheckable(true);
+    m_showRuns->setChecked(true);
+    connect(m_showRuns, &QAction::toggled, m_sidebar, &QWidget::setVisible);
+    menu.addSeparator();
     m_runActions << menu.addAction("Show the &whole run", QKeySequence("Ctrl+0"), this,
                                    [this] { m_session->view().zoomTo({}); });
     m_runActions << menu.addAction("Go to the &peak", QKeySequence("Ctrl+P"), this, [this] {
@@ -116,6 +138,14 @@ void MainWindow::buildViewMenu(QMenu& menu) {
         strip->setChecked(m_session && m_session->snapshot() && !m_session->snapshot().scene->strip.empty());
     });
     m_runActions << strip;
+    QAction* activity =
+        add(&menu, "activity", "CPU, &threads and descriptors strip", QKeySequence("Ctrl+Shift+I"), [this] {
+            m_session->view().editOptions([](SceneOptions& options) { options.activity = !options.activity; });
+        });
+    activity->setCheckable(true);
+    connect(&menu, &QMenu::aboutToShow, activity,
+            [this, activity] { activity->setChecked(m_session && m_session->view().options().activity); });
+    m_runActions << activity;
     menu.addSeparator();
     QAction* edit = menu.addAction("Edit my &groups…", QKeySequence("Ctrl+G"), this,
                                    [this] { editGroupRules(m_view.get(), *m_session); });
@@ -127,6 +157,7 @@ void MainWindow::buildViewMenu(QMenu& menu) {
             [this, use] { use->setChecked(m_session && !m_session->view().options().rules.empty()); });
     m_runActions << edit << use;
     menu.addSeparator();
+    menu.addAction("Choose an &editor…", this, [this] { chooseEditor(this); });
     QAction* dark = menu.addAction("&Dark theme", QKeySequence("Ctrl+D"), this, [] {
         applyTheme(!Theme::current().dark);
         QSettings().setValue("dark", Theme::current().dark);
@@ -152,24 +183,29 @@ void MainWindow::updateControls() {
     const Snapshot snapshot = m_session ? m_session->snapshot() : Snapshot();
     for (QAction* action : std::as_const(m_runActions))
         action->setEnabled(bool(snapshot));
+    const bool live = m_session && m_session->live();
     for (QAction* action : std::as_const(m_liveActions))
-        action->setVisible(live());
+        action->setVisible(!livePaths().isEmpty());
+    m_again->setEnabled(snapshot && !live && !snapshot.run->info.imported() && !snapshot.run->processes.empty());
     const Comparison* comparison = m_comparison ? m_comparison->session().compared().comparison.get() : nullptr;
     m_export->setEnabled(snapshot || comparison);
-    m_startStacks->setVisible(live() && !snapshot.run->has(Metric::Heap));
-    m_endTarget->setEnabled(live() && snapshot.run->info.source == "run");
+    m_startStacks->setVisible(live && !snapshot.run->has(Metric::Heap));
+    const Run* recorded = live                                         ? snapshot.run.get()
+                          : comparison && comparison->b.run->info.live ? comparison->b.run.get()
+                                                                       : nullptr;
+    m_endTarget->setEnabled(recorded && recorded->info.source == "run");
     m_mprofMenu->menuAction()->setVisible(snapshot && !snapshot.isRunFile && snapshot.run->info.source == "mprof" &&
                                           isTree(*snapshot.run));
     const QString name = snapshot ? QFileInfo(m_session->path()).fileName() : QString();
     setWindowTitle(snapshot     ? name + " – Tidemark"
                    : comparison ? headingOf(*comparison).title + " – Tidemark"
                                 : "Tidemark");
-    m_file->setText(snapshot ? name + " · " + qs(formatSize(snapshot.fileSize)) + " · " + snapshot.scene->subtitle
-                             : QString());
-    if (!live())
+    m_file->setFullText(snapshot ? name + " · " + qs(formatSize(snapshot.fileSize)) + " · " + snapshot.scene->subtitle
+                                 : QString());
+    if (!recorded)
         return m_recording->setText(
             snapshot && !snapshot.run->info.complete ? "Incomplete: the recorder did not close this run" : "");
-    const Run& run = *snapshot.run;
+    const Run& run = *recorded;
     const auto running = std::ranges::count(run.processes, false, &Process::ended);
     m_recording->setText(QString("● Recording %1  ·  %2  ·  every %3")
                              .arg(qs(formatElapsed(run.info.duration)),
@@ -203,6 +239,7 @@ void MainWindow::showHelp() {
                             "Shift-drag, the overview, Ctrl+arrows: pan\n"
                             "Drag, Shift+arrows: select a range\n"
                             "Click, arrows: select a moment\n"
+                            "Click a band or its label: inspect that group\n"
                             "Enter: zoom to the selection\n"
                             "Double-click, Home: show the whole run\n"
                             "Click a lane: show only that process\n"

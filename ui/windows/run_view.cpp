@@ -1,106 +1,96 @@
 #include "ui/windows/run_view.h"
 
-#include "ui/panels/call_tree.h"
-#include "ui/panels/findings_panel.h"
-#include "ui/panels/flame_graph.h"
-#include "ui/panels/group_table.h"
-#include "ui/panels/holder_controls.h"
+#include "model/analysis/wording/report_words.h"
+#include "model/core/text.h"
+#include "ui/panels/holders/call_tree.h"
+#include "ui/panels/holders/flame_graph.h"
+#include "ui/panels/holders/group_table.h"
+#include "ui/panels/holders/holder_controls.h"
 #include "ui/panels/policy_panel.h"
 #include "ui/panels/process_table.h"
 #include "ui/panels/text_panels.h"
+#include "ui/panels/verdict/findings_panel.h"
 #include "ui/state/qt_text.h"
+#include "ui/state/run_library.h"
 #include "ui/windows/view_controls.h"
 
-#include <QBoxLayout>
-#include <QSettings>
-#include <QShortcut>
+#include <QComboBox>
+#include <QScopedValueRollback>
 
 namespace tidemark {
+namespace {
+
+enum Tab { GroupsTab, FlamesTab, CallsTab, ProcessesTab, EventsTab };
+
+struct Offer {
+    const char* text;
+    const char* icon;
+    const char* help;
+};
+
+/// In the order of NextStep.
+constexpr Offer kOffers[] = {
+    {"Stop recording", "stop", "The program runs on."},
+    {"Record the program", "plus", "This run comes from another tool. A recording can tell who holds the memory."},
+    {"Record its objects", "play", "Records it again with stacks and --objects. Java pauses briefly for each census."},
+    {"Record it for longer", "play", "This run is too short to tell."},
+    {"Run again and compare", "play", "After a fix: records the same again, and compares the two as it goes."}};
+
+} // namespace
+
+NextStep nextStepFor(const Snapshot& snapshot) {
+    const Run& run = *snapshot.run;
+    const Verdict& verdict = snapshot.report->verdict;
+    if (run.info.live)
+        return NextStep::Stop;
+    if (run.info.imported() || run.processes.empty())
+        return NextStep::NewRecording;
+    // With the user's line in hand, the next step is the fix.
+    const bool hasLine = !verdict.causes.empty() && !verdict.causes.front().place.line.empty();
+    if (!hasLine && wantsObjects(run, verdict))
+        return NextStep::LookInside;
+    return !verdict.growing && !verdict.death && !run.processes.front().exitCode ? NextStep::RecordLonger
+                                                                                 : NextStep::RunAgain;
+}
 
 RunView::RunView(RunSession& session) : m_session(session), m_timeline(new Timeline(session.view())) {
-    m_sides->addWidget(makeTimelineSide());
-    m_sides->addWidget(makeFindingsSide());
-    m_tabs->setObjectName("panels");
-
-    HolderQueries* queries = m_queries;
-    auto* groups = new GroupTable(*queries);
-    m_tabs->addTab(makeGroupPanel(*queries, groups), "Groups");
-    m_tabs->addTab(makeFlamePanel(*queries, m_flames), "Flame graph");
-    m_tabs->addTab(withHolderControls(*queries, new CallTree(*queries), true), "Call tree");
-    m_tabs->setCurrentIndex(m_tabs->addTab(new ProcessTable(session), "Processes"));
-    connect(groups, &GroupTable::stacksRequested, m_tabs, [this] { m_tabs->setCurrentIndex(1); });
-    connect(
-        &session, &RunSession::updated, this,
-        [this] {
-            if (m_session.snapshot().run->info.stackInterval || m_session.snapshot().run->has(python::kOwners))
-                m_tabs->setCurrentIndex(0);
-        },
-        Qt::SingleShotConnection);
-    connect(m_timeline, &Timeline::deathClicked, m_tabs, [this] { m_tabs->setCurrentIndex(0); });
-    m_tabs->addTab(new PolicyPanel(session), "Restart policy");
-    m_tabs->addTab(makeOutputPanel(session), "Output");
-    m_tabs->addTab(makeDetailsPanel(session), "Run details");
-    m_selection->setContentsMargins(0, 7, 12, 7);
-    m_tabs->setCornerWidget(m_selection);
-    m_rows->addWidget(m_sides);
-    m_rows->addWidget(m_tabs);
-    for (QSplitter* splitter : {m_sides, m_rows}) {
-        splitter->setHandleWidth(1);
-        splitter->setStretchFactor(0, 1);
-        splitter->setCollapsible(0, false);
-    }
-    m_sides->setSizes({1000, 330});
-    m_rows->setStretchFactor(1, 1); // The timeline and the panels share a change in height.
-    m_rows->setSizes({540, 250});
-    m_sides->restoreState(QSettings().value("layout/sides").toByteArray());
-    m_rows->restoreState(QSettings().value("layout/rows").toByteArray());
-    auto* whole = new QVBoxLayout(this);
-    whole->setContentsMargins({});
-    whole->addWidget(m_rows);
+    arrange(new ViewControls(session), m_timeline);
+    addPanels();
     setFocusProxy(m_timeline);
 
+    ViewState& view = session.view();
     connect(&session, &RunSession::updated, this, &RunView::refresh);
-    connect(&session.view(), &ViewState::selectionChanged, this, &RunView::describeSelection);
-    connect(new QShortcut(Qt::Key_Escape, this), &QShortcut::activated, this,
-            [&view = session.view()] { view.viewport().selection ? view.select({}) : view.showEverything(); });
-    describeSelection();
+    connect(m_queries, &HolderQueries::answered, this, &RunView::inspect);
+    connect(&view, &ViewState::groupChosen, this, [this] {
+        if (m_adopting)
+            return;
+        m_userChose = m_session.view().viewport().chosen;
+        inspect();
+    });
+    connect(&inspector().inspection(), &Inspection::answered, this, &RunView::adoptInspected);
+    connect(&inspector(), &Inspector::findingClicked, this,
+            [this](TimeRange when) { m_session.view().showEvidence(when, m_session.snapshot().run->info); });
+    connect(&banner(), &BannerView::groupClicked, this, [this](const std::string& dimension, const QString& name) {
+        m_session.view().groupBy(dimension, name);
+        tabs().setCurrentIndex(GroupsTab);
+    });
 }
 
-RunView::~RunView() {
-    if (!m_session.snapshot())
-        return; // It was never shown, so its sizes mean nothing.
-    QSettings settings;
-    settings.setValue("layout/sides", m_sides->saveState());
-    settings.setValue("layout/rows", m_rows->saveState());
+void RunView::addPanels() {
+    auto* groups = new GroupTable(*m_queries);
+    tabs().addTab(makeGroupPanel(*m_queries, groups), "Groups");
+    tabs().addTab(makeFlamePanel(*m_queries, m_flames), "Flame graph");
+    tabs().addTab(withHolderControls(*m_queries, new CallTree(*m_queries), true), "Call tree");
+    tabs().addTab(new ProcessTable(m_session), "Processes");
+    tabs().addTab(makeEventsPanel(), "Events");
+    tabs().addTab(makeOutputPanel(m_session), "Output");
+    tabs().addTab(new PolicyPanel(m_session), "Restart policy");
+    tabs().addTab(makeDetailsPanel(m_session), "Details");
+    connect(groups, &GroupTable::stacksRequested, this, [this] { tabs().setCurrentIndex(FlamesTab); });
+    connect(m_timeline, &Timeline::deathClicked, this, [this] { tabs().setCurrentIndex(GroupsTab); });
 }
 
-QWidget* RunView::makeTimelineSide() {
-    QFont font = m_title->font();
-    font.setPointSizeF(font.pointSizeF() * 1.15);
-    m_verdict->setObjectName("verdict");
-    m_verdict->setFont(font);
-    m_verdict->setWordWrap(true);
-    m_verdict->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    font.setBold(true);
-    m_title->setObjectName("title");
-    m_title->setFont(font);
-    auto* heading = new QVBoxLayout;
-    heading->setContentsMargins(16, 12, 16, 6);
-    heading->setSpacing(6);
-    heading->addWidget(m_title);
-    heading->addWidget(m_verdict);
-    heading->addWidget(new ViewControls(m_session));
-    auto* side = new QWidget;
-    side->setProperty("surface", true);
-    auto* column = new QVBoxLayout(side);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    column->addLayout(heading);
-    column->addWidget(m_timeline, 1);
-    return side;
-}
-
-QWidget* RunView::makeFindingsSide() {
+QWidget* RunView::makeEventsPanel() {
     auto* sensitivity = new QComboBox;
     sensitivity->setAccessibleName("Sensitivity");
     sensitivity->setObjectName("Sensitivity");
@@ -111,16 +101,17 @@ QWidget* RunView::makeFindingsSide() {
     connect(sensitivity, &QComboBox::activated, this, [this](int index) {
         m_session.view().editOptions([&](SceneOptions& options) { options.sensitivity = Sensitivity(index); });
     });
-    auto* heading = new QHBoxLayout;
-    heading->setContentsMargins(12, 10, 10, 0);
-    heading->addWidget(headingLabel("Findings"), 1);
-    heading->addWidget(sensitivity);
-    auto* side = new QWidget;
-    auto* column = new QVBoxLayout(side);
-    column->setContentsMargins({});
-    column->addLayout(heading);
-    column->addWidget(new FindingsPanel(m_session));
-    return side;
+    auto* panel = new QWidget;
+    auto* row = new QHBoxLayout(panel);
+    row->setContentsMargins(0, 4, 10, 0);
+    row->addWidget(new FindingsPanel(m_session), 1);
+    row->addWidget(sensitivity, 0, Qt::AlignTop);
+    return panel;
+}
+
+void RunView::escape() {
+    ViewState& view = m_session.view();
+    view.viewport().selection ? view.select({}) : view.showEverything();
 }
 
 QList<std::pair<QString, Picture>> RunView::pictures() const {
@@ -134,19 +125,34 @@ QList<std::pair<QString, Picture>> RunView::pictures() const {
 
 void RunView::refresh() {
     const Snapshot& snapshot = m_session.snapshot();
-    m_title->setFullText(snapshot.scene->title);
-    m_verdict->setText(snapshot.analysed ? snapshot.scene->verdicts.front() : "Reading the run…");
-    setTone(*m_verdict, snapshot.report->verdict.growing == true ? "alarm" : "");
+    const Run& run = *snapshot.run;
+    banner().show(nameOf(run), snapshot.scene->title,
+                  snapshot.analysed ? bannerOf(run, *snapshot.report)
+                                    : Banner{.badge = "Reading…", .sentence = "The verdict follows in a moment."});
+    const Offer& offer = kOffers[int(nextStepFor(snapshot))];
+    banner().offerNextStep(snapshot.analysed ? offer.text : "", offer.icon, offer.help);
     m_timeline->setScene(snapshot.scene);
+    const bool hasGroups = run.has("site") || run.has(objects::kTypes) || run.has("reported");
+    if (tabs().currentIndex() == m_suggestedTab) // Until the user has chosen another.
+        tabs().setCurrentIndex(m_suggestedTab = hasGroups                                   ? GroupsTab
+                                                : run.processes.size() > 1 || run.info.live ? ProcessesTab
+                                                                                            : EventsTab);
 }
 
-void RunView::describeSelection() {
-    const auto& selection = m_session.view().viewport().selection;
-    const auto text = [this](Time time) { return qs(formatPosition(time, m_timeline->frame().scene->axis, 100ms)); };
-    m_selection->setText(!selection ? "Drag on the timeline to select a range"
-                         : selection->from == selection->to
-                             ? "At " + text(selection->from)
-                             : "Selection " + text(selection->from) + " – " + text(selection->to));
+void RunView::inspect() {
+    const Snapshot& snapshot = m_session.snapshot();
+    if (snapshot.analysed && snapshot.options.dimension == m_session.view().options().dimension)
+        inspector().inspection().ask({snapshot.run, snapshot.report, snapshot.options.dimension, m_userChose,
+                                      snapshot.options.dimension.empty() ? nullptr : snapshot.groups});
+}
+
+/// Marks the band, the label and the row of the group that the inspector chose by itself.
+void RunView::adoptInspected() {
+    const auto& explanation = inspector().inspection().inspected().explanation;
+    if (!explanation || !m_userChose.isEmpty())
+        return;
+    const QScopedValueRollback adopting(m_adopting, true);
+    m_session.view().choose(qs(printable(explanation->figures.name)));
 }
 
 } // namespace tidemark

@@ -1,45 +1,42 @@
-// One run on one screen: the verdict, the timeline, the findings and the panels below.
+// One run on one screen: the verdict, the timeline, the panels below and the inspector.
 #pragma once
 
-#include "ui/panels/flame_graph.h"
-#include "ui/panels/labels.h"
-#include "ui/plot/picture.h"
+#include "ui/panels/holders/flame_graph.h"
 #include "ui/plot/timeline.h"
-#include "ui/state/run_session.h"
-
-#include <QSplitter>
-#include <QTabWidget>
+#include "ui/windows/screen.h"
 
 namespace tidemark {
 
-class RunView : public QWidget {
+enum class NextStep { Stop, NewRecording, LookInside, RecordLonger, RunAgain };
+NextStep nextStepFor(const Snapshot& snapshot);
+
+class RunView : public Screen {
     Q_OBJECT
 
 public:
     explicit RunView(RunSession& session);
-    ~RunView() override;
 
     Timeline& timeline() { return *m_timeline; }
-    /// What can be exported now, by name.
-    QList<std::pair<QString, Picture>> pictures() const;
+    QList<std::pair<QString, Picture>> pictures() const override;
     HeapQuestion stacksQuestion() const { return m_queries->holders()->stacksQuestion; }
 
+protected:
+    void escape() override;
+
 private:
-    QWidget* makeTimelineSide();
-    QWidget* makeFindingsSide();
+    void addPanels();
+    QWidget* makeEventsPanel();
     void refresh();
-    void describeSelection();
+    void inspect();
+    void adoptInspected();
 
     RunSession& m_session;
-    ElidedLabel* m_title = new ElidedLabel;
-    QLabel* m_verdict = plainLabel();
-    QLabel* m_selection = plainLabel({}, "muted");
     Timeline* m_timeline;
     HolderQueries* m_queries = new HolderQueries(m_session, this);
     FlameGraph* m_flames = new FlameGraph;
-    QTabWidget* m_tabs = new QTabWidget;
-    QSplitter* m_sides = new QSplitter(Qt::Horizontal);
-    QSplitter* m_rows = new QSplitter(Qt::Vertical);
+    int m_suggestedTab = 0;
+    bool m_adopting = false;
+    QString m_userChose; ///< While this is empty, the inspector follows the verdict.
 };
 
 } // namespace tidemark

@@ -2,68 +2,78 @@
 
 #include "model/core/text.h"
 #include "ui/state/qt_text.h"
-#include "ui/windows/choices.h"
-
-#include <QHBoxLayout>
-#include <QStandardItemModel>
 
 namespace tidemark {
 
 ViewControls::ViewControls(RunSession& session) : m_session(session) {
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins({});
-    m_dimension = addDimensionChoice(*row);
-    m_stacking = addChoice(*row, "Draw groups", {"Stacked", "Lines, own scales"});
-    m_metric = addChoice(*row, "Metric");
+    ViewState& view = session.view();
+    const auto option = [&](const QStringList& texts, void (*edit)(SceneOptions&, int)) {
+        return makeChoice(this, texts, [&view, edit](int position) {
+            view.editOptions([&](SceneOptions& options) { edit(options, position); });
+        });
+    };
+    const auto look = [&](const QStringList& texts, bool Viewport::* flag) {
+        return makeChoice(this, texts, [&view, flag](int position) {
+            view.editViewport([&](Viewport& viewport) { viewport.*flag = position == 1; });
+        });
+    };
+    QStringList metrics;
     for (const MetricInfo& metric : kMetrics)
-        m_metric->addItem(metric.label);
-    QComboBox* axis = addChoice(*row, "Y axis", {"Y from zero", "Y fits the data"});
-    m_time = addChoice(*row, "X axis", {"Elapsed time", "Clock time"});
+        metrics << metric.label;
+    m_level = option({"Total", "Change"}, [](SceneOptions& options, int position) {
+        options.change = position == 1;
+        options.followsVerdict = false;
+    });
+    m_level->actions().last()->setToolTip("Each group from its own level at the start of the work");
+    m_metric = option(metrics, [](SceneOptions& options, int position) { options.metric = Metric(position); });
+    m_time = look({"Elapsed time", "Clock time"}, &Viewport::clockTime);
     m_picked->setObjectName("picked");
     m_picked->setToolTip("Show everything again (Esc)");
     m_picked->hide();
+
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins(16, 6, 14, 2);
+    row->addWidget(makeSegments("Total or change", m_level->actions()));
+    row->addWidget(m_dimension);
     row->addWidget(m_picked);
     row->addStretch();
+    QMenu* menu = addMenuButton(*row, "View");
+    menu->addMenu("Metric")->addActions(m_metric->actions());
+    for (const QActionGroup* choice :
+         {option({"Stacked", "Lines, own scales"},
+                 [](SceneOptions& options, int position) { options.lines = position == 1; }),
+          look({"Y from zero", "Y fits the data"}, &Viewport::fitY), m_time}) {
+        menu->addSeparator();
+        menu->addActions(choice->actions());
+    }
 
-    ViewState& view = session.view();
-    connect(m_dimension, &QComboBox::activated, this, [this, &view] {
-        view.editOptions([&](SceneOptions& options) {
-            options.dimension = m_dimension->currentData().toString().toStdString();
-            options.isolated.clear();
-        });
-    });
-    connect(m_stacking, &QComboBox::activated, this,
-            [&view](int index) { view.editOptions([&](SceneOptions& options) { options.lines = index == 1; }); });
-    connect(m_metric, &QComboBox::activated, this,
-            [&view](int index) { view.editOptions([&](SceneOptions& options) { options.metric = Metric(index); }); });
-    connect(axis, &QComboBox::activated, this,
-            [&view](int index) { view.editViewport([&](Viewport& v) { v.fitY = index == 1; }); });
-    connect(m_time, &QComboBox::activated, this,
-            [&view](int index) { view.editViewport([&](Viewport& v) { v.clockTime = index == 1; }); });
+    connect(m_dimension, &DimensionChoice::chosen, this,
+            [&view](const std::string& dimension) { view.groupBy(dimension); });
     connect(m_picked, &QPushButton::clicked, this, [&view] { view.showEverything(); });
     connect(&session, &RunSession::updated, this, &ViewControls::refresh);
 }
 
 void ViewControls::refresh() {
     const Snapshot& snapshot = m_session.snapshot();
+    const SceneOptions& options = m_session.view().options();
     const Run& run = *snapshot.run;
-    offerDimensions(*m_dimension, {&run});
-    for (const MetricInfo& metric : kMetrics)
-        offer(*m_metric, int(metric.metric), run.has(metric.metric),
-              run.has(metric.metric) ? metric.meaning : "This run does not have it.");
-    offer(*m_time, 1, run.info.startedAt.has_value(), {});
-    if (snapshot.options == m_session.view().options()) {
-        m_dimension->setCurrentIndex(std::max(0, m_dimension->findData(qs(snapshot.options.dimension))));
-        m_metric->setCurrentIndex(int(snapshot.scene->metric));
+    m_dimension->show(options.dimension, {&run});
+    for (const MetricInfo& metric : kMetrics) {
+        QAction* action = m_metric->actions().at(int(metric.metric));
+        action->setEnabled(run.has(metric.metric) &&
+                           (options.dimension.empty() || !dimensionNamed(options.dimension).metric));
+        action->setStatusTip(metric.meaning);
     }
+    m_time->actions().last()->setEnabled(run.info.startedAt.has_value());
+    check(*m_level, options.change);
+    check(*m_metric, int(snapshot.scene->metric));
+
     const Process* picked = run.process(snapshot.options.process);
     const std::string& group = snapshot.options.isolated;
     m_picked->setVisible(picked || !group.empty());
     m_picked->setText(
-        "Only " + qs(shortened(!group.empty() || !picked ? printable(group) : picked->label(), 30)).replace('&', "&&") +
+        "Only " + qs(shortened(!group.empty() || !picked ? printable(group) : picked->label(), 22)).replace('&', "&&") +
         "  ✕");
-    m_stacking->setVisible(!snapshot.options.dimension.empty());
-    m_metric->setEnabled(snapshot.options.dimension.empty() || !dimensionNamed(snapshot.options.dimension).metric);
 }
 
 } // namespace tidemark

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "ui/state/run_session.h"
+#include "ui/windows/choices.h"
 
-#include <QComboBox>
 #include <QPushButton>
 
 namespace tidemark {
@@ -18,10 +18,10 @@ private:
     void refresh();
 
     RunSession& m_session;
-    QComboBox* m_dimension;
-    QComboBox* m_metric;
-    QComboBox* m_time;
-    QComboBox* m_stacking;
+    DimensionChoice* m_dimension = new DimensionChoice;
+    QActionGroup* m_level = nullptr;
+    QActionGroup* m_metric = nullptr;
+    QActionGroup* m_time = nullptr;
     QPushButton* m_picked = new QPushButton;
 };
 

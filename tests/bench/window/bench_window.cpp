@@ -64,14 +64,12 @@ int main(int argc, char** argv) {
     const Time analysed = monotonicNow() - start;
 
     if (!window.session() || window.session()->snapshot().run->has("reported")) {
-        auto* choice = window.findChild<QComboBox*>("Break down by");
-        choice->setCurrentText("By reported group");
-        Q_EMIT choice->activated(choice->currentIndex());
+        window.findChild<QAction*>("Reported group")->trigger();
         spinUntil([&] { return !shownTimeline(window)->frame().scene->bands.empty(); });
     }
     QTest::qWait(2000);
     const double frame = frameTime(*shownTimeline(window));
-    fmt::print("{} {} {} {}\n", toSeconds(pictured), toSeconds(analysed), Proc().status(getpid())->highWater, frame);
+    fmt::print("{} {} {} {}\n", toSeconds(pictured), toSeconds(analysed), *Proc().status(getpid())->highWater, frame);
     std::fflush(stdout);
     _exit(0); // A live run would ask before closing.
 }

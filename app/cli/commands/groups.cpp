@@ -1,0 +1,99 @@
+#include "app/cli/commands.h"
+#include "app/cli/moment_options.h"
+#include "app/cli/reading_options.h"
+#include "app/cli/terminal.h"
+#include "model/analysis/diagnosis/report.h"
+#include "model/analysis/holders/heap_profile.h"
+#include "model/core/error.h"
+#include "model/core/kinds.h"
+#include "model/core/text.h"
+#include "model/formats/export/report_json.h"
+#include "model/formats/export/text_table.h"
+#include "model/formats/rules_file.h"
+#include "model/store/heap_tables.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace tidemark {
+namespace {
+
+std::string groupsText(const Run& run, const Dimension& dimension, const HeapQuestion& question, Metric metric,
+                       const Breakdown& breakdown) {
+    const std::vector<GroupFigures>& groups = breakdown.groups;
+    constexpr std::size_t kMostRows = 30;
+    const bool changes = question.kind == HeapQuestion::Kind::Changed;
+    std::vector<TextRow> rows{{"Size", changes ? "Change" : "", dimension.fromStacks ? "Error" : "",
+                               dimension.fromStacks ? "Blocks"
+                               : dimension.counts   ? "Objects"
+                                                    : "",
+                               dimension.label}};
+    std::vector shown(groups.begin(), groups.begin() + std::min(groups.size(), kMostRows));
+    if (breakdown.remainder)
+        shown.push_back(*breakdown.remainder);
+    if (breakdown.total)
+        shown.push_back({fmt::format("= {}", infoOf(metric).label), *breakdown.total});
+    shown.insert(shown.end(), breakdown.apart.begin(), breakdown.apart.end());
+    for (const GroupFigures& group : shown)
+        rows.push_back({formatSize(group.bytes), group.change ? formatChange(*group.change) : "",
+                        !group.error        ? ""
+                        : *group.error == 0 ? "exact"
+                                            : "±" + formatSize(*group.error),
+                        group.count ? std::to_string(*group.count) : "", printable(group.name)});
+    return describeQuestion(run, question, dimension.fromStacks ? std::nullopt : std::optional(metric)) + "\n" +
+           (groups.empty() ? "  Nothing.\n" : textTable(rows, "rrrrl")) +
+           (breakdown.remainder && breakdown.total && breakdown.remainder->bytes < -*breakdown.total / 10
+                ? fmt::format("  {}\n", kWhyGroupsExceed)
+                : "") +
+           (groups.size() > kMostRows
+                ? fmt::format("  and {} smaller; --json lists them all\n", groups.size() - kMostRows)
+                : "");
+}
+
+} // namespace
+
+int groupsCommand(const Arguments& arguments) {
+    Options options("groups", "FILE --by DIMENSION [OPTIONS]",
+                    "Lists who held the memory at a moment, or what changed in a range.");
+    std::string by;
+    bool json = false;
+    std::vector<const char*> keys;
+    keys.reserve(kDimensions.size());
+    for (const Dimension& dimension : kDimensions)
+        keys.push_back(dimension.key);
+    options.text("--by", "DIMENSION", by, fmt::to_string(fmt::join(keys, ", ")));
+    MomentOptions moment(options);
+    std::string rules;
+    options.text("--rules", "FILE", rules, "Merge groups by your own rules, one \"group = pattern\" to a line");
+    options.flag("--json", json, "Print JSON");
+    ReadingOptions reading;
+    reading.declareImport(options);
+    const std::string path = options.parse(arguments, 1, 1).front();
+    const Dimension& dimension = dimensionNamed(by);
+    SeriesChoice choice;
+    choice.dimensions = {kind::kDimension, machine::kDimension, activity::kDimension}; // These say when work ends.
+    if (!dimension.fromStacks)
+        choice.dimensions.insert({by, by == objects::kOwners ? objects::kContainers : by});
+    const Run run = reading.open(path, choice);
+    requireDimension(run, dimension);
+
+    const Metric metric = dimension.metric.value_or(headlineMetric(run));
+    const HeapQuestion question = asMeasured(
+        run, dimension, moment.questionFor(run, dimension.fromStacks ? std::nullopt : std::optional(metric)));
+    if (question.kind == HeapQuestion::Kind::Allocated && by == "thread")
+        throw Error("--allocated is not kept for each thread", "Use --by site or library.");
+    const bool changes = question.kind == HeapQuestion::Kind::Changed;
+    const auto figures =
+        dimension.fromStacks
+            ? figuresOf(run, HeapReader(path).answer(run, question), dimension, changes)
+            : figuresOf(groupsOf(run, lanesOf(run, {}), dimension, metric, question.process), question.range);
+    const bool hasTotal = changes || question.kind == HeapQuestion::Kind::Live;
+    const Breakdown breakdown =
+        breakdownOf(regrouped(figures, parseGroupRules(rules.empty() ? "" : readRulesText(rules))),
+                    hasTotal ? totalOf(run, metric, question.process) : Series(), question.range);
+    print(json ? groupsJson(run, dimension, question.range, metric, breakdown)
+               : groupsText(run, dimension, question, metric, breakdown));
+    return 0;
+}
+
+} // namespace tidemark

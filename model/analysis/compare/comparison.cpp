@@ -1,0 +1,223 @@
+#include "model/analysis/compare/comparison.h"
+
+#include "model/analysis/curve/statistics.h"
+#include "model/core/error.h"
+#include "model/core/text.h"
+
+#include <algorithm>
+#include <cmath>
+#include <fmt/format.h>
+
+namespace tidemark {
+namespace {
+
+/// Two runs of one program differ by about this much in resident memory: placement, huge pages, shared libraries.
+constexpr Bytes kResidentNoise = 3 * kMiB / 2;
+constexpr double kRelativeNoise = 0.03;
+/// And by this share in their rate of growth, which follows the machine's speed.
+constexpr double kRateNoise = 0.2;
+
+RunFigures figuresOfSide(const Side& side) {
+    const Report& report = *side.report;
+    RunFigures figures{.rate = report.verdict.bytesPerSecond,
+                       .notches = std::ranges::count(report.findings, FindingKind::Notch, &Finding::kind),
+                       .restarts = std::ssize(report.lanes.restarts),
+                       .duration = side.run->info.duration};
+    if (report.peak)
+        figures.peak = report.peak->at.value;
+    const Series total = totalOf(*side.run, report.metric);
+    const TimeRange steady = figures.restarts > 0 ? TimeRange{{}, figures.duration} : report.total.steady;
+    std::vector<double> levels;
+    for (int step = 0; step <= 500 && report.verdict.growing; ++step)
+        if (const auto level = total.valueAt(steady.from + steady.length() / 500 * step))
+            levels.push_back(double(*level));
+    if (!levels.empty())
+        figures.steady = Bytes(median(levels));
+    return figures;
+}
+
+std::vector<Finding> findingsOnlyIn(const Report& report, const Report& other) {
+    const auto keyOfFinding = [](const Finding& finding) {
+        return std::pair(finding.kind(), finding.isOngoingGrowth());
+    };
+    std::map<std::pair<FindingKind, bool>, const Finding*> largest;
+    for (const Finding& finding : report.findings)
+        if (const Finding*& kept = largest[keyOfFinding(finding)];
+            finding.shown() && (!kept || finding.bytes > kept->bytes))
+            kept = &finding;
+    std::erase_if(largest, [](const auto& entry) { return !entry.second; });
+    for (const Finding& finding : other.findings)
+        largest.erase(keyOfFinding(finding));
+    if (!other.verdict.growing) // It might have grown too.
+        largest.erase({FindingKind::Growth, true});
+    std::vector<Finding> findings;
+    findings.reserve(largest.size());
+    for (const auto& [key, finding] : largest)
+        findings.push_back(*finding);
+    return findings;
+}
+
+Time momentOf(const Side& side, bool ofStacks, ComparedAt at) {
+    const Run& run = *side.run;
+    const Time end = ofStacks ? heapEndOf(run, ProcessId::Tree) : lastReadingOf(run, ProcessId::Tree);
+    if (at != ComparedAt::Peak)
+        return at == ComparedAt::End ? end : std::min(end, side.report->workEnd);
+    const auto peak = totalOf(run, side.report->metric).peak();
+    return ofStacks ? heapPeakOf(run, ProcessId::Tree).value_or(end) : peak ? peak->time : end;
+}
+
+void compareGroupsOf(Comparison& result, ComparedAt at, const std::array<HeapProfile, 2>& profiles) {
+    const Dimension& dimension = *result.dimension;
+    const std::array sides{&result.a, &result.b};
+    std::array<std::map<std::string, GroupFigures>, 2> sampled;
+    for (std::size_t i = 0; i < 2 && dimension.fromStacks; ++i)
+        for (const GroupFigures& group : figuresOf(*sides[i]->run, profiles[i], dimension, false))
+            sampled[i][group.name] = group;
+
+    const std::vector<GroupPair> pairs = matchGroups(dimension, result.a, result.b);
+    // Errors are at 95%, so among many groups some would pass by chance. This widens them to 99% for all together.
+    const double widening = std::sqrt(2 * std::log(100.0 * double(pairs.size() + 1))) / 1.96;
+    const bool resident = !dimension.fromStacks && !dimension.counts && dimension.key != std::string_view("reported");
+    for (const GroupPair& pair : pairs) {
+        std::array<Bytes, 2> bytes{};
+        std::array<Bytes, 2> errors{};
+        std::array<Bytes, 2> reach{};
+        for (std::size_t i = 0; i < 2; ++i) {
+            const Group& group = i == 0 ? pair.a : pair.b;
+            const Time duration = sides[i]->run->info.duration;
+            bytes[i] = dimension.fromStacks ? sampled[i][group.name].bytes
+                                            : group.series.valueAt(result.moments[i]).value_or(0);
+            errors[i] = sampled[i][group.name].error.value_or(0);
+            // Which short-lived group is full at the moment of the peak is luck.
+            const TimeRange around{at == ComparedAt::Peak ? Time{} : result.moments[i] - duration / 20, duration};
+            reach[i] = std::max(bytes[i], group.series.extremes(around).highest);
+        }
+        const bool bIsLarger = bytes[1] > bytes[0];
+        const Bytes noise = std::max({Bytes(widening * std::hypot(errors[0], errors[1])),
+                                      Bytes(kRelativeNoise * double(bytes[bIsLarger])),
+                                      resident ? kResidentNoise : result.figures[0].peak.value_or(0) / 1000});
+        if (bytes[0] > 0 || bytes[1] > 0)
+            result.groups.push_back(
+                {pair.name(), pair.b.name, bytes[0], bytes[1], noise, bytes[bIsLarger] - reach[!bIsLarger] > noise});
+    }
+    std::ranges::stable_sort(result.groups, std::greater(),
+                             [](const GroupDifference& group) { return std::abs(group.b - group.a); });
+}
+
+/// One table of frames without their lines and modules, so that stacks are matched by function alone.
+std::vector<CallNode> differentialTree(const std::array<HeapProfile, 2>& profiles) {
+    const auto table = std::make_shared<StackTable>();
+    HeapProfile both{table};
+    for (const bool ofB : {false, true}) {
+        const auto firstNode = std::int32_t(table->nodes.size());
+        for (const StackNode& node : profiles[ofB].stacks->nodes)
+            table->nodes.push_back(
+                {node.caller == StackId::None ? node.caller : StackId(std::int32_t(node.caller) + firstNode),
+                 FrameId(std::size_t(node.frame) + table->frames.size())});
+        table->frames.insert(table->frames.end(), profiles[ofB].stacks->frames.begin(),
+                             profiles[ofB].stacks->frames.end());
+        for (const HeapProfile::Entry& entry : profiles[ofB].entries)
+            both.entries.push_back(
+                {StackId(std::int32_t(entry.stack) + firstNode), 0, entry.amount, ofB ? entry.amount : -entry.amount});
+    }
+    return callTreeOf(both, {.differential = true});
+}
+
+void addWarnings(Comparison& result) {
+    const auto& [a, b] = std::tie(*result.a.run, *result.b.run);
+    if (!result.alike)
+        result.warnings.push_back(
+            fmt::format("The metrics are unlike: {} is in {} and {} in {}. Their sizes are not subtracted.",
+                        result.a.name, result.a.report->metricLabel, result.b.name, result.b.report->metricLabel));
+    if (a.info.axis != b.info.axis)
+        result.warnings.emplace_back("The two are measured along unlike axes, so their lengths cannot be compared.");
+    if (result.dimension->fromStacks && *a.sinceAttach() != *b.sinceAttach())
+        result.warnings.emplace_back("One run has stacks only since attach, so its groups leave out older blocks.");
+    if (result.dimension->fromStacks && (a.info.source == "massif" || b.info.source == "massif"))
+        result.warnings.emplace_back("Massif's sites are those of its last detailed snapshot, which may be earlier.");
+    if (a.info.source == "run" && b.info.source == "run" && (a.info.stackInterval == 0) != (b.info.stackInterval == 0))
+        result.warnings.emplace_back("Only one run has exact stacks, whose ring adds up to 8 MiB to each process.");
+    const auto [shorter, longer] = std::minmax(a.info.duration, b.info.duration);
+    if (longer > shorter * 3 / 2 && (result.figures[0].rate > 0 || result.figures[1].rate > 0))
+        result.warnings.emplace_back("The runs differ in length, so a growing one's peak says less than its rate.");
+    for (const Side* side : {&result.a, &result.b})
+        if (!side->run->info.complete && !side->run->info.live)
+            result.warnings.push_back(side->name + " is incomplete: its recorder did not close it.");
+}
+
+/// Beyond both intervals, and beyond what two runs of one program differ by.
+bool isFaster(const Trend& faster, const Trend& slower) {
+    if (!faster.ongoingGrowth() || slower.course == Course::TooShort)
+        return false;
+    const double other =
+        slower.ongoingGrowth() || !slower.decided() ? slower.rate : std::min(slower.rate, slower.leastDetectable);
+    return faster.rate - std::max(0.0, other) >
+           std::max(kRateNoise * faster.rate, std::hypot(faster.rateError, slower.rateError));
+}
+
+} // namespace
+
+Outcome outcomeOf(const Trend& before, const Trend& after, Bytes peakChange) {
+    const auto calm = [](const Trend& trend) { return trend.decided() && !trend.ongoingGrowth(); };
+    if (isFaster(before, after))
+        return calm(after) ? Outcome::Fixed : Outcome::Better;
+    if (isFaster(after, before))
+        return calm(before) ? Outcome::Regressed : Outcome::Worse;
+    if (!before.decided() || !after.decided() || calm(before) != calm(after))
+        return Outcome::Undecided;
+    // A growing program's peak depends on how long it ran.
+    return peakChange == 0 || !calm(after) ? Outcome::Same : peakChange < 0 ? Outcome::Better : Outcome::Worse;
+}
+
+ComparedAt comparedAtNamed(std::string_view name) {
+    if (name != "peak" && name != "end" && name != "work-end")
+        throw Error(quote(name) + " is not a moment that two runs share",
+                    "Use peak, work-end or end, or cut them with --range-a and --range-b.");
+    return name == "peak" ? ComparedAt::Peak : name == "end" ? ComparedAt::End : ComparedAt::WorkEnd;
+}
+
+const Dimension& tellingDimension(const Run& a, const Run& b) {
+    for (const char* key : {"site", objects::kPythonOwners, objects::kOwners, "reported"})
+        if (a.has(key) && b.has(key))
+            return dimensionNamed(key);
+    return dimensionNamed("process");
+}
+
+std::optional<Bytes> Comparison::peakChange() const {
+    return alike && figures[0].peak && figures[1].peak ? std::optional(*figures[1].peak - *figures[0].peak)
+                                                       : std::nullopt;
+}
+
+Comparison compare(const Side& a, const Side& b, const Dimension* dimension, ComparedAt at, const HeapAnswers& heap) {
+    Comparison result{a, b, {figuresOfSide(a), figuresOfSide(b)}, a.report->metric == b.report->metric};
+    result.dimension = dimension ? dimension : &tellingDimension(*a.run, *b.run);
+    requireDimension(*a.run, *result.dimension);
+    requireDimension(*b.run, *result.dimension);
+    const RunFigures& before = result.figures[0];
+    if (const auto change = result.peakChange())
+        result.peakDiffers = std::abs(*change) > std::max<double>(a.report->metric == Metric::Heap ? 0 : kResidentNoise,
+                                                                  kRelativeNoise * double(*before.peak));
+    const auto& [trendA, trendB] = std::tie(a.report->verdict.trend, b.report->verdict.trend);
+    result.rateDiffers = isFaster(trendA, trendB) || isFaster(trendB, trendA);
+    result.outcome = outcomeOf(trendA, trendB, result.peakDiffers ? *result.peakChange() : 0);
+    result.appeared = findingsOnlyIn(*b.report, *a.report);
+    result.wentAway = findingsOnlyIn(*a.report, *b.report);
+
+    std::array<HeapProfile, 2> profiles;
+    const bool stacks = a.run->has("site") && b.run->has("site");
+    for (std::size_t i = 0; i < 2; ++i) {
+        const Side& side = i == 0 ? a : b;
+        result.moments[i] = momentOf(side, result.dimension->fromStacks, at);
+        const Time moment = momentOf(side, true, at);
+        if (stacks)
+            profiles[i] = heap(i, {HeapQuestion::Kind::Live, {moment, moment}});
+    }
+    if (stacks)
+        result.flames = differentialTree(profiles);
+    if (result.alike || result.dimension->key != std::string_view("process"))
+        compareGroupsOf(result, at, profiles);
+    addWarnings(result);
+    return result;
+}
+
+} // namespace tidemark

@@ -1,0 +1,28 @@
+// Reduces a curve to its floor. Jobs, garbage and traffic only ever add to what a program keeps, so what it keeps
+// shows in the lowest readings of each stretch of time.
+#pragma once
+
+#include "model/analysis/curve/readings.h"
+#include "model/analysis/curve/statistics.h"
+
+namespace tidemark {
+
+using Points = std::vector<Observation>;
+
+/// The readings within `range`, in seconds, as at most a few hundred points. Each is the low end of its neighbours,
+/// without a lone dip.
+Points cellsOf(const Readings& readings, double from, double to);
+
+/// The lowest cell of each of `count` equal blocks, less any block that stands out from both of its neighbours.
+Points floorOf(const Points& cells, std::size_t count);
+
+/// The cells that are the lowest within `reach` cells either side. Empty unless they are spread over the whole curve.
+Points troughsOf(const Points& cells, std::size_t reach);
+
+/// How far the cells usually lie above a floor.
+double heightAbove(const Points& floor, const Points& cells);
+
+/// Whether the cells end further above a floor than they have ever been before, so that it is no floor of theirs.
+bool hidesALateRise(const Points& floor, const Points& cells);
+
+} // namespace tidemark

@@ -1,0 +1,76 @@
+// Whether one series is growing. Nothing else in Tidemark decides that.
+#pragma once
+
+#include "model/analysis/curve/fit.h"
+#include "model/analysis/curve/waves.h"
+
+namespace tidemark {
+
+/// A line through readings with wild times can lead beyond any size.
+inline Bytes boundedBytes(double bytes) {
+    return Bytes(bytes > -0x1p55 ? std::min(bytes, 0x1p55) : -0x1p55);
+}
+
+struct Growth {
+    TimeRange when;
+    double rate = 0;      ///< Bytes a second, on average.
+    double rateError = 0; ///< Half the width of the 95% confidence interval.
+    double finalRate = 0; ///< At its end; not `rate` if it speeds up or slows down.
+    Bytes startLevel = 0;
+    bool throughTroughs = false;
+    bool acrossNotches = false; ///< It is the rate on either side of a fall that did not come back.
+    bool slowing = false;       ///< The rate keeps falling, as when a cache fills.
+    bool ongoing = false;       ///< Sustained until the end.
+
+    Bytes rise() const { return boundedBytes(rate * toSeconds(when.length())); }
+};
+
+enum class Course {
+    TooShort,
+    Undecided, ///< The data allow both growth and none.
+    Steady,
+    Grew,    ///< It rose after its warm-up, and has been flat for long enough to tell.
+    Filling, ///< It is closing in on a level.
+    Growing,
+};
+
+struct Trend {
+    Course course = Course::TooShort;
+    Form form = Form::Flat; ///< Of the last stretch.
+    TimeRange stretch;      ///< The last one, from where the curve last changed its ways.
+    double rate = 0;        ///< Over that stretch, whether it is growth or not.
+    double rateError = 0;
+    double leastDetectable = 0; ///< The slowest growth that would have shown in it.
+    std::vector<Growth> growths;
+    std::optional<Time> warmUpEnd;
+    std::optional<Bytes> limit; ///< The level that a filling curve is heading for.
+    std::optional<Time> cycle;  ///< The period of a smooth wave.
+    Bytes level = 0;            ///< Of the floor, at the end.
+    Bytes moved = 0;            ///< How far the floor has moved since the warm-up.
+    Time recordFor{};           ///< How much longer an undecided curve needs.
+
+    const Growth* ongoingGrowth() const {
+        return !growths.empty() && growths.back().ongoing ? &growths.back() : nullptr;
+    }
+    bool decided() const { return course != Course::TooShort && course != Course::Undecided; }
+};
+
+constexpr std::size_t kFewestReadingsToJudge = 20;
+
+struct TrendOptions {
+    bool fromStart = true; ///< The series begins with its program, so an early rise is warm-up.
+    double strictness = 1;
+    double smallestRise = 0; ///< Less than this is nothing, however clear.
+    std::size_t fewestReadings = kFewestReadingsToJudge;
+    /// A wave that was found in a longer curve, of which this is a part.
+    std::optional<Wave> wave;
+    bool quick = false; ///< One coarse look, for a curve that is one of hundreds.
+};
+
+Trend trendOf(const Readings& readings, const TrendOptions& options);
+
+/// The trend of a program that has been restarted, from those of its lives, oldest first. Its rate is the one between
+/// restarts, and its growths are those of the lives that it speaks for.
+Trend trendAcross(std::span<const Trend> lives);
+
+} // namespace tidemark

@@ -1,0 +1,61 @@
+// One group in full: its trend, what keeps it alive, what it contains, its stacks and its source.
+#pragma once
+
+#include "model/analysis/diagnosis/report.h"
+#include "model/core/source.h"
+
+namespace tidemark {
+
+struct ShownFrame {
+    std::string label; ///< For folded frames, their library or package.
+    bool own = false;
+    int folded = 0; ///< How many frames it stands for, if it is a run of other people's.
+    std::string file;
+    int line = 0;
+
+    auto operator<=>(const ShownFrame&) const = default;
+};
+
+struct ShownStack {
+    Bytes bytes = 0;
+    std::optional<Bytes> change;
+    std::vector<ShownFrame> frames; ///< Innermost first.
+};
+
+struct Explanation {
+    const Dimension* dimension = nullptr;
+    GroupFigures figures; ///< At the end of the work, with its change since the start.
+    TimeRange work;
+    Series series;
+    Trend trend;
+    std::optional<Cause> cause;         ///< If the verdict names it.
+    std::vector<std::string> chain;     ///< From the name that keeps it alive, downwards.
+    std::vector<GroupFigures> contents; ///< An owner's types, or a type's owners.
+    std::vector<ShownStack> stacks;
+    std::optional<ShownFrame> line; ///< The user's own, in the heaviest stack.
+    std::optional<SourceExcerpt> source;
+    Time measuredAt{}; ///< Before the end of the work, if the last census was.
+};
+
+/// From the end of start-up, or from where the growth began, to the end of the work.
+TimeRange workOf(const Report& report);
+/// As groupsOf(), for `line` too.
+std::vector<Group> groupsOf(const Run& run, const Report& report, const StackSource& stacks, const Dimension& dimension,
+                            ProcessId process = ProcessId::Tree);
+
+/// The group whose printable name this is, or null.
+const Group* groupShownAs(std::span<const Group> groups, const std::string& name);
+/// The first that the verdict names, or null.
+const Group* blamedAmong(std::span<const Group> groups, const Verdict& verdict);
+
+Explanation explain(const Run& run, const Report& report, const StackSource& stacks, const Dimension& dimension,
+                    const Group& group);
+/// `name` may be a part that only one group's name has. Without it, the first cause is meant, or else the group that
+/// gained the most. Without a `dimension` all are searched. Throws, saying what there is, if no one group is meant.
+Explanation explain(const Run& run, const Report& report, const StackSource& stacks, const Dimension* dimension,
+                    const std::string& name);
+
+/// The dimension in which the verdict's first cause is a group, or else the most telling one that the run has.
+const Dimension& explainingDimension(const Run& run, const Report& report);
+
+} // namespace tidemark

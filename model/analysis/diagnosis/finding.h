@@ -1,0 +1,238 @@
+// One thing that the memory did, in figures. The words for it are in ../wording.
+#pragma once
+
+#include "model/analysis/policy/forecast.h"
+#include "model/analysis/roles/lanes.h"
+
+#include <variant>
+
+namespace tidemark {
+
+/// A fitted line over the series that a finding is about.
+struct TrendLine {
+    ProcessId process{};
+    Point from;
+    Point to;
+};
+
+/// Where memory is allocated.
+struct Place {
+    std::string line;    ///< The user's own, where the stacks have one; else the site.
+    std::string beneath; ///< The site, if that is in a library.
+    std::string caller;  ///< The one whose blocks grow, if the line serves several.
+};
+
+/// A list, dict, set, deque or cache that gains entries.
+struct Container {
+    std::int64_t length = 0;
+    double rate = 0; ///< Entries a second.
+    std::optional<std::int64_t> capacity;
+    Bytes bytes = 0;
+};
+
+/// A group that gains memory while the program grows.
+struct Cause {
+    std::string name;
+    const char* dimension = ""; ///< "owner", "type", "line", "site", "reported" or "kind".
+    double rate = 0;
+    double share = 0;                 ///< Of the growth. Above 1 if some of it is never touched.
+    Place place{};                    ///< For an owner, only if the stacks agree.
+    std::vector<std::string> types{}; ///< Of an owner's objects.
+    /// An owner's objects are small themselves, but keep coming while memory that no census sees grows.
+    bool pins = false;
+    std::optional<Time> lastMeasured{};    ///< If its last census is well before the end of the growth.
+    std::optional<std::int64_t> threads{}; ///< How many were gained, if the cause is their stacks.
+    std::string group{};                   ///< The stored owner of which `name` may be only a part.
+    std::optional<Container> container{};
+
+    /// Seconds until a container is full, if it is bounded.
+    std::optional<double> secondsToFill() const {
+        if (!container || !container->capacity || container->rate <= 0)
+            return {};
+        return double(*container->capacity - container->length) / container->rate;
+    }
+    /// The bytes that it will gain until then.
+    double room() const { return rate * secondsToFill().value_or(0); }
+    std::optional<Bytes> bound() const {
+        return secondsToFill() ? std::optional(container->bytes + boundedBytes(room())) : std::nullopt;
+    }
+};
+
+/// The allocation sites behind a change, largest first.
+struct Sites {
+    std::vector<std::string> names;
+    Bytes bytes = 0; ///< Of the first.
+    double share = 0;
+};
+
+namespace found {
+
+struct OomKill {
+    std::string source;
+    std::optional<Bytes> limit;
+};
+struct Killed {
+    int signal = 0;
+};
+/// It ended badly, with little room left in its runtime's heap.
+struct HeapFull {
+    Bytes limit = 0;
+};
+struct AllocationFailed {
+    std::vector<std::string> stack;
+    std::int64_t times = 0;
+    bool capped = false; ///< There were more than are kept.
+};
+struct LimitApproach {
+    Forecast forecast;
+    std::optional<Time> killedAfter;
+};
+struct Grew {
+    Growth growth;
+    std::optional<Bytes> bound;   ///< The level that it is closing in on.
+    std::int64_t generations = 0; ///< 0 unless it is the growth of a role.
+    std::int64_t growingGenerations = 0;
+    std::int64_t restarts = 0;
+    std::vector<Cause> causes;
+};
+struct Pressure {
+    std::optional<Time> stalled;
+    bool ofCgroup = false;
+    Bytes machineSwappedOut = 0;
+};
+struct CopyOnWrite {
+    Bytes inherited = 0;
+};
+struct AllocatorSlack {
+    Bytes live = 0;
+    bool untilEnd = false;
+    std::string survivor;    ///< The site of most of what is live.
+    std::int64_t arenas = 0; ///< The threads that each had a share of it, if it lies in glibc's arenas.
+};
+struct Retained {
+    std::string site;
+    Time burstEnd{};
+    std::vector<std::string> stack;
+};
+struct Doubling {
+    std::int64_t steps = 0;
+    Bytes first = 0;
+    std::vector<std::string> stack;
+};
+struct Restarted {
+    std::optional<Restart> restart; ///< None if a policy was breached and the lanes saw no restart.
+    std::string lane;
+    ProcessId successor{};
+    TimeRange life;
+    Bytes baseline = 0;
+    Bytes finalLevel = 0;
+    std::optional<Event> breach;
+};
+struct MatchingNotches {
+    bool handedOver = false;
+    const char* dimension = "";
+    std::vector<std::string> groups;
+    std::int64_t matches = 0;
+};
+struct Teeth {
+    Sawtooth sawtooth;
+    bool rising = false;
+};
+struct FullCache {
+    std::string owner;
+    Bytes bytes = 0;
+    Time by{};
+};
+struct Levelled {
+    bool afterGrowth = true;
+    std::optional<FullCache> cache;
+};
+struct Stepped {
+    Bytes before = 0;
+};
+struct Spiked {
+    Bytes before = 0;
+    bool betweenReadings = false; ///< Only the kernel's high-water mark saw it.
+    bool topBetweenReadings = false;
+};
+struct Fell {
+    Notch notch;
+    std::optional<Metric> part; ///< Anonymous, File or SharedMemory.
+};
+
+} // namespace found
+
+/// In the order in which findings are listed, which is also that of Finding::Detail.
+enum class FindingKind {
+    OomKill,
+    Killed,
+    HeapFull,
+    AllocationFailed,
+    LimitApproach,
+    Growth,
+    Pressure,
+    CopyOnWrite,
+    AllocatorSlack,
+    Retained,
+    Doubling,
+    Restart,
+    MatchingNotches,
+    Sawtooth,
+    Plateau,
+    Step,
+    Spike,
+    Notch
+};
+inline constexpr auto kFindingKeys =
+    std::to_array<const char*>({"oom_kill", "killed", "heap_full", "allocation_failed", "limit_approach", "growth",
+                                "pressure", "copy_on_write", "allocator_slack", "retained", "doubling", "restart",
+                                "matching_notches", "sawtooth", "plateau", "step", "spike", "notch"});
+
+inline const char* keyOf(FindingKind kind) {
+    return kFindingKeys.at(static_cast<std::size_t>(kind));
+}
+
+/// The repeats that one finding speaks for, itself included.
+struct Pattern {
+    std::int64_t count = 0;
+    std::int64_t processes = 0;
+    TimeRange when;
+    std::optional<Time> period; ///< If they come regularly.
+    Bytes least = 0;
+    Bytes atOnce = 0; ///< The most that they came to together.
+};
+
+struct Finding {
+    using Detail =
+        std::variant<found::OomKill, found::Killed, found::HeapFull, found::AllocationFailed, found::LimitApproach,
+                     found::Grew, found::Pressure, found::CopyOnWrite, found::AllocatorSlack, found::Retained,
+                     found::Doubling, found::Restarted, found::MatchingNotches, found::Teeth, found::Levelled,
+                     found::Stepped, found::Spiked, found::Fell>;
+
+    Detail detail;
+    ProcessId process = ProcessId::Tree;
+    TimeRange when;
+    std::optional<Bytes> bytes;
+    std::optional<double> bytesPerSecond;
+    std::string subject; ///< The role that it is about. Empty when the run has only one.
+    Metric metric = Metric::Rss;
+    std::vector<TrendLine> lines;
+    std::optional<Sites> sites; ///< None if they were not looked for.
+
+    bool minor = false;                ///< Too small to matter, or not the program's doing.
+    std::optional<std::size_t> partOf; ///< The finding that speaks for it.
+    std::optional<Pattern> pattern;
+
+    FindingKind kind() const { return FindingKind(detail.index()); }
+    template <typename T>
+    const T* as() const {
+        return std::get_if<T>(&detail);
+    }
+    bool isOngoingGrowth() const { return as<found::Grew>() && as<found::Grew>()->growth.ongoing; }
+    bool shown() const { return !minor && !partOf; }
+};
+static_assert(std::variant_size_v<Finding::Detail> == kFindingKeys.size());
+
+using Findings = std::vector<Finding>;
+
+} // namespace tidemark

@@ -1,0 +1,23 @@
+// Keeps the report of a run that is still being recorded current and calm.
+#pragma once
+
+#include "model/analysis/diagnosis/report.h"
+
+namespace tidemark {
+
+/// The findings of `earlier` with the lanes and the peak of `run` as it is now. Far cheaper than analysing again.
+Report extended(const Report& earlier, const Run& run);
+
+/// Near a threshold, one more reading can tip a conclusion and the next tip it back. This lets a change of mind
+/// through only once it has held for a while.
+class ReportSteadier {
+public:
+    /// `shown` is what the user sees now; `report` is changed into what they should see next.
+    void steady(const Run& run, Report& report, const Report& shown);
+
+private:
+    std::optional<Time> m_verdictDiffersSince;
+    std::vector<std::pair<Finding, Time>> m_missingSince;
+};
+
+} // namespace tidemark

@@ -1,0 +1,199 @@
+#include "model/analysis/holders/groups.h"
+
+#include "model/analysis/holders/exact_owners.h"
+#include "model/analysis/holders/heap_split.h"
+#include "model/core/error.h"
+#include "model/core/kinds.h"
+#include "model/core/text.h"
+
+#include <cmath>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace tidemark {
+namespace {
+
+Series censusRoundsOf(const Run& run, const Dimension& dimension) {
+    std::vector<Series> parts;
+    for (const auto& [key, series] : run.seriesIn(dimension.counts ? objects::kCensuses : ""))
+        parts.push_back(series);
+    return sumOf(parts);
+}
+
+} // namespace
+
+const Dimension& dimensionNamed(std::string_view key) {
+    std::vector<const char*> keys;
+    for (const Dimension& dimension : kDimensions) {
+        if (key == dimension.key)
+            return dimension;
+        keys.push_back(dimension.key);
+    }
+    throw Error(quote(key) + " is not a dimension", fmt::format("Use one of: {}.", fmt::join(keys, ", ")));
+}
+
+bool hasDimension(const Run& run, const Dimension& dimension) {
+    return dimension.key == std::string_view("process") || run.has(dimension.stored());
+}
+
+void requireDimension(const Run& run, const Dimension& dimension) {
+    if (hasDimension(run, dimension))
+        return;
+    const bool asked =
+        dimension.missing == std::string_view(kNeedsCensus) && !run.textsOf(event::kObjectsAsked).empty();
+    std::string remedy =
+        asked ? "No census found any. runtimes.md in the manual says what each runtime gives." : dimension.missing;
+    for (const std::string& note : run.textsOf(event::kNotSeen))
+        if ((dimension.fromStacks && note.starts_with("No stacks")) ||
+            (dimension.counts && note.starts_with("No ") && note.find(" objects ") != std::string::npos))
+            remedy = printable(note);
+    throw Error(fmt::format("this run has no breakdown by {}", dimension.key), remedy);
+}
+
+std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension& dimension, Metric metric,
+                            ProcessId process) {
+    GroupParts parts;
+    const auto take = [&](const std::string& name, ProcessId owner, const Series& series) {
+        if (!series.empty() && (process == ProcessId::Tree || owner == process))
+            parts[name].push_back(series);
+    };
+    if (dimension.key == std::string_view("process"))
+        for (const Process& member : run.processes)
+            take(lanes.laneOf(member.id).role, member.id, run.seriesOf(metric, member.id));
+    std::set<std::string> divided;
+    for (const auto& [key, series] : run.seriesIn(dimension.key)) {
+        NamedSeries pieces;
+        if (key.dimension == kind::kDimension && key.group == kind::kPrivate)
+            pieces = privateMemoryOf(run, key.process);
+        else if (key.dimension == objects::kPythonOwners && dimension.key == std::string_view(objects::kOwners))
+            pieces = exactOwnersOf(run, key);
+        if (pieces.size() > 1)
+            divided.insert(key.group);
+        if (pieces.empty())
+            take(key.group, key.process, series);
+        for (const auto& [name, piece] : pieces)
+            take(name, key.process, piece);
+    }
+    // Taking huge pages leaves RSS as it was, so it may prompt no new reading of the kinds. The kernel's counter has
+    // them.
+    for (const Process& each :
+         dimension.key == std::string_view(kind::kDimension) ? std::span(run.processes) : std::span<const Process>())
+        if (const Series& huge = run.seriesOf(Metric::HugePages, each.id);
+            !huge.empty() && run.seriesOf(kind::kDimension, kind::kHugePages, each.id).empty())
+            take(kind::kHugePages, each.id, huge);
+    std::vector<Group> groups = groupsFrom(parts);
+    std::erase_if(
+        groups, [](const Group& group) { return group.series.extremes(0, group.series.points().size()).highest <= 0; });
+    for (Group& group : groups)
+        group.apart = dimension.key == std::string_view(kind::kDimension) &&
+                      (group.name == kind::kSwap || group.name == kind::kReserved || group.name == kind::kHugePages);
+    std::map<std::string, std::vector<Series>> counts;
+    for (const auto& [key, series] : run.seriesIn(dimension.counts ? dimension.counts : ""))
+        if ((process == ProcessId::Tree || key.process == process) && !divided.contains(key.group))
+            counts[key.group].push_back(series);
+    for (Group& group : groups)
+        group.counts = counts[group.name];
+    std::ranges::stable_sort(groups, {}, &Group::apart);
+    return groups;
+}
+
+std::vector<Group> groupsFrom(const GroupParts& parts) {
+
+    std::vector<std::pair<Bytes, Group>> ranked;
+    ranked.reserve(parts.size());
+    for (const auto& [name, series] : parts) {
+        const Series sum = sumOf(series);
+        ranked.emplace_back(sum.extremes(0, sum.points().size()).highest, Group{name, sum});
+    }
+    std::ranges::stable_sort(ranked, std::greater(), &std::pair<Bytes, Group>::first);
+    std::vector<Group> groups;
+    groups.reserve(ranked.size());
+    for (auto& [peak, group] : ranked)
+        groups.push_back(std::move(group));
+    return groups;
+}
+
+TimeRange fromNextCensus(const Run& run, const Dimension& dimension, TimeRange range) {
+    const Series rounds = censusRoundsOf(run, dimension);
+    const std::size_t next = rounds.countUntil(range.from - 1us);
+    return {next + 1 < rounds.countUntil(range.to) ? rounds.points()[next].time : range.from, range.to};
+}
+
+TimeRange measuredRange(const Run& run, const Dimension& dimension, TimeRange range) {
+    const Series rounds = censusRoundsOf(run, dimension);
+    const std::size_t taken = rounds.countUntil(range.to);
+    if (taken == 0)
+        return range;
+    const auto points = rounds.points();
+    return {points[std::max<std::size_t>(rounds.countUntil(range.from), 1) - 1].time, points[taken - 1].time};
+}
+
+std::vector<Group> withOther(std::vector<Group> groups, std::size_t kept) {
+    const std::size_t resident = std::ranges::count(groups, false, &Group::apart);
+    if (resident <= kept + 1)
+        return groups;
+    std::vector<Series> rest;
+    for (std::size_t i = kept; i < resident; ++i)
+        rest.push_back(groups[i].series);
+    groups.erase(groups.begin() + kept + 1, groups.begin() + resident);
+    groups[kept] = {fmt::format("Other ({})", rest.size()), sumOf(rest)};
+    return groups;
+}
+
+GroupFigures& GroupFigures::operator+=(const GroupFigures& part) {
+    bytes += part.bytes;
+    count = part.count ? count.value_or(0) + *part.count : count;
+    change = part.change ? change.value_or(0) + *part.change : change;
+    error = part.error ? std::optional<Bytes>(std::llround(std::hypot(error.value_or(0), *part.error))) : error;
+    return *this;
+}
+
+std::vector<GroupFigures> figuresOf(std::span<const Group> groups, TimeRange range) {
+    std::vector<GroupFigures> figures;
+    for (const Group& group : groups) {
+        // Outside its own span a group does not exist, so it holds nothing. Inside a gap its size is unknown.
+        const auto sizeAt = [&](Time time) -> std::optional<Bytes> {
+            return time < group.series.start() || time > group.series.end() ? 0 : group.series.valueAt(time);
+        };
+        std::optional<std::int64_t> count;
+        for (const Series& part : group.counts)
+            count = count.value_or(0) + part.valueAt(range.to).value_or(0);
+        const auto before = sizeAt(range.from);
+        if (const auto after = sizeAt(range.to))
+            figures.push_back(
+                {.name = group.name,
+                 .bytes = *after,
+                 .count = count,
+                 .change = before && range.from < range.to ? std::optional(*after - *before) : std::nullopt,
+                 .apart = group.apart});
+    }
+    rankGroups(figures);
+    return figures;
+}
+
+Breakdown breakdownOf(std::vector<GroupFigures> figures, const Series& total, TimeRange range) {
+    Breakdown breakdown{.total = total.valueAt(range.to)};
+    const auto before = range.from < total.start() ? 0 : total.valueAt(range.from);
+    GroupFigures rest{kNotAttributed, breakdown.total.value_or(0)};
+    if (before && range.from < range.to)
+        rest.change = rest.bytes - *before;
+    for (GroupFigures& group : figures) {
+        if (!group.apart) {
+            rest.bytes -= group.bytes;
+            rest.change = rest.change ? std::optional(*rest.change - group.change.value_or(0)) : std::nullopt;
+        }
+        (group.apart ? breakdown.apart : breakdown.groups).push_back(std::move(group));
+    }
+    if (breakdown.total && (rest.bytes != 0 || rest.change.value_or(0) != 0))
+        breakdown.remainder = rest;
+    return breakdown;
+}
+
+void rankGroups(std::vector<GroupFigures>& figures) {
+    std::erase_if(figures, [](const GroupFigures& group) { return group.bytes == 0 && group.change.value_or(0) == 0; });
+    std::ranges::stable_sort(figures, std::greater(), [](const GroupFigures& group) {
+        return std::pair(std::abs(group.change.value_or(0)), group.bytes);
+    });
+}
+
+} // namespace tidemark

@@ -1,0 +1,105 @@
+// Breaks a total down into named groups. Every dimension goes through this one mechanism.
+#pragma once
+
+#include "model/analysis/roles/lanes.h"
+#include "model/core/objects.h"
+
+namespace tidemark {
+
+struct Dimension {
+    const char* key; ///< In run files, JSON and flags.
+    const char* label;
+    bool fromStacks;     ///< Its groups are live allocations, so their counts and errors come from the stacks.
+    const char* missing; ///< What to do when a run does not have it.
+    std::optional<Metric> metric{}; ///< What its groups add up to, if not whichever metric is shown.
+    const char* counts = nullptr;   ///< The dimension that holds each group's number of objects.
+    const char* madeFrom = nullptr; ///< The one that a run stores, if this one is worked out from it.
+
+    std::string_view stored() const { return madeFrom ? madeFrom : key; }
+};
+
+inline constexpr const char* kNeedsStacks = "Record with stacks: tidemark run, or tidemark attach --stacks.";
+inline constexpr const char* kNeedsPss = "Record it with Tidemark, without --no-pss, as its own user or as root.";
+inline constexpr const char* kNeedsCensus = "Record it with --objects.";
+inline constexpr const char* kNeedsPython = "Record a Python program with --python-objects.";
+
+inline constexpr auto kDimensions = std::to_array<Dimension>({
+    {"process", "Process role", false, ""},
+    {"kind", "Kind of memory", false, kNeedsPss, Metric::Pss},
+    {"mapping", "Mapping", false, kNeedsPss, Metric::Pss},
+    {"reported", "Reported group", false, "The program reports these itself: see reporting.md in the manual."},
+    {"site", "Allocation site", true, kNeedsStacks},
+    {"library", "Library", true, kNeedsStacks},
+    {"thread", "Thread", true, kNeedsStacks},
+    {.key = "line", .label = "Line of your code", .fromStacks = true, .missing = kNeedsStacks, .madeFrom = "site"},
+    {objects::kTypes, "Type", false, kNeedsCensus, {}, objects::kTypeCounts},
+    {objects::kOwners, "Owner", false, kNeedsCensus, {}, objects::kOwnerCounts},
+    {objects::kArenas, "Malloc arena", false, "Record a C, C++ or Rust program with --objects."},
+    {"column", "Other column", false, "Only an imported table has these."},
+    {objects::kPythonTypes, "Python type", false, kNeedsPython, {}, "python-type-count"},
+    {objects::kPythonOwners, "Python owner", false, kNeedsPython, {}, "python-owner-count"},
+});
+
+/// Throws, listing the dimensions, if there is none of that name.
+const Dimension& dimensionNamed(std::string_view key);
+bool hasDimension(const Run& run, const Dimension& dimension);
+/// Throws, saying how to record it, if the run does not have it.
+void requireDimension(const Run& run, const Dimension& dimension);
+
+struct Group {
+    std::string name;
+    Series series;
+    bool apart = false;           ///< Not resident, and so no part of the total: swap and reservations.
+    std::vector<Series> counts{}; ///< Parts of its number of objects, where that is known.
+};
+
+using GroupParts = std::map<std::string, std::vector<Series>>;
+/// Each the sum of its parts, largest peak first.
+std::vector<Group> groupsFrom(const GroupParts& parts);
+
+/// The groups of one process or of the tree, largest peak first; for `line`, see lineGroupsOf(). `metric` is what roles
+/// are measured in.
+std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension& dimension, Metric metric,
+                            ProcessId process);
+
+/// For a dimension that censuses measure, the moments of the ones that answer for this range. Otherwise the range.
+TimeRange measuredRange(const Run& run, const Dimension& dimension, TimeRange range);
+/// Begins the range at its first census, if it has two. The one before the work would bring in part of the start-up.
+TimeRange fromNextCensus(const Run& run, const Dimension& dimension, TimeRange range);
+
+/// The `kept` largest groups, and the rest as one. Groups that stand apart stay, at the end.
+std::vector<Group> withOther(std::vector<Group> groups, std::size_t kept);
+
+inline constexpr const char* kWhyGroupsExceed =
+    "Groups can exceed the total: each forked process counts what it inherited, and untouched blocks are not resident.";
+
+/// A group's size at a moment, and its change over a range.
+struct GroupFigures {
+    std::string name;
+    Bytes bytes = 0;
+    std::optional<std::int64_t> count;
+    std::optional<Bytes> change;
+    std::optional<Bytes> error; ///< Of the change if there is one, else of the size, at 95%.
+    bool apart = false;
+
+    /// Errors are taken to be independent.
+    GroupFigures& operator+=(const GroupFigures& part);
+};
+
+/// At the end of `range`; with a change unless the range is one moment. Largest first.
+std::vector<GroupFigures> figuresOf(std::span<const Group> groups, TimeRange range);
+/// Groups set against the measured total.
+struct Breakdown {
+    std::vector<GroupFigures> groups;
+    std::vector<GroupFigures> apart;
+    std::optional<Bytes> total;
+    /// The total less the groups. Negative where they claim more than is resident, as untouched blocks can.
+    std::optional<GroupFigures> remainder;
+};
+inline constexpr const char* kNotAttributed = "Not attributed";
+Breakdown breakdownOf(std::vector<GroupFigures> figures, const Series& total, TimeRange range);
+
+/// Leaves out groups with nothing to show, and puts the largest change, or else the largest size, first.
+void rankGroups(std::vector<GroupFigures>& figures);
+
+} // namespace tidemark

@@ -1,0 +1,229 @@
+#include "model/analysis/holders/heap_profile.h"
+
+#include "model/analysis/curve/statistics.h"
+#include "model/analysis/holders/own_code.h"
+#include "model/analysis/roles/headline.h"
+#include "model/analysis/roles/succession.h"
+#include "model/core/runtime_heap.h"
+#include "model/core/text.h"
+
+#include <cmath>
+#include <fmt/format.h>
+#include <map>
+
+namespace tidemark {
+namespace {
+
+Series trackedOf(const Run& run, ProcessId process) {
+    std::vector<Series> ofRuntimes;
+    for (const auto& [key, series] : run.seriesIn(runtime_heap::kDimension))
+        if (key.group == runtime_heap::kSampled && (process == ProcessId::Tree || key.process == process))
+            ofRuntimes.push_back(series);
+    return sumOf(
+        std::array{totalOf(run, Metric::Heap, process), totalOf(run, Metric::Mapped, process), sumOf(ofRuntimes)});
+}
+
+/// The highest of many noisy estimates is too high, so of those within the noise of it, this is the middle one.
+Time typicalPeak(const Series& tracked, Point highest, Bytes interval) {
+    constexpr double kDeviations = 6;
+    constexpr std::size_t kFewestLevel = 8;
+    const double mostNoise = std::sqrt(double(interval) * double(highest.value));
+    std::vector<Point> top;
+    std::ranges::copy_if(tracked.points(), std::back_inserter(top), [&](const Point& point) {
+        return double(highest.value - point.value) < kDeviations * mostNoise && point.known();
+    });
+    if (top.size() < kFewestLevel)
+        return highest.time;
+    // Only falls tell the noise, since a rise may be real. So may a few of the falls.
+    constexpr double kUsualFall = 0.7;
+    constexpr double kItsDeviations = 0.74; // Of the difference of two normal readings.
+    std::vector<double> falls;
+    const std::size_t lag = top.size() / kFewestLevel;
+    for (std::size_t i = lag; i < top.size(); ++i)
+        falls.push_back(double(std::max<Bytes>(0, top[i - lag].value - top[i].value)));
+    const double noise = quantile(std::move(falls), kUsualFall) / kItsDeviations;
+    std::erase_if(top, [&](const Point& point) { return double(highest.value - point.value) > kDeviations * noise; });
+    std::ranges::stable_sort(top, {}, &Point::value);
+    return top.size() < kFewestLevel || noise == 0 ? highest.time : top[top.size() / 2].time;
+}
+
+std::optional<Point> lastKnown(const Series& series) {
+    const auto points = series.points();
+    const auto last = std::find_if(points.rbegin(), points.rend(), [](const Point& point) { return point.known(); });
+    return last == points.rend() ? std::nullopt : std::optional(*last);
+}
+
+/// A shell or a wrapper that outlives the program is not what "the end" is about.
+ProcessId lastNotable(const Run& run, ProcessId chosen) {
+    const Process* last = nullptr;
+    for (const Process& process : run.processes)
+        if (!isTiny(process) && (!last || process.life.to > last->life.to))
+            last = &process;
+    return chosen == ProcessId::Tree && last && last->ended && last->life.to < run.info.duration ? last->id : chosen;
+}
+
+} // namespace
+
+std::optional<Time> heapPeakOf(const Run& run, ProcessId process) {
+    const Series tracked = trackedOf(run, process);
+    const auto peak = tracked.peak();
+    if (!peak)
+        return {};
+    // As a worker is replaced, both may count for one tick, each with all that it inherited.
+    const TimeRange near{peak->time - run.info.interval, peak->time + run.info.interval};
+    for (const Process& old : process == ProcessId::Tree ? std::span(run.processes) : std::span<const Process>())
+        if (old.ended && near.contains(old.life.to) && old.life.length() > 4 * run.info.interval &&
+            std::ranges::any_of(run.processes, [&](const Process& next) {
+                return next.parent == old.parent && next.name == old.name && near.contains(next.life.from);
+            }))
+            return near.from - run.info.interval;
+    return typicalPeak(tracked, *peak, run.info.stackInterval.value_or(0));
+}
+
+Time lastReadingOf(const Run& run, ProcessId process) {
+    process = lastNotable(run, process);
+    const Series rss = totalOf(run, Metric::Rss, process);
+    const auto last = lastKnown(rss);
+    // PSS is read less often. Once a process has left, the last total no longer matches its parts.
+    const auto shared =
+        process == ProcessId::Tree && isTree(run) ? lastKnown(run.seriesOf(Metric::Pss, process)) : std::nullopt;
+    if (last && shared && std::ranges::any_of(run.processes, [&](const Process& p) {
+            return p.ended && !isTiny(p) && p.life.to >= shared->time && p.life.to < last->time;
+        }))
+        return shared->time;
+    // One reading may have caught a program as it gave everything back on its way out.
+    const Process* ended =
+        process == ProcessId::Tree && run.processes.size() == 1 ? &run.processes.front() : run.process(process);
+    if (const Time before = last ? last->time - run.info.interval * 3 / 4 : Time{};
+        last && ended && ended->exitCode && rss.valueAt(before).value_or(0) > last->value * 51 / 50)
+        return rss.points()[rss.countUntil(before) - 1].time;
+    // An unfinished run has not yet stored the repeats of its last value.
+    return !last ? run.info.duration : run.info.complete || !rss.points().back().known() ? last->time : rss.end();
+}
+
+Time heapEndOf(const Run& run, ProcessId process) {
+    process = lastNotable(run, process);
+    const Series tracked = trackedOf(run, process);
+    const Time reading = lastReadingOf(run, process);
+    const auto last = lastKnown(tracked);
+    const auto atReading = tracked.valueAt(reading);
+    const bool brief = reading - tracked.start() < 2 * run.info.interval;
+    if (last && (!atReading || (last->time > reading && (brief || last->value >= *atReading))))
+        return last->time;
+    // The last readings may have caught the program as it tore its data down.
+    const bool ended =
+        process == ProcessId::Tree ? std::ranges::all_of(run.processes, &Process::ended) : run.process(process)->ended;
+    const Time earliest = reading - std::max(2 * run.info.interval, (reading - tracked.start()) / 10);
+    Time end = reading;
+    while (ended && !brief && last && last->value < *atReading && end > earliest &&
+           tracked.valueAt(end - run.info.interval * 3 / 4).value_or(0) > tracked.valueAt(end).value_or(0) * 51 / 50)
+        end -= run.info.interval;
+    return end;
+}
+
+Time heapExitOf(const Run& run, ProcessId process) {
+    process = lastNotable(run, process);
+    const Series tracked = trackedOf(run, process);
+    return tracked.valueAt(tracked.end()) ? tracked.end() : heapEndOf(run, process);
+}
+
+HeapQuestion asMeasured(const Run& run, const Dimension& dimension, HeapQuestion question) {
+    question.range = measuredRange(run, dimension, question.range);
+    if (dimension.counts && question.range.from == question.range.to)
+        question.kind = HeapQuestion::Kind::Live;
+    return question;
+}
+
+std::string describeQuestion(const Run& run, const HeapQuestion& question, std::optional<Metric> metric) {
+    using Kind = HeapQuestion::Kind;
+    const std::string to = formatPosition(question.range.to, run.info.axis, 100ms);
+    const std::string range = formatPosition(question.range.from, run.info.axis, 100ms) + " to " + to;
+    const std::string what = question.kind == Kind::Live      ? (metric ? "At " : "Live at ") + to
+                             : question.kind == Kind::Changed ? "Change from " + range
+                             : question.kind == Kind::Surviving
+                                 ? "Allocated from " + range + " and still live at the end"
+                                 : "Allocated in the whole run";
+    if (metric)
+        return what + fmt::format(", in {}", infoOf(*metric).label);
+    const Bytes interval = run.info.stackInterval.value_or(0);
+    return fmt::format("{} ({}{})", what,
+                       !run.info.stackInterval ? "sampled by its runtime"
+                       : interval              ? "sampled every " + formatSize(interval) + " or less"
+                                               : "every block",
+                       run.sinceAttach());
+}
+
+Bytes errorOf(const Amount& amount, Bytes interval) {
+    // For small blocks, variance over bytes is the interval at which they were sampled, which may have been shorter.
+    if (amount.bytes > 0 && amount.blocks > 0)
+        interval = std::clamp(Bytes(std::max(double(amount.variance) * 1024 / double(amount.bytes),
+                                             double(amount.bytes) * Amount::kOneBlock / double(amount.blocks))),
+                              interval / 16, interval);
+    // The upper end of the score interval for a Poisson count. Plain 1.96 sigma is far too narrow for few samples.
+    const double slack = 1.96 * 1.96 / 2 * double(interval);
+    const double spread = 1.96 * 32 * std::sqrt(double(std::max<std::int64_t>(0, amount.variance)));
+    const double doubt = std::min(1.0, double(amount.variance) * 1024 / std::pow(double(interval) + 1, 2) * 4);
+    return amount.variance <= 0 ? 0 : std::llround(doubt * slack + std::hypot(spread, doubt * slack));
+}
+
+std::vector<GroupFigures> figuresOf(const Run& run, const HeapProfile& profile, const Dimension& dimension,
+                                    bool changes) {
+    OwnCode code(*profile.stacks, run.ownCode());
+    const std::vector<std::string> runtimes = run.textsOf(event::kRuntime);
+    SiteFinder& sites = code.sites();
+    const std::string_view key = dimension.key;
+    std::map<std::string, std::pair<Amount, Amount>> groups;
+    std::vector<std::pair<Amount, Amount>*> known(key == "thread" ? profile.threads.size()
+                                                                  : profile.stacks->frames.size() + 1);
+    for (const HeapProfile::Entry& entry : profile.entries) {
+        // The pages that a runtime takes for its heap would count the lines' objects a second time.
+        if (key == "line" && sites.isRuntimeItself(entry.stack, runtimes))
+            continue;
+        const StackId named = key == "line" ? code.lineOf(entry.stack) : sites.siteOf(entry.stack);
+        auto*& group = known[key == "thread" ? entry.thread : std::size_t(profile.stacks->node(named).frame)];
+        if (!group)
+            group = &groups[key == "site"      ? sites.siteName(entry.stack)
+                            : key == "line"    ? code.labelOf(named)
+                            : key == "library" ? sites.libraryName(entry.stack)
+                                               : profile.threads[entry.thread]];
+        auto& [amount, live] = *group;
+        amount += entry.amount;
+        live += entry.liveAtEnd;
+    }
+    std::vector<GroupFigures> figures;
+    for (const auto& [name, amounts] : groups) {
+        const Amount& size = changes ? amounts.second : amounts.first;
+        figures.push_back({name, size.bytes,
+                           size.blocks == 0 && size.bytes > 0
+                               ? std::nullopt /* Massif does not count. */
+                               : std::optional((size.blocks + Amount::kOneBlock / 2) / Amount::kOneBlock),
+                           changes ? std::optional(amounts.first.bytes) : std::nullopt,
+                           errorOf(amounts.first, run.info.stackInterval.value_or(0))});
+    }
+    rankGroups(figures);
+    return figures;
+}
+
+std::vector<Group> lineGroupsOf(const Run& run, const StackSource& stacks, ProcessId process) {
+    constexpr int kMoments = 120;
+    const Series tracked = trackedOf(run, process);
+    const Time end = heapEndOf(run, process);
+    std::map<std::string, Series> lines;
+    for (int step = 0; step <= kMoments && stacks.answer; ++step) {
+        const Time time = tracked.start() + (end - tracked.start()) * step / kMoments;
+        const HeapProfile profile = stacks.answer({HeapQuestion::Kind::Live, {time, time}, process});
+        for (const GroupFigures& line : figuresOf(run, profile, dimensionNamed("line"), false)) {
+            if (Series& series = lines[line.name]; series.empty() && step > 0)
+                series.append({tracked.start(), 0});
+            lines[line.name].append({time, line.bytes});
+        }
+        for (auto& [name, series] : lines)
+            series.append({time, 0}); // Ignored where it has just got a point.
+    }
+    GroupParts parts;
+    for (const auto& [name, series] : lines)
+        parts[name] = {series};
+    return groupsFrom(parts);
+}
+
+} // namespace tidemark

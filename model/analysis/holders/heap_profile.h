@@ -1,0 +1,42 @@
+// Turns the answer to a question about stacks into groups, and picks the moments to ask about.
+#pragma once
+
+#include "model/analysis/holders/groups.h"
+#include "model/core/stacks.h"
+
+#include <functional>
+
+namespace tidemark {
+
+/// When the blocks that have stacks held the most.
+std::optional<Time> heapPeakOf(const Run& run, ProcessId process);
+/// The last reading before the target exited or the recording stopped.
+Time lastReadingOf(const Run& run, ProcessId process);
+/// The same for stacks, except that what a program allocated in its last moments counts. Its teardown does not.
+Time heapEndOf(const Run& run, ProcessId process);
+
+/// Moves a question about Python objects back to the censuses that answer it, so that the answer says when it is from.
+HeapQuestion asMeasured(const Run& run, const Dimension& dimension, HeapQuestion question);
+
+/// "Live at 0:03.2 (stacks sampled every 128 KiB)". A `metric` says that the question is not about stacks.
+std::string describeQuestion(const Run& run, const HeapQuestion& question, std::optional<Metric> metric);
+
+/// The very last snapshot, after whatever the program freed on its way out.
+Time heapExitOf(const Run& run, ProcessId process);
+
+/// The range within which the true size lies at least 95 times in 100. 0 if every block was recorded.
+Bytes errorOf(const Amount& amount, Bytes interval);
+
+/// A run's stacks, which are too many to load with it.
+struct StackSource {
+    std::function<HeapProfile(const HeapQuestion&)> answer; ///< May be empty.
+};
+
+/// With `changes`, the profile answers a Changed question.
+std::vector<GroupFigures> figuresOf(const Run& run, const HeapProfile& profile, const Dimension& dimension,
+                                    bool changes);
+
+/// The groups of the `line` dimension. They have no stored series, so these are worked out at a hundred or so moments.
+std::vector<Group> lineGroupsOf(const Run& run, const StackSource& stacks, ProcessId process);
+
+} // namespace tidemark

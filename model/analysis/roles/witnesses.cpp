@@ -1,0 +1,55 @@
+#include "model/analysis/roles/witnesses.h"
+
+#include "model/core/kinds.h"
+#include "model/core/machine.h"
+
+namespace tidemark {
+namespace {
+
+Series witnessOfProcess(const Run& run, ProcessId process) {
+    const Series& file = run.seriesOf(Metric::File, process);
+    const Series& shared = run.seriesOf(Metric::SharedMemory, process);
+    Series anonymous = run.seriesOf(Metric::Anonymous, process);
+    if (anonymous.empty() && !file.empty())
+        anonymous = without(without(run.seriesOf(Metric::Rss, process), file), shared);
+    if (anonymous.empty())
+        return {};
+    std::vector<Series> parts{without(anonymous, run.seriesOf(kind::kDimension, kind::kLazilyFreed, process))};
+    // The kinds leave out the agent's ring, and divide shared memory among those who have touched it.
+    const Series& ownShare = run.seriesOf(kind::kDimension, kind::kSharedMemory, process);
+    const bool sharedIsOwn = run.processes.size() == 1 && !run.info.stackInterval;
+    for (const Series* part : {sharedIsOwn ? &shared : &ownShare, &run.seriesOf(Metric::Swap, process),
+                               &run.seriesOf(Metric::HugePages, process)})
+        if (part->peak().value_or(Point{}).value > 0)
+            parts.push_back(*part);
+    return parts.size() == 1 ? parts.front() : sumOf(parts);
+}
+
+Series witnessOfTree(const Run& run) {
+    std::vector<Series> parts;
+    for (const Process& process : run.processes)
+        for (const char* held : {kind::kPrivate, kind::kSharedAfterFork, kind::kStaticData, kind::kSharedMemory,
+                                 kind::kStacks, kind::kHugePages, kind::kSwap})
+            if (const Series& part = run.seriesOf(kind::kDimension, held, process.id); !part.empty())
+                parts.push_back(part);
+    const Series sum = sumOf(parts);
+    // Shares add up only at the moments when all were read together.
+    const Series& rounds = run.seriesOf(Metric::Pss, ProcessId::Tree);
+    Series held;
+    for (const Point& round : parts.empty() ? std::span<const Point>() : rounds.points())
+        held.append({round.time, round.known() ? sum.valueAt(round.time).value_or(kUnknown) : kUnknown});
+    held.holdUntil(rounds.end());
+    return held;
+}
+
+} // namespace
+
+Series witnessOf(const Run& run, ProcessId process) {
+    return process == ProcessId::Tree ? witnessOfTree(run) : witnessOfProcess(run, process);
+}
+
+Bytes rssErrorOf(const Run& run, ProcessId process) {
+    return run.seriesOf(machine::kDimension, machine::kRssError, process).peak().value_or(Point{}).value;
+}
+
+} // namespace tidemark

@@ -1,0 +1,136 @@
+#include "model/analysis/wording/banner.h"
+
+#include "model/analysis/wording/cause_words.h"
+#include "model/analysis/wording/comparison_words.h"
+#include "model/analysis/wording/finding_words.h"
+#include "model/analysis/wording/report_words.h"
+
+#include <fmt/format.h>
+
+namespace tidemark {
+namespace {
+
+using Sign = Banner::Sign;
+
+/// A kill of unknown cause may be no more than a deploy, so growth comes before it.
+bool deathLeads(const Verdict& verdict) {
+    return verdict.death && (verdict.death->kind() != FindingKind::Killed || verdict.growing != true);
+}
+
+/// A green badge would hide these.
+const char* warningBadgeOf(const Verdict& verdict) {
+    return verdict.finalBurst                             ? "Jumped at the end"
+           : verdict.collapse && verdict.collapse->recent ? "Climbed and fell"
+                                                          : nullptr;
+}
+
+std::vector<Banner::Link> linksOf(const Verdict& verdict) {
+    std::vector<Banner::Link> links;
+    for (const Cause& cause : verdict.causes) {
+        if (!cause.place.line.empty())
+            links.push_back({cause.place.line, "line"});
+        if (cause.name != cause.place.line)
+            links.push_back({cause.name, cause.dimension});
+    }
+    return links;
+}
+
+std::vector<Banner::Figure> figuresOfVerdict(const Run& run, const Report& report) {
+    const Verdict& verdict = report.verdict;
+    const Trend& trend = verdict.trend;
+    const bool ofLiveHeap = verdict.collected && verdict.collected->second == Witness::LiveHeap;
+    std::vector<Banner::Figure> figures;
+    if (verdict.growing == true) {
+        figures.push_back({ofLiveHeap ? "Live heap" : "Rate", formatRate(trend.rate, run.info.duration)});
+        figures.push_back({"Since", run.info.moment(verdict.growth->when.from)});
+    } else if (verdict.growing) {
+        figures.push_back({ofLiveHeap ? "Live heap" : "Holds", formatSize(trend.level)});
+    }
+    if (report.peak)
+        figures.push_back({"Peak", formatSize(report.peak->at.value)});
+    if (verdict.limit) {
+        const Forecast& forecast = verdict.limit->as<found::LimitApproach>()->forecast;
+        figures.push_back({formatSize(forecast.limit) + " limit in", formatDuration(forecast.soonest)});
+    } else if (trend.limit) {
+        figures.push_back({verdict.boundWasRead ? "Bounded at" : "Levels off near", formatSize(*trend.limit)});
+    } else if (verdict.restarts > 0) {
+        figures.push_back({"Restarts", std::to_string(verdict.restarts)});
+    }
+    if (verdict.copied > 0)
+        figures.push_back({"Copy-on-write", formatSize(verdict.copied)});
+    else if (verdict.slack > 0)
+        figures.push_back({"Allocator slack", formatSize(verdict.slack)});
+    figures.push_back({"Length", formatLength(run.info.duration, run.info.axis)});
+    figures.resize(std::min<std::size_t>(figures.size(), 4));
+    return figures;
+}
+
+} // namespace
+
+Banner bannerOf(const Run& run, const Report& report) {
+    static constexpr std::array<std::pair<Sign, const char*>, kStateKeys.size()> kStates{{{Sign::Rising, "Growing"},
+                                                                                          {Sign::Filling, "Filling"},
+                                                                                          {Sign::Stepped, "Grew"},
+                                                                                          {Sign::Calm, "Steady"},
+                                                                                          {Sign::Open, "Undecided"}}};
+    const Verdict& verdict = report.verdict;
+    const auto& [sign, badge] = kStates.at(std::size_t(verdict.state));
+    Banner banner{sign, badge, figuresOfVerdict(run, report), summaryOf(run, report), linksOf(verdict)};
+    if (deathLeads(verdict)) {
+        banner.sign = Sign::Dead;
+        banner.badge = verdict.death->kind() == FindingKind::Killed ? "Killed" : "Out of memory";
+    } else if (const char* warning = warningBadgeOf(verdict)) {
+        banner.sign = Sign::Stepped;
+        banner.badge = warning;
+    } else if (verdict.growing == true && !verdict.causes.empty()) {
+        // The figures say how fast and since when, which leaves the sentence to say who.
+        const std::string& subject = verdict.growth->subject;
+        banner.sentence = (subject.empty() || subject == "the total" || report.lanes.lanes.size() < 3
+                               ? ""
+                               : "It grows in " + subject + ". ") +
+                          causeSentences(run, verdict.causes).substr(1);
+    }
+    return banner;
+}
+
+Banner bannerOf(const Comparison& comparison) {
+    static constexpr std::array<std::pair<Sign, const char*>, kOutcomeKeys.size()> kOutcomes{
+        {{Sign::Good, "Fixed"},
+         {Sign::Good, "Better"},
+         {Sign::Calm, "The same"},
+         {Sign::Rising, "Worse"},
+         {Sign::Rising, "Regressed"},
+         {Sign::Open, "Undecided"}}};
+    const auto& [a, b] = comparison.figures;
+    const auto& [sign, badge] = kOutcomes.at(std::size_t(comparison.outcome));
+    const Side& faster = b.rate > a.rate ? comparison.b : comparison.a;
+    const Verdict& verdict = faster.report->verdict;
+    const std::string conclusion = conclusionOf(comparison);
+    Banner banner{sign, badge, {}, conclusion.substr(conclusion.find(". ") + 2), linksOf(verdict)};
+    if (comparison.outcome == Outcome::Same && verdict.growing == true)
+        banner.sign = Sign::Rising;
+    if (comparison.outcome == Outcome::Fixed && !verdict.causes.empty())
+        banner.sentence = fmt::format(
+            "The growth that came from {} is gone. Any above {} would have shown in {}.", verdict.causes.front().name,
+            formatRate(comparison.b.report->verdict.trend.leastDetectable, b.duration), comparison.b.name);
+    for (const auto& [what, before, after, change] : figureRows(comparison)) {
+        if (what == "Growth rate")
+            banner.figures.insert(banner.figures.begin(), {"Growth", fmt::format("{} → {}", before, after)});
+        else if (what == "Peak" || (what == "Restarts" && a.restarts + b.restarts > 0))
+            banner.figures.push_back({what, fmt::format("{} → {}", before, after)});
+    }
+    return banner;
+}
+
+std::string briefOf(const Run& run, const Report& report) {
+    const Verdict& verdict = report.verdict;
+    std::string badge = bannerOf(run, report).badge;
+    if (deathLeads(verdict) || warningBadgeOf(verdict) || !verdict.growing)
+        return badge;
+    if (verdict.state == State::Growing)
+        return badge + " " + formatRate(verdict.trend.rate, run.info.duration);
+    return badge + (verdict.state == State::Steady ? " at " : " to ") +
+           formatSize(verdict.trend.limit.value_or(verdict.trend.level));
+}
+
+} // namespace tidemark

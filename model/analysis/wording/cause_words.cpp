@@ -1,0 +1,161 @@
+#include "model/analysis/wording/cause_words.h"
+
+#include "model/analysis/diagnosis/causes.h"
+#include "model/core/block_names.h"
+#include "model/core/kinds.h"
+#include "model/core/objects.h"
+#include "model/core/text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace tidemark {
+namespace {
+
+constexpr double kNearlyAll = 0.95;
+constexpr std::size_t kMostNamed = 3;
+/// A later cause is named if it has this share of the first one's.
+constexpr double kWorthNaming = 0.15;
+
+std::string listOf(std::span<const std::string> items) {
+    return items.size() < 2 ? fmt::format("{}", fmt::join(items, ""))
+                            : fmt::format("{} and {}", fmt::join(items.first(items.size() - 1), ", "), items.back());
+}
+
+std::string percent(double share) {
+    return share < 0.01 ? "under 1%" : fmt::format("{:.0f}%", 100 * std::min(1.0, share));
+}
+
+std::string placeWords(const Place& place) {
+    return place.line + (place.caller.empty() ? "" : ", through " + place.caller) +
+           (place.beneath.empty() ? "" : " (in " + place.beneath + ")");
+}
+
+bool isPlace(const Cause& cause) {
+    return cause.name == cause.place.line;
+}
+
+std::string madeAt(const Cause& cause) {
+    return cause.place.line.empty() ? "" : ", made at " + placeWords(cause.place);
+}
+
+std::string objectsOf(const Cause& cause) {
+    std::vector<std::string> types = cause.types;
+    // "Order and Item objects and 24-byte blocks"
+    const auto classless = std::ranges::stable_partition(types, std::not_fn(isClassless));
+    if (classless.begin() != types.begin())
+        classless.begin()[-1] += " objects";
+    const auto sited = std::ranges::find(types, siteClassName(cause.place.line));
+    if (sited != types.end()) {
+        types.erase(sited);
+        types.emplace_back(classless.size() > 1 ? "other blocks" : "blocks");
+    }
+    return (types.empty() ? "objects" : listOf(types)) + madeAt(cause);
+}
+
+std::string placeOf(const Cause& cause) {
+    if (cause.dimension == std::string_view("type") && isClassless(cause.name))
+        return cause.name;
+    if (cause.dimension == std::string_view("type"))
+        return (cause.place.line.empty() ? "the type " : "the stacks of each ") + cause.name;
+    if (cause.name == objects::owner::kLost)
+        return "blocks that nothing points to" + madeAt(cause);
+    if (cause.dimension != std::string_view("kind"))
+        return isPlace(cause) ? placeWords(cause.place) : cause.name + madeAt(cause);
+    if (cause.name != kind::kStacks)
+        return cause.name.ends_with(" heap") && std::isupper(cause.name.front()) ? "the " + cause.name
+                                                                                 : lowerCase(cause.name);
+    return "thread stacks" + (cause.threads > 1 ? ", as it gains " + counted(*cause.threads, "thread") : "") +
+           (cause.place.line.empty() ? "" : ", started at " + placeWords(cause.place));
+}
+
+std::string firstSentence(const Run& run, const Cause& cause, bool alone) {
+    const bool nearlyAll = alone && cause.share > kNearlyAll;
+    if (cause.name == objects::owner::kLost)
+        return fmt::format(
+            "{} of it is Lost: {}. Nothing points to them any more, so look for a missing free or a cycle",
+            nearlyAll ? "Nearly all" : "About " + percent(cause.share), objectsOf(cause));
+    if (cause.dimension == std::string_view("owner"))
+        return fmt::format("{} explains {} of it: it keeps gaining {}", cause.name,
+                           nearlyAll ? "nearly all" : percent(cause.share), objectsOf(cause));
+    if (exceedsChange(cause.share))
+        return fmt::format("Meanwhile {} allocates {}, far more than becomes resident", cause.name,
+                           formatRate(cause.rate, run.info.duration));
+    return fmt::format("{} {} {}", nearlyAll ? "Nearly all of it" : "About " + percent(cause.share),
+                       isPlace(cause) ? "comes from" : "is in", placeOf(cause));
+}
+
+} // namespace
+
+std::string timeToFill(const Cause& cause) {
+    return formatDuration(fromSeconds(std::min(*cause.secondsToFill(), 1e9)));
+}
+
+std::string containerSentence(const Run& run, const Cause& cause) {
+    if (!cause.container)
+        return {};
+    const double perMinute = cause.container->rate * 60;
+    const std::string text = fmt::format(" It has {} entries, and gains {:.{}f} a minute", cause.container->length,
+                                         perMinute, perMinute < 10 ? 1 : 0);
+    if (!cause.bound() || cause.lastMeasured)
+        return text + ".";
+    if (cause.container->length >= *cause.container->capacity)
+        return fmt::format(" It is now full, with {} entries in {}.", cause.container->length,
+                           formatSize(*cause.bound()));
+    return fmt::format("{}; its {} will be full {} {}, at about {}.", text, *cause.container->capacity,
+                       run.info.live ? "in" : "after another", timeToFill(cause), formatSize(*cause.bound()));
+}
+
+std::string causeSentences(const Run& run, std::span<const Cause> causes) {
+    if (causes.empty())
+        return {};
+    const Cause& first = causes.front();
+    // Shares are measured apart, so together they can pass the whole.
+    double whole = 0;
+    for (const Cause& cause : causes)
+        whole += exceedsChange(cause.share) ? 0 : cause.share;
+    whole = std::max(1.0, whole);
+    std::vector<std::string> others;
+    std::string pinning;
+    double rest = 0;
+    std::int64_t unnamed = 0;
+    for (const Cause& cause : causes.subspan(1)) {
+        if (cause.pins) {
+            pinning = fmt::format("; {} keeps gaining {} meanwhile, which may be what keeps that alive", cause.name,
+                                  objectsOf(cause));
+        } else if (exceedsChange(cause.share) || cause.share < kWorthNaming * first.share) {
+            continue;
+        } else if (others.size() + 1 < kMostNamed) {
+            others.push_back(fmt::format("{} {} {}", percent(cause.share / whole),
+                                         isPlace(cause) ? "comes from" : "is in", placeOf(cause)));
+        } else {
+            rest += cause.share / whole;
+            ++unnamed;
+        }
+    }
+    if (unnamed > 0)
+        others.push_back(fmt::format("{} in {} more", percent(rest), unnamed));
+    Cause scaled = first;
+    scaled.share /= others.empty() ? 1 : whole;
+    std::string text = " " + firstSentence(run, scaled, others.empty()) + pinning + "." + containerSentence(run, first);
+    if (!others.empty())
+        text += " Another " + listOf(others) + ".";
+    if (first.lastMeasured)
+        text += fmt::format(" Its objects were last counted at {}.", run.info.moment(*first.lastMeasured));
+    return text;
+}
+
+std::string siteSentence(const Finding& jump) {
+    if (!jump.sites || jump.sites->names.empty())
+        return {};
+    const auto& [names, bytes, share] = *jump.sites;
+    if (jump.kind() == FindingKind::Notch)
+        return fmt::format(" Blocks from {} were freed then.", names.front());
+    if (exceedsChange(share) && bytes > kMiB)
+        return fmt::format(" Meanwhile {} allocated {}, far more than became resident.", names.front(),
+                           formatSize(bytes));
+    return fmt::format(" {} comes from {}.", share > kNearlyAll ? "Nearly all of it" : "About " + percent(share),
+                       names.front());
+}
+
+} // namespace tidemark

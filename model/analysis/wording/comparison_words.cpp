@@ -1,0 +1,196 @@
+#include "model/analysis/wording/comparison_words.h"
+
+#include "model/analysis/wording/cause_words.h"
+#include "model/analysis/wording/finding_words.h"
+#include "model/analysis/wording/report_words.h"
+#include "model/core/text.h"
+
+#include <algorithm>
+#include <cmath>
+#include <fmt/format.h>
+
+namespace tidemark {
+namespace {
+
+struct NotchPattern {
+    std::size_t count = 0;
+    double depth = 0;
+    double period = 0;
+};
+
+/// The kernel reclaims file pages in its own time, so those say nothing of the program.
+bool isOwnNotch(const Finding& finding) {
+    const auto* fell = finding.as<found::Fell>();
+    return fell && fell->part != Metric::File;
+}
+
+/// Of the deep notches, which a collector's small dips in between would blur.
+NotchPattern patternOf(const Report& report) {
+    Bytes deepest = 0;
+    for (const Finding& finding : report.findings)
+        if (isOwnNotch(finding))
+            deepest = std::max(deepest, *finding.bytes);
+    std::vector<double> depths;
+    std::vector<double> pauses;
+    std::map<ProcessId, Time> previous;
+    for (const Finding& finding : report.findings) {
+        if (!isOwnNotch(finding) || *finding.bytes < deepest / 2)
+            continue;
+        depths.push_back(double(*finding.bytes));
+        if (previous.contains(finding.process))
+            pauses.push_back(toSeconds(finding.when.from - previous[finding.process]));
+        previous[finding.process] = finding.when.from;
+    }
+    return {depths.size(), median(depths), median(pauses)};
+}
+
+std::string growthClause(const Comparison& comparison) {
+    const auto& [a, b] = comparison.figures;
+    const auto rate = [&](const RunFigures& side) { return formatRate(*side.rate, std::max(a.duration, b.duration)); };
+    if (!a.rate && !b.rate)
+        return "both are too short to judge growth";
+    if (!a.rate || !b.rate) {
+        const auto& [known, open] =
+            a.rate ? std::tie(comparison.a, comparison.b) : std::tie(comparison.b, comparison.a);
+        const Trend& trend = open.report->verdict.trend;
+        if (trend.course == Course::TooShort || known.report->verdict.growing == false)
+            return open.name + " is too short to judge growth";
+        return fmt::format("{} grows {}, and {} by {} at most", known.name, rate(a.rate ? a : b), open.name,
+                           rate({.rate = std::max(0.0, trend.rate + trend.rateError)}));
+    }
+    if (const double factor = std::max(*a.rate, *b.rate) / std::min(*a.rate, *b.rate);
+        comparison.rateDiffers && factor >= 2 && std::isfinite(factor))
+        return fmt::format("{} grows {:.1f} times as fast as {}, {} against {}",
+                           (b.rate > a.rate ? comparison.b : comparison.a).name, factor,
+                           (b.rate > a.rate ? comparison.a : comparison.b).name, rate(b.rate > a.rate ? b : a),
+                           rate(b.rate > a.rate ? a : b));
+    if (*a.rate > 0 && *b.rate > 0)
+        return comparison.rateDiffers ? fmt::format("{} grows {}, {} against {}", comparison.b.name,
+                                                    b.rate > a.rate ? "faster" : "more slowly", rate(b), rate(a))
+                                      : "both grow about " + rate({.rate = (*a.rate + *b.rate) / 2});
+    if (*a.rate > 0)
+        return fmt::format("{} does not grow, where {} grew {}", comparison.b.name, comparison.a.name, rate(a));
+    if (*b.rate > 0)
+        return fmt::format("{} grows {}, where {} did not", comparison.b.name, rate(b), comparison.a.name);
+    return "neither grows";
+}
+
+std::string differenceOf(const Comparison& comparison) {
+    const auto& [a, b] = comparison.figures;
+    const auto top = std::ranges::find(comparison.groups, true, &GroupDifference::significant);
+    const std::string growth = growthClause(comparison);
+    const std::string group = top == comparison.groups.end()
+                                  ? ""
+                                  : fmt::format("; the largest difference is {} ({})", printable(top->culprit()),
+                                                formatChange(top->b - top->a));
+    const auto change = comparison.peakChange();
+    if (!change)
+        return fmt::format("Sizes cannot be compared ({} against {}), but {}{}.", comparison.a.report->metricLabel,
+                           comparison.b.report->metricLabel, growth, group);
+    if (!comparison.peakDiffers && !comparison.rateDiffers && group.empty())
+        return fmt::format("No significant difference: both peak near {}, and {}.", formatSize(*b.peak), growth);
+    const std::string peak = !comparison.peakDiffers
+                                 ? "about the same"
+                                 : fmt::format("{} ({:.0f}%) {}", formatSize(std::abs(*change)),
+                                               100.0 * double(std::abs(*change)) / double(std::max<Bytes>(1, *a.peak)),
+                                               *change > 0 ? "higher" : "lower");
+    if (comparison.rateDiffers)
+        return fmt::format("{}, and its peak is {}{}.", growth, peak, group);
+    return fmt::format("The peak of {} is {}, and {}{}.", comparison.b.name, peak, growth, group);
+}
+
+} // namespace
+
+std::vector<std::string> sharedNotchPatterns(const Side& a, const Side& b) {
+    const NotchPattern first = patternOf(*a.report);
+    const NotchPattern second = patternOf(*b.report);
+    const auto near = [](double x, double y, double factor) { return x > 0 && x < y * factor && y < x * factor; };
+    if (!near(first.depth, second.depth, 1.5))
+        return {};
+    const std::string depth = formatSize((first.depth + second.depth) / 2);
+    if (near(first.period, second.period, 1.2))
+        return {fmt::format("Both fall by about {} every {}: {} times in {} and {} in {}.", depth,
+                            formatDuration(fromSeconds((first.period + second.period) / 2)), first.count, a.name,
+                            second.count, b.name)};
+    if (first.count == second.count && first.period > 0 && second.period > 0)
+        return {fmt::format("Both fall {} times by about {}, every {} in {} and every {} in {}, so the notches follow "
+                            "the work and not the clock.",
+                            first.count, depth, formatDuration(fromSeconds(first.period)), a.name,
+                            formatDuration(fromSeconds(second.period)), b.name)};
+    return {};
+}
+
+std::string conclusionOf(const Comparison& comparison) {
+    static constexpr std::array kLeads{"Fixed. ", "Better. ", "The same. ", "Worse. ", "Regressed. ", "Undecided. "};
+    const std::string difference = differenceOf(comparison);
+    const std::string text = kLeads.at(std::size_t(comparison.outcome)) + difference;
+    const Side& faster = comparison.figures[1].rate > comparison.figures[0].rate ? comparison.b : comparison.a;
+    const std::string causes = causeSentences(*faster.run, faster.report->verdict.causes);
+    return comparison.rateDiffers && !causes.empty()
+               ? fmt::format("{} Of the growth in {}:{}", text, faster.name, causes)
+               : text;
+}
+
+std::string summaryOf(const Side& side, const Check& check) {
+    const Run& run = *side.run;
+    const auto rate = [&](double value) { return formatRate(value, run.info.duration); };
+    std::string text;
+    switch (check.kind) {
+    case Check::Kind::Peak:
+        text = fmt::format("The budget is {}; {}.", formatSize(check.limit), describePeak(run, *side.report));
+        break;
+    case Check::Kind::Growth:
+        text = fmt::format("{} The budget is {}.", summaryOf(run, *side.report), rate(check.limit));
+        break;
+    case Check::Kind::BaselinePeak:
+        text = fmt::format("The peak is {}; the baseline's {} allows {}.", formatSize(check.value),
+                           formatSize(check.baseline), formatSize(check.limit));
+        break;
+    case Check::Kind::BaselineGrowth:
+        text = fmt::format("Growth is {}; the baseline's is {}.", rate(check.value), rate(check.baseline));
+        break;
+    case Check::Kind::OomKill:
+        text = wordsFor(run, *check.kill).summary;
+        break;
+    }
+    for (const std::string& remark : check.remarks)
+        text += " " + remark;
+    return text;
+}
+
+std::vector<std::array<std::string, 4>> figureRows(const Comparison& comparison) {
+    const auto& [a, b] = comparison.figures;
+    const Time length = std::max(a.duration, b.duration);
+    const auto sizes = [&](const char* what, std::optional<Bytes> x, std::optional<Bytes> y) {
+        const auto text = [&](std::optional<Bytes> size, const Side& side) {
+            return size ? formatSize(*size) + (comparison.alike ? "" : " " + side.report->metricLabel) : "unknown";
+        };
+        return std::array<std::string, 4>{what, text(x, comparison.a), text(y, comparison.b),
+                                          !comparison.alike ? "unlike metrics"
+                                          : x && y          ? formatChange(*y - *x)
+                                                            : ""};
+    };
+    const auto counts = [](const char* what, std::int64_t x, std::int64_t y) {
+        return std::array<std::string, 4>{what, std::to_string(x), std::to_string(y),
+                                          x == y ? "0" : fmt::format("{:+}", y - x)};
+    };
+    const auto rate = [&](std::optional<double> value) {
+        return !value ? "unknown" : *value == 0 ? "none" : formatRate(*value, length);
+    };
+    const bool rates = a.rate && b.rate && comparison.alike;
+    const bool timed = comparison.a.run->info.axis == Axis::Seconds && comparison.b.run->info.axis == Axis::Seconds;
+    return {sizes("Peak", a.peak, b.peak),
+            sizes("Steady level", a.steady, b.steady),
+            {"Growth rate", rate(a.rate), rate(b.rate),
+             !rates             ? ""
+             : a.rate == b.rate ? "0"
+                                : (b.rate > a.rate ? "+" : "−") + formatRate(std::abs(*b.rate - *a.rate), length)},
+            counts("Notches", a.notches, b.notches),
+            counts("Restarts", a.restarts, b.restarts),
+            {"Duration", formatLength(a.duration, comparison.a.run->info.axis),
+             formatLength(b.duration, comparison.b.run->info.axis),
+             timed ? (b.duration < a.duration ? "−" : "+") + formatDuration(std::chrono::abs(b.duration - a.duration))
+                   : ""}};
+}
+
+} // namespace tidemark

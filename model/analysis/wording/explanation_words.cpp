@@ -1,0 +1,57 @@
+#include "model/analysis/wording/explanation_words.h"
+
+#include "model/analysis/wording/cause_words.h"
+#include "model/core/text.h"
+
+#include <fmt/format.h>
+
+namespace tidemark {
+
+std::string summaryOf(const Run& run, const Explanation& explanation) {
+    const GroupFigures& figures = explanation.figures;
+    const Trend& trend = explanation.trend;
+    std::string text = fmt::format("It holds {}{} at {}", formatSize(figures.bytes),
+                                   figures.count > 0 ? " in " + counted(*figures.count, "object") : "",
+                                   run.info.moment(explanation.measuredAt));
+    if (const auto& cause = explanation.cause; cause && cause->name == printable(figures.name))
+        text +=
+            fmt::format(", and is growing {}: {:.0f}% of all the growth.{}", formatRate(cause->rate, run.info.duration),
+                        100 * std::min(1.0, cause->share), containerSentence(run, *cause));
+    else if (const Growth* growth = trend.ongoingGrowth())
+        text += fmt::format(", and has been growing {} since {}.", formatRate(growth->rate, run.info.duration),
+                            run.info.moment(growth->when.from));
+    else if (trend.course == Course::Steady)
+        text += ", and is steady.";
+    else
+        text += fmt::format(", {} since {}.", formatChange(figures.change.value_or(0)),
+                            run.info.moment(explanation.work.from));
+    if (figures.name == objects::owner::kLost)
+        text +=
+            " Two censuses in a row found no pointer to these blocks. Any word that could be a pointer counts as one, "
+            "so more may be lost than this.";
+    return text;
+}
+
+std::string frameWords(const ShownFrame& frame) {
+    if (frame.folded == 0)
+        return frame.label;
+    return fmt::format("… {} in {}{}", counted(frame.folded, "frame"),
+                       frame.label.empty() ? "generated code" : frame.label, frame.folded > 1 ? " and beyond" : "");
+}
+
+std::string stackHeading(const Run& run, const ShownStack& stack) {
+    return fmt::format("{}{}, {} during the work", run.info.stackInterval == 0 ? "" : "about ", formatSize(stack.bytes),
+                       formatChange(stack.change.value_or(0)));
+}
+
+std::string whyNoSource(const Run& run, const Explanation& explanation) {
+    if (explanation.source)
+        return {};
+    if (explanation.line)
+        return "The run holds no source for this line.";
+    if (!explanation.stacks.empty())
+        return "None of these frames is in your own code. If some are, say which with --own.";
+    return run.has("site") ? "No stacks are known to be this group's. Look for them by line." : kNeedsStacks;
+}
+
+} // namespace tidemark

@@ -1,0 +1,24 @@
+// Puts a finding into words.
+#pragma once
+
+#include "model/analysis/diagnosis/finding.h"
+
+namespace tidemark {
+
+struct Words {
+    std::string title;
+    std::string summary;
+
+    std::string both() const { return title + ". " + summary; }
+};
+
+/// With `asPattern`, one that speaks for repeats tells of them all.
+Words wordsFor(const Run& run, const Finding& finding, bool asPattern = true);
+
+/// "the cgroup's limit of 64.0 MiB".
+std::string limitName(const Forecast& forecast);
+/// "in 12 s to 20 s".
+std::string timeLeft(const Forecast& forecast);
+std::string fullCacheSentence(const Run& run, const found::FullCache& cache);
+
+} // namespace tidemark

@@ -1,0 +1,24 @@
+// What the writers of JSON share. Only source files include this, as the library is slow to compile.
+#pragma once
+
+#include "model/analysis/diagnosis/report.h"
+
+#include <nlohmann/json.hpp>
+
+namespace tidemark {
+
+using Json = nlohmann::ordered_json;
+
+template <typename T>
+Json orNull(const std::optional<T>& value) {
+    return value ? Json(*value) : Json();
+}
+
+inline std::string printed(const Json& json, int indent = 2) {
+    return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Json toJson(const Run& run, const Finding& finding);
+Json toJson(const Run& run, const Report& report);
+
+} // namespace tidemark

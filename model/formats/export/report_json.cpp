@@ -1,0 +1,161 @@
+#include "model/formats/export/report_json.h"
+
+#include "model/analysis/wording/report_words.h"
+#include "model/formats/export/json.h"
+
+namespace tidemark {
+namespace {
+
+/// Null along an axis that is not time.
+Json secondsIn(const Run& run, Time time) {
+    return run.info.axis == Axis::Seconds ? Json(toSeconds(time)) : Json();
+}
+
+Json pidOf(const Run& run, ProcessId id) {
+    const Process* process = run.process(id);
+    return process ? orNull(process->pid) : Json();
+}
+
+Json toJson(const Run& run, const Process& process, const Lane& lane) {
+    return {{"pid", orNull(process.pid)},
+            {"parent_pid", orNull(process.parentPid)},
+            {"name", process.name},
+            {"command", process.command.empty() ? Json() : Json(process.command)},
+            {"role", lane.role},
+            {"lane", lane.name},
+            {"start_s", secondsIn(run, process.life.from)},
+            {"end_s", secondsIn(run, process.life.to)},
+            {"readings", process.readings},
+            {"ended", process.ended},
+            {"exit_code", orNull(process.exitCode)},
+            {"signal", orNull(process.signal)},
+            {"peak_rss_bytes", orNull(process.peakRss)},
+            {"peak_pss_bytes", orNull(process.peakPss)},
+            {"peak_uss_bytes", orNull(process.peakUss)}};
+}
+
+Json toJson(const Run& run, const Lane& lane) {
+    Json generations = Json::array();
+    for (std::size_t i = 0; i < lane.generations.size() && !lane.folded; ++i) {
+        const Generation& generation = lane.generations[i];
+        const Shape& shape = generation.shape;
+        const Growth* growth = shape.ongoingGrowth();
+        generations.push_back(
+            {{"pid", pidOf(run, generation.process)},
+             {"start_s", secondsIn(run, generation.life.from)},
+             {"end_s", secondsIn(run, generation.life.to)},
+             {"warm_up_end_s", shape.judged ? Json(toSeconds(shape.steady.from)) : Json()},
+             {"baseline_bytes", shape.judged ? Json(shape.baseline) : Json()},
+             {"bytes_per_s", shape.trend.decided() ? Json(growth ? growth->rate : 0.0) : Json()},
+             {"given_back_bytes",
+              i + 1 < lane.generations.size() ? Json(givenBack(generation, lane.generations[i + 1])) : Json()}});
+    }
+    return {{"name", lane.name}, {"role", lane.role}, {"folded", lane.folded}, {"generations", generations}};
+}
+
+Json verdictJson(const Run& run, const Report& report) {
+    const Verdict& verdict = report.verdict;
+    const Trend& trend = verdict.trend;
+    const bool measured = trend.course != Course::TooShort;
+    Json causes = Json::array();
+    for (const Cause& cause : verdict.causes) {
+        const std::string place = cause.place.line.substr(cause.place.line.rfind(' ') + 1);
+        const bool isLine =
+            place.find(':') != std::string::npos && std::isdigit(static_cast<unsigned char>(place.back()));
+        causes.push_back({{"name", cause.name},
+                          {"dimension", cause.dimension},
+                          {"line", isLine ? Json(place) : Json()},
+                          {"bytes_per_s", cause.rate},
+                          {"share", std::min(1.0, cause.share)},
+                          {"bound_bytes", orNull(cause.bound())},
+                          {"length", cause.container ? Json(cause.container->length) : Json()}});
+    }
+    return {{"growing", orNull(verdict.growing)},
+            {"bytes_per_s", orNull(verdict.bytesPerSecond)},
+            {"summary", summaryOf(run, report)},
+            {"state", kStateKeys.at(std::size_t(verdict.state))},
+            {"since_s", measured ? Json(toSeconds(trend.stretch.from)) : Json()},
+            {"work_end_s", secondsIn(run, report.workEnd)},
+            {"judged_on", measured ? Json(verdict.judgedOn) : Json()},
+            {"low_bytes_per_s", measured ? Json(trend.rate - trend.rateError) : Json()},
+            {"high_bytes_per_s", measured ? Json(trend.rate + trend.rateError) : Json()},
+            {"least_detectable_bytes_per_s", measured ? Json(trend.leastDetectable) : Json()},
+            {"bound_bytes", orNull(trend.limit)},
+            {"next_step", nextStepOf(run, report)},
+            {"causes", causes}};
+}
+
+} // namespace
+
+std::string groupsJson(const Run& run, const Dimension& dimension, TimeRange range, Metric metric,
+                       const Breakdown& breakdown) {
+    const auto listOf = [](const std::vector<GroupFigures>& groups) {
+        Json list = Json::array();
+        for (const GroupFigures& group : groups)
+            list.push_back({{"name", group.name},
+                            {"bytes", group.bytes},
+                            {"count", orNull(group.count)},
+                            {"change_bytes", orNull(group.change)},
+                            {"error_bytes", orNull(group.error)}});
+        return list;
+    };
+    // Blocks and objects are sizes asked for, not resident sizes, so the remainder is no peer of theirs.
+    std::vector<GroupFigures> groups = breakdown.groups;
+    if (breakdown.remainder && !dimension.fromStacks && !dimension.counts)
+        groups.push_back(*breakdown.remainder);
+    rankGroups(groups);
+    return printed(
+        {{"by", dimension.key},
+         {"from_s", secondsIn(run, range.from)},
+         {"to_s", secondsIn(run, range.to)},
+         {"since_attach", dimension.fromStacks && *run.sinceAttach()},
+         {"metric", infoOf(metric).key},
+         {"total_bytes", orNull(breakdown.total)},
+         {"not_attributed_bytes", breakdown.total ? Json(breakdown.remainder.value_or(GroupFigures{}).bytes) : Json()},
+         {"groups", listOf(groups)},
+         {"not_resident", listOf(breakdown.apart)}});
+}
+
+std::string reportJson(const Run& run, const Report& report) {
+    return printed(toJson(run, report));
+}
+
+Json toJson(const Run& run, const Report& report) {
+    static constexpr const char* kPeakSources[] = {"reading", "high_water", "estimate"};
+    const auto& peak = report.peak;
+    Json json{{"format", 1},
+              {"command", run.info.command},
+              {"source", run.info.source},
+              {"started_at_epoch_s", run.info.startedAt ? Json(toSeconds(*run.info.startedAt)) : Json()},
+              {"interval_s", secondsIn(run, run.info.interval)},
+              {"stack_interval_bytes", orNull(run.info.stackInterval)},
+              {"duration_s", secondsIn(run, run.info.duration)},
+              {"axis", infoOf(run.info.axis).key},
+              {"axis_length",
+               run.info.axis == Axis::Seconds ? Json(toSeconds(run.info.duration)) : Json(run.info.duration.count())},
+              {"complete", run.info.complete},
+              {"metric", infoOf(report.metric).key},
+              {"peak_bytes", peak ? Json(peak->at.value) : Json()},
+              {"peak_s", peak ? Json(secondsIn(run, peak->at.time)) : Json()},
+              {"peak_source", peak ? Json(kPeakSources[std::size_t(peak->source)]) : Json()},
+              {"verdict", verdictJson(run, report)},
+              {"processes", Json::array()},
+              {"lanes", Json::array()},
+              {"findings", Json::array()},
+              {"marks", Json::array()},
+              {"notes", run.textsOf(event::kNote)},
+              {"not_seen", blindSpots(run, report)}};
+    for (const Process& process : run.processes)
+        json["processes"].push_back(toJson(run, process, report.lanes.laneOf(process.id)));
+    for (const Lane& lane : report.lanes.lanes)
+        json["lanes"].push_back(toJson(run, lane));
+    for (const Finding& finding : report.findings)
+        json["findings"].push_back(toJson(run, finding));
+    for (const Event& mark : run.events)
+        if (mark.kind == event::kMark || mark.kind == event::kSpan)
+            json["marks"].push_back(
+                {{"text", mark.text}, {"start_s", toSeconds(mark.when.from)}, {"end_s", toSeconds(mark.when.to)}});
+    return json;
+}
+
+} // namespace tidemark

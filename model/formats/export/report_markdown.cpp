@@ -1,0 +1,108 @@
+// A report that is ready to paste into a bug report.
+#include "model/analysis/holders/heap_profile.h"
+#include "model/analysis/wording/explanation_words.h"
+#include "model/analysis/wording/report_words.h"
+#include "model/core/text.h"
+#include "model/core/version.h"
+#include "model/formats/export/explanation_report.h"
+#include "model/formats/export/report_text.h"
+
+#include <fmt/format.h>
+
+namespace tidemark {
+namespace {
+
+/// Also keeps "@name" and "#12" from notifying people and linking issues.
+std::string markdownText(std::string_view text) {
+    std::string escaped;
+    for (const char c : printable(text)) {
+        escaped += std::string_view("\\`*_[]<>|&~$!").find(c) != std::string_view::npos ? std::string{'\\', c}
+                                                                                        : std::string(1, c);
+        escaped += c == '@' || c == '#' ? "&#8203;" : "";
+    }
+    return escaped;
+}
+
+std::string markdownTable(const std::vector<TextRow>& rows, std::string_view alignment) {
+    std::string text;
+    for (const TextRow& row : rows) {
+        for (const std::string& cell : row)
+            text += "| " + markdownText(cell) + " ";
+        text += "|\n";
+        for (const char side : &row == &rows.front() ? alignment : "")
+            text += side == 'r' ? "|--:" : "|---";
+        text += &row == &rows.front() ? "|\n" : "";
+    }
+    return text;
+}
+
+/// An indented block is code, and nothing in it can end it early.
+std::string codeBlock(const std::string& lines) {
+    std::string block = "\n";
+    for (const std::string_view line : split(lines, '\n'))
+        block += line.empty() ? "" : fmt::format("    {}\n", line);
+    return block;
+}
+
+std::string causeMarkdown(const Run& run, const Report& report, const StackSource& stacks) {
+    if (report.verdict.causes.empty() || report.verdict.causes.front().place.line.empty())
+        return {};
+    const Explanation cause = explain(run, report, stacks, nullptr, "");
+    std::string text =
+        fmt::format("\n#### {}\n\n{}\n", markdownText(cause.figures.name), markdownText(summaryOf(run, cause)));
+    if (!cause.stacks.empty())
+        text += "\nAllocated here:\n" + codeBlock(stackText(cause.stacks.front()));
+    if (cause.source)
+        text += fmt::format("\nIn {}:\n{}", markdownText(baseName(cause.source->file)),
+                            codeBlock(sourceText(*cause.source)));
+    return text;
+}
+
+std::string marksMarkdown(const Run& run) {
+    std::string text;
+    for (const Event& mark : run.events)
+        if (mark.kind == event::kMark)
+            text += fmt::format("- {}: {}\n", run.info.moment(mark.when.from), markdownText(mark.text));
+    return text.empty() ? "" : "\n#### Marks\n\n" + text;
+}
+
+} // namespace
+
+std::string reportMarkdown(const Run& run, const Report& report, const StackSource& stacks) {
+    constexpr std::size_t kMostGroups = 10;
+    std::string text = fmt::format("### Memory of {}\n\n**{}**\n\n{} · {} · Tidemark {}\n",
+                                   markdownText(shortened(run.info.command, 200)), markdownText(summaryOf(run, report)),
+                                   markdownText(describeRun(run)), describePeak(run, report), version());
+    text += causeMarkdown(run, report, stacks);
+    const ListedFindings listed = listedFindings(run, report, false);
+    text += report.findings.empty() ? "" : "\n#### Findings\n\n";
+    for (const Words& words : listed.words)
+        text += fmt::format("- **{}.** {}\n", markdownText(words.title), markdownText(words.summary));
+    if (listed.omitted > 0)
+        text += fmt::format("- {} more, minor or repeated\n", listed.omitted);
+
+    for (const char* key : {"site", objects::kOwners, "reported"}) {
+        const Dimension& dimension = dimensionNamed(key);
+        const Time end = std::min(report.workEnd, dimension.fromStacks ? heapEndOf(run, ProcessId::Tree)
+                                                                       : lastReadingOf(run, ProcessId::Tree));
+        std::vector<TextRow> rows{{dimension.label, "At the end of the work"}};
+        for (const GroupFigures& group :
+             figuresOf(groupsOf(run, report.lanes, dimension, report.metric, ProcessId::Tree), {end, end}))
+            if (rows.size() <= kMostGroups)
+                rows.push_back({group.name, (dimension.fromStacks && run.info.stackInterval > 0 ? "about " : "") +
+                                                formatSize(group.bytes)});
+        text += rows.size() > 1 ? "\n" + markdownTable(rows, "lr") : "";
+    }
+    text += marksMarkdown(run);
+    const ProcessRows processes = processRows(run, report);
+    text += "\n#### Processes\n\n" + markdownTable(processes.rows, ProcessRows::kAlignment);
+    for (const std::string& rest : processes.remarks)
+        text += "\n" + markdownText(rest) + "\n";
+    const std::vector<std::string> notSeen = blindSpots(run, report);
+    text += notSeen.empty() ? "" : "\n#### Not seen\n\n";
+    for (const std::string& note : notSeen)
+        text += "- " + markdownText(note) + "\n";
+    return text;
+}
+
+} // namespace tidemark

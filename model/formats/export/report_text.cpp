@@ -1,0 +1,121 @@
+#include "model/formats/export/report_text.h"
+
+#include "model/analysis/diagnosis/folding.h"
+#include "model/analysis/wording/finding_words.h"
+#include "model/analysis/wording/report_words.h"
+#include "model/core/text.h"
+#include "model/formats/export/text_table.h"
+
+#include <fmt/format.h>
+
+namespace tidemark {
+namespace {
+
+constexpr std::size_t kMostRestarts = 6;
+constexpr std::size_t kMostProcesses = 40;
+constexpr std::ptrdiff_t kLatestGenerations = 8;
+constexpr std::size_t kLongestTitle = 48;
+
+std::string sizeOrDash(std::optional<Bytes> bytes) {
+    return bytes ? formatSize(*bytes) : "-";
+}
+
+std::string listText(const char* heading, const std::vector<std::string>& items) {
+    std::string text = items.empty() ? "" : fmt::format("\n{}\n", heading);
+    for (const std::string& item : items)
+        text += "  " + printable(item) + "\n";
+    return text;
+}
+
+} // namespace
+
+ListedFindings listedFindings(const Run& run, const Report& report, bool all) {
+    ListedFindings listed;
+    std::size_t restarts = 0;
+    for (const Finding* finding : shownOf(report.findings))
+        if (all || finding->kind() != FindingKind::Restart || ++restarts <= kMostRestarts)
+            listed.words.push_back(wordsFor(run, *finding));
+    for (const Finding& finding : report.findings)
+        if (all && !finding.shown())
+            listed.words.push_back(wordsFor(run, finding, false));
+    listed.omitted = report.findings.size() - listed.words.size();
+    return listed;
+}
+
+ProcessRows processRows(const Run& run, const Report& report) {
+    std::vector<TextRow> rows{{"PID", "Role", "From", "To", "Peak RSS", "Peak PSS", "Baseline", "Growth", "Ending"}};
+    std::vector<std::string> remarks;
+    std::size_t omitted = 0;
+    for (const Lane& lane : report.lanes.lanes) {
+        if (lane.folded) {
+            const Process* largest = run.process(std::ranges::max(lane.generations, {}, [&](const Generation& g) {
+                                                     return run.process(g.process)->peakRss;
+                                                 }).process);
+            remarks.push_back(fmt::format("and {} short-lived; the largest was {} at {}", lane.generations.size(),
+                                          largest->label(), sizeOrDash(largest->peakRss)));
+            continue;
+        }
+        for (const Generation& generation : lane.generations) {
+            const Process& process = *run.process(generation.process);
+            const Growth* growth = generation.shape.ongoingGrowth();
+            if (rows.size() > kMostProcesses || &lane.generations.back() - &generation >= kLatestGenerations) {
+                ++omitted;
+                continue;
+            }
+            rows.push_back({process.pid ? std::to_string(*process.pid) : "-", lane.name,
+                            run.info.moment(generation.life.from), run.info.moment(generation.life.to),
+                            sizeOrDash(process.peakRss), sizeOrDash(process.peakPss),
+                            generation.shape.judged ? formatSize(generation.shape.baseline) : "-",
+                            growth                             ? formatRate(growth->rate, run.info.duration)
+                            : generation.shape.trend.decided() ? "none"
+                                                               : "-",
+                            generation.life.to < process.life.to ? "restarted" : process.ending()});
+            if (const std::string title = process.title(); !title.empty())
+                rows.back()[1] += " (" + shortened(printable(title), kLongestTitle) + ")";
+        }
+    }
+    if (omitted > 0)
+        remarks.push_back(fmt::format("and {} more; --json lists them all", omitted));
+    return {rows, remarks};
+}
+
+std::string describeRun(const Run& run) {
+    std::string text =
+        run.info.startedAt ? formatWallClock(*run.info.startedAt, "%Y-%m-%d %H:%M:%S %Z") : "Date unknown";
+    if (!run.info.host.empty())
+        text += " on " + printable(run.info.host);
+    text += fmt::format(" · {} · {}", formatLength(run.info.duration, run.info.axis),
+                        counted(std::ssize(run.processes), "process"));
+    const auto longest = std::ranges::max_element(run.processes, {}, &Process::readings);
+    if (longest != run.processes.end() && longest->readings > 1 && run.info.axis == Axis::Seconds)
+        text += " · read every " + formatDuration(longest->life.length() / (longest->readings - 1));
+    if (run.info.imported())
+        text += " · from " + printable(run.info.source);
+    return text + (run.info.live ? " · recording" : run.info.complete ? "" : " · incomplete");
+}
+
+std::string reportText(const Run& run, const Report& report, bool allFindings) {
+    const ListedFindings listed = listedFindings(run, report, allFindings);
+    std::string findings = report.findings.empty() ? "\nNo findings.\n" : "\nFindings\n";
+    for (const Words& words : listed.words)
+        findings += "  " + words.both() + "\n";
+    if (listed.omitted > 0)
+        findings +=
+            fmt::format("  {} minor or repeated; --all lists {}.\n",
+                        counted(std::int64_t(listed.omitted), "finding") + (listed.omitted == 1 ? " is" : " are"),
+                        listed.omitted == 1 ? "it" : "them");
+    const auto [rows, remarks] = processRows(run, report);
+    std::string processes = "\nProcesses\n" + textTable(rows, ProcessRows::kAlignment);
+    for (const std::string& remark : remarks)
+        processes += "  " + remark + "\n";
+    std::vector<std::string> marks;
+    for (const Event& mark : run.events)
+        if (mark.kind == event::kMark)
+            marks.push_back(run.info.moment(mark.when.from) + "  " + mark.text);
+    return fmt::format("{}\n{} · {}\n\n{}\nNext: {}\n", shortened(printable(run.info.command), 300), describeRun(run),
+                       describePeak(run, report), summaryOf(run, report), nextStepOf(run, report)) +
+           findings + processes + listText("Marks", marks) + listText("Notes", run.textsOf(event::kNote)) +
+           listText("Not seen", blindSpots(run, report));
+}
+
+} // namespace tidemark

@@ -1,0 +1,54 @@
+// Tidemark's own CSV export. It holds only the readings at which a series changed, so pauses in it are no gaps.
+#include "model/core/text.h"
+#include "model/formats/import/importers.h"
+#include "model/formats/import/run_builder.h"
+#include "model/formats/table/table_layout.h"
+
+namespace tidemark {
+
+bool isOwnCsv(std::string_view beginning) {
+    std::string header(beginning.substr(0, 80));
+    std::erase(header, '"');
+    return header.starts_with("time_s,pid,process,dimension,name,bytes");
+}
+
+Run importOwnCsv(LineReader& lines, const ImportOptions& options) {
+    enum Column { Seconds, Pid, Name, Dimension, Group, Size, Width };
+    RunBuilder builder(1e12);
+    SkippedLines skipped(lines);
+    const TableLayout csv;
+    lines.next();
+    while (const auto line = lines.next()) {
+        const std::vector<std::string> cells = csv.cellsOf(*line);
+        const auto seconds = cells.size() == Width ? parseNumber(cells[Seconds]) : std::nullopt;
+        const auto size = !seconds              ? std::nullopt
+                          : cells[Size].empty() ? kUnknown
+                                                : sizeFrom(parseNumber(cells[Size]), 1);
+        if (!size || seconds < 0 || seconds > 1e10) {
+            if (!line->empty())
+                skipped.add(*line, "is not a whole row");
+            continue;
+        }
+        const auto pid = parseInteger(cells[Pid]);
+        const ProcessId process =
+            (cells[Pid] + cells[Name]).empty()
+                ? ProcessId::Tree
+                : builder.processFor(cells[Pid] + " " + cells[Name],
+                                     {.pid = pid > 0 && pid < INT32_MAX ? std::optional(int(*pid)) : std::nullopt,
+                                      .name = cells[Name],
+                                      .command = cells[Name],
+                                      .bornInRun = false});
+        // These are groups of stacks, which the export does not hold.
+        const bool ofStacks =
+            cells[Dimension] == "site" || cells[Dimension] == "library" || cells[Dimension] == "thread";
+        if (cells[Dimension] == "site" || !ofStacks)
+            builder.readings({ofStacks ? "reported" : cells[Dimension], cells[Group], process})
+                .append({fromSeconds(*seconds), *size});
+    }
+    return skipped.conclude(
+        builder.finish({.command = std::string(baseName(lines.path())), .source = "csv"}, false, options), options,
+        {"A CSV export has the curves of a run, but not its stacks, its events or its date. Its "
+         "sites are under --by reported."});
+}
+
+} // namespace tidemark

@@ -1,0 +1,235 @@
+#include "model/formats/table/dialects.h"
+
+#include "model/core/text.h"
+#include "model/formats/import/line_reader.h"
+#include "model/formats/table/table_layout.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <map>
+
+namespace tidemark {
+namespace {
+
+using Cells = Dialect::Cells;
+using Words = std::vector<std::string_view>;
+
+constexpr std::size_t kMostJsonDepth = 50;
+
+bool holds(std::string_view text, std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+}
+
+std::size_t placeOf(const Words& words, std::string_view word) {
+    return std::size_t(std::ranges::find(words, word) - words.begin());
+}
+
+/// top gives KiB, or a number and a letter that stands for a power of 1024.
+std::string topSize(std::string_view word) {
+    std::string size(word);
+    std::ranges::replace(size, ',', '.');
+    if (std::isalpha(static_cast<unsigned char>(size.back())))
+        size.back() = char(std::toupper(size.back()));
+    return size + (std::isdigit(static_cast<unsigned char>(size.back())) ? "KiB" : "iB");
+}
+
+/// A row in top's usual layout, which is all that is left of it after a grep.
+bool isTopRow(const Words& words) {
+    return words.size() >= 12 && parseInteger(words[0]) && parseInteger(words[3]) && words[7].size() == 1 &&
+           std::isupper(static_cast<unsigned char>(words[7][0])) && holds(words[10], ":");
+}
+
+std::optional<Dialect> top(std::string_view beginning) {
+    const auto isRow = [](std::string_view line) {
+        takeStamp(line);
+        return isTopRow(wordsOf(line));
+    };
+    if (!(holds(beginning, " RES ") && holds(beginning, "%MEM") && holds(beginning, "top - ")) &&
+        std::ranges::none_of(split(beginning.substr(0, 4096), '\n'), isRow))
+        return {};
+    struct Places {
+        std::size_t pid = 0, rss = 5, command = 11;
+    };
+    const auto rowOf = [at = Places()](std::string_view line) mutable {
+        const Words words = wordsOf(line);
+        if (placeOf(words, "RES") < words.size() && placeOf(words, "PID") < words.size())
+            at = {placeOf(words, "PID"), placeOf(words, "RES"), std::min(placeOf(words, "COMMAND"), words.size() - 1)};
+        if (words.size() <= std::max({at.pid, at.rss, at.command}) || !parseInteger(words[at.pid]) ||
+            words[at.rss] == "0")
+            return Cells();
+        return Cells{std::string(words[at.pid]), std::string(baseName(words[at.command])), topSize(words[at.rss])};
+    };
+    return Dialect{"top", {"pid", "name", "rss"}, rowOf, "top - "};
+}
+
+std::optional<Dialect> freeInALoop(std::string_view beginning) {
+    if (!holds(beginning, "Mem: ") || holds(beginning, "Mem:,"))
+        return {};
+    // Before 2014 its "used" counted the cache, and a second line gave the rest.
+    const auto rowOf = [old = holds(beginning, "-/+ buffers/cache:")](std::string_view line) {
+        const Words words = wordsOf(line);
+        if (words.size() < 3 || words[0] != (old ? "-/+" : "Mem:"))
+            return Cells();
+        return Cells{std::string(words[2])};
+    };
+    return Dialect{"free", {"used"}, rowOf};
+}
+
+/// The line of top's heading that is left after a grep for "Mem".
+std::optional<Dialect> topHeading(std::string_view beginning) {
+    if (!holds(beginning, "iB Mem") || !holds(beginning, " used,"))
+        return {};
+    const auto rowOf = [](std::string_view line) {
+        const Words words = wordsOf(line);
+        const std::size_t used = placeOf(words, "used,");
+        if (used == words.size() || used < 2 || !words[1].starts_with("Mem"))
+            return Cells();
+        std::string size(words[used - 1]);
+        std::ranges::replace(size, ',', '.');
+        return Cells{size.append(words[0])};
+    };
+    return Dialect{"top", {"used"}, rowOf, "top - "};
+}
+
+/// Its table of memory, among any others.
+std::optional<Dialect> sar(std::string_view beginning) {
+    if (!holds(beginning, " kbmemused "))
+        return {};
+    const auto rowOf = [used = std::size_t(), width = std::size_t()](std::string_view line) mutable {
+        const Words words = wordsOf(line);
+        if (!words.empty() && std::isalpha(static_cast<unsigned char>(words[0][0]))) {
+            used = placeOf(words, "kbmemused");
+            width = used < words.size() && !words[0].ends_with(':') ? words.size() : 0;
+            return Cells();
+        }
+        return width > 0 && words.size() == width ? Cells{topSize(words[used])} : Cells();
+    };
+    return Dialect{"sar", {"memory used"}, rowOf};
+}
+
+/// /proc/PID/status and smaps_rollup.
+std::optional<Dialect> processStatus(std::string_view beginning) {
+    if (!holds(beginning, "VmRSS:") && !(holds(beginning, "\nRss: ") && !holds(beginning, "KernelPageSize:")))
+        return {};
+    const auto rowOf = [name = std::string("process"), pid = std::string()](std::string_view line) mutable {
+        // grep puts the file's name first when it is given several.
+        if (const std::size_t end = line.find("/status:");
+            line.starts_with("/proc/") && end != std::string_view::npos) {
+            pid = line.substr(6, end - 6);
+            line.remove_prefix(end + 8);
+        }
+        const Words words = wordsOf(line);
+        if (words.size() > 1 && (words[0] == "Name:" || words[0] == "Pid:"))
+            (words[0] == "Name:" ? name : pid) = words[1];
+        const std::size_t at = std::min(placeOf(words, "VmRSS:"), placeOf(words, "Rss:"));
+        return at + 1 < words.size() ? Cells{pid, name, fmt::format("{}KiB", words[at + 1])} : Cells();
+    };
+    return Dialect{"/proc/PID/status", {"pid", "name", "rss"}, rowOf};
+}
+
+std::optional<Dialect> memoryInfo(std::string_view beginning) {
+    if (!holds(beginning, "MemTotal:") || !(holds(beginning, "MemAvailable:") || holds(beginning, "Cached:")))
+        return {};
+    const auto rowOf = [kib = std::map<std::string, std::int64_t>(),
+                        modern = holds(beginning, "MemAvailable:")](std::string_view line) mutable {
+        const Words words = wordsOf(line);
+        if (words.size() != 3 || !parseInteger(words[1]) || words[1].size() > 15 || kib.size() > 200)
+            return Cells();
+        kib[std::string(words[0])] = *parseInteger(words[1]);
+        if (words[0] != (modern ? "MemAvailable:" : "Cached:"))
+            return Cells();
+        const auto unused = modern ? kib["MemAvailable:"] : kib["MemFree:"] + kib["Buffers:"] + kib["Cached:"];
+        return Cells{fmt::format("{}KiB", kib["MemTotal:"] - unused)};
+    };
+    return Dialect{"/proc/meminfo", {"used"}, rowOf};
+}
+
+std::optional<Dialect> dockerStats(std::string_view beginning) {
+    if (!holds(beginning, "  MEM USAGE") && !holds(beginning, "  MEM %"))
+        return {};
+    // The first pair is the memory and its limit. The name is the last word before it that is no percentage.
+    const auto rowOf = [](std::string_view line) {
+        const Words words = wordsOf(line);
+        std::size_t end = placeOf(words, "/");
+        if (end == words.size() || end < 2 || holds(line, "MEM USAGE") || words[end - 1] == "--" ||
+            words[end - 1] == "0B")
+            return Cells();
+        std::string size(words[--end]);
+        if (!std::isdigit(static_cast<unsigned char>(size[0])))
+            size.insert(0, words[--end]);
+        while (end > 1 && words[end - 1].ends_with('%'))
+            --end;
+        return Cells{std::string(end > 0 ? words[end - 1] : ""), size};
+    };
+    return Dialect{"docker stats", {"name", "memory used"}, rowOf};
+}
+
+using Fields = std::map<std::string, std::string>;
+
+Fields jsonFields(std::string_view line) {
+    line.remove_prefix(std::min(line.find('{'), line.size()));
+    const auto shallow = [](int depth, nlohmann::json::parse_event_t, nlohmann::json&) {
+        return std::size_t(depth) < kMostJsonDepth;
+    };
+    const auto json = nlohmann::json::parse(line, shallow, false);
+    Fields fields;
+    const auto flat = json.is_object() ? json.flatten() : nlohmann::json::object();
+    for (const auto& [path, value] : flat.items()) {
+        std::string name = path.substr(std::min<std::size_t>(1, path.size()));
+        std::ranges::replace(name, '/', '.');
+        fields[name] = value.is_string() ? value.get<std::string>() : value.dump();
+    }
+    return fields;
+}
+
+/// "pid=7 rss=120MiB".
+Fields namedFields(std::string_view line) {
+    Fields fields;
+    for (const std::string_view word : wordsOf(line)) {
+        std::string value(word.substr(std::min(word.find('='), word.size() - 1) + 1));
+        std::erase(value, '"');
+        value.erase(value.find_last_not_of(",;") + 1);
+        if (holds(word, "=") && !holds(value, "="))
+            fields[std::string(word.substr(0, word.find('=')))] = value;
+    }
+    return fields;
+}
+
+/// The columns are the fields of the first record that has a measure of memory. Other records are left out.
+template <Fields fieldsOf(std::string_view)>
+std::optional<Dialect> records(std::string_view beginning) {
+    for (const std::string_view line : split(beginning, '\n')) {
+        Cells header;
+        std::string telling;
+        for (const auto& [name, value] : fieldsOf(line)) {
+            header.push_back(name);
+            if (readColumnName(name).rank > ColumnName::NoMeasure && TableLayout().quantityOf(value))
+                telling = name;
+        }
+        const auto rowOf = [header, telling](std::string_view record) {
+            auto fields = fieldsOf(record);
+            if (fields.empty() && record.starts_with('{')) // As it stands, it gets the warning of a bad row.
+                return Cells{std::string(record)};
+            Cells cells;
+            for (const std::string& name : fields.contains(telling) ? header : Cells())
+                cells.push_back(fields[name]);
+            return cells;
+        };
+        if (!telling.empty())
+            return Dialect{"the records", header, rowOf};
+    }
+    return {};
+}
+
+} // namespace
+
+std::optional<Dialect> dialectOf(std::string_view beginning) {
+    for (const auto recognise : {records<jsonFields>, top, topHeading, sar, processStatus, memoryInfo, freeInALoop,
+                                 dockerStats, records<namedFields>})
+        if (auto dialect = recognise(beginning))
+            return dialect;
+    return {};
+}
+
+} // namespace tidemark

@@ -1,0 +1,219 @@
+#include "model/formats/table/table_layout.h"
+
+#include "model/core/text.h"
+
+#include <algorithm>
+#include <csv.h>
+#include <map>
+
+namespace tidemark {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+constexpr std::size_t kMostColumns = 5000;
+
+Cells blankSeparated(std::string_view line) {
+    Cells cells;
+    for (line = trimmed(line); !line.empty() && cells.size() <= kMostColumns; line = trimmed(line)) {
+        std::string_view rest = line;
+        if (!takeStamp(rest) || (!rest.empty() && rest[0] != ' ' && rest[0] != '\t'))
+            takeWord(rest = line);
+        const std::string_view cell = trimmed(line.substr(0, line.size() - rest.size()));
+        // "12.5 MiB", "RSS (MiB)" and "1GiB / 8GiB" are one cell each.
+        if (!cells.empty() && (cell == "/" || cells.back().ends_with(" /") || cell.starts_with('(') ||
+                               (cell.starts_with('[') && !stampIn(cell)) ||
+                               (cell.size() > 1 && unitNamed(cell, false) &&
+                                std::isdigit(static_cast<unsigned char>(cells.back().back())))))
+            cells.back().append(" ").append(cell);
+        else
+            cells.emplace_back(cell);
+        line = rest;
+    }
+    return cells;
+}
+
+/// Whether the numbers use a decimal comma. "1,234" alone decides nothing.
+std::optional<bool> usesDecimalComma(const std::vector<Cells>& rows, std::string& doubtfulMarks) {
+    for (const Cells& row : rows) {
+        for (const std::string& cell : row) {
+            const std::string_view number = std::string_view(cell).substr(0, cell.find_first_not_of("0123456789.,"));
+            const std::size_t last = number.find_last_of(".,");
+            if (last == std::string_view::npos || stampIn(cell) || !std::isdigit(static_cast<unsigned char>(number[0])))
+                continue;
+            const std::size_t first = number.find_first_of(".,");
+            if (first != last)
+                return number[first] == '.';
+            if (number.size() - last != 4 || last > 3 || number[0] == '0')
+                return number[last] == ',';
+            doubtfulMarks += number[last];
+        }
+    }
+    return {};
+}
+
+bool isRow(const TableLayout& table, const Cells& cells, std::int64_t fewestFigures) {
+    const auto figures =
+        std::ranges::count_if(cells, [&](const std::string& cell) { return table.quantityOf(cell) || stampIn(cell); });
+    // A row of a time and an empty cell is a gap, and one of a time and words is a heading that a loop has dated.
+    const bool dated = cells.size() > 1 && stampIn(cells[0]);
+    return cells.size() <= kMostColumns && figures >= (dated ? 2 - isBlankCell(cells[1]) : fewestFigures);
+}
+
+/// The names in a line, if they can head the table. May make the table narrower, since a command has blanks in it.
+Cells headerIn(TableLayout& table, std::string_view line, bool rowsAreDated, bool trailingSeparator) {
+    line = trimmed(line).starts_with('#') ? trimmed(line).substr(1) : line;
+    Cells names = table.cellsOf(line);
+    const bool blanks = table.separator == ' ';
+    if (names.empty() || line.find_first_not_of("-=+|: \t") == std::string_view::npos ||
+        (!blanks && (stampIn(names.front()) || table.quantityOf(names.front()))))
+        return {};
+    // A loop has no heading for its time, or dates the heading too.
+    if (names.size() > 1 && stampIn(names.front()))
+        names.front() = "time";
+    if (blanks && names.size() < table.width && (rowsAreDated || std::ranges::count(names, "RSS") > 0) &&
+        !nameHasAny(names.front(), {"time", "date", "timestamp", "datetime"}))
+        names.insert(names.begin(), "time");
+    if (blanks && names.size() == table.width + 1 && nameHasAny(names[0], {"date"}) && nameHasAny(names[1], {"time"}))
+        names.erase(names.begin());
+    if (blanks && names.size() > 2 && names.size() < table.width &&
+        nameHasAny(names.back(), {"command", "cmd", "args"}))
+        table.width = names.size();
+    if (names.size() == table.width + 1 && names.back().empty())
+        names.pop_back();
+    if (names.size() + 1 == table.width && trailingSeparator)
+        names.emplace_back();
+    return names.size() == table.width && !isRow(table, names, 2) ? names : Cells();
+}
+
+/// Where the heading that was found is a row of units, the names are in the line above it.
+void joinUnitsToNames(TableLayout& table, const Cells& above) {
+    const auto isUnit = [](const std::string& cell) { return readColumnName("(" + cell + ")").unit != 0; };
+    const auto isShort = [](const std::string& cell) { return cell.size() <= 10; };
+    const auto isMeasure = [](const std::string& cell) { return readColumnName(cell).rank > ColumnName::NoMeasure; };
+    if (above.size() != table.header.size() || std::ranges::none_of(table.header, isUnit) ||
+        !std::ranges::all_of(table.header, isShort) || std::ranges::any_of(table.header, isMeasure))
+        return;
+    for (std::size_t column = 0; column < above.size(); ++column)
+        table.header[column] =
+            table.header[column].empty() ? above[column] : above[column] + " (" + table.header[column] + ")";
+}
+
+/// Also says how many of the lines it explains.
+std::pair<TableLayout, std::size_t> layoutWith(char separator, std::span<const std::string> lines,
+                                               const ImportOptions& options, std::int64_t fewestFigures) {
+    TableLayout table{separator};
+    std::vector<Cells> all;
+    for (const std::string& line : lines)
+        all.push_back(table.cellsOf(line));
+    std::string marks;
+    const auto decimalComma = options.decimalComma ? options.decimalComma : usesDecimalComma(all, marks);
+    const bool commas = marks.find(',') != std::string::npos;
+    table.decimalComma = decimalComma.value_or(separator == ';' && commas);
+    table.decimalGuessed = !decimalComma && (separator == ';' ? !marks.empty() : commas && separator != ',');
+    table.pointsInDoubt = !decimalComma && !commas && !marks.empty();
+
+    std::map<std::size_t, std::size_t> widths;
+    for (const Cells& cells : all)
+        widths[cells.size()] += isRow(table, cells, fewestFigures);
+    table.width = std::ranges::max_element(widths, {}, [](const auto& width) { return width.second; })->first;
+    std::vector<Cells> rows;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        if (all[i].size() != table.width || !isRow(table, all[i], fewestFigures))
+            continue;
+        table.firstRow = rows.empty() ? i : table.firstRow;
+        rows.push_back(all[i]);
+    }
+    if (rows.empty() || (table.width == 1 && separator != ' '))
+        return {};
+
+    for (std::size_t i = table.firstRow; i-- > 0 && table.header.empty();) {
+        table.header =
+            headerIn(table, lines[i], stampIn(rows.front().front()).has_value(), rows.front().back().empty());
+        if (!table.header.empty() && i > 0)
+            joinUnitsToNames(table, all[i - 1]);
+        if (!table.header.empty() && separator != ' ')
+            table.firstRow = i + 1;
+    }
+    table.header.resize(table.width);
+    // With the width of the header, rows that have fewer words in their command are rows too.
+    const auto isData = [&](const auto& cells) {
+        return cells.size() >= table.width && isRow(table, cells, 2) && !stampIn(cells.back());
+    };
+    while (table.firstRow > 0 && isData(all[table.firstRow - 1]))
+        --table.firstRow;
+    classifyColumns(table, rows, options);
+    // Prose has numbers too, and is no table just because it lacks a time.
+    const bool told = options.every || !options.columns.empty();
+    const bool hasFigures = !table.sizes.empty() || !table.leftOut.empty();
+    return {table,
+            hasFigures && (table.aboutMemory || told || (table.timeColumn && fewestFigures > 1)) ? rows.size() : 0};
+}
+
+} // namespace
+
+bool isBlankCell(std::string_view cell) {
+    const std::string lower = lowerCase(cell);
+    return lower.empty() || lower == "null" || lower == "nan" || lower == "undefined" || lower == "-" ||
+           lower == "--" || lower == "n/a" || lower == "na" || lower == "none";
+}
+
+std::string TableLayout::nameOf(std::size_t column) const {
+    return header[column].empty() ? std::to_string(column + 1) : header[column];
+}
+
+std::vector<std::string> TableLayout::cellsOf(std::string_view line) const {
+    if (separator == ' ')
+        return blankSeparated(line);
+    csv_parser parser{};
+    csv_init(&parser, 0);
+    csv_set_delim(&parser, separator);
+    csv_set_space_func(&parser, [](unsigned char c) { return int(c == ' '); }); // A tab may be the separator.
+    const auto take = [](void* text, std::size_t size, void* all) {
+        if (auto& cells = *static_cast<Cells*>(all); cells.size() <= kMostColumns)
+            cells.emplace_back(trimmed({static_cast<const char*>(text), size}));
+    };
+    Cells cells;
+    csv_parse(&parser, line.data(), line.size(), take, nullptr, &cells);
+    csv_fini(&parser, take, nullptr, &cells);
+    csv_free(&parser);
+    return cells.empty() ? Cells(1) : cells;
+}
+
+std::optional<TableLayout::Quantity> TableLayout::quantityOf(std::string_view cell) const {
+    cell = trimmed(cell.substr(0, cell.find(" / "))); // What follows is a limit.
+    std::size_t end = cell.size();
+    while (end > 0 && std::isalpha(static_cast<unsigned char>(cell[end - 1])))
+        --end;
+    const Bytes unit = unitNamed(cell.substr(end), false);
+    std::string digits;
+    for (std::size_t i = 0; i < end && end < 40; ++i) {
+        const std::string_view rest = cell.substr(i, end - i);
+        // Thousands are set apart by the other mark, an apostrophe, or a space of any width.
+        const std::size_t mark = rest.starts_with("\u00A0") ? 2
+                                 : rest.starts_with("\u202F")
+                                     ? 3
+                                     : rest[0] == (decimalComma ? '.' : ',') || rest[0] == '\'' || rest[0] == ' ';
+        const std::size_t following = std::min(rest.find_first_not_of("0123456789", mark), rest.size()) - mark;
+        if (mark > 0 && following != 3 && (mark < rest.size() || unit == 0))
+            return {};
+        if (mark == 0)
+            digits += rest[0] == ',' ? '.' : rest[0];
+        i += mark - (mark > 0);
+    }
+    const auto number = end == cell.size() || unit != 0 ? parseNumber(digits) : std::nullopt;
+    return number ? std::optional(Quantity{*number, unit}) : std::nullopt;
+}
+
+std::optional<TableLayout> tableLayoutOf(std::span<const std::string> lines, const ImportOptions& options) {
+    std::pair<TableLayout, std::size_t> best;
+    for (std::int64_t fewestFigures = 2; fewestFigures > 0 && best.second == 0 && !lines.empty(); --fewestFigures)
+        for (const char separator : std::string_view(";\t|, "))
+            if (auto candidate = layoutWith(separator, lines, options, fewestFigures); candidate.second > best.second)
+                best = std::move(candidate);
+    const auto written = std::ranges::count_if(lines.subspan(best.first.firstRow),
+                                               [](const std::string& line) { return !trimmed(line).empty(); });
+    return best.second > 0 && 3 * std::int64_t(best.second) >= written ? std::optional(best.first) : std::nullopt;
+}
+
+} // namespace tidemark

@@ -1,0 +1,283 @@
+#include "model/record/heap/stack_writer.h"
+#include "model/runtimes/runtimes.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace tidemark {
+namespace {
+
+constexpr const char* kSite = "site";
+constexpr const char* kLibrary = "library";
+constexpr const char* kThread = "thread";
+/// Keeps the replay of a question short.
+constexpr std::size_t kChangesPerWhole = 16;
+
+template <typename T>
+void moveTo(std::vector<T>& target, std::vector<T>& source) {
+    std::ranges::move(source, std::back_inserter(target));
+    source.clear();
+}
+
+SourceFrame adopted(SourceFrame frame) {
+    for (const RuntimeKind& kind : runtimeKinds())
+        if (kind.adoptFrame)
+            kind.adoptFrame(frame);
+    return frame;
+}
+
+} // namespace
+
+StackWriter::StackWriter(Journal& journal, SourceOptions sources)
+    : m_journal(journal), m_sources(m_table, std::move(sources)),
+      m_thread(journal.startThread([this](const std::stop_token& stop) { work(stop); })) {}
+
+StackWriter::~StackWriter() = default;
+
+void StackWriter::add(HeapUpdate update) {
+    const std::scoped_lock lock(m_mutex);
+    if (update.ending != HeapUpdate::Ending::None)
+        m_withAgent.erase(update.process);
+    else if (!update.runtimeStacks && !update.liveBlocks)
+        m_withAgent.insert(update.process);
+    m_queue.push_back(std::move(update));
+    m_arrived.notify_one();
+}
+
+std::vector<SampledBlock> StackWriter::sampledBlocks(ProcessId process) {
+    constexpr Time kPatience = 5s;
+    std::unique_lock lock(m_mutex);
+    if (!m_withAgent.contains(process))
+        return {};
+    m_question = process;
+    m_answer.reset();
+    if (!m_answered.wait_for(lock, kPatience, [&] { return m_answer && m_answer->first == process; }))
+        return {};
+    return std::exchange(m_answer, {})->second;
+}
+
+std::optional<ProcessId> StackWriter::takeQuestion() {
+    const std::scoped_lock lock(m_mutex);
+    return std::exchange(m_question, {});
+}
+
+void StackWriter::answer(const HeapUpdate& update) {
+    std::unordered_map<std::uint32_t, std::shared_ptr<const std::string>> sites;
+    std::vector<SampledBlock> blocks;
+    for (const auto& [address, amount, stack] : *update.liveBlocks) {
+        auto& site = sites[stack];
+        if (!site)
+            site = std::make_shared<std::string>(m_sites.siteName(resolve(update, m_processes[update.process], stack)));
+        blocks.push_back({address, amount, site});
+    }
+    const std::scoped_lock lock(m_mutex);
+    m_answer.emplace(update.process, std::move(blocks));
+    m_answered.notify_one();
+}
+
+void StackWriter::work(const std::stop_token& stop) {
+    std::unique_lock lock(m_mutex);
+    while (m_arrived.wait(lock, stop, [this] { return !m_queue.empty(); })) {
+        HeapUpdate update = std::move(m_queue.front());
+        m_queue.pop_front();
+        lock.unlock();
+        if (update.liveBlocks)
+            answer(update);
+        else
+            write(update);
+        lock.lock();
+    }
+}
+
+StackId StackWriter::nodeOf(StackId caller, const SourceFrame& frame) {
+    const auto [frameEntry, newFrame] = m_frameIds.try_emplace(frame, FrameId(m_table.frames.size() + 1));
+    if (newFrame) {
+        m_table.frames.push_back(frame);
+        m_unsent.frames.push_back(frame);
+    }
+    const auto [node, newNode] = m_nodeIds.emplace(std::uint64_t(caller) << 32 | std::uint64_t(frameEntry->second));
+    if (newNode) {
+        m_unsent.stackNodes.push_back(m_table.nodes.emplace_back(StackNode{caller, frameEntry->second}));
+        node = StackId(m_table.nodes.size());
+    }
+    return node;
+}
+
+StackId StackWriter::resolve(const HeapUpdate& update, ProcessState& state, std::uint32_t index) {
+    RawStack& stack = *update.stacks.items()[index];
+    if (stack.resolved != StackId::None)
+        return stack.resolved;
+    StackId node = stack.frames.empty() ? nodeOf({}, {.function = "[unknown]"}) : StackId::None;
+    bool refreshed = false;
+    for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame) {
+        if (frame->python) {
+            node = nodeOf(node, *frame->python);
+            continue;
+        }
+        if (!frame->module && !state.jitImages)
+            state.jitImages.emplace(update.source.pid);
+        if (const std::vector<SourceFrame> frames =
+                frame->module ? frame->module->framesAt(frame->address) : state.jitImages->framesAt(frame->address);
+            !frames.empty()) {
+            for (auto source = frames.rbegin(); source != frames.rend(); ++source)
+                node = nodeOf(node, adopted(*source));
+            continue;
+        }
+        if (!state.perfMap)
+            state.perfMap.emplace(update.source.files.withRightsOf(update.source.pid), update.source.innerPid);
+        if (!std::exchange(refreshed, true))
+            state.perfMap->refresh();
+        const std::string name = state.perfMap->nameAt(frame->address);
+        node = nodeOf(node, {.function = name.empty() ? "[generated code]" : name});
+    }
+    return stack.resolved = node;
+}
+
+void StackWriter::writeGroups(ProcessId process, ProcessState& state, Time time) {
+    for (auto& [key, group] : state.groups) {
+        if (group.bytes == group.written)
+            continue;
+        const auto makeKey = [&, &name = key] { return SeriesKey{name.first, name.second, process}; };
+        // The old size held until the snapshot before, and the curve must say so.
+        if (state.lastTime >= Time::zero() && (!group.track.started() || group.track.lastTime() < state.lastTime))
+            group.track.add(m_journal, {state.lastTime, group.written}, makeKey);
+        group.track.add(m_journal, {time, group.written = group.bytes}, makeKey);
+    }
+    state.lastTime = time;
+}
+
+std::int32_t StackWriter::threadIndex(const std::string& name) {
+    const auto known = std::ranges::find(m_threadNames, name);
+    if (known != m_threadNames.end())
+        return std::int32_t(known - m_threadNames.begin());
+    m_threadNames.push_back(name);
+    m_unsent.threadNames.push_back(name);
+    return std::int32_t(m_threadNames.size() - 1);
+}
+
+void StackWriter::count(const HeapUpdate& update, ProcessState& state, const Holding& change) {
+    const auto [entry, isNew] = state.siteAndLibrary.try_emplace(change.stack);
+    if (isNew)
+        entry->second = {&state.groups[{kSite, m_sites.siteName(change.stack)}],
+                         &state.groups[{kLibrary, m_sites.libraryName(change.stack)}]};
+    for (GroupTrack* group :
+         {entry->second.first, entry->second.second, &state.groups[{kThread, m_threadNames[change.thread]}]})
+        group->bytes += change.amount.bytes;
+    if (auto source = m_sources.add(change.stack, change.amount.bytes, update.source))
+        m_unsent.events.push_back(std::move(*source));
+}
+
+void StackWriter::writeSnapshot(const HeapUpdate& update, ProcessState& state, HeapLedger::Snapshot& snapshot) {
+    const auto translate = [&](Holding& holding) {
+        holding.stack = resolve(update, state, std::uint32_t(holding.stack));
+        holding.thread = m_agentThreads[holding.thread];
+    };
+    HeapSnapshot& stored = snapshot.changes;
+    stored.process = update.process;
+    stored.time = std::max(stored.time, state.lastTime + 1us);
+    state.hasAgent = true;
+    if (state.startsAfresh) {
+        state.ofRuntime.clear();
+        for (auto& [key, group] : state.groups)
+            group.bytes = 0;
+    }
+    for (Holding& holding : stored.holdings) {
+        translate(holding);
+        count(update, state, holding);
+    }
+    // A new program's first changes are all that it has.
+    stored.whole = std::exchange(state.startsAfresh, false) || snapshot.whole;
+    if (snapshot.whole) {
+        stored.holdings = std::move(*snapshot.whole);
+        std::ranges::for_each(stored.holdings, translate);
+        for (const auto& [stack, holding] : state.ofRuntime)
+            stored.holdings.push_back(holding);
+    }
+    writeGroups(update.process, state, stored.time);
+    if (stored.whole || !stored.holdings.empty())
+        m_unsent.heapSnapshots.push_back(std::move(stored));
+}
+
+/// A runtime does not say when a block was made, so all of a stack's count as old as the stack.
+void StackWriter::writeRuntimeStacks(const HeapUpdate& update, ProcessState& state) {
+    HeapSnapshot stored{update.process, std::max(update.runtimeStacks->time, state.lastTime + 1us)};
+    const std::int32_t thread = threadIndex(update.source.name + " heap");
+    std::map<StackId, Amount> changes;
+    for (const auto& [frames, amount] : update.runtimeStacks->stacks) {
+        StackId node = frames.empty() ? nodeOf({}, {.function = "[unknown]"}) : StackId::None;
+        for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame)
+            node = nodeOf(node, *frame);
+        changes[node] += amount;
+    }
+    for (const auto& [stack, holding] : state.ofRuntime)
+        changes[stack] += -holding.amount;
+    for (const auto& [stack, change] : changes) {
+        if (change == Amount{})
+            continue;
+        Holding& holding = state.ofRuntime.try_emplace(stack, Holding{stack, thread, stored.time}).first->second;
+        holding.amount += change;
+        count(update, state, stored.holdings.emplace_back(Holding{stack, thread, holding.born, change}));
+    }
+    std::erase_if(state.ofRuntime, [](const auto& entry) { return entry.second.amount == Amount{}; });
+
+    // With an agent, its ledger says when to write them whole.
+    state.changesOfRuntime += stored.holdings.size();
+    stored.whole = !state.hasAgent && state.changesOfRuntime > kChangesPerWhole * (state.ofRuntime.size() + 1);
+    if (stored.whole) {
+        state.changesOfRuntime = 0;
+        stored.holdings.clear();
+        for (const auto& [stack, holding] : state.ofRuntime)
+            stored.holdings.push_back(holding);
+    }
+    writeGroups(update.process, state, stored.time);
+    if (stored.whole || !stored.holdings.empty())
+        m_unsent.heapSnapshots.push_back(std::move(stored));
+}
+
+void StackWriter::write(HeapUpdate& update) {
+    ProcessState& state = m_processes[update.process];
+    for (const std::string& name : update.newThreadNames)
+        m_agentThreads.push_back(threadIndex(name));
+    for (HeapLedger::Snapshot& snapshot : update.snapshots)
+        writeSnapshot(update, state, snapshot);
+    if (update.runtimeStacks && !state.startsAfresh)
+        writeRuntimeStacks(update, state);
+    for (const auto& [stack, amount] : update.allocated)
+        m_unsent.allocated.push_back({update.process, resolve(update, state, stack), amount});
+    for (const HeapStream::Incident& incident : update.incidents) {
+        const StackId stack = resolve(update, state, incident.stack);
+        // No program has 64 PiB, and sizes beyond that are how an overflow in the program shows.
+        m_unsent.events.push_back({incident.kind,
+                                   {incident.time, incident.time},
+                                   update.process,
+                                   fmt::to_string(fmt::join(m_sites.labels(stack, 32), "\n")),
+                                   incident.size >> 56 ? std::nullopt : std::optional(Bytes(incident.size)),
+                                   stack});
+    }
+    m_journal.edit([&](Changes& changes) {
+        moveTo(changes.frames, m_unsent.frames);
+        moveTo(changes.stackNodes, m_unsent.stackNodes);
+        moveTo(changes.threadNames, m_unsent.threadNames);
+        moveTo(changes.heapSnapshots, m_unsent.heapSnapshots);
+        moveTo(changes.allocated, m_unsent.allocated);
+        moveTo(changes.events, m_unsent.events);
+    });
+
+    if (update.ending == HeapUpdate::Ending::Replaced) {
+        state.startsAfresh = true;
+        state.jitImages.reset();
+        HeapLedger::Snapshot nothing{.changes = {.time = state.lastTime}};
+        update = {.process = update.process, .source = update.source, .snapshots = {nothing}};
+        write(update);
+    } else if (update.ending == HeapUpdate::Ending::Lost) {
+        for (auto& [key, group] : state.groups) {
+            group.track.openGap(m_journal);
+            group.written = group.bytes = kUnknown;
+        }
+        state.startsAfresh = true;
+    } else if (update.ending == HeapUpdate::Ending::Final) {
+        m_processes.erase(update.process);
+    }
+}
+
+} // namespace tidemark

@@ -1,0 +1,88 @@
+// Asks each process's runtime for its heap's figures and for censuses, on a thread of its own and at a pace that their
+// cost allows.
+#pragma once
+
+#include "model/record/group_tracks.h"
+#include "model/record/heap/stack_writer.h"
+#include "model/record/run_clock.h"
+#include "model/record/sampling/sampler.h"
+#include "model/runtimes/runtimes.h"
+
+#include <condition_variable>
+
+namespace tidemark {
+
+struct CensusOptions {
+    static constexpr Time kUsualInterval = 1s;
+    /// Shares of one core in the long run. A user who names an interval has asked for more.
+    static constexpr double kUsualBudget = 0.01;
+    static constexpr double kChosenBudget = 0.25;
+
+    Looking looking = Looking::No;
+    std::string only; ///< The name of the one runtime that `looking` is for, if not all.
+    Time interval = kUsualInterval;
+    double budget = kUsualBudget;
+};
+
+class RuntimeProbe {
+public:
+    RuntimeProbe(Journal& journal, Sampler& sampler, StackWriter& stacks, const RunClock& clock, CensusOptions options);
+    ~RuntimeProbe();
+
+    /// What to add to the environment of a program that is about to be launched.
+    std::map<std::string, std::string> prepareLaunch();
+    /// Call once the clock runs.
+    void start();
+    void countNow();
+
+private:
+    struct Watched {
+        ProcessId process{};
+        int pid = 0;
+        std::string program;
+        std::string role;
+        const RuntimeKind* kind = nullptr;
+        std::unique_ptr<Runtime> runtime;
+        unsigned looks = 0;
+        bool refused = false; ///< It cannot be read at all.
+        bool refusedCensus = false;
+        std::int64_t censuses = 0;
+        Time lastCensus{};
+        Time lastCost{};
+        std::map<std::string, GroupTracks> groups; ///< By dimension.
+        std::map<std::string, Track> figures;
+        std::set<std::string> told; ///< The caches and the chains that have had their events.
+    };
+
+    void work(const std::stop_token& stop);
+    void findRuntimes(bool asked);
+    void recognise(Watched& watched, bool asked);
+    /// Runs `attempt`, and says once why it failed if it did.
+    bool guarded(Watched& watched, const std::stop_token& stop, const std::function<void()>& attempt);
+    Looking lookingAt(const RuntimeKind& kind, bool asked) const;
+    std::vector<std::pair<Watched*, bool>> inOrderOfNeed();
+    /// Returns whether any census was taken.
+    bool countRound(const std::stop_token& stop, bool asked, bool last);
+    bool count(Watched& watched, Looking looking, const std::stop_token& stop);
+    void write(Watched& watched, Time time, const HeapFigures& figures);
+    void write(Watched& watched, Time time, Census& census);
+
+    Journal& m_journal;
+    Sampler& m_sampler;
+    StackWriter& m_stacks;
+    const RunClock& m_clock;
+    CensusOptions m_options;
+    std::string m_mailbox;
+    std::map<ProcessId, Watched> m_watched;
+    std::map<std::string_view, Track> m_rounds; ///< By the prefix of their dimension.
+    std::int64_t m_roundCount = 0;
+    Time m_credit{};
+    bool m_foundAny = false;
+
+    std::mutex m_mutex;
+    std::condition_variable_any m_wakeUp;
+    bool m_asked = false;
+    std::jthread m_thread;
+};
+
+} // namespace tidemark

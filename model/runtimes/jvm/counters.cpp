@@ -1,0 +1,67 @@
+#include "model/runtimes/jvm/counters.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace tidemark::jvm {
+namespace {
+
+template <typename Number>
+Number numberAt(std::string_view bytes, std::size_t place) {
+    Number value = 0;
+    if (place + sizeof value <= bytes.size())
+        std::memcpy(&value, bytes.data() + place, sizeof value);
+    return value;
+}
+
+} // namespace
+
+Counters::Counters(std::string_view file) {
+    if (!file.starts_with("\xCA\xFE\xC0\xC0"))
+        return;
+    // An entry begins with its length and the place of its name, and has the place of its value in its fifth word.
+    file.remove_prefix(std::min<std::size_t>(numberAt<std::uint32_t>(file, 24), file.size()));
+    for (std::string_view entry; !(entry = file.substr(0, numberAt<std::uint32_t>(file, 0))).empty();
+         file.remove_prefix(entry.size())) {
+        const auto from = [&](std::size_t field) {
+            return entry.substr(std::min<std::size_t>(numberAt<std::uint32_t>(entry, field), entry.size()));
+        };
+        m_values.emplace(from(4).substr(0, from(4).find('\0')), from(16));
+    }
+}
+
+std::int64_t Counters::number(const std::string& name) const {
+    const auto found = m_values.find(name);
+    return found == m_values.end() ? 0
+                                   : std::clamp<std::int64_t>(numberAt<std::int64_t>(found->second, 0), 0, 1LL << 50);
+}
+
+std::string Counters::text(const std::string& name) const {
+    const auto found = m_values.find(name);
+    return found == m_values.end() ? "" : found->second.substr(0, found->second.find('\0'));
+}
+
+Bytes Counters::survivors() const {
+    return number("sun.gc.generation.0.space.1.used") + number("sun.gc.generation.0.space.2.used") +
+           number("sun.gc.generation.1.space.0.used");
+}
+
+Bytes Counters::largestHeap() const {
+    const Bytes young = number("sun.gc.generation.0.maxCapacity");
+    const Bytes old = number("sun.gc.generation.1.maxCapacity");
+    // A policy of two collectors, such as "Copy:MSC", divides the heap. In the others a generation may take all of it.
+    const Bytes padded = text("sun.gc.policy.name").find(':') != std::string::npos ? young + old : std::max(young, old);
+    return padded / kKiB * kKiB; // G1 adds a word for each space, so that none is ever empty.
+}
+
+std::int64_t Counters::lastCollectionEnd() const {
+    return std::max({number("sun.gc.collector.0.lastExitTime"), number("sun.gc.collector.1.lastExitTime"),
+                     number("sun.gc.collector.2.lastExitTime")});
+}
+
+std::int64_t Counters::collections() const {
+    return number("sun.gc.collector.0.invocations") + number("sun.gc.collector.1.invocations") +
+           number("sun.gc.collector.2.invocations");
+}
+
+} // namespace tidemark::jvm

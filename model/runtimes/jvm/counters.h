@@ -1,0 +1,31 @@
+// The counters that a JVM keeps in its hsperfdata file, which jstat reads too.
+#pragma once
+
+#include "model/core/units.h"
+
+#include <map>
+
+namespace tidemark::jvm {
+
+class Counters {
+public:
+    /// Has none if these are not the bytes of such a file.
+    explicit Counters(std::string_view file);
+
+    /// 0 or empty for one that it lacks.
+    std::int64_t number(const std::string& name) const;
+    std::string text(const std::string& name) const;
+
+    Bytes eden() const { return number("sun.gc.generation.0.space.0.used"); }
+    /// What has survived a collection.
+    Bytes survivors() const;
+    Bytes largestHeap() const;
+    std::int64_t collections() const;
+    /// Changes when a collection has ended, and so its figures are in. Their number already changes as one begins.
+    std::int64_t lastCollectionEnd() const;
+
+private:
+    std::map<std::string, std::string> m_values;
+};
+
+} // namespace tidemark::jvm

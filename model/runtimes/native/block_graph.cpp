@@ -1,0 +1,168 @@
+#include "model/runtimes/native/block_graph.h"
+
+#include "model/core/error.h"
+#include "model/core/objects.h"
+#include "model/core/text.h"
+#include "model/system/proc.h"
+
+#include <algorithm>
+
+namespace tidemark::native {
+namespace {
+
+/// A function may keep this much below its stack pointer.
+constexpr Address kRedZone = 128;
+
+/// Finds the block that an address lies in.
+class BlockIndex {
+public:
+    explicit BlockIndex(const GlibcHeap& heap) : m_blocks(heap.blocks) {
+        std::size_t block = 0;
+        for (const Mapping& extent : heap.extents) {
+            m_extents.push_back({extent.start, extent.end, m_firsts.size()});
+            for (Address granule = extent.start; granule < extent.end; granule += kGranule) {
+                while (block < m_blocks.size() && m_blocks[block].end() <= granule)
+                    ++block;
+                m_firsts.push_back(block);
+            }
+        }
+    }
+
+    /// 0 if there is none.
+    Node nodeAt(Address address) const {
+        if (m_extents.empty() || address < m_extents.front().start || address >= m_extents.back().end)
+            return 0;
+        const auto extent = std::ranges::upper_bound(m_extents, address, {}, &Extent::end);
+        if (address < extent->start)
+            return 0;
+        std::size_t block = m_firsts[extent->firstGranule + (address - extent->start) / kGranule];
+        while (block < m_blocks.size() && m_blocks[block].end() <= address)
+            ++block;
+        return block < m_blocks.size() && m_blocks[block].start <= address ? block + 1 : 0;
+    }
+
+private:
+    static constexpr Address kGranule = 512;
+    struct Extent {
+        Address start;
+        Address end;
+        std::size_t firstGranule;
+    };
+    const std::vector<Block>& m_blocks;
+    std::vector<Extent> m_extents;
+    std::vector<std::uint32_t> m_firsts; ///< For each granule, the first block that ends after its start.
+};
+
+class RootScanner {
+public:
+    RootScanner(TargetMemory& memory, const BlockIndex& index) : m_memory(memory), m_index(index) {}
+
+    void scanModules(const std::map<Address, ModuleData>& modules);
+    std::size_t scanThreads(const Target& target);
+    void scanRest(const Target& target, const GlibcHeap& heap);
+    void addTo(BlockGraph& graph) const;
+
+private:
+    void scan(const Mapping& range, BlockGraph::Tier tier, const std::function<std::string(Address)>& nameAt);
+
+    TargetMemory& m_memory;
+    const BlockIndex& m_index;
+    std::map<std::pair<BlockGraph::Tier, std::string>, std::vector<Node>> m_roots;
+    std::vector<Mapping> m_scanned;
+};
+
+void RootScanner::scan(const Mapping& range, BlockGraph::Tier tier, const std::function<std::string(Address)>& nameAt) {
+    for (Address field = range.start / 8 * 8; field < range.end; field += 8)
+        if (const Node node = m_index.nodeAt(m_memory.word(field)))
+            m_roots[{tier, nameAt(field)}].push_back(node);
+}
+
+void RootScanner::scanModules(const std::map<Address, ModuleData>& modules) {
+    for (const auto& [start, module] : modules) {
+        for (const Mapping& range : module.ranges) {
+            m_scanned.push_back(range);
+            // Our agent knows of blocks that the program has lost.
+            if (!module.name.starts_with("libtidemark-agent"))
+                scan(range, module.installed ? BlockGraph::LibraryGlobals : BlockGraph::ProgramGlobals,
+                     [&, &owner = module](Address field) { return owner.nameAt(field); });
+        }
+    }
+}
+
+/// A thread's local storage lies above its stack. Below the stack pointer are only the leavings of finished calls.
+std::size_t RootScanner::scanThreads(const Target& target) {
+    const Proc proc;
+    const std::vector<ProcEntry> threads = proc.threads(target.pid);
+    for (const ProcEntry& thread : threads) {
+        const auto call = proc.systemCall(thread.pid);
+        const auto stack = std::ranges::find_if(target.mappings, [&](const Mapping& mapping) {
+            return call ? mapping.contains(call->stackPointer) : thread.pid == target.pid && mapping.path == "[stack]";
+        });
+        if (stack == target.mappings.end() || m_index.nodeAt(call ? call->stackPointer : 0))
+            continue;
+        std::string name = thread.pid == target.pid ? "stack of the main thread"
+                                                    : stacksOfThreads(proc.stat(thread.pid).value_or(ProcStat{}).name);
+        m_scanned.push_back(*stack);
+        scan({call ? std::max(stack->start, call->stackPointer - kRedZone) : stack->start, stack->end},
+             BlockGraph::Stacks, [&](Address) { return name; });
+        for (const Address argument : call ? call->arguments : decltype(call->arguments){})
+            if (const Node node = m_index.nodeAt(argument))
+                m_roots[{BlockGraph::Stacks, name}].push_back(node);
+    }
+    return threads.size();
+}
+
+void RootScanner::scanRest(const Target& target, const GlibcHeap& heap) {
+    m_scanned.insert(m_scanned.end(), heap.extents.begin(), heap.extents.end());
+    m_scanned.push_back({UINT64_MAX, UINT64_MAX});
+    std::ranges::sort(m_scanned, {}, &Mapping::start);
+    auto known = m_scanned.begin();
+    for (const Mapping& mapping : target.mappings) {
+        for (Address from = mapping.start; mapping.writable && !mapping.path.starts_with('/') && from < mapping.end;) {
+            while (known->end <= from)
+                ++known;
+            scan({from, std::min(mapping.end, known->start)}, BlockGraph::OtherMemory,
+                 [](Address) { return objects::owner::kOtherMemory; });
+            from = known->end;
+        }
+    }
+}
+
+void RootScanner::addTo(BlockGraph& graph) const {
+    for (const auto& [root, targets] : m_roots) {
+        graph.tiers[root.first].push_back(graph.edges.ends.size());
+        graph.rootNames.push_back(root.second);
+        graph.edges.targets.insert(graph.edges.targets.end(), targets.begin(), targets.end());
+        graph.edges.ends.push_back(graph.edges.targets.size());
+    }
+}
+
+} // namespace
+
+std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& target, const GlibcHeap& heap,
+                                         const std::map<Address, ModuleData>& modules, std::size_t mostEdges,
+                                         const std::stop_token& stop) {
+    const BlockIndex index(heap);
+    BlockGraph graph;
+    std::vector<Node>& targets = graph.edges.targets;
+    graph.edges.ends.reserve(heap.blocks.size() + 1024);
+    for (const Block& block : heap.blocks) {
+        const Node self = graph.edges.ends.size();
+        for (Address field = block.start; field <= block.end() && targets.size() <= mostEdges; field += 8)
+            if (const Node node = index.nodeAt(memory.word(field)); node != 0 && node != self)
+                targets.push_back(node);
+        graph.edges.ends.push_back(targets.size());
+        if (targets.size() > mostEdges)
+            return {};
+        if (self % 1024 == 0 && stop.stop_requested())
+            throw Error("the census was stopped");
+    }
+    RootScanner roots(memory, index);
+    roots.scanModules(modules);
+    graph.threads = roots.scanThreads(target);
+    roots.scanRest(target, heap);
+    roots.addTo(graph);
+    return graph;
+}
+
+} // namespace tidemark::native

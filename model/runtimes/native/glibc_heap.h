@@ -1,0 +1,33 @@
+// Walks the chunks of glibc's malloc. The heap changes meanwhile, so nothing in it is believed unchecked.
+#pragma once
+
+#include "model/runtimes/runtime.h"
+
+#include <span>
+
+namespace tidemark::native {
+
+struct Block {
+    Address start = 0;      ///< As malloc returned it.
+    std::uint64_t size = 0; ///< Of its chunk, header included.
+
+    /// Its last word is left out, since malloc's own lists point there.
+    Address end() const { return start + size - 16; }
+    auto operator<=>(const Block&) const = default;
+};
+
+struct GlibcHeap {
+    std::vector<Block> blocks;           ///< Those in use, in rising order.
+    std::vector<Mapping> extents;        ///< All that is malloc's, in rising order.
+    std::map<std::string, Bytes> arenas; ///< "arena 2, used", "arena 2, free".
+    Bytes used = 0;
+    Bytes free = 0;
+    Bytes tops = 0; ///< The unused ends of the arenas, which may or may not have been touched.
+    Bytes torn = 0; ///< Skipped, because it made no sense.
+};
+
+/// `libraryData` is where the main arena may be. Throws if there are more than `mostBlocks`.
+GlibcHeap walkGlibcHeap(TargetMemory& memory, std::span<const Mapping> mappings, std::span<const Mapping> libraryData,
+                        std::size_t mostBlocks);
+
+} // namespace tidemark::native

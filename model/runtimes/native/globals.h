@@ -1,0 +1,33 @@
+// The static data of a process's modules, and the names of the variables in it.
+#pragma once
+
+#include "model/runtimes/runtime.h"
+
+namespace tidemark::native {
+
+struct ModuleData {
+    struct Variable {
+        Address start = 0;
+        std::uint64_t size = 0;
+        std::string symbol;
+    };
+
+    std::string name;
+    bool installed = false; ///< A library of the system's.
+    std::vector<Mapping> ranges;
+    std::vector<Variable> variables; ///< In rising order.
+
+    /// "history", or "static data of libfoo.so" where there is no symbol.
+    std::string nameAt(Address address) const;
+};
+
+/// Reads each module's symbols once.
+class Globals {
+public:
+    const std::map<Address, ModuleData>& of(const Target& target);
+
+private:
+    std::map<Address, ModuleData> m_modules;
+};
+
+} // namespace tidemark::native

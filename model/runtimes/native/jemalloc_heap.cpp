@@ -1,0 +1,76 @@
+#include "model/runtimes/native/jemalloc_heap.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace tidemark::native {
+namespace {
+
+constexpr std::uint64_t kExtentPage = 4096;
+constexpr Address kRecordAlignment = 64;
+constexpr std::size_t kFewestExtents = 12;
+
+/// A record begins with a word of packed fields, the extent's address, and its size.
+struct Packing {
+    unsigned stateBit;
+    unsigned classBit;
+    std::uint64_t quantum;
+};
+/// Of 5.3 and of 5.0 to 5.2, as usually built and as Redis builds them.
+constexpr Packing kPackings[] = {{17, 20, 16}, {17, 20, 8}, {16, 18, 16}, {16, 18, 8}};
+
+/// There are four to each doubling, and none finer than the quantum.
+std::vector<std::uint64_t> sizeClasses(std::uint64_t quantum) {
+    std::vector<std::uint64_t> sizes{8};
+    while (sizes.back() < std::uint64_t(1) << 40)
+        sizes.push_back(sizes.back() + std::max(std::min(quantum, sizes.back()), std::bit_floor(sizes.back()) / 4));
+    return sizes;
+}
+
+struct Reading {
+    std::vector<std::uint64_t> classes;
+    std::map<Address, std::pair<std::uint64_t, std::int64_t>> extents; ///< Their blocks' size and number.
+};
+
+void consider(const Packing& packing, std::uint64_t bits, Address start, std::uint64_t length, Reading& reading) {
+    const bool slab = bits >> 12 & 1;
+    const bool active = (bits >> packing.stateBit & ((1U << (packing.classBit - packing.stateBit)) - 1)) == 0;
+    const std::size_t sizeClass = bits >> packing.classBit & 0xFF;
+    const std::uint64_t free = bits >> (packing.classBit + 8) & 0x3FF;
+    if (!active || sizeClass >= reading.classes.size())
+        return;
+    const std::uint64_t size = reading.classes[sizeClass];
+    if (slab && length == std::lcm(size, kExtentPage) && start % kExtentPage == 0 && free <= length / size)
+        reading.extents[start] = {size, length / size - free};
+    else if (!slab && size >= 4 * kExtentPage && (length == size || length == size + kExtentPage))
+        reading.extents[start] = {size, 1};
+}
+
+} // namespace
+
+std::map<std::uint64_t, std::int64_t> jemallocBlocks(TargetMemory& memory, std::span<const Mapping> mappings) {
+    std::vector<Reading> readings;
+    for (const Packing& packing : kPackings)
+        readings.push_back({sizeClasses(packing.quantum)});
+    for (const Mapping& mapping : mappings) {
+        for (Address record = mapping.start; mapping.anonymous() && mapping.writable && record < mapping.end;
+             record += kRecordAlignment) {
+            const Address start = memory.word(record + 8);
+            const std::uint64_t length = memory.word(record + 16) / kExtentPage * kExtentPage;
+            const bool committed = memory.word(record) >> 13 & 1;
+            if (!committed || start % kRecordAlignment != 0 || length == 0 || length >> 40 != 0)
+                continue;
+            const auto home = std::ranges::upper_bound(mappings, start, {}, &Mapping::end);
+            for (std::size_t i = 0; home != mappings.end() && home->contains(start) && i < readings.size(); ++i)
+                consider(kPackings[i], memory.word(record), start, length, readings[i]);
+        }
+    }
+    const auto best = std::ranges::max_element(readings, {}, [](const Reading& each) { return each.extents.size(); });
+    std::map<std::uint64_t, std::int64_t> blocks;
+    for (const auto& [start, extent] : best->extents)
+        blocks[extent.first] += extent.second;
+    return best->extents.size() >= kFewestExtents && blocks.size() > 3 ? blocks : decltype(blocks)();
+}
+
+} // namespace tidemark::native

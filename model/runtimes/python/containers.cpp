@@ -1,0 +1,98 @@
+#include "model/runtimes/python/containers.h"
+
+#include <fmt/format.h>
+
+namespace tidemark::python {
+namespace {
+
+constexpr Bytes kSmallestContainer = 32 * kKiB;
+/// A key is part of a path only in a dict of so few that it is a record, and if it holds this much.
+/// Other keys are data, and are never stored.
+constexpr std::int64_t kMostFields = 32;
+constexpr Bytes kLargeEnoughField = 256 * kKiB;
+constexpr int kDeepest = 6;
+
+class Descent {
+public:
+    Descent(Objects& objects, const Retention& retention, Containers& found)
+        : m_objects(objects), m_retention(retention), m_found(found) {}
+
+    void visit(Node node, const std::string& path, int depth);
+
+private:
+    void visitIfLarge(Address object, Node holder, const std::string& path, int depth) {
+        const Node node = nodeAt(m_objects, object);
+        const Node parent = m_retention.dominators[node];
+        // An instance holds its attributes through its dict.
+        if (node != 0 && parent != Dominators::kUnreached &&
+            (parent == holder || m_retention.dominators[parent] == holder) &&
+            m_retention.retained[node] >= kLargeEnoughField && depth < kDeepest)
+            visit(node, path, depth + 1);
+    }
+
+    Objects& m_objects;
+    const Retention& m_retention;
+    Containers& m_found;
+};
+
+void Descent::visit(Node node, const std::string& path, int depth) {
+    constexpr std::uint64_t kIsException = 1 << 30;
+    const Address object = m_retention.graph.addresses[node];
+    const Type& type = m_objects.types()[m_retention.graph.types[node]];
+    const auto fill = fillOf(m_objects, object, type.form);
+    if (fill || depth > 0)
+        m_found.bytes[path] += m_retention.retained[node];
+    if (fill)
+        m_found.lengths[path] += fill->length;
+    if (fill && fill->capacity > 0)
+        m_found.capacities[path] += fill->capacity;
+
+    if (type.flags & kIsException) {
+        // It follows the dict, the arguments and, from 3.11 on, the notes.
+        const Node traceback =
+            nodeAt(m_objects, m_objects.memory().word(object + (m_objects.layout().minor == 10 ? 32 : 40)));
+        if (traceback != 0 && m_retention.retained[traceback] >= kSmallestContainer)
+            m_found.bytes[path + ".__traceback__"] += m_retention.retained[traceback];
+    } else if (type.form == Form::Dict && fill && fill->length <= kMostFields) {
+        for (const auto& [key, value] : m_objects.itemsOf(object))
+            visitIfLarge(value, node, fmt::format("{}[\"{}\"]", path, key), depth);
+    } else if (depth > 0 && type.form == Form::Plain) { // An owner's own attributes are owners already.
+        for (const auto& [name, value] : m_objects.attributesOf(object, type))
+            if (!path.ends_with("." + name))
+                visitIfLarge(value, node, fmt::format("{}.{}", path, name), depth);
+    }
+}
+
+} // namespace
+
+std::optional<Fill> fillOf(Objects& objects, Address object, Form form) {
+    // These have no public header, and are the same in every supported version.
+    constexpr Address kSetUsed = 24;
+    constexpr Address kDequeMaxLength = 64;
+    constexpr Address kCacheEntries = 72;
+    constexpr Address kCacheMaxSize = 96;
+    const auto number = [&](Address address) { return std::int64_t(objects.memory().word(address)); };
+    Fill fill;
+    if (form == Form::List || form == Form::Deque)
+        fill = {number(object + kObjectLength), form == Form::Deque ? number(object + kDequeMaxLength) : 0};
+    else if (form == Form::Dict || form == Form::OrderedDict || form == Form::Set)
+        fill = {number(object + (form == Form::Set ? kSetUsed : objects.layout().dictUsed))};
+    else if (form == Form::LruCache)
+        fill = {number(objects.memory().word(object + kCacheEntries) + objects.layout().dictUsed),
+                number(object + kCacheMaxSize)};
+    else
+        return {};
+    // It may have been freed meanwhile.
+    constexpr std::int64_t kAbsurd = std::int64_t(1) << 40;
+    if (fill.length < 0 || fill.length > kAbsurd)
+        return {};
+    return Fill{fill.length, fill.capacity >= fill.length && fill.capacity < kAbsurd ? fill.capacity : 0};
+}
+
+void addContainers(Objects& objects, const Retention& retention, Node owner, const std::string& path,
+                   Containers& containers) {
+    if (retention.retained[owner] >= kSmallestContainer)
+        Descent(objects, retention, containers).visit(owner, path, 0);
+}
+
+} // namespace tidemark::python

@@ -1,0 +1,118 @@
+// What every runtime answers, from outside its process: its heap's figures, its groups and its stacks.
+#pragma once
+
+#include "model/core/stacks.h"
+#include "model/runtimes/target_memory.h"
+#include "model/system/clock.h"
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <stop_token>
+
+namespace tidemark {
+
+/// How far the user lets us look inside objects.
+enum class Looking {
+    No,
+    ReadOnly,
+    Fully, ///< Also in ways that load code into the target, change a setting of its, or pause it.
+};
+
+/// A live block whose allocation the agent recorded.
+struct SampledBlock {
+    Address address = 0;
+    Amount amount; ///< What it stands for.
+    std::shared_ptr<const std::string> site;
+};
+
+struct Target {
+    int pid = 0;
+    std::string program;
+    std::vector<Mapping> mappings;
+    std::string mailbox; ///< The folder that a launched program was told to report into.
+    /// Those that are live now; none if the process has no agent.
+    std::function<std::vector<SampledBlock>()> sampledBlocks;
+
+    /// The first mapping of the first file whose name begins so.
+    const Mapping* module(std::string_view name) const;
+    const Mapping* executable() const;
+};
+
+struct HeapFigures {
+    std::map<std::string, Bytes> sizes;         ///< By the names in core/runtime_heap.h.
+    std::map<std::string, std::int64_t> counts; ///< By those in core/activity.h.
+};
+
+struct Tally {
+    std::map<std::string, Bytes> bytes;
+    std::map<std::string, std::int64_t> counts;
+
+    void add(const std::string& name, Bytes size, std::int64_t count) {
+        bytes[name] += size;
+        counts[name] += count;
+    }
+};
+
+/// By path.
+struct Containers {
+    std::map<std::string, Bytes> bytes;
+    std::map<std::string, std::int64_t> lengths;
+    std::map<std::string, std::int64_t> capacities;
+};
+
+struct LiveStack {
+    std::vector<SourceFrame> frames; ///< Innermost first.
+    Amount amount;
+};
+
+/// An estimate from `samples` blocks that were chosen at random, and stand for this much.
+Amount sampledAmount(double bytes, double blocks, double samples);
+
+/// The owner that stands for a thread's stack. The threads of a pool differ only by a number, and count as one.
+std::string stacksOfThreads(std::string_view threadName);
+
+struct Census {
+    Tally types;
+    Tally owners;
+    std::map<std::string, Bytes> holdings; ///< For each pair of a type and an owner.
+    Containers containers;
+    std::vector<std::string> fullCaches; ///< Owners that are a cache with all the entries it may have.
+    std::map<std::string, std::vector<std::string>> chains; ///< From an owner down to the bulk of what it keeps.
+    std::map<std::string, Bytes> arenas;
+    std::optional<std::vector<LiveStack>> stacks;
+    HeapFigures figures;
+    std::vector<std::string> notSeen; ///< Sentences.
+    Time pause{};                     ///< For how long, at most, the target stood still.
+};
+
+/// One process's. Either call may throw an Error whose cause is a clause about the process.
+class Runtime {
+public:
+    virtual ~Runtime() = default;
+
+    /// Cheap and read-only. It has only what is new.
+    virtual HeapFigures figures() { return {}; }
+    /// Empty if there is nothing to count now, or nothing without more leave.
+    virtual std::optional<Census> census(Looking looking, const std::stop_token& stop) = 0;
+};
+
+/// Lets a reading that walks page tables take no more than a small share of the time.
+class CostPacer {
+public:
+    template <typename Read>
+    void ifDue(Read read) {
+        if (monotonicNow() < m_due)
+            return;
+        const Time used = readClock(CLOCK_THREAD_CPUTIME_ID);
+        read();
+        m_due = monotonicNow() + (readClock(CLOCK_THREAD_CPUTIME_ID) - used) * kRestPerCost;
+    }
+
+private:
+    static constexpr int kRestPerCost = 300;
+    Time m_due{};
+};
+
+} // namespace tidemark

@@ -1,0 +1,32 @@
+// The table of runtimes. Nothing else outside their folders knows them by name.
+#pragma once
+
+#include "model/runtimes/runtime.h"
+
+#include <span>
+
+namespace tidemark {
+
+struct RuntimeKind {
+    const char* name;
+    /// Null if the process does not run it.
+    std::unique_ptr<Runtime> (*open)(const Target&);
+    bool speaksUnasked = false; ///< It has figures even if nobody looks inside objects.
+    std::string_view dimensionPrefix{};
+    const char* ownModule = ""; ///< How the files or the functions of the runtime's own native code begin.
+    /// Adds to the environment of a program that is launched with leave to look fully.
+    void (*prepareLaunch)(std::map<std::string, std::string>& environment, const std::string& mailbox) = nullptr;
+    /// It is set to 1 for a program that is launched with stacks.
+    const char* stacksVariable = nullptr;
+    /// Renames a frame that the agent found, if it is of this runtime's language.
+    void (*adoptFrame)(SourceFrame&) = nullptr;
+    /// Whether this program file keeps stacks of its own, and so does not miss the agent.
+    bool (*keepsOwnStacks)(const Descriptor& file) = nullptr;
+};
+
+/// In the order in which they are tried. The last takes any process.
+std::span<const RuntimeKind> runtimeKinds();
+
+bool keepsOwnStacks(const std::string& programFile);
+
+} // namespace tidemark

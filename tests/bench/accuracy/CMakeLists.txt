@@ -1,0 +1,1 @@
+tidemark_target(bench_accuracy PROGRAM LINKS analysis)

@@ -1,0 +1,64 @@
+// Scores the verdict, and plain Mann-Kendall beside it, on generated curves that were not tuned on.
+// Prints one line of counts for the known families with fresh seeds, and one for the held-out families.
+#include "model/analysis/diagnosis/report.h"
+#include "tests/support/curve_families.h"
+
+#include <fmt/format.h>
+
+namespace {
+
+using namespace tidemark;
+using namespace tidemark::test;
+
+constexpr unsigned kSeedsOfAFamily = 30;
+
+/// One-sided at 1%, on 300 readings, and only for a rise of 2% by the Theil-Sen line.
+bool mannKendallSaysGrowing(const Readings& readings) {
+    std::vector<Observation> points;
+    for (std::size_t i = 0; i < readings.size(); i += readings.size() / 300 + 1)
+        points.push_back({readings.time[i], readings.value[i]});
+    double sum = 0;
+    for (std::size_t i = 0; i < points.size(); ++i)
+        for (std::size_t j = i + 1; j < points.size(); ++j)
+            sum += int(points[j].value > points[i].value) - int(points[j].value < points[i].value);
+    const auto count = double(points.size());
+    return sum > 2.326 * std::sqrt(count * (count - 1) * (2 * count + 5) / 18) &&
+           robustLine(points).slope * readings.time.back() > 0.02 * median(readings.value);
+}
+
+void score(std::span<const CurveFamily> families) {
+    std::map<std::string, int> counts;
+    unsigned seed = kFirstHeldOutSeed;
+    for (const CurveFamily& family : families) {
+        for (unsigned i = 0; i < kSeedsOfAFamily; ++i) {
+            CurveMaker maker(seed++);
+            family.make(maker);
+            const Readings readings = maker.readings();
+            const Verdict verdict = analyse(runOf(readings)).verdict;
+            const bool growing = verdict.growing == true;
+            const std::string truth = maker.slope > 0 ? "leaks" : "healthy";
+            ++counts[truth];
+            counts[truth + "_called_growing"] += growing;
+            counts[truth + "_undecided"] += !verdict.growing;
+            counts[truth + "_by_mann_kendall"] += mannKendallSaysGrowing(readings);
+            counts["rate_right"] += growing && std::abs(verdict.trend.rate - maker.rate()) <= maker.rate() / 4;
+            counts["restarted"] += maker.restarts > 0;
+            counts["restarts_right"] += maker.restarts > 0 && std::size_t(verdict.restarts) == maker.restarts;
+            counts["changed_by_cut"] += (analyse(runOf(readings, 0.96)).verdict.growing == true) != growing;
+        }
+    }
+    for (const auto& [name, count] : counts)
+        fmt::print("{}={} ", name, count);
+    fmt::print("\n");
+}
+
+} // namespace
+
+int main() try {
+    score(kFamilies);
+    score(kHeldOutFamilies);
+    return 0;
+} catch (const std::exception& problem) {
+    std::puts(problem.what());
+    return 1;
+}

@@ -1,0 +1,138 @@
+#include "tests/support/marked_lines.h"
+#include "tests/ui/driver.h"
+
+#include <QClipboard>
+#include <QDir>
+#include <QInputDialog>
+
+namespace tidemark::test {
+
+class WholeLoopTest : public QObject {
+    Q_OBJECT
+
+    static QString pageOf(Driver& user) { return user.find<Inspector>().toPlainText(); }
+    static QString ownRun(const QString& name, const QString& trace) {
+        QDir().mkpath(recordingsFolder());
+        const QString file = recordingsFolder() + "/" + name + ".tidemark";
+        runTidemark({"import", sourceFile("tests/data/traces/" + trace + ".dat"), "-o", file});
+        return file;
+    }
+
+private Q_SLOTS:
+    void fromALeakToItsConfirmedFix() {
+        const QString fix = scratch("the fix");
+        Driver user;
+        user.type("command", QString("sh -c 'test $TOKEN = s3cret$0 && exec /usr/bin/python3 %1 \"%2\"' 42")
+                                 .arg(sourceFile("tests/targets/shop.py"), fix));
+        user.type("environment", "TOKEN=s3cret42");
+        user.click("launch");
+        user.find<Timeline>();
+        QTRY_VERIFY_WITH_TIMEOUT(user.run().info.complete, kPatienceMs);
+        const QString before = user.window.session()->path();
+
+        // With no click: the verdict, the holder as a band, and the guilty line.
+        const QString holder = "shop.TRAIL[\"tenants\"][\"acme\"]";
+        QTRY_COMPARE_WITH_TIMEOUT(user.badge(), "Growing", kPatienceMs);
+        VERIFY_CONTAINS(user.sentence(), markedLine("shop.py"));
+        QTRY_VERIFY_WITH_TIMEOUT(pageOf(user).startsWith(holder) && pageOf(user).contains("# KEPT"), kPatienceMs);
+        QVERIFY(user.scene().zero);
+        QCOMPARE(user.scene().bands.at(0).name, holder);
+        QCOMPARE(KeyedTree::keyOf(user.find<KeyedTree>("Groups").currentItem()), holder);
+        Q_EMIT user.find<Inspector>().anchorClicked(QUrl("copy"));
+        VERIFY_CONTAINS(QApplication::clipboard()->text(), "record " + markedLine("shop.py"));
+
+        // With one: the fix. The program gets that far only if it was given the variable again.
+        QVERIFY(QFile(fix).open(QIODevice::WriteOnly));
+        QCOMPARE(user.find<QPushButton>("next").text(), "Run again and compare");
+        user.click("next");
+        user.find<Timeline>("timeline B");
+        QTRY_COMPARE_WITH_TIMEOUT(user.badge(), "Fixed", kPatienceMs);
+        QTRY_VERIFY_WITH_TIMEOUT(user.find<QLabel>("recording").text().isEmpty(), kPatienceMs);
+        QVERIFY(!readFile(before).contains("s3cret42"));
+        user.trigger("swap");
+        QTRY_COMPARE_WITH_TIMEOUT(user.badge(), "Regressed", kPatienceMs);
+    }
+
+    void aCommandFromElsewhereIsConfirmedFirst() {
+        const QString touched = scratch("touched");
+        const QString copy = scratch("copy.tidemark");
+        QVERIFY(QFile::copy(recordRun({"touch", touched}), copy) && QFile::remove(touched));
+        Driver user;
+        user.open(copy);
+        user.trigger("runAgain");
+        VERIFY_CONTAINS(user.find<QMessageBox>().text(), "touch " + touched);
+        QVERIFY(!QFile::exists(touched));
+        user.answer("Run it");
+        QTRY_VERIFY_WITH_TIMEOUT(QFile::exists(touched), kPatienceMs);
+        user.find<Timeline>("timeline B");
+    }
+
+    void theOlderRunIsBefore() {
+        const QString older = recordRun(scripted("touch=10"));
+        const QString newer = recordRun(scripted("touch=20"));
+        Driver user;
+        user.window.compareWith({newer, older});
+        QCOMPARE(user.find<CompareView>().session().choices().sides.at(0).path, older.toStdString());
+    }
+
+    void runsAreListedSearchedRenamedAndTrashed() {
+        const QString leaky = ownRun("listed-leak", "node_leak_under_sawtooth");
+        ownRun("listed-calm", "idle_flat");
+        Driver user;
+        user.window.findChild<QAction*>("showRuns")->setChecked(true);
+        auto& runs = user.find<RunList>();
+        const auto firstRun = [&] { return runs.count() == 2 ? runs.item(1)->text() : QString(); };
+        user.type("searchRuns", "listed-le");
+        QTRY_VERIFY_WITH_TIMEOUT(firstRun().contains("Growing"), kPatienceMs);
+        runs.setCurrentRow(1);
+        QTest::keyClick(&runs, Qt::Key_Return);
+        QCOMPARE(user.window.session()->path(), leaky);
+
+        user.trigger("renameRun");
+        user.find<QInputDialog>().setTextValue("<b>listed-lemon");
+        user.find<QInputDialog>().accept();
+        QTRY_VERIFY_WITH_TIMEOUT(firstRun().startsWith("<b>listed-lemon, Growing"), kPatienceMs);
+        QTRY_COMPARE_WITH_TIMEOUT(user.find<QLabel>("title").text(), "<b>listed-lemon", kPatienceMs);
+
+        user.trigger("trashRun");
+        QTRY_COMPARE_WITH_TIMEOUT(runs.count(), 0, kPatienceMs);
+        QVERIFY(!QFile::exists(leaky) && !user.window.session());
+    }
+
+    void escapeInADropDownKeepsTheSelectionAndPicturesLeaveItOut() {
+        Driver user;
+        user.open(sourceFile("tests/data/traces/flat_then_step.dat"));
+        const auto picture = [&] { return imageOf(user.find<RunView>().pictures().front().second, {}); };
+        const QImage plain = picture();
+        user.drag(user.at(40s), user.at(70s));
+        QCOMPARE(picture(), plain);
+
+        auto& choice = user.find<QComboBox>("Sensitivity");
+        choice.showPopup();
+        QTest::keyClick(choice.view(), Qt::Key_Escape);
+        QVERIFY(user.window.session()->view().viewport().selection);
+        QTest::keyClick(&user.find<Timeline>(), Qt::Key_Escape);
+        QVERIFY(!user.window.session()->view().viewport().selection);
+    }
+
+    void changeDrawsEachGroupFromItsOwnLevel() {
+        const auto line = [](Bytes first, Bytes last) {
+            Series series;
+            for (const Point point : {Point{0s, 0}, Point{10s, first}, Point{60s, last}, Point{61s, 0}})
+                series.append(point);
+            return series;
+        };
+        const auto gains = gainsOf(
+            {{"slab", line(35 * kMiB, 35 * kMiB)}, {"cache", line(kMiB, 4 * kMiB)}, {"shrinks", line(9 * kMiB, kMiB)}},
+            {10s, 60s});
+        QCOMPARE(gains.size(), 1);
+        QCOMPARE(gains[0].series.valueAt(10s), 0);
+        QCOMPARE(gains[0].series.valueAt(60s), 3 * kMiB);
+    }
+};
+
+TIDEMARK_SUITE(WholeLoopTest);
+
+} // namespace tidemark::test
+
+#include "whole_loop_test.moc"

@@ -1,0 +1,81 @@
+#include "ui/panels/icons.h"
+
+#include <QFile>
+#include <QIconEngine>
+#include <QPainter>
+#include <QSvgRenderer>
+
+namespace tidemark {
+namespace {
+
+class DrawnIcon : public QIconEngine {
+public:
+    QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State state) override {
+        QPixmap result(size);
+        result.fill(Qt::transparent);
+        QPainter painter(&result);
+        paint(&painter, result.rect(), mode, state);
+        return result;
+    }
+};
+
+class ThemedIcon : public DrawnIcon {
+public:
+    ThemedIcon(QString name, QColor Theme::* colour) : m_name(std::move(name)), m_colour(colour) {}
+
+    QIconEngine* clone() const override { return new ThemedIcon(m_name, m_colour); }
+
+    void paint(QPainter* painter, const QRect& area, QIcon::Mode mode, QIcon::State) override {
+        const QColor colour = mode == QIcon::Disabled ? Theme::current().border : Theme::current().*m_colour;
+        if (QFile file(":/icons/" + m_name + ".svg"); file.open(QIODevice::ReadOnly))
+            QSvgRenderer(file.readAll().replace("currentColor", colour.name().toLatin1())).render(painter, area);
+    }
+
+private:
+    QString m_name;
+    QColor Theme::* m_colour;
+};
+
+class Swatch : public DrawnIcon {
+public:
+    explicit Swatch(const QColor& colour) : m_colour(colour) {}
+
+    QIconEngine* clone() const override { return new Swatch(m_colour); }
+
+    void paint(QPainter* painter, const QRect& area, QIcon::Mode, QIcon::State) override {
+        painter->fillRect(area.adjusted(2, 2, -2, -2), m_colour);
+    }
+
+private:
+    QColor m_colour;
+};
+
+struct Look {
+    const char* icon;
+    QColor Theme::* colour;
+};
+
+/// In the order of Banner::Sign.
+constexpr Look kLooks[] = {{"open", &Theme::muted},      {"calm", &Theme::good},      {"good", &Theme::good},
+                           {"filling", &Theme::warning}, {"stepped", &Theme::accent}, {"rising", &Theme::alarm},
+                           {"dead", &Theme::alarm}};
+
+} // namespace
+
+QIcon iconNamed(const QString& name, QColor Theme::* colour) {
+    return QIcon(new ThemedIcon(name, colour));
+}
+
+QIcon swatchOf(const QColor& colour) {
+    return QIcon(new Swatch(colour));
+}
+
+QColor Theme::* colourOf(Banner::Sign sign) {
+    return kLooks[int(sign)].colour;
+}
+
+QIcon iconOf(Banner::Sign sign) {
+    return iconNamed(kLooks[int(sign)].icon, colourOf(sign));
+}
+
+} // namespace tidemark

@@ -1,0 +1,21 @@
+// Names each band beside its end, and finds the band under the pointer.
+#pragma once
+
+#include "ui/plot/frame.h"
+
+class QPainter;
+
+namespace tidemark {
+
+/// A name that is too long loses its packages first, since they are what its neighbours have too.
+QString fitted(QString name, const QFontMetrics& metrics, int width);
+
+/// How much room the labels would take, within a share of `width`.
+int labelWidthOf(const Frame& frame, int width);
+std::vector<BandLabel> placeBandLabels(const Frame& frame);
+void paintBandLabels(QPainter& painter, const Frame& frame);
+
+/// Null unless the position is on a band or on its label.
+const Band* bandAt(const Frame& frame, QPoint position);
+
+} // namespace tidemark

@@ -1,0 +1,125 @@
+// The main window's work with recorders: starting them, repeating a run, and ending them.
+#include "model/core/error.h"
+#include "model/core/text.h"
+#include "model/store/run_file.h"
+#include "ui/state/qt_text.h"
+#include "ui/windows/main_window.h"
+#include "ui/windows/messages.h"
+
+#include <QCloseEvent>
+#include <QSettings>
+
+namespace tidemark {
+
+void MainWindow::record(const RecordRequest& request, const QString& before) {
+    const auto started = std::make_shared<StartedRecorder>();
+    m_errands.run([started, request] { *started = startRecorder(request); },
+                  [this, started, request, before] {
+                      const QString path = started->path;
+                      auto* recorder = new RecorderProcess(std::move(*started), this);
+                      m_requests[path] = request;
+                      m_recorded << path;
+                      before.isEmpty() ? open(path, true) : compare({{pathOf(before)}, {pathOf(path)}}, pathOf(path));
+                      connect(recorder, &RecorderProcess::ended, this, [this, recorder, path](const QString& problem) {
+                          m_recorded.removeAll(path);
+                          recorder->deleteLater();
+                          if (!problem.isEmpty())
+                              report(problem);
+                      });
+                  });
+}
+
+QStringList MainWindow::livePaths() const {
+    if (m_comparison)
+        return m_comparison->session().livePaths();
+    return m_session && m_session->live() ? QStringList{m_session->path()} : QStringList();
+}
+
+void MainWindow::send(const char* action, const QStringList& paths, const std::function<void()>& then) {
+    const auto request = [action, paths] {
+        for (const QString& path : paths)
+            sendRequest(pathOf(path), action);
+    };
+    m_errands.run(request, then);
+}
+
+void MainWindow::takeNextStep() {
+    if (!livePaths().isEmpty())
+        return send(request::kStop, livePaths());
+    if (!m_session || !m_session->snapshot().analysed)
+        return;
+    const NextStep step = nextStepFor(m_session->snapshot());
+    step == NextStep::NewRecording ? showStartPage().focusAttach() : recordAgain(step);
+}
+
+void MainWindow::recordAgain(NextStep step) {
+    const Snapshot snapshot = m_session->snapshot();
+    const QString before = m_session->path();
+    const bool known = m_requests.contains(before);
+    const auto request = std::make_shared<RecordRequest>(known ? m_requests[before]
+                                                               : requestToRepeat(*snapshot.run, snapshot.recordedHere));
+    if (step == NextStep::LookInside) {
+        request->options = request->measuringOptions();
+        std::erase_if(request->options,
+                      [](const std::string& word) { return word == "--read-only" || word == "--no-stacks"; });
+        request->options.insert(request->options.end(), {"--stacks", "--objects"});
+    }
+    const auto start = [this, request, step, before] {
+        record(*request, step == NextStep::RunAgain ? before : QString());
+    };
+    if (request->command.empty() && request->host.empty() && (known || snapshot.recordedHere))
+        return m_errands.run([request, run = snapshot.run] { request->pid = successorOf(*run); }, start);
+    if (known || snapshot.recordedHere)
+        return start();
+
+    // The file may come from anyone, so nothing in it is acted on unseen.
+    const bool attaches = request->command.empty();
+    QMessageBox* question = messageBox(this, QMessageBox::Question,
+                                       attaches ? "This file was not recorded here. Attach to this command's process?"
+                                                : "This file was not recorded here. Run its command on this machine?");
+    question->setText(question->text() + "\n\n" +
+                      qs(printable(attaches ? snapshot.run->processes.front().command : shellWords(request->command))) +
+                      (request->folder.empty() ? "" : "\n\nin " + qs(printable(request->folder))));
+    connect(question->addButton(attaches ? "Attach" : "Run it", QMessageBox::AcceptRole), &QPushButton::clicked, this,
+            [this, request, start, attaches, run = snapshot.run] {
+                m_errands.run([=] { request->pid = attaches ? successorOf(*run) : 0; }, start);
+            });
+    question->setDefaultButton(question->addButton(QMessageBox::Cancel));
+    question->open();
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    QSettings().setValue("layout/window", saveGeometry());
+    QStringList paths = livePaths();
+    for (const ListedRun& run : m_sidebar->library().runs())
+        if (run.live && m_recorded.contains(run.path) && !paths.contains(run.path))
+            paths << run.path;
+    if (paths.isEmpty() || m_mayClose)
+        return;
+    event->ignore();
+    QMessageBox* question =
+        messageBox(this, QMessageBox::Question,
+                   paths.size() == 1 ? "A run is still being recorded." : "Several runs are still being recorded.");
+    question->setInformativeText(
+        "Stopping a recording leaves its program running. Either way, the run stays in the list.");
+    const auto closeNow = [this] {
+        m_mayClose = true;
+        close();
+    };
+    const auto offer = [&](const QString& text, const char* action) {
+        QPushButton* button = question->addButton(text, QMessageBox::AcceptRole);
+        connect(
+            button, &QPushButton::clicked, this,
+            [this, action, paths, closeNow] { action ? send(action, paths, closeNow) : closeNow(); },
+            Qt::QueuedConnection);
+        return button;
+    };
+    question->setDefaultButton(offer("Stop recording", request::kStop));
+    offer("Keep recording", nullptr);
+    if (paths.size() == 1 && m_endTarget->isEnabled())
+        offer("End the program", request::kEndTarget);
+    question->addButton(QMessageBox::Cancel);
+    question->open();
+}
+
+} // namespace tidemark

@@ -1,0 +1,49 @@
+#include "ui/windows/screen.h"
+
+#include <QKeyEvent>
+#include <QSettings>
+
+namespace tidemark {
+namespace {
+
+/// The first part cannot be crushed. Only what the user has dragged is remembered.
+QSplitter* makeSplitter(Qt::Orientation orientation, QWidget* first, QWidget* second, const QList<int>& shares,
+                        const QString& key) {
+    auto* splitter = new QSplitter(orientation);
+    splitter->addWidget(first);
+    splitter->addWidget(second);
+    splitter->setSizes(shares);
+    splitter->restoreState(QSettings().value(key).toByteArray());
+    splitter->setHandleWidth(1);
+    splitter->setCollapsible(0, false);
+    QObject::connect(splitter, &QSplitter::splitterMoved, splitter,
+                     [splitter, key] { QSettings().setValue(key, splitter->saveState()); });
+    return splitter;
+}
+
+} // namespace
+
+void Screen::arrange(QWidget* controls, QWidget* plot) {
+    m_tabs->setObjectName("panels");
+    m_tabs->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    m_tabs->setMinimumHeight(7 * fontMetrics().height());
+    auto* upper = new QWidget;
+    auto* column = new QVBoxLayout(upper);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    for (QWidget* part : std::initializer_list<QWidget*>{m_banner, makeRule(Qt::Horizontal), controls})
+        column->addWidget(part);
+    column->addWidget(plot, 1);
+    upper->setProperty("surface", true);
+
+    QSplitter* middle = makeSplitter(Qt::Vertical, upper, m_tabs, {7100, 2900}, "layout/tabs");
+    auto* whole = new QVBoxLayout(this);
+    whole->setContentsMargins({});
+    whole->addWidget(makeSplitter(Qt::Horizontal, middle, m_inspector, {7100, 2900}, "layout/inspector"));
+}
+
+void Screen::keyPressEvent(QKeyEvent* event) {
+    event->key() == Qt::Key_Escape ? escape() : QWidget::keyPressEvent(event);
+}
+
+} // namespace tidemark
