@@ -140,7 +140,7 @@ void paintSymbol(QPainter& painter, std::optional<FindingKind> kind, QPointF cen
     } else if (kind == FindingKind::Restart) {
         painter.drawArc(QRectF(-1, -1, 2, 2), 70 * 16, 290 * 16);
         fill({{0.1, -1.6}, {1.1, -0.8}, {0, -0.3}});
-    } else if (kind <= FindingKind::Killed) {
+    } else if (isDeath(*kind)) {
         painter.drawLines({QLineF(-0.9, -0.9, 0.9, 0.9), QLineF(-0.9, 0.9, 0.9, -0.9)});
     } else if (kind == FindingKind::Notch) {
         fill({{-0.85, -0.75}, {0.85, -0.75}, {0, 0.85}});

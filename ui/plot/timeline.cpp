@@ -123,7 +123,7 @@ void Timeline::mouseReleaseEvent(QMouseEvent* event) {
         if (cluster.onCurve || (cluster.centre - event->position()).manhattanLength() > frame().line)
             continue;
         m_view.select(TimeRange{marker.time, marker.time});
-        if (marker.kind && marker.kind <= FindingKind::Killed) {
+        if (marker.kind && isDeath(*marker.kind)) {
             m_view.pick(marker.process);
             Q_EMIT deathClicked();
         }

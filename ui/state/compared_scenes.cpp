@@ -42,7 +42,7 @@ Scene overlayOf(const std::vector<Scene>& scenes, const std::vector<TimeMap>& ma
         for (Marker marker : scene.markers) {
             marker.time = map(marker.time);
             marker.text = scene.title + ": " + marker.text;
-            if (!marker.kind || marker.kind <= FindingKind::Restart) // The others would sit on the wrong curve.
+            if (!marker.kind || !isJump(*marker.kind)) // A jump would sit on the wrong curve.
                 overlay.markers.push_back(marker);
         }
         overlay.duration = std::max(overlay.duration, map(scene.duration));

@@ -89,9 +89,9 @@ void addTrends(Scene& scene, const Run& run, const Finding& finding) {
 void addAnnotations(Scene& scene, const Run& run, const Report& report) {
     for (const Finding& finding : report.findings) {
         addTrends(scene, run, finding);
-        const bool lasting = finding.kind() >= FindingKind::LimitApproach && finding.kind() <= FindingKind::Plateau &&
-                             finding.kind() != FindingKind::Restart;
-        if (!lasting && (scene.process == ProcessId::Tree || finding.process == scene.process))
+        const bool momentary =
+            isFailure(finding.kind()) || isJump(finding.kind()) || finding.kind() == FindingKind::Restart;
+        if (momentary && (scene.process == ProcessId::Tree || finding.process == scene.process))
             scene.markers.push_back({finding.kind(), finding.when.from, finding.bytes.value_or(0),
                                      qs(wordsFor(run, finding, false).summary), 0, finding.process});
     }

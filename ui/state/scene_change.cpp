@@ -64,7 +64,7 @@ void showChange(Scene& scene, const Run& run, const Report& report, const SceneO
     scene.levels.clear();
     scene.trends.clear();
     std::erase_if(scene.markers, [&](const Marker& marker) {
-        return marker.kind > FindingKind::Restart && !work.contains(marker.time);
+        return marker.kind && isJump(*marker.kind) && !work.contains(marker.time);
     });
 }
 

@@ -192,6 +192,25 @@ inline const char* keyOf(FindingKind kind) {
     return kFindingKeys.at(static_cast<std::size_t>(kind));
 }
 
+inline bool isDeath(FindingKind kind) {
+    return kind == FindingKind::OomKill || kind == FindingKind::Killed;
+}
+
+inline bool isFailure(FindingKind kind) {
+    return isDeath(kind) || kind == FindingKind::HeapFull || kind == FindingKind::AllocationFailed;
+}
+
+/// A sudden change in the curve.
+inline bool isJump(FindingKind kind) {
+    return kind == FindingKind::Step || kind == FindingKind::Spike || kind == FindingKind::Notch;
+}
+
+/// It only describes the curve, and names neither a cause nor a danger.
+inline bool isShape(FindingKind kind) {
+    return isJump(kind) || kind == FindingKind::MatchingNotches || kind == FindingKind::Sawtooth ||
+           kind == FindingKind::Plateau;
+}
+
 /// The repeats that one finding speaks for, itself included.
 struct Pattern {
     std::int64_t count = 0;
@@ -229,6 +248,8 @@ struct Finding {
         return std::get_if<T>(&detail);
     }
     bool isOngoingGrowth() const { return as<found::Grew>() && as<found::Grew>()->growth.ongoing; }
+    /// The kernel reclaims file pages in its own time, so such a notch says nothing of the program.
+    bool isKernelsNotch() const { return as<found::Fell>() && as<found::Fell>()->part == Metric::File; }
     bool shown() const { return !minor && !partOf; }
 };
 static_assert(std::variant_size_v<Finding::Detail> == kFindingKeys.size());

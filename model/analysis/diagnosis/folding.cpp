@@ -15,11 +15,8 @@ constexpr double kRegularFactor = 1.5;
 bool isMinor(const Finding& finding, Bytes peak) {
     if (const auto* killed = finding.as<found::Killed>())
         return killed->signal == SIGTERM || killed->signal == SIGINT; // Someone asked it to end.
-    if (const auto* fell = finding.as<found::Fell>(); fell && fell->part == Metric::File)
-        return true;
-    const bool sized = finding.kind() >= FindingKind::MatchingNotches ||
-                       (finding.kind() == FindingKind::Growth && !finding.isOngoingGrowth());
-    return sized && double(finding.bytes.value_or(0)) < kWobble * double(peak);
+    const bool sized = isShape(finding.kind()) || (finding.kind() == FindingKind::Growth && !finding.isOngoingGrowth());
+    return finding.isKernelsNotch() || (sized && double(finding.bytes.value_or(0)) < kWobble * double(peak));
 }
 
 /// Findings with equal keys say the same thing. Empty for one that stands alone.
@@ -83,8 +80,8 @@ void foldIntoShapes(Findings& findings) {
         const auto spike = spikeEnds.find({finding.process, finding.when.to});
         if (finding.kind() == FindingKind::Notch && spike != spikeEnds.end())
             finding.partOf = spike->second;
-        for (auto [teeth, end] = sawteeth.equal_range(finding.process);
-             finding.kind() >= FindingKind::Step && teeth != end; ++teeth) {
+        for (auto [teeth, end] = sawteeth.equal_range(finding.process); isJump(finding.kind()) && teeth != end;
+             ++teeth) {
             const Sawtooth& sawtooth = findings[teeth->second].as<found::Teeth>()->sawtooth;
             if (finding.when.overlaps({sawtooth.when.from - sawtooth.period, sawtooth.when.to + sawtooth.period}) &&
                 finding.bytes < 2 * sawtooth.depth)
@@ -155,9 +152,8 @@ std::vector<const Finding*> shownOf(const Findings& findings) {
         const FindingKind kind = finding->kind();
         if (kind == FindingKind::Restart)
             return std::pair(4, Bytes(0));
-        const bool explains =
-            kind >= FindingKind::LimitApproach && kind <= FindingKind::Doubling && kind != FindingKind::Growth;
-        const int rank = kind <= FindingKind::AllocationFailed ? 0 : finding->isOngoingGrowth() ? 1 : explains ? 2 : 3;
+        const bool explains = !isShape(kind) && kind != FindingKind::Growth;
+        const int rank = isFailure(kind) ? 0 : finding->isOngoingGrowth() ? 1 : explains ? 2 : 3;
         return std::pair(rank, -finding->bytes.value_or(0));
     });
     return shown;

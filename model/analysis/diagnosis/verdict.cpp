@@ -33,7 +33,7 @@ bool leads(const Finding& finding, Bytes peak) {
     if (const auto* killed = finding.as<found::Killed>())
         return killed->signal != SIGPIPE && killed->signal != SIGHUP &&
                (finding.process == ProcessId(1) || finding.bytes > peak / 10);
-    return finding.kind() <= FindingKind::AllocationFailed;
+    return isFailure(finding.kind());
 }
 
 std::optional<Bytes> restartLevelOf(const Findings& findings) {

@@ -18,10 +18,8 @@ struct NotchPattern {
     double period = 0;
 };
 
-/// The kernel reclaims file pages in its own time, so those say nothing of the program.
 bool isOwnNotch(const Finding& finding) {
-    const auto* fell = finding.as<found::Fell>();
-    return fell && fell->part != Metric::File;
+    return finding.kind() == FindingKind::Notch && !finding.isKernelsNotch();
 }
 
 /// Of the deep notches, which a collector's small dips in between would blur.
