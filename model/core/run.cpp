@@ -14,7 +14,8 @@ std::string Process::label() const {
 std::string Process::title() const {
     std::string_view rest = command;
     const std::string_view first = takeWord(rest);
-    return first.ends_with(':') || (name.find(' ') != std::string::npos && command.starts_with(name)) ? command : "";
+    const bool retitled = first.ends_with(':') || (name.find(' ') != std::string::npos && command.starts_with(name));
+    return retitled && command != name ? command : "";
 }
 
 std::string Process::ending() const {

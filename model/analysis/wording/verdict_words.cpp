@@ -105,10 +105,16 @@ std::string calmSentence(const Run& run, const Report& report) {
 
 std::string openSentence(const Run& run, const Report& report) {
     const Trend& trend = report.verdict.trend;
-    if (trend.course == Course::TooShort)
+    if (trend.course == Course::TooShort) {
+        // The total is judged on an even grid, which may have more points than were read.
+        std::int64_t taken = 0;
+        for (const Process& process : run.processes)
+            taken = std::max(taken, process.readings);
         return fmt::format("Too short to judge growth{}: {} in {}, and it takes at least {}.",
-                           run.info.live ? " yet" : "", counted(std::int64_t(report.total.readings), "reading"),
+                           run.info.live ? " yet" : "",
+                           counted(std::min(taken, std::int64_t(report.total.readings)), "reading"),
                            formatDuration(run.info.duration), kFewestReadingsToJudge);
+    }
     if (report.verdict.collected && report.verdict.collected->second == Witness::Held)
         return fmt::format("Undecided: its heap {}was collected too seldom to tell garbage from a leak. "
                            "Another {} should tell.",
