@@ -51,12 +51,13 @@ Run readAnyFile(const std::string& path, const ImportOptions& options, const Ser
         return std::move(reader).take();
     }
     LineReader lines(path, options.progress);
+    const std::string beginning = asShown(lines.beginning());
     const auto* importer =
-        std::ranges::find_if(kImporters, [&](const Importer& each) { return each.recognises(lines.beginning()); });
+        std::ranges::find_if(kImporters, [&](const Importer& each) { return each.recognises(beginning); });
     std::optional<Run> run;
     if (importer != std::end(kImporters))
         run = importer->read(lines, options);
-    else if (lines.beginning().find('\0') == std::string_view::npos)
+    else if (beginning.find('\0') == std::string_view::npos)
         run = importTable(lines, options);
     if (!run && lines.source().damaged())
         throw Error(quote(path) + " is compressed, and cut short or damaged", "Copy it again.");

@@ -1,5 +1,6 @@
 #include "model/analysis/diagnosis/report.h"
 #include "model/formats/export/export.h"
+#include "model/formats/export/report_text.h"
 #include "model/formats/open_run.h"
 #include "model/store/heap_tables.h"
 #include "model/store/run_file.h"
@@ -95,6 +96,13 @@ private Q_SLOTS:
         add("free -h", "=== 10:00:00 ===\n total used free\nMem: 8Gi 1.5Mi 1Gi\n=== 10:01:00 ===\nMem: 8Gi 2.0Mi "
                        "1Gi\n=== 10:02:00 ===\nMem: 8Gi 1250Mi 1Gi\n");
         add("status", "1700000000 VmRSS:\t 1536 kB\n1700000060 VmRSS:\t 2048 kB\n1700000120 VmRSS:\t 1280000 kB\n");
+        add("status, pasted from a web page",
+            "1700000000 VmRSS:\u00A01536 kB\n1700000060 VmRSS: 2048\u00A0kB\n1700000120 VmRSS: 1280000 kB\n");
+        add("status, coloured by grep",
+            "1700000000 \x1B[01;31m\x1B[KVmRSS\x1B[m\x1B[K: 1536 kB\n1700000060 VmRSS: 2048 "
+            "kB\n1700000120 VmRSS: 1280000 kB\n");
+        add("no-break spaces between words and thousands",
+            "time\u00A0rss_kb\n0\u00A01536\n60 2\u00A0048\n120 1\u202F280\u202F000\n");
         add("meminfo", "10:00:00\nMemTotal: 2001536 kB\nMemAvailable: 2000000 kB\n10:01:00\nMemTotal: 2001536 "
                        "kB\nMemAvailable: 1999488 kB\n"
                        "10:02:00\nMemTotal: 2001536 kB\nMemAvailable: 721536 kB\n");
@@ -109,6 +117,34 @@ private Q_SLOTS:
         add("an id that is idle time", "time,id,rss_mb\n0,97,1.5\n60,3,2\n120,97,1250\n");
         add("names and values", "[10:00:00] pid=7 vsz=9GiB rss=1536kB\n[10:01:00] pid=7 vsz=9GiB "
                                 "rss=2048kB\n[10:02:00] pid=7 vsz=9GiB rss=1280000kB\n");
+        add("a program's own lines",
+            "10:00:00 INFO Memory usage: 1.5 MB\n10:00:01 INFO tracemalloc: Current=0.1 MB\n10:00:02 INFO Listening\n"
+            "10:01:00 INFO Memory usage: 2 MB\n10:01:01 INFO tracemalloc: Current=0.2 MB\n"
+            "10:02:00 WARNING Memory usage: 1,250.0 MB\n");
+        add("a line for each service",
+            "10:00:00 api memory: 1 MB\n10:00:00 db memory: 512 kB\n10:01:00 api memory: 1 MB\n"
+            "10:01:00 db memory: 1 MB\n10:02:00 api memory: 250 MB\n10:02:00 db memory: 1000 MB\n");
+        add("Python's dicts",
+            "10:00:00 - INFO - now: {'at': '9:00', 'rss_mb': 1.5, 'vms_mb': 9}\n10:00:01 - INFO - limit: 80%\n"
+            "10:01:00 - INFO - now: {'at': '9:00', 'rss_mb': 2, 'vms_mb': 9}\n"
+            "10:02:00 - INFO - now: {'at': '9:00', 'rss_mb': 1250, 'vms_mb': 9}\n");
+        add("Node's objects",
+            "10:00:00 {\n  heapUsed: '1 MB',\n  rss: '1.5 MB'\n}\n10:01:00 {\n  heapUsed: '1 MB',\n  rss: "
+            "'2 MB'\n}\n10:02:00 {\n  heapUsed: '1 MB',\n  rss: '1250 MB'\n}\n");
+        add("Go's MemStats",
+            "10:00:00 Alloc = 1.5 MiB\tSys = 70 MiB\tNumGC = 1\n10:01:00 Alloc = 2 MiB\tSys = 70 MiB\tNumGC = "
+            "2\n10:02:00 Alloc = 1250 MiB\tSys = 70 MiB\tNumGC = 3\n");
+        add("indented JSON",
+            "{\n \"samples\": [\n  {\n   \"mem\": {\n    \"rss_mb\": 1.5\n   },\n   \"ts\": 0\n  },\n"
+            "  {\"ts\": 60, \"mem\": {\"rss_mb\": 2}},\n  {\"ts\": 120, \"mem\": {\"rss_mb\": 1250}}\n ]\n}\n");
+        add("JSON lines that end in CR",
+            "{\"ts\":0,\"rss_mb\":1.5}\r{\"ts\":60,\"rss_mb\":2}\r{\"ts\":120,\"rss_mb\":1250}\r");
+        add("a title with a size", "Memory: 16 GB\ntime,rss_mb\n0,1.5\n60,2\n120,1250\n");
+        add("the header's unit in the cells", "time,rss_mb\n0,1.5 MB\n60,2 MB\n120,1250 MB\n");
+        add("Prometheus, with sorted keys",
+            R"({"data":{"result":[{"metric":{"__name__":"rss_bytes","note":")" + QByteArray(400, 'x') +
+                R"("},"values":[[1700000000,"1572864"],[1700000060,"2097152"],[1700000120,"1310720000"]]}],)"
+                R"("resultType":"matrix"},"status":"success"})");
         add("sar", "09:59:00 kbmemfree kbmemused %memused\n10:00:00 9.0G 1.5M 1%\n10:00:00 kbswpfree kbswpused "
                    "%swpused\n10:00:00 5 5 5\n"
                    "10:01:00 kbmemfree kbmemused %memused\n10:01:00 9 2048 1\n10:02:00 9 1280000 1\nAverage: 9 5 1\n");
@@ -253,6 +289,45 @@ private Q_SLOTS:
                                "[3.000s][info][gc] GC(2) Pause Young (Normal) 22M->7M(512M) 3.1ms\n");
         QCOMPARE(run.textsOf(event::kNotSeen).size(), 1U);
         VERIFY_CONTAINS(run.textsOf(event::kNotSeen).at(0).c_str(), "line 3");
+    }
+
+    void coloursInAGcLogChangeNothing() {
+        const QByteArray first = "[1.000s][info][gc] GC(0) Pause Young (Normal) 20M->5M(512M) 3.1ms\n";
+        const QByteArray second = "[2.000s][info][gc] GC(1) Pause Young (Normal) 21M->6M(512M) 3.1ms";
+        QCOMPARE(curveOf(opened(first + "\x1B[32m" + second + "\x1B[0m\n")), "0=20 1e-06=5 1=21 1=6");
+    }
+
+    void aPauseOnSeveralLinesKeepsItsDate() {
+        const Run run =
+            opened("2026-01-01T10:00:00.000+0000: 3.000: [GC (Allocation Failure) 20480K->5120K(65536K), 0.01 secs]\n"
+                   "2026-01-01T10:00:02.000+0000: 5.000: [GC (CMS Final Remark) [YG occupancy: 1024 K (8192 K)]\n"
+                   "5.001: [Rescan (parallel) , 0.002 secs][1 CMS-remark: 6144K(57344K)] 7168K(65536K), 0.02 secs]\n");
+        QCOMPARE(curveOf(run), "0=20 1e-06=5 2=7");
+    }
+
+    void aMeasureOnOtherLinesIsNamedAndCanBeChosen() {
+        const QByteArray log = "10:00:00 RSS: 9 MB\n10:00:00 heap: 1 MB\n10:01:00 RSS: 8 MB\n10:01:00 heap: 2 MB\n";
+        QCOMPARE(curveOf(opened(log)), "0=9 60=8");
+        VERIFY_CONTAINS(reportText(opened(log), analyse(opened(log))).c_str(), "Other lines give 'heap'");
+        QCOMPARE(curveOf(opened(log, {.columns = {"heap"}})), "0=1 60=2");
+        QCOMPARE(outline(opened(log, {.sizeUnit = 1'000'000})).peak->at.value, 9'000'000);
+    }
+
+    void aProcessWithNoMemoryLeftHasEnded() {
+        for (const char* log : {"NAME  CPU %  MEM USAGE / LIMIT\nweb 1% 1MiB / 2MiB\noff 0% 0B / 0B\n"
+                                "web 1% 2MiB / 2MiB\nweb 0% 0B / 0B\n",
+                                "7 root 20 0 9 1024 1 S 1 1 0:01.00 web\n2 root 20 0 0 0 0 S 0 0 0:00.00 kthreadd\n"
+                                "7 root 20 0 9 2048 1 S 1 1 0:01.00 web\n7 root 20 0 0 0 0 Z 0 0 0:01.00 web\n"}) {
+            const Run run = opened(log, {.every = 1s});
+            QCOMPARE(curveOf(run), "0=1 1=2 2=0");
+            QCOMPARE(run.processes.size(), 1U);
+            QVERIFY(run.processes.front().ended);
+        }
+    }
+
+    void allThatIsMissingIsAskedForAtOnce() {
+        VERIFY_CONTAINS(errorOf([] { opened("used,current\n1,5\n2,6\n"); }),
+                        QRegularExpression("--column .*--every .*--unit"));
     }
 
     void aSpaceInsideAUnitChangesNothing() { QCOMPARE(curveOf(opened("time,RSS (Mi B)\n0,1\n1,2\n")), "0=1 1=2"); }

@@ -120,19 +120,21 @@ Run importGcLog(LineReader& lines, const ImportOptions& options) {
     LogTime latest;
     std::optional<bool> dated;
     Time count{};
-    while (const auto line = lines.next()) {
-        if (const LogTime time = timeIn(*line); time.date || time.uptime)
-            latest = time;
-        const auto sizes = collectionIn(*line);
-        const auto occupied = sizes ? std::nullopt : occupancyIn(*line);
+    while (const auto written = lines.next()) {
+        const std::string line = asShown(*written);
+        // A pause that takes several lines has its date on the first alone.
+        const LogTime own = timeIn(line);
+        latest = {own.date ? own.date : latest.date, own.uptime ? own.uptime : latest.uptime};
+        const auto sizes = collectionIn(line);
+        const auto occupied = sizes ? std::nullopt : occupancyIn(line);
         if (!sizes && !occupied) {
-            if (line->find("->", line->find("Pause")) != std::string_view::npos)
-                skipped.add(*line, "is a pause whose sizes cannot be read");
+            if (line.find("->", line.find("Pause")) != std::string_view::npos)
+                skipped.add(line, "is a pause whose sizes cannot be read");
             continue;
         }
         if (!latest.date && !latest.uptime && !options.every)
             throw Ambiguity(quote(lines.path()) + " is a GC log without times",
-                            "Give the usual time between its collections with --every.", std::string(*line), {});
+                            "Give the usual time between its collections with --every.", line, {});
         dated = dated.value_or(latest.date && !options.every);
         const Time time = options.every ? count += *options.every
                           : *dated      ? latest.date.value_or(Time{})
@@ -141,7 +143,7 @@ Run importGcLog(LineReader& lines, const ImportOptions& options) {
         if (!sizes)
             continue;
         heap.addUsed({time + 1us, sizes->second});
-        if (!onlyMarks(*line))
+        if (!onlyMarks(line))
             heap.add(runtime_heap::kLive, {time + 1us, sizes->second});
     }
     return skipped.conclude(
@@ -162,7 +164,7 @@ Run importJstat(LineReader& lines, const ImportOptions& options) {
     std::optional<double> collections;
     Time count{};
     while (auto line = lines.next()) {
-        std::string text(*line);
+        std::string text = asShown(*line);
         std::ranges::replace(text, ',', '.');
         const std::vector<std::string> cells = splitShellWords(text);
         if (std::ranges::count(cells, "OU") > 0)

@@ -31,7 +31,39 @@ std::string fromUtf16(std::string& bytes, const char* encoding) {
     return text;
 }
 
+/// How many bytes a no-break space at the front takes, or 0.
+std::size_t noBreakSpaceIn(std::string_view text) {
+    return text.starts_with("\u00A0") ? 2 : text.starts_with("\u202F") ? 3 : 0;
+}
+
+std::size_t digitsIn(std::string_view text) {
+    return std::min(text.find_first_not_of("0123456789"), text.size());
+}
+
 } // namespace
+
+std::string asShown(std::string_view text) {
+    std::string shown;
+    while (!text.empty()) {
+        const std::size_t space = noBreakSpaceIn(text);
+        const bool inNumber = space > 0 && !shown.empty() && std::isdigit(static_cast<unsigned char>(shown.back())) &&
+                              digitsIn(text.substr(space)) == 3;
+        std::size_t taken = 1;
+        if (text.starts_with("\x1B[") || text.starts_with("\x1B(")) {
+            taken = std::min(text.find_first_not_of("0123456789;?", 2), text.size() - 1) + 1;
+        } else if (space > 0 && !inNumber) {
+            shown += ' ';
+            taken = space;
+        } else if (text.starts_with('\r')) {
+            shown += '\n';
+            taken = text.starts_with("\r\n") ? 2 : 1;
+        } else {
+            shown += text.front();
+        }
+        text.remove_prefix(taken);
+    }
+    return shown;
+}
 
 std::vector<std::string_view> wordsOf(std::string_view line) {
     std::vector<std::string_view> words;

@@ -142,7 +142,7 @@ Run importPidstat(LineReader& lines, const ImportOptions& options) {
     PidstatReader reader(options);
     SkippedLines skipped(lines);
     while (const auto line = lines.next())
-        if (!reader.read(*line))
+        if (!reader.read(asShown(*line)))
             skipped.add(*line, "is not a whole pidstat row");
     if (!reader.hadMemoryTable)
         throw Error(quote(lines.path()) + " is pidstat output with no memory column (RSS)", "Run pidstat with -r.");

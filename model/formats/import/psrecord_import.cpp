@@ -50,7 +50,7 @@ Run importPsrecord(LineReader& lines, const ImportOptions& options) {
     Time last{};
     std::size_t previousLength = 0;
     while (const auto line = lines.next()) {
-        std::string text(trimmed(*line));
+        std::string text(trimmed(asShown(*line)));
         if (text.size() < 1000 && isPsrecordHeader(text)) {
             offset = columns.empty() ? offset : last + 1s; // Another log was appended.
             columns = psrecordColumns(text);

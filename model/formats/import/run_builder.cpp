@@ -134,8 +134,10 @@ Spool<Point> RunBuilder::curveOf(const SeriesKey& key, const Spool<Point>& readi
         process.readings = std::max(process.readings, known);
         process.life.to = std::max(process.life.to, last.time);
         process.ended |= process.life.to + kSilentSpacings * spacing < run.info.duration;
-        if (key.group == infoOf(Metric::Rss).key)
+        if (key.group == infoOf(Metric::Rss).key) {
             process.peakRss = peak;
+            process.ended |= peak > 0 && last.value == 0; // No running process is without memory.
+        }
     }
     return curve;
 }

@@ -306,8 +306,10 @@ Run importPrometheus(const PrometheusQuery& wanted, const ImportOptions& options
 }
 
 bool isPrometheusReply(std::string_view beginning) {
-    return trimmed(beginning).starts_with('{') &&
-           beginning.substr(0, 400).find("\"resultType\"") != std::string_view::npos;
+    const auto has = [&](std::string_view key) { return beginning.substr(0, 400).find(key) != std::string_view::npos; };
+    // With its keys sorted, as by `jq -S`, the type comes after all the series.
+    return trimmed(beginning).starts_with('{') && (has("\"resultType\"") || (has("\"data\"") && has("\"result\"") &&
+                                                                             (has("\"metric\"") || has("\"values\""))));
 }
 
 Run importPrometheusReply(LineReader& lines, const ImportOptions& options) try {

@@ -150,7 +150,8 @@ ColumnName readColumnName(const std::string& name, bool cellsHaveUnits) {
     if (has(kNotMemory) || name.find('%') != std::string::npos || name.find("I/O") != std::string::npos ||
         name.ends_with("/s"))
         column.rank = ColumnName::NotMemory;
-    if (name == "mem_real" || name == "mem_virtual") // psrecord's, saved by a spreadsheet.
+    if (words.size() == 2 && words[0] == "mem" &&
+        isAmong(words[1], "real virtual")) // psrecord's, saved by a spreadsheet.
         column.unit = kMiB;
 
     column.kindOrService =

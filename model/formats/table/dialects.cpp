@@ -2,20 +2,19 @@
 
 #include "model/core/text.h"
 #include "model/formats/import/line_reader.h"
-#include "model/formats/table/table_layout.h"
+#include "model/formats/import/stamps.h"
+#include "model/formats/table/records.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <map>
+#include <set>
 
 namespace tidemark {
 namespace {
 
 using Cells = Dialect::Cells;
 using Words = std::vector<std::string_view>;
-
-constexpr std::size_t kMostJsonDepth = 50;
 
 bool holds(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
@@ -24,6 +23,20 @@ bool holds(std::string_view text, std::string_view part) {
 std::size_t placeOf(const Words& words, std::string_view word) {
     return std::size_t(std::ranges::find(words, word) - words.begin());
 }
+
+/// A size of 0 is the end of a process that had memory. For one that never had any, such as a kernel's thread, it is no
+/// reading.
+class Residents {
+public:
+    bool isReading(std::string_view who, bool hasMemory) {
+        if (hasMemory)
+            m_seen.emplace(who);
+        return m_seen.contains(std::string(who));
+    }
+
+private:
+    std::set<std::string> m_seen;
+};
 
 /// top gives KiB, or a number and a letter that stands for a power of 1024.
 std::string topSize(std::string_view word) {
@@ -51,16 +64,16 @@ std::optional<Dialect> top(std::string_view beginning) {
     struct Places {
         std::size_t pid = 0, rss = 5, command = 11;
     };
-    const auto rowOf = [at = Places()](std::string_view line) mutable {
+    const auto rowOf = [at = Places(), residents = Residents()](std::string_view line) mutable {
         const Words words = wordsOf(line);
         if (placeOf(words, "RES") < words.size() && placeOf(words, "PID") < words.size())
             at = {placeOf(words, "PID"), placeOf(words, "RES"), std::min(placeOf(words, "COMMAND"), words.size() - 1)};
         if (words.size() <= std::max({at.pid, at.rss, at.command}) || !parseInteger(words[at.pid]) ||
-            words[at.rss] == "0")
+            !residents.isReading(words[at.pid], words[at.rss] != "0"))
             return Cells();
         return Cells{std::string(words[at.pid]), std::string(baseName(words[at.command])), topSize(words[at.rss])};
     };
-    return Dialect{"top", {"pid", "name", "rss"}, rowOf, "top - "};
+    return Dialect{"top", {"pid", "name", "RES"}, rowOf, "top - "};
 }
 
 std::optional<Dialect> freeInALoop(std::string_view beginning) {
@@ -149,87 +162,31 @@ std::optional<Dialect> dockerStats(std::string_view beginning) {
     if (!holds(beginning, "  MEM USAGE") && !holds(beginning, "  MEM %"))
         return {};
     // The first pair is the memory and its limit. The name is the last word before it that is no percentage.
-    const auto rowOf = [](std::string_view line) {
+    const auto rowOf = [residents = Residents()](std::string_view line) mutable {
         const Words words = wordsOf(line);
         std::size_t end = placeOf(words, "/");
-        if (end == words.size() || end < 2 || holds(line, "MEM USAGE") || words[end - 1] == "--" ||
-            words[end - 1] == "0B")
+        if (end == words.size() || end < 2 || holds(line, "MEM USAGE") || words[end - 1] == "--")
             return Cells();
         std::string size(words[--end]);
         if (!std::isdigit(static_cast<unsigned char>(size[0])))
             size.insert(0, words[--end]);
         while (end > 1 && words[end - 1].ends_with('%'))
             --end;
-        return Cells{std::string(end > 0 ? words[end - 1] : ""), size};
+        const std::string name(end > 0 ? words[end - 1] : "");
+        return residents.isReading(name, size != "0B") ? Cells{name, size} : Cells();
     };
     return Dialect{"docker stats", {"name", "memory used"}, rowOf};
 }
 
-using Fields = std::map<std::string, std::string>;
-
-Fields jsonFields(std::string_view line) {
-    line.remove_prefix(std::min(line.find('{'), line.size()));
-    const auto shallow = [](int depth, nlohmann::json::parse_event_t, nlohmann::json&) {
-        return std::size_t(depth) < kMostJsonDepth;
-    };
-    const auto json = nlohmann::json::parse(line, shallow, false);
-    Fields fields;
-    const auto flat = json.is_object() ? json.flatten() : nlohmann::json::object();
-    for (const auto& [path, value] : flat.items()) {
-        std::string name = path.substr(std::min<std::size_t>(1, path.size()));
-        std::ranges::replace(name, '/', '.');
-        fields[name] = value.is_string() ? value.get<std::string>() : value.dump();
-    }
-    return fields;
-}
-
-/// "pid=7 rss=120MiB".
-Fields namedFields(std::string_view line) {
-    Fields fields;
-    for (const std::string_view word : wordsOf(line)) {
-        std::string value(word.substr(std::min(word.find('='), word.size() - 1) + 1));
-        std::erase(value, '"');
-        value.erase(value.find_last_not_of(",;") + 1);
-        if (holds(word, "=") && !holds(value, "="))
-            fields[std::string(word.substr(0, word.find('=')))] = value;
-    }
-    return fields;
-}
-
-/// The columns are the fields of the first record that has a measure of memory. Other records are left out.
-template <Fields fieldsOf(std::string_view)>
-std::optional<Dialect> records(std::string_view beginning) {
-    for (const std::string_view line : split(beginning, '\n')) {
-        Cells header;
-        std::string telling;
-        for (const auto& [name, value] : fieldsOf(line)) {
-            header.push_back(name);
-            if (readColumnName(name).rank > ColumnName::NoMeasure && TableLayout().quantityOf(value))
-                telling = name;
-        }
-        const auto rowOf = [header, telling](std::string_view record) {
-            auto fields = fieldsOf(record);
-            if (fields.empty() && record.starts_with('{')) // As it stands, it gets the warning of a bad row.
-                return Cells{std::string(record)};
-            Cells cells;
-            for (const std::string& name : fields.contains(telling) ? header : Cells())
-                cells.push_back(fields[name]);
-            return cells;
-        };
-        if (!telling.empty())
-            return Dialect{"the records", header, rowOf};
-    }
-    return {};
-}
-
 } // namespace
 
-std::optional<Dialect> dialectOf(std::string_view beginning) {
-    for (const auto recognise : {records<jsonFields>, top, topHeading, sar, processStatus, memoryInfo, freeInALoop,
-                                 dockerStats, records<namedFields>})
+std::optional<Dialect> dialectOf(std::string_view beginning, std::span<const std::string> columns) {
+    if (auto dialect = jsonRecords(beginning, columns))
+        return dialect;
+    for (const auto recognise : {top, topHeading, sar, processStatus, memoryInfo, freeInALoop, dockerStats})
         if (auto dialect = recognise(beginning))
             return dialect;
-    return {};
+    return labelledRecords(beginning, columns);
 }
 
 } // namespace tidemark

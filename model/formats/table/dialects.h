@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,8 +18,13 @@ struct Dialect {
     std::function<Cells(std::string_view line)> rowOf;
     /// What stands before the time of day in a line that gives it.
     std::string_view beforeClock{};
+    /// Measures that only other lines than its rows have.
+    Cells otherMeasures{};
+    /// A program that prints "MB" has nearly always divided by 1024 twice.
+    bool countsInPowersOfTwo = false;
 };
 
-std::optional<Dialect> dialectOf(std::string_view beginning);
+/// `columns` are those that the user asked for.
+std::optional<Dialect> dialectOf(std::string_view beginning, std::span<const std::string> columns);
 
 } // namespace tidemark

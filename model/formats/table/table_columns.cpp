@@ -191,6 +191,7 @@ void classifyColumns(TableLayout& table, const TableRows& rows, const ImportOpti
         TableLayout::SizeColumn size{column, name, readColumnName(name, withUnits)};
         if (fromPs && (name == "RSS" || name == "VSZ"))
             size.meaning.unit = kKiB;
+        table.hasUnits |= withUnits || size.meaning.unit;
         table.aboutMemory |= withUnits || (2 * numbers > std::ssize(rows) &&
                                            (size.meaning.unit || size.meaning.rank > ColumnName::NoMeasure));
 

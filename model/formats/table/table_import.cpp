@@ -7,6 +7,8 @@
 
 #include <fmt/ranges.h>
 
+#include <bit>
+
 namespace tidemark {
 namespace {
 
@@ -67,6 +69,7 @@ private:
     std::optional<std::size_t> turnOf(const std::vector<std::string>& cells);
     std::vector<std::string> columnNames() const;
     Bytes unitOf(const TableLayout::SizeColumn& column) const;
+    Bytes unitOf(const TableLayout::SizeColumn& column, Bytes inCell) const;
     void describeColumns(std::vector<std::string>& notes) const;
 
     const TableLayout& m_table;
@@ -84,6 +87,7 @@ private:
     bool m_hasSize = false;
     bool m_lacksUnit = false;
     bool m_hasSmallUnit = false;
+    std::optional<Bytes> m_megabyte; ///< What "MB" was taken for, if a cell has that or its kin.
 };
 
 std::vector<std::string> TableReader::columnNames() const {
@@ -112,19 +116,32 @@ void TableReader::checkColumns() const {
     if (!m_options.timeColumn.empty() && !m_table.timeColumn)
         doubt("has no column " + quote(m_options.timeColumn),
               "Give --time-column a number from 1, or one of " + listOfColumns(columnNames()) + ".");
+    // All that is known to be missing is asked for at once.
+    const bool lacksTimes = !m_table.timeColumn && !m_options.every;
+    const std::string unitRemedy = m_table.hasUnits || m_options.sizeUnit ? "" : " It gives no unit, so add --unit.";
     if (parts == 0)
         doubt(headed ? "has no column that is clearly the memory in use"
                      : "has several columns of numbers, and no header that says which is memory",
-              "Choose with --column among " + listOfColumns(m_table.leftOut) + ".");
-    if (!m_table.timeColumn && !m_options.every)
+              "Choose with --column among " + listOfColumns(m_table.leftOut) + "." +
+                  (lacksTimes ? " Give the time between its readings with --every too." : "") + unitRemedy);
+    if (lacksTimes)
         doubt("has no column of times", "Give the time between its readings with --every, as in --every 5s, or name "
-                                        "the column with --time-column.");
+                                        "the column with --time-column." +
+                                            unitRemedy);
 }
 
 Bytes TableReader::unitOf(const TableLayout::SizeColumn& column) const {
     // --unit is for the memory in use, and for whatever else has no unit of its own.
     return m_options.sizeUnit && (column.role <= Role::Total || !column.meaning.unit) ? m_options.sizeUnit
                                                                                       : column.meaning.unit;
+}
+
+/// A cell's "MB" is a power of 1000, unless --unit, the header or the kind of log counts in powers of 1024.
+Bytes TableReader::unitOf(const TableLayout::SizeColumn& column, Bytes inCell) const {
+    const Bytes given = unitOf(column);
+    const bool binary = given >= 1'000'000 ? std::has_single_bit(std::uint64_t(given))
+                                           : m_lines.dialect() && m_lines.dialect()->countsInPowersOfTwo;
+    return inCell == 0 ? given : binary ? Bytes(std::bit_ceil(std::uint64_t(inCell))) : inCell;
 }
 
 Spool<Point>& TableReader::readingsFor(const std::vector<std::string>& cells, const TableLayout::SizeColumn& column) {
@@ -204,12 +221,14 @@ bool TableReader::read(std::string_view line) {
     bool lacksUnit = false;
     for (const TableLayout::SizeColumn& column : m_table.sizes) {
         const auto size = m_table.quantityOf(cells[column.index]);
-        const Bytes unit = size && size->unit ? size->unit : unitOf(column);
+        const Bytes unit = unitOf(column, size ? size->unit : 0);
         const auto bytes = size ? sizeFrom(size->number, std::max<Bytes>(unit, 1)) : std::nullopt;
         const bool needed = column.role <= Role::Total;
         if (needed && !bytes && !isBlankCell(cells[column.index]))
             return false;
         m_hasSize |= needed && bytes;
+        if (needed && size && size->unit != 0 && !std::has_single_bit(std::uint64_t(size->unit)))
+            m_megabyte = unitOf(column, 1'000'000);
         lacksUnit |= needed && size && size->number != 0 && unit == 0;
         m_hasSmallUnit |=
             needed && size && !size->unit && unit <= kKiB && cells[column.index].find('.') != std::string::npos;
@@ -237,6 +256,13 @@ void TableReader::describeColumns(std::vector<std::string>& notes) const {
         names[Role::Part].size() > 1 ? "the sum of the columns" : "the column", listOfColumns(names[Role::Part]),
         m_lines.dialect() ? " of " + m_lines.dialect()->tool : "",
         unitOf(first) ? ", in units of " + counted(unitOf(first), "byte") : "", infoOf(*first.meaning.metric).label));
+    if (m_megabyte && !m_options.sizeUnit)
+        notes.emplace_back(m_megabyte == kMiB
+                               ? "Its MB and GB are taken for powers of 1024; --unit MB makes them 1000."
+                               : "Its MB and GB are taken for powers of 1000; --unit MiB makes them 1024.");
+    if (m_lines.dialect() && !m_lines.dialect()->otherMeasures.empty())
+        notes.push_back(fmt::format("Other lines give {}, which --column reads instead.",
+                                    listOfColumns(m_lines.dialect()->otherMeasures)));
     if (first.meaning.rank == ColumnName::NotInUse)
         notes.push_back(fmt::format("By its name, {} is not memory in use, so the verdict is about that column alone.",
                                     quote(first.name)));
@@ -288,7 +314,7 @@ std::optional<Run> TableReader::finish(std::vector<std::string>& notes) {
 std::optional<Run> importTable(LineReader& file, const ImportOptions& options) {
     if (options.every <= Time::zero() && options.every)
         throw Error("--every must be longer than 0");
-    TableLines lines(file);
+    TableLines lines(file, options.columns);
     std::vector<std::string> sample;
     std::vector<std::size_t> numbers;
     for (std::optional<std::string> line; sample.size() < kSampleLines && (line = lines.next());) {

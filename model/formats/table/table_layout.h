@@ -43,6 +43,7 @@ struct TableLayout {
     std::vector<std::string> leftOut;     ///< Columns of numbers that are not read.
     bool namesRss = false;    ///< A column of measures has rows of RSS, so its other measures are not added.
     bool aboutMemory = false; ///< A name or a unit says so.
+    bool hasUnits = false;    ///< In some name or cell.
 
     /// Its name, or its number if it has none.
     std::string nameOf(std::size_t column) const;

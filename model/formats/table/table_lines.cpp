@@ -20,13 +20,6 @@ bool endsInQuotes(std::string_view record) {
     return quoted;
 }
 
-/// Without the sequences by which `docker stats` and `top` clear the screen.
-std::string withoutEscapes(std::string line) {
-    for (std::size_t at = 0; (at = line.find("\x1B[", at)) != std::string::npos;)
-        line.erase(at, std::min(line.find_first_not_of("0123456789;?", at + 2), line.size()) - at + 1);
-    return line;
-}
-
 std::string tabbed(std::string time, const Dialect::Cells& cells) {
     for (std::string cell : cells) {
         std::ranges::replace_if(cell, [](char c) { return c == '\t' || c == '"' || c == '\n'; }, ' ');
@@ -50,13 +43,14 @@ std::string_view takeDate(std::string_view& line) {
 
 } // namespace
 
-TableLines::TableLines(LineReader& lines) : m_lines(lines), m_dialect(dialectOf(lines.beginning())) {}
+TableLines::TableLines(LineReader& lines, std::span<const std::string> columns)
+    : m_lines(lines), m_dialect(dialectOf(asShown(lines.beginning()), columns)) {}
 
 std::optional<std::string> TableLines::nextRecord() {
     const auto first = m_lines.next();
     if (!first)
         return {};
-    std::string record = withoutEscapes(std::string(*first));
+    std::string record = asShown(*first);
     if (m_lines.lineNumber() <= kLinesShown)
         m_firstLines += validUtf8(shortened(record, 200)) + "\n";
     for (int joined = 0; !m_dialect && joined < kMostLinesInACell && endsInQuotes(record); ++joined)

@@ -8,7 +8,8 @@ namespace tidemark {
 
 class TableLines {
 public:
-    explicit TableLines(LineReader& lines);
+    /// `columns` are those that the user asked for.
+    TableLines(LineReader& lines, std::span<const std::string> columns);
 
     /// An empty string for a line that is no row and no heading.
     std::optional<std::string> next();

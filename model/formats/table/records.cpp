@@ -1,0 +1,203 @@
+#include "model/formats/table/records.h"
+
+#include "model/core/text.h"
+#include "model/formats/table/table_layout.h"
+
+#include <nlohmann/json.hpp>
+
+#include <map>
+
+namespace tidemark {
+namespace {
+
+using Cells = Dialect::Cells;
+using Fields = std::map<std::string, std::string>;
+using FieldReader = Fields (*)(std::string_view record);
+
+constexpr std::size_t kMostJsonDepth = 50;
+constexpr std::size_t kLongestJoinedRecord = 1 << 16;
+constexpr std::size_t kLongestLabel = 80;
+/// A measure that is given fewer times, as at start-up, is no curve beside one that is given more often.
+constexpr int kRecurring = 3;
+
+/// Puts together an object that was printed with a field on each line. A list's items are records of their own.
+class RecordJoiner {
+public:
+    /// Empty while a record is open.
+    std::string add(std::string_view line) {
+        m_record.append(line).append(" ");
+        m_depth += int(line.ends_with('{')) - int(line.starts_with('}'));
+        if (m_depth > 0 && !line.ends_with('[') && m_record.size() < kLongestJoinedRecord)
+            return {};
+        m_depth = 0;
+        return std::string(trimmed(std::exchange(m_record, {})));
+    }
+
+private:
+    std::string m_record;
+    int m_depth = 0;
+};
+
+Fields jsonFields(std::string_view record) {
+    record.remove_prefix(std::min(record.find('{'), record.size()));
+    record.remove_suffix(record.ends_with(',') ? 1 : 0);
+    const auto shallow = [](int depth, nlohmann::json::parse_event_t, nlohmann::json&) {
+        return std::size_t(depth) < kMostJsonDepth;
+    };
+    const auto json = nlohmann::json::parse(record, shallow, false);
+    Fields fields;
+    const auto flat = json.is_object() ? json.flatten() : nlohmann::json::object();
+    for (const auto& [path, value] : flat.items()) {
+        std::string name = path.substr(std::min<std::size_t>(1, path.size()));
+        std::ranges::replace(name, '/', '.');
+        fields[name] = value.is_string() ? value.get<std::string>() : value.dump();
+    }
+    return fields;
+}
+
+bool beginsWithDigit(std::string_view text) {
+    return !text.empty() && std::isdigit(static_cast<unsigned char>(text.front()));
+}
+
+/// The name at the end of `text`: one word before "=", and a phrase before ":".
+std::string_view labelIn(std::string_view text, char mark) {
+    text = text.substr(0, text.find_last_not_of(" \t\"'") + 1);
+    text.remove_prefix(text.find_last_of(mark == '=' ? " \t,;|({[]\"'" : "\t,;|{}[]\"'") + 1);
+    if (const std::size_t dash = text.rfind(" - "); dash != std::string_view::npos)
+        text.remove_prefix(dash + 3);
+    text = trimmed(text);
+    return text.size() > kLongestLabel || std::ranges::none_of(text, [](unsigned char c) { return std::isalpha(c); })
+               ? std::string_view()
+               : text;
+}
+
+/// Takes a quoted text, a word, or a number with its unit off the front. After ":", a word that has more words behind
+/// it is prose, and stays.
+std::string_view takeValue(std::string_view& text, char mark) {
+    text = trimmed(text);
+    if (text.starts_with('"') || text.starts_with('\'')) {
+        const std::string_view quoted = text.substr(1, text.find(text.front(), 1) - 1);
+        text.remove_prefix(std::min(quoted.size() + 2, text.size()));
+        return quoted;
+    }
+    const auto endOfWord = [&](std::size_t from) {
+        std::size_t end = from;
+        do // A comma within a number does not end it.
+            end = std::min(text.find_first_of(" \t,;|(){}[]", end + 1), text.size());
+        while (text.substr(end).starts_with(',') && beginsWithDigit(text.substr(end + 1)));
+        return end;
+    };
+    if (text.empty() || text.starts_with('{') || text.starts_with('['))
+        return {};
+    std::size_t end = endOfWord(0);
+    const bool goesOn = text.substr(end).starts_with(' ');
+    if (mark == ':' && !beginsWithDigit(text) && goesOn)
+        return {};
+    if (const std::size_t next = goesOn ? endOfWord(end) : end;
+        beginsWithDigit(text) && next > end + 1 && unitNamed(text.substr(end + 1, next - end - 1), false))
+        end = next;
+    const std::string_view value = text.substr(0, end);
+    text.remove_prefix(end);
+    return value;
+}
+
+bool isMeasure(const Fields::value_type& field) {
+    return TableLayout().quantityOf(field.second) && readColumnName(field.first).rank > ColumnName::NoMeasure;
+}
+
+/// In "api memory: 9 MB" and "WARNING memory: 9 MB", the first word is no part of the measure. As a column of its own,
+/// it is judged as in any table: it says whose row this is, or only labels a moment.
+void splitOffPreamble(Fields& fields) {
+    const auto field = std::ranges::find_if(fields, isMeasure);
+    const ColumnName whole = field == fields.end() ? ColumnName() : readColumnName(field->first);
+    const auto isAlike = [&](const auto& other) {
+        return isMeasure(other) && readColumnName(other.first).measure == whole.measure;
+    };
+    if (std::ranges::count_if(fields, isAlike) != 1 || whole.kindOrService)
+        return;
+    std::string_view name = field->first;
+    for (std::string_view rest = name; !takeWord(rest).empty() && !(rest = trimmed(rest)).empty(); name = rest) {
+        const ColumnName before = readColumnName(field->first.substr(0, field->first.size() - rest.size()));
+        const ColumnName after = readColumnName(std::string(rest));
+        if (before.rank != ColumnName::NoMeasure || before.total || !before.measure.empty() || after.rank != whole.rank)
+            break;
+    }
+    auto renamed = fields.extract(field);
+    fields["preamble"] = renamed.key().substr(0, renamed.key().size() - name.size());
+    renamed.key() = std::string(name);
+    fields.insert(std::move(renamed));
+}
+
+Fields labelledFields(std::string_view record) {
+    Fields fields;
+    for (std::size_t at = 0; (at = record.find_first_of("=:")) != std::string_view::npos;) {
+        const char mark = record[at];
+        const std::string_view label = labelIn(record.substr(0, at), mark);
+        record.remove_prefix(at + 1);
+        if (const std::string_view value = label.empty() ? label : takeValue(record, mark); !value.empty())
+            fields.try_emplace(std::string(label), value);
+    }
+    splitOffPreamble(fields);
+    return fields;
+}
+
+/// The columns are the fields of the first record that has the chosen measure.
+std::optional<Dialect> records(FieldReader fieldsOf, int fewest, std::string_view beginning,
+                               std::span<const std::string> wanted) {
+    struct Measure {
+        int count = 0;
+        Cells header;
+    };
+    std::map<std::string, Measure> measures;
+    RecordJoiner joiner;
+    for (std::string_view line : split(beginning, '\n')) {
+        takeStamp(line);
+        const Fields fields = fieldsOf(joiner.add(trimmed(line)));
+        for (const auto& field : fields)
+            if (isMeasure(field) && ++measures[field.first].count == 1)
+                for (const auto& [name, value] : fields)
+                    measures[field.first].header.push_back(name);
+    }
+    std::erase_if(measures, [&](const auto& measure) { return measure.second.count < fewest; });
+    if (measures.empty())
+        return {};
+    const auto merit = [&](const auto& measure) {
+        const auto& [name, seen] = measure;
+        const ColumnName meaning = readColumnName(name);
+        return std::tuple(!wanted.empty() && lowerCase(wanted.front()) == lowerCase(name),
+                          std::min(seen.count, kRecurring), !meaning.total, meaning.rank, seen.count);
+    };
+    const auto best = std::ranges::max_element(measures, {}, merit);
+    Dialect dialect{.tool = "the records", .header = best->second.header};
+    for (const auto& [name, seen] : measures)
+        if (std::ranges::count(dialect.header, name) == 0)
+            dialect.otherMeasures.push_back(name);
+    dialect.rowOf = [fieldsOf, header = dialect.header, measure = best->first,
+                     lines = RecordJoiner()](std::string_view line) mutable {
+        const std::string record = lines.add(line);
+        Fields fields = fieldsOf(record);
+        if (fields.empty() && record.starts_with('{')) // As it stands, it gets the warning of a bad row.
+            return Cells{record};
+        Cells cells;
+        for (const std::string& name : fields.contains(measure) ? header : Cells())
+            cells.push_back(fields[name]);
+        return cells;
+    };
+    return dialect;
+}
+
+} // namespace
+
+std::optional<Dialect> jsonRecords(std::string_view beginning, std::span<const std::string> wanted) {
+    return records(jsonFields, 1, beginning, wanted);
+}
+
+std::optional<Dialect> labelledRecords(std::string_view beginning, std::span<const std::string> wanted) {
+    // One alone may be a table's title.
+    auto dialect = records(labelledFields, 2, beginning, wanted);
+    if (dialect)
+        dialect->countsInPowersOfTwo = true;
+    return dialect;
+}
+
+} // namespace tidemark
