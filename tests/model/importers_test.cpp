@@ -121,6 +121,16 @@ private Q_SLOTS:
             "10:00:00 INFO Memory usage: 1.5 MB\n10:00:01 INFO tracemalloc: Current=0.1 MB\n10:00:02 INFO Listening\n"
             "10:01:00 INFO Memory usage: 2 MB\n10:01:01 INFO tracemalloc: Current=0.2 MB\n"
             "10:02:00 WARNING Memory usage: 1,250.0 MB\n");
+        add("a level before the time", "I, [2026-01-01T10:00:00.1 #7]  INFO -- : RSS: 1536 KB\n"
+                                       "I, [2026-01-01T10:01:00.1 #7]  INFO -- : RSS: 2048 KB\n"
+                                       "W, [2026-01-01T10:02:00.1 #7]  WARN -- : RSS: 1280000 KB\n");
+        add("a container before the time", "web-1  | [10:00:00] rss=1.5MiB cpu=00:00:01\n"
+                                           "web-1  | [10:01:00] rss=2MiB cpu=00:00:02\n"
+                                           "web-1  | [10:02:00] rss=1250MiB cpu=00:00:03\n");
+        add("a labelled time", "Time: 2026-01-01 10:00:00, RSS: 1.5 MB\nTime: 2026-01-01 10:01:00, RSS: 2 MB\n"
+                               "Time: 2026-01-01 10:02:00, RSS: 1250 MB\n");
+        add("a time among the fields", "at=2026-01-01 10:00:00 rss=1.5MiB\nat=2026-01-01 10:01:00 rss=2MiB\n"
+                                       "at=2026-01-01 10:02:00 rss=1250MiB\n");
         add("a line for each service",
             "10:00:00 api memory: 1 MB\n10:00:00 db memory: 512 kB\n10:01:00 api memory: 1 MB\n"
             "10:01:00 db memory: 1 MB\n10:02:00 api memory: 250 MB\n10:02:00 db memory: 1000 MB\n");
@@ -135,7 +145,8 @@ private Q_SLOTS:
             "10:00:00 Alloc = 1.5 MiB\tSys = 70 MiB\tNumGC = 1\n10:01:00 Alloc = 2 MiB\tSys = 70 MiB\tNumGC = "
             "2\n10:02:00 Alloc = 1250 MiB\tSys = 70 MiB\tNumGC = 3\n");
         add("indented JSON",
-            "{\n \"samples\": [\n  {\n   \"mem\": {\n    \"rss_mb\": 1.5\n   },\n   \"ts\": 0\n  },\n"
+            "{\n \"samples\": [\n  {\n   \"mem\": {\n    \"rss_mb\": 1.5\n   },\n   \"ts\": 0,\n   \"tags\": [\n    "
+            "1\n   ]\n  },\n"
             "  {\"ts\": 60, \"mem\": {\"rss_mb\": 2}},\n  {\"ts\": 120, \"mem\": {\"rss_mb\": 1250}}\n ]\n}\n");
         add("JSON lines that end in CR",
             "{\"ts\":0,\"rss_mb\":1.5}\r{\"ts\":60,\"rss_mb\":2}\r{\"ts\":120,\"rss_mb\":1250}\r");
@@ -311,6 +322,14 @@ private Q_SLOTS:
         VERIFY_CONTAINS(reportText(opened(log), analyse(opened(log))).c_str(), "Other lines give 'heap'");
         QCOMPARE(curveOf(opened(log, {.columns = {"heap"}})), "0=1 60=2");
         QCOMPARE(outline(opened(log, {.sizeUnit = 1'000'000})).peak->at.value, 9'000'000);
+    }
+
+    void memoryInALogWinsOverOtherSizesUnlessOneIsChosen() {
+        const QByteArray log = "10:00:00 Memory: 9 MiB\n10:00:00 size: 1 MiB\n10:00:01 size: 1 MiB, spool: 4 MiB\n"
+                               "10:01:00 Memory: 8 MiB\n10:01:00 size: 1 MiB\n10:01:01 size: 1 MiB, spool: 5 MiB\n"
+                               "10:02:00 Memory: 7 MiB\n";
+        QCOMPARE(curveOf(opened(log)), "0=9 60=8 120=7");
+        QCOMPARE(curveOf(opened(log, {.columns = {"spool"}})), "0=4 60=5");
     }
 
     void aProcessWithNoMemoryLeftHasEnded() {

@@ -1,6 +1,7 @@
 #include "model/formats/table/records.h"
 
 #include "model/core/text.h"
+#include "model/formats/import/stamps.h"
 #include "model/formats/table/table_layout.h"
 
 #include <nlohmann/json.hpp>
@@ -25,9 +26,11 @@ class RecordJoiner {
 public:
     /// Empty while a record is open.
     std::string add(std::string_view line) {
+        if (line.starts_with('{') && m_record.ends_with("[ "))
+            *this = {};
         m_record.append(line).append(" ");
         m_depth += int(line.ends_with('{')) - int(line.starts_with('}'));
-        if (m_depth > 0 && !line.ends_with('[') && m_record.size() < kLongestJoinedRecord)
+        if (m_depth > 0 && m_record.size() < kLongestJoinedRecord)
             return {};
         m_depth = 0;
         return std::string(trimmed(std::exchange(m_record, {})));
@@ -71,10 +74,22 @@ std::string_view labelIn(std::string_view text, char mark) {
                : text;
 }
 
-/// Takes a quoted text, a word, or a number with its unit off the front. After ":", a word that has more words behind
-/// it is prose, and stays.
+/// Takes a time of day, with any date, off the front.
+std::string_view takeTime(std::string_view& text) {
+    std::string_view rest = text;
+    const std::string_view time = takeStamp(rest) ? text.substr(0, text.size() - rest.size()) : "";
+    if (time.find(':') == std::string_view::npos)
+        return {};
+    text = rest;
+    return time;
+}
+
+/// Takes a time, a quoted text, a word, or a number with its unit off the front. After ":", a word that has more words
+/// behind it is prose, and stays.
 std::string_view takeValue(std::string_view& text, char mark) {
     text = trimmed(text);
+    if (const std::string_view time = takeTime(text); !time.empty())
+        return time;
     if (text.starts_with('"') || text.starts_with('\'')) {
         const std::string_view quoted = text.substr(1, text.find(text.front(), 1) - 1);
         text.remove_prefix(std::min(quoted.size() + 2, text.size()));
@@ -87,7 +102,7 @@ std::string_view takeValue(std::string_view& text, char mark) {
         while (text.substr(end).starts_with(',') && beginsWithDigit(text.substr(end + 1)));
         return end;
     };
-    if (text.empty() || text.starts_with('{') || text.starts_with('['))
+    if (text.empty() || text.find_first_of("{[|") == 0)
         return {};
     std::size_t end = endOfWord(0);
     const bool goesOn = text.substr(end).starts_with(' ');
@@ -105,8 +120,28 @@ bool isMeasure(const Fields::value_type& field) {
     return TableLayout().quantityOf(field.second) && readColumnName(field.first).rank > ColumnName::NoMeasure;
 }
 
-/// In "api memory: 9 MB" and "WARNING memory: 9 MB", the first word is no part of the measure. As a column of its own,
-/// it is judged as in any table: it says whose row this is, or only labels a moment.
+/// Cuts the time out of a line whose logger put a level or a name before it. One that is a field's value stays, except
+/// for a date after a colon, as in "INFO: 2026-01-01 10:00:00".
+std::string cutTime(std::string& record) {
+    for (std::size_t at = 0; at < std::min(record.size(), kLongestLabel); ++at) {
+        const std::string_view before = std::string_view(record).substr(0, at);
+        if (!before.empty() && before.find_last_of(" \t[(|:=\"'") != at - 1)
+            continue;
+        std::string_view rest = std::string_view(record).substr(at);
+        std::string time(takeTime(rest));
+        if (time.empty())
+            continue;
+        const std::string_view label = before.substr(0, before.find_last_not_of(" \t\"'") + 1);
+        if (label.ends_with('=') || (label.ends_with(':') && time.find(':') <= 2))
+            return {};
+        record.replace(at, time.size(), "|");
+        return time;
+    }
+    return {};
+}
+
+/// In "WARNING api memory: 9 MB", the first words are no part of the measure. Less the log's level, they become a
+/// column, which is judged as in any table: it says whose row this is, or only labels a moment.
 void splitOffPreamble(Fields& fields) {
     const auto field = std::ranges::find_if(fields, isMeasure);
     const ColumnName whole = field == fields.end() ? ColumnName() : readColumnName(field->first);
@@ -117,19 +152,28 @@ void splitOffPreamble(Fields& fields) {
         return;
     std::string_view name = field->first;
     for (std::string_view rest = name; !takeWord(rest).empty() && !(rest = trimmed(rest)).empty(); name = rest) {
-        const ColumnName before = readColumnName(field->first.substr(0, field->first.size() - rest.size()));
+        const ColumnName front = readColumnName(field->first.substr(0, field->first.size() - rest.size()));
         const ColumnName after = readColumnName(std::string(rest));
-        if (before.rank != ColumnName::NoMeasure || before.total || !before.measure.empty() || after.rank != whole.rank)
+        if (front.rank != ColumnName::NoMeasure || front.total || !front.measure.empty() || after.rank != whole.rank)
             break;
     }
     auto renamed = fields.extract(field);
-    fields["preamble"] = renamed.key().substr(0, renamed.key().size() - name.size());
+    const std::string before = renamed.key().substr(0, renamed.key().size() - name.size());
+    std::string& preamble = fields["preamble"];
+    for (const std::string_view word : split(before, ' '))
+        if (!nameHasAny(std::string(word),
+                        {"trace", "debug", "info", "notice", "warn", "warning", "error", "critical"}))
+            preamble.append(word).append(" ");
     renamed.key() = std::string(name);
     fields.insert(std::move(renamed));
 }
 
-Fields labelledFields(std::string_view record) {
+Fields labelledFields(std::string_view line) {
     Fields fields;
+    std::string timeless(line);
+    if (std::string time = cutTime(timeless); !time.empty())
+        fields["time of the line"] = std::move(time);
+    std::string_view record = timeless;
     for (std::size_t at = 0; (at = record.find_first_of("=:")) != std::string_view::npos;) {
         const char mark = record[at];
         const std::string_view label = labelIn(record.substr(0, at), mark);
@@ -148,13 +192,16 @@ std::optional<Dialect> records(FieldReader fieldsOf, int fewest, std::string_vie
         int count = 0;
         Cells header;
     };
+    const auto isWanted = [&](const std::string& name) {
+        return !wanted.empty() && lowerCase(wanted.front()) == lowerCase(name);
+    };
     std::map<std::string, Measure> measures;
     RecordJoiner joiner;
     for (std::string_view line : split(beginning, '\n')) {
         takeStamp(line);
         const Fields fields = fieldsOf(joiner.add(trimmed(line)));
         for (const auto& field : fields)
-            if (isMeasure(field) && ++measures[field.first].count == 1)
+            if ((isMeasure(field) || isWanted(field.first)) && ++measures[field.first].count == 1)
                 for (const auto& [name, value] : fields)
                     measures[field.first].header.push_back(name);
     }
@@ -164,8 +211,9 @@ std::optional<Dialect> records(FieldReader fieldsOf, int fewest, std::string_vie
     const auto merit = [&](const auto& measure) {
         const auto& [name, seen] = measure;
         const ColumnName meaning = readColumnName(name);
-        return std::tuple(!wanted.empty() && lowerCase(wanted.front()) == lowerCase(name),
-                          std::min(seen.count, kRecurring), !meaning.total, meaning.rank, seen.count);
+        // A bare "size" is as likely that of a reply or a file.
+        return std::tuple(isWanted(name), std::min(seen.count, kRecurring), !meaning.total, meaning.rank,
+                          nameHasAny(name, {"mem", "memory", "ram"}), seen.count);
     };
     const auto best = std::ranges::max_element(measures, {}, merit);
     Dialect dialect{.tool = "the records", .header = best->second.header};
