@@ -37,6 +37,13 @@ inline std::string holdingName(const std::string& type, const std::string& owner
     return std::string(type).append(kHeldBy).append(owner);
 }
 
+/// "app.serve()" of "app.serve().buffer", and empty for any other owner. The length of a container of that name is the
+/// number of its calls that have not returned.
+inline std::string functionOfLocal(const std::string& owner) {
+    const std::size_t at = owner.find("().");
+    return at == std::string::npos || owner.find(' ') < at ? "" : owner.substr(0, at + 2);
+}
+
 namespace owner {
 inline constexpr const char* kShared = "Shared";
 inline constexpr const char* kCache = " (lru_cache)"; ///< Follows the function's name.

@@ -68,6 +68,8 @@ inline constexpr const char* kStacksAttached = "stacks_attached"; ///< Stacks co
 inline constexpr const char* kSource = "source";                  ///< See source.h.
 inline constexpr const char* kOwnCode = "own_code";               ///< Text is a glob that --own gave.
 inline constexpr const char* kChain = "chain"; ///< Text is an owner and then what it keeps alive, a link to a line.
+/// Text is an owner that has several names and, on a second line, the one that it was first given.
+inline constexpr const char* kOriginalName = "original_name";
 /// Text is the runtime's name and, on a second line, how the file names of its own native code begin.
 inline constexpr const char* kRuntime = "runtime";
 inline constexpr const char* kObjectsAsked = "objects_asked"; ///< The recording was told to look inside objects.

@@ -13,6 +13,8 @@ using Node = std::uint32_t;
 struct Edges {
     std::vector<std::uint32_t> ends{0}; ///< Those of node n end at ends[n], and begin at ends[n - 1].
     std::vector<Node> targets;
+
+    std::span<const Node> from(Node node) const { return std::span(targets).first(ends[node]).subspan(ends[node - 1]); }
 };
 
 struct Dominators {

@@ -78,7 +78,8 @@ struct Census {
     Tally owners;
     std::map<std::string, Bytes> holdings; ///< For each pair of a type and an owner.
     Containers containers;
-    std::vector<std::string> fullCaches; ///< Owners that are a cache with all the entries it may have.
+    std::map<std::string, std::string> originals; ///< For a large owner with several names, the first of them.
+    std::vector<std::string> fullCaches;          ///< Owners that are a cache with all the entries it may have.
     std::map<std::string, std::vector<std::string>> chains; ///< From an owner down to the bulk of what it keeps.
     std::map<std::string, Bytes> arenas;
     std::optional<std::vector<LiveStack>> stacks;

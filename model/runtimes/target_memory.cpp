@@ -159,7 +159,7 @@ void TargetMemory::fill(const Block& block) {
                 0, pread(m_memory.number(), copy + first * kPage, (end - first) * kPage, off_t(start + first * kPage)));
         }
         std::memset(copy + first * kPage + read, 0, (end - first) * kPage - read);
-        m_pagesInSwap += (pages[first] & kSwapped) != 0;
+        m_sawSwapEntry |= (pages[first] & kSwapped) != 0;
         if (!(pages[first] & (kPresent | kSwapped)))
             readFromFile(start + first * kPage, copy + first * kPage);
     }
@@ -189,6 +189,12 @@ std::string TargetMemory::text(Address address, std::size_t most) {
     while (characters.size() < most && part(address, 1) != 0)
         characters += char(part(address++, 1));
     return characters;
+}
+
+bool TargetMemory::missedSwap() const {
+    // A page that the kernel is moving has a swap entry too.
+    const auto status = m_sawSwapEntry ? Proc().status(m_pid) : std::nullopt;
+    return status && status->swap > 0;
 }
 
 bool TargetMemory::alive() const {

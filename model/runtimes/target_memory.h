@@ -86,7 +86,8 @@ public:
 
     /// Whether it is still the program that it was when this was made.
     bool alive() const;
-    std::int64_t pagesInSwap() const { return m_pagesInSwap; }
+    /// Whether a page was left out because it is in swap.
+    bool missedSwap() const;
 
 private:
     static constexpr Address kBlockBytes = 16384;
@@ -126,7 +127,7 @@ private:
     std::size_t m_slots = kMostBlocks / 8;
     std::uint64_t* m_copy = nullptr;
     int m_mapReloadsLeft = 16;
-    std::int64_t m_pagesInSwap = 0;
+    bool m_sawSwapEntry = false;
 };
 
 } // namespace tidemark

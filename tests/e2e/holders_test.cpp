@@ -24,7 +24,7 @@ private Q_SLOTS:
         QCOMPARE(cause["name"], R"(holders.STATE["tenants"]["acme"]["inflight"])");
         QCOMPARE(cause["line"], line);
         QVERIFY(cause["bound_bytes"].isNull() && cause["length"].toInt() > 250 && cause["length"].toInt() <= 500);
-        VERIFY_CONTAINS(verdict["summary"].toString(), line + " (in JSONDecoder.raw_decode decoder.py:");
+        VERIFY_CONTAINS(verdict["summary"].toString(), line + " (in JSONDecoder.raw_decode json/decoder.py:");
         QCOMPARE(groupsIn(file, {"--at", "peak"}, "line").value(0)["name"], "nested " + line);
         VERIFY_CONTAINS(
             groupsIn(file, {"--own", "nothing", "--own", "json/__init__.py"}, "line").value(0)["name"].toString(),
@@ -37,6 +37,22 @@ private Q_SLOTS:
         FETCH_PYTHON();
         VERIFY_CONTAINS(reportOf(recorded(python, "traceback")).value("verdict")["summary"].toString(),
                         "holders.LAST_ERROR.__traceback__ explains");
+    }
+
+    void theVerdictSaysWhatKindOfHolderItIs_data() {
+        QTest::addColumn<QString>("name");
+        QTest::addColumn<QString>("words");
+        QTest::newRow("imported") << "imported" << R"( bus\.SUBSCRIBERS explains)";
+        QTest::newRow("buffer") << "buffer" << R"(holders\.BUFFER explains .* it is one bytearray that keeps growing)";
+        QTest::newRow("callbacks") << "callbacks" << "is held by C code: bytes objects, made at callbacks holders";
+        QTest::newRow("rows") << "rows" << R"(comes from rows holders\.py:\d+ \(in sqlite3_step \(libsqlite3)";
+        QTest::newRow("threads") << "threads" << R"(Calls of holders\.wait\(\) pile up: [1-5]\d had not returned)";
+    }
+    void theVerdictSaysWhatKindOfHolderItIs() {
+        QFETCH(QString, name);
+        QFETCH(QString, words);
+        VERIFY_CONTAINS(reportOf(recorded("/usr/bin/python3", name)).value("verdict")["summary"].toString(),
+                        QRegularExpression(words));
     }
 
     void aBoundIsRead_data() {

@@ -115,6 +115,17 @@ private Q_SLOTS:
         VERIFY_CONTAINS(summary(made), "up to 1:18, when its work ended");
     }
 
+    void aSampleThatComesAndGoesIsNoTeardown() {
+        for (const double live : {0, 50}) {
+            MadeRun made = alone([](double) { return 100; });
+            made.run.processes[0].ended = true;
+            made.metric(kFirst, Metric::Heap, [=](double t) {
+                return t > 99.5 ? 0 : t < 85 && t > 80 ? live + 0.1 : live;
+            });
+            QVERIFY(analyse(made.run).workEnd > 98s);
+        }
+    }
+
     void aRiseAtExitIsNoLeak() {
         MadeRun made = alone([](double t) { return 100 + std::max(0.0, t - 95); });
         made.run.processes[0].ended = true;
@@ -177,6 +188,18 @@ private Q_SLOTS:
         VERIFY_CONTAINS(summary(made),
                         "at about 1.61 GiB: app.MONTHS has used 200 of its 14600 entries, and would take 2 h to fill");
         VERIFY_CONTAINS(summary(made), "It is now full, with 800 entries in 81.0 MiB.");
+    }
+
+    void anOldCountIsCalledSoAndItsTimeHasRun() {
+        MadeRun made = alone(leak);
+        // The last census is at 80 s. At 10 entries and 1 MiB a second, 2,000 entries take until 200 s.
+        made.group(kFirst, objects::kOwners, "app.CACHE", [](double t) { return 1 + t; }, 40s);
+        made.group(kFirst, objects::kContainers, "app.CACHE", [](double t) { return 1 + t; }, 40s);
+        made.group(kFirst, objects::kContainerLengths, "app.CACHE", [](double t) { return 10 * t; }, 40s, 1);
+        made.group(kFirst, objects::kCapacities, "app.CACHE", [](double) { return 2000; }, 40s, 1);
+        VERIFY_CONTAINS(summary(made), "It had 800 entries when last counted");
+        VERIFY_NEAR(*verdictOn(made).causes.at(0).secondsToFill(), 100.0, 1.0);
+        VERIFY_NEAR(double(*verdictOn(made).causes.at(0).bound()), 201.0 * kMiB, 1.0 * kMiB);
     }
 
     void aSharedHelperIsNamedWithTheCallerWhoseBlocksGrow() {

@@ -1,13 +1,20 @@
 """Leaks whose holder and line lie deep, and growth that is bounded. Usage: holders.py NAME"""
+import atexit
 import collections
 import functools
 import json
+import sqlite3
 import sys
+import threading
 import time
+
+from bus import SUBSCRIBERS
 
 STATE = {"catalog": [str(i) for i in range(20000)], "tenants": {"acme": {"inflight": {}, "config": {}}}}
 RECENT = collections.deque(maxlen=4000)
 LAST_ERROR = ConnectionError()
+BUFFER = bytearray()
+DATABASE = sqlite3.connect(":memory:")
 TEXT = json.dumps("x" * 50000)
 
 
@@ -30,6 +37,34 @@ def traceback(n):
         raise LAST_ERROR
     except ConnectionError:
         return len(payload)
+
+
+def imported(n):
+    SUBSCRIBERS.append(b"x" * (50000 + n % 2))
+
+
+def buffer(n):
+    BUFFER.extend(b"x" * 50000)
+
+
+def callbacks(n):
+    atexit.register(len, b"x" * (50000 + n % 2))
+
+
+def rows(n):
+    DATABASE.execute("CREATE TABLE IF NOT EXISTS seen(body)")
+    DATABASE.execute("INSERT INTO seen VALUES(?)", [TEXT])
+
+
+def wait(n):
+    payload = b"x" * (500000 + n % 2)
+    time.sleep(60)
+    return len(payload)
+
+
+def threads(n):
+    if n % 10 == 0:
+        threading.Thread(target=wait, args=[n], daemon=True).start()
 
 
 started = time.monotonic()

@@ -78,8 +78,18 @@ Rates::iterator siteOfOwner(const std::string& owner, Rates& sites) {
     return beside == sites.end() ? sites.begin() : beside;
 }
 
+/// Those within an owner that have most of its share of the growth.
+Rates containersBehind(const Shares& shares, const std::string& owner, double share) {
+    Rates inside = shares.of(objects::kContainers);
+    std::erase_if(inside, [&](const auto& container) {
+        const std::string& name = container.second;
+        return (name != owner && !liesWithin(name, owner)) || container.first < kMostOfItsOwner * share;
+    });
+    return inside;
+}
+
 /// Takes the sites that it has paired with an owner out of `sites`.
-std::vector<Cause> ownerCauses(const Shares& shares, Rates& sites) {
+std::vector<Cause> ownerCauses(const Run& run, const Shares& shares, Rates& sites) {
     Rates all = shares.of(objects::kOwners);
     Rates owners = telling(all);
     // Objects whose owner is not known are better named by their site.
@@ -90,9 +100,13 @@ std::vector<Cause> ownerCauses(const Shares& shares, Rates& sites) {
     // A bare module has what its globals leave, which is nobody's choice to keep.
     std::erase_if(all,
                   [&](const auto& owner) { return nameless(owner) || owner.second.find('.') == std::string::npos; });
+    // That C code holds them, or nothing at all, is worth knowing.
+    const auto toldApart = [&](const auto& owner) {
+        return owner.second == objects::owner::kUnowned && !containersBehind(shares, owner.second, owner.first).empty();
+    };
     std::erase_if(owners, [&](const auto& owner) {
         return owner.second == objects::owner::kNotTraced ||
-               (!sites.empty() && (nameless(owner) || exceedsChange(owner.first / 2)));
+               (!sites.empty() && ((nameless(owner) && !toldApart(owner)) || exceedsChange(owner.first / 2)));
     });
     double gained = 0;
     for (const auto& [share, name] : all)
@@ -105,7 +119,7 @@ std::vector<Cause> ownerCauses(const Shares& shares, Rates& sites) {
     const Rates holdings = owners.empty() ? Rates() : shares.of(objects::kHoldings);
     std::vector<Cause> causes;
     for (const auto& [share, name] : owners) {
-        Cause cause{name == objects::owner::kUnowned ? name : exactName(name),
+        Cause cause{name == objects::owner::kUnowned ? name : exactName(run, name),
                     "owner",
                     0,
                     share,
@@ -126,18 +140,13 @@ std::vector<Cause> ownerCauses(const Shares& shares, Rates& sites) {
 }
 
 /// Names an owner by the deepest container in it that explains its growth.
-void findContainer(const Shares& shares, double rate, Cause& cause) {
-    Rates inside = shares.of(objects::kContainers);
-    std::erase_if(inside, [&](const auto& container) {
-        const std::string& name = container.second;
-        const bool within = name == cause.group || liesWithin(name, cause.group);
-        return !within || container.first < kMostOfItsOwner * cause.share;
-    });
+void findContainer(const Run& run, const Shares& shares, double rate, Cause& cause) {
+    const Rates inside = containersBehind(shares, cause.group, cause.share);
     if (inside.empty())
         return;
     const std::string path =
         std::ranges::max(inside, {}, [](const auto& container) { return container.second.size(); }).second;
-    cause.name = exactName(path);
+    cause.name = exactName(run, path);
     const Rates lengths = shares.of(objects::kContainerLengths);
     const auto length = std::ranges::find(lengths, path, &Rates::value_type::second);
     if (length == lengths.end())
@@ -145,7 +154,14 @@ void findContainer(const Shares& shares, double rate, Cause& cause) {
     const std::int64_t capacity = shares.finalSize(objects::kCapacities, path);
     cause.container = {shares.finalSize(objects::kContainerLengths, path), length->first * rate,
                        capacity > 0 ? std::optional(capacity) : std::nullopt,
-                       shares.finalSize(objects::kContainers, path)};
+                       shares.finalSize(objects::kContainers, path), shares.censusAge()};
+}
+
+void findOpenCalls(const Shares& shares, double rate, Cause& cause) {
+    const std::string function = objects::functionOfLocal(cause.group);
+    const Rates lengths = function.empty() ? Rates() : shares.of(objects::kContainerLengths);
+    if (const auto calls = std::ranges::find(lengths, function, &Rates::value_type::second); calls != lengths.end())
+        cause.calls = {shares.finalSize(objects::kContainerLengths, function), calls->first * rate};
 }
 
 /// For a runtime that knows no owners. A type that is named after a line takes that line out of `sites`.
@@ -236,7 +252,7 @@ Attribution attribute(const Run& run, std::span<const TrendLine> lines, double r
     sites = telling(places.shares);
 
     std::vector<Cause>& causes = result.causes;
-    causes = ownerCauses(shares, sites);
+    causes = ownerCauses(run, shares, sites);
     if (causes.empty())
         causes = typeCauses(shares, sites);
     double explained = 0;
@@ -269,8 +285,11 @@ Attribution attribute(const Run& run, std::span<const TrendLine> lines, double r
     for (Cause& cause : causes) {
         if (!cause.place.line.empty())
             cause.place = places.byLine.at(cause.place.line);
-        if (!cause.group.empty())
-            findContainer(shares, rate, cause);
+        if (!cause.group.empty()) {
+            findContainer(run, shares, rate, cause);
+            findOpenCalls(shares, rate, cause);
+            cause.oneObject = shares.finalSize(objects::kOwnerCounts, cause.group) == 1;
+        }
         cause.rate = cause.share * rate;
     }
     return result;

@@ -100,8 +100,8 @@ void addObjects(const Run& run, Explanation& result) {
         const std::string type = holding.group.substr(0, at);
         const std::string owner = at == std::string::npos ? "" : holding.group.substr(at + objects::kHeldBy.size());
         if (key == objects::kTypes && type == name)
-            parts[exactName(owner)].push_back(series);
-        else if (key == objects::kOwners && (owner == name || exactName(owner) == name || liesWithin(name, owner)))
+            parts[exactName(run, owner)].push_back(series);
+        else if (key == objects::kOwners && (owner == name || exactName(run, owner) == name || liesWithin(name, owner)))
             parts[type].push_back(series);
     }
     result.contents = figuresOf(groupsFrom(parts), measuredRange(run, *result.dimension, result.work));

@@ -18,7 +18,7 @@ struct TrendLine {
 /// Where memory is allocated.
 struct Place {
     std::string line;    ///< The user's own, where the stacks have one; else the site.
-    std::string beneath; ///< The site, if that is in a library.
+    std::string beneath; ///< The library's line, or else its native function, that allocates for it.
     std::string caller;  ///< The one whose blocks grow, if the line serves several.
 };
 
@@ -28,6 +28,13 @@ struct Container {
     double rate = 0; ///< Entries a second.
     std::optional<std::int64_t> capacity;
     Bytes bytes = 0;
+    Time age{}; ///< How long before the end of the growth it was counted.
+};
+
+/// Calls of one function that have not returned: tasks, threads or generators.
+struct OpenCalls {
+    std::int64_t count = 0;
+    double rate = 0; ///< A second.
 };
 
 /// A group that gains memory while the program grows.
@@ -44,18 +51,22 @@ struct Cause {
     std::optional<std::int64_t> threads{}; ///< How many were gained, if the cause is their stacks.
     std::string group{};                   ///< The stored owner of which `name` may be only a part.
     std::optional<Container> container{};
+    std::optional<OpenCalls> calls{}; ///< If the owner is a local of ever more of them.
+    bool oneObject = false;           ///< The owner has only one, which gets larger.
 
     /// Seconds until a container is full, if it is bounded.
     std::optional<double> secondsToFill() const {
         if (!container || !container->capacity || container->rate <= 0)
             return {};
-        return double(*container->capacity - container->length) / container->rate;
+        return std::max(0.0, secondsFromCountToFull() - toSeconds(container->age));
     }
     /// The bytes that it will gain until then.
     double room() const { return rate * secondsToFill().value_or(0); }
     std::optional<Bytes> bound() const {
-        return secondsToFill() ? std::optional(container->bytes + boundedBytes(room())) : std::nullopt;
+        return secondsToFill() ? std::optional(container->bytes + boundedBytes(rate * secondsFromCountToFull()))
+                               : std::nullopt;
     }
+    double secondsFromCountToFull() const { return double(*container->capacity - container->length) / container->rate; }
 };
 
 /// The allocation sites behind a change, largest first.

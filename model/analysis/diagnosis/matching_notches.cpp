@@ -66,7 +66,8 @@ void compareGroups(const Evidence& evidence, const Dimension& dimension, Finding
     for (const Group& group : std::span(groups).first(std::min(groups.size(), kMostCompared))) {
         if (group.series.extremes(0, group.series.points().size()).highest < smallest)
             break;
-        if (group.name == objects::owner::kNotTraced) // Its blocks become Lost once a second census agrees.
+        // Untraced blocks become Lost once a second census agrees, and C code holds whatever is still being built.
+        if (group.name == objects::owner::kNotTraced || group.name == objects::owner::kHeldByC)
             continue;
         all.push_back({&group, shapeOf(group.series, {.interval = run.info.interval,
                                                       .sensitivity = evidence.sensitivity,

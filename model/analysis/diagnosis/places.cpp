@@ -14,7 +14,7 @@ constexpr double kThroughOneCaller = 0.8;
 struct Gain {
     std::string site;
     std::string line;
-    bool lineIsSite = false;
+    std::string beneath;
     std::string caller;
     double bytes = 0;
 };
@@ -24,24 +24,27 @@ void addGains(const Run& run, const TrendLine& line, const StackSource& stacks, 
     const TimeRange range{line.from.time + (line.to.time - line.from.time) / 5, line.to.time};
     const HeapProfile profile = stacks.answer({HeapQuestion::Kind::Changed, range, line.process});
     OwnCode code(*profile.stacks, run.ownCode());
-    std::map<std::pair<StackId, StackId>, Bytes> changes;
+    std::map<std::array<StackId, 3>, Bytes> changes;
     const std::vector<std::string> runtimes = run.textsOf(event::kRuntime);
     Bytes whole = 0;
     for (const HeapProfile::Entry& entry : profile.entries) {
         if (code.sites().isRuntimeItself(entry.stack, runtimes))
             continue;
         if (entry.amount.bytes != 0)
-            changes[{code.sites().siteOf(entry.stack), code.lineOf(entry.stack)}] += entry.amount.bytes;
+            changes[{code.sites().siteOf(entry.stack), code.lineOf(entry.stack),
+                     code.sites().nativeCallOf(entry.stack)}] += entry.amount.bytes;
         whole += std::max<Bytes>(0, entry.amount.bytes);
     }
     std::map<StackId, std::string> callers;
     for (const auto& [nodes, bytes] : changes) {
-        const auto [site, own] = nodes;
+        const auto [site, own, nativeCall] = nodes;
+        const StackId beneath = site != own ? site : nativeCall;
         // Finding a caller looks through every stack, so only what could be named gets one.
         if (bytes > whole / 1000 && !callers.contains(own))
             callers[own] = printable(code.tellingCaller(own));
         if (bytes > 0)
-            gains.push_back({printable(code.sites().siteName(site)), printable(code.labelOf(own)), site == own,
+            gains.push_back({printable(code.sites().siteName(site)), printable(code.labelOf(own)),
+                             beneath == StackId::None ? "" : printable(code.labelOf(beneath)),
                              callers.contains(own) ? callers[own] : "", double(bytes)});
     }
 }
@@ -81,7 +84,7 @@ Places placesOf(const Run& run, const Rates& sites, std::span<const TrendLine> l
         const double share = shareOfSite[gain.site] * gain.bytes / gainOfSite[gain.site];
         Parts& parts = byLine[gain.line];
         parts.share += share;
-        parts.beneath[gain.lineIsSite ? "" : gain.site] += share;
+        parts.beneath[gain.beneath] += share;
         parts.callers[gain.caller] += share;
     }
     Places places;

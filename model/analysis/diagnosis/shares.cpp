@@ -143,6 +143,23 @@ Rates Shares::of(const std::string& dimension) const {
     return shares;
 }
 
+Time Shares::censusAge() const {
+    Time sum{};
+    int count = 0;
+    for (const TrendLine& line : m_lines) {
+        for (const auto& [process, times] : m_censuses) {
+            const auto after = times.upper_bound(line.to.time);
+            const Process* counted = m_run.process(process);
+            if ((line.process == process || line.process == ProcessId::Tree) && after != times.begin() &&
+                (!counted || counted->life.to >= line.to.time)) {
+                sum += line.to.time - *std::prev(after);
+                ++count;
+            }
+        }
+    }
+    return sum / std::max(1, count);
+}
+
 std::optional<Time> Shares::staleCensus() const {
     std::optional<Time> last;
     for (const TrendLine& line : m_lines) {

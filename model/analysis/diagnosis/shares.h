@@ -20,6 +20,8 @@ public:
     Bytes finalSize(const char* dimension, const std::string& group) const;
     /// The time of the last census, if that is well before the end.
     std::optional<Time> staleCensus() const;
+    /// How long before the ends of the lines their last censuses were, on average.
+    Time censusAge() const;
 
 private:
     std::vector<Observation> pointsOf(const SeriesKey& key, const Series& series, const TrendLine& line) const;

@@ -4,13 +4,19 @@
 
 namespace tidemark {
 
-std::string exactName(const std::string& owner) {
+std::string exactName(const Run& run, const std::string& owner) {
     const std::string prefix = std::string(objects::owner::kShared) + ": ";
     if (!owner.starts_with(prefix))
         return owner == objects::owner::kUnowned ? objects::owner::kNotTraced : owner;
     std::string names = owner.substr(prefix.size());
     if (const std::size_t plus = names.rfind(" + "); plus != std::string::npos)
         return names.substr(0, plus).append(" together with ").append(names, plus + 3);
+    for (const Event& told : run.events) {
+        const std::size_t end = told.kind == event::kOriginalName ? told.text.find('\n') : std::string::npos;
+        if (end <= owner.size() && owner.compare(0, end, told.text, 0, end) == 0 &&
+            (end == owner.size() || owner[end] == '.' || owner[end] == '['))
+            return told.text.substr(end + 1) + owner.substr(end);
+    }
     const std::size_t last = names.rfind(" = ");
     return last == std::string::npos ? names : names.substr(last + 3);
 }
@@ -24,7 +30,7 @@ bool liesWithin(const std::string& container, const std::string& owner) {
 }
 
 NamedSeries exactOwnersOf(const Run& run, const SeriesKey& owner) {
-    const std::string dimension = std::string(objects::kPythonPrefix) + objects::kContainers;
+    const std::string dimension = std::string(objects::kPythonPrefix).append(objects::kContainers);
     const std::string first = owner.group == objects::owner::kUnowned ? "" : owner.group;
     NamedSeries pieces{{owner.group, run.series.at(owner)}};
     for (auto entry = run.series.lower_bound({dimension, first});
@@ -41,7 +47,7 @@ NamedSeries exactOwnersOf(const Run& run, const SeriesKey& owner) {
         pieces.emplace_back(key.group, series);
     }
     for (auto& [name, series] : pieces)
-        name = exactName(name);
+        name = exactName(run, name);
     // Format 1 did not tell what was unowned apart.
     if (pieces.size() == 1 && owner.group == objects::owner::kUnowned)
         pieces.front().first = owner.group;

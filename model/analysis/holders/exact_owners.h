@@ -7,8 +7,9 @@ namespace tidemark {
 
 using NamedSeries = std::vector<std::pair<std::string, Series>>;
 
-/// An owner that has several names goes by the most exact one, and one that is shared by all of its sharers.
-std::string exactName(const std::string& owner);
+/// An owner that has several names goes by the one that it was first given, and one that is shared by all of its
+/// sharers.
+std::string exactName(const Run& run, const std::string& owner);
 /// Whether a container's path leads on from another's, or from an owner's name.
 bool liesWithin(const std::string& container, const std::string& owner);
 /// One stored owner, divided into the containers within it and what they leave.

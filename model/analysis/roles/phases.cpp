@@ -13,6 +13,8 @@ constexpr int kLongestIdleness = kSteps / 3;
 constexpr double kIdleShare = 0.05;
 constexpr double kIdleChange = 0.02;
 constexpr int kPausesInIdleness = 3;
+/// Single samples move the live heap by up to this share of the RSS.
+constexpr double kSamplingNoise = 0.005;
 /// A lane lasts if it spans this share of the run and reaches its last stretch.
 constexpr double kLastingShare = 0.25;
 constexpr double kLastStretch = 0.15;
@@ -21,14 +23,14 @@ Time stepsBack(TimeRange life, int steps) {
     return life.to - life.length() * steps / kSteps;
 }
 
-/// The start of a last, unbroken fall of the live heap to under half.
-Time beforeTeardown(const Series& heap, TimeRange life) {
+/// The start of a last, unbroken fall of the live heap to under half. A fall of up to `noise` does not start it.
+Time beforeTeardown(const Series& heap, TimeRange life, Bytes noise) {
     const Bytes left = heap.points().empty() ? 0 : heap.valueAt(std::min(life.to, heap.end())).value_or(0);
     Point top{life.to, left};
     for (int steps = 1; steps <= kLongestTeardown; ++steps) {
         const Time time = stepsBack(life, steps);
         const Bytes live = heap.valueAt(time).value_or(0);
-        if (live > top.value)
+        if (live > top.value + noise)
             top = {time, live};
         else if (live < top.value)
             return top.value > 2 * left ? top.time : life.to;
@@ -66,10 +68,11 @@ Time workEndOf(const Generation& generation) {
 } // namespace
 
 Time workEndWithin(const Run& run, ProcessId process, TimeRange life, bool ended) {
+    const Series& rss = run.seriesOf(Metric::Rss, process);
     if (ended)
-        life.to = beforeTeardown(run.seriesOf(Metric::Heap, process), life);
-    return beforeIdleness(run.seriesOf(activity::kDimension, activity::kCpuTime, process),
-                          run.seriesOf(Metric::Rss, process), life);
+        life.to = beforeTeardown(run.seriesOf(Metric::Heap, process), life,
+                                 Bytes(kSamplingNoise * double(rss.extremes(life).highest)));
+    return beforeIdleness(run.seriesOf(activity::kDimension, activity::kCpuTime, process), rss, life);
 }
 
 bool lastsToTheEnd(const Run& run, const Lane& lane) {

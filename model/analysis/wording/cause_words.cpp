@@ -16,6 +16,8 @@ constexpr double kNearlyAll = 0.95;
 constexpr std::size_t kMostNamed = 3;
 /// A later cause is named if it has this share of the first one's.
 constexpr double kWorthNaming = 0.15;
+/// A length is out of date if it should have risen by this share since.
+constexpr double kOutOfDate = 0.1;
 
 std::string listOf(std::span<const std::string> items) {
     return items.size() < 2 ? fmt::format("{}", fmt::join(items, ""))
@@ -24,6 +26,10 @@ std::string listOf(std::span<const std::string> items) {
 
 std::string percent(double share) {
     return share < 0.01 ? "under 1%" : fmt::format("{:.0f}%", 100 * std::min(1.0, share));
+}
+
+std::string perMinute(double perSecond) {
+    return fmt::format("{:.{}f} a minute", 60 * perSecond, 60 * perSecond < 10 ? 1 : 0);
 }
 
 std::string placeWords(const Place& place) {
@@ -60,6 +66,10 @@ std::string placeOf(const Cause& cause) {
         return (cause.place.line.empty() ? "the type " : "the stacks of each ") + cause.name;
     if (cause.name == objects::owner::kLost)
         return "blocks that nothing points to" + madeAt(cause);
+    if (cause.name == objects::owner::kHeldByC)
+        return "objects that C code holds" + madeAt(cause);
+    if (cause.name == objects::owner::kGarbage)
+        return lowerCase(cause.name) + madeAt(cause);
     if (cause.dimension != std::string_view("kind"))
         return isPlace(cause) ? placeWords(cause.place) : cause.name + madeAt(cause);
     if (cause.name != kind::kStacks)
@@ -71,13 +81,24 @@ std::string placeOf(const Cause& cause) {
 
 std::string firstSentence(const Run& run, const Cause& cause, bool alone) {
     const bool nearlyAll = alone && cause.share > kNearlyAll;
+    const std::string share = nearlyAll ? "Nearly all" : "About " + percent(cause.share);
     if (cause.name == objects::owner::kLost)
         return fmt::format(
-            "{} of it is Lost: {}. Nothing points to them any more, so look for a missing free or a cycle",
-            nearlyAll ? "Nearly all" : "About " + percent(cause.share), objectsOf(cause));
+            "{} of it is Lost: {}. Nothing points to them any more, so look for a missing free or a cycle", share,
+            objectsOf(cause));
+    if (cause.name == objects::owner::kHeldByC)
+        return fmt::format("{} of it is held by C code: {}. No Python name reaches them, so look for callbacks that "
+                           "are never unregistered, or an extension that keeps references",
+                           share, objectsOf(cause));
+    if (cause.name == objects::owner::kGarbage)
+        return fmt::format("{} of it is garbage that awaits collection: {}. Look for reference cycles, and for a "
+                           "collector that is switched off",
+                           share, objectsOf(cause));
     if (cause.dimension == std::string_view("owner"))
-        return fmt::format("{} explains {} of it: it keeps gaining {}", cause.name,
-                           nearlyAll ? "nearly all" : percent(cause.share), objectsOf(cause));
+        return fmt::format("{} explains {} of it: {}", cause.name, nearlyAll ? "nearly all" : percent(cause.share),
+                           cause.oneObject && cause.types.size() == 1
+                               ? fmt::format("it is one {} that keeps growing{}", cause.types.front(), madeAt(cause))
+                               : "it keeps gaining " + objectsOf(cause));
     if (exceedsChange(cause.share))
         return fmt::format("Meanwhile {} allocates {}, far more than becomes resident", cause.name,
                            formatRate(cause.rate, run.info.duration));
@@ -92,18 +113,23 @@ std::string timeToFill(const Cause& cause) {
 }
 
 std::string containerSentence(const Run& run, const Cause& cause) {
+    if (cause.calls)
+        return fmt::format(" Calls of {} pile up: {} had not returned when last counted, and they rise by {}.",
+                           objects::functionOfLocal(cause.group), cause.calls->count, perMinute(cause.calls->rate));
     if (!cause.container)
         return {};
-    const double perMinute = cause.container->rate * 60;
-    const std::string text = fmt::format(" It has {} entries, and gains {:.{}f} a minute", cause.container->length,
-                                         perMinute, perMinute < 10 ? 1 : 0);
+    const auto& [length, rate, capacity, bytes, age] = *cause.container;
+    const std::string text =
+        rate * toSeconds(age) > kOutOfDate * double(length)
+            ? fmt::format(" It had {} entries when last counted, and gains {}", length, perMinute(rate))
+            : fmt::format(" It has {} entries, and gains {}", length, perMinute(rate));
     if (!cause.bound() || cause.lastMeasured)
         return text + ".";
-    if (cause.container->length >= *cause.container->capacity)
-        return fmt::format(" It is now full, with {} entries in {}.", cause.container->length,
-                           formatSize(*cause.bound()));
-    return fmt::format("{}; its {} will be full {} {}, at about {}.", text, *cause.container->capacity,
-                       run.info.live ? "in" : "after another", timeToFill(cause), formatSize(*cause.bound()));
+    if (length >= *capacity)
+        return fmt::format(" It is now full, with {} entries in {}.", length, formatSize(*cause.bound()));
+    return fmt::format("{}; it will be full {} {}, with {} entries in about {}.", text,
+                       run.info.live ? "in" : "after another", timeToFill(cause), *capacity,
+                       formatSize(*cause.bound()));
 }
 
 std::string causeSentences(const Run& run, std::span<const Cause> causes) {

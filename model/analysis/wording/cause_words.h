@@ -9,7 +9,7 @@ namespace tidemark {
 std::string timeToFill(const Cause& cause);
 
 std::string causeSentences(const Run& run, std::span<const Cause> causes);
-/// A container's length, and when it will be full.
+/// A container's length and when it will be full, or the number of calls that hold a local.
 std::string containerSentence(const Run& run, const Cause& cause);
 std::string siteSentence(const Finding& jump);
 

@@ -280,13 +280,17 @@ void RuntimeProbe::write(Watched& watched, Time time, Census& census) {
     read(objects::kArenas, census.arenas);
 
     const auto tell = [&](const char* kind, const std::string& owner, const std::string& text) {
-        if (owners.has(owner) && watched.told.size() < kMostEventsOfAProcess && watched.told.insert(text).second)
+        if (watched.told.size() < kMostEventsOfAProcess && watched.told.insert(text).second)
             m_journal.add({kind, {time, time}, watched.process, text, census.owners.bytes[owner]});
     };
     for (const std::string& cache : census.fullCaches)
-        tell(event::kCacheFull, cache, cache);
+        if (owners.has(cache))
+            tell(event::kCacheFull, cache, cache);
     for (const auto& [owner, chain] : census.chains)
-        tell(event::kChain, owner, fmt::format("{}\n{}", owner, fmt::join(chain, "\n")));
+        if (owners.has(owner))
+            tell(event::kChain, owner, fmt::format("{}\n{}", owner, fmt::join(chain, "\n")));
+    for (const auto& [owner, original] : census.originals)
+        tell(event::kOriginalName, owner, fmt::format("{}\n{}", owner, original));
     for (const std::string& text : census.notSeen)
         m_journal.addNotSeen(time, text);
     if (census.stacks) {

@@ -16,10 +16,6 @@ struct BlockGraph {
     std::array<std::vector<Node>, kTiers> tiers;
     std::vector<std::string> rootNames;
     std::size_t threads = 0;
-
-    std::span<const Node> targetsOf(Node node) const {
-        return std::span(edges.targets).first(edges.ends[node]).subspan(edges.ends[node - 1]);
-    }
 };
 
 /// Empty if it would have more than `mostEdges`. Throws if it is stopped.

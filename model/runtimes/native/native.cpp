@@ -35,7 +35,7 @@ constexpr std::size_t kMostLinks = 6;
 std::size_t countHeads(const BlockGraph& graph, const std::vector<Node>& unreached, std::vector<bool> seen) {
     std::vector<bool> pointedTo(seen.size());
     for (const Node node : unreached)
-        for (const Node target : graph.targetsOf(node))
+        for (const Node target : graph.edges.from(node))
             pointedTo[target] = true;
     std::size_t heads = 0;
     for (const bool inCycle : {false, true}) {
@@ -47,7 +47,7 @@ std::size_t countHeads(const BlockGraph& graph, const std::vector<Node>& unreach
                 const Node node = ahead.back();
                 ahead.pop_back();
                 if (!seen[node])
-                    std::ranges::copy(graph.targetsOf(node), std::back_inserter(ahead));
+                    std::ranges::copy(graph.edges.from(node), std::back_inserter(ahead));
                 seen[node] = true;
             }
         }
@@ -200,7 +200,7 @@ std::optional<Census> Native::census(Looking looking, const std::stop_token& sto
     }
     addBlocks(heap.blocks, names, types, table, sampled, census);
     addOtherHeaps(memory, heap, census);
-    if (memory.pagesInSwap() > 0)
+    if (memory.missedSwap())
         census.notSeen.emplace_back(
             "Part of the heap was in swap and was not read, so blocks may be missing or falsely lost.");
     // A heap that was changing too fast would look like a fall in every group.

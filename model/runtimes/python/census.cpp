@@ -15,7 +15,7 @@ namespace {
 constexpr Bytes kCostOfAnObject = 100;
 
 /// A census that finds less than this share of the one before may have been torn, and is taken again.
-constexpr double kSuspiciousFall = 0.7;
+constexpr double kSuspiciousFall = 0.9;
 
 Bytes namedBytes(const Census& census) {
     Bytes sum = 0;
@@ -81,8 +81,9 @@ std::optional<Census> takeCensus(int pid, const Interpreter& interpreter, const 
         sums[place].count += graph.sizes[node] > 0;
     }
 
-    Census census{.containers = ownership.containers, .fullCaches = ownership.fullCaches};
-    if (memory.pagesInSwap() > 0)
+    Census census{
+        .containers = ownership.containers, .originals = ownership.originals, .fullCaches = ownership.fullCaches};
+    if (memory.missedSwap())
         census.notSeen.emplace_back(
             "Python objects that were in swap were not counted, since reading them would have brought them back.");
     std::vector<std::string> typeNames(objects.types().size());

@@ -48,11 +48,11 @@ void Descent::visit(Node node, const std::string& path, int depth) {
         m_found.capacities[path] += fill->capacity;
 
     if (type.flags & kIsException) {
-        // It follows the dict, the arguments and, from 3.11 on, the notes.
-        const Node traceback =
-            nodeAt(m_objects, m_objects.memory().word(object + (m_objects.layout().minor == 10 ? 32 : 40)));
-        if (traceback != 0 && m_retention.retained[traceback] >= kSmallestContainer)
-            m_found.bytes[path + ".__traceback__"] += m_retention.retained[traceback];
+        // The graph is asked, as the exception itself may have a newer traceback by now.
+        for (const Node held : m_retention.graph.edges.from(node))
+            if (m_retention.retained[held] >= kSmallestContainer &&
+                m_objects.nameOfType(m_objects.types()[m_retention.graph.types[held]].address).qualified == "traceback")
+                m_found.bytes[path + ".__traceback__"] += m_retention.retained[held];
     } else if (type.form == Form::Dict && fill && fill->length <= kMostFields) {
         for (const auto& [key, value] : m_objects.itemsOf(object))
             visitIfLarge(value, node, fmt::format("{}[\"{}\"]", path, key), depth);

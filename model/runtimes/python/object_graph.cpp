@@ -28,10 +28,11 @@ public:
     }
 
     /// An object may have been made after its page was copied. If it heads a chain, all of that would lose its owner.
+    /// The copy then shows no references to it, which tells it from a pointer to some buffer.
     Node discoverAfresh(Address address, bool fromContainer) {
         const Node known = discover(address);
         if (known != 0 || !fromContainer || m_rereadsLeft == 0 || address % 16 != 0 || !m_memory.note(address) ||
-            m_objects.typeIndexOf(address))
+            m_memory.word(address) != 0)
             return known;
         --m_rereadsLeft;
         m_memory.forget(address, sizeof(Address));
@@ -103,7 +104,7 @@ private:
     std::vector<Address> m_referents;
     std::vector<Container> m_putOff;
     std::vector<Address> m_linked;
-    int m_rereadsLeft = 2000; ///< Most words that are no object are no reference either.
+    int m_rereadsLeft = 2000; ///< Each costs a system call, and some buffers begin with 0 too.
 };
 
 } // namespace

@@ -13,6 +13,7 @@ namespace tidemark::python {
 namespace {
 
 constexpr int kLongestPath = 8;
+constexpr Bytes kLargeOwner = 256 * kKiB;
 
 class OwnerFinder {
 public:
@@ -24,6 +25,7 @@ public:
 private:
     const Type& typeOf(Node node) const { return m_objects.types()[m_graph.types[node]]; }
     void nameAttributes(Node node, const std::string& path, int depth);
+    void nameAliased(Node node, const Root& root);
     void nameRoots();
     void sortUnowned();
 
@@ -33,6 +35,7 @@ private:
     OwnerTable m_table;
     std::vector<std::pair<std::uint32_t, std::uint32_t>> m_folded; ///< A small owner, and the one that takes it.
     Containers m_containers;
+    std::map<std::string, std::string> m_originals;
 };
 
 void OwnerFinder::nameAttributes(Node node, const std::string& path, int depth) {
@@ -55,6 +58,13 @@ void OwnerFinder::nameAttributes(Node node, const std::string& path, int depth) 
     }
 }
 
+void OwnerFinder::nameAliased(Node node, const Root& root) {
+    const std::string path = fmt::format("{}: {}", objects::owner::kShared, fmt::join(root.names, " = "));
+    if (!root.standard && m_table.retained[node] >= kLargeOwner && root.original != root.names.back())
+        m_originals[path] = root.original;
+    nameAttributes(node, path, 0);
+}
+
 void OwnerFinder::nameRoots() {
     for (const Node local : m_table.dominators.borrowed)
         m_roots.named.erase(local);
@@ -63,6 +73,10 @@ void OwnerFinder::nameRoots() {
     for (const auto& [node, root] : m_roots.named)
         if (root.rank >= Root::Local)
             locals[root.names.front()] += m_table.retained[node];
+    for (const auto& [name, bytes] : locals)
+        if (const std::string function = objects::functionOfLocal(name);
+            bytes >= kSmallestOwner && m_roots.calls[function] > 1)
+            m_containers.lengths[function] = m_roots.calls[function];
     for (auto& [node, root] : m_roots.named) {
         std::ranges::sort(root.names);
         root.names.erase(std::ranges::unique(root.names).begin(), root.names.end());
@@ -78,7 +92,7 @@ void OwnerFinder::nameRoots() {
         else if (root.names.size() == 1)
             nameAttributes(node, root.names.front(), 0);
         else
-            nameAttributes(node, fmt::format("{}: {}", objects::owner::kShared, fmt::join(root.names, " = ")), 0);
+            nameAliased(node, root);
     }
 }
 
@@ -87,15 +101,12 @@ void OwnerFinder::nameRoots() {
 void OwnerFinder::sortUnowned() {
     const Edges& edges = m_graph.edges;
     const auto unowned = [&](Node node) { return node != 0 && m_table.owners[node] == OwnerTable::kUnnamed; };
-    const auto targetsOf = [&](Node node) {
-        return std::span(edges.targets).first(edges.ends[node]).subspan(edges.ends[node - 1]);
-    };
     std::unordered_map<Node, std::int64_t> unexplained;
     for (Node node = 1; node < m_graph.sizes.size(); ++node) {
         if (!unowned(node))
             continue;
         unexplained[node] += std::uint32_t(m_objects.memory().word(m_graph.addresses[node]));
-        for (const Node target : targetsOf(node))
+        for (const Node target : edges.from(node))
             if (unowned(target))
                 --unexplained[target];
     }
@@ -109,7 +120,7 @@ void OwnerFinder::sortUnowned() {
         if (unexplained.erase(node) == 0)
             continue;
         m_containers.bytes[objects::owner::kHeldByC] += m_graph.sizes[node];
-        std::ranges::copy_if(targetsOf(node), std::back_inserter(held), unowned);
+        std::ranges::copy_if(edges.from(node), std::back_inserter(held), unowned);
     }
     for (const auto& [node, references] : unexplained)
         m_containers.bytes[objects::owner::kGarbage] += references == 0 ? m_graph.sizes[node] : 0;
@@ -129,8 +140,8 @@ Ownership OwnerFinder::find() {
         final[small] = holder;
     for (std::uint32_t& owner : m_table.owners)
         owner = owner == OwnerTable::kUnnamed ? unowned : final[owner];
-    return {std::move(m_table.names), std::move(m_table.owners), std::move(m_roots.fullCaches),
-            std::move(m_containers)};
+    return {std::move(m_table.names), std::move(m_table.owners), std::move(m_roots.fullCaches), std::move(m_containers),
+            std::move(m_originals)};
 }
 
 } // namespace

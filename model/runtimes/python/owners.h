@@ -10,6 +10,7 @@ struct Ownership {
     std::vector<std::uint32_t> owners; ///< For each node, an index into `names`.
     std::vector<std::string> fullCaches;
     Containers containers;
+    std::map<std::string, std::string> originals; ///< As in a Census.
 };
 
 Ownership ownersOf(Objects& objects, const ObjectGraph& graph, const RuntimeState& runtime);

@@ -33,6 +33,7 @@ private:
 
     void addRoot(Address object, Root::Rank rank, const std::string& module, const std::string& name);
     void addNamespace(Node node, const std::string& module, const std::string& name, Root::Rank rank);
+    void sortByEndOfImport(std::vector<Module>& modules);
     void addModules(const std::vector<Node>& nodes);
     void addCache(Node node);
     void addLocals(const std::vector<Address>& running, const std::vector<Node>& coroutines);
@@ -61,6 +62,8 @@ void RootFinder::addRoot(Address object, Root::Rank rank, const std::string& mod
     if (rank > root.rank || (!root.names.empty() && (rank >= Root::Local || rank == Root::Definition)))
         return;
     root.names.push_back(moduleName(module) + name);
+    if (root.original.empty() || (root.standard && !fresh.standard))
+        root.original = root.names.back();
     root.standard &= fresh.standard;
     if (root.holder != fresh.holder)
         root.holder = objects::owner::kShared;
@@ -72,6 +75,22 @@ void RootFinder::addNamespace(Node node, const std::string& module, const std::s
     addRoot(m_objects.dictOf(object, typeOf(node)), Root::Definition, module, name);
     for (const Attribute& attribute : m_objects.attributesOf(object, typeOf(node)))
         addRoot(attribute.value, rank, module, name + "." + attribute.name);
+}
+
+/// A module moves to the end of sys.modules once its import is done. The main script comes last of all.
+void RootFinder::sortByEndOfImport(std::vector<Module>& modules) {
+    const auto sys = std::ranges::find(modules, "sys", &Module::name);
+    if (sys == modules.end())
+        return;
+    const Address imported =
+        m_objects.itemOf(m_objects.dictOf(m_graph.addresses[sys->node], typeOf(sys->node)), "modules");
+    std::unordered_map<Address, std::size_t> places;
+    for (const auto& [name, module] : m_objects.itemsOf(imported))
+        places.try_emplace(module, places.size());
+    std::ranges::stable_sort(modules, {}, [&](const Module& module) {
+        const auto place = places.find(m_graph.addresses[module.node]);
+        return isMain(module.name) || place == places.end() ? places.size() : place->second;
+    });
 }
 
 void RootFinder::addModules(const std::vector<Node>& nodes) {
@@ -91,6 +110,7 @@ void RootFinder::addModules(const std::vector<Node>& nodes) {
         if (!isMain(name) && (file.empty() || (!library.empty() && file.starts_with(library) &&
                                                file.find("-packages/") == std::string::npos)))
             m_standardModules.insert(name);
+    sortByEndOfImport(modules);
     for (const Module& module : modules)
         addNamespace(module.node, module.name, "", Root::Global);
 }
@@ -124,10 +144,13 @@ void RootFinder::addLocals(const std::vector<Address>& running, const std::vecto
     std::ranges::stable_sort(frames, {}, [&](Address frame) -> const std::string& { return nameOf(frame).qualified; });
     frames.insert(frames.begin(), running.begin(), inTask);
     frames.insert(frames.end(), inTask, running.end());
-    for (const Address frame : frames)
+    for (const Address frame : frames) {
+        const auto& [module, function] = nameOf(frame);
+        ++m_roots.calls[fmt::format("{}.{}()", moduleName(module), function)];
         for (const Attribute& local : m_objects.localsOf(frame))
-            addRoot(local.value, local.name == "self" ? Root::Self : Root::Local, nameOf(frame).module,
-                    fmt::format(".{}().{}", nameOf(frame).qualified, local.name));
+            addRoot(local.value, local.name == "self" ? Root::Self : Root::Local, module,
+                    fmt::format(".{}().{}", function, local.name));
+    }
 }
 
 Roots RootFinder::find(const RuntimeState& runtime) {

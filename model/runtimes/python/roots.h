@@ -13,6 +13,7 @@ struct Root {
     std::string holder; ///< Takes it if it is small.
     bool standard = false;
     std::vector<std::string> names;
+    std::string original; ///< Of those, the program's own that is oldest. Other modules have imported it.
 };
 
 struct Roots {
@@ -22,6 +23,7 @@ struct Roots {
     std::unordered_map<Node, Root> named;
     std::array<std::vector<Node>, kTiers> tiers;
     std::vector<std::string> fullCaches;
+    std::unordered_map<std::string, std::int64_t> calls; ///< Those that have not returned, by "module.function()".
 };
 
 Roots rootsOf(Objects& objects, const ObjectGraph& graph, const RuntimeState& runtime);

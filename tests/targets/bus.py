@@ -1,0 +1,2 @@
+"""Defines what holders.py imports."""
+SUBSCRIBERS = []
