@@ -3,6 +3,8 @@
 #include "model/core/address_map.h"
 #include "model/core/objects.h"
 
+#include <algorithm>
+#include <deque>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <map>
@@ -31,12 +33,57 @@ public:
         return step = number->second;
     }
 
-    std::vector<std::set<std::uint32_t>> sets{2};
+    std::uint32_t joined(std::uint32_t set, std::uint32_t other) {
+        if (other == 1 || other == set)
+            return other;
+        for (const std::uint32_t owner : sets[other])
+            set = with(set, owner);
+        return set;
+    }
+
+    std::deque<std::set<std::uint32_t>> sets{2};
 
 private:
     AddressMap<std::uint32_t> m_steps;
     std::map<std::set<std::uint32_t>, std::uint32_t> m_numbers;
 };
+
+using Link = std::pair<Node, Node>;
+
+/// From one shared object, or from what it dominates, to another that has too few sharers for a name.
+std::vector<Link> linksAmongShared(const OwnerTable& table, const Edges& edges, std::span<const Node> tier,
+                                   const SharerSets& sharers) {
+    const auto isShared = [&](Node node) {
+        return table.owners[node] >= kUndecided && table.owners[node] != OwnerTable::kUnnamed;
+    };
+    const auto lacksSharers = [&](std::uint32_t set) { return set != 1 && sharers.sets[set].size() < 2; };
+    std::vector<Node> tops(table.owners.size());
+    std::vector<Link> links;
+    for (const Node node : tier) {
+        const Node top = tops[node] = isShared(node)                               ? node
+                                      : table.owners[node] == OwnerTable::kUnnamed ? tops[table.dominators.parent[node]]
+                                                                                   : 0;
+        for (const Node held : top == 0 ? std::span<const Node>() : edges.from(node))
+            if (held != top && isShared(held) && lacksSharers(table.owners[held] - kUndecided))
+                links.emplace_back(top, held);
+    }
+    std::ranges::sort(links);
+    return links;
+}
+
+/// Whoever shares an object also shares what that leads to. A set only grows, and soon stops, so this ends.
+void passOnSharers(const std::vector<Link>& links, std::vector<Node> changed, SharerSets& sharers,
+                   std::vector<std::uint32_t>& owners) {
+    while (!changed.empty()) {
+        const Node from = changed.back();
+        changed.pop_back();
+        for (const auto& [same, held] : std::ranges::equal_range(links, from, {}, &Link::first)) {
+            const std::uint32_t set = kUndecided + sharers.joined(owners[held] - kUndecided, owners[from] - kUndecided);
+            if (std::exchange(owners[held], set) != set)
+                changed.push_back(held);
+        }
+    }
+}
 
 } // namespace
 
@@ -78,6 +125,7 @@ void OwnerTable::nameSharers(const Edges& edges, std::size_t tierNumber) {
             if (std::uint32_t& held = owners[edges.targets[edge]]; held >= kUndecided && held != kUnnamed)
                 held = kUndecided + sharers.with(held - kUndecided, holder);
     }
+    passOnSharers(linksAmongShared(*this, edges, tier, sharers), shared, sharers, owners);
     std::vector<Bytes> bytes(sharers.sets.size());
     for (const Node node : shared)
         bytes[owners[node] - kUndecided] += retained[node];

@@ -145,6 +145,19 @@ private Q_SLOTS:
         QVERIFY(groupNamed(censusOf({builtFile("tests/ledger"), "fixed"}), "owner", "Lost").isEmpty());
     }
 
+    void aListWhoseHeadKeepsMovingKeepsItsOwner() {
+        Running target({builtFile("tests/ledger"), "notes"});
+        target.readLine();
+        const QString file = scratch("run.tidemark");
+        QCOMPARE(runTidemark({"attach", "--objects=0.2", "--duration", "4", "-o", file, target.pidText()}).status, 0);
+        const auto most = [&](const QString& owner) {
+            return querySql(file, "SELECT max(bytes) FROM samples WHERE dimension = 'owner' AND name = '" + owner + "'")
+                .toDouble();
+        };
+        QVERIFY(most("notes") > 0);
+        QVERIFY(groupNamed(file, "owner", "notes")["bytes"].toDouble() > most("notes") / 2);
+    }
+
     void blocksWithoutAClassAreNamedByTheirSite() {
         const QString file = recordRun({builtFile("tests/service"), "10", "4"}, {"--objects"});
         const QList<QJsonObject> types = groupsIn(file, {"--at", "work-end"}, "type");

@@ -60,7 +60,7 @@ public:
         native::BlockTypes types(memory, target.mappings);
         for (const native::Block& block : heap.blocks)
             types.of(block);
-        native::readBlockGraph(memory, target, heap, {}, 1 << 20, {});
+        native::readBlockGraph(memory, target, heap, {}, {}, 1 << 20, {});
         return heap;
     }
 

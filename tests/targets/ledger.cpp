@@ -22,6 +22,13 @@ struct Session : Entry {
     std::array<char, 2000> state{};
 };
 
+struct Note {
+    Note* older;
+    std::array<char, 200> text{};
+};
+
+Note* volatile notes = nullptr;
+std::vector<const void*> leftovers;
 std::vector<std::unique_ptr<Entry>> payments;
 std::vector<std::unique_ptr<Entry>> small;
 std::map<int, std::shared_ptr<Entry>> refunds;
@@ -47,6 +54,7 @@ int main(int argc, char** argv) {
         payments.push_back(std::make_unique<Payment>());
     payments.resize(10'000);
     payments.shrink_to_fit();
+    leftovers.push_back(&payments[2]); // Like an old link of malloc's, it makes no owner.
     for (int i = 0; i < 3'000; ++i)
         refunds[i] = std::make_shared<Refund>();
     for (int i = 0; i < 4'000; ++i) {
@@ -57,6 +65,8 @@ int main(int argc, char** argv) {
     std::fflush(stdout);
     if (mode == "scribbles")
         scribble();
+    for (; mode == "notes"; usleep(100))
+        notes = new Note{notes};
     while (std::getchar() != EOF)
         continue;
 }

@@ -13,6 +13,17 @@ namespace {
 /// A function may keep this much below its stack pointer.
 constexpr Address kRedZone = 128;
 
+constexpr std::size_t kMostFormerPointers = 1 << 20;
+
+/// Our agent knows of blocks that the program has lost.
+bool isAgent(const ModuleData& module) {
+    return module.name.starts_with("libtidemark-agent");
+}
+
+bool isProgram(const ModuleData& module) {
+    return !module.installed && !isAgent(module);
+}
+
 /// Finds the block that an address lies in.
 class BlockIndex {
 public:
@@ -58,6 +69,7 @@ public:
     RootScanner(TargetMemory& memory, const BlockIndex& index) : m_memory(memory), m_index(index) {}
 
     void scanModules(const std::map<Address, ModuleData>& modules);
+    void addFormer(const std::map<Address, ModuleData>& modules, std::span<const FormerPointer> former);
     std::size_t scanThreads(const Target& target);
     void scanRest(const Target& target, const GlibcHeap& heap);
     void addTo(BlockGraph& graph) const;
@@ -81,12 +93,20 @@ void RootScanner::scanModules(const std::map<Address, ModuleData>& modules) {
     for (const auto& [start, module] : modules) {
         for (const Mapping& range : module.ranges) {
             m_scanned.push_back(range);
-            // Our agent knows of blocks that the program has lost.
-            if (!module.name.starts_with("libtidemark-agent"))
+            if (isProgram(module))
+                m_memory.forget(range.start, range.end - range.start);
+            if (!isAgent(module))
                 scan(range, module.installed ? BlockGraph::LibraryGlobals : BlockGraph::ProgramGlobals,
                      [&, &owner = module](Address field) { return owner.nameAt(field); });
         }
     }
+}
+
+void RootScanner::addFormer(const std::map<Address, ModuleData>& modules, std::span<const FormerPointer> former) {
+    for (const auto& [field, value] : former)
+        if (const Node node = m_memory.word(field) == value ? 0 : m_index.nodeAt(value))
+            m_roots[{BlockGraph::FormerGlobals, std::prev(modules.upper_bound(field))->second.nameAt(field)}].push_back(
+                node);
 }
 
 /// A thread's local storage lies above its stack. Below the stack pointer are only the leavings of finished calls.
@@ -137,20 +157,65 @@ void RootScanner::addTo(BlockGraph& graph) const {
     }
 }
 
+/// A block's unused bytes may still hold malloc's links to chunks that are long gone, and these now point into the
+/// middle of any block. So such a pointer counts only if no surer path leads to that block.
+void dropNeedless(const std::vector<bool>& doubtful, BlockGraph& graph) {
+    auto& [ends, targets] = graph.edges;
+    std::vector<bool> sure(ends.size());
+    std::vector<Node> ahead = graph.tiers[BlockGraph::ProgramGlobals];
+    for (const auto tier : {BlockGraph::Stacks, BlockGraph::FormerGlobals})
+        std::ranges::copy(graph.tiers[tier], std::back_inserter(ahead));
+    while (!ahead.empty()) {
+        const Node node = ahead.back();
+        ahead.pop_back();
+        for (std::uint32_t edge = ends[node - 1]; edge < ends[node]; ++edge) {
+            if (!doubtful[edge] && !sure[targets[edge]]) {
+                sure[targets[edge]] = true;
+                ahead.push_back(targets[edge]);
+            }
+        }
+    }
+    std::uint32_t kept = 0;
+    std::uint32_t edge = 0;
+    for (std::uint32_t& end : ends) {
+        for (; edge < end; ++edge)
+            if (!doubtful[edge] || !sure[targets[edge]])
+                targets[kept++] = targets[edge];
+        end = kept;
+    }
+    targets.resize(kept);
+}
+
 } // namespace
 
+std::vector<FormerPointer> pointersInGlobals(TargetMemory& memory, const std::map<Address, ModuleData>& modules) {
+    std::vector<FormerPointer> pointers;
+    for (const auto& [start, module] : modules)
+        for (const Mapping& range : isProgram(module) ? module.ranges : std::vector<Mapping>())
+            for (Address field = range.start; field < range.end && pointers.size() < kMostFormerPointers; field += 8)
+                if (const Address value = memory.word(field); value != 0 && value >> 47 == 0)
+                    pointers.push_back({field, value});
+    return pointers;
+}
+
 std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& target, const GlibcHeap& heap,
-                                         const std::map<Address, ModuleData>& modules, std::size_t mostEdges,
+                                         const std::map<Address, ModuleData>& modules,
+                                         std::span<const FormerPointer> former, std::size_t mostEdges,
                                          const std::stop_token& stop) {
     const BlockIndex index(heap);
     BlockGraph graph;
     std::vector<Node>& targets = graph.edges.targets;
+    std::vector<bool> doubtful;
     graph.edges.ends.reserve(heap.blocks.size() + 1024);
     for (const Block& block : heap.blocks) {
         const Node self = graph.edges.ends.size();
-        for (Address field = block.start; field <= block.end() && targets.size() <= mostEdges; field += 8)
-            if (const Node node = index.nodeAt(memory.word(field)); node != 0 && node != self)
+        for (Address field = block.start; field <= block.end() && targets.size() <= mostEdges; field += 8) {
+            const Address word = memory.word(field);
+            if (const Node node = index.nodeAt(word); node != 0 && node != self) {
                 targets.push_back(node);
+                doubtful.push_back(word % 16 == 0 && word != heap.blocks[node - 1].start);
+            }
+        }
         graph.edges.ends.push_back(targets.size());
         if (targets.size() > mostEdges)
             return {};
@@ -159,9 +224,12 @@ std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& tar
     }
     RootScanner roots(memory, index);
     roots.scanModules(modules);
+    roots.addFormer(modules, former);
     graph.threads = roots.scanThreads(target);
     roots.scanRest(target, heap);
     roots.addTo(graph);
+    doubtful.resize(targets.size());
+    dropNeedless(doubtful, graph);
     return graph;
 }
 

@@ -9,8 +9,9 @@ namespace tidemark::native {
 
 /// Block n is node n + 1, and the roots follow the blocks.
 struct BlockGraph {
-    /// A lasting name comes before a stack, which may only happen to point there.
-    enum Tier { ProgramGlobals, Stacks, LibraryGlobals, OtherMemory, kTiers };
+    /// A lasting name comes before a stack, which may only happen to point there. What a global pointed to a moment
+    /// ago may have been freed and used again, so that comes later.
+    enum Tier { ProgramGlobals, Stacks, FormerGlobals, LibraryGlobals, OtherMemory, kTiers };
 
     Edges edges;
     std::array<std::vector<Node>, kTiers> tiers;
@@ -18,9 +19,18 @@ struct BlockGraph {
     std::size_t threads = 0;
 };
 
+/// The program's globals as they were before the heap was walked. By the time of the graph, the head of a growing list
+/// is a block that the walk has not seen, and only its former head leads to the rest.
+struct FormerPointer {
+    Address field = 0;
+    Address value = 0;
+};
+std::vector<FormerPointer> pointersInGlobals(TargetMemory& memory, const std::map<Address, ModuleData>& modules);
+
 /// Empty if it would have more than `mostEdges`. Throws if it is stopped.
 std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& target, const GlibcHeap& heap,
-                                         const std::map<Address, ModuleData>& modules, std::size_t mostEdges,
+                                         const std::map<Address, ModuleData>& modules,
+                                         std::span<const FormerPointer> former, std::size_t mostEdges,
                                          const std::stop_token& stop);
 
 } // namespace tidemark::native

@@ -181,6 +181,7 @@ std::optional<Census> Native::census(Looking looking, const std::stop_token& sto
         if (home && modules.contains(home->start))
             mallocData = modules.at(home->start).ranges;
     const Bytes room = std::min(kMostMemory, memoryLeftFor(Proc(), getpid()).value_or(4 * kGiB) / 4);
+    const std::vector<FormerPointer> former = pointersInGlobals(memory, modules);
     const GlibcHeap heap = walkGlibcHeap(memory, m_target.mappings, mallocData, room / kCostOfABlock);
     BlockTypes names(memory, m_target.mappings);
     std::vector<std::uint32_t> types(heap.blocks.size());
@@ -188,8 +189,9 @@ std::optional<Census> Native::census(Looking looking, const std::stop_token& sto
 
     Census census{.arenas = heap.arenas};
     const Bytes roomForEdges = room - std::ssize(heap.blocks) * kCostOfANode;
-    const auto graph =
-        roomForEdges > 0 ? readBlockGraph(memory, m_target, heap, modules, roomForEdges / 16, stop) : std::nullopt;
+    const auto graph = roomForEdges > 0
+                           ? readBlockGraph(memory, m_target, heap, modules, former, roomForEdges / 16, stop)
+                           : std::nullopt;
     std::optional<OwnerTable> table;
     if (graph) {
         table = ownersOf(*graph, heap);
