@@ -46,6 +46,8 @@ private Q_SLOTS:
         QTest::newRow("buffer") << "buffer" << R"(holders\.BUFFER explains .* it is one bytearray that keeps growing)";
         QTest::newRow("callbacks") << "callbacks" << "is held by C code: bytes objects, made at callbacks holders";
         QTest::newRow("rows") << "rows" << R"(comes from rows holders\.py:\d+ \(in sqlite3_step \(libsqlite3)";
+        QTest::newRow("context") << "context" << R"(holders\.CONTEXT\.__dict__\["queries"\] explains)";
+        QTest::newRow("elements") << "elements" << R"(holders\.DOCUMENT explains)";
         QTest::newRow("threads") << "threads" << R"(Calls of holders\.wait\(\) pile up: [1-5]\d had not returned)";
     }
     void theVerdictSaysWhatKindOfHolderItIs() {

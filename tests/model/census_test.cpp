@@ -1,5 +1,6 @@
 #include "model/analysis/holders/owner_tree.h"
 #include "model/runtimes/dominators.h"
+#include "model/runtimes/owner_table.h"
 #include "model/runtimes/python/census.h"
 #include "model/system/memory_map.h"
 #include "tests/support/pythons.h"
@@ -63,7 +64,7 @@ private Q_SLOTS:
         target.writeLine();
         const QJsonObject added = QJsonDocument::fromJson(target.readLine().toUtf8()).object();
         Tally after = censusOf(target.pid()).types;
-        QCOMPARE(added.size(), 18);
+        QCOMPARE(added.size(), 19);
         for (const QString& name : added.keys()) {
             const std::string type = name.toStdString();
             const double count = double(after.counts[type] - before.counts[type]);
@@ -187,6 +188,17 @@ private Q_SLOTS:
                     QCOMPARE(above.contains(other), other != node && !reachable(edges, node, other));
             }
         }
+    }
+
+    void whoeverSharesABoxSharesWhatIsInIt() {
+        // Both roots hold node 3, which holds node 4. The first root also points straight to that.
+        const Edges edges{{0, 2, 3, 4, 4}, {3, 4, 3, 4}};
+        const std::array<std::vector<Node>, 1> roots{{{1, 2}}};
+        OwnerTable table(dominatorsOf(edges, roots), {0, 0, 0, 16, kMiB});
+        table.owners[1] = table.indexOf("producer");
+        table.owners[2] = table.indexOf("consumer");
+        table.nameSharers(edges, 0);
+        QCOMPARE(table.names[table.owners[4]], "Shared: consumer + producer");
     }
 
     void ownersFormATreeOfRetainedSizes() {

@@ -7,6 +7,7 @@ import sqlite3
 import sys
 import threading
 import time
+import xml.etree.ElementTree
 
 from bus import SUBSCRIBERS
 
@@ -15,6 +16,8 @@ RECENT = collections.deque(maxlen=4000)
 LAST_ERROR = ConnectionError()
 BUFFER = bytearray()
 DATABASE = sqlite3.connect(":memory:")
+CONTEXT = threading.local()
+DOCUMENT = xml.etree.ElementTree.Element("feed")
 TEXT = json.dumps("x" * 50000)
 
 
@@ -54,6 +57,14 @@ def callbacks(n):
 def rows(n):
     DATABASE.execute("CREATE TABLE IF NOT EXISTS seen(body)")
     DATABASE.execute("INSERT INTO seen VALUES(?)", [TEXT])
+
+
+def context(n):
+    CONTEXT.__dict__.setdefault("queries", []).append(b"x" * (50000 + n % 2))
+
+
+def elements(n):
+    xml.etree.ElementTree.SubElement(DOCUMENT, "item", {"body": "x" * (50000 + n % 2)})
 
 
 def wait(n):

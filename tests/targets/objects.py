@@ -12,10 +12,12 @@ import random
 import sys
 import threading
 import time
+import xml.etree.ElementTree
 
 import numpy
 
 MIB = 1 << 20
+CHILD = xml.etree.ElementTree.Element("child")
 
 
 def pause(text="ready"):
@@ -53,6 +55,12 @@ pool = Holder()
 pool.done = []
 
 
+def element(children):
+    parent = xml.etree.ElementTree.Element("parent")
+    parent.extend([CHILD] * children)
+    return parent
+
+
 def known():
     """Says how many objects of each type it added, and what sys.getsizeof makes of them."""
     global kept
@@ -65,6 +73,7 @@ def known():
         "set": lambda i: set(range(i % 30)), "bytearray": lambda i: bytearray(1 + i % 300),
         "collections.deque": lambda i: collections.deque([None] * (i % 200)), "generator": lambda i: counting(None),
         "collections.OrderedDict": lambda i: collections.OrderedDict.fromkeys(range(i % 30)),
+        "xml.etree.ElementTree.Element": lambda i: element(i % 12),
         "array.array": lambda i: array.array("d", range(i % 99)),
         "numpy.ndarray": lambda i: numpy.ones((3, i % 50), "f4") if i % 2 else kept[-1][-1].T if i else numpy.ones(9),
     }

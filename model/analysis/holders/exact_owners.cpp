@@ -26,6 +26,7 @@ bool liesWithin(const std::string& container, const std::string& owner) {
         return container == objects::owner::kHeldByC || container == objects::owner::kGarbage;
     // An owner's own attributes are owners, but those of a dict's value are not.
     return container.starts_with(owner + "[") || container.starts_with(owner + ".__traceback__") ||
+           container.starts_with(owner + ".__dict__[") ||
            (owner.find('[') != std::string::npos && container.starts_with(owner + "."));
 }
 

@@ -30,6 +30,16 @@ private:
             visit(node, path, depth + 1);
     }
 
+    /// It has a dict with a dict of attributes for each thread.
+    void visitThreadLocal(Node node, const std::string& path, int depth) {
+        const ObjectGraph& graph = m_retention.graph;
+        for (const Node threads : graph.edges.from(node))
+            for (const Node attributes : m_objects.is(graph.addresses[threads], Form::Dict) ? graph.edges.from(threads)
+                                                                                            : std::span<const Node>())
+                for (const auto& [name, value] : m_objects.itemsOf(graph.addresses[attributes]))
+                    visitIfLarge(value, attributes, fmt::format("{}.__dict__[\"{}\"]", path, name), depth);
+    }
+
     Objects& m_objects;
     const Retention& m_retention;
     Containers& m_found;
@@ -53,6 +63,8 @@ void Descent::visit(Node node, const std::string& path, int depth) {
             if (m_retention.retained[held] >= kSmallestContainer &&
                 m_objects.nameOfType(m_objects.types()[m_retention.graph.types[held]].address).qualified == "traceback")
                 m_found.bytes[path + ".__traceback__"] += m_retention.retained[held];
+    } else if (type.form == Form::ThreadLocal) {
+        visitThreadLocal(node, path, depth);
     } else if (type.form == Form::Dict && fill && fill->length <= kMostFields) {
         for (const auto& [key, value] : m_objects.itemsOf(object))
             visitIfLarge(value, node, fmt::format("{}[\"{}\"]", path, key), depth);

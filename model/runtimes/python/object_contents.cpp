@@ -149,6 +149,20 @@ Bytes Objects::inspectQueue(Address queue, std::vector<Address>& referents) {
     return bytes;
 }
 
+/// Its attributes and children are in a record apart, which itself has room for four children.
+Bytes Objects::inspectXmlElement(Address element, std::vector<Address>& referents) {
+    constexpr Bytes kRecord = 64;
+    const Address record = m_memory.word(element + 40);
+    if (record == 0)
+        return 0;
+    referents.push_back(m_memory.word(record));
+    const std::uint64_t room = m_memory.word(record + 16);
+    const Address children = m_memory.word(record + 24);
+    const Bytes bytes = buffer(children, room, 8).value_or(0);
+    addWords(children, std::min<std::uint64_t>(m_memory.word(record + 8), bytes / 8), 8, referents);
+    return kRecord + (children == record + 32 ? 0 : bytes);
+}
+
 /// The frame is part of it from 3.11 on, and holds stale references once it has been cleared.
 Address Objects::frameOf(Address generator) {
     if (m_layout.generatorFrame == 0)
@@ -195,6 +209,8 @@ std::optional<Bytes> Objects::inspectContents(Address object, const Type& type, 
             for (const Attribute& local : localsOf(frame))
                 referents.push_back(local.value);
         return 0;
+    case Form::XmlElement:
+        return inspectXmlElement(object, referents);
     case Form::SimpleQueue:
         return inspectQueue(object, referents);
     case Form::StringIo: // Text is gathered in a str, behind a pointer from 3.14 on, until a seek makes it a buffer.

@@ -38,6 +38,8 @@ constexpr std::pair<std::string_view, Form> kForms[] = {
     {"_queue.SimpleQueue", Form::SimpleQueue},
     {"_io.StringIO", Form::StringIo},
     {"greenlet.greenlet", Form::Greenlet},
+    {"xml.etree.ElementTree.Element", Form::XmlElement},
+    {"_thread._local", Form::ThreadLocal},
 };
 
 } // namespace

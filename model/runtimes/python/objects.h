@@ -34,7 +34,9 @@ enum class Form {
     LruCache,
     SimpleQueue,
     StringIo,
-    Greenlet
+    Greenlet,
+    XmlElement,
+    ThreadLocal
 };
 
 struct Type {
@@ -134,6 +136,7 @@ private:
     std::optional<Bytes> inspectDeque(Address deque, std::vector<Address>& referents);
     std::optional<Bytes> inspectNumPyArray(Address array, std::vector<Address>& referents);
     Bytes inspectQueue(Address queue, std::vector<Address>& referents);
+    Bytes inspectXmlElement(Address element, std::vector<Address>& referents);
     Bytes inspectGenerator(Address generator, std::vector<Address>& referents);
     std::optional<Bytes> inspectString(Address string, const Type& type);
     std::optional<Bytes> buffer(Address start, std::uint64_t count, std::uint64_t each);
