@@ -228,6 +228,39 @@ private Q_SLOTS:
         VERIFY_CONTAINS(summary(made), "thread stacks, as it gains 500 threads");
     }
 
+    void stacksThatOutliveTheirThreadsAreCalledSo() {
+        MadeRun made = alone(leak);
+        made.group(kFirst, kind::kDimension, kind::kStacks, [](double t) { return t; });
+        made.group(kFirst, activity::kDimension, activity::kThreads, [](double) { return 2; }, 1s, 1);
+        VERIFY_CONTAINS(summary(made), "never joined");
+    }
+
+    void aBufferThatDoublesIsAnOwner() {
+        MadeRun made = alone(leak);
+        made.group(kFirst, objects::kOwners, "pending",
+                   [](double t) { return 7 * std::exp2(std::ceil(std::log2(1 + t / 7))); });
+        QCOMPARE(verdictOn(made).causes.at(0).name, "pending");
+    }
+
+    void earlyCensusesDoNotOutvoteALateOne() {
+        const auto faster = [](double t) { return t * t / 100; };
+        MadeRun made = alone([&](double t) { return 100 + faster(t); });
+        Series owner;
+        for (const int second : {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 20, 25, 50, 95})
+            owner.append({second * 1s, Bytes((1 + faster(second)) * kMiB)});
+        made.run.series[{objects::kOwners, "app.QUEUES", kFirst}] = owner;
+        VERIFY_NEAR(verdictOn(made).causes.at(0).share, 1.0, 0.25);
+    }
+
+    void lostBlocksAreNoCacheThatFills() {
+        const auto slowing = [](double t) { return 100 * (1 - std::exp(-t / 80)); };
+        MadeRun made = alone([&](double t) { return 100 + slowing(t); });
+        QCOMPARE(verdictOn(made).state, State::Filling);
+        made.group(kFirst, objects::kOwners, objects::owner::kLost, [&](double t) { return 1 + slowing(t); });
+        QCOMPARE(verdictOn(made).state, State::Growing);
+        QVERIFY(!verdictOn(made).trend.limit);
+    }
+
     void aDeathLeadsButARequestToEndDoesNot() {
         MadeRun made = alone(leak);
         made.run.processes[0].ended = true;

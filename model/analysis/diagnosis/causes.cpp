@@ -71,11 +71,11 @@ bool isInModuleOf(const std::string& owner, std::string_view line) {
 }
 
 /// Sampling cannot rank sites that gain about as much as the first, so one beside the owner goes before it.
-Rates::iterator siteOfOwner(const std::string& owner, Rates& sites) {
+std::string siteOfOwner(const std::string& owner, const Rates& sites) {
     const auto beside = std::ranges::find_if(sites, [&](const auto& site) {
         return kSameBytes * site.first > sites.front().first && isInModuleOf(owner, site.second);
     });
-    return beside == sites.end() ? sites.begin() : beside;
+    return (beside == sites.end() ? sites.begin() : beside)->second;
 }
 
 /// Those within an owner that have most of its share of the growth.
@@ -89,7 +89,7 @@ Rates containersBehind(const Shares& shares, const std::string& owner, double sh
 }
 
 /// Takes the sites that it has paired with an owner out of `sites`.
-std::vector<Cause> ownerCauses(const Run& run, const Shares& shares, Rates& sites) {
+std::vector<Cause> ownerCauses(const Run& run, const Shares& shares, Rates gained, Rates& sites) {
     Rates all = shares.of(objects::kOwners);
     Rates owners = telling(all);
     // Objects whose owner is not known are better named by their site.
@@ -108,10 +108,10 @@ std::vector<Cause> ownerCauses(const Run& run, const Shares& shares, Rates& site
         return owner.second == objects::owner::kNotTraced ||
                (!sites.empty() && ((nameless(owner) && !toldApart(owner)) || exceedsChange(owner.first / 2)));
     });
-    double gained = 0;
+    double counted = 0;
     for (const auto& [share, name] : all)
-        gained += share;
-    const bool pins = owners.empty() && !sites.empty() && !all.empty() && all.front().first > kPinningShare * gained &&
+        counted += share;
+    const bool pins = owners.empty() && !sites.empty() && !all.empty() && all.front().first > kPinningShare * counted &&
                       all.front().first > kLeastCause / 100 && !shares.staleCensus();
     if (pins)
         owners = {all.front()};
@@ -129,11 +129,11 @@ std::vector<Cause> ownerCauses(const Run& run, const Shares& shares, Rates& site
                     shares.staleCensus(),
                     {},
                     name};
-        if (!pins && !sites.empty() && areSameBytes(share, sites.front().first)) {
-            const auto site = siteOfOwner(name, sites);
-            cause.place.line = site->second;
-            sites.erase(site);
-        }
+        for (const Rates* lines : {&sites, &gained})
+            if (!pins && cause.place.line.empty() && !lines->empty() && areSameBytes(share, lines->front().first))
+                cause.place.line = siteOfOwner(name, *lines);
+        for (Rates* lines : {&sites, &gained})
+            std::erase_if(*lines, [&](const auto& line) { return line.second == cause.place.line; });
         causes.push_back(std::move(cause));
     }
     return causes;
@@ -252,7 +252,7 @@ Attribution attribute(const Run& run, std::span<const TrendLine> lines, double r
     sites = telling(places.shares);
 
     std::vector<Cause>& causes = result.causes;
-    causes = ownerCauses(run, shares, sites);
+    causes = ownerCauses(run, shares, places.gained, sites);
     if (causes.empty())
         causes = typeCauses(shares, sites);
     double explained = 0;

@@ -66,7 +66,7 @@ void compareGroups(const Evidence& evidence, const Dimension& dimension, Finding
     for (const Group& group : std::span(groups).first(std::min(groups.size(), kMostCompared))) {
         if (group.series.extremes(0, group.series.points().size()).highest < smallest)
             break;
-        // Untraced blocks become Lost once a second census agrees, and C code holds whatever is still being built.
+        // C code holds whatever is still being built, and what changes during a census is not traced.
         if (group.name == objects::owner::kNotTraced || group.name == objects::owner::kHeldByC)
             continue;
         all.push_back({&group, shapeOf(group.series, {.interval = run.info.interval,
@@ -101,9 +101,12 @@ void compareGroups(const Evidence& evidence, const Dimension& dimension, Finding
 
 Findings detectMatchingNotches(const Evidence& evidence) {
     Findings findings;
-    for (const char* dimension : {"reported", "site", objects::kOwners})
+    for (const char* dimension : {"reported", "site"})
         if (evidence.run.has(dimension))
             compareGroups(evidence, dimensionNamed(dimension), findings);
+    // Elsewhere, a stale pointer or a sample can move blocks between owners from one census to the next.
+    if (evidence.run.has(objects::kPythonOwners))
+        compareGroups(evidence, dimensionNamed(objects::kOwners), findings);
     return findings;
 }
 

@@ -10,6 +10,8 @@ namespace {
 constexpr std::size_t kMostLinesAsked = 4;
 /// A caller is named if this share of a line's gain came through it.
 constexpr double kThroughOneCaller = 0.8;
+/// This share of a growth is left out, as warm-up may reach into it.
+constexpr double kWarmUp = 0.2;
 
 struct Gain {
     std::string site;
@@ -19,9 +21,9 @@ struct Gain {
     double bytes = 0;
 };
 
-/// The first fifth is left out, as warm-up may reach into it.
 void addGains(const Run& run, const TrendLine& line, const StackSource& stacks, std::vector<Gain>& gains) {
-    const TimeRange range{line.from.time + (line.to.time - line.from.time) / 5, line.to.time};
+    const TimeRange range{line.from.time + fromSeconds(kWarmUp * toSeconds(line.to.time - line.from.time)),
+                          line.to.time};
     const HeapProfile profile = stacks.answer({HeapQuestion::Kind::Changed, range, line.process});
     OwnCode code(*profile.stacks, run.ownCode());
     std::map<std::array<StackId, 3>, Bytes> changes;
@@ -31,14 +33,13 @@ void addGains(const Run& run, const TrendLine& line, const StackSource& stacks, 
         if (code.sites().isRuntimeItself(entry.stack, runtimes))
             continue;
         if (entry.amount.bytes != 0)
-            changes[{code.sites().siteOf(entry.stack), code.lineOf(entry.stack),
-                     code.sites().nativeCallOf(entry.stack)}] += entry.amount.bytes;
+            changes[{code.sites().siteOf(entry.stack), code.lineOf(entry.stack), code.beneathOf(entry.stack)}] +=
+                entry.amount.bytes;
         whole += std::max<Bytes>(0, entry.amount.bytes);
     }
     std::map<StackId, std::string> callers;
     for (const auto& [nodes, bytes] : changes) {
-        const auto [site, own, nativeCall] = nodes;
-        const StackId beneath = site != own ? site : nativeCall;
+        const auto [site, own, beneath] = nodes;
         // Finding a caller looks through every stack, so only what could be named gets one.
         if (bytes > whole / 1000 && !callers.contains(own))
             callers[own] = printable(code.tellingCaller(own));
@@ -51,7 +52,7 @@ void addGains(const Run& run, const TrendLine& line, const StackSource& stacks, 
 
 std::string largestOf(const std::map<std::string, double>& parts, double least) {
     const auto largest = std::ranges::max_element(parts, {}, [](const auto& part) { return part.second; });
-    return largest != parts.end() && largest->second >= least ? largest->first : "";
+    return largest != parts.end() && largest->second > 0 && largest->second >= least ? largest->first : "";
 }
 
 } // namespace
@@ -62,14 +63,18 @@ Places placesOf(const Run& run, const Rates& sites, std::span<const TrendLine> l
                              [](const TrendLine& line) { return line.to.value - line.from.value; });
     asked.resize(stacks.answer && !sites.empty() ? std::min(asked.size(), kMostLinesAsked) : 0);
     std::vector<Gain> gains;
-    for (const TrendLine& line : asked)
+    double whole = 0;
+    for (const TrendLine& line : asked) {
         addGains(run, line, stacks, gains);
+        whole += (1 - kWarmUp) * double(line.to.value - line.from.value);
+    }
 
     std::map<std::string, double> gainOfSite;
     for (const Gain& gain : gains)
         gainOfSite[gain.site] += gain.bytes;
     struct Parts {
         double share = 0;
+        double bytes = 0;
         std::map<std::string, double> beneath;
         std::map<std::string, double> callers;
     };
@@ -84,16 +89,19 @@ Places placesOf(const Run& run, const Rates& sites, std::span<const TrendLine> l
         const double share = shareOfSite[gain.site] * gain.bytes / gainOfSite[gain.site];
         Parts& parts = byLine[gain.line];
         parts.share += share;
+        parts.bytes += gain.bytes;
         parts.beneath[gain.beneath] += share;
         parts.callers[gain.caller] += share;
     }
     Places places;
     for (const auto& [line, parts] : byLine) {
         places.shares.emplace_back(parts.share, line);
+        places.gained.emplace_back(parts.bytes / std::max(1.0, whole), line);
         places.byLine[line] = {line, largestOf(parts.beneath, parts.share / 2),
                                largestOf(parts.callers, kThroughOneCaller * parts.share)};
     }
     std::ranges::sort(places.shares, std::greater());
+    std::ranges::sort(places.gained, std::greater());
     return places;
 }
 

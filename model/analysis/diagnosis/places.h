@@ -8,6 +8,8 @@ namespace tidemark {
 
 struct Places {
     Rates shares;
+    /// From the stacks at two moments. It counts garbage too, but misses no line that gains a little at many sites.
+    Rates gained;
     std::map<std::string, Place> byLine;
 };
 

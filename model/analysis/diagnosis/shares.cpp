@@ -4,6 +4,8 @@
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
 
+#include <cmath>
+
 namespace tidemark {
 namespace {
 
@@ -29,11 +31,28 @@ std::vector<Observation> atRuntimeReadings(const Run& run, ProcessId process, co
     return points.size() >= 2 && site.points().size() <= 4 * moments.size() ? points : std::vector<Observation>();
 }
 
+/// Like a buffer that doubles: it never falls, and has its last of several steps in the later half.
+bool risesInSteps(const std::vector<Observation>& floor) {
+    constexpr double kStep = 1.4;
+    constexpr int kSeveral = 3;
+    int steps = 0;
+    std::size_t last = 0;
+    for (std::size_t i = 1; i < floor.size(); ++i) {
+        if (floor[i].value > kStep * floor[last].value) {
+            ++steps;
+            last = i;
+        }
+    }
+    return steps >= kSeveral && last >= floor.size() / 2 && std::ranges::is_sorted(floor, {}, &Observation::value);
+}
+
 /// The slope of a floor, so that garbage and temporaries are not blamed. It must hold in the later half too: what was
 /// taken once is no cause, nor is a buffer that only seems to grow after an attach, until its old blocks are replaced.
 double keptSlope(const std::vector<Observation>& floor) {
     constexpr std::size_t kFewestToHalve = 6;
     const double whole = robustLine(floor).slope;
+    if (risesInSteps(floor))
+        return whole;
     return floor.size() < kFewestToHalve
                ? whole
                : std::min(whole, 2 * robustLine(std::span(floor).last(floor.size() * 2 / 3)).slope);
@@ -50,6 +69,20 @@ std::vector<Observation> floorWithin(const Series& series, TimeRange span) {
             {toSeconds(part.from), part.from < series.start() || !extremes.known() ? 0 : double(extremes.lowest)});
     }
     return floor;
+}
+
+/// Censuses come thick at first, and seldom once their budget is spent. Each part of the time should count alike.
+std::vector<Observation> evenlySpaced(const std::vector<Observation>& points) {
+    std::vector<Observation> even = points;
+    for (std::size_t i = 1, after = 1; i + 1 < even.size(); ++i) {
+        const double time = std::lerp(points.front().time, points.back().time, double(i) / double(even.size() - 1));
+        while (points[after].time < time)
+            ++after;
+        const Observation& before = points[after - 1];
+        even[i] = {time, std::lerp(before.value, points[after].value,
+                                   (time - before.time) / (points[after].time - before.time))};
+    }
+    return even;
 }
 
 /// The censuses within a line or, if they are too few, the last ones before its end.
@@ -98,7 +131,7 @@ std::vector<Observation> Shares::pointsOf(const SeriesKey& key, const Series& se
         for (const Time time :
              m_censuses.contains(key.process) ? censusesFor(m_censuses, key.process, line) : std::vector<Time>())
             points.push_back({toSeconds(time), double(series.valueAt(time).value_or(0))});
-        return points;
+        return evenlySpaced(points);
     }
     if (key.dimension == "site")
         if (auto points = atRuntimeReadings(m_run, key.process, series, {line.from.time, line.to.time});

@@ -1,6 +1,7 @@
 #include "model/analysis/diagnosis/verdict.h"
 
 #include "model/analysis/diagnosis/folding.h"
+#include "model/core/objects.h"
 
 #include <csignal>
 
@@ -90,6 +91,16 @@ void addBound(Verdict& verdict) {
         verdict.limit.reset();
 }
 
+/// Lost blocks are no cache. If they come ever more slowly, it is the work that has slowed.
+void dropBoundIfLost(Verdict& verdict) {
+    if (verdict.state != State::Filling || verdict.causes.empty() ||
+        verdict.causes.front().name != objects::owner::kLost)
+        return;
+    verdict.state = State::Growing;
+    verdict.trend.course = Course::Growing;
+    verdict.trend.limit.reset();
+}
+
 void addExplanations(const Run& run, const Trends& trends, const Findings& findings, Bytes peak, Verdict& verdict) {
     for (const Finding& finding : findings) {
         const Process* process = run.process(finding.process);
@@ -138,6 +149,7 @@ Verdict verdictOf(const Run& run, const Trends& trends, const Findings& findings
         else if (approach && !approach->killedAfter && approach->forecast.soonest < kNearRuns * run.info.duration)
             verdict.limit = *finding;
     }
+    dropBoundIfLost(verdict);
     addBound(verdict);
     addExplanations(run, trends, findings, peak, verdict);
     return verdict;

@@ -79,8 +79,24 @@ StackId OwnCode::ownLineOf(StackId stack) {
     return StackId::None;
 }
 
+StackId OwnCode::beneathOf(StackId stack) {
+    const StackId line = lineOf(stack);
+    const StackId site = m_sites.siteOf(stack);
+    if (site != line && frameOf(site).line > 0)
+        return site;
+    // Deep inside a library without sources, names mean little to its user, if there are any.
+    const StackId leaf = m_sites.leafOf(stack);
+    StackId entry = site == line ? StackId::None : site;
+    for (StackId node = leaf; node != line && node != StackId::None && frameOf(node).module == frameOf(leaf).module;
+         node = m_stacks.node(node).caller)
+        if (!frameOf(node).function.starts_with(baseName(frameOf(node).module)))
+            entry = node;
+    return entry;
+}
+
 std::string OwnCode::labelOf(StackId node) const {
-    const SourceFrame& frame = frameOf(node);
+    SourceFrame frame = frameOf(node);
+    frame.module = frame.module.substr(0, frame.module.find(".cpython-"));
     const std::size_t package = frame.managed ? frame.file.rfind("/" + frame.module + "/") : std::string::npos;
     // A script may lie in a folder of its own name, which makes that no package.
     if (package == std::string::npos || frame.line == 0 || baseName(frame.file) == frame.module + ".py")

@@ -122,18 +122,6 @@ StackId SiteFinder::siteOf(StackId stack) {
     return leafOf(stack);
 }
 
-StackId SiteFinder::nativeCallOf(StackId stack) {
-    const auto frameOf = [&](StackId node) -> const SourceFrame& { return m_stacks.frame(m_stacks.node(node).frame); };
-    const StackId site = siteOf(stack);
-    const StackId leaf = leafOf(stack);
-    StackId call = StackId::None;
-    for (StackId node = leaf; node != site && frameOf(node).module == frameOf(leaf).module;
-         node = m_stacks.node(node).caller)
-        if (!frameOf(node).function.starts_with(baseName(frameOf(node).module)))
-            call = node;
-    return call;
-}
-
 bool SiteFinder::isRuntimeItself(StackId stack, const std::vector<std::string>& runtimes) {
     for (const std::string& runtime : runtimes) {
         const SourceFrame& site = m_stacks.frame(m_stacks.node(siteOf(stack)).frame);

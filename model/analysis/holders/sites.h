@@ -27,8 +27,6 @@ public:
     StackId siteOf(StackId stack);
     /// The innermost node that is not plumbing; the innermost of all if there is none.
     StackId leafOf(StackId stack);
-    /// Where a script's stack enters the native library that allocates, if that function has a name.
-    StackId nativeCallOf(StackId stack);
     /// An interpreter's own frames are plumbing in a stack that has Python frames.
     bool isPlumbing(StackId node) {
         return factsOf(node).plumbing || (factsOf(node).interpreter && underManaged(node));

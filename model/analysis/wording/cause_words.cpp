@@ -51,11 +51,15 @@ std::string objectsOf(const Cause& cause) {
     const auto classless = std::ranges::stable_partition(types, std::not_fn(isClassless));
     if (classless.begin() != types.begin())
         classless.begin()[-1] += " objects";
-    const auto sited = std::ranges::find(types, siteClassName(cause.place.line));
-    if (sited != types.end()) {
-        types.erase(sited);
-        types.emplace_back(classless.size() > 1 ? "other blocks" : "blocks");
-    }
+    // Names that are only sites add nothing to the place.
+    const auto isSite = [&](const std::string& type) {
+        return !cause.place.line.empty() && type.starts_with(siteClassName(""));
+    };
+    const std::size_t unnamed = classless.size();
+    if (const std::size_t sites = std::erase_if(types, isSite); sites > 0)
+        types.emplace_back(unnamed > sites ? "other blocks" : "blocks");
+    if (types == std::vector<std::string>{"blocks"})
+        return "blocks made at " + placeWords(cause.place);
     return (types.empty() ? "objects" : listOf(types)) + madeAt(cause);
 }
 
@@ -75,7 +79,9 @@ std::string placeOf(const Cause& cause) {
     if (cause.name != kind::kStacks)
         return cause.name.ends_with(" heap") && std::isupper(cause.name.front()) ? "the " + cause.name
                                                                                  : lowerCase(cause.name);
-    return "thread stacks" + (cause.threads > 1 ? ", as it gains " + counted(*cause.threads, "thread") : "") +
+    if (cause.threads && *cause.threads <= 1)
+        return "thread stacks, though it gains no threads: look for threads that end and are never joined";
+    return "thread stacks" + (cause.threads ? ", as it gains " + counted(*cause.threads, "thread") : "") +
            (cause.place.line.empty() ? "" : ", started at " + placeWords(cause.place));
 }
 
@@ -91,13 +97,14 @@ std::string firstSentence(const Run& run, const Cause& cause, bool alone) {
                            "are never unregistered, or an extension that keeps references",
                            share, objectsOf(cause));
     if (cause.name == objects::owner::kGarbage)
-        return fmt::format("{} of it is garbage that awaits collection: {}. Look for reference cycles, and for a "
-                           "collector that is switched off",
-                           share, objectsOf(cause));
+        return fmt::format("{} of it is garbage in reference cycles, which awaits collection: {}", share,
+                           objectsOf(cause));
     if (cause.dimension == std::string_view("owner"))
         return fmt::format("{} explains {} of it: {}", cause.name, nearlyAll ? "nearly all" : percent(cause.share),
                            cause.oneObject && cause.types.size() == 1
-                               ? fmt::format("it is one {} that keeps growing{}", cause.types.front(), madeAt(cause))
+                               ? fmt::format("it is one {} that keeps growing{}",
+                                             isClassless(cause.types.front()) ? "block" : cause.types.front(),
+                                             madeAt(cause))
                                : "it keeps gaining " + objectsOf(cause));
     if (exceedsChange(cause.share))
         return fmt::format("Meanwhile {} allocates {}, far more than becomes resident", cause.name,
