@@ -127,16 +127,18 @@ std::string containerSentence(const Run& run, const Cause& cause) {
         return {};
     const auto& [length, rate, capacity, bytes, age] = *cause.container;
     const std::string text =
-        rate * toSeconds(age) > kOutOfDate * double(length)
+        rate * toSeconds(age) > kOutOfDate * double(length) || cause.secondsToFill() == 0
             ? fmt::format(" It had {} entries when last counted, and gains {}", length, perMinute(rate))
             : fmt::format(" It has {} entries, and gains {}", length, perMinute(rate));
     if (!cause.bound() || cause.lastMeasured)
         return text + ".";
     if (length >= *capacity)
         return fmt::format(" It is now full, with {} entries in {}.", length, formatSize(*cause.bound()));
-    return fmt::format("{}; it will be full {} {}, with {} entries in about {}.", text,
-                       run.info.live ? "in" : "after another", timeToFill(cause), *capacity,
-                       formatSize(*cause.bound()));
+    const std::string when =
+        cause.secondsToFill() == 0
+            ? "should be full by now"
+            : fmt::format("will be full {} {}", run.info.live ? "in" : "after another", timeToFill(cause));
+    return fmt::format("{}; it {}, with {} entries in about {}.", text, when, *capacity, formatSize(*cause.bound()));
 }
 
 std::string causeSentences(const Run& run, std::span<const Cause> causes) {
