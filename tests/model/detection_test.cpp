@@ -161,6 +161,13 @@ private Q_SLOTS:
         QCOMPARE(report.findings[0].bytes, 200 * kMiB);
     }
 
+    void aStartThatACreepFollowsIsStillAStart() {
+        const auto creep = [](double t) { return std::min(t, 8.0) / 4; };
+        const Report report = analyse(anonymousCurve([&](double t) { return t < 0.1 ? 4 : 40 + creep(t); }));
+        VERIFY_NEAR(double(report.total.baseline), 41.0 * kMiB, 1.5 * kMiB);
+        QCOMPARE(report.verdict.growing, false);
+    }
+
     void aTinyNotchInAHugeProcessCounts() {
         const Report report = analyse(anonymousCurve([](double t) { return t > 50 ? 500'000 - 0.5 : 500'000; }));
         QCOMPARE(report.findings.at(0).bytes, kMiB / 2);

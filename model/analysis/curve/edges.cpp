@@ -186,6 +186,15 @@ std::vector<Edge> joined(const Readings& readings, std::vector<Edge> edges) {
     return result;
 }
 
+/// A jump is still a jump when a creep follows it. Empty if the rise has no brief start with nearly all of it.
+std::optional<std::size_t> endOfJump(const Readings& readings, const Edge& rise, std::size_t longest) {
+    const double nearlyAll = std::lerp(readings.value[rise.from], readings.value[rise.to], 0.9);
+    for (std::size_t i = rise.from + 1; i <= rise.from + longest / 2; ++i)
+        if (readings.value[i] >= nearlyAll)
+            return i;
+    return {};
+}
+
 /// The level at reading `index`, from it and up to four more towards `limit`.
 double levelAt(const Readings& readings, const Background& background, std::size_t index, std::size_t limit) {
     std::vector<double> values;
@@ -218,6 +227,10 @@ std::vector<Edge> findEdges(const Readings& readings, double strictness) {
     for (std::size_t i = 0; i < edges.size(); ++i) {
         Edge edge = edges[i];
         const bool falls = edge.falls();
+        const auto longest =
+            std::size_t(std::max(5.0, (falls ? kLongestFall : kLongestRise) * double(readings.size())));
+        if (!falls && edge.to - edge.from > longest)
+            edge.to = endOfJump(readings, edge, longest).value_or(edge.to);
         edge.noise = background.differenceNoise(edge.to) / std::numbers::sqrt2;
         edge.before = readings.value[edge.from];
         edge.after = readings.value[edge.to];
@@ -226,11 +239,10 @@ std::vector<Edge> findEdges(const Readings& readings, double strictness) {
             edge.after =
                 levelAt(readings, background, edge.to, i + 1 < edges.size() ? edges[i + 1].from : readings.size() - 1);
         }
-        const double longest = std::max(5.0, (falls ? kLongestFall : kLongestRise) * double(readings.size()));
         const double drift =
             falls ? 0 : std::max(0.0, background.slope(edge.to)) * (readings.time[edge.to] - readings.time[edge.from]);
         if (edge.falls() == falls && edge.size() > std::max(floor, strictness * 4.5 * edge.noise) + drift &&
-            double(edge.to - edge.from) <= longest && (falls || !partOfSlope(readings, edge)))
+            edge.to - edge.from <= longest && (falls || !partOfSlope(readings, edge)))
             confirmed.push_back(edge);
     }
     return confirmed;

@@ -13,8 +13,8 @@ constexpr int kLongestIdleness = kSteps / 3;
 constexpr double kIdleShare = 0.05;
 constexpr double kIdleChange = 0.02;
 constexpr int kPausesInIdleness = 3;
-/// Single samples move the live heap by up to this share of the RSS.
-constexpr double kSamplingNoise = 0.005;
+/// A few sampled blocks that come and go move the live heap by this much.
+constexpr Bytes kSamplingNoise = 512 * kKiB;
 /// A lane lasts if it spans this share of the run and reaches its last stretch.
 constexpr double kLastingShare = 0.25;
 constexpr double kLastStretch = 0.15;
@@ -23,19 +23,24 @@ Time stepsBack(TimeRange life, int steps) {
     return life.to - life.length() * steps / kSteps;
 }
 
-/// The start of a last, unbroken fall of the live heap to under half. A fall of up to `noise` does not start it.
-Time beforeTeardown(const Series& heap, TimeRange life, Bytes noise) {
+/// The start of a last, unbroken fall of the live heap to under half.
+Time beforeTeardown(const Series& heap, TimeRange life) {
     const Bytes left = heap.points().empty() ? 0 : heap.valueAt(std::min(life.to, heap.end())).value_or(0);
     Point top{life.to, left};
+    Point steep = top; // Before this, it fell by no more than sampling can explain.
     for (int steps = 1; steps <= kLongestTeardown; ++steps) {
-        const Time time = stepsBack(life, steps);
-        const Bytes live = heap.valueAt(time).value_or(0);
-        if (live > top.value + noise)
-            top = {time, live};
-        else if (live < top.value)
-            return top.value > 2 * left ? top.time : life.to;
+        const Point point{stepsBack(life, steps), heap.valueAt(stepsBack(life, steps)).value_or(0)};
+        if (2 * point.value < top.value) // It was a passing spike.
+            return life.to;
+        if (point.value < top.value)
+            break;
+        top = point.value > top.value ? point : top;
+        steep = point.value > steep.value + kSamplingNoise ? point : steep;
     }
-    return life.to;
+    if (steep.value <= 2 * left || steep.time <= stepsBack(life, kLongestTeardown * 9 / 10))
+        return life.to;
+    // A slow teardown starts gently, but a sudden one does not.
+    return std::max(top.time, steep.time - (life.to - steep.time));
 }
 
 Time beforeIdleness(const Series& cpuTime, const Series& rss, TimeRange life) {
@@ -68,11 +73,10 @@ Time workEndOf(const Generation& generation) {
 } // namespace
 
 Time workEndWithin(const Run& run, ProcessId process, TimeRange life, bool ended) {
-    const Series& rss = run.seriesOf(Metric::Rss, process);
     if (ended)
-        life.to = beforeTeardown(run.seriesOf(Metric::Heap, process), life,
-                                 Bytes(kSamplingNoise * double(rss.extremes(life).highest)));
-    return beforeIdleness(run.seriesOf(activity::kDimension, activity::kCpuTime, process), rss, life);
+        life.to = beforeTeardown(run.seriesOf(Metric::Heap, process), life);
+    return beforeIdleness(run.seriesOf(activity::kDimension, activity::kCpuTime, process),
+                          run.seriesOf(Metric::Rss, process), life);
 }
 
 bool lastsToTheEnd(const Run& run, const Lane& lane) {
