@@ -37,10 +37,48 @@ class ImportersTest : public QObject {
         return text;
     }
 
+    static void add(const char* name, const QByteArray& table) { QTest::newRow(name) << table; }
+
+    static void addLogsOfPrograms() {
+        add("a program's own lines",
+            "10:00:00 INFO Memory usage: 1.5 MB\n10:00:01 INFO tracemalloc: Current=0.1 MB\n10:00:02 INFO Listening\n"
+            "10:01:00 INFO Memory usage: 2 MB\n10:01:01 INFO tracemalloc: Current=0.2 MB\n"
+            "10:02:00 WARNING Memory usage: 1,250.0 MB\n");
+        add("a level before the time", "I, [2026-01-01T10:00:00.1 #7]  INFO -- : RSS: 1536 KB\n"
+                                       "I, [2026-01-01T10:01:00.1 #7]  INFO -- : RSS: 2048 KB\n"
+                                       "W, [2026-01-01T10:02:00.1 #7]  WARN -- : RSS: 1280000 KB\n");
+        add("a container before the time", "web-1  | [10:00:00] rss=1.5MiB cpu=00:00:01\n"
+                                           "web-1  | [10:01:00] rss=2MiB cpu=00:00:02\n"
+                                           "web-1  | [10:02:00] rss=1250MiB cpu=00:00:03\n");
+        add("a labelled time", "Time: 2026-01-01 10:00:00, RSS: 1.5 MB\nTime: 2026-01-01 10:01:00, RSS: 2 MB\n"
+                               "Time: 2026-01-01 10:02:00, RSS: 1250 MB\n");
+        add("a time among the fields", "at=2026-01-01 10:00:00 rss=1.5MiB\nat=2026-01-01 10:01:00 rss=2MiB\n"
+                                       "at=2026-01-01 10:02:00 rss=1250MiB\n");
+        add("a line for each service",
+            "10:00:00 api memory: 1 MB\n10:00:00 db memory: 512 kB\n10:01:00 api memory: 1 MB\n"
+            "10:01:00 db memory: 1 MB\n10:02:00 api memory: 250 MB\n10:02:00 db memory: 1000 MB\n");
+        add("Python's dicts",
+            "10:00:00 - INFO - now: {'at': '9:00', 'rss_mb': 1.5, 'vms_mb': 9}\n10:00:01 - INFO - limit: 80%\n"
+            "10:01:00 - INFO - now: {'at': '9:00', 'rss_mb': 2, 'vms_mb': 9}\n"
+            "10:02:00 - INFO - now: {'at': '9:00', 'rss_mb': 1250, 'vms_mb': 9}\n");
+        add("Node's objects",
+            "10:00:00 {\n  heapUsed: '1 MB',\n  rss: '1.5 MB'\n}\n10:01:00 {\n  heapUsed: '1 MB',\n  rss: "
+            "'2 MB'\n}\n10:02:00 {\n  heapUsed: '1 MB',\n  rss: '1250 MB'\n}\n");
+        add("Go's MemStats",
+            "10:00:00 Alloc = 1.5 MiB\tSys = 70 MiB\tNumGC = 1\n10:01:00 Alloc = 2 MiB\tSys = 70 MiB\tNumGC = "
+            "2\n10:02:00 Alloc = 1250 MiB\tSys = 70 MiB\tNumGC = 3\n");
+        add("indented JSON",
+            "{\n \"samples\": [\n  {\n   \"mem\": {\n    \"rss_mb\": 1.5\n   },\n   \"ts\": 0,\n   \"tags\": [\n    "
+            "1\n   ]\n  },\n"
+            "  {\"ts\": 60, \"mem\": {\"rss_mb\": 2}},\n  {\"ts\": 120, \"mem\": {\"rss_mb\": 1250}}\n ]\n}\n");
+        add("JSON lines that end in CR",
+            "{\"ts\":0,\"rss_mb\":1.5}\r{\"ts\":60,\"rss_mb\":2}\r{\"ts\":120,\"rss_mb\":1250}\r");
+    }
+
 private Q_SLOTS:
     void tablesOfEveryLayoutGiveOneCurve_data() {
         QTest::addColumn<QByteArray>("table");
-        const auto add = [](const char* name, const QByteArray& table) { QTest::newRow(name) << table; };
+        addLogsOfPrograms();
         add("epoch", "time,rss_bytes\n1700000000,1572864\n1700000060,2097152\n1700000120,1310720000\n");
         add("milliseconds",
             "Time,\"memory (KiB)\"\n1700000000000,1536\n1700000060000,2048\n1700000120000,\"1,280,000\"\n");
@@ -117,39 +155,6 @@ private Q_SLOTS:
         add("an id that is idle time", "time,id,rss_mb\n0,97,1.5\n60,3,2\n120,97,1250\n");
         add("names and values", "[10:00:00] pid=7 vsz=9GiB rss=1536kB\n[10:01:00] pid=7 vsz=9GiB "
                                 "rss=2048kB\n[10:02:00] pid=7 vsz=9GiB rss=1280000kB\n");
-        add("a program's own lines",
-            "10:00:00 INFO Memory usage: 1.5 MB\n10:00:01 INFO tracemalloc: Current=0.1 MB\n10:00:02 INFO Listening\n"
-            "10:01:00 INFO Memory usage: 2 MB\n10:01:01 INFO tracemalloc: Current=0.2 MB\n"
-            "10:02:00 WARNING Memory usage: 1,250.0 MB\n");
-        add("a level before the time", "I, [2026-01-01T10:00:00.1 #7]  INFO -- : RSS: 1536 KB\n"
-                                       "I, [2026-01-01T10:01:00.1 #7]  INFO -- : RSS: 2048 KB\n"
-                                       "W, [2026-01-01T10:02:00.1 #7]  WARN -- : RSS: 1280000 KB\n");
-        add("a container before the time", "web-1  | [10:00:00] rss=1.5MiB cpu=00:00:01\n"
-                                           "web-1  | [10:01:00] rss=2MiB cpu=00:00:02\n"
-                                           "web-1  | [10:02:00] rss=1250MiB cpu=00:00:03\n");
-        add("a labelled time", "Time: 2026-01-01 10:00:00, RSS: 1.5 MB\nTime: 2026-01-01 10:01:00, RSS: 2 MB\n"
-                               "Time: 2026-01-01 10:02:00, RSS: 1250 MB\n");
-        add("a time among the fields", "at=2026-01-01 10:00:00 rss=1.5MiB\nat=2026-01-01 10:01:00 rss=2MiB\n"
-                                       "at=2026-01-01 10:02:00 rss=1250MiB\n");
-        add("a line for each service",
-            "10:00:00 api memory: 1 MB\n10:00:00 db memory: 512 kB\n10:01:00 api memory: 1 MB\n"
-            "10:01:00 db memory: 1 MB\n10:02:00 api memory: 250 MB\n10:02:00 db memory: 1000 MB\n");
-        add("Python's dicts",
-            "10:00:00 - INFO - now: {'at': '9:00', 'rss_mb': 1.5, 'vms_mb': 9}\n10:00:01 - INFO - limit: 80%\n"
-            "10:01:00 - INFO - now: {'at': '9:00', 'rss_mb': 2, 'vms_mb': 9}\n"
-            "10:02:00 - INFO - now: {'at': '9:00', 'rss_mb': 1250, 'vms_mb': 9}\n");
-        add("Node's objects",
-            "10:00:00 {\n  heapUsed: '1 MB',\n  rss: '1.5 MB'\n}\n10:01:00 {\n  heapUsed: '1 MB',\n  rss: "
-            "'2 MB'\n}\n10:02:00 {\n  heapUsed: '1 MB',\n  rss: '1250 MB'\n}\n");
-        add("Go's MemStats",
-            "10:00:00 Alloc = 1.5 MiB\tSys = 70 MiB\tNumGC = 1\n10:01:00 Alloc = 2 MiB\tSys = 70 MiB\tNumGC = "
-            "2\n10:02:00 Alloc = 1250 MiB\tSys = 70 MiB\tNumGC = 3\n");
-        add("indented JSON",
-            "{\n \"samples\": [\n  {\n   \"mem\": {\n    \"rss_mb\": 1.5\n   },\n   \"ts\": 0,\n   \"tags\": [\n    "
-            "1\n   ]\n  },\n"
-            "  {\"ts\": 60, \"mem\": {\"rss_mb\": 2}},\n  {\"ts\": 120, \"mem\": {\"rss_mb\": 1250}}\n ]\n}\n");
-        add("JSON lines that end in CR",
-            "{\"ts\":0,\"rss_mb\":1.5}\r{\"ts\":60,\"rss_mb\":2}\r{\"ts\":120,\"rss_mb\":1250}\r");
         add("a title with a size", "Memory: 16 GB\ntime,rss_mb\n0,1.5\n60,2\n120,1250\n");
         add("the header's unit in the cells", "time,rss_mb\n0,1.5 MB\n60,2 MB\n120,1250 MB\n");
         add("Prometheus, with sorted keys",
