@@ -48,6 +48,7 @@ private Q_SLOTS:
         QTest::newRow("rows") << "rows" << R"(comes from rows holders\.py:\d+ \(in sqlite3_step \(libsqlite3)";
         QTest::newRow("context") << "context" << R"(holders\.CONTEXT\.__dict__\["queries"\] explains)";
         QTest::newRow("elements") << "elements" << R"(holders\.DOCUMENT explains)";
+        QTest::newRow("shards") << "shards" << R"(holders\.SHARDS\[…\]\.rows explains)";
         QTest::newRow("threads") << "threads" << R"(Calls of holders\.wait\(\) pile up: [1-5]\d had not returned)";
     }
     void theVerdictSaysWhatKindOfHolderItIs() {

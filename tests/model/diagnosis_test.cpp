@@ -126,6 +126,13 @@ private Q_SLOTS:
         }
     }
 
+    void aLateSpikeIsNoTeardown() {
+        MadeRun made = alone([](double) { return 100; });
+        made.run.processes[0].ended = true;
+        made.metric(kFirst, Metric::Heap, [](double t) { return t >= 90 && t < 91 ? 20 : 0.1; });
+        QVERIFY(analyse(made.run).workEnd > 98s);
+    }
+
     void aRiseAtExitIsNoLeak() {
         MadeRun made = alone([](double t) { return 100 + std::max(0.0, t - 95); });
         made.run.processes[0].ended = true;
@@ -233,6 +240,23 @@ private Q_SLOTS:
         made.group(kFirst, kind::kDimension, kind::kStacks, [](double t) { return t; });
         made.group(kFirst, activity::kDimension, activity::kThreads, [](double) { return 2; }, 1s, 1);
         VERIFY_CONTAINS(summary(made), "never joined");
+    }
+
+    void oneLineMayFeedSeveralOwners() {
+        MadeRun made = alone(leak);
+        made.metric(kFirst, Metric::Heap, leak);
+        made.group(kFirst, "site", "link topology.py:5", [](double t) { return 0.95 * t; });
+        made.group(kFirst, objects::kOwners, "app.graph.edges", [](double t) { return 1 + 0.45 * t; }, 10s);
+        made.group(kFirst, objects::kOwners, "app.graph.nodes", [](double t) { return 1 + 0.4 * t; }, 10s);
+        QCOMPARE(verdictOn(made).causes.at(0).place.line, "link topology.py:5");
+    }
+
+    void smallObjectsAreSuspectedWhenNothingElseGrows() {
+        MadeRun made = alone(leak);
+        made.metric(kFirst, Metric::Heap, [](double) { return 5; });
+        made.group(kFirst, "site", "load app.py:1", [](double) { return 5; });
+        made.group(kFirst, objects::kOwners, "app.slices", [](double t) { return 1 + t / 500; }, 10s);
+        VERIFY_CONTAINS(summary(made), "No line or object accounts for it; app.slices keeps gaining objects meanwhile");
     }
 
     void aBufferThatDoublesIsAnOwner() {

@@ -7,6 +7,7 @@ import sqlite3
 import sys
 import threading
 import time
+import types
 import xml.etree.ElementTree
 
 from bus import SUBSCRIBERS
@@ -18,6 +19,7 @@ BUFFER = bytearray()
 DATABASE = sqlite3.connect(":memory:")
 CONTEXT = threading.local()
 DOCUMENT = xml.etree.ElementTree.Element("feed")
+SHARDS = (types.SimpleNamespace(rows=[]), types.SimpleNamespace(rows=[]))
 TEXT = json.dumps("x" * 50000)
 
 
@@ -65,6 +67,10 @@ def context(n):
 
 def elements(n):
     xml.etree.ElementTree.SubElement(DOCUMENT, "item", {"body": "x" * (50000 + n % 2)})
+
+
+def shards(n):
+    SHARDS[n % 2].rows.append(b"x" * (50000 + n % 2))
 
 
 def wait(n):

@@ -58,6 +58,8 @@ std::vector<std::string> typesUnder(const std::string& owner, double share, cons
 
 /// Among many small ones, rank says nothing about which owner belongs to which site.
 bool areSameBytes(double owner, double site) {
+    if (owner >= kLeastExplained && site > 1 - owner / 2 && !exceedsChange(site))
+        return true; // What other sites gained would not make up half of the owner.
     const auto [smaller, larger] = std::minmax(owner, site);
     return smaller >= kLeastExplained && larger < kSameBytes * smaller * (smaller > 0.5 ? 2 : 1);
 }
@@ -88,8 +90,9 @@ Rates containersBehind(const Shares& shares, const std::string& owner, double sh
     return inside;
 }
 
-/// Takes the sites that it has paired with an owner out of `sites`.
-std::vector<Cause> ownerCauses(const Run& run, const Shares& shares, Rates gained, Rates& sites) {
+/// Takes the sites that it has paired with an owner out of `sites`. With `unexplained`, small objects are suspected
+/// even though no site grows.
+std::vector<Cause> ownerCauses(const Run& run, const Shares& shares, Rates gained, Rates& sites, bool unexplained) {
     Rates all = shares.of(objects::kOwners);
     Rates owners = telling(all);
     // Objects whose owner is not known are better named by their site.
@@ -111,8 +114,9 @@ std::vector<Cause> ownerCauses(const Run& run, const Shares& shares, Rates gaine
     double counted = 0;
     for (const auto& [share, name] : all)
         counted += share;
-    const bool pins = owners.empty() && !sites.empty() && !all.empty() && all.front().first > kPinningShare * counted &&
-                      all.front().first > kLeastCause / 100 && !shares.staleCensus();
+    const bool pins = owners.empty() && (!sites.empty() || unexplained) && !all.empty() &&
+                      all.front().first > kPinningShare * counted && all.front().first > kLeastCause / 100 &&
+                      !shares.staleCensus();
     if (pins)
         owners = {all.front()};
 
@@ -252,7 +256,9 @@ Attribution attribute(const Run& run, std::span<const TrendLine> lines, double r
     sites = telling(places.shares);
 
     std::vector<Cause>& causes = result.causes;
-    causes = ownerCauses(run, shares, places.gained, sites);
+    // A tree's total also grows by copy-on-write, which no object keeps alive.
+    const bool ofProcesses = std::ranges::count(lines, ProcessId::Tree, &TrendLine::process) == 0;
+    causes = ownerCauses(run, shares, places.gained, sites, run.has("site") && ofProcesses);
     if (causes.empty())
         causes = typeCauses(shares, sites);
     double explained = 0;

@@ -85,6 +85,11 @@ std::string placeOf(const Cause& cause) {
            (cause.place.line.empty() ? "" : ", started at " + placeWords(cause.place));
 }
 
+std::string pinningClause(const Cause& cause) {
+    return fmt::format("; {} keeps gaining {} meanwhile, which may be what keeps that alive", cause.name,
+                       objectsOf(cause));
+}
+
 std::string firstSentence(const Run& run, const Cause& cause, bool alone) {
     const bool nearlyAll = alone && cause.share > kNearlyAll;
     const std::string share = nearlyAll ? "Nearly all" : "About " + percent(cause.share);
@@ -92,6 +97,8 @@ std::string firstSentence(const Run& run, const Cause& cause, bool alone) {
         return fmt::format(
             "{} of it is Lost: {}. Nothing points to them any more, so look for a missing free or a cycle", share,
             objectsOf(cause));
+    if (cause.pins)
+        return "No line or object accounts for it" + pinningClause(cause);
     if (cause.name == objects::owner::kHeldByC)
         return fmt::format("{} of it is held by C code: {}. No Python name reaches them, so look for callbacks that "
                            "are never unregistered, or an extension that keeps references",
@@ -156,8 +163,7 @@ std::string causeSentences(const Run& run, std::span<const Cause> causes) {
     std::int64_t unnamed = 0;
     for (const Cause& cause : causes.subspan(1)) {
         if (cause.pins) {
-            pinning = fmt::format("; {} keeps gaining {} meanwhile, which may be what keeps that alive", cause.name,
-                                  objectsOf(cause));
+            pinning = pinningClause(cause);
         } else if (exceedsChange(cause.share) || cause.share < kWorthNaming * first.share) {
             continue;
         } else if (others.size() + 1 < kMostNamed) {
@@ -169,7 +175,7 @@ std::string causeSentences(const Run& run, std::span<const Cause> causes) {
         }
     }
     if (unnamed > 0)
-        others.push_back(fmt::format("{} in {} more", percent(rest), unnamed));
+        others.push_back(fmt::format("{} in {}", percent(rest), counted(unnamed, "other group")));
     Cause scaled = first;
     scaled.share /= others.empty() ? 1 : whole;
     std::string text = " " + firstSentence(run, scaled, others.empty()) + pinning + "." + containerSentence(run, first);

@@ -62,7 +62,7 @@ std::string growingSentence(const Run& run, const Report& report) {
     else if (trend.cycle)
         text += ", under a wave that repeats " + nameOfPeriod(*trend.cycle);
     else if (grew.growth.throughTroughs)
-        text += verdict.sawtooth ? ", under a sawtooth" : ", in its lowest readings";
+        text += verdict.sawtooth ? ", under a sawtooth" : ", beneath short ups and downs";
     if (verdict.boundWasRead)
         text += ", but what grows is bounded" + boundClause(verdict);
     else if (trend.limit)

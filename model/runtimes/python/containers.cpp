@@ -10,6 +10,7 @@ constexpr Bytes kSmallestContainer = 32 * kKiB;
 /// Other keys are data, and are never stored.
 constexpr std::int64_t kMostFields = 32;
 constexpr Bytes kLargeEnoughField = 256 * kKiB;
+constexpr std::int64_t kMostParts = 8;
 constexpr int kDeepest = 6;
 
 class Descent {
@@ -28,6 +29,14 @@ private:
             (parent == holder || m_retention.dominators[parent] == holder) &&
             m_retention.retained[node] >= kLargeEnoughField && depth < kDeepest)
             visit(node, path, depth + 1);
+    }
+
+    /// A tuple, a list or a dict without names that holds a few parts of the program, and not its data.
+    bool isBox(Address object, Form form) {
+        const std::int64_t length = form == Form::Tuple ? std::int64_t(m_objects.memory().word(object + kObjectLength))
+                                                        : fillOf(m_objects, object, form).value_or(Fill{}).length;
+        return length <= kMostParts &&
+               (form == Form::Tuple || form == Form::List || (form == Form::Dict && m_objects.itemsOf(object).empty()));
     }
 
     /// It has a dict with a dict of attributes for each thread.
@@ -65,6 +74,9 @@ void Descent::visit(Node node, const std::string& path, int depth) {
                 m_found.bytes[path + ".__traceback__"] += m_retention.retained[held];
     } else if (type.form == Form::ThreadLocal) {
         visitThreadLocal(node, path, depth);
+    } else if (isBox(object, type.form)) {
+        for (const Node item : m_retention.graph.edges.from(node))
+            visitIfLarge(m_retention.graph.addresses[item], node, path + "[…]", depth);
     } else if (type.form == Form::Dict && fill && fill->length <= kMostFields) {
         for (const auto& [key, value] : m_objects.itemsOf(object))
             visitIfLarge(value, node, fmt::format("{}[\"{}\"]", path, key), depth);
