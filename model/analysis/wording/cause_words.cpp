@@ -80,7 +80,7 @@ std::string placeOf(const Cause& cause) {
         return cause.name.ends_with(" heap") && std::isupper(cause.name.front()) ? "the " + cause.name
                                                                                  : lowerCase(cause.name);
     if (cause.threads && *cause.threads <= 1)
-        return "thread stacks, though it gains no threads: look for threads that end and are never joined";
+        return "thread stacks, though its threads do not pile up: look for threads that end and are never joined";
     return "thread stacks" + (cause.threads ? ", as it gains " + counted(*cause.threads, "thread") : "") +
            (cause.place.line.empty() ? "" : ", started at " + placeWords(cause.place));
 }

@@ -188,14 +188,14 @@ Fields labelledFields(std::string_view line) {
 /// The columns are the fields of the first record that has the chosen measure.
 std::optional<Dialect> records(FieldReader fieldsOf, int fewest, std::string_view beginning,
                                std::span<const std::string> wanted) {
-    struct Measure {
+    struct Seen {
         int count = 0;
         Cells header;
     };
     const auto isWanted = [&](const std::string& name) {
         return !wanted.empty() && lowerCase(wanted.front()) == lowerCase(name);
     };
-    std::map<std::string, Measure> measures;
+    std::map<std::string, Seen> measures;
     RecordJoiner joiner;
     for (std::string_view line : split(beginning, '\n')) {
         takeStamp(line);
