@@ -75,10 +75,26 @@ class ImportersTest : public QObject {
             "{\"ts\":0,\"rss_mb\":1.5}\r{\"ts\":60,\"rss_mb\":2}\r{\"ts\":120,\"rss_mb\":1250}\r");
     }
 
+    static void addLogsOfLoops() {
+        add("top", "top - 10:00:00 up\n  PID USER PR NI VIRT RES SHR S %CPU %MEM TIME+ COMMAND\n 7 a 20 0 9g 1536 9 S "
+                   "1.0 1.3 0:00.10 x\n"
+                   "top - 10:01:00 up\n 7 a 20 0 9g 2,0m 9 S 1,0 1,3 0:00.10 x\ntop - 10:02:00 up\n 7 a 20 0 9g 1250m "
+                   "9 S 1.0 1.3 0:00.10 x\n");
+        add("free -h", "=== 10:00:00 ===\n total used free\nMem: 8Gi 1.5Mi 1Gi\n=== 10:01:00 ===\nMem: 8Gi 2.0Mi "
+                       "1Gi\n=== 10:02:00 ===\nMem: 8Gi 1250Mi 1Gi\n");
+        add("status", "1700000000 VmRSS:\t 1536 kB\n1700000060 VmRSS:\t 2048 kB\n1700000120 VmRSS:\t 1280000 kB\n");
+        add("status, pasted from a web page",
+            "1700000000 VmRSS:\u00A01536 kB\n1700000060 VmRSS: 2048\u00A0kB\n1700000120 VmRSS: 1280000 kB\n");
+        add("status, coloured by grep",
+            "1700000000 \x1B[01;31m\x1B[KVmRSS\x1B[m\x1B[K: 1536 kB\n1700000060 VmRSS: 2048 "
+            "kB\n1700000120 VmRSS: 1280000 kB\n");
+    }
+
 private Q_SLOTS:
     void tablesOfEveryLayoutGiveOneCurve_data() {
         QTest::addColumn<QByteArray>("table");
         addLogsOfPrograms();
+        addLogsOfLoops();
         add("epoch", "time,rss_bytes\n1700000000,1572864\n1700000060,2097152\n1700000120,1310720000\n");
         add("milliseconds",
             "Time,\"memory (KiB)\"\n1700000000000,1536\n1700000060000,2048\n1700000120000,\"1,280,000\"\n");
@@ -127,18 +143,6 @@ private Q_SLOTS:
             "time,rss_mb\n2026-10-25 02:59:00 CEST,1.5\n2026-10-25 02:00:00 CET,2\n2026-10-25 02:01:00 CET,1250\n");
         add("an index, a label and a trailing comma",
             ",t,phase,rss_mb\n0,0,load,1.5,\n1,60,\"a\nb\",2,\n2,120,save,1250,\n");
-        add("top", "top - 10:00:00 up\n  PID USER PR NI VIRT RES SHR S %CPU %MEM TIME+ COMMAND\n 7 a 20 0 9g 1536 9 S "
-                   "1.0 1.3 0:00.10 x\n"
-                   "top - 10:01:00 up\n 7 a 20 0 9g 2,0m 9 S 1,0 1,3 0:00.10 x\ntop - 10:02:00 up\n 7 a 20 0 9g 1250m "
-                   "9 S 1.0 1.3 0:00.10 x\n");
-        add("free -h", "=== 10:00:00 ===\n total used free\nMem: 8Gi 1.5Mi 1Gi\n=== 10:01:00 ===\nMem: 8Gi 2.0Mi "
-                       "1Gi\n=== 10:02:00 ===\nMem: 8Gi 1250Mi 1Gi\n");
-        add("status", "1700000000 VmRSS:\t 1536 kB\n1700000060 VmRSS:\t 2048 kB\n1700000120 VmRSS:\t 1280000 kB\n");
-        add("status, pasted from a web page",
-            "1700000000 VmRSS:\u00A01536 kB\n1700000060 VmRSS: 2048\u00A0kB\n1700000120 VmRSS: 1280000 kB\n");
-        add("status, coloured by grep",
-            "1700000000 \x1B[01;31m\x1B[KVmRSS\x1B[m\x1B[K: 1536 kB\n1700000060 VmRSS: 2048 "
-            "kB\n1700000120 VmRSS: 1280000 kB\n");
         add("no-break spaces between words and thousands",
             "time\u00A0rss_kb\n0\u00A01536\n60 2\u00A0048\n120 1\u202F280\u202F000\n");
         add("meminfo", "10:00:00\nMemTotal: 2001536 kB\nMemAvailable: 2000000 kB\n10:01:00\nMemTotal: 2001536 "
