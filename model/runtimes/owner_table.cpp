@@ -60,10 +60,14 @@ std::vector<Link> linksAmongShared(const OwnerTable& table, const Edges& edges, 
     std::vector<Node> tops(table.owners.size());
     std::vector<Link> links;
     for (const Node node : tier) {
-        const Node top = tops[node] = isShared(node)                               ? node
-                                      : table.owners[node] == OwnerTable::kUnnamed ? tops[table.dominators.parent[node]]
-                                                                                   : 0;
-        for (const Node held : top == 0 ? std::span<const Node>() : edges.from(node))
+        if (isShared(node))
+            tops[node] = node;
+        else if (table.owners[node] == OwnerTable::kUnnamed)
+            tops[node] = tops[table.dominators.parent[node]];
+        const Node top = tops[node];
+        if (top == 0)
+            continue;
+        for (const Node held : edges.from(node))
             if (held != top && isShared(held) && lacksSharers(table.owners[held] - kUndecided))
                 links.emplace_back(top, held);
     }
@@ -120,9 +124,10 @@ void OwnerTable::nameSharers(const Edges& edges, std::size_t tierNumber) {
     SharerSets sharers;
     for (const Node node : tier) {
         const std::uint32_t holder = owners[node];
-        for (auto edge = edges.ends[node - 1]; holder < kUndecided && holder != unlisted && edge < edges.ends[node];
-             ++edge)
-            if (std::uint32_t& held = owners[edges.targets[edge]]; held >= kUndecided && held != kUnnamed)
+        if (holder >= kUndecided || holder == unlisted)
+            continue;
+        for (const Node target : edges.from(node))
+            if (std::uint32_t& held = owners[target]; held >= kUndecided && held != kUnnamed)
                 held = kUndecided + sharers.with(held - kUndecided, holder);
     }
     passOnSharers(linksAmongShared(*this, edges, tier, sharers), shared, sharers, owners);

@@ -32,9 +32,10 @@ void addGains(const Run& run, const TrendLine& line, const StackSource& stacks, 
     for (const HeapProfile::Entry& entry : profile.entries) {
         if (code.sites().isRuntimeItself(entry.stack, runtimes))
             continue;
-        if (entry.amount.bytes != 0)
-            changes[{code.sites().siteOf(entry.stack), code.lineOf(entry.stack), code.beneathOf(entry.stack)}] +=
-                entry.amount.bytes;
+        if (entry.amount.bytes != 0) {
+            const StackId own = code.lineOf(entry.stack);
+            changes[{code.sites().siteOf(entry.stack), own, code.beneathOf(entry.stack, own)}] += entry.amount.bytes;
+        }
         whole += std::max<Bytes>(0, entry.amount.bytes);
     }
     std::map<StackId, std::string> callers;

@@ -79,8 +79,7 @@ StackId OwnCode::ownLineOf(StackId stack) {
     return StackId::None;
 }
 
-StackId OwnCode::beneathOf(StackId stack) {
-    const StackId line = lineOf(stack);
+StackId OwnCode::beneathOf(StackId stack, StackId line) {
     const StackId site = m_sites.siteOf(stack);
     if (site != line && frameOf(site).line > 0)
         return site;

@@ -17,8 +17,8 @@ public:
     StackId ownLineOf(StackId stack);
     /// The same, or failing that the site.
     StackId lineOf(StackId stack);
-    /// The library's code that allocates for that line: its own line, or the function by which it was entered.
-    StackId beneathOf(StackId stack);
+    /// The library's code that allocates for the stack's `line`: its own line, or the function by which it was entered.
+    StackId beneathOf(StackId stack, StackId line);
     /// Whether a node of this stack is the user's. `line` is the stack's own line.
     bool isOwn(StackId node, StackId line);
     /// "order shop/views.py:44": a Python file goes by its path in its package.

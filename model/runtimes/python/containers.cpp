@@ -32,9 +32,9 @@ private:
     }
 
     /// A tuple, a list or a dict without names that holds a few parts of the program, and not its data.
-    bool isBox(Address object, Form form) {
+    bool isBox(Address object, Form form, const std::optional<Fill>& fill) {
         const std::int64_t length = form == Form::Tuple ? std::int64_t(m_objects.memory().word(object + kObjectLength))
-                                                        : fillOf(m_objects, object, form).value_or(Fill{}).length;
+                                                        : fill.value_or(Fill{}).length;
         return length <= kMostParts &&
                (form == Form::Tuple || form == Form::List || (form == Form::Dict && m_objects.itemsOf(object).empty()));
     }
@@ -74,7 +74,7 @@ void Descent::visit(Node node, const std::string& path, int depth) {
                 m_found.bytes[path + ".__traceback__"] += m_retention.retained[held];
     } else if (type.form == Form::ThreadLocal) {
         visitThreadLocal(node, path, depth);
-    } else if (isBox(object, type.form)) {
+    } else if (isBox(object, type.form, fill)) {
         for (const Node item : m_retention.graph.edges.from(node))
             visitIfLarge(m_retention.graph.addresses[item], node, path + "[…]", depth);
     } else if (type.form == Form::Dict && fill && fill->length <= kMostFields) {
