@@ -50,8 +50,12 @@ std::string ModuleData::nameAt(Address address) const {
 
 const std::map<Address, ModuleData>& Globals::of(const Target& target) {
     std::map<Address, ModuleData> present;
+    const Mapping* before = nullptr;
     for (const Mapping& mapping : target.mappings) {
-        if (mapping.offset != 0 || !mapping.path.starts_with('/'))
+        // mold and lld begin several segments of a small file in its first page.
+        const bool continues = before && before->end == mapping.start && before->path == mapping.path;
+        before = &mapping;
+        if (mapping.offset != 0 || continues || !mapping.path.starts_with('/'))
             continue;
         auto known = m_modules.extract(mapping.start);
         present[mapping.start] = known && known.mapped().name == baseName(mapping.path) ? std::move(known.mapped())
