@@ -130,6 +130,31 @@ private Q_SLOTS:
         QVERIFY(report.findings[0].isOngoingGrowth() && report.findings[0].minor);
     }
 
+    void whereNoProcessLastsTheTotalSpeaks() {
+        MadeRun made;
+        // Two at a time, each for a tenth of the run. Together they gain 1% of their size.
+        const auto held = [](double t) { return 1000 + t / 10; };
+        for (Time start{}; start < 100s; start += 10s) {
+            for (const char* name : {"a", "b"}) {
+                made.process(name + std::to_string(start / 1s), held, {start, start + 9900ms});
+                made.run.processes.back().parent = ProcessId::Tree;
+            }
+        }
+        made.run.info.duration = 99900ms;
+        made.group(ProcessId::Tree, kMetricDimension, "rss", [&](double t) { return 2 * (held(t) + 10); });
+        VERIFY_CONTAINS(summary(made), "in total");
+        VERIFY_NEAR(verdictOn(made).bytesPerSecond.value_or(0), 0.2 * kMiB, 0.02 * kMiB);
+    }
+
+    void growthIsShownHoweverManyDeathsComeFirst() {
+        MadeRun made = alone(leak);
+        for (int signal = 31; signal < 41; ++signal) { // Unlike deaths do not fold into one.
+            made.process("job" + std::to_string(signal), [](double) { return 1; }, {signal * 1s, signal * 1s + 900ms});
+            made.run.processes.back().signal = signal;
+        }
+        VERIFY_CONTAINS(summary(made), "Growing");
+    }
+
     void aDeathLeadsButARequestToEndDoesNot() {
         MadeRun made = alone(leak);
         made.run.processes[0].ended = true;

@@ -137,9 +137,13 @@ void fold(const Run& run, const Lanes& lanes, Bytes peak, Findings& findings) {
             finding.partOf = findings[*finding.partOf].partOf;
 
     std::size_t shown = 0;
-    for (const Finding* finding : shownOf(findings))
-        if (finding->kind() != FindingKind::Restart && ++shown > kMostShown)
+    bool growthShown = false; // The verdict rests on it, however many deaths come first.
+    for (const Finding* finding : shownOf(findings)) {
+        const bool firstGrowth = finding->isOngoingGrowth() && !growthShown;
+        growthShown |= firstGrowth;
+        if (finding->kind() != FindingKind::Restart && ++shown > kMostShown && !firstGrowth)
             findings[std::size_t(finding - findings.data())].minor = true;
+    }
 }
 
 std::vector<const Finding*> shownOf(const Findings& findings) {

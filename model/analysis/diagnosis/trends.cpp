@@ -198,9 +198,10 @@ Trends trendsOf(const Run& run, Sensitivity sensitivity) {
     double inRoles = 0;
     for (const Grower& grower : trends.growers)
         inRoles += grower.grew.growth.rate;
+    // Where no process lasts, only the total can speak for the run.
     if (const Growth* total = trends.tree ? trends.total.ongoingGrowth() : nullptr;
         total && total->rate > kBeyondRoles * inRoles &&
-        double(total->rise()) > kMaterialTotalShare * double(trends.level))
+        (lasting.empty() || double(total->rise()) > kMaterialTotalShare * double(trends.level)))
         trends.growers = {{"the total", {}, {*total, trends.total.trend.limit}, {lineOf(ProcessId::Tree, *total)}}};
     trends.overall = std::ranges::any_of(trends.growers, &Grower::material) ? trendOfGrowers(trends)
                                                                             : calmTrend(run, trends, lasting);
