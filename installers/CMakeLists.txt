@@ -22,7 +22,7 @@ install(FILES ${id}.desktop DESTINATION ${share}/applications COMPONENT desktop)
 install(FILES ${id}.metainfo.xml DESTINATION ${share}/metainfo COMPONENT desktop)
 install(FILES ${id}.xml DESTINATION ${share}/mime/packages COMPONENT desktop)
 install(FILES ../resources/icons/tidemark.svg DESTINATION ${share}/icons/hicolor/scalable/apps RENAME ${id}.svg COMPONENT desktop)
-install(FILES copyright ${made}/changelog.gz ../README.md DESTINATION ${share}/doc/tidemark COMPONENT desktop)
+install(FILES copyright ${made}/changelog.gz ../README.md ../CHANGELOG.md DESTINATION ${share}/doc/tidemark COMPONENT desktop)
 install(DIRECTORY ../docs DESTINATION ${share}/doc/tidemark COMPONENT desktop)
 
 set(CPACK_GENERATOR DEB)

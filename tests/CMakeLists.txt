@@ -16,7 +16,7 @@ function(tidemark_tests name)
         get_filename_component(test ${file} NAME_WE)
         add_test(NAME ${test} COMMAND ${display} $<TARGET_FILE:${name}> ${test})
         set_tests_properties(${test} PROPERTIES TIMEOUT 600 LABELS ${name})
-        if(test MATCHES "^(census|python|attach_stacks|explanations|policy)_test$") # The longest start first.
+        if(test MATCHES "^(everyday_programs|census|python|attach_stacks|explanations|policy)_test$") # The longest start first.
             set_tests_properties(${test} PROPERTIES COST 100)
         endif()
     endforeach()

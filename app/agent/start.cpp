@@ -2,6 +2,7 @@
 #include "app/agent/real.h"
 #include "app/agent/sandbox.h"
 #include "app/agent/tracker.h"
+#include "model/protocol/node_reporter.h"
 
 #include <cerrno>
 #include <cstdlib>
@@ -69,9 +70,20 @@ protocol::AttachResult start(const Settings& settings, protocol::Origin origin) 
     return connect(settings, origin, allocatorCode, hasOwnMalloc);
 }
 
-[[gnu::constructor]] void startOnLoading() {
+[[gnu::noinline]] void offerScriptToNode(const char* const* arguments) {
+    namespace node = protocol::node;
+    char options[node::kLongestOptions];
+    if (node::optionsWithScript(arguments, std::getenv(node::kScriptVariable), std::getenv(node::kFolderVariable),
+                                options))
+        setenv(node::kOptionsVariable, options, 1);
+}
+
+/// glibc gives a constructor the arguments of main().
+[[gnu::constructor]] void startOnLoading(int, char** arguments) {
     const int saved = errno;
     findRealFunctions();
+    if (preloaded())
+        offerScriptToNode(arguments);
     Settings settings;
     if (!preloaded()) {
         installHooks(); // Here, because dlopen keeps other threads from loading anything meanwhile.

@@ -10,6 +10,7 @@ namespace tidemark {
 
 void ReadingOptions::declareImport(Options& options) {
     options.texts("--own", "GLOB", import.own, "Your own code: source paths or libraries that match; may be repeated");
+    options.flag("--no-masking", noMasking, "Leave the secrets that the file holds as they are");
     const auto takeUnit = [this](const std::string& unit) {
         if (unit.empty() || !std::isalpha(static_cast<unsigned char>(unit[0])))
             throw Error(quote(unit) + " is not a unit", "Use B, KiB, MiB, GiB, MB or GB.");
@@ -57,6 +58,7 @@ void ReadingOptions::declareSensitivity(Options& options) {
 
 ImportOptions ReadingOptions::importing() const {
     ImportOptions options = import;
+    options.masking = noMasking ? Masking::Off : Masking::On;
     options.warn = [](const std::string& message) { tell(message); };
     options.progress = [](double share) { showStatus(fmt::format("Reading… {:.0f}%", 100 * share)); };
     return options;

@@ -10,6 +10,7 @@ namespace tidemark {
 struct ReadingOptions {
     ImportOptions import;
     Sensitivity sensitivity = Sensitivity::Normal;
+    bool noMasking = false;
 
     void declareImport(Options& options);
     void declareSensitivity(Options& options);

@@ -67,7 +67,7 @@ RecordingCommand::RecordingCommand(Options& options, const char* name, const Arg
             throw Error("the largest size of the file must be 1MiB or more");
     };
     options.value("--max-file-size", "SIZE", takeLimit,
-                  "Past this, thin the oldest data to its lowest and highest values");
+                  "Stay within this, by thinning the oldest data to its lowest and highest values");
     options.flag("--no-pss", m_noPss, "Do not read PSS and USS");
     StackOptions& stacks = m_settings.stackOptions;
     const auto takeMode = [this, &stacks](const std::string& mode) {
@@ -88,6 +88,7 @@ RecordingCommand::RecordingCommand(Options& options, const char* name, const Arg
     options.value("--stack-interval", "SIZE", takeInterval,
                   "Mean bytes between two sampled blocks (default: 8KiB to 128KiB, as its cost allows)");
     declareObjects(options);
+    options.flag("--no-masking", m_noMasking, "Store and print secrets in commands, keys and source as they are");
     options.flag("--despite-seccomp", stacks.despiteSeccomp,
                  "Record stacks of processes that are under a seccomp filter too");
     options.flag("--debuginfod", m_debuginfod, "Fetch missing debug information from the servers in DEBUGINFOD_URLS");
@@ -109,6 +110,7 @@ RecordingResult RecordingCommand::record(std::string_view programName) {
     m_settings.interval = m_interval.value_or(m_settings.interval);
     m_settings.pss = !m_noPss;
     m_settings.sources.keep = !m_noSource;
+    m_settings.masking = m_noMasking ? Masking::Off : Masking::On;
     if (m_readOnly)
         m_settings.objects.looking = std::min(m_settings.objects.looking, Looking::ReadOnly);
     m_settings.overwrite = m_force ? Overwrite::Yes : Overwrite::No;
@@ -149,7 +151,7 @@ void RecordingCommand::printSummary() const try {
         return tell(fmt::format("recorded {}. For the verdict: tidemark report {}", counted(processes, "process"),
                                 printable(shellWords({&m_settings.path, 1}))));
     malloc_trim(0); // What the recording's threads have freed is in their own arenas.
-    const Run run = openRun(m_settings.path, {}, {.sparing = true});
+    const Run run = openRun(m_settings.path, {.masking = m_settings.masking}, {.sparing = true});
     const Report report = analyse(run, Sensitivity::Normal, stacksOf(run));
     tell(fmt::format("recorded {} for {}; {}", counted(std::ssize(run.processes), "process"),
                      formatDuration(run.info.duration), describePeak(run, report)));

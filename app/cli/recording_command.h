@@ -29,6 +29,7 @@ private:
     RemoteOptions m_remote;
     std::optional<Time> m_interval;
     bool m_noPss = false;
+    bool m_noMasking = false;
     bool m_noSource = false;
     bool m_readOnly = false;
     bool m_force = false;

@@ -49,6 +49,7 @@ ImportOptions importOptionsOf(const QJsonObject& request) {
         import.every = fromSeconds(request["every"].toDouble());
     for (const QJsonValue glob : request["own"].toArray())
         import.own.push_back(textOf(glob));
+    import.masking = request["noMasking"].toBool() ? Masking::Off : Masking::On;
     if (!request["quiet"].toBool())
         import.warn = [](const std::string& message) { fmt::print(stderr, "tidemark: {}\n", message); };
     if (request.contains("decimalComma"))

@@ -3,7 +3,7 @@
 
 #include "model/core/axis.h"
 #include "model/core/metric.h"
-#include "model/core/series.h"
+#include "model/core/tiers.h"
 
 #include <map>
 #include <memory>
@@ -36,7 +36,7 @@ struct Process {
     std::optional<Bytes> peakRss; ///< Includes the kernel's high-water mark.
     std::optional<Bytes> peakPss;
     std::optional<Bytes> peakUss;
-    std::optional<ProcessId> storedAs; ///< Its id in the file, where a slice of a run has given it another.
+    std::optional<ProcessId> storedAs; ///< Its id in the file, where slicing or thinning has given it another.
 
     /// "gunicorn (4101)".
     std::string label() const;
@@ -115,7 +115,9 @@ struct RunInfo {
     Time slicedAt{}; ///< Where time 0 lies in the file, for a slice of a run.
 
     std::string path; ///< As the user gave it, for commands that a report suggests.
+    Tiers tiers;      ///< Of the series that are judged, if it has been thinned.
 
+    Spacing spacing() const { return {interval, tiers}; }
     /// A moment, as exactly as a run of this length needs: a date, if it lasts for more than a day.
     std::string moment(Time time) const;
     bool imported() const { return source != "run" && source != "attach"; }

@@ -1,5 +1,6 @@
 #include "model/core/source.h"
 
+#include "model/core/masking.h"
 #include "model/core/text.h"
 
 #include <fmt/format.h>
@@ -11,6 +12,14 @@ constexpr std::size_t kLongestSourceLine = 200;
 
 std::string headingOf(const std::string& file, int line) {
     return fmt::format("{}:{}\n", printable(file), line);
+}
+
+SourceExcerpt excerptIn(std::string_view text, const std::string& file, int line) {
+    SourceExcerpt excerpt{file, line};
+    for (const std::string_view each : split(text.substr(text.find('\n') + 1), '\n'))
+        excerpt.lines.push_back(printable(each));
+    excerpt.lines.pop_back();
+    return excerpt;
 }
 
 } // namespace
@@ -34,14 +43,20 @@ std::string excerptText(const std::string& file, int line, std::string_view cont
 
 std::optional<SourceExcerpt> sourceAt(const Run& run, const std::string& file, int line) {
     const std::string heading = headingOf(file, line);
-    for (const Event& stored : run.events) {
-        if (stored.kind != event::kSource || !stored.text.starts_with(heading))
-            continue;
-        SourceExcerpt excerpt{file, line};
-        for (const std::string_view text : split(std::string_view(stored.text).substr(heading.size()), '\n'))
-            excerpt.lines.push_back(printable(text));
-        excerpt.lines.pop_back();
-        return excerpt;
+    for (const Event& stored : run.events)
+        if (stored.kind == event::kSource && stored.text.starts_with(heading))
+            return excerptIn(stored.text, file, line);
+    return {};
+}
+
+std::optional<SourceExcerpt> unmaskedFrom(const SourceExcerpt& stored, std::string_view content) {
+    Masker masker;
+    // A recorder masks the whole file first. An older one did not.
+    for (const std::string& recorded : {masker.masked(content, Masker::Text::Source), std::string(content)}) {
+        Event read{.kind = event::kSource, .text = excerptText(stored.file, stored.line, recorded)};
+        masker.mask(read);
+        if (excerptIn(read.text, stored.file, stored.line) == stored)
+            return excerptIn(excerptText(stored.file, stored.line, content), stored.file, stored.line);
     }
     return {};
 }

@@ -16,8 +16,12 @@ struct SourceExcerpt {
     bool operator==(const SourceExcerpt&) const = default;
 };
 
+constexpr Bytes kLargestSourceFile = 4 * kMiB;
+
 /// The text of an event of kind `source`. Empty if `content` has no such line, or is not text.
 std::string excerptText(const std::string& file, int line, std::string_view content);
 std::optional<SourceExcerpt> sourceAt(const Run& run, const std::string& file, int line);
+/// The same lines of `content`, if they are what was masked to give `stored`.
+std::optional<SourceExcerpt> unmaskedFrom(const SourceExcerpt& stored, std::string_view content);
 
 } // namespace tidemark

@@ -34,6 +34,16 @@ std::size_t sequenceLength(std::string_view text) {
     return length;
 }
 
+/// The character at the front, if it is one that changes the direction in which text is shown, or else 0.
+char32_t directionControl(std::string_view text) {
+    const auto bits = [&](std::size_t i) { return char32_t(std::uint8_t(text[i]) & 0x3F); };
+    if (text.starts_with("\xD8\x9C"))
+        return 0x061C;
+    const char32_t c =
+        text.size() >= 3 && text[0] == '\xE2' && sequenceLength(text) == 3 ? 0x2000 | bits(1) << 6 | bits(2) : 0;
+    return c == 0x200E || c == 0x200F || (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069) ? c : 0;
+}
+
 std::string escaped(std::string_view bytes, bool controlsToo) {
     std::string text;
     while (!bytes.empty()) {
@@ -99,7 +109,16 @@ std::string validUtf8(std::string_view bytes) {
 }
 
 std::string printable(std::string_view bytes) {
-    return escaped(bytes, true);
+    return withDirectionEscaped(escaped(bytes, true));
+}
+
+std::string withDirectionEscaped(std::string text) {
+    for (std::size_t at = 0; (at = text.find_first_of("\xD8\xE2", at)) != std::string::npos; ++at) {
+        const std::string_view rest = std::string_view(text).substr(at);
+        if (const char32_t control = directionControl(rest))
+            text.replace(at, sequenceLength(rest), fmt::format("\\u{:04x}", std::uint32_t(control)));
+    }
+    return text;
 }
 
 std::string quote(std::string_view bytes) {

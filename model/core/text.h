@@ -21,6 +21,8 @@ std::string_view baseName(std::string_view path);
 std::string validUtf8(std::string_view bytes);
 /// One line that cannot steer a terminal: valid UTF-8, with control characters escaped too.
 std::string printable(std::string_view bytes);
+/// Controls of the direction of text become `\u202e` and so on, which JSON reads as the same characters.
+std::string withDirectionEscaped(std::string text);
 /// Printable and in single quotes, for a message.
 std::string quote(std::string_view bytes);
 /// At most `characters` long, ending in an ellipsis if cut.

@@ -46,7 +46,7 @@ namespace {
 
 Run readAnyFile(const std::string& path, const ImportOptions& options, const SeriesChoice& choice) try {
     if (isRunFile(path)) {
-        RunReader reader(path);
+        RunReader reader(path, RunReader::Detail::Full, options.masking);
         reader.refresh(choice);
         return std::move(reader).take();
     }
@@ -66,6 +66,7 @@ Run readAnyFile(const std::string& path, const ImportOptions& options, const Ser
                     "If it is a table, say how to read it with --column and --every. importing.md in the manual lists "
                     "the formats.");
     run->info.path = path;
+    Masker(options.masking).mask(*run);
     if (lines.source().damaged()) {
         const std::string problem =
             fmt::format("{} is cut short or damaged; only its first {} could be unpacked.", quote(baseName(path)),

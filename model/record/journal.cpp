@@ -90,7 +90,7 @@ void Journal::commit() {
     if (!m_writer)
         return;
     try {
-        m_writer->commit(changes);
+        m_writer->commit(std::move(changes));
         const auto requests = m_writer->takeRequests();
         const std::scoped_lock lock(m_mutex);
         m_requests.insert(m_requests.end(), requests.begin(), requests.end());

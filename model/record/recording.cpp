@@ -5,6 +5,7 @@
 #include "model/core/text.h"
 #include "model/record/guard.h"
 #include "model/record/heap/stack_recording.h"
+#include "model/record/masking_sink.h"
 #include "model/record/output_capture.h"
 #include "model/record/remote/wire.h"
 #include "model/record/sampling/limits_probe.h"
@@ -64,6 +65,7 @@ std::vector<std::string> measuringOptions(const RecordingOptions& options) {
           (objects.only.empty() ? "--objects" : "--python-objects") +
               (objects.budget == CensusOptions::kUsualBudget ? "" : fmt::format("={}", toSeconds(objects.interval))));
     addIf(objects.looking == Looking::ReadOnly, "--read-only");
+    addIf(options.masking == Masking::Off, "--no-masking");
     addIf(!options.sources.keep, "--no-source");
     for (const std::string& glob : options.sources.own)
         words.push_back("--own=" + glob);
@@ -81,7 +83,9 @@ class Recording {
 public:
     /// Without a `draft`, it records down the connection.
     Recording(const RecordingOptions& options, const RecorderContext& context, Draft* draft)
-        : m_options(options), m_context(context), m_draft(draft), m_journal(sinkFor(options, m_info, draft)),
+        : m_options(options), m_context(context), m_draft(draft),
+          m_journal(std::make_unique<MaskingSink>(options.masking, describeRecording(options, m_proc),
+                                                  [&](const RunInfo& info) { return sinkFor(options, info, draft); })),
           m_sampler(m_journal, m_proc,
                     {options.interval, options.pss, launching(), options.follow,
                      SweepPacer::kBudget - (options.objects.looking != Looking::No ? CensusOptions::kUsualBudget : 0),
@@ -110,7 +114,6 @@ private:
     const RecordingOptions& m_options;
     const RecorderContext& m_context;
     Proc m_proc;
-    RunInfo m_info = describeRecording(m_options, m_proc);
     Draft* m_draft;
     std::optional<SignalWitness> m_witness;
     Journal m_journal;
@@ -145,7 +148,7 @@ StackRecording& Recording::stacks() {
 
 void Recording::startTarget() {
     auto environment = m_options.targetEnvironment;
-    environment.merge(m_runtimes->prepareLaunch());
+    environment.merge(m_runtimes->prepareLaunch(m_options.command));
     if (m_reports)
         environment[kReportSocketVariable] = m_reports->socketPath();
     if (m_options.stacks)
@@ -215,12 +218,14 @@ void Recording::handle(const Signal& signal) {
         if (m_guard && (m_askedToEnd || signal.number == SIGQUIT))
             m_guard->standDown();
     } else if (signal.asksToEnd()) {
+        m_runtimes->hurry();
         stop("stopped by " + signalName(signal.number));
     }
 }
 
 void Recording::handle(const std::string& action) {
     if (action == request::kStop) {
+        m_runtimes->hurry();
         stop("stopped from the window");
     } else if (action == request::kStartStacks) {
         attachStacks();
@@ -349,7 +354,9 @@ void Recording::start() {
         m_journal.addNotSeen({}, fmt::format("Marks and reported sizes cannot reach this recording: {}", error.what()));
     }
     m_limits.emplace(m_journal, m_sampler, m_clock, m_options.cgroup, m_options.tell);
-    m_stackWriter.emplace(m_journal, m_options.sources);
+    SourceOptions sources = m_options.sources;
+    sources.masking = m_options.masking;
+    m_stackWriter.emplace(m_journal, sources);
     m_runtimes.emplace(m_journal, m_sampler, *m_stackWriter, m_clock, m_options.objects);
     for (const std::string& glob : m_options.sources.own)
         m_journal.add({.kind = event::kOwnCode, .text = glob});

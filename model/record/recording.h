@@ -21,6 +21,7 @@ struct RecordingOptions {
     StackOptions stackOptions;
     CensusOptions objects;
     SourceOptions sources;
+    Masking masking = Masking::On;
     Policy policy;
     /// A connection's input and output, to record into in place of the file.
     std::optional<std::pair<int, int>> served;

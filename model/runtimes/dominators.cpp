@@ -15,7 +15,8 @@ struct Search {
     std::vector<Node> borrowed;
 };
 
-Search searched(const Edges& edges, std::span<const std::vector<Node>> tiers, std::span<const Node> reserved) {
+Search searched(const Edges& edges, std::span<const std::vector<Node>> tiers, std::span<const Node> reserved,
+                CensusBudget& budget) {
     Search search;
     search.nodes.reserve(edges.ends.size());
     search.parent.reserve(edges.ends.size());
@@ -43,6 +44,7 @@ Search searched(const Edges& edges, std::span<const std::vector<Node>> tiers, st
             else
                 search.borrowed.push_back(root);
             while (!path.empty()) {
+                budget.step();
                 const std::uint32_t from = number[path.back().first];
                 const Node target = edges.targets[path.back().second++];
                 if (path.back().second == edges.ends[path.back().first])
@@ -60,16 +62,20 @@ Search searched(const Edges& edges, std::span<const std::vector<Node>> tiers, st
     return search;
 }
 
-std::vector<std::uint32_t> semidominators(const Search& search) {
+std::vector<std::uint32_t> semidominators(const Search& search, CensusBudget& budget) {
     const std::size_t count = search.nodes.size();
     std::vector<std::uint32_t> starts(count + 1);
-    for (const auto& [to, from] : search.otherEdges)
+    for (const auto& [to, from] : search.otherEdges) {
+        budget.step();
         ++starts[to];
+    }
     for (std::size_t i = 1; i <= count; ++i)
         starts[i] += starts[i - 1];
     std::vector<std::uint32_t> sources(search.otherEdges.size());
-    for (const auto& [to, from] : search.otherEdges)
+    for (const auto& [to, from] : search.otherEdges) {
+        budget.step();
         sources[--starts[to]] = from;
+    }
 
     std::vector<std::uint32_t> semi = search.parent;
     std::vector<std::uint32_t> ancestor = search.parent;
@@ -77,6 +83,7 @@ std::vector<std::uint32_t> semidominators(const Search& search) {
     std::vector<std::uint32_t> path;
     for (std::uint32_t node = count - 1; node > 0; --node) {
         for (std::uint32_t edge = starts[node]; edge < starts[node + 1]; ++edge) {
+            budget.step();
             const std::uint32_t from = sources[edge];
             for (std::uint32_t step = from; step > node && ancestor[step] > node; step = ancestor[step])
                 path.push_back(step);
@@ -87,6 +94,7 @@ std::vector<std::uint32_t> semidominators(const Search& search) {
             }
             semi[node] = std::min(semi[node], from > node ? least[from] : from);
         }
+        budget.step();
         least[node] = semi[node];
     }
     return semi;
@@ -94,13 +102,14 @@ std::vector<std::uint32_t> semidominators(const Search& search) {
 
 } // namespace
 
-Dominators dominatorsOf(const Edges& edges, std::span<const std::vector<Node>> tiers, std::span<const Node> reserved) {
-    Search search = searched(edges, tiers, reserved);
-    const std::vector<std::uint32_t> semi = semidominators(search);
+Dominators dominatorsOf(const Edges& edges, std::span<const std::vector<Node>> tiers, CensusBudget& budget,
+                        std::span<const Node> reserved) {
+    Search search = searched(edges, tiers, reserved, budget);
+    const std::vector<std::uint32_t> semi = semidominators(search, budget);
     Dominators result{.parent = std::vector<Node>(edges.ends.size(), Dominators::kUnreached)};
     std::vector<std::uint32_t>& dominator = search.parent;
     for (std::size_t node = 1; node < semi.size(); ++node) {
-        while (dominator[node] > semi[node])
+        for (budget.step(); dominator[node] > semi[node]; budget.step())
             dominator[node] = dominator[dominator[node]];
         result.parent[search.nodes[node]] = search.nodes[dominator[node]];
     }

@@ -1,6 +1,8 @@
 // Finds, for each object, the nearest one without which it could not be reached.
 #pragma once
 
+#include "model/runtimes/census_budget.h"
+
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -28,7 +30,7 @@ struct Dominators {
 
 /// Each tier of roots gets only what those before it left. A root belongs to nobody else in its own tier or after it,
 /// whoever refers to it; one that is `reserved` not even before it.
-Dominators dominatorsOf(const Edges& edges, std::span<const std::vector<Node>> tiers,
+Dominators dominatorsOf(const Edges& edges, std::span<const std::vector<Node>> tiers, CensusBudget& budget,
                         std::span<const Node> reserved = {});
 
 } // namespace tidemark

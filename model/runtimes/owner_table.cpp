@@ -60,6 +60,7 @@ std::vector<Link> linksAmongShared(const OwnerTable& table, const Edges& edges, 
     std::vector<Node> tops(table.owners.size());
     std::vector<Link> links;
     for (const Node node : tier) {
+        table.budget.step();
         if (isShared(node))
             tops[node] = node;
         else if (table.owners[node] == OwnerTable::kUnnamed)
@@ -71,14 +72,15 @@ std::vector<Link> linksAmongShared(const OwnerTable& table, const Edges& edges, 
             if (held != top && isShared(held) && lacksSharers(table.owners[held] - kUndecided))
                 links.emplace_back(top, held);
     }
-    std::ranges::sort(links);
+    table.budget.sort(links);
     return links;
 }
 
 /// Whoever shares an object also shares what that leads to. A set only grows, and soon stops, so this ends.
-void passOnSharers(const std::vector<Link>& links, std::vector<Node> changed, SharerSets& sharers,
-                   std::vector<std::uint32_t>& owners) {
+void passOnSharers(const std::vector<Link>& links, std::vector<Node> changed, SharerSets& sharers, OwnerTable& table) {
+    std::vector<std::uint32_t>& owners = table.owners;
     while (!changed.empty()) {
+        table.budget.step();
         const Node from = changed.back();
         changed.pop_back();
         for (const auto& [same, held] : std::ranges::equal_range(links, from, {}, &Link::first)) {
@@ -91,10 +93,12 @@ void passOnSharers(const std::vector<Link>& links, std::vector<Node> changed, Sh
 
 } // namespace
 
-OwnerTable::OwnerTable(Dominators found, std::vector<Bytes> sizes)
-    : dominators(std::move(found)), retained(std::move(sizes)), owners(retained.size(), kUnnamed) {
-    for (auto node = dominators.order.rbegin(); node != dominators.order.rend(); ++node)
+OwnerTable::OwnerTable(Dominators found, std::vector<Bytes> sizes, CensusBudget& limits)
+    : budget(limits), dominators(std::move(found)), retained(std::move(sizes)), owners(retained.size(), kUnnamed) {
+    for (auto node = dominators.order.rbegin(); node != dominators.order.rend(); ++node) {
+        budget.step();
         retained[dominators.parent[*node]] += retained[*node];
+    }
     owners[0] = indexOf(objects::owner::kShared);
 }
 
@@ -113,6 +117,7 @@ void OwnerTable::nameSharers(const Edges& edges, std::size_t tierNumber) {
     const std::uint32_t unlisted = owners[0];
     std::vector<Node> shared;
     for (const Node node : tier) {
+        budget.step();
         const Node parent = dominators.parent[node];
         if (owners[node] == kUnnamed && parent == 0) {
             owners[node] = kUndecided;
@@ -123,6 +128,7 @@ void OwnerTable::nameSharers(const Edges& edges, std::size_t tierNumber) {
     }
     SharerSets sharers;
     for (const Node node : tier) {
+        budget.step();
         const std::uint32_t holder = owners[node];
         if (holder >= kUndecided || holder == unlisted)
             continue;
@@ -130,7 +136,7 @@ void OwnerTable::nameSharers(const Edges& edges, std::size_t tierNumber) {
             if (std::uint32_t& held = owners[target]; held >= kUndecided && held != kUnnamed)
                 held = kUndecided + sharers.with(held - kUndecided, holder);
     }
-    passOnSharers(linksAmongShared(*this, edges, tier, sharers), shared, sharers, owners);
+    passOnSharers(linksAmongShared(*this, edges, tier, sharers), shared, sharers, *this);
     std::vector<Bytes> bytes(sharers.sets.size());
     for (const Node node : shared)
         bytes[owners[node] - kUndecided] += retained[node];
@@ -147,9 +153,11 @@ void OwnerTable::nameSharers(const Edges& edges, std::size_t tierNumber) {
 }
 
 void OwnerTable::inherit() {
-    for (const Node node : dominators.order)
+    for (const Node node : dominators.order) {
+        budget.step();
         if (owners[node] == kUnnamed)
             owners[node] = owners[dominators.parent[node]];
+    }
 }
 
 } // namespace tidemark

@@ -18,7 +18,7 @@ constexpr std::size_t kMostSharers = 3;
 struct OwnerTable {
     static constexpr std::uint32_t kUnnamed = UINT32_MAX;
 
-    OwnerTable(Dominators found, std::vector<Bytes> sizes);
+    OwnerTable(Dominators found, std::vector<Bytes> sizes, CensusBudget& limits);
 
     std::uint32_t indexOf(const std::string& name);
     /// For the nodes of one tier that several of its owners reach.
@@ -26,6 +26,7 @@ struct OwnerTable {
     /// Each node that was reached and has no owner yet gets its dominator's.
     void inherit();
 
+    CensusBudget& budget;
     Dominators dominators;
     std::vector<Bytes> retained;
     std::vector<std::uint32_t> owners; ///< For each node, an index into `names`.

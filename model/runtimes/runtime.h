@@ -9,7 +9,7 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <stop_token>
+#include <stdexcept>
 
 namespace tidemark {
 
@@ -27,6 +27,8 @@ struct SampledBlock {
     std::shared_ptr<const std::string> site;
 };
 
+class Janitor;
+
 struct Target {
     int pid = 0;
     std::string program;
@@ -34,6 +36,7 @@ struct Target {
     std::string mailbox; ///< The folder that a launched program was told to report into.
     /// Those that are live now; none if the process has no agent.
     std::function<std::vector<SampledBlock>()> sampledBlocks;
+    Janitor* janitor = nullptr; ///< There is one wherever we may look fully.
 
     /// The first mapping of the first file whose name begins so.
     const Mapping* module(std::string_view name) const;
@@ -74,8 +77,10 @@ Amount sampledAmount(double bytes, double blocks, double samples);
 std::string stacksOfThreads(std::string_view threadName);
 
 struct Census {
+    // Where these are empty, they were not counted.
     Tally types;
     Tally owners;
+
     std::map<std::string, Bytes> holdings; ///< For each pair of a type and an owner.
     Containers containers;
     std::map<std::string, std::string> originals; ///< For a large owner with several names, the first of them.
@@ -88,6 +93,11 @@ struct Census {
     Time pause{};                     ///< For how long, at most, the target stood still.
 };
 
+/// Trouble that lasts as long as the program does. After any other, the runtime is asked again.
+struct Unsupported : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
 /// One process's. Either call may throw an Error whose cause is a clause about the process.
 class Runtime {
 public:
@@ -96,7 +106,7 @@ public:
     /// Cheap and read-only. It has only what is new.
     virtual HeapFigures figures() { return {}; }
     /// Empty if there is nothing to count now, or nothing without more leave.
-    virtual std::optional<Census> census(Looking looking, const std::stop_token& stop) = 0;
+    virtual std::optional<Census> census(Looking looking, CensusBudget& budget) = 0;
 };
 
 /// Lets a reading that walks page tables take no more than a small share of the time.

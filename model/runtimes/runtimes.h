@@ -15,7 +15,8 @@ struct RuntimeKind {
     std::string_view dimensionPrefix{};
     const char* ownModule = ""; ///< How the files or the functions of the runtime's own native code begin.
     /// Adds to the environment of a program that is launched with leave to look fully.
-    void (*prepareLaunch)(std::map<std::string, std::string>& environment, const std::string& mailbox) = nullptr;
+    void (*prepareLaunch)(std::map<std::string, std::string>& environment, const std::vector<std::string>& command,
+                          const std::string& mailbox) = nullptr;
     /// It is set to 1 for a program that is launched with stacks.
     const char* stacksVariable = nullptr;
     /// Renames a frame that the agent found, if it is of this runtime's language.

@@ -1,7 +1,6 @@
 #include "model/runtimes/target_memory.h"
 
 #include "model/core/error.h"
-#include "model/core/text.h"
 #include "model/core/units.h"
 #include "model/system/proc.h"
 #include "model/system/target_files.h"
@@ -14,10 +13,16 @@
 namespace tidemark {
 namespace {
 
-constexpr Address kPage = 4096;
+constexpr Address kPage = kTargetPage;
+/// Our copy of the pages takes a quarter of the census's room, within these bounds. It starts at an eighth of the most.
+constexpr Bytes kSmallestCopy = kMiB;
+constexpr Bytes kLargestCopy = 256 * kMiB;
+/// Of a block's entry in the table of blocks, which doubles as it grows.
+constexpr Bytes kCostOfAnEntry = 192;
 
 /// Zeroed, and in huge pages where there are any: faults would otherwise be a third of a census.
-void* reserveZeros(std::size_t bytes) {
+void* reserveZeros(std::size_t bytes, CensusBudget& budget) {
+    budget.take(Bytes(bytes));
     void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
         throw Error("the recorder has no memory for a census");
@@ -25,61 +30,45 @@ void* reserveZeros(std::size_t bytes) {
     return memory;
 }
 
-} // namespace
-
-std::vector<Mapping> mappingsOf(int pid) {
-    std::vector<Mapping> mappings;
-    const std::string maps = Proc().read(pid, "maps");
-    for (std::string_view line : split(maps, '\n')) {
-        const auto range = split(takeWord(line), '-');
-        const std::string_view rights = takeWord(line);
-        const auto offset = parseInteger(takeWord(line), 16);
-        takeWord(line);
-        takeWord(line);
-        const std::string_view path = trimmed(line);
-        const auto end = parseInteger(range.back(), 16);
-        // Reading a device's memory can have effects.
-        if (end && rights.starts_with('r') && rights.ends_with('p') && !path.starts_with("/dev/") &&
-            !path.starts_with("[v"))
-            mappings.push_back({Address(parseInteger(range.front(), 16).value_or(0)), Address(*end),
-                                std::uint64_t(offset.value_or(0)), std::string(path), rights[1] == 'w'});
-    }
-    return mappings;
-}
-
-std::vector<Region> regionsOf(int pid) {
-    std::vector<Region> regions;
-    const std::string smaps = Proc().read(pid, "smaps");
-    for (std::string_view line : split(smaps, '\n')) {
-        const std::string_view first = takeWord(line);
-        if (const auto range = split(first, '-'); range.size() == 2) {
-            for (int field = 0; field < 4; ++field)
-                takeWord(line);
-            regions.push_back({Address(parseInteger(range[0], 16).value_or(0)),
-                               Address(parseInteger(range[1], 16).value_or(0)),
-                               trimmed(line).empty() || trimmed(line).starts_with("[anon:")});
-        } else if (!regions.empty() && (first == "Anonymous:" || first == "Swap:")) {
-            regions.back().held += parseInteger(takeWord(line)).value_or(0) * kKiB;
-        } else if (!regions.empty() && first == "VmFlags:") {
-            regions.back().unreserved = line.find(" nr") != std::string_view::npos;
-        }
-    }
-    return regions;
-}
-
-TargetMemory::TargetMemory(int pid) : m_pid(pid), m_memory(Descriptor::openToRead(Proc().path(pid, "mem"))) {
-    if (!m_memory)
+Descriptor openMemory(int pid) {
+    Descriptor memory = Descriptor::openToRead(Proc().path(pid, "mem"));
+    if (!memory)
         throw Error("its memory cannot be read (" + errnoText(errno) + ")",
                     "tidemark doctor PID says what would help.");
-    m_pagemap = Descriptor::openToRead(Proc().path(pid, "pagemap"));
+    return memory;
+}
+
+} // namespace
+
+TargetMemory::TargetMemory(int pid, CensusBudget& budget)
+    : m_pid(pid), m_budget(budget), m_memory(openMemory(pid)), m_pages(pid, budget),
+      m_mostSlots(std::clamp(budget.room() / 4, kSmallestCopy, kLargestCopy) / kBlockBytes),
+      m_slots(std::min<std::size_t>(m_mostSlots, kLargestCopy / 8 / kBlockBytes)) {
     m_mappings = mappingsOf(pid);
-    m_copy = static_cast<std::uint64_t*>(reserveZeros(kMostBlocks * kBlockBytes));
+    m_copy = static_cast<std::uint64_t*>(reserveZeros(m_mostSlots * kBlockBytes, budget));
 }
 
 TargetMemory::~TargetMemory() {
-    munmap(m_copy, kMostBlocks * kBlockBytes);
+    munmap(m_copy, m_mostSlots * kBlockBytes);
     for (std::uint32_t* slab : m_noteSlabs)
-        munmap(slab, kMostBlocks * kBlockBytes / 4);
+        munmap(slab, m_mostSlots * kNoteBytes);
+}
+
+Address TargetMemory::findTouched(Address address) {
+    const Mapping* mapping = mappingFrom(address);
+    if (!mapping || mapping->start > address)
+        return mapping ? mapping->start : UINT64_MAX / 2;
+    // A file's pages have their content whether they are resident or not.
+    m_touched =
+        mapping->path.starts_with('/') ? Mapping{mapping->start, mapping->end} : m_pages.runFrom(*mapping, address);
+    return std::max(address, m_touched.start);
+}
+
+void TargetMemory::addNotes(Block& block) {
+    if (m_noted % m_mostSlots == 0)
+        m_noteSlabs.push_back(static_cast<std::uint32_t*>(reserveZeros(m_mostSlots * kNoteBytes, m_budget)));
+    block.notes = m_noteSlabs.back() + m_noted++ % m_mostSlots * kNoteBytes / sizeof *block.notes;
+    m_blocks.find(block.number)->notes = block.notes;
 }
 
 const Mapping* TargetMemory::mappingFrom(Address address) const {
@@ -113,13 +102,17 @@ TargetMemory::Block TargetMemory::load(Address number) {
     const Mapping* mapping = mappingFrom(number * kBlockBytes);
     if (number == 0 || !mapping || mapping->start >= (number + 1) * kBlockBytes)
         return {number};
-    Block block = m_blocks.emplace(number).first;
+    const auto [known, isNew] = m_blocks.emplace(number);
+    Block block = known;
     if (block.words)
         return block;
+    m_budget.check();
+    m_budget.take(isNew ? kCostOfAnEntry : 0);
+    m_blocksSeen += isNew;
 
     // Fresh pages cost more than reading a block again, so the copy grows only when blocks keep coming back.
-    if (++m_loads > 3 * m_noted + m_slots && m_slots < kMostBlocks)
-        m_slots *= 2;
+    if (++m_loads > 3 * m_blocksSeen + m_slots)
+        m_slots = std::min(2 * m_slots, m_mostSlots);
     const std::size_t slot = m_slotOwners.size() < m_slots ? m_slotOwners.size() : m_evictions++ % m_slots;
     if (slot == m_slotOwners.size()) {
         m_slotOwners.push_back(number);
@@ -128,25 +121,18 @@ TargetMemory::Block TargetMemory::load(Address number) {
         m_blocks.find(evicted)->words = nullptr;
         m_recent[evicted % m_recent.size()] = {};
     }
-    if (!block.notes && m_noted % kMostBlocks == 0)
-        m_noteSlabs.push_back(static_cast<std::uint32_t*>(reserveZeros(kMostBlocks * kBlockBytes / 4)));
-    block = {number, m_copy + slot * kBlockBytes / 8,
-             block.notes ? block.notes : m_noteSlabs.back() + m_noted++ % kMostBlocks * kBlockBytes / 16};
+    block = {number, m_copy + slot * kBlockBytes / 8, block.notes};
     fill(block);
     return *m_blocks.find(number) = block;
 }
 
 void TargetMemory::fill(const Block& block) {
-    constexpr std::uint64_t kPresent = std::uint64_t(1) << 63;
-    constexpr std::uint64_t kSwapped = std::uint64_t(1) << 62;
     const Address start = block.number * kBlockBytes;
     std::array<std::uint64_t, kBlockBytes / kPage> pages{};
-    if (getpagesize() != kPage ||
-        pread(m_pagemap.number(), pages.data(), sizeof pages, off_t(start / kPage * 8)) != sizeof pages)
-        pages.fill(kPresent);
+    m_pages.read(start, pages);
     const auto readable = [&](std::size_t page) {
         const Mapping* mapping = mappingFrom(start + page * kPage);
-        return pages[page] & kPresent && mapping && mapping->start <= start + page * kPage;
+        return ResidentPages::isPresent(pages[page]) && mapping && mapping->start <= start + page * kPage;
     };
 
     char* copy = reinterpret_cast<char*>(block.words);
@@ -159,8 +145,8 @@ void TargetMemory::fill(const Block& block) {
                 0, pread(m_memory.number(), copy + first * kPage, (end - first) * kPage, off_t(start + first * kPage)));
         }
         std::memset(copy + first * kPage + read, 0, (end - first) * kPage - read);
-        m_sawSwapEntry |= (pages[first] & kSwapped) != 0;
-        if (!(pages[first] & (kPresent | kSwapped)))
+        m_sawSwapEntry |= ResidentPages::isSwapped(pages[first]);
+        if (!ResidentPages::isPresent(pages[first]) && !ResidentPages::isSwapped(pages[first]))
             readFromFile(start + first * kPage, copy + first * kPage);
     }
 }

@@ -5,8 +5,7 @@
 #pragma once
 
 #include "model/core/address_map.h"
-#include "model/core/units.h"
-#include "model/system/descriptor.h"
+#include "model/runtimes/resident_pages.h"
 
 #include <cstdint>
 #include <deque>
@@ -18,39 +17,22 @@
 
 namespace tidemark {
 
-using Address = std::uint64_t;
-
-struct Mapping {
-    Address start = 0;
-    Address end = 0;
-    std::uint64_t offset = 0;
-    std::string path;
-    bool writable = false;
-
-    bool contains(Address address) const { return start <= address && address < end; }
-    bool anonymous() const { return path.empty() || path.starts_with("[anon:"); }
-};
-
-/// A mapping of any kind, with what only the page tables tell.
-struct Region {
-    Address start = 0;
-    Address end = 0;
-    bool anonymous = false;
-    bool unreserved = false; ///< It was made with MAP_NORESERVE.
-    Bytes held = 0;          ///< Anonymous pages, resident or in swap.
-};
-
-/// In rising order. It walks the page tables, so it costs about a millisecond for each 100 MiB.
-std::vector<Region> regionsOf(int pid);
-
-/// The private, readable mappings, in rising order.
-std::vector<Mapping> mappingsOf(int pid);
-
 class TargetMemory {
 public:
-    /// Throws if we may not read it.
-    explicit TargetMemory(int pid);
+    /// Throws if we may not read it. Any read throws once the budget, which must outlive this, is used up.
+    TargetMemory(int pid, CensusBudget& budget);
     ~TargetMemory();
+
+    CensusBudget& budget() { return m_budget; }
+
+    /// `address`, or else the start of the next page that can hold anything but zeros. Whoever scans a range takes
+    /// each step through this, so that the work follows the resident pages.
+    Address skipUntouched(Address address) {
+        m_budget.step();
+        return m_touched.contains(address) ? address : findTouched(address);
+    }
+    /// Whether that may have skipped pages that were in use.
+    bool missedPages() const { return m_pages.missedAny(); }
 
     /// Eight aligned bytes, or 0 where nothing can be read. They may date from earlier in the census.
     std::uint64_t word(Address address) {
@@ -69,13 +51,15 @@ public:
     /// Room for a number about the object at this address, 0 at first. Null where there can be no object.
     std::uint32_t* note(Address address) {
         Block& block = blockOf(address);
+        if (block.words && !block.notes) [[unlikely]]
+            addNotes(block);
         return block.words ? &block.notes[address % kBlockBytes / 16] : nullptr;
     }
 
     /// The same number, without reading the page again.
     std::uint32_t noteIfAny(Address address) {
         const Block* block = m_blocks.find(address / kBlockBytes);
-        return block ? block->notes[address % kBlockBytes / 16] : 0;
+        return block && block->notes ? block->notes[address % kBlockBytes / 16] : 0;
     }
 
     /// Whether all of a buffer is mapped.
@@ -91,8 +75,7 @@ public:
 
 private:
     static constexpr Address kBlockBytes = 16384;
-    /// Our copy is 32 to 256 MiB. Beyond that, the oldest blocks are read again when they are needed.
-    static constexpr std::size_t kMostBlocks = 16384;
+    static constexpr Address kNoteBytes = kBlockBytes / 4;
 
     struct Block {
         Address number = 0;
@@ -108,23 +91,30 @@ private:
     }
 
     Block load(Address number);
+    void addNotes(Block& block);
+    Address findTouched(Address address);
     void fill(const Block& block);
     void readFromFile(Address page, char* target);
     const Mapping* mappingFrom(Address address) const;
 
     int m_pid;
+    CensusBudget& m_budget;
     Descriptor m_memory;
-    Descriptor m_pagemap;
+    ResidentPages m_pages;
+    Mapping m_touched; ///< The run of pages that the last scan was in.
     std::vector<Mapping> m_mappings;
     std::map<std::string, Descriptor> m_files;
     std::vector<Block> m_recent = std::vector<Block>(4096);
     AddressMap<Block> m_blocks;
-    std::vector<std::uint32_t*> m_noteSlabs; ///< Each serves kMostBlocks blocks.
+    std::vector<std::uint32_t*> m_noteSlabs; ///< Each serves m_mostSlots blocks.
     std::size_t m_noted = 0;
     std::vector<Address> m_slotOwners;
     std::size_t m_loads = 0;
     std::size_t m_evictions = 0;
-    std::size_t m_slots = kMostBlocks / 8;
+    std::size_t m_blocksSeen = 0;
+    /// The size of our copy, in blocks. Beyond that, the oldest are read again when they are needed.
+    std::size_t m_mostSlots;
+    std::size_t m_slots;
     std::uint64_t* m_copy = nullptr;
     int m_mapReloadsLeft = 16;
     bool m_sawSwapEntry = false;

@@ -103,25 +103,35 @@ void writeHeapChanges(SQLite::Database& database, NameTable& names, const Change
                });
 }
 
-void thinHeapBefore(SQLite::Database& database, Time horizon) {
-    // Changes go only where a later whole snapshot makes up for them. Then every other whole one goes, but not the
-    // last.
-    executeSql(database,
-               "DELETE FROM heap WHERE id IN (SELECT id FROM heap JOIN (SELECT process, max(time_us) AS last FROM heap "
-               "WHERE whole AND time_us < ?1 GROUP BY process) USING (process) WHERE NOT whole AND time_us < last)",
-               horizon);
-    executeSql(database,
-               "DELETE FROM heap WHERE id IN (SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY process ORDER "
-               "BY time_us DESC) AS age "
-               "FROM heap WHERE whole AND time_us < ?1) WHERE age > 16 AND age % 2 = 0)",
-               horizon);
+void thinHeap(SQLite::Database& database, const Tiers& tiers) {
+    if (tiers.empty())
+        return;
+    // All from each process's last whole snapshot in the tiers stays, since later changes build on it.
+    std::vector<std::int64_t> dropped;
+    std::pair<std::int64_t, Time> lastKept{-1, {}}; // Its process and its bucket's start.
+    const auto judge = [&](Row row) {
+        const std::int64_t id = row.integer();
+        const std::int64_t process = row.integer();
+        const Time time = row.time();
+        const std::pair bucket(process, time - time % widthAt(tiers, time));
+        if (row.integer() != 0 && bucket != lastKept)
+            lastKept = bucket;
+        else
+            dropped.push_back(id);
+    };
+    forEachRow(
+        database,
+        "SELECT id, process, time_us, whole FROM heap JOIN (SELECT process, max(time_us) AS last FROM heap WHERE "
+        "whole AND time_us < ? GROUP BY process) USING (process) WHERE time_us < last ORDER BY process, time_us",
+        judge, tiers.back().until);
+    insertEach(database, "DELETE FROM heap WHERE id = ?", dropped, [](std::int64_t id) { return std::tuple(id); });
 }
 
 void HeapReader::readStacks(SQLite::Database& database) {
     forEachRow(
         database, "SELECT name FROM thread WHERE id > ? ORDER BY id", [&](Row row) { m_threads.push_back(row.text()); },
         std::ssize(m_threads));
-    if (database.execAndGet("SELECT coalesce(max(id), 0) FROM stack").getInt64() == std::ssize(m_stacks->nodes))
+    if (database.execAndGet("SELECT coalesce(max(id), 0) FROM stack").getInt64() <= std::ssize(m_stacks->nodes))
         return;
     auto table = std::make_shared<StackTable>(*m_stacks);
     forEachRow(
@@ -179,9 +189,10 @@ HeapProfile HeapReader::answer(const Run& run, const HeapQuestion& question) try
             const Holding holding{StackId(row.integer()), 0, {}, {row.integer(), row.integer(), row.integer()}};
             add(holding, holding.amount, {});
         };
+        const Process* asked = run.process(question.process);
         forEachRow(*database,
                    "SELECT stack, bytes, blocks, variance FROM allocated WHERE coalesce(process = ?, 1) ORDER BY stack",
-                   read, question.process);
+                   read, asked ? asked->storedAs.value_or(asked->id) : question.process);
         return profile;
     }
     const std::vector<Holding> live = heldAt(question.kind == Kind::Surviving ? question.endOfRun : question.range.to);

@@ -18,9 +18,9 @@ inline constexpr const char* kImportedThread = "all threads";
 /// Belongs inside a transaction.
 void writeHeapChanges(SQLite::Database& database, NameTable& names, const Changes& changes);
 
-/// Drops most snapshots before `horizon`, so that questions about those times get an earlier answer. Belongs inside a
-/// transaction.
-void thinHeapBefore(SQLite::Database& database, Time horizon);
+/// Keeps one whole snapshot of a process in each bucket, so that questions about the rest get an earlier answer.
+/// Belongs inside a transaction.
+void thinHeap(SQLite::Database& database, const Tiers& tiers);
 
 /// Keeps the stack table between questions, and reads only what has been added to it.
 class HeapReader {

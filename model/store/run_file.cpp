@@ -110,7 +110,7 @@ void saveRun(const std::string& path, const Run& run, Overwrite overwrite, const
         changes.heapSnapshots = run.heap->snapshots;
         changes.allocated = run.heap->allocated;
     }
-    writer.commit(changes);
+    writer.commit(std::move(changes));
     writer.finish(info.complete, info.endReason);
     draft.publish();
 }

@@ -65,17 +65,42 @@ void RunReader::readInfo(SQLite::Database& database) {
     const auto* axis = std::ranges::find(kAxes, row.text(), &AxisInfo::key);
     requireSound(axis != kAxes.end(), "its axis is unknown");
     m_run.info.axis = Axis(axis - kAxes.begin());
+    m_masker.mask(m_run.info);
+    if (!database.tableExists("tier"))
+        return;
+    forEachRow(database, "SELECT until_us, width_us FROM tier ORDER BY until_us",
+               [&](Row tier) { m_run.info.tiers.push_back({tier.time(), tier.time()}); });
+    forEachRow(
+        database, "SELECT 1 FROM event WHERE id > ? AND kind = ?", [&](Row) { m_thinned = true; }, m_last.event,
+        std::string(event::kThinned));
+}
+
+void RunReader::requireUnlessThinned(bool present, const char* problem) const {
+    requireSound(present || m_thinned, problem);
+}
+
+std::optional<ProcessId> RunReader::processStoredAs(std::int64_t id) const {
+    if (id == 0)
+        return ProcessId::Tree;
+    const auto found = m_processes.find(id);
+    return found == m_processes.end() ? std::nullopt : std::optional(found->second);
 }
 
 void RunReader::readProcesses(SQLite::Database& database) {
     const auto read = [&](Row row) {
         const std::int64_t id = row.integer();
-        requireSound(id >= 1 && id <= std::ssize(m_run.processes) + 1, "a process is missing");
-        Process& p = id > std::ssize(m_run.processes) ? m_run.addProcess() : m_run.processes[id - 1];
+        const auto [known, isNew] = m_processes.try_emplace(id, ProcessId(m_run.processes.size() + 1));
+        requireSound(id >= 1 && id <= INT32_MAX, "a process is missing");
+        requireUnlessThinned(known->second == ProcessId(id), "a process is missing");
+        Process& p = isNew ? m_run.addProcess() : m_run.processes[std::size_t(known->second) - 1];
+        if (p.id != ProcessId(id))
+            p.storedAs = ProcessId(id);
         m_last.revision = std::max(m_last.revision, row.integer());
         const std::int64_t parent = row.integer();
         requireSound(parent >= 0 && parent < id, "a process is its own ancestor");
-        p.parent = ProcessId(parent);
+        // One that was written again after it had been dropped comes after its children.
+        const ProcessId knownParent = processStoredAs(parent).value_or(ProcessId::Tree);
+        p.parent = knownParent < p.id ? knownParent : ProcessId::Tree;
         p.pid = row.optional<int>();
         p.parentPid = row.optional<int>();
         p.name = row.text();
@@ -95,6 +120,7 @@ void RunReader::readProcesses(SQLite::Database& database) {
         p.peakPss = row.size();
         p.peakUss = row.size();
         p.ageAtStart = row.time();
+        m_masker.mask(p, m_run.info);
     };
     forEachRow(database,
                "SELECT id, revision, parent, pid, parent_pid, name, command, start_us, end_us, born_in_run, ended, "
@@ -112,14 +138,22 @@ void RunReader::readEvents(SQLite::Database& database) {
     // Marks are the only events that can change, so they alone are read afresh.
     std::erase_if(m_run.events, [](const Event& e) { return e.kind == event::kMark; });
     const auto read = [&](Row row) {
-        m_run.events.push_back({row.text(),
-                                {row.time(), row.time()},
-                                ProcessId(row.integer()),
-                                row.text(),
-                                row.size(),
-                                StackId(row.integer()),
-                                row.integer()});
-        m_last.event = std::max(m_last.event, m_run.events.back().id);
+        Event stored{row.text(),
+                     {row.time(), row.time()},
+                     ProcessId(row.integer()),
+                     row.text(),
+                     row.size(),
+                     StackId(row.integer()),
+                     row.integer()};
+        m_last.event = std::max(m_last.event, stored.id);
+        if (m_thinned) {
+            const auto process = processStoredAs(std::int64_t(stored.process));
+            if (!process)
+                return;
+            stored.process = *process;
+        }
+        m_masker.mask(stored);
+        m_run.events.push_back(std::move(stored));
     };
     forEachRow(
         database,
@@ -137,13 +171,13 @@ void RunReader::readEvents(SQLite::Database& database) {
 
 void RunReader::readCatalogue(SQLite::Database& database, const SeriesChoice& choice) {
     const auto readName = [&](Row row) {
-        requireSound(row.integer() == std::ssize(m_names) + 1, "a name is missing");
-        m_names.push_back(row.text());
+        m_last.name = row.integer();
+        m_names[m_last.name] = row.text();
     };
-    forEachRow(database, "SELECT id, text FROM name WHERE id > ? ORDER BY id", readName, std::ssize(m_names));
+    forEachRow(database, "SELECT id, text FROM name WHERE id > ? ORDER BY id", readName, m_last.name);
     const auto name = [&](std::int64_t id) {
-        requireSound(id >= 1 && id <= std::ssize(m_names), "a name is missing");
-        return m_names[id - 1];
+        requireSound(m_names.contains(id), "a name is missing");
+        return m_names.at(id);
     };
     for (Slot& slot : m_slots) {
         if (!slot.wanted && slot.key && choice.includes(*slot.key)) {
@@ -152,25 +186,31 @@ void RunReader::readCatalogue(SQLite::Database& database, const SeriesChoice& ch
         }
     }
     const auto readSeries = [&](Row row) {
-        requireSound(row.integer() == std::ssize(m_slots) + 1, "a series is missing");
-        const SeriesKey key{name(row.integer()), name(row.integer()), ProcessId(row.integer())};
-        requireSound(key.process == ProcessId::Tree || m_run.process(key.process), "a process is missing");
+        const std::int64_t id = row.integer();
+        requireUnlessThinned(id == std::ssize(m_slots) + 1, "a series is missing");
+        SeriesKey key{name(row.integer()), name(row.integer())};
+        m_masker.mask(key);
+        const auto owner = processStoredAs(row.integer());
+        requireUnlessThinned(owner.has_value(), "a process is missing");
+        key.process = owner.value_or(ProcessId::Tree);
         const Process* process = m_run.process(key.process);
-        if (choice.sparing && m_run.processes.size() > kManyProcesses && process && process->ended &&
-            process->life.length() < kBriefLife && key != SeriesKey::of(Metric::Rss, key.process)) {
-            m_slots.emplace_back();
+        if (!owner || (choice.sparing && m_run.processes.size() > kManyProcesses && process && process->ended &&
+                       process->life.length() < kBriefLife && key != SeriesKey::of(Metric::Rss, key.process))) {
+            m_slots.push_back({id});
             return;
         }
         auto& [stored, series] = *m_run.series.try_emplace(key).first;
-        m_slots.push_back({&stored, &series, choice.includes(key)});
+        m_slots.push_back({id, &stored, &series, choice.includes(key)});
     };
     forEachRow(database, "SELECT id, dimension, name, process FROM series WHERE id > ? ORDER BY id", readSeries,
-               std::ssize(m_slots));
+               m_slots.empty() ? 0 : m_slots.back().id);
 }
 
 Series* RunReader::wantedSeries(std::int64_t id) {
-    requireSound(id >= 1 && id <= std::ssize(m_slots), "a series is missing");
-    return m_slots[id - 1].wanted ? m_slots[id - 1].series : nullptr;
+    const auto slot = std::ranges::lower_bound(m_slots, id, {}, &Slot::id);
+    const bool present = slot != m_slots.end() && slot->id == id;
+    requireUnlessThinned(present, "a series is missing");
+    return present && slot->wanted ? slot->series : nullptr;
 }
 
 // A chunk can repeat points that were read from its predecessor or as plain rows. Series::append skips those.

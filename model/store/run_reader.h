@@ -3,6 +3,7 @@
 
 #include "model/core/activity.h"
 #include "model/core/machine.h"
+#include "model/core/masking.h"
 #include "model/core/objects.h"
 #include "model/store/changes.h"
 
@@ -45,7 +46,8 @@ public:
         Full,
     };
 
-    explicit RunReader(std::string path, Detail detail = Detail::Full) : m_path(std::move(path)), m_detail(detail) {}
+    explicit RunReader(std::string path, Detail detail = Detail::Full, Masking masking = Masking::On)
+        : m_path(std::move(path)), m_detail(detail), m_masker(masking) {}
 
     /// Reads what is new since the last call. Series that were loaded before stay loaded.
     const Run& refresh(const SeriesChoice& choice = {});
@@ -57,6 +59,7 @@ public:
 
 private:
     struct Slot {
+        std::int64_t id = 0;
         const SeriesKey* key = nullptr; ///< Null for one that is left out.
         Series* series = nullptr;
         bool wanted = false;
@@ -68,17 +71,24 @@ private:
     void readCatalogue(SQLite::Database& database, const SeriesChoice& choice);
     void readPoints(SQLite::Database& database);
     Series* wantedSeries(std::int64_t id);
+    /// Empty for one that thinning has dropped.
+    std::optional<ProcessId> processStoredAs(std::int64_t id) const;
+    /// Only thinning leaves holes among the ids.
+    void requireUnlessThinned(bool present, const char* problem) const;
 
     std::string m_path;
     Detail m_detail;
+    Masker m_masker;
     Run m_run;
-    std::vector<std::string> m_names;
-    std::vector<Slot> m_slots;
+    bool m_thinned = false;
+    std::unordered_map<std::int64_t, ProcessId> m_processes; ///< By their ids in the file, as are the names.
+    std::unordered_map<std::int64_t, std::string> m_names;
+    std::vector<Slot> m_slots;                               ///< In order of their ids.
     std::map<ProcessId, std::int64_t> m_readingsBeforeTicks; ///< For processes still being recorded.
     std::int64_t m_ticks = 0;
     std::int64_t m_storedPoints = 0;
     struct {
-        std::int64_t revision = 0, event = 0, output = 0, chunk = 0, recent = 0;
+        std::int64_t revision = 0, name = 0, event = 0, output = 0, chunk = 0, recent = 0;
     } m_last;
 };
 

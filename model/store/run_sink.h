@@ -10,7 +10,7 @@ class RunSink {
 public:
     virtual ~RunSink() = default;
 
-    virtual void commit(const Changes& changes) = 0;
+    virtual void commit(Changes changes) = 0;
     /// The requests that viewers have left since the last call.
     virtual std::vector<std::string> takeRequests() = 0;
     /// Whether a reader keeps earlier commits from being tidied away.

@@ -5,7 +5,7 @@
 #include "model/store/database.h"
 #include "model/store/heap_tables.h"
 #include "model/store/schema.h"
-#include "model/store/series_writer.h"
+#include "model/store/size_keeper.h"
 #include "model/system/live_mark.h"
 #include "model/system/output_file.h"
 
@@ -36,7 +36,6 @@ struct RunWriter::State {
     void followRename();
     void writeProcesses(const Changes& changes);
     void writeEvents(const Changes& changes);
-    void keepSmall(Time duration);
     void leaveWal();
     SQLite::Statement& prepared(const char* sql) { return statements.try_emplace(sql, database, sql).first->second; }
 
@@ -50,8 +49,7 @@ struct RunWriter::State {
     SeriesWriter series{database, names};
     // What every commit runs is prepared once, as parsing it would cost more than running it.
     std::map<const char*, SQLite::Statement> statements;
-    Bytes maxSize = 0;
-    Bytes thinAt = 0;
+    std::optional<SizeKeeper> sizeKeeper;
     std::int64_t revision = 0;
     std::int64_t lastRequest = 0;
 };
@@ -97,8 +95,9 @@ void RunWriter::State::followRename() {
 
 RunWriter::RunWriter(const std::string& path, const RunInfo& info, const std::string& name, Bytes maxSize) try
     : m_state(std::make_unique<State>(path, name.empty() ? path : name, info.live)) {
-    m_state->maxSize = m_state->thinAt = maxSize;
     SQLite::Database& database = m_state->database;
+    if (maxSize > 0)
+        m_state->sizeKeeper.emplace(database, m_state->names, m_state->series, maxSize, info.interval);
     // The tables go into the file itself before the WAL exists, so that a copy without the WAL is still a run.
     database.exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA synchronous = OFF");
     migrate(database);
@@ -145,44 +144,21 @@ void RunWriter::State::writeEvents(const Changes& changes) {
     }
 }
 
-/// Each pass reaches nearer to the present, so the oldest data is thinned most often.
-void RunWriter::State::keepSmall(Time duration) {
-    const auto size = [this] {
-        return database
-            .execAndGet("SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, "
-                        "pragma_freelist_count, pragma_page_size")
-            .getInt64();
-    };
-    if (maxSize == 0 || size() <= thinAt)
-        return;
-    constexpr int kMostPasses = 5;
-    series.fold();
-    Time horizon{};
-    for (int pass = 0; pass < kMostPasses && size() > maxSize / 4 * 3; ++pass) {
-        horizon += (duration - horizon) / 2;
-        series.thinBefore(horizon);
-        thinHeapBefore(database, horizon);
-    }
-    if (horizon > Time::zero())
-        writeEvents({.events = {{.kind = event::kThinned, .when = {{}, horizon}, .bytes = maxSize}}});
-    database.exec("PRAGMA incremental_vacuum");
-    // Processes, events and stacks are kept whole. Where they alone pass the limit, trying at each commit is no use.
-    thinAt = std::max(maxSize, size() / 10 * 11);
-}
-
-void RunWriter::commit(const Changes& changes) try {
+void RunWriter::commit(Changes changes) try {
     State& state = *m_state;
     state.followRename();
     SQLite::Transaction transaction(state.database, SQLite::TransactionBehavior::IMMEDIATE);
     ++state.revision;
     state.writeProcesses(changes);
     state.series.add(changes);
-    writeHeapChanges(state.database, state.names, changes);
+    if (!state.sizeKeeper || state.sizeKeeper->keepsStacks())
+        writeHeapChanges(state.database, state.names, changes);
     state.writeEvents(changes);
     bound(state.prepared("UPDATE run SET duration_us = ?, ticks = ?, started_at_us = coalesce(?, started_at_us)"),
           changes.duration, changes.ticks, changes.startedAt)
         .exec();
-    state.keepSmall(changes.duration);
+    if (state.sizeKeeper)
+        state.sizeKeeper->keepWithinLimit(changes.duration);
     transaction.commit();
 } catch (...) {
     rethrowAbout(m_state->name, Access::Write);
@@ -223,6 +199,8 @@ void RunWriter::finish(bool complete, const std::string& endReason) try {
     state.followRename();
     SQLite::Transaction transaction(state.database, SQLite::TransactionBehavior::IMMEDIATE);
     state.series.fold();
+    if (state.sizeKeeper)
+        state.sizeKeeper->keepWithinLimit({});
     executeSql(state.database, "UPDATE run SET complete = ?, end_reason = ?, recorder = NULL", complete, endReason);
     state.database.exec("DELETE FROM request; PRAGMA incremental_vacuum");
     transaction.commit();

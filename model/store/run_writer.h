@@ -10,12 +10,12 @@ namespace tidemark {
 class RunWriter : public RunSink {
 public:
     /// `path` is an empty file. With `info.live`, viewers can follow it and a crash keeps every commit. The file may
-    /// be renamed at any time. Messages call it `name`, if that is given. Past `maxSize`, unless that is
-    /// 0, its oldest data is thinned.
+    /// be renamed at any time. Messages call it `name`, if that is given. It is thinned to stay within
+    /// `maxSize`, unless that is 0.
     RunWriter(const std::string& path, const RunInfo& info, const std::string& name = {}, Bytes maxSize = 0);
     ~RunWriter() override;
 
-    void commit(const Changes& changes) override;
+    void commit(Changes changes) override;
     std::vector<std::string> takeRequests() override;
     bool heldUp() override;
     std::string path() const override;

@@ -103,10 +103,15 @@ CREATE VIEW activity AS
 SELECT process_id, pid, name, time_s, value FROM points WHERE dimension = 'activity';
 )sql";
 
+// In a run that has been thinned, the ids of processes, series and names may have holes.
+constexpr const char* kFormat3 = R"sql(
+CREATE TABLE tier (until_us INTEGER PRIMARY KEY, width_us INTEGER NOT NULL);
+)sql";
+
 } // namespace
 
 std::span<const char* const> formatSteps() {
-    static constexpr const char* steps[] = {kFormat1, kFormat2};
+    static constexpr const char* steps[] = {kFormat1, kFormat2, kFormat3};
     return steps;
 }
 

@@ -1,7 +1,6 @@
 #include "model/store/series_writer.h"
 
 #include "model/store/chunk.h"
-#include <map>
 
 namespace tidemark {
 namespace {
@@ -11,8 +10,7 @@ constexpr std::size_t kMostRecentSamples = 32'768;
 /// One summary stands for this many points.
 constexpr std::size_t kChunkSize = 1024;
 constexpr std::size_t kMostOpenChunks = 10'000;
-/// Thinning keeps two of this many points.
-constexpr std::size_t kThinnedStretch = 8;
+constexpr std::size_t kThinnedAtOnce = 1 << 18;
 
 class ChunkTable {
 public:
@@ -48,22 +46,6 @@ private:
     SQLite::Statement m_addSteps;
 };
 
-/// The lowest and the highest of each stretch, the two ends, and each gap with the points on either side.
-std::vector<Point> extremesOf(std::span<const Point> points) {
-    std::vector<Point> kept;
-    for (std::size_t first = 0; first < points.size(); first += kThinnedStretch) {
-        const auto stretch = points.subspan(first, std::min(kThinnedStretch, points.size() - first));
-        const Point lowest =
-            std::ranges::min(stretch, {}, [](Point point) { return point.known() ? point.value : INT64_MAX; });
-        const Point highest = std::ranges::max(stretch, {}, &Point::value);
-        for (std::size_t i = first; i < first + stretch.size(); ++i)
-            if (points[i] == lowest || points[i] == highest || i == 0 || i + 1 == points.size() ||
-                !points[i - 1].known() || !points[i].known() || !points[i + 1].known())
-                kept.push_back(points[i]);
-    }
-    return kept;
-}
-
 } // namespace
 
 std::vector<Point> readChunk(SQLite::Statement& query, std::int64_t id) {
@@ -91,29 +73,17 @@ void SeriesWriter::add(const Changes& changes) {
         bound(*m_insert, ++m_lastRecent, sample.series, sample.point.time, sample.point.value).exec();
 }
 
-void SeriesWriter::thinBefore(Time horizon) {
-    constexpr std::size_t kFewestToThin = 64;
-    std::map<SeriesId, std::vector<std::int64_t>> old;
-    forEachRow(
-        m_database,
-        "SELECT series, id FROM chunk WHERE series IN (SELECT series FROM chunk WHERE last_us < ?1 GROUP BY series "
-        "HAVING total(count) >= ?2) AND last_us < ?1 ORDER BY id",
-        [&](Row row) {
-            const auto series = SeriesId(row.integer());
-            old[series].push_back(row.integer());
-        },
-        horizon, std::int64_t(kFewestToThin));
+void SeriesWriter::thin(SeriesId series, std::span<const std::int64_t> chunkIds, const Tiers& tiers) {
     ChunkTable chunks(m_database);
-    for (const auto& [series, ids] : old) {
-        m_openChunks.erase(series);
-        // What is left of several chunks takes the id of the first, since readers go by the order of ids.
-        for (std::size_t next = 0; next < ids.size();) {
-            const std::int64_t id = ids[next];
-            std::vector<Point> points;
-            for (; next < ids.size() && points.size() < kChunkSize * kThinnedStretch / 2; ++next)
-                std::ranges::copy(chunks.take(ids[next]), std::back_inserter(points));
-            chunks.write(id, series, extremesOf(points));
-        }
+    m_openChunks.erase(series);
+    for (auto next = chunkIds.begin(); next != chunkIds.end();) {
+        std::vector<Point> points;
+        for (; next != chunkIds.end() && points.size() < kThinnedAtOnce; ++next)
+            std::ranges::copy(chunks.take(*next), std::back_inserter(points));
+        points = thinned(points, tiers, Keep::Extremes);
+        for (std::size_t done = 0; done < points.size(); done += kChunkSize)
+            chunks.write(++m_lastChunk, series,
+                         std::span(points).subspan(done, std::min(kChunkSize, points.size() - done)));
     }
 }
 

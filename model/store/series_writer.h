@@ -16,8 +16,10 @@ public:
     void add(const Changes& changes);
     /// Moves the plain rows into chunks.
     void fold();
-    /// Of the chunks that end before `horizon`, keeps about a quarter of the points: lowest, highest and gaps.
-    void thinBefore(Time horizon);
+    /// Writes a series' chunks again, with the extremes of each bucket. Call it after fold().
+    void thin(SeriesId series, std::span<const std::int64_t> chunkIds, const Tiers& tiers);
+    /// Call it once chunks have been deleted behind its back.
+    void forgetChunks() { m_openChunks.clear(); }
     /// Before the database is opened again.
     void dropStatements() { m_insert.reset(); }
 

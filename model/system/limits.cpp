@@ -78,6 +78,15 @@ std::string folderOf(const Hierarchy& hierarchy, std::string_view path) {
     return fs::exists(folder / "cgroup.procs", missing) && folder.string().starts_with(hierarchy.mount) ? folder : "";
 }
 
+constexpr std::string_view kAddressSpace = "Max address space";
+
+Number softLimitIn(std::string_view limits, std::string_view name) {
+    const std::size_t at = limits.find(name);
+    std::string_view rest = at == std::string::npos ? "" : limits.substr(at + name.size());
+    const Number limit = parseInteger(takeWord(rest));
+    return limit < Bytes(1) << 56 ? limit : std::nullopt;
+}
+
 } // namespace
 
 HostMemory readHostMemory(const Proc& proc) {
@@ -152,8 +161,9 @@ CgroupMemory Cgroup::read() const {
             memory.oomKills =
                 numberAfter(contentOf(level / (m_unified ? "memory.events" : "memory.oom_control")), "oom_kill");
         const Number limit = sizeIn(level / (m_unified ? "memory.max" : "memory.limit_in_bytes"));
+        const Number high = m_unified ? sizeIn(level / "memory.high") : std::nullopt;
+        memory.high = least(memory.high, high);
         if (m_unified) {
-            memory.high = least(memory.high, sizeIn(level / "memory.high"));
             if (const Number most = sizeIn(level / "memory.swap.max"))
                 memory.swapLeft = least(memory.swapLeft, difference(most, sizeIn(level / "memory.swap.current")));
         } else if (limit) {
@@ -161,14 +171,15 @@ CgroupMemory Cgroup::read() const {
                 least(memory.swapLeft, difference(difference(sizeIn(level / "memory.memsw.limit_in_bytes"), limit),
                                                   memory.swapUsed.value_or(0)));
         }
-        if (!limit)
+        if (!limit && !high)
             continue;
         const std::string stat = contentOf(level / "memory.stat");
         const std::string prefix = m_unified ? "" : "total_";
         const Number held =
             difference(sizeIn(level / usageFile), numberAfter(stat, prefix + "inactive_file").value_or(0) +
                                                       numberAfter(stat, prefix + "active_file").value_or(0));
-        if (held && (!memory.limit || *limit - *held < *memory.limit - *memory.held)) {
+        memory.left = least(memory.left, difference(least(limit, high), held));
+        if (limit && held && (!memory.limit || *limit - *held < *memory.limit - *memory.held)) {
             memory.limit = limit;
             memory.held = held;
         }
@@ -195,18 +206,21 @@ std::vector<int> Cgroup::pids() const {
 }
 
 std::optional<Bytes> addressSpaceLimit(const Proc& proc, int pid) {
-    constexpr std::string_view kName = "Max address space";
-    const std::string limits = proc.read(pid, "limits");
-    const std::size_t at = limits.find(kName);
-    std::string_view rest = at == std::string::npos ? "" : std::string_view(limits).substr(at + kName.size());
-    const Number limit = parseInteger(takeWord(rest));
-    return limit < Bytes(1) << 56 ? limit : std::nullopt;
+    return softLimitIn(proc.read(pid, "limits"), kAddressSpace);
 }
 
 std::optional<Bytes> memoryLeftFor(const Proc& proc, int pid) {
-    const auto cgroup = Cgroup::of(proc, pid);
-    const CgroupMemory memory = cgroup ? cgroup->read() : CgroupMemory();
-    return least(numberAfter(proc.value("meminfo"), "MemAvailable:", kKiB), difference(memory.limit, memory.held));
+    const std::string machine = proc.value("meminfo");
+    const std::string limits = proc.read(pid, "limits");
+    const std::string status = proc.read(pid, "status");
+    Number left = numberAfter(machine, "MemAvailable:", kKiB);
+    if (proc.value("sys/vm/overcommit_memory").starts_with('2'))
+        left = least(
+            left, difference(numberAfter(machine, "CommitLimit:", kKiB), numberAfter(machine, "Committed_AS:", kKiB)));
+    if (const auto cgroup = Cgroup::of(proc, pid))
+        left = least(left, cgroup->read().left);
+    left = least(left, difference(softLimitIn(limits, kAddressSpace), numberAfter(status, "VmSize:", kKiB)));
+    return least(left, difference(softLimitIn(limits, "Max data size"), numberAfter(status, "VmData:", kKiB)));
 }
 
 } // namespace tidemark

@@ -28,6 +28,7 @@ struct CgroupMemory {
     std::optional<Bytes> limit; ///< Of whichever of it and its ancestors has the least room left.
     std::optional<Bytes> held;  ///< What counts against that limit and cannot be dropped, as file cache can.
     std::optional<Bytes> high;  ///< The lowest among it and its ancestors.
+    std::optional<Bytes> left;  ///< Before it or an ancestor is killed or throttled.
     std::optional<Bytes> swapUsed;
     std::optional<Bytes> swapLeft; ///< Absent if only the machine's swap limits it.
     std::optional<std::int64_t> stalled;
@@ -58,7 +59,8 @@ private:
 /// RLIMIT_AS, if there is one.
 std::optional<Bytes> addressSpaceLimit(const Proc& proc, int pid);
 
-/// The least that the machine and a process's cgroups have left for it.
+/// The least that any limit leaves a process: the machine's memory, strict overcommit, its cgroups, and its own limits
+/// on address space and data.
 std::optional<Bytes> memoryLeftFor(const Proc& proc, int pid);
 
 } // namespace tidemark

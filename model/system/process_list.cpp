@@ -1,6 +1,7 @@
 #include "model/system/process_list.h"
 
 #include "model/core/error.h"
+#include "model/core/masking.h"
 #include "model/core/text.h"
 
 #include <algorithm>
@@ -88,7 +89,9 @@ ProcStat processNamed(const Proc& proc, const std::string& pattern) {
     constexpr std::size_t kMostListed = 10;
     std::vector<std::string> listed;
     for (std::size_t i = 0; i < std::min(roots.size(), kMostListed); ++i)
-        listed.push_back(fmt::format("{} ({})", roots[i]->stat.pid, shortened(printable(roots[i]->command), 50)));
+        listed.push_back(
+            fmt::format("{} ({})", roots[i]->stat.pid,
+                        shortened(printable(Masker().masked(roots[i]->command, Masker::Text::Command)), 50)));
     throw Error(fmt::format("{} processes match {}: {}{}", roots.size(), quote(pattern), fmt::join(listed, ", "),
                             roots.size() > kMostListed ? " and more" : ""),
                 "Give the PIDs that you mean.");

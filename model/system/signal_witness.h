@@ -4,30 +4,22 @@
 // then so has the target, which must not get it twice.
 #pragma once
 
-#include "model/system/descriptor.h"
+#include "model/system/helper_process.h"
 #include "model/system/launch.h"
-#include "model/system/proc.h"
 
 namespace tidemark {
 
 class SignalWitness {
 public:
     SignalWitness();
-    ~SignalWitness();
-    SignalWitness(const SignalWitness&) = delete;
-    SignalWitness& operator=(const SignalWitness&) = delete;
 
     /// Takes some milliseconds to say no.
     bool alsoGot(const Signal& signal);
 
 private:
-    int m_pid = -1;
-    Descriptor m_line;
+    HelperProcess m_helper;
     Signal m_lastShared;
     Time m_lastSharedAt{};
 };
-
-/// It is our child, but no part of the tree.
-bool isSignalWitness(const ProcStat& stat);
 
 } // namespace tidemark

@@ -143,6 +143,18 @@ bool TargetFiles::create(const std::string& path, std::string_view content) cons
     return file && file.write(content);
 }
 
+Descriptor TargetFiles::createFolder(const std::string& path) const {
+    const LoweredRights lowered(m_rights);
+    const Descriptor parent = locate(*m_root, path.substr(0, path.rfind('/')));
+    const std::string name(baseName(path));
+    if (mkdirat(parent.number(), name.c_str(), 0700) != 0)
+        return {};
+    Descriptor folder(openat(parent.number(), name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    // It may have been swapped for someone else's, whose files would be removed with it.
+    struct stat made{};
+    return fstat(folder.number(), &made) == 0 && made.st_uid == m_rights.user ? std::move(folder) : Descriptor();
+}
+
 void TargetFiles::remove(const std::string& path) const {
     const LoweredRights lowered(m_rights);
     unlinkat(locate(*m_root, path.substr(0, path.rfind('/'))).number(), std::string(baseName(path)).c_str(), 0);

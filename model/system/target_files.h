@@ -28,6 +28,8 @@ public:
 
     /// Makes a file that did not exist. False on failure.
     bool create(const std::string& path, std::string_view content) const;
+    /// Makes a folder that did not exist, which only the target's user can enter. Not valid on failure.
+    Descriptor createFolder(const std::string& path) const;
     void remove(const std::string& path) const;
     /// A stream to the socket at this path, if the process `pid` is the one that listens there.
     Descriptor connect(const std::string& path, int pid) const;

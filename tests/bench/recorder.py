@@ -1,5 +1,7 @@
 """What the recorder costs, and the files that it writes."""
 import os
+import subprocess
+import time
 
 from measuring import BUILD, MIB, MODEL, MPROF, TARGETS, attached, numbers, report, row, running, steady_cost
 
@@ -65,4 +67,25 @@ def storage():
         "under 200 MB", size < 200e6)
 
 
-BENCHMARKS = sampling, single, budget, storage
+def stopping():
+    """SIGTERM comes at one moment after another of a census that takes seconds."""
+    heap = "rows = [[(i + .5,) for i in range(50_000)] for _ in range(200)]; print(flush=True); input()"
+    for name, command, moments in (("8 million blocks", [f"{BUILD}/tests/spacious", "8000000"], range(2, 20, 2)),
+                                   ("20 million Python objects", ["/usr/bin/python3", "-c", heap], range(5, 60, 5))):
+        longest = 0
+        with running(command) as target:
+            for tenths in moments:
+                recorder = subprocess.Popen(attached(target.pid, "--objects"))
+                time.sleep(tenths / 10)
+                asked = time.monotonic()
+                recorder.terminate()
+                recorder.wait()
+                longest = max(longest, time.monotonic() - asked)
+        row(f"Ending during a census of {name}", f"{longest:.2f} s at worst", "0.5 s", longest < 0.5)
+    with running([f"{BUILD}/tests/spacious", "reserve"]) as target:
+        share, peak = steady_cost(attached(target.pid, "--objects"))
+    row("Censuses beside a reservation of 1 TiB", f"{share:.2%} of a core, in {peak / MIB:.0f} MiB", "1.5%, 32 MiB",
+        share < 0.015 and peak < 32 * MIB)
+
+
+BENCHMARKS = sampling, single, budget, storage, stopping

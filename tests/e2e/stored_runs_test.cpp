@@ -11,7 +11,9 @@ private Q_SLOTS:
     void aRunOfEveryFormatOpensWhole_data() {
         QTest::addColumn<QString>("name");
         const int newest = querySql(recordRun({"true"}), "PRAGMA user_version").toInt();
-        for (int format = 1; format <= newest; ++format)
+        // The newest may still change, and gets its file when it is released.
+        const bool released = QFile::exists(sourceFile(QString("tests/data/runs/format-%1.tidemark").arg(newest)));
+        for (int format = 1; format < newest + released; ++format)
             QTest::addRow("format %d", format) << QString("format-%1.tidemark").arg(format);
     }
     void aRunOfEveryFormatOpensWhole() {

@@ -80,6 +80,11 @@ const std::map<std::string, std::function<void(std::string_view)>> kTargets = {
     {"wire", fuzzWire},
     {"heap", fuzzHeap},
     {"rules", parseGroupRules},
+    {"masking",
+     [](std::string_view bytes) {
+         for (const auto kind : {Masker::Text::Command, Masker::Text::Path, Masker::Text::Source})
+             Masker().masked(bytes, kind);
+     }},
     {"chunk",
      [](std::string_view bytes) {
          unpackChunk({.timeUnit = 1000, .byteUnit = 4096, .usualStep = 100, .steps = std::string(bytes)});

@@ -39,6 +39,12 @@ class Guest(unittest.TestCase):
         [kill] = findings("counted", "oom_kill")
         self.assertIn("count of OOM kills", kill["evidence"]["source"])
 
+    def test_a_census_does_not_run_its_own_container_out_of_memory(self):
+        self.assertIn("oom_kill 0", messages("census"))
+        report = ask("report", "census")
+        self.assertEqual(report["processes"][0]["exit_code"], 0)
+        self.assertIn("quarter of the memory", " ".join(report["not_seen"]))
+
     def test_kill_9_is_not_called_oom(self):
         self.assertEqual(findings("killed", "oom_kill"), [])
         self.assertEqual(len(findings("killed", "killed")), 1)

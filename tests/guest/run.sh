@@ -17,7 +17,7 @@ fi
 
 rm -rf root out
 mkdir -p root/{bin,lib/tidemark,proc,sys,dev,tmp,etc,modules} out
-cp /bin/busybox "$build/bin/tidemark" "$build/tests/service" "$build/tests/scripted" root/bin
+cp /bin/busybox "$build/bin/tidemark" "$build/tests/service" "$build/tests/scripted" "$build/tests/spacious" root/bin
 cp "$build/lib/tidemark/libtidemark-agent.so" root/lib/tidemark
 ldd root/bin/{tidemark,service} | grep -o '/[^ :]*\.so[^ ]*' | sort -u | xargs cp --parents -L -t root
 for module in zsmalloc lzo-rle zram; do

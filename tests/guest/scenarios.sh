@@ -30,6 +30,11 @@ su user -c 'tidemark run -o counted.tidemark -- in-counted service 15 60' 2>coun
 limited killed
 tidemark run -o killed.tidemark -- in-killed scripted touch=50 sleep=1500 raise=9 2>killed.log
 
+# The recorder shares the limit with a heap whose census would need more than is left.
+limited census
+sleep 8 | in-census tidemark run -o census.tidemark --no-stacks --objects=0.5 -- spacious 1000000 2>census.log
+grep -w oom_kill /sys/fs/cgroup/census/memory.events >>census.log
+
 limited unit
 in-unit scripted touch=5 sleep=5000 &
 tidemark attach -o unit.tidemark --cgroup /unit --duration 4 2>unit.log &

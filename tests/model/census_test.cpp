@@ -178,7 +178,8 @@ private Q_SLOTS:
                     edges.targets.push_back(3 + random() % (nodes - 2));
                 edges.ends.push_back(edges.targets.size());
             }
-            const auto found = dominatorsOf(edges, std::array{std::vector<Node>{1, 2}});
+            CensusBudget budget;
+            const auto found = dominatorsOf(edges, std::array{std::vector<Node>{1, 2}}, budget);
             for (Node node = 3; node <= nodes; ++node) {
                 QCOMPARE(found.parent[node] != Dominators::kUnreached, reachable(edges, node, 0));
                 std::set<Node> above;
@@ -194,7 +195,8 @@ private Q_SLOTS:
         // Both roots hold node 3, which holds node 4. The first root also points straight to that.
         const Edges edges{{0, 2, 3, 4, 4}, {3, 4, 3, 4}};
         const std::array<std::vector<Node>, 1> roots{{{1, 2}}};
-        OwnerTable table(dominatorsOf(edges, roots), {0, 0, 0, 16, kMiB});
+        CensusBudget budget;
+        OwnerTable table(dominatorsOf(edges, roots, budget), {0, 0, 0, 16, kMiB}, budget);
         table.owners[1] = table.indexOf("producer");
         table.owners[2] = table.indexOf("consumer");
         table.nameSharers(edges, 0);

@@ -57,7 +57,7 @@ private Q_SLOTS:
             for (Bytes i = 0; i <= 21; ++i)
                 series.append({i * 100ms, 2 * kMiB + i * 1'000'000 - (i == 21 ? 600'000 : 0)});
             series.holdUntil(end);
-            QVERIFY(shapeOf(series, {.interval = 100ms, .ended = true}).ongoingGrowth());
+            QVERIFY(shapeOf(series, {.spacing = 100ms, .ended = true}).ongoingGrowth());
         }
     }
     void clearNotchesAreFoundAndNothingElse() {

@@ -42,7 +42,7 @@ public:
                 keep);
         }
         filter.flush(keep);
-        return shapeOf(series, {.interval = fromSeconds(interval)});
+        return shapeOf(series, {.spacing = fromSeconds(interval)});
     }
 
 private:

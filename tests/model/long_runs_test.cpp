@@ -36,7 +36,7 @@ private Q_SLOTS:
             }
             writer.finish(true, "");
         }
-        QVERIFY2(QFileInfo(file).size() < kMiB * 11 / 10, qPrintable(QString::number(QFileInfo(file).size())));
+        QVERIFY2(QFileInfo(file).size() <= kMiB, qPrintable(QString::number(QFileInfo(file).size())));
         const Run run = openRun(file.toStdString());
         const Series& rss = run.seriesOf(Metric::Rss, ProcessId(1));
         QCOMPARE(rss.peak(), highest);

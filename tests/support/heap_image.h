@@ -55,12 +55,13 @@ public:
                             .mappings = {{m_start, m_start + kPart, 0, "", true},
                                          {m_start + kPart, m_start + 2 * kPart, 0, "[heap]", true},
                                          {m_start + 2 * kPart, m_start + 3 * kPart, 0, "", true}}};
-        TargetMemory memory(target.pid);
-        native::GlibcHeap heap = native::walkGlibcHeap(memory, target.mappings, {}, 1 << 20);
+        CensusBudget budget;
+        TargetMemory memory(target.pid, budget);
+        native::GlibcHeap heap = native::walkGlibcHeap(memory, target.mappings, {});
         native::BlockTypes types(memory, target.mappings);
         for (const native::Block& block : heap.blocks)
             types.of(block);
-        native::readBlockGraph(memory, target, heap, {}, {}, 1 << 20, {});
+        native::readBlockGraph(memory, target, heap, {}, {}, 1 << 20);
         return heap;
     }
 

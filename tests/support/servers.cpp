@@ -23,8 +23,6 @@ SshServer::SshServer() {
     const QString folder = scratch("ssh");
     const QString port = freePort();
     QDir().mkpath(folder);
-    if (geteuid() == 0) // Its privilege separation needs this, and only its service would make it.
-        QDir().mkpath("/run/sshd");
     for (const char* key : {"/host", "/user"})
         runProgram({"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder + key});
     const QString settings =
@@ -32,8 +30,8 @@ SshServer::SshServer() {
                 "none\nStrictModes no\nUsePAM yes\n"
                 "PasswordAuthentication no\nKbdInteractiveAuthentication no\nSetEnv PATH=%3:/usr/bin:/bin HOME=%2\n")
             .arg(port, folder, builtFile("bin"));
-    daemon = std::make_unique<Running>(
-        QStringList{"/usr/sbin/sshd", "-D", "-E", folder + "/log", "-f", writeFile("sshd_config", settings.toUtf8())});
+    daemon = std::make_unique<Running>(QStringList{sourceFile("tests/support/sshd.sh"), "-D", "-E", folder + "/log",
+                                                   "-f", writeFile("sshd_config", settings.toUtf8())});
     client = QString("ssh -F none -p %1 -i %2/user -o IdentitiesOnly=yes -o IdentityAgent=none -o BatchMode=yes -o "
                      "LogLevel=error "
                      "-o StrictHostKeyChecking=no -o UserKnownHostsFile=%2/known")

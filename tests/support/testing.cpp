@@ -40,6 +40,10 @@ QString builtFile(const QString& relativePath) {
     return BINARY_DIR "/" + relativePath;
 }
 
+QString serverPath() {
+    return builtFile("servers/usr/sbin") + ":" + builtFile("servers/usr/bin");
+}
+
 QString writeFile(const QString& name, const QByteArray& content) {
     QFile file(scratch(name));
     if (!file.open(QIODevice::WriteOnly) || file.write(content) != content.size())
@@ -64,6 +68,7 @@ int main(int argc, char** argv) {
     }
     for (const char* variable : {"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"})
         qputenv(variable, scratch("home").toLocal8Bit());
+    qputenv("PATH", serverPath().toLocal8Bit() + ":" + qgetenv("PATH"));
     qputenv("QT_QPA_PLATFORM",
             qEnvironmentVariableIsSet("DISPLAY") && QString(argv[0]).endsWith("ui_tests") ? "xcb" : "offscreen");
     const QApplication application(argc, argv);

@@ -35,6 +35,8 @@ bool registerSuite(const char* file, QObject* (*make)());
 QString scratch(const QString& name);
 QString sourceFile(const QString& relativePath);
 QString builtFile(const QString& relativePath);
+/// For PATH: the folders of the servers that ./dev has unpacked. Every test has them first on its own.
+QString serverPath();
 QString writeFile(const QString& name, const QByteArray& content);
 QByteArray readFile(const QString& path);
 

@@ -4,6 +4,7 @@
 #include <QClipboard>
 #include <QDir>
 #include <QInputDialog>
+#include <QSettings>
 
 namespace tidemark::test {
 
@@ -65,6 +66,39 @@ private Q_SLOTS:
         user.answer("Run it");
         QTRY_VERIFY_WITH_TIMEOUT(QFile::exists(touched), kPatienceMs);
         user.find<Timeline>("timeline B");
+    }
+
+    void aMaskedCommandAsksForItsSecretOnce() {
+        const QString heard = scratch("heard");
+        const QString script = writeFile("tell.sh", "echo \"$2\" >>" + heard.toUtf8() + "\n");
+        Driver user;
+        user.open(recordRun({"sh", script, "--password", "first one"}));
+        user.trigger("runAgain");
+        QVERIFY(!user.find<QPushButton>("runWithSecrets").isEnabled());
+        user.type("MASKED-1", "second 'one'");
+        user.click("runWithSecrets");
+        user.find<Timeline>("timeline B");
+        QTRY_COMPARE_WITH_TIMEOUT(readFile(heard), "first one\nsecond 'one'\n", kPatienceMs);
+    }
+
+    void theWindowKeepsASecretOnlyInMemoryAndShowsTheRealSource() {
+        const QString program = writeFile("sessions.py", readFile(sourceFile("tests/targets/harm/sessions.py")));
+        Driver user;
+        user.type("command", "/usr/bin/python3 " + program + " --password=typed-here");
+        user.click("launch");
+        user.find<Timeline>();
+        QTRY_VERIFY_WITH_TIMEOUT(user.run().info.complete && pageOf(user).contains("opensesame"), kPatienceMs);
+        const QString file = user.window.session()->path();
+        QVERIFY(!readFile(file).contains("opensesame") && !readFile(file).contains("typed-here"));
+        VERIFY_CONTAINS(QSettings().value("launch/command").toString(), "--password=MASKED-1");
+        user.trigger("runAgain");
+        user.find<Timeline>("timeline B"); // With no question.
+        QTRY_VERIFY_WITH_TIMEOUT(user.find<QLabel>("recording").text().isEmpty(), kPatienceMs);
+
+        runProgram({"sed", "-i", "s/opensesame/newer/", program});
+        Driver later;
+        later.open(file);
+        QTRY_VERIFY_WITH_TIMEOUT(pageOf(later).contains("password = \"MASKED\""), kPatienceMs);
     }
 
     void theOlderRunIsBefore() {

@@ -55,7 +55,7 @@ QPlainTextEdit* makeOutputPanel(RunSession& session) {
         }
         QTextCursor end(panel->document());
         end.movePosition(QTextCursor::End);
-        end.insertText(qs(validUtf8(output.substr(shown.size()))).remove(escapes));
+        end.insertText(qs(withDirectionEscaped(validUtf8(output.substr(shown.size())))).remove(escapes));
         shown = output;
         if (following)
             bar->setValue(bar->maximum());

@@ -59,7 +59,7 @@ std::vector<GroupRow> rowsOf(const Snapshot& snapshot, std::vector<GroupFigures>
         const RunInfo& info = snapshot.run->info;
         row.sparkline = inSteps(thinned(group->series, {{}, info.duration}, 100), info.duration / 25);
         const Shape shape =
-            shapeOf(group->series, {.interval = info.interval,
+            shapeOf(group->series, {.spacing = info.spacing(),
                                     .sensitivity = snapshot.options.sensitivity,
                                     .ended = !info.live,
                                     .workEnd = info.live ? info.duration : snapshot.report->workEnd,

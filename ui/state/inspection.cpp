@@ -4,6 +4,7 @@
 #include "model/formats/open_run.h"
 #include "ui/state/qt_text.h"
 
+#include <QDateTime>
 #include <QFileInfo>
 
 namespace tidemark {
@@ -28,6 +29,15 @@ std::optional<Explanation> explanationFor(const Inspection::Question& question) 
     return group ? std::optional(explain(run, report, stacks, dimension, *group)) : std::nullopt;
 }
 
+/// A masked excerpt cannot show that a masked part has changed, so the file must be no newer than the run too.
+std::optional<SourceExcerpt> realSourceOf(const SourceExcerpt& stored, const QFileInfo& place, const RunInfo& info) {
+    const Time written = std::chrono::milliseconds(place.lastModified().toMSecsSinceEpoch());
+    QFile file(place.filePath());
+    if (!info.startedAt || written > *info.startedAt + info.duration || !file.open(QIODevice::ReadOnly))
+        return {};
+    return unmaskedFrom(stored, file.read(kLargestSourceFile).toStdString());
+}
+
 } // namespace
 
 void Inspection::ask(Question question) {
@@ -36,6 +46,8 @@ void Inspection::ask(Question question) {
         if (inspected.explanation && inspected.explanation->line) {
             const QFileInfo file(QFile::decodeName(inspected.explanation->line->file.c_str()));
             inspected.sourceIsHere = file.isAbsolute() && file.isFile();
+            if (inspected.sourceIsHere && inspected.explanation->source)
+                inspected.realSource = realSourceOf(*inspected.explanation->source, file, question.run->info);
         }
         return [this, inspected] {
             m_inspected = inspected;

@@ -11,6 +11,8 @@ struct Inspected {
     std::optional<Explanation> explanation;
     bool sourceIsHere = false; ///< This machine has a file by the name of its line's.
     QString side{};            ///< In a comparison, the name of the run.
+    /// From that file, if it is unchanged. It is only for the screen; whatever is copied or exported stays masked.
+    std::optional<SourceExcerpt> realSource{};
 };
 
 class Inspection : public QObject {

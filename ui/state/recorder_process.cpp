@@ -1,6 +1,7 @@
 #include "ui/state/recorder_process.h"
 
 #include "model/core/error.h"
+#include "model/core/masking.h"
 #include "model/core/objects.h"
 #include "model/core/recipe.h"
 #include "model/core/text.h"
@@ -64,9 +65,12 @@ RecordRequest requestToRepeat(const Run& run, bool recordedHere) {
 int successorOf(const Run& run) {
     const std::string& command = run.processes.at(0).command;
     std::vector<RunningProcess> running = runningProcesses(Proc());
-    std::erase_if(running, [&](const RunningProcess& process) { return process.command != command; });
+    std::erase_if(running, [&](const RunningProcess& process) { return !isMaskedAs(process.command, command); });
     if (running.empty())
         throw Error("nothing is running " + quote(shortened(command, 200)), "Start it, and try again.");
+    if (std::ranges::count(running, running.front().command, &RunningProcess::command) != std::ssize(running))
+        throw Error("several programs are running " + quote(shortened(command, 200)) + ", with different secrets",
+                    "Choose one on the start page.");
     return std::ranges::min(
                running, {},
                [](const RunningProcess& process) { return std::pair(process.stat.startTicks, process.stat.pid); })

@@ -1,8 +1,10 @@
 // The main window's work with recorders: starting them, repeating a run, and ending them.
 #include "model/core/error.h"
+#include "model/core/masking.h"
 #include "model/core/text.h"
 #include "model/store/run_file.h"
 #include "ui/state/qt_text.h"
+#include "ui/windows/dialogs/secrets_dialog.h"
 #include "ui/windows/main_window.h"
 #include "ui/windows/messages.h"
 
@@ -12,6 +14,12 @@
 namespace tidemark {
 
 void MainWindow::record(const RecordRequest& request, const QString& before) {
+    if (!masksIn(shellWords(request.command)).empty())
+        return askForSecrets(this, request.command, [this, request, before](std::vector<std::string> command) {
+            RecordRequest whole = request;
+            whole.command = std::move(command);
+            record(whole, before);
+        });
     const auto started = std::make_shared<StartedRecorder>();
     m_errands.run([started, request] { *started = startRecorder(request); },
                   [this, started, request, before] {

@@ -107,6 +107,8 @@ Run sliceOf(const Run& run, TimeRange range) {
     Run slice{.info = run.info, .heap = run.heap};
     slice.info.duration = range.length();
     slice.info.slicedAt += range.from;
+    for (Tier& tier : slice.info.tiers) // Its buckets no longer begin where the file's do, so each must span two.
+        tier = {tier.until - range.from, 2 * tier.width};
     slice.info.complete |= std::exchange(slice.info.live, false);
     if (run.info.startedAt)
         *slice.info.startedAt += range.from;

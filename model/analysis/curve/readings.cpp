@@ -36,13 +36,11 @@ void Readings::truncate(std::size_t count) {
     afterGap.resize(count);
 }
 
-Readings readingsOf(const Series& series, TimeRange range, Time interval) {
-    range = {std::max(range.from, series.start()), std::min(range.to, series.end())};
+namespace {
+
+/// The first point may lie before the range, into which its value holds.
+Readings readingsFrom(std::span<const Point> points, TimeRange range, Time interval) {
     Readings readings;
-    if (series.empty() || range.to < range.from)
-        return readings;
-    const std::size_t first = series.countUntil(range.from) - 1;
-    const auto points = series.points().subspan(first, series.countUntil(range.to) - first);
     const double spacing = std::max({spacingOf(points, interval), toSeconds(range.length()) / kMostRepeats, 1e-6});
     const std::size_t stride = points.size() <= kMostChanges ? 1 : points.size() / (kMostChanges / 2);
     readings.time.reserve(points.size() / stride + 1);
@@ -64,6 +62,23 @@ Readings readingsOf(const Series& series, TimeRange range, Time interval) {
             readings.add(from + length * double(step) / double(steps), points[i].value, false);
     }
     return readings;
+}
+
+} // namespace
+
+Readings readingsOf(const Series& series, TimeRange range, const Spacing& spacing) {
+    range = {std::max(range.from, series.start()), std::min(range.to, series.end())};
+    if (series.empty() || range.to < range.from)
+        return {};
+    const std::size_t first = series.countUntil(range.from) - 1;
+    auto points = series.points().subspan(first, series.countUntil(range.to) - first);
+    const Time width = widthAt(spacing.tiers, range.from);
+    if (width == Time::zero())
+        return readingsFrom(points, range, spacing.interval);
+    // A bucket that has only begun may not have come down to the floor yet.
+    if (const Time lastStart = range.to / width * width; lastStart > range.from + width)
+        points = points.first(series.countUntil(lastStart - 1us) - first);
+    return readingsFrom(thinned(points, {{Time::max(), width}}, Keep::Floor), range, width);
 }
 
 } // namespace tidemark

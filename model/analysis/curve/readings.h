@@ -1,7 +1,7 @@
 // A series as the detectors need it: one value for each reading, including the repeats that the store leaves out.
 #pragma once
 
-#include "model/core/series.h"
+#include "model/core/tiers.h"
 
 namespace tidemark {
 
@@ -16,7 +16,9 @@ struct Readings {
     void truncate(std::size_t count);
 };
 
-/// The readings within `range`. `interval` is the run's; a series that was read less often shows its own.
-Readings readingsOf(const Series& series, TimeRange range, Time interval);
+/// The readings within `range`. `spacing` is the run's; a series that was read less often shows its own.
+/// A range that begins in a thinned part gives the floor of all of it at that resolution, since what is judged must be
+/// even, and a bucket's lowest and highest in turn would look like a sawtooth.
+Readings readingsOf(const Series& series, TimeRange range, const Spacing& spacing);
 
 } // namespace tidemark

@@ -75,11 +75,11 @@ Trend trendOfWork(const Series& series, TimeRange& work, Bytes level, const Shap
                               kFewestReadingsToJudge * 3 / 4,
                               options.wave,
                               options.effort == Effort::Quick};
-    const Readings readings = readingsOf(series, work, options.interval);
+    const Readings readings = readingsOf(series, work, options.spacing);
     Trend trend = trendOf(readings, choice);
     if (options.ended && trend.course == Course::Undecided && trend.stretch.length() < work.length() * kLongestExit) {
         work.to = trend.stretch.from;
-        return trendOf(readingsOf(series, work, options.interval), choice);
+        return trendOf(readingsOf(series, work, options.spacing), choice);
     }
     if (trend.growths.empty() || trend.growths.back().when.to < readings.timeAt(readings.size() - 1))
         return trend;
@@ -134,7 +134,7 @@ std::vector<Plateau> plateausOf(const Series& series, Time start, const Shape& s
 } // namespace
 
 Shape shapeOf(const Series& series, const ShapeOptions& options) {
-    Readings readings = readingsOf(series, options.range, options.interval);
+    Readings readings = readingsOf(series, options.range, options.spacing);
     Shape shape{.readings = readings.size()};
     if (readings.size() == 0)
         return shape;

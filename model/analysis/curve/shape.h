@@ -57,7 +57,7 @@ struct Shape {
 enum class Effort { Full, Quick, EventsOnly };
 
 struct ShapeOptions {
-    Time interval{};
+    Spacing spacing;
     Sensitivity sensitivity = Sensitivity::Normal;
     bool fromStart = true; ///< The series begins with its program, so an early rise is warm-up.
     bool ended = false;    ///< It ends because its process did.

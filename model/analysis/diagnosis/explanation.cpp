@@ -169,7 +169,7 @@ Explanation explain(const Run& run, const Report& report, const StackSource& sta
     result.measuredAt = measured.to;
     if (const auto figures = figuresOf(std::span(&group, 1), measured); !figures.empty())
         result.figures = figures.front();
-    result.trend = trendOf(readingsOf(group.series, result.work, run.info.interval),
+    result.trend = trendOf(readingsOf(group.series, result.work, run.info.spacing()),
                            {.fromStart = false, .smallestRise = kSmallestGroupRise, .fewestReadings = 5});
     for (const Cause& cause : report.verdict.causes)
         if (!result.cause && (cause.name == printable(group.name) || cause.place.line == printable(group.name)))

@@ -31,7 +31,7 @@ std::optional<Collapse> lastCollapseOf(const Run& run, const Trends& trends) {
         const TimeRange life{std::exchange(since, point.time), top.time};
         if (life.length() < shortest)
             continue;
-        const Shape shape = shapeOf(total, {.interval = run.info.interval, .range = life});
+        const Shape shape = shapeOf(total, {.spacing = run.info.spacing(), .range = life});
         if (const Growth* climb = shape.ongoingGrowth();
             climb && climb->when.length() >= shortest && climb->rise() > (top.value - point.value) / 2)
             last = {*climb, top, run.info.duration - top.time < climb->when.length()};

@@ -69,7 +69,7 @@ void compareGroups(const Evidence& evidence, const Dimension& dimension, Finding
         // C code holds whatever is still being built, and what changes during a census is not traced.
         if (group.name == objects::owner::kNotTraced || group.name == objects::owner::kHeldByC)
             continue;
-        all.push_back({&group, shapeOf(group.series, {.interval = run.info.interval,
+        all.push_back({&group, shapeOf(group.series, {.spacing = run.info.spacing(),
                                                       .sensitivity = evidence.sensitivity,
                                                       .fromStart = false,
                                                       .ended = !run.info.live,

@@ -169,7 +169,7 @@ Trends trendsOf(const Run& run, Sensitivity sensitivity) {
     if (trends.tree) {
         const Process& root = run.processes.front();
         trends.total =
-            shapeOf(heldOf(run, trends.metric), {.interval = run.info.interval,
+            shapeOf(heldOf(run, trends.metric), {.spacing = run.info.spacing(),
                                                  .sensitivity = sensitivity,
                                                  .fromStart = root.bornInRun,
                                                  .ended = root.ended,

@@ -38,7 +38,7 @@ Series guardedSizeOf(const Run& run, Metric fallback, TimeRange when) {
 
     Series size;
     std::vector<const Series*> living;
-    const Readings readings = readingsOf(summed, when, run.info.interval);
+    const Readings readings = readingsOf(summed, when, run.info.spacing());
     for (std::size_t i = 0; i < readings.size(); ++i) {
         const Time time = readings.timeAt(i);
         for (; !coming.empty() && coming.back()->life.from <= time; coming.pop_back())
@@ -111,13 +111,13 @@ std::vector<Candidate> candidatesOf(const Run& run, const Lanes& lanes, const st
 WhatIf::Life replay(const Run& run, const Policy& policy, const Candidate& candidate) {
     WhatIf::Life life = candidate.life;
     PolicyWatch watch(policy, run.info.interval, candidate.fromStart);
-    const Readings readings = readingsOf(candidate.series, life.when, run.info.interval);
+    const Readings readings = readingsOf(candidate.series, life.when, run.info.spacing());
     for (std::size_t i = 0; i < readings.size() && !life.breach; ++i)
         life.breach = watch.read(readings.timeAt(i) - life.born, {Bytes(readings.value[i])});
     life.baseline = watch.baseline();
 
     const Shape shape = shapeOf(
-        candidate.series, {run.info.interval, Sensitivity::Normal, candidate.fromStart, candidate.ended, life.when});
+        candidate.series, {run.info.spacing(), Sensitivity::Normal, candidate.fromStart, candidate.ended, life.when});
     if (shape.readings > 0 && candidate.fromStart) {
         life.warmUpEnd = shape.steady.from - life.born;
         life.baselineInWarmUp = life.baseline && watch.baselineAge() <= *life.warmUpEnd + run.info.interval &&
@@ -169,7 +169,7 @@ std::optional<Breach> PolicyWatch::read(Time age, TreeSize size) {
         // Once more before it fires, in case what looked like growth was warm-up.
         if (count >= m_nextEstimate || (m_baseline && bytes > *m_baseline + *m_policy.growth)) {
             m_nextEstimate = count + std::max<std::size_t>(count / 4, 2);
-            if (const Shape shape = shapeOf(m_past, {.interval = m_interval, .fromStart = m_fromStart});
+            if (const Shape shape = shapeOf(m_past, {.spacing = m_interval, .fromStart = m_fromStart});
                 shape.judged || count >= 10 * kFewestReadingsToJudge) {
                 // A start that has only just slowed down is not yet recognised as warm-up. Half way is then a safer
                 // level.

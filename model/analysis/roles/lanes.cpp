@@ -84,7 +84,7 @@ Generation LaneBuilder::generation(const Process& process, TimeRange life, bool 
         return {process.id, life, ended};
     const bool brief = life.length() < m_run.info.duration / 10;
     const Series held = heldOf(m_run, Metric::Rss, process.id);
-    const ShapeOptions options{m_run.info.interval,
+    const ShapeOptions options{m_run.info.spacing(),
                                *m_sensitivity,
                                process.bornInRun || life.from > process.life.from,
                                ended,
@@ -111,7 +111,7 @@ void LaneBuilder::addRestart(Restart::How how, bool inferred) {
 
 /// One anonymous curve may be a service that was restarted.
 void LaneBuilder::addInferredGenerations(const Process& process, TimeRange life) {
-    const Readings readings = readingsOf(heldOf(m_run, Metric::Rss, process.id), life, m_run.info.interval);
+    const Readings readings = readingsOf(heldOf(m_run, Metric::Rss, process.id), life, m_run.info.spacing());
     const std::vector<TimeRange> restarts = findRestarts(readings);
     const auto wave = restarts.empty() ? std::nullopt : findWave(readings);
     std::vector<Generation>& generations = m_result.lanes.back().generations;

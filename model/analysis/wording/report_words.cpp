@@ -40,10 +40,14 @@ std::vector<std::string> blindSpots(const Run& run, const Report& report) {
     for (const Event& each : run.events)
         if (each.kind == event::kThinned && (!thinned || each.when.to > thinned->when.to))
             thinned = &each;
-    if (thinned)
-        notes.push_back(fmt::format("To keep the file near {}, the run is thinned up to {}: only the lowest and "
-                                    "highest readings of each stretch are left, and fewer snapshots of the stacks.",
-                                    formatSize(thinned->bytes.value_or(0)), run.info.moment(thinned->when.to)));
+    if (thinned && thinned->when.to > Time::zero())
+        notes.push_back(fmt::format("To keep the file within {}, the run is thinned up to {}: only the lowest and "
+                                    "highest readings of each stretch are left, and fewer snapshots of the stacks.{}",
+                                    formatSize(thinned->bytes.value_or(0)), run.info.moment(thinned->when.to),
+                                    run.info.tiers.empty()
+                                        ? ""
+                                        : fmt::format(" Growth is judged on the lowest of every {}.",
+                                                      formatDuration(run.info.tiers.front().width))));
     Time missed{};
     std::int64_t gaps = 0;
     for (const Event& gap : run.events) {

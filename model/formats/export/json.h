@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/analysis/diagnosis/report.h"
+#include "model/core/text.h"
 
 #include <nlohmann/json.hpp>
 
@@ -15,7 +16,7 @@ Json orNull(const std::optional<T>& value) {
 }
 
 inline std::string printed(const Json& json, int indent = 2) {
-    return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
+    return withDirectionEscaped(json.dump(indent, ' ', false, Json::error_handler_t::replace)) + "\n";
 }
 
 Json toJson(const Run& run, const Finding& finding);

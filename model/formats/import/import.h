@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/core/error.h"
-#include "model/core/run.h"
+#include "model/core/masking.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 #include "model/system/spool.h"
@@ -35,6 +35,7 @@ struct ImportOptions {
     std::optional<Time> every{}; ///< Between turns, in the place of any times.
     /// Globs that say which code is the user's, in place of those that the run was recorded with.
     std::vector<std::string> own;
+    Masking masking = Masking::On;
     /// If given, it may get the run's series in the run's place. That is for a run which will only be saved.
     std::map<SeriesKey, Spool<Point>>* spooled = nullptr;
     /// Hears of each part of the file that had to be left out. The run carries the same text.

@@ -11,7 +11,6 @@ namespace {
 /// A line is heavy from this size, which doubles with each batch of lines that has been kept.
 constexpr Bytes kHeavyLine = 64 * kKiB;
 constexpr int kLinesInABatch = 40;
-constexpr Bytes kLargestSourceFile = 4 * kMiB;
 
 std::string readSource(const std::string& path, const HeapSource& process) {
     const TargetFiles files = process.files.withRightsOf(process.pid);
@@ -42,7 +41,11 @@ std::optional<Event> SourceKeeper::add(StackId stack, Bytes change, const HeapSo
         return {};
     line.done = true;
     const SourceFrame& frame = m_stacks.frame(id);
-    const std::string text = frame.line > 0 ? excerptText(frame.file, frame.line, readSource(frame.file, process)) : "";
+    if (frame.line <= 0)
+        return {};
+    // Only the whole file tells whether these lines lie within a long string.
+    const std::string text =
+        excerptText(frame.file, frame.line, m_masker.masked(readSource(frame.file, process), Masker::Text::Source));
     m_kept += !text.empty();
     return text.empty() ? std::nullopt : std::optional(Event{.kind = event::kSource, .text = text});
 }

@@ -151,8 +151,8 @@ void StreamSink::send(Message message) const {
         throw Error("the connection was lost");
 }
 
-void StreamSink::commit(const Changes& changes) {
-    send({.kind = Kind::Commit, .changes = changes});
+void StreamSink::commit(Changes changes) {
+    send({.kind = Kind::Commit, .changes = std::move(changes)});
 }
 
 std::vector<std::string> StreamSink::takeRequests() {

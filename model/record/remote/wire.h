@@ -6,9 +6,10 @@
 
 namespace tidemark::wire {
 
-/// The remote end's first line, followed by its release. Raise the number whenever a message changes.
+/// The remote end's first line, followed by its release. Raise the number whenever a message changes, or what it may
+/// hold.
 inline constexpr std::string_view kGreeting = "tidemark-remote ";
-constexpr int kVersion = 1;
+constexpr int kVersion = 2;
 
 enum class Kind : char { Arguments = 'A', Request = 'R', Start = 'S', Commit = 'C', Finish = 'F' };
 
@@ -32,7 +33,7 @@ class StreamSink : public RunSink {
 public:
     StreamSink(Descriptor input, Descriptor output, const RunInfo& info);
 
-    void commit(const Changes& changes) override;
+    void commit(Changes changes) override;
     std::vector<std::string> takeRequests() override;
     void finish(bool complete, const std::string& endReason) override;
 

@@ -166,7 +166,7 @@ void LimitsProbe::warnOfLimit(Time now, const TreeStatus& tree) {
     Series past;
     for (const Point& point : m_past)
         past.append(point);
-    const Shape shape = shapeOf(past, {.interval = std::max(m_spacing, kQuickPace), .effort = Effort::Quick});
+    const Shape shape = shapeOf(past, {.spacing = std::max(m_spacing, kQuickPace), .effort = Effort::Quick});
     const Growth* growth = shape.ongoingGrowth();
     const auto forecast = growth ? forecastOf([this](const char* group) { return m_latest[group]; },
 

@@ -10,7 +10,6 @@
 #include "model/system/report_socket.h"
 
 #include <bit>
-#include <filesystem>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -25,6 +24,10 @@ constexpr Time kFigurePeriod = 500ms;
 /// Hundreds of modules and pairs hold next to nothing. They are part of the remainder.
 constexpr Bytes kSmallestOwnerKept = 16 * kKiB;
 constexpr Bytes kSmallestHoldingKept = 256 * kKiB;
+/// For a last look at those that the budget has kept waiting.
+constexpr Time kLastLook = 1500ms;
+constexpr Time kHurriedLastLook = 200ms;
+constexpr Time kLongestRestAfterFailure = 1min;
 constexpr std::size_t kMostEventsOfAProcess = 200;
 
 } // namespace
@@ -32,23 +35,24 @@ constexpr std::size_t kMostEventsOfAProcess = 200;
 RuntimeProbe::RuntimeProbe(Journal& journal, Sampler& sampler, StackWriter& stacks, const RunClock& clock,
                            CensusOptions options)
     : m_journal(journal), m_sampler(sampler), m_stacks(stacks), m_clock(clock), m_options(std::move(options)),
-      m_credit(kSavedUp) {}
-
-RuntimeProbe::~RuntimeProbe() {
-    m_thread = {};
-    if (std::error_code gone; !m_mailbox.empty())
-        std::filesystem::remove_all(m_mailbox, gone);
+      m_credit(kSavedUp) {
+    if (m_options.looking == Looking::Fully)
+        m_janitor.emplace();
 }
 
-std::map<std::string, std::string> RuntimeProbe::prepareLaunch() {
+std::map<std::string, std::string> RuntimeProbe::prepareLaunch(const std::vector<std::string>& command) {
     std::map<std::string, std::string> environment;
     for (const RuntimeKind& kind : runtimeKinds()) {
         if (!kind.prepareLaunch || lookingAt(kind, false) != Looking::Fully)
             continue;
-        if (m_mailbox.empty())
-            m_mailbox = privateFolder() + "/reports-XXXXXX";
-        if (!m_mailbox.ends_with("XXXXXX") || mkdtemp(m_mailbox.data()))
-            kind.prepareLaunch(environment, m_mailbox);
+        if (m_mailbox.empty()) {
+            std::string folder = privateFolder() + "/reports-XXXXXX";
+            if (!mkdtemp(folder.data()))
+                continue;
+            m_mailboxRemoval = m_janitor->removeFolder(Descriptor::openToRead(folder), baseName(folder));
+            m_mailbox = folder;
+        }
+        kind.prepareLaunch(environment, command, m_mailbox);
     }
     return environment;
 }
@@ -86,8 +90,8 @@ void RuntimeProbe::work(const std::stop_token& stop) {
         if (now >= figuresDue) {
             figuresDue = now + kFigurePeriod;
             for (auto& [process, watched] : m_watched)
-                if (watched.runtime && !watched.refused)
-                    watched.refused = !guarded(watched, stop, [&, &each = watched] {
+                if (watched.runtime)
+                    guarded(watched, watched.reading, CensusBudget(stop), [&, &each = watched] {
                         write(each, std::min(now, m_sampler.duration()), each.runtime->figures());
                     });
         }
@@ -141,9 +145,10 @@ void RuntimeProbe::findRuntimes(bool asked) {
             watched.kind = nullptr;
             watched.runtime.reset();
             watched.looks = 1;
+            watched.reading = watched.counting = {};
         }
-        if (!watched.refused && (!watched.kind || (!settled && again)))
-            watched.refused = !guarded(watched, {}, [&] { recognise(watched, asked); });
+        if (!watched.kind || (!settled && again))
+            guarded(watched, watched.reading, CensusBudget(), [&] { recognise(watched, asked); });
     }
     m_watched = std::move(living);
 }
@@ -152,9 +157,13 @@ void RuntimeProbe::recognise(Watched& watched, bool asked) {
     const Proc proc;
     if (watched.program.empty() && m_options.looking != Looking::No && !proc.mayInspect(watched.pid) &&
         proc.status(watched.pid).value_or(ProcStatus{}).rss)
-        throw Error(whyNotInspectable(proc, watched.pid, "it"), "Run tidemark with sudo.");
-    const Target target{watched.pid, watched.program, mappingsOf(watched.pid), m_mailbox,
-                        [this, process = watched.process] { return m_stacks.sampledBlocks(process); }};
+        throw Unsupported(whyNotInspectable(proc, watched.pid, "it") + ". Run tidemark with sudo.");
+    const Target target{watched.pid,
+                        watched.program,
+                        mappingsOf(watched.pid),
+                        m_mailbox,
+                        [this, process = watched.process] { return m_stacks.sampledBlocks(process); },
+                        m_janitor ? &*m_janitor : nullptr};
     const ProcStat stat = proc.stat(watched.pid).value_or(ProcStat{});
     watched.role = fmt::format("{} {}", stat.name, stat.forkedWithoutExec);
     for (const RuntimeKind& kind : runtimeKinds()) {
@@ -168,26 +177,34 @@ void RuntimeProbe::recognise(Watched& watched, bool asked) {
                            {m_clock.now(), m_clock.now()},
                            watched.process,
                            fmt::format("{}\n{}", kind.name, kind.ownModule)});
+        if (watched.kind != &kind)
+            watched.counting = {};
         watched.kind = &kind;
         watched.runtime = std::move(runtime);
         return;
     }
 }
 
-bool RuntimeProbe::guarded(Watched& watched, const std::stop_token& stop, const std::function<void()>& attempt) try {
+void RuntimeProbe::guarded(Watched& watched, Attempts& attempts, const CensusBudget& budget,
+                           const std::function<void()>& attempt) try {
+    if (m_clock.now() < attempts.notBefore)
+        return;
     attempt();
-    return true;
+    attempts = {};
 } catch (const std::exception& problem) {
     const auto stat = Proc().stat(watched.pid);
-    if (stop.stop_requested() || !stat || stat->exiting || stat->hasExited())
-        return true;
+    if (budget.stopped() || !stat || stat->exiting || stat->hasExited())
+        return;
+    const bool lasts = dynamic_cast<const Unsupported*>(&problem);
+    attempts.rest = std::min(kLongestRestAfterFailure, std::max(kFirstLook, 2 * attempts.rest));
+    attempts.notBefore = lasts ? Time::max() : m_clock.now() + attempts.rest;
     m_foundAny = true;
     for (auto& [dimension, tracks] : watched.groups)
         tracks.openGap(m_journal);
     const std::string which = watched.kind ? watched.kind->name : m_options.only;
-    m_journal.addNotSeen(m_clock.now(), fmt::format("No {}objects for {}: {}", which.empty() ? "" : which + " ",
-                                                    quote(stat->name), messageOf(problem)));
-    return false;
+    m_journal.addNotSeen(m_clock.now(),
+                         fmt::format("No {}objects for {}{}: {}", which.empty() ? "" : which + " ", quote(stat->name),
+                                     lasts ? "" : " in one or more censuses", messageOf(problem)));
 }
 
 /// A trend takes several censuses of one process, so each role has one that speaks for it, and those come first.
@@ -195,7 +212,7 @@ std::vector<std::pair<RuntimeProbe::Watched*, bool>> RuntimeProbe::inOrderOfNeed
     std::map<std::string, Watched*> speakers;
     std::vector<std::pair<Watched*, bool>> order;
     for (auto& [process, watched] : m_watched) {
-        if (!watched.runtime || watched.refused || watched.refusedCensus)
+        if (!watched.runtime || m_clock.now() < std::max(watched.reading.notBefore, watched.counting.notBefore))
             continue;
         order.emplace_back(&watched, false);
         if (Watched*& speaker = speakers[watched.role]; !speaker || watched.censuses > speaker->censuses)
@@ -210,18 +227,21 @@ std::vector<std::pair<RuntimeProbe::Watched*, bool>> RuntimeProbe::inOrderOfNeed
 
 bool RuntimeProbe::countRound(const std::stop_token& stop, bool asked, bool last) {
     std::map<std::string_view, Time> counted;
-    Time spare = kSavedUp / 2; // For a last look at those that the budget has kept waiting.
+    const Time deadline = last ? monotonicNow() + (m_hurried ? kHurriedLastLook : kLastLook) : Time::max();
     for (const auto& [watched, speaks] : inOrderOfNeed()) {
         const bool stale = watched->censuses > 0 && watched->lastCensus < m_clock.now() * 4 / 5 &&
                            m_clock.now() - watched->lastCensus > 2 * m_options.interval;
-        const bool allowed = last ? speaks && stale && (spare -= watched->lastCost) > Time::zero()
+        const bool allowed = last ? speaks && stale && monotonicNow() + watched->lastCost < deadline
                                   : asked || m_credit > (speaks ? Time::zero() : kSavedUp / 3) || counted.empty();
         if (!allowed || stop.stop_requested())
             continue;
-        watched->refusedCensus = !guarded(*watched, stop, [&, each = watched] {
-            if (count(*each, lookingAt(*each->kind, asked), stop))
+        CensusBudget budget(stop, deadline);
+        const Time used = readClock(CLOCK_THREAD_CPUTIME_ID);
+        guarded(*watched, watched->counting, budget, [&, each = watched] {
+            if (count(*each, lookingAt(*each->kind, asked), budget))
                 counted[each->kind->dimensionPrefix] = each->lastCensus;
         });
+        m_credit -= readClock(CLOCK_THREAD_CPUTIME_ID) - used; // One that failed has its cost too.
     }
     m_roundCount += !counted.empty();
     for (const auto& [prefix, time] : counted)
@@ -231,20 +251,18 @@ bool RuntimeProbe::countRound(const std::stop_token& stop, bool asked, bool last
     return !counted.empty();
 }
 
-bool RuntimeProbe::count(Watched& watched, Looking looking, const std::stop_token& stop) {
+bool RuntimeProbe::count(Watched& watched, Looking looking, CensusBudget& budget) {
     const Time time = std::min(m_clock.now(), m_sampler.duration());
-    const Time used = readClock(CLOCK_THREAD_CPUTIME_ID);
-    auto census = watched.runtime->census(looking, stop);
-    if (census)
-        write(watched, time, *census);
-    const Time cost = readClock(CLOCK_THREAD_CPUTIME_ID) - used + (census ? census->pause : Time{});
-    m_credit -= cost;
+    const Time started = monotonicNow();
+    auto census = watched.runtime->census(looking, budget);
     if (!census)
         return false;
+    write(watched, time, *census);
+    m_credit -= census->pause;
     m_foundAny |= looking != Looking::No;
     ++watched.censuses;
     watched.lastCensus = time;
-    watched.lastCost = cost;
+    watched.lastCost = monotonicNow() - started;
     return true;
 }
 
@@ -262,22 +280,28 @@ void RuntimeProbe::write(Watched& watched, Time time, const HeapFigures& figures
 }
 
 void RuntimeProbe::write(Watched& watched, Time time, Census& census) {
-    const auto read = [&](const char* name, const std::map<std::string, Bytes>& sizes, Bytes smallest = 1) -> auto& {
+    const auto read = [&](const char* name, bool counted, const std::map<std::string, Bytes>& sizes,
+                          Bytes smallest = 1) -> auto& {
         const std::string dimension = std::string(watched.kind->dimensionPrefix) + name;
         GroupTracks& tracks = watched.groups.try_emplace(dimension, dimension, watched.process).first->second;
-        tracks.read(m_journal, time, sizes, smallest);
+        if (counted)
+            tracks.read(m_journal, time, sizes, smallest);
+        else
+            tracks.openGap(m_journal);
         return tracks;
     };
-    const GroupTracks& owners = read(objects::kOwners, census.owners.bytes, kSmallestOwnerKept);
+    const bool hasTypes = !census.types.bytes.empty();
+    const bool hasOwners = !census.owners.bytes.empty();
+    const GroupTracks& owners = read(objects::kOwners, hasOwners, census.owners.bytes, kSmallestOwnerKept);
     std::erase_if(census.owners.counts, [&](const auto& count) { return !owners.has(count.first); });
-    read(objects::kOwnerCounts, census.owners.counts);
-    read(objects::kTypes, census.types.bytes);
-    read(objects::kTypeCounts, census.types.counts);
-    read(objects::kHoldings, census.holdings, kSmallestHoldingKept);
-    read(objects::kContainers, census.containers.bytes);
-    read(objects::kContainerLengths, census.containers.lengths);
-    read(objects::kCapacities, census.containers.capacities);
-    read(objects::kArenas, census.arenas);
+    read(objects::kOwnerCounts, hasOwners, census.owners.counts);
+    read(objects::kTypes, hasTypes, census.types.bytes);
+    read(objects::kTypeCounts, hasTypes, census.types.counts);
+    read(objects::kHoldings, hasOwners, census.holdings, kSmallestHoldingKept);
+    read(objects::kContainers, hasOwners, census.containers.bytes);
+    read(objects::kContainerLengths, hasOwners, census.containers.lengths);
+    read(objects::kCapacities, hasOwners, census.containers.capacities);
+    read(objects::kArenas, hasTypes, census.arenas);
 
     const auto tell = [&](const char* kind, const std::string& owner, const std::string& text) {
         if (watched.told.size() < kMostEventsOfAProcess && watched.told.insert(text).second)

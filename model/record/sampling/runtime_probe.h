@@ -7,7 +7,9 @@
 #include "model/record/run_clock.h"
 #include "model/record/sampling/sampler.h"
 #include "model/runtimes/runtimes.h"
+#include "model/system/janitor.h"
 
+#include <atomic>
 #include <condition_variable>
 
 namespace tidemark {
@@ -27,15 +29,22 @@ struct CensusOptions {
 class RuntimeProbe {
 public:
     RuntimeProbe(Journal& journal, Sampler& sampler, StackWriter& stacks, const RunClock& clock, CensusOptions options);
-    ~RuntimeProbe();
 
     /// What to add to the environment of a program that is about to be launched.
-    std::map<std::string, std::string> prepareLaunch();
+    std::map<std::string, std::string> prepareLaunch(const std::vector<std::string>& command);
     /// Call once the clock runs.
     void start();
     void countNow();
+    /// Someone is waiting for the recording to end, so the last look gets only a moment.
+    void hurry() { m_hurried = true; }
 
 private:
+    /// After a failure, something is tried again ever more rarely.
+    struct Attempts {
+        Time notBefore{};
+        Time rest{};
+    };
+
     struct Watched {
         ProcessId process{};
         int pid = 0;
@@ -44,8 +53,8 @@ private:
         const RuntimeKind* kind = nullptr;
         std::unique_ptr<Runtime> runtime;
         unsigned looks = 0;
-        bool refused = false; ///< It cannot be read at all.
-        bool refusedCensus = false;
+        Attempts reading; ///< To read it at all.
+        Attempts counting;
         std::int64_t censuses = 0;
         Time lastCensus{};
         Time lastCost{};
@@ -57,13 +66,14 @@ private:
     void work(const std::stop_token& stop);
     void findRuntimes(bool asked);
     void recognise(Watched& watched, bool asked);
-    /// Runs `attempt`, and says once why it failed if it did.
-    bool guarded(Watched& watched, const std::stop_token& stop, const std::function<void()>& attempt);
+    /// Runs `attempt` unless it is resting after a failure, and says once why it failed if it did.
+    void guarded(Watched& watched, Attempts& attempts, const CensusBudget& budget,
+                 const std::function<void()>& attempt);
     Looking lookingAt(const RuntimeKind& kind, bool asked) const;
     std::vector<std::pair<Watched*, bool>> inOrderOfNeed();
     /// Returns whether any census was taken.
     bool countRound(const std::stop_token& stop, bool asked, bool last);
-    bool count(Watched& watched, Looking looking, const std::stop_token& stop);
+    bool count(Watched& watched, Looking looking, CensusBudget& budget);
     void write(Watched& watched, Time time, const HeapFigures& figures);
     void write(Watched& watched, Time time, Census& census);
 
@@ -72,12 +82,15 @@ private:
     StackWriter& m_stacks;
     const RunClock& m_clock;
     CensusOptions m_options;
+    std::optional<Janitor> m_janitor;
     std::string m_mailbox;
+    std::unique_ptr<Janitor::Chore> m_mailboxRemoval; ///< Scripts report for as long as it is there.
     std::map<ProcessId, Watched> m_watched;
     std::map<std::string_view, Track> m_rounds; ///< By the prefix of their dimension.
     std::int64_t m_roundCount = 0;
     Time m_credit{};
     bool m_foundAny = false;
+    std::atomic<bool> m_hurried = false;
 
     std::mutex m_mutex;
     std::condition_variable_any m_wakeUp;

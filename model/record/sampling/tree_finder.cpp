@@ -1,6 +1,6 @@
 #include "model/record/sampling/tree_finder.h"
 
-#include "model/system/signal_witness.h"
+#include "model/system/helper_process.h"
 
 #include <linux/kcmp.h>
 #include <sys/syscall.h>
@@ -36,7 +36,7 @@ std::vector<ProcStat> TreeFinder::newProcesses() {
             pids.push_back(entry.pid);
     std::vector<ProcStat> stats;
     for (const int pid : pids)
-        if (auto stat = m_proc.stat(pid); stat && !stat->kernelThread && pid != getpid() && !isSignalWitness(*stat))
+        if (auto stat = m_proc.stat(pid); stat && !stat->kernelThread && pid != getpid() && !isHelperProcess(*stat))
             stats.push_back(std::move(*stat));
     return stats;
 }

@@ -1,13 +1,13 @@
 #include "model/runtimes/go/go.h"
 
 #include "model/core/activity.h"
-#include "model/core/error.h"
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
+#include "model/runtimes/go/profile_rates.h"
 #include "model/runtimes/go/variables.h"
+#include "model/system/janitor.h"
 #include "model/system/proc.h"
 
-#include <cmath>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
@@ -18,43 +18,40 @@ namespace {
 constexpr std::uint64_t kMostBuckets = 200'000;
 constexpr std::uint64_t kMostGoroutines = 4'000'000;
 constexpr std::uint64_t kDeepestStack = 128;
-constexpr std::int64_t kOurProfileRate = 64 * kKiB;
+constexpr Bytes kCostOfAFrame = 256;
+/// No program would choose this, so it tells our setting from one of its own.
+constexpr std::int64_t kOurProfileRate = 64 * kKiB + 1;
 /// The runtime's own tables, and what its heap may be over the collector's goal.
 constexpr Bytes kRuntimeOverhead = 8 * kMiB;
 constexpr double kOvershoot = 1.25;
 
 class Go : public Runtime {
 public:
-    Go(int pid, FunctionTable table, const Variables& variables)
-        : m_pid(pid), m_table(std::move(table)), m_variables(variables),
-          m_memory(Descriptor::openToRead(Proc().path(pid, "mem"))) {}
-    ~Go() override {
-        if (m_profileSwitch && read(m_variables.profileRate) == kOurProfileRate)
-            setProfileRate(0);
-    }
-    Go(const Go&) = delete;
-    Go& operator=(const Go&) = delete;
+    Go(const Target& target, FunctionTable table, const Variables& variables)
+        : m_pid(target.pid), m_janitor(target.janitor), m_table(std::move(table)), m_variables(variables),
+          m_memory(Descriptor::openToRead(Proc().path(m_pid, "mem"))) {}
 
     HeapFigures figures() override;
-    std::optional<Census> census(Looking looking, const std::stop_token& stop) override;
+    std::optional<Census> census(Looking looking, CensusBudget& budget) override;
 
 private:
     std::int64_t read(Address variable) const {
         std::int64_t value = 0;
         return variable && pread(m_memory.number(), &value, sizeof value, off_t(variable)) == sizeof value ? value : 0;
     }
-    bool setProfileRate(std::int64_t rate) const {
-        return pwrite(m_profileSwitch.number(), &rate, sizeof rate, off_t(m_variables.profileRate)) == sizeof rate;
-    }
-    void addProfile(TargetMemory& memory, double rate, std::vector<LiveStack>& stacks);
+    void turnProfileOn();
+    void addProfile(TargetMemory& memory, std::int64_t rate, Census& census);
     Address findCreatorField(TargetMemory& memory, Address mainGoroutine);
     void addGoroutines(TargetMemory& memory, Census& census);
 
     int m_pid;
+    Janitor* m_janitor;
     FunctionTable m_table;
     Variables m_variables;
     Descriptor m_memory;
-    Descriptor m_profileSwitch; ///< Open once we have turned the profile on. It dies with the program, even on exec.
+    /// Once we have turned the profile on. Its descriptor dies with the program, even on exec.
+    std::unique_ptr<Janitor::Chore> m_profileSwitch;
+    ProfileRates m_rates;
     Address m_creatorField = 0;
     Bytes m_marked = 0;
     Bytes m_stackBytes = 0;
@@ -117,7 +114,21 @@ std::optional<std::uint64_t> lastCollected(TargetMemory& memory, std::span<const
     return 1 + std::uint64_t(std::ranges::find(used, false) - used.begin() + 1) % used.size();
 }
 
-void Go::addProfile(TargetMemory& memory, double rate, std::vector<LiveStack>& stacks) {
+void Go::turnProfileOn() {
+    Descriptor memory(::open(Proc().path(m_pid, "mem").c_str(), O_RDWR | O_CLOEXEC));
+    if (!memory)
+        return;
+    m_profileSwitch = m_janitor->restoreWord(std::move(memory), m_variables.profileRate, kOurProfileRate, 0);
+    [[maybe_unused]] const ssize_t written = pwrite(m_profileSwitch->subject().number(), &kOurProfileRate,
+                                                    sizeof kOurProfileRate, off_t(m_variables.profileRate));
+}
+
+void Go::addProfile(TargetMemory& memory, std::int64_t rate, Census& census) {
+    m_rates.begin(rate);
+    if (m_rates.changed())
+        census.notSeen.emplace_back(
+            "The rate of Go's heap profile changed during the recording, so a line whose blocks "
+            "come and go may hold more than is shown.");
     const std::vector<Bucket> buckets = bucketsFrom(memory, memory.word(m_variables.buckets));
     // Where each pair of counts is followed by the same in bytes, it takes twice the room.
     const bool withBytes = std::ranges::all_of(buckets, [&](const Bucket& each) {
@@ -129,15 +140,20 @@ void Go::addProfile(TargetMemory& memory, double rate, std::vector<LiveStack>& s
         return double(std::int64_t(memory.word(counts) - memory.word(counts + 8)));
     };
     for (const Bucket& bucket : buckets) {
+        memory.budget().step();
         const auto size = double(bucket.size);
         const double live = kept(bucket.counts(0, stride)) + (last ? kept(bucket.counts(*last, stride)) : 0);
-        if (live <= 0 || size == 0)
+        double taken = 0;
+        for (std::uint64_t which = 0; which < 4; ++which)
+            taken += double(memory.word(bucket.counts(which, stride)));
+        const double blocks = size > 0 ? m_rates.blocksOf(bucket.address, size, taken, live) : 0;
+        if (blocks <= 0)
             continue;
-        const double blocks = rate <= 1 ? live : live / -std::expm1(-size / rate);
+        memory.budget().take(Bytes(std::min(bucket.depth, kDeepestStack)) * kCostOfAFrame);
         LiveStack stack{{}, sampledAmount(blocks * size, blocks, live)};
         for (std::uint64_t i = 0; i < std::min(bucket.depth, kDeepestStack); ++i)
             stack.frames.push_back(m_table.frameAt(memory, memory.word(bucket.address + 48 + 8 * i)));
-        stacks.push_back(std::move(stack));
+        census.stacks->push_back(std::move(stack));
     }
 }
 
@@ -161,6 +177,7 @@ void Go::addGoroutines(TargetMemory& memory, Census& census) {
     std::map<Address, Amount> byCreator;
     std::map<Address, bool> isExit;
     for (std::uint64_t i = 0; i < std::min(memory.word(m_variables.goroutines + 8), kMostGoroutines); ++i) {
+        memory.budget().step();
         const Address goroutine = memory.word(all + 8 * i);
         const auto size = Bytes(memory.word(goroutine + 8) - memory.word(goroutine));
         // One that has ended waits to be used again, where it left off.
@@ -182,16 +199,14 @@ void Go::addGoroutines(TargetMemory& memory, Census& census) {
     }
 }
 
-std::optional<Census> Go::census(Looking looking, const std::stop_token&) {
-    TargetMemory memory(m_pid);
+std::optional<Census> Go::census(Looking looking, CensusBudget& budget) {
+    TargetMemory memory(m_pid, budget);
     Census census{.stacks = std::vector<LiveStack>()};
     if (looking == Looking::Fully && m_variables.profileRate && m_variables.buckets && !m_profileSwitch &&
-        read(m_variables.profileRate) == 0) {
-        m_profileSwitch = Descriptor(::open(Proc().path(m_pid, "mem").c_str(), O_WRONLY | O_CLOEXEC));
-        setProfileRate(kOurProfileRate);
-    }
+        read(m_variables.profileRate) == 0)
+        turnProfileOn();
     if (const std::int64_t rate = read(m_variables.profileRate); rate > 0)
-        addProfile(memory, double(rate), *census.stacks);
+        addProfile(memory, rate, census);
     else if (looking != Looking::No)
         census.notSeen.emplace_back("This Go program has no heap profile, so only goroutines have lines.");
     if (m_variables.goroutines)
@@ -209,12 +224,14 @@ std::unique_ptr<Runtime> open(const Target& target) {
     const ElfFile program(target.pid, *target.executable());
     if (program.section(".go.buildinfo", 1).empty())
         return nullptr;
-    TargetMemory memory(target.pid);
+    CensusBudget budget;
+    TargetMemory memory(target.pid, budget);
     auto table = FunctionTable::find(memory, program);
     const Variables variables = table ? variablesOf(memory, *table, program) : Variables();
     if (!variables.heapMarked && !variables.goroutines)
-        throw Error("it is a Go program whose heap cannot be found", "Tidemark reads Go 1.19 and later, on x86-64.");
-    return std::make_unique<Go>(target.pid, std::move(*table), variables);
+        throw Unsupported(
+            "it is a Go program whose heap cannot be found. Tidemark reads Go 1.19 and later, on x86-64.");
+    return std::make_unique<Go>(target, std::move(*table), variables);
 }
 
 bool builtIt(const Descriptor& file) {

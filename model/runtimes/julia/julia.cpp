@@ -1,6 +1,5 @@
 #include "model/runtimes/julia/julia.h"
 
-#include "model/core/error.h"
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
 #include "model/runtimes/elf_file.h"
@@ -38,11 +37,11 @@ public:
         return {{{runtime_heap::kLive, live}, {runtime_heap::kOutside, std::max<Bytes>(0, held - live)}}};
     }
 
-    std::optional<Census> census(Looking looking, const std::stop_token&) override {
+    std::optional<Census> census(Looking looking, CensusBudget&) override {
         if (looking == Looking::No)
             return {};
-        throw Error("its objects cannot be read from outside",
-                    "Its own Profile.take_heap_snapshot() gives their types and owners.");
+        throw Unsupported("its objects cannot be read from outside. "
+                          "Its own Profile.take_heap_snapshot() gives their types and owners.");
     }
 
 private:

@@ -41,6 +41,22 @@ std::string Counters::text(const std::string& name) const {
     return found == m_values.end() ? "" : found->second.substr(0, found->second.find('\0'));
 }
 
+Bytes Counters::edenAtMost() const {
+    // From Java 25 no thread keeps the clock's counter and eden's up to date, and only G1 counts as it goes.
+    const bool counted = m_values.contains("sun.os.hrt.ticks") || text("sun.gc.policy.name") == "GarbageFirst";
+    return counted ? eden() : number("sun.gc.generation.0.space.0.capacity");
+}
+
+Time Counters::stoodStill() const {
+    return fromSeconds(double(number("sun.rt.safepointTime")) /
+                       double(std::max<std::int64_t>(1, number("sun.os.hrt.frequency"))));
+}
+
+bool Counters::hasClassicCollector() const {
+    const std::string policy = text("sun.gc.policy.name");
+    return policy == "GarbageFirst" || policy.find(':') != std::string::npos;
+}
+
 Bytes Counters::survivors() const {
     return number("sun.gc.generation.0.space.1.used") + number("sun.gc.generation.0.space.2.used") +
            number("sun.gc.generation.1.space.0.used");

@@ -17,12 +17,18 @@ public:
     std::string text(const std::string& name) const;
 
     Bytes eden() const { return number("sun.gc.generation.0.space.0.used"); }
+    /// Eden can hold no more than this now, whatever the last reading of it.
+    Bytes edenAtMost() const;
     /// What has survived a collection.
     Bytes survivors() const;
     Bytes largestHeap() const;
     std::int64_t collections() const;
     /// Changes when a collection has ended, and so its figures are in. Their number already changes as one begins.
     std::int64_t lastCollectionEnd() const;
+    /// For how long the JVM has stood still so far, for any reason.
+    Time stoodStill() const;
+    /// G1, Parallel, Serial and CMS. The others neither count their heap between collections nor can walk it quickly.
+    bool hasClassicCollector() const;
 
 private:
     std::map<std::string, std::string> m_values;

@@ -1,37 +1,39 @@
 #include "model/runtimes/jvm/jvm.h"
 
 #include "model/core/activity.h"
-#include "model/core/error.h"
 #include "model/core/runtime_heap.h"
 #include "model/core/series.h"
 #include "model/core/text.h"
-#include "model/runtimes/jvm/commands.h"
+#include "model/runtimes/jvm/flight.h"
 #include "model/runtimes/jvm/objects.h"
+#include "model/runtimes/jvm/pause_forecast.h"
 #include "model/system/clock.h"
+#include "model/system/limits.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 namespace tidemark::jvm {
 namespace {
 
 /// A histogram counts garbage too, so it is taken just after a collection, or while there is less than this.
 constexpr Bytes kLittleGarbage = 8 * kMiB;
-constexpr Bytes kLargestRecording = 64 * kMiB;
-/// A flight recording ends by itself after this long, in case we are killed. Another takes over half way.
-constexpr Time kFlightLength = 20min;
-
 constexpr Time kLongestStart = 15s;
-constexpr int kMostFlightTries = 8;
-constexpr const char* kFlightSettings = R"(<?xml version="1.0" encoding="UTF-8"?>
-<configuration version="2.0">
-<event name="jdk.OldObjectSample"><setting name="enabled">true</setting><setting name="stackTrace">true</setting>
-<setting name="cutoff">0 ns</setting></event>
-<event name="jdk.ThreadStart"><setting name="enabled">true</setting><setting name="stackTrace">true</setting></event>
-<event name="jdk.DirectBufferStatistics"><setting name="enabled">true</setting>
-<setting name="period">endChunk</setting></event>
-</configuration>
-)";
+/// For this long after a histogram, a census waits for another moment at which eden is small enough for one.
+constexpr Time kLongestWaitForHistogram = 10s;
+/// The heap goes on growing for up to this long before the JVM comes to the pause.
+constexpr Time kLongestDelay = 250ms;
+
+// The worst that was measured in Java 11, 17 and 25. A histogram visits each object.
+constexpr Bytes kSmallestObject = 16;
+constexpr double kHistogramSecondsPerByte = 20e-9 / kSmallestObject;
+constexpr double kSearchSecondsPerObject = 200e-9;
+/// The search also visits each slot of an array of references, which costs as much as an object for this many bytes.
+constexpr Bytes kSlotBytesLikeAnObject = 256;
+/// Starting Flight Recorder redefines some classes, and the JVM then revises all the others.
+constexpr double kFlightSecondsPerClass = 2e-6;
+/// It takes about 40 MiB, a few of them in the heap. There must be four times that to spare.
+constexpr Bytes kRoomForFlight = 160 * kMiB;
+constexpr Bytes kHeapForFlight = 16 * kMiB;
 
 /// The JVM has it mapped, which gives its path whatever the user's name is inside a container.
 Descriptor countersFileOf(int pid) {
@@ -59,35 +61,44 @@ std::optional<Bytes> heldInHeap(const std::vector<Region>& regions, Bytes size) 
     return {};
 }
 
+/// How much the search from the roots would have to visit, in objects.
+std::int64_t sizeOfSearch(const Tally& types) {
+    std::int64_t size = 0;
+    for (const auto& [type, count] : types.counts)
+        size += count + (holdsReferences(type) ? types.bytes.at(type) / kSlotBytesLikeAnObject : 0);
+    return size;
+}
+
 class Jvm : public Runtime {
 public:
-    explicit Jvm(int pid) : m_pid(pid) {}
-    ~Jvm() override { stopFlight(); }
-    Jvm(const Jvm&) = delete;
-    Jvm& operator=(const Jvm&) = delete;
+    explicit Jvm(const Target& target) : m_pid(target.pid), m_janitor(target.janitor) {}
 
     HeapFigures figures() override;
-    std::optional<Census> census(Looking looking, const std::stop_token& stop) override;
+    std::optional<Census> census(Looking looking, CensusBudget& budget) override;
 
 private:
-    std::string scratch(const char* ending) const {
-        return fmt::format("/tmp/tidemark-{}-{}.{}", getpid(), m_pid, ending);
-    }
-    void startFlight();
-    void stopFlight();
+    Time stoodStill() const { return Counters(m_counters.read()).stoodStill(); }
+    /// Before a pause that is asked for now begins, at the rate since the last call.
+    Bytes growthToCome(const Counters& counters);
+    /// Why Flight Recorder must not be started now, if there is a reason.
+    const char* obstacleToFlight(const Counters& counters) const;
+    void addTypes(const Counters& counters, CensusBudget& budget, Census& census);
+    void addSamples(const Counters& counters, Bytes toCome, CensusBudget& budget, Census& census);
     void addThreadStacks(const FlightFile& file, Census& census);
 
     int m_pid;
+    Janitor* m_janitor;
     Time m_opened = monotonicNow();
     Descriptor m_counters;
     CostPacer m_pacer;
     std::int64_t m_lastCollectionEnd = 0;
-    int m_flightTries = 0;
     std::int64_t m_collectionsCounted = -1;
     std::optional<Commands> m_commands;
-    std::string m_flight;
-    std::string m_refusal;
-    Time m_flightStarted{};
+    std::optional<Flight> m_flight;
+    PauseForecast m_histogramPause{kHistogramSecondsPerByte};
+    PauseForecast m_searchPause{kSearchSecondsPerObject};
+    Time m_waitsForHistogramUntil{};
+    Point m_lastSurvivors{m_opened, 0};
     std::optional<Bytes> m_liveBeforeFlight;
     std::map<int, std::vector<SourceFrame>> m_threadStarts;
 };
@@ -96,8 +107,8 @@ HeapFigures Jvm::figures() {
     if (!m_counters)
         m_counters = countersFileOf(m_pid);
     if (!m_counters && monotonicNow() - m_opened > 5s)
-        throw Error("its JVM keeps no counters file",
-                    "Start it without -XX:+PerfDisableSharedMem and -XX:-UsePerfData.");
+        throw Unsupported("its JVM keeps no counters file. "
+                          "Start it without -XX:+PerfDisableSharedMem and -XX:-UsePerfData.");
     const Counters counters(m_counters.read());
     if (counters.largestHeap() == 0)
         return {};
@@ -122,30 +133,6 @@ HeapFigures Jvm::figures() {
     return figures;
 }
 
-void Jvm::startFlight() {
-    m_flightStarted = monotonicNow();
-    const std::string name = fmt::format("tidemark-{}-{}", getpid(), m_flightStarted / 1s);
-    m_commands->files().create(scratch("jfc"), kFlightSettings);
-    std::string answer;
-    try {
-        answer = m_commands->run(fmt::format("JFR.start name={} settings={} disk=false duration={}s filename=/dev/null",
-                                             name, scratch("jfc"), kFlightLength / 1s));
-    } catch (const Error& refusal) {
-        answer = refusal.what(); // Some builds leave Flight Recorder out.
-    }
-    m_commands->files().remove(scratch("jfc"));
-    stopFlight();
-    m_flight = answer.find("Started recording") != std::string::npos ? name : "";
-    m_refusal = shortened(printable(answer), 300);
-}
-
-void Jvm::stopFlight() try {
-    if (!m_flight.empty())
-        m_commands->run("JFR.stop name=" + std::exchange(m_flight, {}));
-} catch (const Error&) {
-    return; // It has ended, and its recording with it.
-}
-
 /// The pages of each waiting thread's stack count for the line that started the thread.
 void Jvm::addThreadStacks(const FlightFile& file, Census& census) {
     auto starts = threadStartsIn(file);
@@ -165,39 +152,89 @@ void Jvm::addThreadStacks(const FlightFile& file, Census& census) {
     }
 }
 
-std::optional<Census> Jvm::census(Looking looking, const std::stop_token&) {
+Bytes Jvm::growthToCome(const Counters& counters) {
+    const Point before = std::exchange(m_lastSurvivors, {monotonicNow(), counters.survivors()});
+    const Time between = std::max(m_lastSurvivors.time - before.time, kLongestDelay);
+    return Bytes(double(std::max<Bytes>(0, m_lastSurvivors.value - before.value)) * toSeconds(kLongestDelay) /
+                 toSeconds(between));
+}
+
+const char* Jvm::obstacleToFlight(const Counters& counters) const {
+    const std::int64_t classes = counters.number("java.cls.loadedClasses") +
+                                 counters.number("java.cls.sharedLoadedClasses") -
+                                 counters.number("java.cls.unloadedClasses");
+    if (!PauseForecast(kFlightSecondsPerClass).allows(classes))
+        return "with so many classes, starting it might stop the JVM for 100 ms.";
+    if (memoryLeftFor(Proc(), m_pid).value_or(kRoomForFlight) < kRoomForFlight ||
+        counters.largestHeap() - counters.survivors() < kHeapForFlight)
+        return "it takes 40 MiB, which the JVM could not spare.";
+    return nullptr;
+}
+
+void Jvm::addTypes(const Counters& counters, CensusBudget& budget, Census& census) {
+    const Time before = stoodStill();
+    census.types = parseHistogram(m_commands->run("GC.class_histogram -all", budget));
+    // Nothing that was in eden will be there next time.
+    m_histogramPause.learn(counters.survivors(), stoodStill() - before);
+    m_waitsForHistogramUntil = monotonicNow() + kLongestWaitForHistogram;
+}
+
+void Jvm::addSamples(const Counters& counters, Bytes toCome, CensusBudget& budget, Census& census) {
+    const std::int64_t size = sizeOfSearch(census.types);
+    const bool searchesRoots = size > 0 && m_searchPause.allows(size + toCome / kSmallestObject);
+    if (size > 0 && !searchesRoots)
+        census.notSeen.emplace_back(
+            "Java's objects have no owners while there are so many that the search for them might "
+            "stop the JVM for 100 ms.");
+    const Time before = stoodStill();
+    const FlightFile file(m_flight->dump(searchesRoots, budget));
+    // Without a sample to search for, the JVM does not search at all.
+    if (searchesRoots && !file.events("jdk.OldObjectSample").empty())
+        m_searchPause.learn(size, stoodStill() - before);
+    m_liveBeforeFlight = m_liveBeforeFlight.value_or(counters.survivors());
+    addOldObjects(file, counters.survivors() - *m_liveBeforeFlight, searchesRoots, census);
+    addThreadStacks(file, census);
+}
+
+std::optional<Census> Jvm::census(Looking looking, CensusBudget& budget) {
     const Counters counters(m_counters.read());
     if (looking != Looking::Fully || counters.number("sun.rt.vmInitDoneTime") == 0)
         return {};
+    const Bytes toCome = growthToCome(counters);
+    if (!counters.hasClassicCollector())
+        throw Unsupported("under ZGC, Shenandoah and Epsilon, counting or sampling objects would stall the JVM.");
     if (!m_commands && !Commands::wouldBeTaken(m_pid, counters) && monotonicNow() - m_opened < kLongestStart)
         return {};
     if (!m_commands)
-        m_commands.emplace(m_pid, counters);
-    // Its commands are unknown for a moment after the JVM has started.
-    if ((m_flight.empty() && m_flightTries++ < kMostFlightTries) ||
-        monotonicNow() - m_flightStarted > kFlightLength / 2) {
-        startFlight();
+        m_commands.emplace(m_pid, counters, budget);
+    const char* obstacle = m_flight ? nullptr : obstacleToFlight(counters);
+    if (!m_flight && !obstacle)
+        m_flight.emplace(m_pid, *m_commands, *m_janitor);
+    if (m_flight && m_flight->keepRunning(budget))
         return {};
-    }
-    const bool fresh = counters.eden() < kLittleGarbage;
+
+    const bool counts = m_histogramPause.allows(counters.survivors() + counters.edenAtMost() + toCome);
+    const bool mayCountLater = m_histogramPause.allows(counters.survivors());
+    if (!counts && mayCountLater && monotonicNow() < m_waitsForHistogramUntil)
+        return {};
     const bool collected = std::exchange(m_collectionsCounted, counters.collections()) != counters.collections();
-    if (!fresh && !collected)
+    if (!collected && counters.eden() >= kLittleGarbage)
         return {};
 
     const Time started = monotonicNow();
-    Census census{.types = parseHistogram(m_commands->run("GC.class_histogram -all"))};
-    if (m_flight.empty()) {
-        census.notSeen.emplace_back("Flight Recorder did not start, so Java's objects have neither lines nor owners: " +
-                                    m_refusal);
-    } else {
-        m_commands->run(fmt::format("JFR.dump name={} filename={} path-to-gc-roots=true", m_flight, scratch("jfr")));
-        const std::string recording = m_commands->files().open(scratch("jfr"), kLargestRecording).read();
-        m_commands->files().remove(scratch("jfr"));
-        m_liveBeforeFlight = m_liveBeforeFlight.value_or(counters.survivors());
-        const FlightFile file(recording);
-        addOldObjects(file, counters.survivors() - *m_liveBeforeFlight, census);
-        addThreadStacks(file, census);
-    }
+    Census census;
+    if (counts)
+        addTypes(counters, budget, census);
+    else
+        census.notSeen.emplace_back(
+            "Java's objects have neither types nor owners while the heap is so large that counting "
+            "them might stop the JVM for 100 ms.");
+    if (m_flight && m_flight->running())
+        addSamples(counters, toCome, budget, census);
+    else
+        census.notSeen.emplace_back(
+            "Flight Recorder was not started, so Java's objects have neither lines nor owners: " +
+            (m_flight ? m_flight->refusal() : obstacle));
     census.pause = monotonicNow() - started;
     return census;
 }
@@ -205,7 +242,7 @@ std::optional<Census> Jvm::census(Looking looking, const std::stop_token&) {
 } // namespace
 
 std::unique_ptr<Runtime> open(const Target& target) {
-    return target.module("libjvm.so") ? std::make_unique<Jvm>(target.pid) : nullptr;
+    return target.module("libjvm.so") ? std::make_unique<Jvm>(target) : nullptr;
 }
 
 } // namespace tidemark::jvm

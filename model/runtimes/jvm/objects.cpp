@@ -1,5 +1,6 @@
 #include "model/runtimes/jvm/objects.h"
 
+#include "model/core/error.h"
 #include "model/core/objects.h"
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
@@ -111,9 +112,17 @@ Path pathOf(const FlightFile& file, const Value& sample) {
 
 } // namespace
 
+bool holdsReferences(std::string_view type) {
+    const bool ofPrimitives = type.find('.') == std::string_view::npos && isStandard(type) && !type.ends_with("[][]");
+    return type.ends_with("[]") && !ofPrimitives;
+}
+
 Tally parseHistogram(std::string_view text) {
+    const std::vector<std::string_view> lines = split(trimmed(text), '\n');
+    if (!lines.back().starts_with("Total") || !text.ends_with('\n'))
+        throw Error("its JVM's histogram of classes was cut off");
     Tally types;
-    for (std::string_view line : split(text, '\n')) {
+    for (std::string_view line : lines) {
         const bool ranked = takeWord(line).ends_with(':');
         const auto count = parseInteger(takeWord(line));
         const auto bytes = parseInteger(takeWord(line));
@@ -133,7 +142,7 @@ std::map<int, std::vector<SourceFrame>> threadStartsIn(const FlightFile& file) {
     return starts;
 }
 
-void addOldObjects(const FlightFile& file, Bytes gained, Census& census) {
+void addOldObjects(const FlightFile& file, Bytes gained, bool withOwners, Census& census) {
     for (const Value* statistics : file.events("jdk.DirectBufferStatistics"))
         census.figures.sizes[runtime_heap::kBuffers] = file.at(*statistics, "memoryUsed").number;
     std::vector<const Value*> samples = file.events("jdk.OldObjectSample");
@@ -153,6 +162,8 @@ void addOldObjects(const FlightFile& file, Bytes gained, Census& census) {
             census.stacks->emplace_back(LiveStack{stackOf(file, *sample), sampledAmount(each, INFINITY, 1)});
         stack.amount.blocks = 0;
 
+        if (!withOwners)
+            continue;
         Path path = pathOf(file, *sample);
         const auto own = std::find_if_not(path.types.rbegin(), path.types.rend(), isStandard);
         census.owners.bytes[path.owner] += stack.amount.bytes;

@@ -6,12 +6,15 @@
 
 namespace tidemark::jvm {
 
-/// What GC.class_histogram prints.
+/// What GC.class_histogram prints. Throws if it is not whole.
 Tally parseHistogram(std::string_view text);
 
-/// Adds the stacks and the owners of a flight recording's old-object samples. They are drawn from the objects that
-/// have been allocated and kept since it began, so they share out what the heap has `gained` since then.
-void addOldObjects(const FlightFile& file, Bytes gained, Census& census);
+/// Whether a type in a histogram is an array of references.
+bool holdsReferences(std::string_view type);
+
+/// Adds the stacks of a flight recording's old-object samples, and their owners if the roots were searched. They are
+/// drawn from the objects allocated and kept since it began, so they share out what the heap has `gained` since then.
+void addOldObjects(const FlightFile& file, Bytes gained, bool withOwners, Census& census);
 
 /// For each thread that started during the recording, by its id inside the target's namespace, who started it.
 std::map<int, std::vector<SourceFrame>> threadStartsIn(const FlightFile& file);

@@ -1,11 +1,11 @@
 #include "model/runtimes/native/block_graph.h"
 
-#include "model/core/error.h"
 #include "model/core/objects.h"
 #include "model/core/text.h"
 #include "model/system/proc.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace tidemark::native {
 namespace {
@@ -24,19 +24,24 @@ bool isProgram(const ModuleData& module) {
     return !module.installed && !isAgent(module);
 }
 
-/// Finds the block that an address lies in.
+/// Finds the block that an address lies in. Its size follows the number of blocks, however large they are.
 class BlockIndex {
 public:
     explicit BlockIndex(const GlibcHeap& heap) : m_blocks(heap.blocks) {
         std::size_t block = 0;
         for (const Mapping& extent : heap.extents) {
-            m_extents.push_back({extent.start, extent.end, m_firsts.size()});
-            for (Address granule = extent.start; granule < extent.end; granule += kGranule) {
+            const std::size_t after =
+                std::ranges::lower_bound(m_blocks, extent.end, {}, &Block::start) - m_blocks.begin();
+            const Address roomOfABlock = (extent.end - extent.start) / (after - std::min(after, block) + 1);
+            const auto shift = unsigned(std::bit_width(std::max(kSmallestGranule, roomOfABlock)) - 1);
+            m_extents.push_back({extent.start, extent.end, m_firsts.size(), shift});
+            for (Address granule = extent.start; granule < extent.end; granule += Address(1) << shift) {
                 while (block < m_blocks.size() && m_blocks[block].end() <= granule)
                     ++block;
                 m_firsts.push_back(block);
             }
         }
+        m_firsts.push_back(m_blocks.size());
     }
 
     /// 0 if there is none.
@@ -46,18 +51,19 @@ public:
         const auto extent = std::ranges::upper_bound(m_extents, address, {}, &Extent::end);
         if (address < extent->start)
             return 0;
-        std::size_t block = m_firsts[extent->firstGranule + (address - extent->start) / kGranule];
-        while (block < m_blocks.size() && m_blocks[block].end() <= address)
-            ++block;
-        return block < m_blocks.size() && m_blocks[block].start <= address ? block + 1 : 0;
+        const std::size_t granule = extent->firstGranule + ((address - extent->start) >> extent->shift);
+        const auto block = std::ranges::upper_bound(m_blocks.begin() + m_firsts[granule],
+                                                    m_blocks.begin() + m_firsts[granule + 1], address, {}, &Block::end);
+        return block != m_blocks.end() && block->start <= address ? block - m_blocks.begin() + 1 : 0;
     }
 
 private:
-    static constexpr Address kGranule = 512;
+    static constexpr Address kSmallestGranule = 256;
     struct Extent {
         Address start;
         Address end;
         std::size_t firstGranule;
+        unsigned shift; ///< Its granules are 2 to this power long.
     };
     const std::vector<Block>& m_blocks;
     std::vector<Extent> m_extents;
@@ -84,9 +90,12 @@ private:
 };
 
 void RootScanner::scan(const Mapping& range, BlockGraph::Tier tier, const std::function<std::string(Address)>& nameAt) {
-    for (Address field = range.start / 8 * 8; field < range.end; field += 8)
-        if (const Node node = m_index.nodeAt(m_memory.word(field)))
+    for (Address field = range.start / 8 * 8; (field = m_memory.skipUntouched(field)) < range.end; field += 8) {
+        if (const Node node = m_index.nodeAt(m_memory.word(field))) {
+            m_memory.budget().take(kCostOfAnEdge);
             m_roots[{tier, nameAt(field)}].push_back(node);
+        }
+    }
 }
 
 void RootScanner::scanModules(const std::map<Address, ModuleData>& modules) {
@@ -114,6 +123,7 @@ std::size_t RootScanner::scanThreads(const Target& target) {
     const Proc proc;
     const std::vector<ProcEntry> threads = proc.threads(target.pid);
     for (const ProcEntry& thread : threads) {
+        m_memory.budget().check();
         const auto call = proc.systemCall(thread.pid);
         const auto stack = std::ranges::find_if(target.mappings, [&](const Mapping& mapping) {
             return call ? mapping.contains(call->stackPointer) : thread.pid == target.pid && mapping.path == "[stack]";
@@ -159,7 +169,7 @@ void RootScanner::addTo(BlockGraph& graph) const {
 
 /// A block's unused bytes may still hold malloc's links to chunks that are long gone, and these now point into the
 /// middle of any block. So such a pointer counts only if no surer path leads to that block.
-void dropNeedless(const std::vector<bool>& doubtful, BlockGraph& graph) {
+void dropNeedless(const std::vector<bool>& doubtful, BlockGraph& graph, CensusBudget& budget) {
     auto& [ends, targets] = graph.edges;
     std::vector<bool> sure(ends.size());
     std::vector<Node> ahead = graph.tiers[BlockGraph::ProgramGlobals];
@@ -169,6 +179,7 @@ void dropNeedless(const std::vector<bool>& doubtful, BlockGraph& graph) {
         const Node node = ahead.back();
         ahead.pop_back();
         for (std::uint32_t edge = ends[node - 1]; edge < ends[node]; ++edge) {
+            budget.step();
             if (!doubtful[edge] && !sure[targets[edge]]) {
                 sure[targets[edge]] = true;
                 ahead.push_back(targets[edge]);
@@ -178,6 +189,7 @@ void dropNeedless(const std::vector<bool>& doubtful, BlockGraph& graph) {
     std::uint32_t kept = 0;
     std::uint32_t edge = 0;
     for (std::uint32_t& end : ends) {
+        budget.step();
         for (; edge < end; ++edge)
             if (!doubtful[edge] || !sure[targets[edge]])
                 targets[kept++] = targets[edge];
@@ -192,7 +204,8 @@ std::vector<FormerPointer> pointersInGlobals(TargetMemory& memory, const std::ma
     std::vector<FormerPointer> pointers;
     for (const auto& [start, module] : modules)
         for (const Mapping& range : isProgram(module) ? module.ranges : std::vector<Mapping>())
-            for (Address field = range.start; field < range.end && pointers.size() < kMostFormerPointers; field += 8)
+            for (Address field = range.start;
+                 (field = memory.skipUntouched(field)) < range.end && pointers.size() < kMostFormerPointers; field += 8)
                 if (const Address value = memory.word(field); value != 0 && value >> 47 == 0)
                     pointers.push_back({field, value});
     return pointers;
@@ -200,8 +213,7 @@ std::vector<FormerPointer> pointersInGlobals(TargetMemory& memory, const std::ma
 
 std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& target, const GlibcHeap& heap,
                                          const std::map<Address, ModuleData>& modules,
-                                         std::span<const FormerPointer> former, std::size_t mostEdges,
-                                         const std::stop_token& stop) {
+                                         std::span<const FormerPointer> former, std::size_t mostEdges) {
     const BlockIndex index(heap);
     BlockGraph graph;
     std::vector<Node>& targets = graph.edges.targets;
@@ -209,7 +221,8 @@ std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& tar
     graph.edges.ends.reserve(heap.blocks.size() + 1024);
     for (const Block& block : heap.blocks) {
         const Node self = graph.edges.ends.size();
-        for (Address field = block.start; field <= block.end() && targets.size() <= mostEdges; field += 8) {
+        for (Address field = block.start;
+             (field = memory.skipUntouched(field)) <= block.end() && targets.size() <= mostEdges; field += 8) {
             const Address word = memory.word(field);
             if (const Node node = index.nodeAt(word); node != 0 && node != self) {
                 targets.push_back(node);
@@ -219,9 +232,8 @@ std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& tar
         graph.edges.ends.push_back(targets.size());
         if (targets.size() > mostEdges)
             return {};
-        if (self % 1024 == 0 && stop.stop_requested())
-            throw Error("the census was stopped");
     }
+    memory.budget().take(std::ssize(targets) * kCostOfAnEdge);
     RootScanner roots(memory, index);
     roots.scanModules(modules);
     roots.addFormer(modules, former);
@@ -229,7 +241,7 @@ std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& tar
     roots.scanRest(target, heap);
     roots.addTo(graph);
     doubtful.resize(targets.size());
-    dropNeedless(doubtful, graph);
+    dropNeedless(doubtful, graph, memory.budget());
     return graph;
 }
 

@@ -7,6 +7,9 @@
 
 namespace tidemark::native {
 
+/// In the graph and in the search for its dominators.
+inline constexpr Bytes kCostOfAnEdge = 16;
+
 /// Block n is node n + 1, and the roots follow the blocks.
 struct BlockGraph {
     /// A lasting name comes before a stack, which may only happen to point there. What a global pointed to a moment
@@ -27,10 +30,9 @@ struct FormerPointer {
 };
 std::vector<FormerPointer> pointersInGlobals(TargetMemory& memory, const std::map<Address, ModuleData>& modules);
 
-/// Empty if it would have more than `mostEdges`. Throws if it is stopped.
+/// Empty if it would have more than `mostEdges`.
 std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& target, const GlibcHeap& heap,
                                          const std::map<Address, ModuleData>& modules,
-                                         std::span<const FormerPointer> former, std::size_t mostEdges,
-                                         const std::stop_token& stop);
+                                         std::span<const FormerPointer> former, std::size_t mostEdges);
 
 } // namespace tidemark::native

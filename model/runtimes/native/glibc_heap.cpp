@@ -1,7 +1,5 @@
 #include "model/runtimes/native/glibc_heap.h"
 
-#include "model/core/error.h"
-
 #include <algorithm>
 #include <fmt/format.h>
 
@@ -22,6 +20,8 @@ constexpr Address kTop = 96;
 constexpr Address kArenaSize = 2200;
 /// After damage, the walk goes on where this many chunks follow each other.
 constexpr int kConvincingRun = 6;
+/// With its type, and room for the list to double.
+constexpr Bytes kCostOfABlock = 40;
 
 struct Span {
     Address first = 0;
@@ -31,7 +31,7 @@ struct Span {
 
 class Walker {
 public:
-    Walker(TargetMemory& memory, std::size_t mostBlocks) : m_memory(memory), m_mostBlocks(mostBlocks) {}
+    explicit Walker(TargetMemory& memory) : m_memory(memory) {}
     GlibcHeap walk(std::span<const Mapping> mappings, std::span<const Mapping> libraryData);
 
 private:
@@ -47,7 +47,6 @@ private:
     void sumUp();
 
     TargetMemory& m_memory;
-    std::size_t m_mostBlocks;
     GlibcHeap m_heap;
     std::vector<std::pair<Span, Bytes>> m_spans; ///< With what their bins hold.
     std::vector<bool> m_cached;                  ///< For each block: it is free, though it looks in use.
@@ -73,8 +72,7 @@ bool Walker::beginsRun(Address chunk, const Span& span) {
 }
 
 void Walker::add(Address chunk, std::uint64_t size) {
-    if (m_heap.blocks.size() >= m_mostBlocks)
-        throw Error(fmt::format("it has more than the {} blocks that the free memory lets us count", m_mostBlocks));
+    m_memory.budget().take(kCostOfABlock);
     m_heap.blocks.push_back({chunk + 16, size});
 }
 
@@ -93,9 +91,9 @@ void Walker::walkSpan(const Span& span) {
             break;
         if (size == 0) {
             const Address from = chunk;
-            while ((chunk += 16) < span.end && !beginsRun(chunk, span)) {
+            while ((chunk = m_memory.skipUntouched(chunk + 16)) < span.end && !beginsRun(chunk, span)) {
             }
-            m_heap.torn += Bytes(chunk - from);
+            m_heap.torn += Bytes(std::min(chunk, span.end) - from);
             continue;
         }
         if (m_memory.word(next + 8) & kPreviousInUse)
@@ -121,7 +119,7 @@ std::optional<Span> Walker::threadHeapAt(Address heap, Address mappingEnd) {
 }
 
 void Walker::walkAnonymous(const Mapping& mapping) {
-    for (Address page = mapping.start; page < mapping.end;) {
+    for (Address page = mapping.start; (page = m_memory.skipUntouched(page)) < mapping.end;) {
         const std::uint64_t header = m_memory.word(page + 8);
         Address end = page + kPageSize;
         if (const auto span = page % kHeapAlignment == 0 ? threadHeapAt(page, mapping.end) : std::nullopt) {
@@ -147,6 +145,7 @@ std::optional<std::size_t> Walker::indexOf(Address start, std::uint64_t size) co
 /// Since glibc 2.32 each link is masked with the page that it lies in.
 void Walker::freeList(Address entry, std::uint64_t size, Address toBlock) {
     for (auto index = indexOf(entry + toBlock, size); index && !m_cached[*index];) {
+        m_memory.budget().step();
         m_cached[*index] = true;
         const Address block = m_heap.blocks[*index].start;
         const Address link = m_memory.word(block);
@@ -220,7 +219,7 @@ GlibcHeap Walker::walk(std::span<const Mapping> mappings, std::span<const Mappin
     for (const auto& [span, free] : m_spans)
         arenas.push_back(span.arena);
     for (const Mapping& data : libraryData)
-        for (Address field = data.start; field < data.end; field += 8)
+        for (Address field = data.start; (field = m_memory.skipUntouched(field)) < data.end; field += 8)
             if (const Address top = m_memory.word(field);
                 main.contains(top) && top % 16 == 0 && top + (m_memory.word(top + 8) & ~Address(7)) == main.end)
                 arenas.push_back(field - kTop);
@@ -235,9 +234,8 @@ GlibcHeap Walker::walk(std::span<const Mapping> mappings, std::span<const Mappin
 
 } // namespace
 
-GlibcHeap walkGlibcHeap(TargetMemory& memory, std::span<const Mapping> mappings, std::span<const Mapping> libraryData,
-                        std::size_t mostBlocks) {
-    return Walker(memory, mostBlocks).walk(mappings, libraryData);
+GlibcHeap walkGlibcHeap(TargetMemory& memory, std::span<const Mapping> mappings, std::span<const Mapping> libraryData) {
+    return Walker(memory).walk(mappings, libraryData);
 }
 
 } // namespace tidemark::native

@@ -26,8 +26,7 @@ struct GlibcHeap {
     Bytes torn = 0; ///< Skipped, because it made no sense.
 };
 
-/// `libraryData` is where the main arena may be. Throws if there are more than `mostBlocks`.
-GlibcHeap walkGlibcHeap(TargetMemory& memory, std::span<const Mapping> mappings, std::span<const Mapping> libraryData,
-                        std::size_t mostBlocks);
+/// `libraryData` is where the main arena may be. Each block is taken from the memory's budget.
+GlibcHeap walkGlibcHeap(TargetMemory& memory, std::span<const Mapping> mappings, std::span<const Mapping> libraryData);
 
 } // namespace tidemark::native

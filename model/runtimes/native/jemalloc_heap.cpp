@@ -54,7 +54,8 @@ std::map<std::uint64_t, std::int64_t> jemallocBlocks(TargetMemory& memory, std::
     for (const Packing& packing : kPackings)
         readings.push_back({sizeClasses(packing.quantum)});
     for (const Mapping& mapping : mappings) {
-        for (Address record = mapping.start; mapping.anonymous() && mapping.writable && record < mapping.end;
+        for (Address record = mapping.start;
+             mapping.anonymous() && mapping.writable && (record = memory.skipUntouched(record)) < mapping.end;
              record += kRecordAlignment) {
             const Address start = memory.word(record + 8);
             const std::uint64_t length = memory.word(record + 16) / kExtentPage * kExtentPage;

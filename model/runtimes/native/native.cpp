@@ -8,19 +8,17 @@
 #include "model/runtimes/native/block_types.h"
 #include "model/runtimes/native/jemalloc_heap.h"
 #include "model/runtimes/owner_table.h"
-#include "model/system/limits.h"
+#include "model/system/proc.h"
 
 #include <algorithm>
 #include <fmt/format.h>
-#include <unistd.h>
 
 namespace tidemark::native {
 namespace {
 
-/// A census may take a quarter of the memory that is free for us, and at most this.
-constexpr Bytes kMostMemory = kGiB;
-constexpr Bytes kCostOfABlock = 32;
-constexpr Bytes kCostOfANode = 100;
+/// The graph and its owners may take this much, where the budget has more.
+constexpr Bytes kLargestGraph = kGiB;
+constexpr Bytes kCostOfANode = 64;
 /// Registers cannot be read without stopping the target, and each thread may have this many pointers only there.
 constexpr std::size_t kPointersInRegisters = 8;
 /// Stacks, static data and the like come to less than this, or than this share of the heap.
@@ -32,7 +30,8 @@ constexpr Bytes kSmallestChained = 256 * kKiB;
 constexpr std::size_t kMostLinks = 6;
 
 /// The number of structures that the unreached blocks make up.
-std::size_t countHeads(const BlockGraph& graph, const std::vector<Node>& unreached, std::vector<bool> seen) {
+std::size_t countHeads(const BlockGraph& graph, const std::vector<Node>& unreached, std::vector<bool> seen,
+                       CensusBudget& budget) {
     std::vector<bool> pointedTo(seen.size());
     for (const Node node : unreached)
         for (const Node target : graph.edges.from(node))
@@ -44,6 +43,7 @@ std::size_t countHeads(const BlockGraph& graph, const std::vector<Node>& unreach
                 continue;
             ++heads;
             for (std::vector<Node> ahead{head}; !ahead.empty();) {
+                budget.step();
                 const Node node = ahead.back();
                 ahead.pop_back();
                 if (!seen[node])
@@ -59,10 +59,12 @@ std::size_t countHeads(const BlockGraph& graph, const std::vector<Node>& unreach
 void addChains(const BlockGraph& graph, const OwnerTable& table, const BlockTypes& names,
                const std::vector<std::uint32_t>& types, Census& census) {
     std::vector<Node> heaviest(table.retained.size());
-    for (const Node node : table.dominators.order)
+    for (const Node node : table.dominators.order) {
+        table.budget.step();
         if (Node& best = heaviest[table.dominators.parent[node]];
             best == 0 || table.retained[node] > table.retained[best])
             best = node;
+    }
     for (std::size_t i = 0; i < graph.rootNames.size(); ++i) {
         const Node root = types.size() + 1 + i;
         std::vector<std::string> chain;
@@ -76,12 +78,14 @@ void addChains(const BlockGraph& graph, const OwnerTable& table, const BlockType
 }
 
 void addBlocks(const std::vector<Block>& blocks, const BlockTypes& names, const std::vector<std::uint32_t>& types,
-               const std::optional<OwnerTable>& table, const std::vector<SampledBlock>& sampled, Census& census) {
+               const std::optional<OwnerTable>& table, const std::vector<SampledBlock>& sampled, CensusBudget& budget,
+               Census& census) {
     std::map<std::pair<std::uint32_t, std::uint32_t>, SizeClass> sums; // By type and owner.
     const auto sumOf = [&](std::size_t block) -> SizeClass& {
         return sums[{types[block], table ? table->owners[block + 1] : 0}];
     };
     for (std::size_t i = 0; i < blocks.size(); ++i) {
+        budget.step();
         SizeClass& sum = sumOf(i);
         sum.bytes += Bytes(blocks[i].size);
         ++sum.count;
@@ -105,10 +109,10 @@ void addBlocks(const std::vector<Block>& blocks, const BlockTypes& names, const 
 class Native : public Runtime {
 public:
     explicit Native(Target target) : m_target(std::move(target)) {}
-    std::optional<Census> census(Looking looking, const std::stop_token& stop) override;
+    std::optional<Census> census(Looking looking, CensusBudget& budget) override;
 
 private:
-    OwnerTable ownersOf(const BlockGraph& graph, const GlibcHeap& heap);
+    OwnerTable ownersOf(const BlockGraph& graph, const GlibcHeap& heap, TargetMemory& memory);
     void addOtherHeaps(TargetMemory& memory, const GlibcHeap& heap, Census& census);
 
     Target m_target;
@@ -117,10 +121,11 @@ private:
     std::vector<Block> m_unreached; ///< In the census before.
 };
 
-OwnerTable Native::ownersOf(const BlockGraph& graph, const GlibcHeap& heap) {
+OwnerTable Native::ownersOf(const BlockGraph& graph, const GlibcHeap& heap, TargetMemory& memory) {
     std::vector<Bytes> sizes(graph.edges.ends.size());
     std::ranges::transform(heap.blocks, sizes.begin() + 1, &Block::size);
-    OwnerTable table(dominatorsOf(graph.edges, graph.tiers), std::move(sizes));
+    CensusBudget& budget = memory.budget();
+    OwnerTable table(dominatorsOf(graph.edges, graph.tiers, budget), std::move(sizes), budget);
     for (std::size_t i = 0; i < graph.rootNames.size(); ++i)
         table.owners[heap.blocks.size() + 1 + i] = table.indexOf(graph.rootNames[i]);
     for (std::size_t tier = 0; tier < graph.tiers.size(); ++tier)
@@ -134,11 +139,13 @@ OwnerTable Native::ownersOf(const BlockGraph& graph, const GlibcHeap& heap) {
         if (!reached[node])
             unreached.push_back(node);
     }
-    const bool tooMany = countHeads(graph, unreached, reached) > kPointersInRegisters * graph.threads;
+    const bool tooMany =
+        !memory.missedPages() && countHeads(graph, unreached, reached, budget) > kPointersInRegisters * graph.threads;
     const std::uint32_t lost = table.indexOf(objects::owner::kLost);
     const std::uint32_t notTraced = table.indexOf(objects::owner::kNotTraced);
     const std::vector<Block> before = std::exchange(m_unreached, {});
     for (const Node node : unreached) {
+        budget.step();
         m_unreached.push_back(heap.blocks[node - 1]);
         table.owners[node] = tooMany && std::ranges::binary_search(before, m_unreached.back()) ? lost : notTraced;
     }
@@ -169,39 +176,46 @@ void Native::addOtherHeaps(TargetMemory& memory, const GlibcHeap& heap, Census& 
     }
 }
 
-std::optional<Census> Native::census(Looking looking, const std::stop_token& stop) {
+std::optional<Census> Native::census(Looking looking, CensusBudget& budget) {
     if (looking == Looking::No)
         return {};
     const std::vector<SampledBlock> sampled = m_target.sampledBlocks();
-    TargetMemory memory(m_target.pid);
+    TargetMemory memory(m_target.pid, budget);
     m_target.mappings = mappingsOf(m_target.pid);
     const auto& modules = m_globals.of(m_target);
     std::span<const Mapping> mallocData;
     for (const Mapping* home : {m_target.executable(), m_target.module("libc-2"), m_target.module("libc.so")})
         if (home && modules.contains(home->start))
             mallocData = modules.at(home->start).ranges;
-    const Bytes room = std::min(kMostMemory, memoryLeftFor(Proc(), getpid()).value_or(4 * kGiB) / 4);
     const std::vector<FormerPointer> former = pointersInGlobals(memory, modules);
-    const GlibcHeap heap = walkGlibcHeap(memory, m_target.mappings, mallocData, room / kCostOfABlock);
+    const GlibcHeap heap = walkGlibcHeap(memory, m_target.mappings, mallocData);
     BlockTypes names(memory, m_target.mappings);
     std::vector<std::uint32_t> types(heap.blocks.size());
-    std::ranges::transform(heap.blocks, types.begin(), [&](const Block& block) { return names.of(block); });
+    std::ranges::transform(heap.blocks, types.begin(), [&](const Block& block) {
+        budget.step();
+        return names.of(block);
+    });
 
     Census census{.arenas = heap.arenas};
-    const Bytes roomForEdges = room - std::ssize(heap.blocks) * kCostOfANode;
+    // Some is kept back for the roots, whose number is not known yet.
+    const Bytes roomForEdges = std::min(kLargestGraph, budget.room() / 8 * 7) - std::ssize(heap.blocks) * kCostOfANode;
     const auto graph = roomForEdges > 0
-                           ? readBlockGraph(memory, m_target, heap, modules, former, roomForEdges / 16, stop)
+                           ? readBlockGraph(memory, m_target, heap, modules, former, roomForEdges / kCostOfAnEdge)
                            : std::nullopt;
     std::optional<OwnerTable> table;
     if (graph) {
-        table = ownersOf(*graph, heap);
+        table.emplace(ownersOf(*graph, heap, memory));
         addChains(*graph, *table, names, types, census);
     } else {
         census.notSeen.emplace_back("The heap has too many pointers to follow in the memory that a census may take, so "
                                     "its blocks have types but no owners.");
     }
-    addBlocks(heap.blocks, names, types, table, sampled, census);
+    addBlocks(heap.blocks, names, types, table, sampled, budget, census);
     addOtherHeaps(memory, heap, census);
+    if (memory.missedPages())
+        census.notSeen.emplace_back(
+            "A few pages lie far apart in a huge reservation, as a sanitizer's do, and were not "
+            "searched for. So no block is called Lost.");
     if (memory.missedSwap())
         census.notSeen.emplace_back(
             "Part of the heap was in swap and was not read, so blocks may be missing or falsely lost.");

@@ -3,6 +3,7 @@
 #include "model/core/activity.h"
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
+#include "model/protocol/node_reporter.h"
 #include "model/system/launch.h"
 #include "model/system/proc.h"
 #include "model/system/target_files.h"
@@ -10,7 +11,7 @@
 #include <filesystem>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
-#include <unistd.h>
+#include <set>
 
 namespace tidemark::node {
 namespace {
@@ -20,6 +21,10 @@ using Json = nlohmann::json;
 constexpr Address kV8Page = 256 * kKiB;
 constexpr Address kMallocHeap = 64 * kMiB;
 constexpr Bytes kLargestReport = 32 * kMiB;
+/// What a report takes once it is parsed, for each of its bytes.
+constexpr Bytes kCostOfAByte = 16;
+/// The script reports twice a second, unless the program is busy.
+constexpr Time kLongestSilence = 5s;
 
 SourceFrame frameOf(const Json& frame) {
     std::string file = frame.at(1);
@@ -43,7 +48,7 @@ public:
     explicit NodeJs(const Target& target) : m_pid(target.pid), m_mailbox(target.mailbox) {}
 
     HeapFigures figures() override;
-    std::optional<Census> census(Looking looking, const std::stop_token& stop) override;
+    std::optional<Census> census(Looking looking, CensusBudget& budget) override;
 
 private:
     std::vector<std::filesystem::path> reports(std::string_view ending) const;
@@ -53,7 +58,9 @@ private:
 
     int m_pid;
     std::string m_mailbox;
+    Time m_opened = monotonicNow();
     CostPacer m_pacer;
+    std::set<std::string> m_obstacles; ///< Why threads have no stacks now, in the script's words.
     std::int64_t m_collections = 0;
     std::filesystem::file_time_type m_stacksWritten = std::filesystem::file_time_type::min();
 };
@@ -85,6 +92,7 @@ HeapFigures NodeJs::figures() {
             figures.sizes = {{runtime_heap::kResident, heap}, {runtime_heap::kOutside, outside}};
     });
     std::int64_t collections = 0;
+    m_obstacles.clear();
     for (const auto& path : reports(".figures")) {
         const Json report = read(path);
         if (!report.is_object())
@@ -92,6 +100,8 @@ HeapFigures NodeJs::figures() {
         for (const char* name :
              {runtime_heap::kLive, runtime_heap::kUsed, runtime_heap::kBuffers, runtime_heap::kLimit})
             figures.sizes[name] += std::clamp<Bytes>(report.value(name, Bytes(0)), 0, Bytes(1) << 50);
+        if (const std::string obstacle = report.value("obstacle", ""); !obstacle.empty())
+            m_obstacles.insert(shortened(printable(obstacle), 200));
         figures.counts[activity::kCollections] = collections += report.value("collections", 0);
     }
     if (std::exchange(m_collections, collections) == collections || collections == 0)
@@ -99,23 +109,34 @@ HeapFigures NodeJs::figures() {
     return figures;
 }
 
-std::optional<Census> NodeJs::census(Looking looking, const std::stop_token&) {
+std::optional<Census> NodeJs::census(Looking looking, CensusBudget& budget) {
     if (looking != Looking::Fully)
         return {};
     if (m_mailbox.empty())
         return Census{.notSeen = {"Node.js gives its live heap and its stacks only when Tidemark starts it: use "
                                   "tidemark run --objects."}};
     const auto paths = reports(".stacks");
+    if (paths.empty() && monotonicNow() - m_opened > kLongestSilence)
+        return Census{.notSeen = {"A Node.js process gave neither its live heap nor its stacks. It may never have "
+                                  "returned to its event loop, or could not safely be given Tidemark's script: "
+                                  "runtimes.md in the manual says when."}};
     const auto before = m_stacksWritten;
     std::error_code missing;
     for (const auto& path : paths)
         m_stacksWritten = std::max(m_stacksWritten, std::filesystem::last_write_time(path, missing));
+    Census census;
+    for (const std::string& obstacle : m_obstacles)
+        census.notSeen.push_back(fmt::format("JavaScript's stacks were not read while {}.", obstacle));
     if (m_stacksWritten == before)
-        return {};
-    Census census{.stacks = std::vector<LiveStack>(),
-                  .notSeen = {"Node.js gives types and owners only in a heap snapshot, which stops the program and can "
-                              "double its memory. Take one with --heapsnapshot-signal, and open it in Chrome."}};
+        return census.notSeen.empty() ? std::nullopt : std::optional(census);
+    census.stacks.emplace();
+    census.notSeen.emplace_back(
+        "Node.js gives types and owners only in a heap snapshot, which stops the program and can "
+        "double its memory. Take one with --heapsnapshot-signal, and open it in Chrome.");
     for (const auto& path : paths) {
+        budget.check();
+        if (const auto size = std::filesystem::file_size(path, missing); !missing)
+            budget.take(kCostOfAByte * Bytes(size));
         const Json report = read(path);
         for (const Json& stack : report.is_array() ? report : Json::array()) {
             const double samples = stack.at("samples");
@@ -139,13 +160,16 @@ std::unique_ptr<Runtime> open(const Target& target) {
                                                                              : nullptr;
 }
 
-void prepareLaunch(std::map<std::string, std::string>& environment, const std::string& mailbox) {
-    const std::string reporter = besideThisProgram("../lib/tidemark/node-reporter.cjs");
-    if (access(reporter.c_str(), R_OK) != 0)
-        return;
-    const char* others = std::getenv("NODE_OPTIONS");
-    environment["NODE_OPTIONS"] = fmt::format("--require {} {}", Json(reporter).dump(), others ? others : "");
-    environment["TIDEMARK_NODE"] = mailbox;
+void prepareLaunch(std::map<std::string, std::string>& environment, const std::vector<std::string>& command,
+                   const std::string& mailbox) {
+    const std::string script = besideThisProgram("../lib/tidemark/node-reporter.cjs");
+    environment[protocol::node::kScriptVariable] = script;
+    environment[protocol::node::kFolderVariable] = mailbox;
+    std::vector<const char*> arguments(command.size() + 1);
+    std::ranges::transform(command, arguments.begin(), &std::string::c_str);
+    if (char options[protocol::node::kLongestOptions];
+        protocol::node::optionsWithScript(arguments.data(), script.c_str(), mailbox.c_str(), options))
+        environment[protocol::node::kOptionsVariable] = options;
 }
 
 } // namespace tidemark::node

@@ -6,6 +6,7 @@
 namespace tidemark::node {
 
 std::unique_ptr<Runtime> open(const Target& target);
-void prepareLaunch(std::map<std::string, std::string>& environment, const std::string& mailbox);
+void prepareLaunch(std::map<std::string, std::string>& environment, const std::vector<std::string>& command,
+                   const std::string& mailbox);
 
 } // namespace tidemark::node

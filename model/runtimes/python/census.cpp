@@ -2,17 +2,12 @@
 
 #include "model/core/objects.h"
 #include "model/runtimes/python/owners.h"
-#include "model/system/limits.h"
 
 #include <algorithm>
 #include <fmt/format.h>
-#include <unistd.h>
 
 namespace tidemark::python {
 namespace {
-
-/// The census may take a quarter of the memory that is free for us, at about this much for each object.
-constexpr Bytes kCostOfAnObject = 100;
 
 /// A census that finds less than this share of the one before may have been torn, and is taken again.
 constexpr double kSuspiciousFall = 0.9;
@@ -28,14 +23,14 @@ class CPython : public Runtime {
 public:
     CPython(int pid, const Interpreter& interpreter) : m_pid(pid), m_interpreter(interpreter) {}
 
-    std::optional<Census> census(Looking looking, const std::stop_token& stop) override {
+    std::optional<Census> census(Looking looking, CensusBudget& budget) override {
         if (looking == Looking::No)
             return {};
         if (m_interpreter.identity.build != Build::Supported)
-            throw std::runtime_error(whyUnsupported(m_interpreter.identity));
-        auto census = takeCensus(m_pid, m_interpreter, stop);
+            throw Unsupported(whyUnsupported(m_interpreter.identity));
+        auto census = takeCensus(m_pid, m_interpreter, budget);
         if (census && double(namedBytes(*census)) < kSuspiciousFall * double(m_named))
-            census = takeCensus(m_pid, m_interpreter, stop);
+            census = takeCensus(m_pid, m_interpreter, budget);
         m_named = census ? namedBytes(*census) : 0;
         return census;
     }
@@ -53,14 +48,13 @@ std::unique_ptr<Runtime> open(const Target& target) {
     return interpreter.identity.build == Build::None ? nullptr : std::make_unique<CPython>(target.pid, interpreter);
 }
 
-std::optional<Census> takeCensus(int pid, const Interpreter& interpreter, const std::stop_token& stop) {
-    TargetMemory memory(pid);
+std::optional<Census> takeCensus(int pid, const Interpreter& interpreter, CensusBudget budget) {
+    TargetMemory memory(pid, budget);
     const RuntimeState runtime = readRuntime(interpreter, memory);
     if (runtime.interpreters.empty())
         return {};
     Objects objects(interpreter, memory);
-    const Bytes room = memoryLeftFor(Proc(), getpid()).value_or(4 * kGiB) / 4;
-    const ObjectGraph graph = readGraph(objects, runtime, std::min<Bytes>(room / kCostOfAnObject, 1 << 27), stop);
+    const ObjectGraph graph = readGraph(objects, runtime);
     const Ownership ownership = ownersOf(objects, graph, runtime);
 
     struct Sum {
@@ -72,6 +66,7 @@ std::optional<Census> takeCensus(int pid, const Interpreter& interpreter, const 
     std::vector<Sum> sums;
     AddressMap<std::size_t> places;
     for (Node node = 1; node < graph.sizes.size(); ++node) {
+        budget.step();
         const auto [place, isNew] = places.emplace(std::uint64_t(graph.types[node] + 1) << 32 | ownership.owners[node]);
         if (isNew) {
             place = sums.size();

@@ -7,7 +7,7 @@
 namespace tidemark::python {
 
 /// Empty if the interpreter was starting or ending. Throws an Error whose cause is a clause about the process.
-std::optional<Census> takeCensus(int pid, const Interpreter& interpreter, const std::stop_token& stop = {});
+std::optional<Census> takeCensus(int pid, const Interpreter& interpreter, CensusBudget budget = CensusBudget());
 
 std::unique_ptr<Runtime> open(const Target& target);
 

@@ -1,6 +1,6 @@
 #include "model/runtimes/python/containers.h"
 
-#include <fmt/format.h>
+#include "model/runtimes/python/paths.h"
 
 namespace tidemark::python {
 namespace {
@@ -46,7 +46,7 @@ private:
             for (const Node attributes : m_objects.is(graph.addresses[threads], Form::Dict) ? graph.edges.from(threads)
                                                                                             : std::span<const Node>())
                 for (const auto& [name, value] : m_objects.itemsOf(graph.addresses[attributes]))
-                    visitIfLarge(value, attributes, fmt::format("{}.__dict__[\"{}\"]", path, name), depth);
+                    visitIfLarge(value, attributes, pathToItem(path + ".__dict__", name), depth);
     }
 
     Objects& m_objects;
@@ -79,11 +79,11 @@ void Descent::visit(Node node, const std::string& path, int depth) {
             visitIfLarge(m_retention.graph.addresses[item], node, path + "[…]", depth);
     } else if (type.form == Form::Dict && fill && fill->length <= kMostFields) {
         for (const auto& [key, value] : m_objects.itemsOf(object))
-            visitIfLarge(value, node, fmt::format("{}[\"{}\"]", path, key), depth);
+            visitIfLarge(value, node, pathToItem(path, key), depth);
     } else if (depth > 0 && type.form == Form::Plain) { // An owner's own attributes are owners already.
         for (const auto& [name, value] : m_objects.attributesOf(object, type))
             if (!path.ends_with("." + name))
-                visitIfLarge(value, node, fmt::format("{}.{}", path, name), depth);
+                visitIfLarge(value, node, pathToAttribute(path, name), depth);
     }
 }
 

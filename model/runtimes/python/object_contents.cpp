@@ -8,9 +8,14 @@
 namespace tidemark::python {
 
 void Objects::addWords(Address first, std::uint64_t count, std::uint64_t stride, std::vector<Address>& referents) {
-    for (std::uint64_t i = 0; i < count; ++i)
-        if (const Address word = m_memory.word(first + i * stride))
+    for (std::uint64_t i = 0; i < count; ++i) {
+        m_memory.budget().step();
+        if (const Address word = m_memory.word(first + i * stride)) {
+            if (referents.size() == referents.capacity()) // It doubles now.
+                m_memory.budget().take(Bytes(2 * referents.size() * sizeof word));
             referents.push_back(word);
+        }
+    }
 }
 
 std::optional<Bytes> Objects::buffer(Address start, std::uint64_t count, std::uint64_t each) {

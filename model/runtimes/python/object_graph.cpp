@@ -7,6 +7,12 @@
 namespace tidemark::python {
 namespace {
 
+/// In the graph and in all that is worked out from it.
+constexpr Bytes kCostOfAnObject = 88;
+constexpr Bytes kCostOfAReference = 16;
+/// A note has no room for a larger number.
+constexpr std::size_t kMostObjects = 1 << 27;
+
 class GraphReader {
 public:
     explicit GraphReader(Objects& objects) : m_objects(objects), m_memory(objects.memory()) {}
@@ -21,6 +27,9 @@ public:
         if (!type || (m_objects.types()[*type].form == Form::Type &&
                       !Type{.flags = m_memory.word(address + m_objects.layout().typeFlags)}.isClass()))
             return 0;
+        if (graph.addresses.size() == kMostObjects)
+            throw Error(fmt::format("it has more than the {} objects that a census can count", kMostObjects));
+        m_memory.budget().take(kCostOfAnObject);
         graph.addresses.push_back(address);
         graph.types.push_back(*type);
         *note = noteOf(graph.addresses.size() - 1, address);
@@ -55,8 +64,9 @@ public:
         m_referents.clear();
         graph.sizes.push_back(m_objects.inspect(address, type, m_referents));
         std::vector<Node>& targets = graph.edges.targets;
+        m_memory.budget().take(std::ssize(m_referents) * kCostOfAReference);
         if (m_referents.size() > kBatch) {
-            std::ranges::stable_sort(m_referents);
+            m_memory.budget().sort(m_referents);
             m_putOff.push_back({targets.size(), m_referents});
             targets.resize(targets.size() + m_referents.size());
         } else {
@@ -81,6 +91,7 @@ public:
             return false;
         auto& [firstEdge, items] = m_putOff.back();
         for (std::size_t count = 0; count < kBatch && !items.empty(); ++count, items.pop_back()) {
+            m_memory.budget().step();
             const Node known = nodeIn(m_memory.noteIfAny(items.back()), items.back());
             graph.edges.targets[firstEdge + items.size() - 1] = known != 0 ? known : discover(items.back());
         }
@@ -109,14 +120,14 @@ private:
 
 } // namespace
 
-ObjectGraph readGraph(Objects& objects, const RuntimeState& runtime, std::size_t mostObjects,
-                      const std::stop_token& stop) {
+ObjectGraph readGraph(Objects& objects, const RuntimeState& runtime) {
+    CensusBudget& budget = objects.memory().budget();
     // The modules and the heads of the collector's lists lie within this much of an interpreter's state. Where
     // exactly changes between bug-fix releases.
     const Address searched = objects.layout().hasOffsetTable ? 8192 : 1280;
     GraphReader reader(objects);
     // Address space costs nothing until it is touched, and growing would copy.
-    const std::size_t expected = std::min<std::size_t>(mostObjects, 1 << 23);
+    const std::size_t expected = std::min<std::size_t>(budget.room() / kCostOfAnObject, kMostObjects);
     reader.graph.addresses.reserve(expected);
     reader.graph.types.reserve(expected);
     reader.graph.sizes.reserve(expected);
@@ -136,10 +147,7 @@ ObjectGraph readGraph(Objects& objects, const RuntimeState& runtime, std::size_t
     for (Node node = 1; node < graph.addresses.size() || reader.catchUp();) {
         if (node < graph.addresses.size())
             reader.read(node++);
-        if (graph.addresses.size() > mostObjects || graph.edges.targets.size() > 8 * mostObjects)
-            throw Error(fmt::format("it has more than the {} objects that the free memory lets us count", mostObjects));
-        if (node % 1024 == 0 && stop.stop_requested())
-            throw Error("the census was stopped");
+        budget.step();
     }
     return std::move(graph);
 }

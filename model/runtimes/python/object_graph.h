@@ -4,8 +4,6 @@
 #include "model/runtimes/dominators.h"
 #include "model/runtimes/python/objects.h"
 
-#include <stop_token>
-
 namespace tidemark::python {
 
 struct ObjectGraph {
@@ -31,8 +29,7 @@ inline Node nodeAt(Objects& objects, Address address) {
     return note ? nodeIn(*note, address) : 0;
 }
 
-/// Throws if there are more than `mostObjects`, or if it is stopped.
-ObjectGraph readGraph(Objects& objects, const RuntimeState& runtime, std::size_t mostObjects,
-                      const std::stop_token& stop);
+/// Takes from the budget what the graph and its owners will need, and throws if that is not there.
+ObjectGraph readGraph(Objects& objects, const RuntimeState& runtime);
 
 } // namespace tidemark::python

@@ -2,6 +2,7 @@
 
 #include "model/core/objects.h"
 #include "model/runtimes/owner_table.h"
+#include "model/runtimes/python/paths.h"
 #include "model/runtimes/python/roots.h"
 
 #include <algorithm>
@@ -19,7 +20,9 @@ class OwnerFinder {
 public:
     OwnerFinder(Objects& objects, const ObjectGraph& graph, Roots roots)
         : m_objects(objects), m_graph(graph), m_roots(std::move(roots)),
-          m_table(dominatorsOf(graph.edges, m_roots.tiers, m_roots.tiers[Roots::StandardGlobals]), graph.sizes) {}
+          m_table(dominatorsOf(graph.edges, m_roots.tiers, objects.memory().budget(),
+                               m_roots.tiers[Roots::StandardGlobals]),
+                  graph.sizes, objects.memory().budget()) {}
     Ownership find();
 
 private:
@@ -54,7 +57,7 @@ void OwnerFinder::nameAttributes(Node node, const std::string& path, int depth) 
         if (held != 0 && holder != 0 && (holder == node || holder == dict) &&
             m_table.retained[held] >= kSmallestOwner && m_table.owners[held] == OwnerTable::kUnnamed &&
             depth < kLongestPath && !path.ends_with("." + name))
-            nameAttributes(held, fmt::format("{}.{}", path, name), depth + 1);
+            nameAttributes(held, pathToAttribute(path, name), depth + 1);
     }
 }
 
@@ -105,6 +108,7 @@ void OwnerFinder::sortUnowned() {
     for (Node node = 1; node < m_graph.sizes.size(); ++node) {
         if (!unowned(node))
             continue;
+        m_table.budget.step();
         unexplained[node] += std::uint32_t(m_objects.memory().word(m_graph.addresses[node]));
         for (const Node target : edges.from(node))
             if (unowned(target))
@@ -115,6 +119,7 @@ void OwnerFinder::sortUnowned() {
         if (references > 0)
             held.push_back(node);
     while (!held.empty()) {
+        m_table.budget.step();
         const Node node = held.back();
         held.pop_back();
         if (unexplained.erase(node) == 0)

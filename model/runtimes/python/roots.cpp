@@ -158,6 +158,7 @@ Roots RootFinder::find(const RuntimeState& runtime) {
     std::vector<Node> definitions;
     std::vector<Node> coroutines;
     for (Node node = 1; node < m_graph.addresses.size(); ++node) {
+        m_objects.memory().budget().step();
         const Type& type = typeOf(node);
         if (type.form == Form::Type || type.form == Form::LruCache)
             definitions.push_back(node);

@@ -39,7 +39,7 @@ QString paragraph(std::string_view text, const char* kind = "muted") {
 
 /// Only the line itself may wrap. The others are cut at `columns`.
 QString sourcePart(const Inspected& inspected, const Theme& theme, int columns) {
-    const SourceExcerpt& source = *inspected.explanation->source;
+    const SourceExcerpt& source = inspected.realSource ? *inspected.realSource : *inspected.explanation->source;
     qsizetype indent = std::numeric_limits<qsizetype>::max();
     QStringList lines;
     for (const std::string& line : source.lines) {

@@ -1,6 +1,7 @@
 #include "ui/windows/start/launch_form.h"
 
 #include "model/core/error.h"
+#include "model/core/masking.h"
 #include "model/core/text.h"
 #include "ui/panels/labels.h"
 #include "ui/state/qt_text.h"
@@ -76,7 +77,7 @@ void LaunchForm::submit() try {
     m_problem->clear();
     // The environment is not remembered, as it often holds secrets.
     QSettings settings;
-    settings.setValue("launch/command", m_command->text());
+    settings.setValue("launch/command", qs(Masker().masked(m_command->text().toStdString(), Masker::Text::Command)));
     settings.setValue("launch/folder", m_folder->text());
     Q_EMIT requested(wanted);
 } catch (const Error& error) {

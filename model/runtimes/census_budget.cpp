@@ -1,0 +1,58 @@
+#include "model/runtimes/census_budget.h"
+
+#include "model/core/error.h"
+#include "model/system/clock.h"
+#include "model/system/limits.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+namespace tidemark {
+namespace {
+
+/// A census plans for a quarter of what is left. The program goes on growing meanwhile, and a plan can be wrong, so it
+/// also gives up once half is gone, whoever took it.
+constexpr Bytes kPartsToPlanWith = 4;
+constexpr Bytes kPartsToGiveUpAt = 2;
+constexpr Time kBetweenLooks = 20ms;
+/// Where the kernel tells of no limit at all.
+constexpr Bytes kAssumedLeft = 4 * kGiB;
+
+Bytes leftForUs() {
+    return memoryLeftFor(Proc(), getpid()).value_or(kAssumedLeft);
+}
+
+} // namespace
+
+CensusBudget::CensusBudget(std::stop_token stop, Time deadline) : m_stop(std::move(stop)), m_deadline(deadline) {}
+
+Bytes CensusBudget::room() {
+    if (!m_leftAtFirst) {
+        m_leftAtFirst = leftForUs();
+        m_nextLook = monotonicNow() + kBetweenLooks;
+    }
+    return *m_leftAtFirst / kPartsToPlanWith - m_taken;
+}
+
+void CensusBudget::take(Bytes bytes) {
+    if (bytes > room())
+        throw Error("a census of it would take more than a quarter of the memory that the recorder has left",
+                    "Free some, or raise the limit that ulimit or the container sets.");
+    m_taken += bytes;
+}
+
+bool CensusBudget::stopped() const {
+    return m_stop.stop_requested() || monotonicNow() >= m_deadline;
+}
+
+void CensusBudget::check() {
+    if (stopped())
+        throw Error("the census was stopped");
+    if (!m_leftAtFirst || monotonicNow() < m_nextLook)
+        return;
+    if (leftForUs() < *m_leftAtFirst / kPartsToGiveUpAt)
+        throw Error("memory ran short during the census, so it was given up");
+    m_nextLook = monotonicNow() + kBetweenLooks;
+}
+
+} // namespace tidemark

@@ -1,0 +1,51 @@
+// What one census may take, in memory and in time. All of its long loops ask here whether to go on.
+#pragma once
+
+#include "model/core/units.h"
+
+#include <algorithm>
+#include <stop_token>
+#include <vector>
+
+namespace tidemark {
+
+class CensusBudget {
+public:
+    /// It ends when `stop` is requested, or when the monotonic clock reaches `deadline`.
+    explicit CensusBudget(std::stop_token stop = {}, Time deadline = Time::max());
+
+    /// Of the census's share of the memory that the recorder had left, what has not been taken.
+    Bytes room();
+    /// Call it before the memory is allocated. Throws if there is no room.
+    void take(Bytes bytes);
+
+    /// For each step of a loop. Throws if the census must end.
+    void step() {
+        if (++m_steps % kStepsInACheck == 0) [[unlikely]]
+            check();
+    }
+    /// The same after work that takes more than a few microseconds.
+    void check();
+    bool stopped() const;
+
+    /// Sorting millions takes seconds too.
+    template <typename Item>
+    void sort(std::vector<Item>& items) {
+        std::ranges::stable_sort(items, [this](const Item& a, const Item& b) {
+            step();
+            return a < b;
+        });
+    }
+
+private:
+    static constexpr unsigned kStepsInACheck = 8192;
+
+    std::stop_token m_stop;
+    Time m_deadline;
+    std::optional<Bytes> m_leftAtFirst; ///< Read only for a census that takes memory.
+    Bytes m_taken = 0;
+    Time m_nextLook{};
+    unsigned m_steps = 0;
+};
+
+} // namespace tidemark

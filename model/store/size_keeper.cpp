@@ -1,0 +1,210 @@
+#include "model/store/size_keeper.h"
+
+#include "model/core/runtime_heap.h"
+#include "model/store/heap_tables.h"
+
+#include <fmt/format.h>
+
+namespace tidemark {
+namespace {
+
+/// Thinning goes down to this share of the limit, so that it is seldom needed.
+constexpr double kTargetShare = 0.75;
+/// For the end of the recording, and for marks that are added later.
+constexpr Bytes kKeptFree = 32 * kKiB;
+/// Beside the totals and the live heaps, this many series that move the most can hold a cause.
+constexpr std::size_t kMostJudgedGroups = 24;
+/// With fewer buckets than this, growth could not be judged.
+constexpr int kFewestJudgedBuckets = 48;
+constexpr int kFewestBuckets = 2;
+/// What is dropped, and not only made coarser, must be this many times as large as any other part first.
+constexpr Bytes kReluctance = 2;
+constexpr Bytes kReluctanceForStacks = 4;
+
+// The sizes of rows are rough: they only rank the parts.
+constexpr Bytes kBytesOfAChunk = 70;
+constexpr const char* kHeapBytes = "SELECT total(length(holdings) + 40) FROM heap";
+constexpr const char* kOutputBytes = "SELECT total(length(bytes)) FROM output";
+constexpr const char* kStackBytes =
+    "SELECT 14 * (SELECT count(*) FROM stack) + 24 * (SELECT count(*) FROM frame) + 24 * (SELECT count(*) FROM "
+    "allocated) + "
+    "(SELECT total(length(text)) FROM name WHERE id IN (SELECT function FROM frame UNION SELECT file FROM frame))";
+/// The first process stands for the run, and a parent stays for as long as its children do.
+constexpr const char* kDroppableProcesses =
+    "FROM process WHERE ended AND id > 1 AND id NOT IN (SELECT parent FROM process WHERE parent NOT NULL)";
+/// Those that can come without end.
+constexpr const char* kDroppableEvents =
+    "FROM event WHERE kind IN ('span', 'high_water', 'fork', 'exec', 'block_grew', 'chain')";
+
+} // namespace
+
+SizeKeeper::SizeKeeper(SQLite::Database& database, NameTable& names, SeriesWriter& series, Bytes limit, Time interval)
+    : m_database(database), m_names(names), m_series(series), m_limit(limit), m_interval(std::max<Time>(interval, 1ms)),
+      m_judgedWidth(2 * m_interval), m_otherWidth(m_judgedWidth), m_heapWidth(m_judgedWidth) {}
+
+Bytes SizeKeeper::size() const {
+    return number("SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, "
+                  "pragma_page_size");
+}
+
+std::map<SeriesId, SizeKeeper::Stored> SizeKeeper::storedSeries() const {
+    std::map<SeriesId, Stored> all;
+    const auto read = [&](Row row) {
+        const auto id = SeriesId(row.integer());
+        Stored& stored = all[id];
+        stored.chunks.push_back(row.integer());
+        stored.bytes += row.integer();
+        const std::string dimension = row.text();
+        stored.judged = dimension == kMetricDimension || dimension == runtime_heap::kDimension;
+        stored.extremes.include(std::max<Bytes>(0, row.integer()));
+        stored.extremes.include(row.integer());
+    };
+    forEachRow(m_database,
+               "SELECT c.series, c.id, length(steps), coalesce(n.text, ''), lowest, highest FROM chunk c JOIN "
+               "chunk_steps USING (id) "
+               "LEFT JOIN series s ON s.id = c.series LEFT JOIN name n ON n.id = s.dimension ORDER BY c.id",
+               read);
+    std::vector<std::pair<Bytes, SeriesId>> groups;
+    for (const auto& [id, stored] : all)
+        if (!stored.judged)
+            groups.emplace_back(stored.extremes.highest - stored.extremes.lowest, id);
+    std::ranges::sort(groups, std::greater());
+    for (const auto& [swing, id] : std::span(groups).first(std::min(groups.size(), kMostJudgedGroups)))
+        all[id].judged = true;
+    return all;
+}
+
+void SizeKeeper::thinSeries() {
+    const Tiers judged = tiersOf(m_judgedWidth);
+    const Tiers others = tiersOf(std::max(m_otherWidth, m_judgedWidth));
+    for (const auto& [id, stored] : storedSeries())
+        m_series.thin(id, stored.chunks, stored.judged ? judged : others);
+}
+
+void SizeKeeper::sayOnce(const std::string& text) {
+    executeSql(m_database,
+               "INSERT INTO event (kind, start_us, end_us, text) SELECT ?1, ?2, ?2, ?3 WHERE NOT EXISTS "
+               "(SELECT 1 FROM event WHERE kind = ?1 AND text = ?3)",
+               std::string(event::kNotSeen), m_duration, text);
+}
+
+void SizeKeeper::dropProcesses() {
+    m_database.exec(fmt::format("DELETE FROM process WHERE id IN (SELECT id {0} ORDER BY end_us - start_us, id LIMIT "
+                                "(SELECT count(*) / 2 + 1 {0}))",
+                                kDroppableProcesses));
+    for (const char* table : {"series", "event", "heap", "allocated"})
+        m_database.exec(
+            fmt::format("DELETE FROM {} WHERE process NOT IN (SELECT id FROM process) AND process NOT NULL", table));
+    m_database.exec("DELETE FROM chunk WHERE series NOT IN (SELECT id FROM series);"
+                    "DELETE FROM chunk_steps WHERE id NOT IN (SELECT id FROM chunk)");
+    m_series.forgetChunks();
+    m_names.dropUnused();
+    thinSeries(); // It packs what is left.
+    sayOnce("To keep the file within its limit, the processes that lived most briefly were dropped. The totals still "
+            "include them.");
+}
+
+/// The series themselves stay, in case one of them grows later.
+void SizeKeeper::dropSmallGroups() {
+    std::vector<Stored> groups;
+    for (const auto& [id, stored] : storedSeries())
+        if (!stored.judged)
+            groups.push_back(stored);
+    std::ranges::stable_sort(groups, {}, [](const Stored& group) { return group.extremes.highest; });
+    for (const Stored& group : std::span(groups).first((groups.size() + 1) / 2))
+        for (const char* sql : {"DELETE FROM chunk WHERE id = ?", "DELETE FROM chunk_steps WHERE id = ?"})
+            insertEach(m_database, sql, group.chunks, [](std::int64_t id) { return std::tuple(id); });
+    m_series.forgetChunks();
+    thinSeries(); // It packs what is left.
+    sayOnce("To keep the file within its limit, the history of the smallest groups was dropped.");
+}
+
+void SizeKeeper::dropEvents() {
+    m_database.exec(
+        fmt::format("DELETE FROM event WHERE id IN (SELECT id {0} ORDER BY id LIMIT (SELECT count(*) / 2 + 1 {0}))",
+                    kDroppableEvents));
+    sayOnce("To keep the file within its limit, the oldest spans and other routine events were dropped.");
+}
+
+void SizeKeeper::dropStacks() {
+    m_database.exec(
+        "DELETE FROM heap; DELETE FROM allocated; DELETE FROM stack; DELETE FROM frame; UPDATE event SET stack = NULL");
+    m_names.dropUnused();
+    m_keepsStacks = false;
+    sayOnce("No stacks are kept, since their names alone would have filled the file. --by site still has the largest "
+            "sites.");
+}
+
+std::vector<SizeKeeper::Part> SizeKeeper::parts() {
+    Bytes judged = 0;
+    Bytes others = 0;
+    Bytes otherRows = 0;
+    for (const auto& [id, stored] : storedSeries()) {
+        (stored.judged ? judged : others) += stored.bytes;
+        otherRows += stored.judged ? 0 : kBytesOfAChunk;
+    }
+    const auto coarser = [this](Time& width, Bytes bytes, int fewestBuckets, const std::function<void()>& thin) {
+        return Part{2 * width * fewestBuckets <= m_duration ? bytes : 0, [&width, thin] {
+                        width *= 2;
+                        thin();
+                    }};
+    };
+    const Bytes processes =
+        number(fmt::format("SELECT (SELECT total(length(command) + 60) {0}) + 90 * (SELECT count(*) FROM series "
+                           "WHERE process IN (SELECT id {0}))",
+                           kDroppableProcesses)
+                   .c_str());
+    const Bytes events = number(fmt::format("SELECT total(length(text) + 40) {}", kDroppableEvents).c_str());
+    return {
+        coarser(m_otherWidth, others, kFewestBuckets, [this] { thinSeries(); }),
+        coarser(m_judgedWidth, judged, kFewestJudgedBuckets, [this] { thinSeries(); }),
+        coarser(m_heapWidth, number(kHeapBytes), kFewestBuckets,
+                [this] { thinHeap(m_database, tiersOf(m_heapWidth)); }),
+        {number(kOutputBytes),
+         [this] { m_database.exec("DELETE FROM output WHERE id <= (SELECT (min(id) + max(id)) / 2 FROM output)"); }},
+        {otherRows / kReluctance, [this] { dropSmallGroups(); }},
+        {processes / kReluctance, [this] { dropProcesses(); }},
+        {events / kReluctance, [this] { dropEvents(); }},
+        {number(kStackBytes) / kReluctanceForStacks, [this] { dropStacks(); }},
+    };
+}
+
+void SizeKeeper::describe() {
+    Tiers tiers = tiersOf(m_judgedWidth);
+    m_database.exec("DELETE FROM tier");
+    insertEach(m_database, "INSERT INTO tier VALUES (?, ?)", tiers,
+               [](const Tier& tier) { return std::tuple(tier.until, tier.width); });
+    tiers = tiersOf(std::max({m_judgedWidth, m_otherWidth, m_heapWidth}));
+    const std::string kind = event::kThinned;
+    executeSql(m_database, "DELETE FROM event WHERE kind = ?", kind);
+    executeSql(m_database, "INSERT INTO event (kind, start_us, end_us, text, bytes) VALUES (?, 0, ?, '', ?)", kind,
+               tiers.empty() ? Time{} : tiers.back().until, m_limit);
+}
+
+void SizeKeeper::keepWithinLimit(Time duration) {
+    m_duration = std::max(m_duration, duration);
+    if (number("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size") <= m_limit - kKeptFree)
+        return;
+    const auto tooLarge = [this] { return double(size()) > kTargetShare * double(m_limit); };
+    m_series.fold();
+    if (tooLarge()) {
+        // What has aged since the last time moves into the tiers that there are.
+        thinSeries();
+        thinHeap(m_database, tiersOf(m_heapWidth));
+        while (tooLarge()) {
+            const Part largest = std::ranges::max(parts(), {}, &Part::weight);
+            if (largest.weight == 0)
+                break;
+            largest.shrink();
+        }
+        describe();
+    }
+    m_database.exec("PRAGMA incremental_vacuum");
+    if (size() > m_limit - kKeptFree)
+        throw Error(
+            fmt::format("the run has filled its {} with what cannot be thinned, such as running processes and marks",
+                        formatSize(m_limit)),
+            "Give a larger --max-file-size.");
+}
+
+} // namespace tidemark

@@ -1,0 +1,57 @@
+// Keeps a run file within its limit, by making whichever part of it is largest coarser.
+#pragma once
+
+#include "model/store/series_writer.h"
+
+#include <functional>
+
+namespace tidemark {
+
+class SizeKeeper {
+public:
+    SizeKeeper(SQLite::Database& database, NameTable& names, SeriesWriter& series, Bytes limit, Time interval);
+
+    /// Belongs at the end of each transaction. Throws if what is left cannot be made to fit.
+    void keepWithinLimit(Time duration);
+    /// False once they have been dropped.
+    bool keepsStacks() const { return m_keepsStacks; }
+
+private:
+    struct Part {
+        Bytes weight = 0; ///< 0 once it can give no more.
+        std::function<void()> shrink;
+    };
+    struct Stored {
+        std::vector<std::int64_t> chunks;
+        Bytes bytes = 0;
+        Extremes extremes;
+        bool judged = false;
+    };
+
+    Bytes number(const char* sql) const { return m_database.execAndGet(sql).getInt64(); }
+    Bytes size() const;
+    std::map<SeriesId, Stored> storedSeries() const;
+    Tiers tiersOf(Time width) const { return tiersFor(m_duration, m_interval, width); }
+    void thinSeries();
+    std::vector<Part> parts();
+    void dropSmallGroups();
+    void dropProcesses();
+    void dropEvents();
+    void dropStacks();
+    void sayOnce(const std::string& text);
+    void describe();
+
+    SQLite::Database& m_database;
+    NameTable& m_names;
+    SeriesWriter& m_series;
+    Bytes m_limit;
+    Time m_interval;
+    Time m_duration{};
+    // The widths of the oldest buckets: of the series that growth is judged on, of the others, and of the snapshots.
+    Time m_judgedWidth;
+    Time m_otherWidth;
+    Time m_heapWidth;
+    bool m_keepsStacks = true;
+};
+
+} // namespace tidemark
