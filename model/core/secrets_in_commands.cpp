@@ -169,7 +169,7 @@ std::size_t passwordAfterUser(std::string_view option, std::string_view value) {
         isPath(value))
         return kNowhere;
     const std::size_t mark = value.find_first_of(isOneOf(option.back(), "aA") ? ":" : ":,%");
-    return mark == kNowhere || isDigits(value.substr(mark + 1), "") ? kNowhere : mark + 1;
+    return mark == kNowhere || isDigits(value, ":,.") ? kNowhere : mark + 1; // Numbers alone are ids or an address.
 }
 
 class ArgumentScanner {

@@ -12,8 +12,10 @@ namespace {
 constexpr double kTargetShare = 0.75;
 /// For the end of the recording, and for marks that are added later.
 constexpr Bytes kKeptFree = 32 * kKiB;
-/// Beside the totals and the live heaps, this many series that move the most can hold a cause.
-constexpr std::size_t kMostJudgedGroups = 24;
+/// The finest buckets go to the series that move most: to this many groups, which can hold a cause, and to as many of
+/// the processes' totals and live heaps as would have this much room each.
+constexpr std::int64_t kMostJudgedGroups = 24;
+constexpr Bytes kRoomOfAJudgedTotal = 6 * kKiB;
 /// With fewer buckets than this, growth could not be judged.
 constexpr int kFewestJudgedBuckets = 48;
 constexpr int kFewestBuckets = 2;
@@ -26,8 +28,8 @@ constexpr Bytes kBytesOfAChunk = 70;
 constexpr const char* kHeapBytes = "SELECT total(length(holdings) + 40) FROM heap";
 constexpr const char* kOutputBytes = "SELECT total(length(bytes)) FROM output";
 constexpr const char* kStackBytes =
-    "SELECT 14 * (SELECT count(*) FROM stack) + 24 * (SELECT count(*) FROM frame) + 24 * (SELECT count(*) FROM "
-    "allocated) + "
+    "SELECT 14 * (SELECT count(*) FROM stack) + 24 * (SELECT count(*) FROM frame) + "
+    "24 * (SELECT count(*) FROM allocated) + "
     "(SELECT total(length(text)) FROM name WHERE id IN (SELECT function FROM frame UNION SELECT file FROM frame))";
 /// The first process stands for the run, and a parent stays for as long as its children do.
 constexpr const char* kDroppableProcesses =
@@ -55,7 +57,7 @@ std::map<SeriesId, SizeKeeper::Stored> SizeKeeper::storedSeries() const {
         stored.chunks.push_back(row.integer());
         stored.bytes += row.integer();
         const std::string dimension = row.text();
-        stored.judged = dimension == kMetricDimension || dimension == runtime_heap::kDimension;
+        stored.total = dimension == kMetricDimension || dimension == runtime_heap::kDimension;
         stored.extremes.include(std::max<Bytes>(0, row.integer()));
         stored.extremes.include(row.integer());
     };
@@ -64,13 +66,19 @@ std::map<SeriesId, SizeKeeper::Stored> SizeKeeper::storedSeries() const {
                "chunk_steps USING (id) "
                "LEFT JOIN series s ON s.id = c.series LEFT JOIN name n ON n.id = s.dimension ORDER BY c.id",
                read);
-    std::vector<std::pair<Bytes, SeriesId>> groups;
-    for (const auto& [id, stored] : all)
-        if (!stored.judged)
-            groups.emplace_back(stored.extremes.highest - stored.extremes.lowest, id);
-    std::ranges::sort(groups, std::greater());
-    for (const auto& [swing, id] : std::span(groups).first(std::min(groups.size(), kMostJudgedGroups)))
-        all[id].judged = true;
+    std::vector<Stored*> bySwing;
+    bySwing.reserve(all.size());
+    for (auto& [id, stored] : all)
+        bySwing.push_back(&stored);
+    std::ranges::stable_sort(bySwing, std::greater(),
+                             [](const Stored* each) { return each->extremes.highest - each->extremes.lowest; });
+    std::int64_t totalsLeft = m_limit / kRoomOfAJudgedTotal;
+    std::int64_t groupsLeft = kMostJudgedGroups;
+    for (Stored* stored : bySwing) {
+        std::int64_t& left = stored->total ? totalsLeft : groupsLeft;
+        stored->judged = left > 0;
+        --left;
+    }
     return all;
 }
 

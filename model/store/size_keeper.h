@@ -25,6 +25,7 @@ private:
         std::vector<std::int64_t> chunks;
         Bytes bytes = 0;
         Extremes extremes;
+        bool total = false; ///< Of a process, a heap or the tree, and not of a group.
         bool judged = false;
     };
 

@@ -43,6 +43,7 @@ private Q_SLOTS:
             "curl -u ann:«pw» -H 'Authorization: «Bearer abc»' 'https://example.invalid/?user=a&token=«t0»&page=2'\n"
             "curl -sSu ann:«pw» -uann:«other» https://example.invalid\n"
             "twine upload -u ann -p «plain» dist/a.whl\n"
+            "curl -u ann:«123456»\n"
             "smbclient //nas/share -U ann%«pw»\n"
             "sqlplus ann/«tiger9»@shop\n"
             "htpasswd -b users ann «hunter2»\n"

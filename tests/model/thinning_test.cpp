@@ -166,6 +166,32 @@ private Q_SLOTS:
         QCOMPARE(verdict.causes.empty() ? "" : verdict.causes.front().name, "kept");
     }
 
+    void hundredsOfBusyWorkersLeaveRoomForTheOneThatGrows() {
+        Recorder recorder;
+        std::mt19937 random(4);
+        constexpr int kWorkers = 600;
+        const ProcessId leaker{kWorkers / 2};
+        for (int number = 2; number <= kWorkers; ++number)
+            recorder.changes.processes[ProcessId(number)] = {
+                {.id = ProcessId(number), .parent = kMain, .pid = number, .name = "app", .command = "app"}, 0};
+        for (Time time{}; time <= 2000s; time += 1s) {
+            Bytes total = 0;
+            for (int number = 1; number <= kWorkers; ++number) {
+                const Bytes rss = 10 * kMiB + Bytes(random() % 50) * 4096 +
+                                  (ProcessId(number) == leaker ? time / 1s * 100 * kKiB : 0);
+                recorder.add(SeriesKey::of(Metric::Rss, ProcessId(number)), {time, rss});
+                total += rss;
+            }
+            recorder.add(SeriesKey::of(Metric::Rss, ProcessId::Tree), {time, total});
+            if (time % 20s == 0s)
+                recorder.commit(time);
+        }
+        const Verdict verdict = analyse(recorder.finish()).verdict;
+        QVERIFY2(recorder.largest <= kMiB, qPrintable(QString::number(recorder.largest)));
+        VERIFY_NEAR(verdict.bytesPerSecond.value_or(0), 100 * kKiB, 25 * kKiB);
+        QCOMPARE(verdict.growth.value_or(Finding{}).process, leaker);
+    }
+
     void stacksThatWouldFillTheFileAreDropped() {
         Recorder recorder;
         for (int number = 1; number <= 20'000; ++number) {
