@@ -4,6 +4,7 @@
 #include "model/core/text.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 namespace tidemark {
@@ -99,7 +100,10 @@ private:
                                              {"`", "`"}}) {
             if (!line.starts_with(opener) || (opener == "`" && closingQuote(line) != kNowhere))
                 continue;
-            if (m_source.find(closer, line.data() - m_source.data() + opener.size()) != kNowhere) {
+            const auto [last, isNew] = m_lastClosers.try_emplace(closer);
+            if (isNew)
+                last->second = m_source.rfind(closer);
+            if (last->second != kNowhere && last->second >= line.data() - m_source.data() + opener.size()) {
                 m_closer = closer;
                 m_openedSensitive = m_sensitive && opener != "/*";
             }
@@ -162,6 +166,7 @@ private:
     bool m_continued = false;
     std::string_view m_closer; ///< Of the long text that we are in.
     bool m_openedSensitive = false;
+    std::map<std::string_view, std::size_t> m_lastClosers; ///< Where the last of each kind is.
 };
 
 } // namespace
