@@ -61,7 +61,8 @@ class Guest(unittest.TestCase):
 
     def test_a_reused_pid_and_a_jumping_clock_confuse_nothing(self):
         report = ask("report", "reuse")
-        peaks = [p["peak_rss_bytes"] / MIB for p in report["processes"] if p["pid"] == 5000]
+        pid = int(messages("reused_pid"))
+        peaks = [p["peak_rss_bytes"] / MIB for p in report["processes"] if p["pid"] == pid]
         self.assertEqual(len(peaks), 2)
         self.assertAlmostEqual(peaks[1] - peaks[0], 20, delta=2)
         self.assertTrue(2 < report["duration_s"] < 30)

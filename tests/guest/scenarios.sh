@@ -42,14 +42,23 @@ sleep 2
 in-unit service 0 3
 wait
 
-# The wall clock jumps by years, and two children in turn get the same PID.
+# The wall clock jumps by years, and two children in turn get the same PID. Threads draw from the same numbers, so one
+# of the recorder's may take the one that is asked for, and keep it. Then the next thousand is tried.
 cat >twice <<'END'
-for size in 10 30; do
-    echo 4999 >/proc/sys/kernel/ns_last_pid
-    scripted touch=$size sleep=1000 &
-    wait
-    date -s 2001-01-01 >/dev/null
+wanted=4000
+given=
+until [ "$given" = " $wanted $wanted" ]; do
+    wanted=$((wanted + 1000))
+    given=
+    for size in 10 30; do
+        echo $((wanted - 1)) >/proc/sys/kernel/ns_last_pid || exit
+        scripted touch=$size sleep=1000 &
+        wait
+        given="$given $!"
+        date -s 2001-01-01 >/dev/null
+    done
 done
+echo $wanted >reused_pid.log
 END
 tidemark run -o reuse.tidemark --no-stacks -- sh twice 2>reuse.log
 
