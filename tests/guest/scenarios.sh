@@ -68,8 +68,9 @@ tidemark run -o small/full.tidemark --interval 2ms -- service 5 6 2>full.log
 echo "status $?" >>full.log
 cp small/* .
 
+# The second lot comes after the kinds have been read, and leaves RSS as it was.
 echo 16 >/proc/sys/vm/nr_hugepages
-tidemark run -o huge.tidemark -- scripted huge=20 sleep=2500 2>huge.log
+tidemark run -o huge.tidemark -- scripted huge=4 sleep=1000 huge=16 sleep=2500 2>huge.log
 echo 0 >/proc/sys/vm/nr_hugepages
 
 service 5 4 &

@@ -74,8 +74,7 @@ std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension&
         for (const auto& [name, piece] : pieces)
             take(name, key.process, piece);
     }
-    // Taking huge pages leaves RSS as it was, so it may prompt no new reading of the kinds. The kernel's counter has
-    // them.
+    // Where no reading of the kinds has seen a process's huge pages, the kernel's counter has them.
     for (const Process& each :
          dimension.key == std::string_view(kind::kDimension) ? std::span(run.processes) : std::span<const Process>())
         if (const Series& huge = run.seriesOf(Metric::HugePages, each.id);

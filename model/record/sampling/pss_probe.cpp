@@ -88,9 +88,9 @@ ProcRollup Sweep::total() const {
     return sum;
 }
 
-bool SweepPacer::due(Time now, std::size_t processes, Bytes totalRss, bool treeChanged) {
+bool SweepPacer::due(Time now, std::size_t processes, Bytes resident, bool treeChanged) {
     m_credit = std::min(kBurst, m_credit + fromSeconds(toSeconds(now - std::exchange(m_now, now)) * m_budget));
-    m_urgent |= treeChanged || std::abs(totalRss - m_lastRss) > 2 * kTolerance * m_lastRss;
+    m_urgent |= treeChanged || std::abs(resident - m_lastResident) > 2 * kTolerance * m_lastResident;
     // Routine sweeps leave part of the budget to be saved up. A lone process is judged by RSS and needs few.
     const Time routine =
         processes > 1 ? fromSeconds(toSeconds(m_lastCost) / (0.8 * m_budget)) : std::max<Time>(2s, m_lastCost * 2000);
@@ -98,7 +98,7 @@ bool SweepPacer::due(Time now, std::size_t processes, Bytes totalRss, bool treeC
         return false;
     m_urgent = false;
     m_lastStart = now;
-    m_lastRss = totalRss;
+    m_lastResident = resident;
     return true;
 }
 

@@ -41,7 +41,8 @@ public:
 
     explicit SweepPacer(double budget = kBudget) : m_budget(budget) {}
 
-    bool due(Time now, std::size_t processes, Bytes totalRss, bool treeChanged);
+    /// `resident` is the tree's RSS and its huge pages. A jump in it makes a sweep urgent.
+    bool due(Time now, std::size_t processes, Bytes resident, bool treeChanged);
     bool accept(const Sweep& sweep);
 
 private:
@@ -53,7 +54,7 @@ private:
     Time m_now{};
     Time m_lastStart{};
     Time m_lastCost{};
-    Bytes m_lastRss = 0;
+    Bytes m_lastResident = 0;
     bool m_urgent = true;
     int m_doubts = 0;
     ProcRollup m_accepted;

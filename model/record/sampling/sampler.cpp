@@ -171,7 +171,7 @@ void Sampler::readAll() {
     const std::size_t turns = size <= kSmallTree ? 1
                                                  : std::clamp<std::size_t>(kLongestWait / m_options.interval, 1,
                                                                            std::max(size, size * size / 32));
-    m_status.rss = m_status.swap = m_status.largestRss = 0;
+    m_status.rss = m_status.swap = m_status.hugePages = m_status.largestRss = 0;
     m_status.rootAge = monotonicNow() - m_rootStarted;
 
     for (auto next = m_members.begin(); next != m_members.end();) {
@@ -180,6 +180,7 @@ void Sampler::readAll() {
         if (process->read(m_tick, thorough)) {
             m_status.rss += process->rss();
             m_status.swap += process->swap();
+            m_status.hugePages += process->hugePages();
             if (process->rss() > m_status.largestRss) {
                 m_status.largestRss = process->rss();
                 m_status.largest = process->process().id;
@@ -245,8 +246,9 @@ ProcessId Sampler::addUnseen(int pid, const std::string& name, TimeRange life) {
 }
 
 void Sampler::startSweep() {
+    const Bytes resident = m_status.rss + m_status.hugePages;
     if (!m_probe || m_probe->busy() ||
-        !m_pacer.due(m_tick.time, m_members.size(), m_status.rss, std::exchange(m_treeChanged, false)))
+        !m_pacer.due(m_tick.time, m_members.size(), resident, std::exchange(m_treeChanged, false)))
         return;
     Sweep sweep{.time = m_tick.time};
     for (const WatchedProcess& process : m_members)

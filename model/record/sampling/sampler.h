@@ -33,6 +33,7 @@ struct TreeStatus {
     Bytes rss = 0;
     std::optional<Bytes> pss;
     Bytes swap = 0;
+    Bytes hugePages = 0; ///< RSS leaves them out.
     ProcessId largest{};
     int largestPid = 0;
     Bytes largestRss = 0;

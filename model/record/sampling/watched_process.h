@@ -25,6 +25,7 @@ public:
     Bytes rss() const { return m_exiting || !m_status ? 0 : *m_status->rss; }
 
     Bytes swap() const { return m_exiting || !m_status ? 0 : m_status->swap.value_or(0); }
+    Bytes hugePages() const { return m_exiting || !m_status ? 0 : m_status->hugePages.value_or(0); }
 
     /// Takes a reading; false once the process has ended. Unless `thorough`, the costlier files are read only
     /// if the cheap counters moved, which can delay news of a spike or a new name.
