@@ -20,10 +20,14 @@ public:
           m_addSummary(database, "INSERT INTO chunk VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)"),
           m_addSteps(database, "INSERT INTO chunk_steps VALUES (?, ?)") {}
 
-    std::vector<Point> take(std::int64_t id) {
-        std::vector<Point> points = readChunk(m_query, id);
+    void drop(std::int64_t id) {
         bound(m_dropSummary, id).exec();
         bound(m_dropSteps, id).exec();
+    }
+
+    std::vector<Point> take(std::int64_t id) {
+        std::vector<Point> points = readChunk(m_query, id);
+        drop(id);
         return points;
     }
 
@@ -73,17 +77,28 @@ void SeriesWriter::add(const Changes& changes) {
         bound(*m_insert, ++m_lastRecent, sample.series, sample.point.time, sample.point.value).exec();
 }
 
-void SeriesWriter::thin(SeriesId series, std::span<const std::int64_t> chunkIds, const Tiers& tiers) {
+void SeriesWriter::thin(const ChunksBySeries& stored, const Tiers& tiers) {
     ChunkTable chunks(m_database);
-    m_openChunks.erase(series);
-    for (auto next = chunkIds.begin(); next != chunkIds.end();) {
-        std::vector<Point> points;
-        for (; next != chunkIds.end() && points.size() < kThinnedAtOnce; ++next)
-            std::ranges::copy(chunks.take(*next), std::back_inserter(points));
-        points = thinned(points, tiers, Keep::Extremes);
-        for (std::size_t done = 0; done < points.size(); done += kChunkSize)
-            chunks.write(++m_lastChunk, series,
-                         std::span(points).subspan(done, std::min(kChunkSize, points.size() - done)));
+    for (const auto& [series, ids] : stored) {
+        m_openChunks.erase(series);
+        for (auto next = ids.begin(); next != ids.end();) {
+            std::vector<Point> points;
+            for (; next != ids.end() && points.size() < kThinnedAtOnce; ++next)
+                std::ranges::copy(chunks.take(*next), std::back_inserter(points));
+            points = thinned(points, tiers, Keep::Extremes);
+            for (std::size_t done = 0; done < points.size(); done += kChunkSize)
+                chunks.write(++m_lastChunk, series,
+                             std::span(points).subspan(done, std::min(kChunkSize, points.size() - done)));
+        }
+    }
+}
+
+void SeriesWriter::drop(const ChunksBySeries& stored) {
+    ChunkTable chunks(m_database);
+    for (const auto& [series, ids] : stored) {
+        m_openChunks.erase(series);
+        for (const std::int64_t id : ids)
+            chunks.drop(id);
     }
 }
 

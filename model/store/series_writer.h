@@ -8,6 +8,9 @@
 
 namespace tidemark {
 
+/// The ids of each one's chunks, in order.
+using ChunksBySeries = std::map<SeriesId, std::vector<std::int64_t>>;
+
 /// Every call belongs inside a transaction.
 class SeriesWriter {
 public:
@@ -16,10 +19,10 @@ public:
     void add(const Changes& changes);
     /// Moves the plain rows into chunks.
     void fold();
-    /// Writes a series' chunks again, with the extremes of each bucket. Call it after fold().
-    void thin(SeriesId series, std::span<const std::int64_t> chunkIds, const Tiers& tiers);
-    /// Call it once chunks have been deleted behind its back.
-    void forgetChunks() { m_openChunks.clear(); }
+    // Call these after fold().
+    /// Writes the chunks again, with the extremes of each bucket.
+    void thin(const ChunksBySeries& stored, const Tiers& tiers);
+    void drop(const ChunksBySeries& stored);
     /// Before the database is opened again.
     void dropStatements() { m_insert.reset(); }
 

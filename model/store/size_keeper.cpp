@@ -54,6 +54,7 @@ std::map<SeriesId, SizeKeeper::Stored> SizeKeeper::storedSeries() const {
     const auto read = [&](Row row) {
         const auto id = SeriesId(row.integer());
         Stored& stored = all[id];
+        stored.id = id;
         stored.chunks.push_back(row.integer());
         stored.bytes += row.integer();
         const std::string dimension = row.text();
@@ -76,17 +77,23 @@ std::map<SeriesId, SizeKeeper::Stored> SizeKeeper::storedSeries() const {
     std::int64_t groupsLeft = kMostJudgedGroups;
     for (Stored* stored : bySwing) {
         std::int64_t& left = stored->total ? totalsLeft : groupsLeft;
-        stored->judged = left > 0;
+        stored->rank = left > 0 ? Rank::Judged : Rank::Other;
         --left;
     }
     return all;
 }
 
-void SizeKeeper::thinSeries() {
-    const Tiers judged = tiersOf(m_judgedWidth);
-    const Tiers others = tiersOf(std::max(m_otherWidth, m_judgedWidth));
+void SizeKeeper::thinSeries(Rank rank) {
+    ChunksBySeries chosen;
     for (const auto& [id, stored] : storedSeries())
-        m_series.thin(id, stored.chunks, stored.judged ? judged : others);
+        if (stored.rank == rank)
+            chosen[id] = stored.chunks;
+    m_series.thin(chosen, tiersOf(rank == Rank::Judged ? m_judgedWidth : std::max(m_otherWidth, m_judgedWidth)));
+}
+
+void SizeKeeper::thinSeries() {
+    thinSeries(Rank::Judged);
+    thinSeries(Rank::Other);
 }
 
 void SizeKeeper::sayOnce(const std::string& text) {
@@ -103,9 +110,12 @@ void SizeKeeper::dropProcesses() {
     for (const char* table : {"series", "event", "heap", "allocated"})
         m_database.exec(
             fmt::format("DELETE FROM {} WHERE process NOT IN (SELECT id FROM process) AND process NOT NULL", table));
-    m_database.exec("DELETE FROM chunk WHERE series NOT IN (SELECT id FROM series);"
-                    "DELETE FROM chunk_steps WHERE id NOT IN (SELECT id FROM chunk)");
-    m_series.forgetChunks();
+    ChunksBySeries orphans;
+    forEachRow(m_database, "SELECT series, id FROM chunk WHERE series NOT IN (SELECT id FROM series)", [&](Row row) {
+        const auto series = SeriesId(row.integer());
+        orphans[series].push_back(row.integer());
+    });
+    m_series.drop(orphans);
     m_names.dropUnused();
     thinSeries(); // It packs what is left.
     sayOnce("To keep the file within its limit, the processes that lived most briefly were dropped. The totals still "
@@ -116,14 +126,14 @@ void SizeKeeper::dropProcesses() {
 void SizeKeeper::dropSmallGroups() {
     std::vector<Stored> groups;
     for (const auto& [id, stored] : storedSeries())
-        if (!stored.judged)
+        if (stored.rank == Rank::Other)
             groups.push_back(stored);
     std::ranges::stable_sort(groups, {}, [](const Stored& group) { return group.extremes.highest; });
+    ChunksBySeries smallest;
     for (const Stored& group : std::span(groups).first((groups.size() + 1) / 2))
-        for (const char* sql : {"DELETE FROM chunk WHERE id = ?", "DELETE FROM chunk_steps WHERE id = ?"})
-            insertEach(m_database, sql, group.chunks, [](std::int64_t id) { return std::tuple(id); });
-    m_series.forgetChunks();
-    thinSeries(); // It packs what is left.
+        smallest[group.id] = group.chunks;
+    m_series.drop(smallest);
+    thinSeries(Rank::Other); // It packs what is left.
     sayOnce("To keep the file within its limit, the history of the smallest groups was dropped.");
 }
 
@@ -148,8 +158,8 @@ std::vector<SizeKeeper::Part> SizeKeeper::parts() {
     Bytes others = 0;
     Bytes otherRows = 0;
     for (const auto& [id, stored] : storedSeries()) {
-        (stored.judged ? judged : others) += stored.bytes;
-        otherRows += stored.judged ? 0 : kBytesOfAChunk;
+        (stored.rank == Rank::Judged ? judged : others) += stored.bytes;
+        otherRows += stored.rank == Rank::Judged ? 0 : kBytesOfAChunk;
     }
     const auto coarser = [this](Time& width, Bytes bytes, int fewestBuckets, const std::function<void()>& thin) {
         return Part{2 * width * fewestBuckets <= m_duration ? bytes : 0, [&width, thin] {
@@ -164,7 +174,7 @@ std::vector<SizeKeeper::Part> SizeKeeper::parts() {
                    .c_str());
     const Bytes events = number(fmt::format("SELECT total(length(text) + 40) {}", kDroppableEvents).c_str());
     return {
-        coarser(m_otherWidth, others, kFewestBuckets, [this] { thinSeries(); }),
+        coarser(m_otherWidth, others, kFewestBuckets, [this] { thinSeries(Rank::Other); }),
         coarser(m_judgedWidth, judged, kFewestJudgedBuckets, [this] { thinSeries(); }),
         coarser(m_heapWidth, number(kHeapBytes), kFewestBuckets,
                 [this] { thinHeap(m_database, tiersOf(m_heapWidth)); }),

@@ -21,18 +21,22 @@ private:
         Bytes weight = 0; ///< 0 once it can give no more.
         std::function<void()> shrink;
     };
+    /// Growth is judged on the series that move most, so those keep finer buckets.
+    enum class Rank { Judged, Other };
     struct Stored {
+        SeriesId id{};
         std::vector<std::int64_t> chunks;
         Bytes bytes = 0;
         Extremes extremes;
         bool total = false; ///< Of a process, a heap or the tree, and not of a group.
-        bool judged = false;
+        Rank rank = Rank::Other;
     };
 
     Bytes number(const char* sql) const { return m_database.execAndGet(sql).getInt64(); }
     Bytes size() const;
     std::map<SeriesId, Stored> storedSeries() const;
     Tiers tiersOf(Time width) const { return tiersFor(m_duration, m_interval, width); }
+    void thinSeries(Rank rank);
     void thinSeries();
     std::vector<Part> parts();
     void dropSmallGroups();
