@@ -1,4 +1,4 @@
-#include "model/analysis/curve/thinning.h"
+#include "model/analysis/curve/polyline.h"
 #include "model/core/series.h"
 #include "model/core/text.h"
 #include "model/store/chunk.h"
@@ -125,7 +125,7 @@ private Q_SLOTS:
         Series series;
         for (int i = 0; i < 200'000; ++i)
             series.append({Time(i * 100ms), i == 123'456 ? 1 : i == 7'777 ? 9999 : 5000 + i % 3});
-        const auto line = thinned(series, {0s, series.end()}, 100);
+        const auto line = polylineOf(series, {0s, series.end()}, 100);
         QVERIFY(line.size() <= 502);
         QCOMPARE(std::ranges::min(line, {}, &Point::value).value, 1);
         QCOMPARE(std::ranges::max(line, {}, &Point::value).value, 9999);

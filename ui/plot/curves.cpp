@@ -1,6 +1,6 @@
 #include "ui/plot/curves.h"
 
-#include "model/analysis/curve/thinning.h"
+#include "model/analysis/curve/polyline.h"
 #include "ui/plot/areas.h"
 
 #include <QPainter>
@@ -16,7 +16,7 @@ int columnsOf(const QPainter& painter, const Frame& frame) {
 /// Calls visit(from, to) for each straight piece, in pixels and cut off at the sides of the plot.
 template <typename Visit>
 void forEachSegment(const Frame& frame, const Series& series, int columns, Visit visit) {
-    std::vector<Point> line = thinned(series, frame.time, columns);
+    std::vector<Point> line = polylineOf(series, frame.time, columns);
     // A total that slanted over its groups would show a remainder that is not there.
     if (!frame.scene->bands.empty())
         line = inSteps(line, 2 * frame.time.length() / columns);

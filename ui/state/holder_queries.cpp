@@ -1,6 +1,6 @@
 #include "ui/state/holder_queries.h"
 
-#include "model/analysis/curve/thinning.h"
+#include "model/analysis/curve/polyline.h"
 #include "model/analysis/holders/heap_totals.h"
 #include "model/analysis/holders/owner_tree.h"
 #include "model/analysis/roles/phases.h"
@@ -57,7 +57,7 @@ std::vector<GroupRow> rowsOf(const Snapshot& snapshot, std::vector<GroupFigures>
         if (group == groups.end())
             continue;
         const RunInfo& info = snapshot.run->info;
-        row.sparkline = inSteps(thinned(group->series, {{}, info.duration}, 100), info.duration / 25);
+        row.sparkline = inSteps(polylineOf(group->series, {{}, info.duration}, 100), info.duration / 25);
         const Shape shape =
             shapeOf(group->series, {.spacing = info.spacing(),
                                     .sensitivity = snapshot.options.sensitivity,

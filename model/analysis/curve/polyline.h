@@ -7,7 +7,7 @@ namespace tidemark {
 
 /// A polyline over `range` with at most five points for each column: a column's first, lowest, highest and last
 /// value, and an unknown point where a gap begins. It starts and ends just outside the range where it can.
-std::vector<Point> thinned(const Series& series, TimeRange range, int columns);
+std::vector<Point> polylineOf(const Series& series, TimeRange range, int columns);
 
 /// Holds each value until the next point, as a group does, wherever they are more than `shortest` apart.
 std::vector<Point> inSteps(const std::vector<Point>& line, Time shortest);

@@ -1,8 +1,8 @@
-#include "model/analysis/curve/thinning.h"
+#include "model/analysis/curve/polyline.h"
 
 namespace tidemark {
 
-std::vector<Point> thinned(const Series& series, TimeRange range, int columns) {
+std::vector<Point> polylineOf(const Series& series, TimeRange range, int columns) {
     std::vector<Point> line;
     if (series.empty() || series.start() > range.to || series.end() < range.from)
         return line;
