@@ -3,6 +3,7 @@
 #include "model/core/text.h"
 
 #include <algorithm>
+#include <array>
 
 namespace tidemark {
 namespace {
@@ -130,8 +131,13 @@ bool takesASecret(std::string_view name) {
                                           "type", "method", "mode", "url", "uri", "name"}))
         return false;
     const bool plainKey = parts.size() > 1 && isKindOfPlainKey(lowerCase(parts[parts.size() - 2]));
-    return name != "PWD" && name != "OLDPWD" &&
-           (namesASecret(name) || (isWeakSecretWord(lowerCase(parts.back())) && !plainKey));
+    return namesASecret(name) || (isWeakSecretWord(lowerCase(parts.back())) && !plainKey);
+}
+
+bool callsToLogIn(std::string_view code) {
+    const std::string lower = lowerCase(code);
+    return std::ranges::any_of(std::array{"login(", "logon(", "signin(", "log_in(", "sign_in(", "authenticate("},
+                               [&](const char* call) { return lower.find(call) != std::string::npos; });
 }
 
 bool isPlainWords(std::string_view text) {

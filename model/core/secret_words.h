@@ -11,6 +11,8 @@ bool isLetterOrDigit(char c);
 bool namesASecret(std::string_view name);
 /// For an option or a variable, whose value then is the secret: `--key`, but not `--key-file` or `--max-tokens`.
 bool takesASecret(std::string_view name);
+/// For a line of code, such as `smtp.login(…)`, whose arguments then are credentials.
+bool callsToLogIn(std::string_view code);
 
 /// Letters that read as words, in any usual case, with anything but letters and digits between them.
 bool isPlainWords(std::string_view text);

@@ -52,9 +52,12 @@ public:
     Secrets scan() {
         for (std::string_view line : split(m_source, '\n')) {
             const std::string_view whole = trimmed(line);
-            m_sensitive = m_continued || namesASecret(line);
+            m_sensitive = m_continued || namesASecret(line) || callsToLogIn(line);
             while (!line.empty())
                 line.remove_prefix(m_closer.empty() ? takeCode(line) : takeLongText(line));
+            // Its literals may be a command, or the arguments of one.
+            std::ranges::copy(secretsInArguments(m_literals), std::back_inserter(m_secrets));
+            m_literals.clear();
             // The value may be on the next line.
             const bool open = !whole.empty() && (std::string_view("=([{\\+|?").find(whole.back()) != kNowhere ||
                                                  (whole.back() == ':' && whole.find(' ') == kNowhere));
@@ -120,7 +123,10 @@ private:
         }
         const std::string_view text = line.substr(1, end - 1);
         const bool blank = text.size() <= kLongestScrap && std::ranges::none_of(text, isLetterOrDigit);
-        if (!blank && (m_sensitive || !mayStay(text, " _-./,:{}%\\")))
+        if (blank)
+            return end + 1;
+        m_literals.push_back(text);
+        if (m_sensitive || !mayStay(text, " _-./,:{}%\\"))
             m_secrets.push_back(text);
         return end + 1;
     }
@@ -162,7 +168,8 @@ private:
 
     std::string_view m_source;
     Secrets m_secrets;
-    bool m_sensitive = false; ///< This line names a secret, or goes on from one that does.
+    std::vector<std::string_view> m_literals; ///< Of this line.
+    bool m_sensitive = false;                 ///< This line names a secret, or goes on from one that does.
     bool m_continued = false;
     std::string_view m_closer; ///< Of the long text that we are in.
     bool m_openedSensitive = false;

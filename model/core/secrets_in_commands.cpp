@@ -3,6 +3,7 @@
 #include "model/core/text.h"
 
 #include <algorithm>
+#include <set>
 
 namespace tidemark {
 namespace {
@@ -100,6 +101,11 @@ bool isNoSecret(std::string_view value) {
     return variable || value.ends_with(".key") || value.ends_with(".pem");
 }
 
+/// To a shell, PWD is a folder. In a connection string it is the password.
+bool isWorkingFolder(std::string_view name, std::string_view value) {
+    return (name == "PWD" || name == "OLDPWD") && value.starts_with('/');
+}
+
 /// `scheme://user:secret@host`, `scheme://token@host`, and `user:secret@host`. A password may hold a slash or an @.
 void addCredentials(std::string_view word, Secrets& secrets) {
     for (std::size_t start = 0; start != kNowhere;) {
@@ -141,7 +147,8 @@ void addSettings(std::string_view text, Secrets& secrets) {
         const bool quoted = !rest.empty() && isOneOf(rest.front(), kQuotes);
         const std::size_t end =
             quoted ? rest.find(rest.front(), 1) : rest.find_first_of(labelled ? "\"'\n" : " \t\n&;\"'");
-        if (const std::string_view value = rest.substr(0, end).substr(quoted); !isNoSecret(value))
+        if (const std::string_view value = rest.substr(0, end).substr(quoted);
+            !isNoSecret(value) && !isWorkingFolder(name, value))
             secrets.push_back(value);
     }
 }
@@ -157,9 +164,12 @@ bool isPath(std::string_view text) {
 void addTokens(std::string_view word, Secrets& secrets) {
     if (const std::string_view value = word.substr(word.find('=') + 1); isPath(value))
         word.remove_suffix(value.size());
-    for (const std::string_view run : runsOf(word, word.find("://") == kNowhere ? "_-+/" : "_-+"))
+    for (const std::string_view run : runsOf(word, word.find("://") == kNowhere ? "_-+/" : "_-+")) {
+        const std::string_view after(run.end(), word.end());
+        const bool padded = after == "=" || after == "=="; // As base64 is.
         if (looksLikeAToken(run))
-            secrets.push_back(run);
+            secrets.emplace_back(run.begin(), padded ? word.end() : run.end());
+    }
 }
 
 /// Where the password begins in the value of an option such as `-u ann:secret`, or kNowhere.
@@ -201,16 +211,16 @@ private:
             namesASecret(baseName(word)) && baseName(word).find_first_of(":.", 1) == kNowhere; // No script.
         for (const ShortOption& known : kShortOptions)
             if (baseName(word).starts_with(known.program))
-                m_shortOptions.push_back(known);
+                m_shortOptions.insert(&known);
     }
 
     /// Where the word becomes a secret that lasts to its end, or kNowhere.
     std::size_t startOfSecret(std::string_view word) const {
-        for (const ShortOption& known : m_shortOptions) {
-            if (m_before == known.option)
-                return known.value & ShortOption::Apart ? 0 : kNowhere;
-            if (known.value & ShortOption::Attached && word != known.option && word.starts_with(known.option))
-                return known.option.size();
+        for (const ShortOption* known : m_shortOptions) {
+            if (m_before == known->option)
+                return known->value & ShortOption::Apart ? 0 : kNowhere;
+            if (known->value & ShortOption::Attached && word != known->option && word.starts_with(known->option))
+                return known->option.size();
         }
         const bool followsOption = m_before.starts_with('-') && m_before.find_first_of("= ") == kNowhere;
         const bool followsKeyword = m_before == "Bearer" || m_before == "AUTH" || lowerCase(m_before) == "password";
@@ -227,7 +237,7 @@ private:
                               word.find_first_of(kBlanks) != kNowhere;
         if (isScript)
             return kNowhere;
-        if (isSetting && takesASecret(name))
+        if (isSetting && takesASecret(name) && !isWorkingFolder(name, word.substr(name.size() + 1)))
             return name.size() + 1;
         // `--user=ann:secret`, `-uann:secret` and `-u ann:secret`.
         const std::size_t value = isSetting ? name.size() + 1 : word.starts_with("-u") ? 2 : 0;
@@ -256,9 +266,9 @@ private:
     Secrets& m_secrets;
     int m_depth;
     std::string_view m_before;
-    bool m_logsIn = false;                   ///< A user has been named, so -p is likely to give the password.
-    bool m_aboutASecret = false;             ///< As in `htpasswd`, or `gh secret set`.
-    std::vector<ShortOption> m_shortOptions; ///< Of the programs that have been named so far.
+    bool m_logsIn = false;                       ///< A user has been named, so -p is likely to give the password.
+    bool m_aboutASecret = false;                 ///< As in `htpasswd`, or `gh secret set`.
+    std::set<const ShortOption*> m_shortOptions; ///< Of the programs that have been named so far.
 };
 
 } // namespace

@@ -2,9 +2,9 @@
 
 #include "model/core/text.h"
 #include "model/store/database.h"
-
 #include "model/store/heap_tables.h"
 #include "model/store/run_writer.h"
+#include "model/store/stored_secrets.h"
 #include "model/system/clock.h"
 
 #include <filesystem>
@@ -119,6 +119,10 @@ void copyRun(const std::string& source, const std::string& path, Overwrite overw
     Draft draft = draftOutput(path, overwrite, Draft::kPrivate);
     SQLite::Database original = openRunFile(source, Access::Read);
     executeSql(original, "VACUUM INTO ?", std::filesystem::absolute(draft.path()).string());
+    {
+        SQLite::Database copy = openRunFile(draft.path(), Access::Write);
+        maskStoredSecrets(copy);
+    }
     draft.publish();
 } catch (...) {
     rethrowAbout(path, Access::Write);

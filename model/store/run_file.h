@@ -27,7 +27,7 @@ void streamOutput(const std::string& path, Overwrite overwrite,
 using SpooledSeries = std::map<SeriesKey, Spool<Point>>;
 void saveRun(const std::string& path, const Run& run, Overwrite overwrite, const SpooledSeries& spooled = {});
 
-/// Copies a run, even a live one, into a single self-contained file.
+/// Copies a run, even a live one, into a single self-contained file in which its secrets are masked.
 void copyRun(const std::string& source, const std::string& path, Overwrite overwrite);
 
 /// Leaves one of the actions in `request` for the recorder.

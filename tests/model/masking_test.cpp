@@ -1,7 +1,10 @@
 #include "model/core/masking.h"
+#include "model/core/objects.h"
 #include "model/core/source.h"
 #include "model/core/text.h"
-#include "tests/support/testing.h"
+#include "model/store/run_file.h"
+#include "tests/model/made_run.h"
+#include "tests/support/programs.h"
 
 #include <random>
 
@@ -15,6 +18,7 @@ class MaskingTest : public QObject {
     static QString masked(const QString& text, Text kind) {
         return QString::fromStdString(Masker().masked(text.toStdString(), kind));
     }
+    static QString exported(const QString& file) { return runTidemark({"export", file, "--format", "csv"}).out; }
     /// Each line of the table is a text with its secrets between « and ».
     static void check(Text kind, const char* table) {
         for (const QString& row : QString(table).split('\n', Qt::SkipEmptyParts)) {
@@ -58,6 +62,8 @@ private Q_SLOTS:
             "app 'host=db password=«pw» dbname=shop' 'Server=db;Pwd=«other»;Database=shop'\n"
             "app «ghp_16C7e42F292c6912E7710c838347Ae178B4a» «AKIAIOSFODNN7EXAMPLE» «d41d8cd98f00b204e9800998ecf8427e»\n"
             "app --id=«123e4567-e89b-12d3-a456-426614174000» «wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY»\n"
+            "app --conn 'DRIVER={ODBC Driver 18};UID=ann;PWD=«pw»' 'UID=ann;PWD=«other»' PWD=«third»\n"
+            "app -encrypt «Zk3Jq9vT0mXw7LbN2cYp5A==»\n"
             "worker: it's busy --token «abc»\n");
         QCOMPARE(masked("app '--password=a b' 'c d'", Text::Command), "app --password=MASKED-1 'c d'");
     }
@@ -76,6 +82,7 @@ private Q_SLOTS:
               "redis-cli -u redis://cache:6379/0 && sudo -u app mkdir -p data\n"
               "app --partition-key user_id -o PasswordAuthentication=no && gcloud auth login\n"
               "sh -c 'PGPASSWORD=$DB_PASS psql'\n"
+              "env PWD=/srv/app OLDPWD=/ app\n"
               "postgres: 15/main: ann shop [local] idle\n");
     }
 
@@ -118,6 +125,8 @@ private Q_SLOTS:
               "aes_key[] = {⏎«0xde», «17» };⏎size = 17;\n"
               "const secret = env.SECRET ||⏎'«plain»';⏎const c = {⏎password:⏎'«plain»' };\n"
               "const quotes = /['\"]/, apiKey = '«plain»', half = n / 2;\n"
+              "smtp.login(\"«ann»\", \"«plain»\")⏎count(\"logins\")\n"
+              "run([\"mysql\", \"-u\", \"ann\", \"-p«plain»\", \"shop\"]); system(\"redis-cli -a «plain»\")\n"
               "#define DB_PASSWORD \"«plain»\"\n"
               "#include <sys/mman.h>\n");
     }
@@ -160,6 +169,36 @@ private Q_SLOTS:
         const SourceExcerpt stored{"/a.py", 2, {"token = 'MASKED'", "keep(token)"}};
         QCOMPARE(unmaskedFrom(stored, content).value_or(stored).lines.front(), "token = 'abc1'");
         QVERIFY(!unmaskedFrom(stored, "\n" + content) && !unmaskedFrom(stored, ""));
+    }
+
+    void aCopyOfARunHoldsNoneAndReadsTheSame() {
+        MadeRun made;
+        const ProcessId id = made.process("app --token in-a-process", [](double t) { return t; });
+        made.run.info.command = "app --token in-the-run";
+        made.group(id, objects::kPythonOwners, "app.USERS[\"in.a.key\"]", [](double t) { return t; });
+        made.run.events = {{.kind = event::kExec, .process = id, .text = "sh --token in-an-exec"},
+                           {.kind = event::kSource, .text = excerptText("/a.py", 1, "token = 'in-the-source'")}};
+        const QString original = scratch("original.tidemark");
+        const QString copy = scratch("copy.tidemark");
+        saveRun(original.toStdString(), made.run, Overwrite::No);
+        copyRun(original.toStdString(), copy.toStdString(), Overwrite::No);
+        for (const char* secret : {"in-a-process", "in-the-run", "in.a.key", "in-an-exec", "in-the-source"})
+            QVERIFY2(readFile(original).contains(secret) && !readFile(copy).contains(secret), secret);
+        QCOMPARE(querySql(copy, "SELECT name, max(bytes) >> 20 FROM samples WHERE dimension = 'python-owner'"),
+                 "app.USERS[\"MASKED-4\"]|100");
+        VERIFY_CONTAINS(exported(copy), "MASKED-4");
+        QCOMPARE(exported(copy), exported(original));
+    }
+
+    void aCopyOfAReleasedFormatIsWhole() {
+        for (const char* name : {"format-1.tidemark", "format-2.tidemark"}) {
+            const QString original = writeFile(name, readFile(sourceFile(QString("tests/data/runs/") + name)));
+            const QString copy = scratch("copy.tidemark");
+            copyRun(original.toStdString(), copy.toStdString(), Overwrite::Yes);
+            VERIFY_CONTAINS(exported(copy), ",rss,");
+            QCOMPARE(exported(copy), exported(original));
+            QCOMPARE(querySql(copy, "SELECT count(*) FROM events"), querySql(original, "SELECT count(*) FROM events"));
+        }
     }
 
     void controlsOfDirectionAreEscaped() {
