@@ -362,6 +362,12 @@ private Q_SLOTS:
         VERIFY_CONTAINS(nextStepOf(made.run, analyse(made.run)).c_str(), "or more: tidemark run --objects -- service");
     }
 
+    void theNextStepSaysWhichMasksToFillIn() {
+        MadeRun made = alone(leak);
+        made.run.info.command = "service --token MASKED-1";
+        VERIFY_CONTAINS(nextStepOf(made.run, analyse(made.run)).c_str(), "--token MASKED-1  # fill in MASKED-1");
+    }
+
     void theNextStepIsACommandToPaste() {
         MadeRun made = alone(leak);
         made.run.info.path = "my run.tidemark";

@@ -1,10 +1,12 @@
 // What to do after reading a verdict.
 #include "model/analysis/holders/groups.h"
 #include "model/analysis/wording/report_words.h"
+#include "model/core/masking.h"
 #include "model/core/text.h"
 
 #include <cmath>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace tidemark {
 namespace {
@@ -19,8 +21,11 @@ const Process& subjectOf(const Run& run, const Verdict& verdict) {
 /// A command that records the same program again.
 std::string recording(const Run& run, const Verdict& verdict, const std::string& options,
                       std::optional<Time> length = {}) {
-    if (run.info.source == "run")
-        return fmt::format("tidemark run{} -- {}", options, printable(run.info.command));
+    if (run.info.source == "run") {
+        const std::vector<std::string> masks = masksIn(run.info.command);
+        return fmt::format("tidemark run{} -- {}{}{}", options, printable(run.info.command),
+                           masks.empty() ? "" : "  # fill in ", fmt::join(masks, ", "));
+    }
     const Process& process = length ? run.processes.front() : subjectOf(run, verdict);
     const bool known = !run.info.imported() && process.pid && !process.ended;
     return fmt::format("tidemark attach{}{} {}", options,
