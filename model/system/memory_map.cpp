@@ -72,9 +72,9 @@ std::vector<Area> areasOf(std::string_view smaps) {
 }
 
 /// A thread's stack follows a small guard. From glibc 2.42 the guard is inside the mapping, and neighbouring stacks
-/// merge. Those are mapped without huge pages ("nh"), and are known by the guards ("gu") or by a thread that is on one.
-void markStacks(std::vector<Area>& areas, const StackPointers& stackPointers) {
-    std::optional<std::vector<std::uint64_t>> pointers;
+/// merge. Those are mapped without huge pages ("nh"), and are known by the guards ("gu") or by a thread's address.
+void markStacks(std::vector<Area>& areas, const StackAddresses& stackAddresses) {
+    std::optional<std::vector<std::uint64_t>> addresses;
     Area before;
     for (Area& area : areas) {
         const Bytes size = area.end - area.start;
@@ -85,11 +85,11 @@ void markStacks(std::vector<Area>& areas, const StackPointers& stackPointers) {
         area.holdsStacks = area.name == "[stack]" || area.name.starts_with("[anon: glibc: pthread stack") ||
                            (area.name.empty() && guarded) ||
                            (mayMerge && area.flags.find(" gu") != std::string_view::npos);
-        if (mayMerge && !area.holdsStacks && stackPointers) {
-            if (!pointers)
-                pointers = stackPointers();
-            area.holdsStacks =
-                std::ranges::any_of(*pointers, [&](std::uint64_t sp) { return sp - area.start < std::uint64_t(size); });
+        if (mayMerge && !area.holdsStacks && stackAddresses) {
+            if (!addresses)
+                addresses = stackAddresses();
+            area.holdsStacks = std::ranges::any_of(
+                *addresses, [&](std::uint64_t address) { return address - area.start < std::uint64_t(size); });
         }
         before = area;
     }
@@ -139,9 +139,9 @@ void addBacked(MemoryMap& map, const Area& area) {
 
 } // namespace
 
-std::optional<MemoryMap> parseMemoryMap(std::string_view smaps, const StackPointers& stackPointers) {
+std::optional<MemoryMap> parseMemoryMap(std::string_view smaps, const StackAddresses& stackAddresses) {
     std::vector<Area> areas = areasOf(smaps);
-    markStacks(areas, stackPointers);
+    markStacks(areas, stackAddresses);
     MemoryMap map;
     for (std::size_t i = 0; i < areas.size(); ++i) {
         const Area& area = areas[i];

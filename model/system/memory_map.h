@@ -17,9 +17,10 @@ struct MemoryMap {
     std::map<std::string, Bytes> sharedHugePages;
 };
 
-using StackPointers = std::function<std::vector<std::uint64_t>()>;
+/// Gives an address in the stack that each thread was started with.
+using StackAddresses = std::function<std::vector<std::uint64_t>()>;
 
-/// Empty for a process that has no memory any more. Its threads' `stackPointers` are asked for only if needed.
-std::optional<MemoryMap> parseMemoryMap(std::string_view smaps, const StackPointers& stackPointers = {});
+/// Empty for a process that has no memory any more. Its `stackAddresses` are asked for only if needed.
+std::optional<MemoryMap> parseMemoryMap(std::string_view smaps, const StackAddresses& stackAddresses = {});
 
 } // namespace tidemark

@@ -69,10 +69,26 @@ private Q_SLOTS:
         QCOMPARE(totalIn(groupsIn(file), "by_malloc"), 100'000);
     }
 
+    void stacksWithTheirGuardsInsideAreNotHeap_data() {
+        QTest::addColumn<QString>("guards");
+        QTest::newRow("marked") << "marked";
+        QTest::newRow("unmarked") << "unmarked";
+    }
+
     void stacksWithTheirGuardsInsideAreNotHeap() {
+        QFETCH(QString, guards);
         const QString file = scratch("run.tidemark");
-        const Running recorder(tidemarkCommand({"run", "--no-stacks", "-o", file, "--"}) + awkward({"stacks"}));
+        const Running recorder(tidemarkCommand({"run", "--no-stacks", "-o", file, "--"}) + awkward({"stacks", guards}));
         QTRY_VERIFY_WITH_TIMEOUT(totalIn(groupsIn(file, {"--at", "end"}, "kind"), "Stacks") >= 16 * kMiB, kPatienceMs);
+    }
+
+    void aHeapThatACoroutineRunsInIsNotStacks() {
+        Running target(awkward({"coroutine"}));
+        target.readLine();
+        const QString file = scratch("run.tidemark");
+        const Running recorder(attachTo(target, file, {}));
+        QTRY_VERIFY_WITH_TIMEOUT(totalIn(groupsIn(file, {"--at", "end"}, "kind"), "Private") >= 32 * kMiB, kPatienceMs);
+        QVERIFY(totalIn(groupsIn(file, {"--at", "end"}, "kind"), "Stacks") < kMiB);
     }
 
     void aProcessThatBecomesInvisibleHasNotEnded() {

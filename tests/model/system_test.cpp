@@ -56,7 +56,7 @@ private Q_SLOTS:
         QCOMPARE(sweep.entries[0].map.byKind["Huge pages"] + sweep.entries[1].map.byKind["Huge pages"], 12 * kMiB);
     }
 
-    void aMergedStackIsKnownByAThreadOnIt() {
+    void aMergedStackIsKnownByAThreadsAddress() {
         const char* smaps = "100000-900000 rw-p 0 00:00 0\nRss: 64 kB\nPss: 64 kB\nVmFlags: rd wr mr mw me ac nh\n"
                             "a00000-b00000 rw-p 0 00:00 0\nRss: 8 kB\nPss: 8 kB\nVmFlags: rd wr mr mw me ac nh\n";
         QCOMPARE(parseMemoryMap(smaps, [] { return std::vector<std::uint64_t>{0x8ff000}; })->byKind["Stacks"],

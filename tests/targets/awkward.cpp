@@ -120,13 +120,15 @@ void stackUse() {
     say(std::to_string(stack.size() - std::string_view(stack.data(), stack.size()).find_first_not_of('p')));
 }
 
-/// Stacks as glibc 2.42 makes them, with the guard inside the mapping.
+/// Stacks as glibc 2.42 makes them, with the guard inside the mapping. "unmarked" is how kernels that do not list such
+/// guards show them.
 void mergedStacks() {
     constexpr int kInstallGuard = 102;
     for (int i = 0; i < 4; ++i) {
         void* stack = mmap(nullptr, 8 * kMiB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
         madvise(stack, 8 * kMiB, MADV_NOHUGEPAGE); // MAP_STACK means this from Linux 6.7.
-        madvise(stack, 4096, kInstallGuard);
+        if (argument != "unmarked")
+            madvise(stack, 4096, kInstallGuard);
         pthread_attr_t attributes;
         pthread_attr_init(&attributes);
         pthread_attr_setstack(&attributes, stack, 8 * kMiB);
@@ -190,6 +192,22 @@ void sleeps() {
     _exit(1);
 }
 
+/// As Go does: a thread sleeps on a small stack in a heap that has no huge pages.
+void sleepsInHeap() {
+    constexpr std::size_t kHeap = 32 * kMiB;
+    void* const apartFromStacks = reinterpret_cast<void*>(0xc000000000);
+    void* heap =
+        mmap(apartFromStacks, kHeap, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    madvise(heap, kHeap, MADV_NOHUGEPAGE);
+    std::thread([heap] {
+        ucontext_t coroutine{};
+        getcontext(&coroutine);
+        coroutine.uc_stack = {heap, 0, 64 << 10};
+        makecontext(&coroutine, sleeps, 0);
+        setcontext(&coroutine);
+    }).join();
+}
+
 /// Its stack, errno, signal mask and vector registers must all survive being borrowed.
 void computes() {
     static volatile std::sig_atomic_t stopping = 0;
@@ -235,10 +253,10 @@ void undumpable() {
 
 int main(int argc, char** argv) {
     const std::map<std::string, void (*)()> scenarios{
-        {"sandboxed", sandboxed},  {"refused", refused},   {"stack", stackUse},         {"stacks", mergedStacks},
-        {"deep", deepBound},       {"maps", mapsDirectly}, {"signals", signals},        {"writes", blockedWrite},
-        {"sleeps", sleeps},        {"computes", computes}, {"handler", forksInHandler}, {"leader", leaderExits},
-        {"undumpable", undumpable}};
+        {"sandboxed", sandboxed},   {"refused", refused},       {"stack", stackUse},         {"stacks", mergedStacks},
+        {"deep", deepBound},        {"maps", mapsDirectly},     {"signals", signals},        {"writes", blockedWrite},
+        {"sleeps", sleeps},         {"computes", computes},     {"handler", forksInHandler}, {"leader", leaderExits},
+        {"undumpable", undumpable}, {"coroutine", sleepsInHeap}};
     argument = argc > 2 ? argv[2] : "";
     scenarios.at(argv[1])();
     _exit(0);

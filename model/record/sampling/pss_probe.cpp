@@ -3,6 +3,7 @@
 #include "model/core/kinds.h"
 #include "model/system/clock.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace tidemark {
@@ -11,15 +12,20 @@ namespace {
 /// Errors in the total below this share are not worth another sweep.
 constexpr double kTolerance = 0.01;
 
-/// A few are enough, as stacks that cannot be told apart have merged.
-std::vector<std::uint64_t> stackPointersOf(const Proc& proc, int pid) {
+/// The head of a thread's list of robust mutexes, which glibc keeps at the top of its stack. The stack pointer would
+/// not do: that of a goroutine or a coroutine lies in the heap.
+/// A few threads are enough, as stacks that cannot be told apart have merged.
+std::vector<std::uint64_t> stackAddressesOf(const Proc& proc, int pid) {
     constexpr std::size_t kMostThreads = 256;
     const std::vector<ProcEntry> threads = proc.threads(pid);
-    std::vector<std::uint64_t> pointers;
-    for (std::size_t i = 0; i < threads.size(); i += 1 + threads.size() / kMostThreads)
-        if (const auto call = proc.systemCall(threads[i].pid))
-            pointers.push_back(call->stackPointer);
-    return pointers;
+    std::vector<std::uint64_t> addresses;
+    for (std::size_t i = 0; i < threads.size(); i += 1 + threads.size() / kMostThreads) {
+        std::uint64_t head = 0;
+        std::size_t length = 0;
+        if (syscall(SYS_get_robust_list, threads[i].pid, &head, &length) == 0)
+            addresses.push_back(head);
+    }
+    return addresses;
 }
 
 /// Each CPU keeps back up to a batch of pages from each of the three counters. More than that is a real change.
@@ -39,7 +45,7 @@ void measure(const Proc& proc, Sweep& sweep, const std::stop_token& stop) {
         errno = 0;
         const std::string smaps = stop.stop_requested() ? "" : proc.read(entry.pid, "smaps");
         entry.denied = smaps.empty() && (errno == EACCES || errno == EPERM) && before.back() && !before.back()->exiting;
-        if (auto map = parseMemoryMap(smaps, [&] { return stackPointersOf(proc, entry.pid); })) {
+        if (auto map = parseMemoryMap(smaps, [&] { return stackAddressesOf(proc, entry.pid); })) {
             entry.rollup = map->totals;
             entry.map = std::move(*map);
             entry.counterError = counterErrorOf(counted, entry.rollup->rss, countedRss());
