@@ -125,6 +125,15 @@ private Q_SLOTS:
         VERIFY_CONTAINS(summary(made), "No line or object accounts for it; app.slices keeps gaining objects meanwhile");
     }
 
+    void aCacheThatFilledDuringACensusIsSizedByTheNext() {
+        MadeRun made = alone(leak);
+        made.group(kFirst, objects::kOwners, "app.parse (lru_cache)", [](double t) { return t < 10 ? 0.25 : 16; }, 10s);
+        made.run.events.push_back({event::kCacheFull, {0s, 0s}, kFirst, "app.parse (lru_cache)", kMiB / 4});
+        const Findings findings = found(detectPlateaus, made);
+        QCOMPARE(findings.size(), 1);
+        QCOMPARE(findings.front().bytes, 16 * kMiB);
+    }
+
     void aBufferThatDoublesIsAnOwner() {
         MadeRun made = alone(leak);
         made.group(kFirst, objects::kOwners, "pending",

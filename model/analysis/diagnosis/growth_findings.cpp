@@ -50,7 +50,7 @@ Finding findingOf(const Trends& trends, const Grower& grower) {
 
 std::optional<found::FullCache> fullCacheOf(const Run& run, const Event& full) {
     const Series& series = run.seriesOf(objects::kOwners, full.text, full.process);
-    if (series.empty() || full.bytes < kNotableCache || !full.text.ends_with(objects::owner::kCache))
+    if (series.empty() || !full.bytes || !full.text.ends_with(objects::owner::kCache))
         return {};
     // The census that found it full may have begun while it was filling, so the next one counts too.
     const auto points = series.points();
@@ -58,6 +58,8 @@ std::optional<found::FullCache> fullCacheOf(const Run& run, const Event& full) {
         std::max(*full.bytes, points[std::min(series.countUntil(full.when.from), points.size() - 1)].value);
     // Its entries themselves may still grow.
     if (series.extremes(TimeRange{full.when.from, series.end()}).highest > bytes + bytes / 5)
+        return {};
+    if (bytes < kNotableCache)
         return {};
     return found::FullCache{printable(full.text), bytes, full.when.from};
 }
