@@ -54,6 +54,11 @@ TargetMemory::~TargetMemory() {
         munmap(slab, m_mostSlots * kNoteBytes);
 }
 
+void TargetMemory::reloadMappings() {
+    m_mappings = mappingsOf(m_pid);
+    std::ranges::fill(m_recent, Block{});
+}
+
 Address TargetMemory::findTouched(Address address) {
     const Mapping* mapping = mappingFrom(address);
     if (!mapping || mapping->start > address)
@@ -91,8 +96,8 @@ bool TargetMemory::holds(Address address, std::uint64_t size) {
     if (size <= kBlockBytes || m_mapReloadsLeft == 0)
         return false;
     --m_mapReloadsLeft;
-    const auto before = std::exchange(m_mappings, mappingsOf(m_pid));
-    std::ranges::fill(m_recent, Block{});
+    const std::vector<Mapping> before = std::move(m_mappings);
+    reloadMappings();
     return !std::ranges::equal(before, m_mappings, [](auto& a, auto& b) {
         return a.start == b.start && a.end == b.end;
     }) && holds(address, size);

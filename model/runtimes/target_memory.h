@@ -24,6 +24,9 @@ public:
     ~TargetMemory();
 
     CensusBudget& budget() { return m_budget; }
+    /// As they were when this was made, or last reloaded. Nothing outside them is read.
+    const std::vector<Mapping>& mappings() const { return m_mappings; }
+    void reloadMappings();
 
     /// `address`, or else the start of the next page that can hold anything but zeros. Whoever scans a range takes
     /// each step through this, so that the work follows the resident pages.

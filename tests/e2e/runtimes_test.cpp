@@ -156,6 +156,7 @@ private Q_SLOTS:
         };
         QVERIFY(most("notes") > 0);
         QVERIFY(groupNamed(file, "owner", "notes")["bytes"].toDouble() > most("notes") / 2);
+        QVERIFY(most("stack of the main thread") < most("notes") / 2);
     }
 
     void blocksWithoutAClassAreNamedByTheirSite() {

@@ -45,6 +45,17 @@ std::map<int, std::shared_ptr<Entry>> refunds;
     }
 }
 
+/// Its stack points into the middle of a recent note, as it does when malloc has left the address of a chunk there.
+[[noreturn]] void takeNotes() {
+    [[maybe_unused]] const char* volatile leftover = nullptr;
+    for (unsigned count = 0;; ++count) {
+        notes = new Note{notes};
+        if (count % 1000 == 0)
+            leftover = &notes->text[8];
+        usleep(100);
+    }
+}
+
 int main(int argc, char** argv) {
     const std::string_view mode = argc > 1 ? argv[1] : "";
     const bool fixed = mode == "fixed";
@@ -65,8 +76,8 @@ int main(int argc, char** argv) {
     std::fflush(stdout);
     if (mode == "scribbles")
         scribble();
-    for (; mode == "notes"; usleep(100))
-        notes = new Note{notes};
+    if (mode == "notes")
+        takeNotes();
     while (std::getchar() != EOF)
         continue;
 }

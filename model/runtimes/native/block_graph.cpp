@@ -57,6 +57,11 @@ public:
         return block != m_blocks.end() && block->start <= address ? block - m_blocks.begin() + 1 : 0;
     }
 
+    /// Whether malloc may have left this address in that node's block: its own are aligned, and are no block's start.
+    bool mayBeLeftover(Address address, Node node) const {
+        return address % 16 == 0 && address != m_blocks[node - 1].start;
+    }
+
 private:
     static constexpr Address kSmallestGranule = 256;
     struct Extent {
@@ -91,9 +96,11 @@ private:
 
 void RootScanner::scan(const Mapping& range, BlockGraph::Tier tier, const std::function<std::string(Address)>& nameAt) {
     for (Address field = range.start / 8 * 8; (field = m_memory.skipUntouched(field)) < range.end; field += 8) {
-        if (const Node node = m_index.nodeAt(m_memory.word(field))) {
+        const Address word = m_memory.word(field);
+        if (const Node node = m_index.nodeAt(word)) {
             m_memory.budget().take(kCostOfAnEdge);
-            m_roots[{tier, nameAt(field)}].push_back(node);
+            const bool leftover = tier == BlockGraph::Stacks && m_index.mayBeLeftover(word, node);
+            m_roots[{leftover ? BlockGraph::StackLeftovers : tier, nameAt(field)}].push_back(node);
         }
     }
 }
@@ -173,7 +180,7 @@ void dropNeedless(const std::vector<bool>& doubtful, BlockGraph& graph, CensusBu
     auto& [ends, targets] = graph.edges;
     std::vector<bool> sure(ends.size());
     std::vector<Node> ahead = graph.tiers[BlockGraph::ProgramGlobals];
-    for (const auto tier : {BlockGraph::Stacks, BlockGraph::FormerGlobals})
+    for (const auto tier : {BlockGraph::Stacks, BlockGraph::FormerGlobals, BlockGraph::StackLeftovers})
         std::ranges::copy(graph.tiers[tier], std::back_inserter(ahead));
     while (!ahead.empty()) {
         const Node node = ahead.back();
@@ -226,7 +233,7 @@ std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& tar
             const Address word = memory.word(field);
             if (const Node node = index.nodeAt(word); node != 0 && node != self) {
                 targets.push_back(node);
-                doubtful.push_back(word % 16 == 0 && word != heap.blocks[node - 1].start);
+                doubtful.push_back(index.mayBeLeftover(word, node));
             }
         }
         graph.edges.ends.push_back(targets.size());

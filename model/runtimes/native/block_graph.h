@@ -13,8 +13,9 @@ inline constexpr Bytes kCostOfAnEdge = 16;
 /// Block n is node n + 1, and the roots follow the blocks.
 struct BlockGraph {
     /// A lasting name comes before a stack, which may only happen to point there. What a global pointed to a moment
-    /// ago may have been freed and used again, so that comes later.
-    enum Tier { ProgramGlobals, Stacks, FormerGlobals, LibraryGlobals, OtherMemory, kTiers };
+    /// ago may have been freed and used again, so that comes later. Later still come the words of a stack that
+    /// malloc may have left there.
+    enum Tier { ProgramGlobals, Stacks, FormerGlobals, StackLeftovers, LibraryGlobals, OtherMemory, kTiers };
 
     Edges edges;
     std::array<std::vector<Node>, kTiers> tiers;

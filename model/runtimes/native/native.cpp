@@ -181,13 +181,16 @@ std::optional<Census> Native::census(Looking looking, CensusBudget& budget) {
         return {};
     const std::vector<SampledBlock> sampled = m_target.sampledBlocks();
     TargetMemory memory(m_target.pid, budget);
-    m_target.mappings = mappingsOf(m_target.pid);
+    m_target.mappings = memory.mappings();
     const auto& modules = m_globals.of(m_target);
     std::span<const Mapping> mallocData;
     for (const Mapping* home : {m_target.executable(), m_target.module("libc-2"), m_target.module("libc.so")})
         if (home && modules.contains(home->start))
             mallocData = modules.at(home->start).ranges;
     const std::vector<FormerPointer> former = pointersInGlobals(memory, modules);
+    // The heap may have grown meanwhile, and the walk must reach all that those point to.
+    memory.reloadMappings();
+    m_target.mappings = memory.mappings();
     const GlibcHeap heap = walkGlibcHeap(memory, m_target.mappings, mallocData);
     BlockTypes names(memory, m_target.mappings);
     std::vector<std::uint32_t> types(heap.blocks.size());
