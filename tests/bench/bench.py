@@ -14,7 +14,7 @@ benchmarks = {f.__name__: f for part in parts for f in part.BENCHMARKS}
 usual = list(benchmarks)
 benchmarks.update({f.__name__: f for f in long_runs.ONLY_BY_NAME})
 if unknown := set(sys.argv[2:]) - set(benchmarks):
-    sys.exit(f"bench: no benchmark {', '.join(unknown)}; there are {', '.join(benchmarks)}")
+    sys.exit(f"bench: no benchmark {', '.join(unknown)}; there are {', '.join(benchmarks)}, and causes by itself")
 with tempfile.TemporaryDirectory() as scratch:
     os.chdir(scratch)
     for chosen in sys.argv[2:] or usual:
