@@ -25,6 +25,6 @@ grep -q 'application/x-tidemark:\*.tidemark' "$share/mime/globs2"
 [[ -z $(zcat "$share/man/man1/tidemark.1.gz" | groff -man -ww -z 2>&1) ]]
 shellcheck "$share/bash-completion/completions/tidemark"
 [[ $(bash -c '. "$0"; COMP_WORDS=(tidemark run --pyth); COMP_CWORD=2; _tidemark; echo "$COMPREPLY"' \
-    "$share/bash-completion/completions/tidemark") == --python-objects ]]
+    "$share/bash-completion/completions/tidemark") == --no-objects ]]
 zsh -n "$share/zsh/vendor-completions/_tidemark"
 ls "$out"

@@ -169,8 +169,10 @@ AttachResult connect(const Settings& wanted, Origin origin, AddressRange allocat
         if (pthread_atfork(beforeFork, nullptr, inForkedChild) != 0)
             return AttachResult::CannotConnect;
         learnThreadLayout();
-        identity.python = stacks.prepare();
-        if (identity.python.build == python::Build::Supported)
+        const python::Identity found = stacks.prepare();
+        identity.interpreterBuild = std::uint32_t(found.build);
+        identity.interpreterVersion = found.version;
+        if (found.build == python::Build::Supported)
             hookPythonAllocators(origin == Origin::Attach);
     }
     allocatorCode = allocator;

@@ -35,19 +35,17 @@ void RecordingCommand::declareRemote(Options& options) {
 
 void RecordingCommand::declareObjects(Options& options) {
     CensusOptions& objects = m_settings.objects;
-    const auto taking = [&objects](const char* only) {
-        return [&objects, only](const std::string& interval) {
-            objects.only = objects.looking == Looking::No || objects.only == only ? only : "";
-            objects.looking = Looking::Fully;
-            objects.interval = interval.empty() ? objects.interval : parseTime(interval);
-            objects.budget = interval.empty() ? objects.budget : CensusOptions::kChosenBudget;
-            if (objects.interval < 10ms || objects.interval > 24h)
-                throw Error("the time between counts of objects must be between 10ms and 24h");
-        };
+    const auto take = [&objects](const std::string& interval) {
+        objects.looking = Looking::Fully;
+        objects.interval = interval.empty() ? objects.interval : parseTime(interval);
+        objects.budget = interval.empty() ? objects.budget : CensusOptions::kChosenBudget;
+        if (objects.interval < 10ms || objects.interval > 24h)
+            throw Error("the time between counts of objects must be between 10ms and 24h");
     };
-    options.flagWithValue("--objects", taking(""),
-                          "Look inside each process's runtime for types, owners and lines; with =T, that often");
-    options.flagWithValue("--python-objects", taking("Python"), "As --objects, in Python processes alone");
+    options.flagWithValue("--objects", take,
+                          "Also look inside Java, Node.js and Go, in ways that load code or pause them; with =T, count "
+                          "objects that often");
+    options.flag("--no-objects", m_noObjects, "Do not count objects by type and by owner");
     options.flag("--read-only", m_readOnly,
                  "With --objects, leave out whatever loads code into the target or pauses it");
     options.texts("--own", "GLOB", m_settings.sources.own,
@@ -111,6 +109,10 @@ RecordingResult RecordingCommand::record(std::string_view programName) {
     m_settings.pss = !m_noPss;
     m_settings.sources.keep = !m_noSource;
     m_settings.masking = m_noMasking ? Masking::Off : Masking::On;
+    if (m_noObjects && m_settings.objects.looking == Looking::Fully)
+        throw Error("--objects and --no-objects contradict each other", "Give only one of them.");
+    if (m_noObjects)
+        m_settings.objects.looking = Looking::No;
     if (m_readOnly)
         m_settings.objects.looking = std::min(m_settings.objects.looking, Looking::ReadOnly);
     m_settings.overwrite = m_force ? Overwrite::Yes : Overwrite::No;

@@ -31,6 +31,7 @@ private:
     bool m_noPss = false;
     bool m_noMasking = false;
     bool m_noSource = false;
+    bool m_noObjects = false;
     bool m_readOnly = false;
     bool m_force = false;
     bool m_gui = false;

@@ -1,7 +1,6 @@
 #include "model/core/masking.h"
 
 #include "model/core/error.h"
-#include "model/core/objects.h"
 #include "model/core/text.h"
 
 #include <algorithm>
@@ -112,16 +111,18 @@ void Masker::mask(Process& process, const RunInfo& of) {
         process.name = masked(process.name, Text::Command);
 }
 
-void Masker::mask(SeriesKey& key) {
-    if (key.dimension.starts_with(objects::kPythonPrefix))
-        key.group = masked(key.group, Text::Path);
+void Masker::mask(Owner& owner) {
+    owner.name = masked(owner.name, Text::Path);
+}
+
+void Masker::mask(Chain& chain) {
+    for (std::string& link : chain.links)
+        link = masked(link, Text::Path);
 }
 
 void Masker::mask(Event& event) {
     if (event.kind == event::kExec || event.kind == event::kReexec) {
         event.text = masked(event.text, Text::Command);
-    } else if (event.kind == event::kChain || event.kind == event::kOriginalName || event.kind == event::kCacheFull) {
-        event.text = masked(event.text, Text::Path);
     } else if (event.kind == event::kSource) {
         const std::size_t body = event.text.find('\n') + 1;
         event.text = event.text.substr(0, body) + masked(std::string_view(event.text).substr(body), Text::Source);

@@ -25,7 +25,8 @@ public:
     // Each knows which of its texts is of which kind.
     void mask(RunInfo& info);
     void mask(Process& process, const RunInfo& of);
-    void mask(SeriesKey& key);
+    void mask(Owner& owner);
+    void mask(Chain& chain);
     void mask(Event& event);
     /// For an imported one.
     void mask(Run& run);

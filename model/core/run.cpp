@@ -1,6 +1,5 @@
 #include "model/core/run.h"
 
-#include "model/core/objects.h"
 #include "model/core/text.h"
 
 #include <fmt/format.h>
@@ -49,33 +48,36 @@ const Series& Run::seriesOf(Metric metric, ProcessId id) const {
 
 const Series& Run::seriesOf(const char* dimension, const std::string& group, ProcessId id) const {
     static const Series none;
-    auto found = series.find({dimension, group, id});
-    if (found == series.end() && dimension != std::string_view(kMetricDimension))
-        found = series.find({std::string(objects::kPythonPrefix) + dimension, group, id});
+    const auto found = series.find({dimension, group, id});
     return found == series.end() ? none : found->second;
 }
 
 std::vector<std::pair<const SeriesKey&, const Series&>> Run::seriesIn(const std::string& dimension) const {
     std::vector<std::pair<const SeriesKey&, const Series&>> found;
-    for (const std::string& name : {dimension, std::string(objects::kPythonPrefix) + dimension})
-        for (auto entry = series.lower_bound({name}); entry != series.end() && entry->first.dimension == name; ++entry)
-            found.emplace_back(entry->first, entry->second);
+    for (auto entry = series.lower_bound({dimension}); entry != series.end() && entry->first.dimension == dimension;
+         ++entry)
+        found.emplace_back(entry->first, entry->second);
     return found;
 }
 
 bool Run::has(std::string_view dimension, std::string_view group) const {
-    return std::ranges::any_of(std::array{std::string_view(), objects::kPythonPrefix}, [&](std::string_view prefix) {
-        const std::string name = std::string(prefix).append(dimension);
-        const auto found = series.lower_bound({name, std::string(group)});
-        return found != series.end() && found->first.dimension == name &&
-               (group.empty() || found->first.group == group);
-    });
+    const auto found = series.lower_bound({std::string(dimension), std::string(group)});
+    return found != series.end() && found->first.dimension == dimension &&
+           (group.empty() || found->first.group == group);
+}
+
+bool Run::hasOwners() const {
+    return std::ranges::any_of(censuses, &Census::hasOwners);
+}
+
+bool Run::hasTypes() const {
+    return std::ranges::any_of(censuses, &Census::hasTypes);
 }
 
 std::string Run::runtimeOf(ProcessId id) const {
     for (const Event& found : events)
         if (found.kind == event::kRuntime && (found.process == id || id == ProcessId::Tree))
-            return printable(split(found.text, '\n').front());
+            return printable(found.text);
     return {};
 }
 

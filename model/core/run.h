@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/core/axis.h"
+#include "model/core/census.h"
 #include "model/core/metric.h"
 #include "model/core/tiers.h"
 
@@ -11,10 +12,6 @@
 #include <string>
 
 namespace tidemark {
-
-/// Numbers a run's processes from 1, since PIDs are reused. `Tree` stands for all of them together.
-enum class ProcessId : std::int32_t { Tree = 0 };
-enum class StackId : std::int32_t { None = 0 };
 
 /// Of a fork that lives no longer than this, a run keeps only the totals, unless it does something notable.
 constexpr Time kBriefLife = 1s;
@@ -63,16 +60,11 @@ constexpr std::size_t kMostFailedAllocations = 20;
 inline constexpr const char* kBlockGrew = "block_grew"; ///< A stack's block about doubled, to `bytes`; text as above.
 inline constexpr const char* kOomKill = "oom_kill";     ///< Text is the kernel's evidence; `bytes` the limit, if known.
 inline constexpr const char* kBreach = "breach";        ///< A restart policy fired; text is the rule with its figures.
-inline constexpr const char* kCacheFull = "cache_full"; ///< Text is a Python owner that is an lru_cache.
 inline constexpr const char* kStacksAttached = "stacks_attached"; ///< Stacks cover only what was allocated since.
 inline constexpr const char* kSource = "source";                  ///< See source.h.
 inline constexpr const char* kOwnCode = "own_code";               ///< Text is a glob that --own gave.
-inline constexpr const char* kChain = "chain"; ///< Text is an owner and then what it keeps alive, a link to a line.
-/// Text is an owner that has several names and, on a second line, the one that it was first given.
-inline constexpr const char* kOriginalName = "original_name";
-/// Text is the runtime's name and, on a second line, how the file names of its own native code begin.
-inline constexpr const char* kRuntime = "runtime";
-inline constexpr const char* kObjectsAsked = "objects_asked"; ///< The recording was told to look inside objects.
+inline constexpr const char* kRuntime = "runtime";            ///< Text is the name of a runtime with a collected heap.
+inline constexpr const char* kObjectsAsked = "objects_asked"; ///< The recording had --objects.
 inline constexpr const char* kThinned = "thinned"; ///< The range was thinned, to keep the file within `bytes`.
 inline constexpr const char* kRecipe = "recipe";   ///< See recipe.h.
 inline constexpr const char* kName = "name";       ///< What the user calls the run. The last one counts.
@@ -131,6 +123,8 @@ struct Run {
     std::vector<Event> events;
     /// Every series of the run has an entry. One that was not asked for when loading is empty.
     std::map<SeriesKey, Series> series;
+    ObjectNames objectNames;
+    std::vector<std::shared_ptr<const Census>> censuses; ///< Those of each process are in order of time.
     std::string output;                       ///< The end of what a program launched from the window printed.
     std::shared_ptr<const ImportedHeap> heap; ///< The stacks of another tool's file. A run file keeps its own.
 
@@ -139,10 +133,12 @@ struct Run {
     /// Empty when there is none.
     const Series& seriesOf(Metric metric, ProcessId id) const;
     const Series& seriesOf(const char* dimension, const std::string& group, ProcessId id = ProcessId::Tree) const;
-    /// All series of a dimension, in order of group and then of process; CPython's come last.
+    /// All series of a dimension, in order of group and then of process.
     std::vector<std::pair<const SeriesKey&, const Series&>> seriesIn(const std::string& dimension) const;
     bool has(std::string_view dimension, std::string_view group = {}) const;
     bool has(Metric metric) const { return has(kMetricDimension, infoOf(metric).key); }
+    bool hasOwners() const;
+    bool hasTypes() const;
     std::vector<std::string> textsOf(std::string_view eventKind) const;
     std::vector<std::string> ownCode() const { return textsOf(event::kOwnCode); }
     /// "Java", or empty if no runtime was recognised in the process.

@@ -12,6 +12,16 @@ enum class FrameId : std::int32_t { None = 0 };
 /// A runtime puts this before the file names of its own library, where they do not show that by themselves.
 inline constexpr std::string_view kStandardLibrary = "<std>/";
 
+/// Whose code a frame is.
+enum class FrameClass {
+    User,
+    Package,
+    Standard, ///< Of the language's own library.
+    Loop,     ///< It runs whatever task is due, so its callers say nothing about its callees.
+    Runtime,  ///< The native code of an interpreter or a virtual machine.
+    Plumbing, ///< It allocates for someone else: allocators, containers, imports and generated methods.
+};
+
 struct SourceFrame {
     std::string function; ///< Demangled, or "module+0x1234" where there is no symbol.
     std::string file;
@@ -19,6 +29,14 @@ struct SourceFrame {
     std::string module;
     bool inlined = false;
     bool managed = false; ///< Of Python, Java, JavaScript or Go. Then `module` is its package.
+
+    // Its runtime works these out from the rest, in classed(). They are not stored.
+    FrameClass whose = FrameClass::User;
+    std::string shortName;  ///< Of the function. Empty where there is no symbol.
+    std::string shortFile;  ///< Its path within its package, or else the file's name.
+    std::string library;    ///< The name by which a programmer knows `module`.
+    bool helper = false;    ///< By its name, it only allocates or copies for its caller.
+    bool extension = false; ///< Native code that a runtime has loaded as a module of its language.
 
     auto operator<=>(const SourceFrame&) const = default;
 };
@@ -58,7 +76,7 @@ struct Amount {
 };
 
 /// The blocks that one stack allocated on one thread between two snapshots.
-struct Holding {
+struct Batch {
     StackId stack{};
     std::int32_t thread = 0; ///< An index into the run's thread names.
     Time born{};             ///< The first snapshot that held them.
@@ -69,7 +87,7 @@ struct HeapSnapshot {
     ProcessId process{};
     Time time{};
     bool whole = false; ///< All that is live. Otherwise, the changes since the snapshot before.
-    std::vector<Holding> holdings;
+    std::vector<Batch> batches;
 };
 
 /// What a stack has allocated, whether or not it was freed again.

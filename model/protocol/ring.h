@@ -8,8 +8,6 @@
 #include <atomic>
 #include <cstdint>
 
-#include "model/runtimes/python/layouts.h"
-
 namespace tidemark::protocol {
 
 using Word = std::uint64_t;
@@ -89,7 +87,9 @@ struct alignas(4096) RingHeader {
     std::uint32_t pid;          ///< As the process sees itself.
     std::uint32_t hasOwnMalloc; ///< The executable defines malloc, so the hooks never see it.
     char name[16];
-    python::Identity python;
+    // What the agent found of an interpreter, in the numbers of that runtime.
+    std::uint32_t interpreterBuild;
+    std::uint32_t interpreterVersion;
 
     /// Words reserved so far.
     alignas(64) std::atomic<Word> head;

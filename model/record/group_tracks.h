@@ -12,8 +12,13 @@ public:
     /// A reading of all the groups: one that is not listed holds nothing. A group gets its series only once it has
     /// reached `smallest`, and until then is part of the remainder.
     void read(Journal& journal, Time time, const std::map<std::string, Bytes>& sizes, Bytes smallest = 1) {
+        std::vector<std::pair<Bytes, std::string>> fresh;
         for (const auto& [name, bytes] : sizes)
-            if (bytes >= smallest && m_tracks.size() < kMostGroups && m_tracks.try_emplace(name).second &&
+            if (bytes >= smallest && !m_tracks.contains(name))
+                fresh.emplace_back(bytes, name);
+        std::ranges::sort(fresh, std::greater());
+        for (const auto& [bytes, name] : fresh)
+            if (m_tracks.size() < kMostGroups && m_tracks.try_emplace(name).second &&
                 m_lastTime) // It held next to nothing at the reading before.
                 m_tracks[name].add(journal, {*m_lastTime, 0},
                                    [&, &group = name] { return SeriesKey{m_dimension, group, m_process}; });
@@ -24,8 +29,6 @@ public:
                       [&, &group = name] { return SeriesKey{m_dimension, group, m_process}; });
         }
     }
-
-    bool has(const std::string& group) const { return m_tracks.contains(group); }
 
     void openGap(Journal& journal) {
         m_lastTime.reset();

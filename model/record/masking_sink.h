@@ -18,8 +18,11 @@ public:
     void commit(Changes changes) override {
         for (auto& [id, update] : changes.processes)
             m_masker.mask(update.process, m_info);
-        for (auto& [id, key] : changes.newSeries)
-            m_masker.mask(key);
+        for (Owner& owner : changes.objectNames.owners)
+            m_masker.mask(owner);
+        for (Census& census : changes.censuses)
+            for (Chain& chain : census.chains)
+                m_masker.mask(chain);
         for (Event& event : changes.events)
             m_masker.mask(event);
         m_sink->commit(std::move(changes));

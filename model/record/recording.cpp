@@ -61,10 +61,11 @@ std::vector<std::string> measuringOptions(const RecordingOptions& options) {
     addIf(options.stacks, stacks.interval == 0 ? "--stacks=exact" : "--stacks");
     addIf(options.stacks && !stacks.adaptive, fmt::format("--stack-interval={}", stacks.interval));
     addIf(!options.stacks && !options.command.empty(), "--no-stacks");
-    addIf(objects.looking != Looking::No,
-          (objects.only.empty() ? "--objects" : "--python-objects") +
-              (objects.budget == CensusOptions::kUsualBudget ? "" : fmt::format("={}", toSeconds(objects.interval))));
-    addIf(objects.looking == Looking::ReadOnly, "--read-only");
+    const bool chosen = objects.budget != CensusOptions::kUsualBudget;
+    addIf(objects.looking == Looking::No, "--no-objects");
+    addIf(objects.looking == Looking::Fully || chosen,
+          chosen ? fmt::format("--objects={}", toSeconds(objects.interval)) : "--objects");
+    addIf(objects.looking == Looking::ReadOnly && chosen, "--read-only");
     addIf(options.masking == Masking::Off, "--no-masking");
     addIf(!options.sources.keep, "--no-source");
     for (const std::string& glob : options.sources.own)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "model/analysis/policy/policy.h"
+#include "model/record/census/runtime_probe.h"
 #include "model/record/heap/heap_probe.h"
-#include "model/record/sampling/runtime_probe.h"
 #include "model/system/launch.h"
 #include "model/system/output_file.h"
 

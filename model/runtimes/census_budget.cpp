@@ -36,8 +36,8 @@ Bytes CensusBudget::room() {
 
 void CensusBudget::take(Bytes bytes) {
     if (bytes > room())
-        throw Error("a census of it would take more than a quarter of the memory that the recorder has left",
-                    "Free some, or raise the limit that ulimit or the container sets.");
+        throw NoRoom("a census of it would take more than a quarter of the memory that the recorder has left",
+                     "Free some, or raise the limit that ulimit or the container sets.");
     m_taken += bytes;
 }
 

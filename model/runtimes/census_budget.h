@@ -1,6 +1,7 @@
 // What one census may take, in memory and in time. All of its long loops ask here whether to go on.
 #pragma once
 
+#include "model/core/error.h"
 #include "model/core/units.h"
 
 #include <algorithm>
@@ -9,6 +10,10 @@
 
 namespace tidemark {
 
+struct NoRoom : Error {
+    using Error::Error;
+};
+
 class CensusBudget {
 public:
     /// It ends when `stop` is requested, or when the monotonic clock reaches `deadline`.
@@ -16,7 +21,7 @@ public:
 
     /// Of the census's share of the memory that the recorder had left, what has not been taken.
     Bytes room();
-    /// Call it before the memory is allocated. Throws if there is no room.
+    /// Call it before the memory is allocated. Throws NoRoom if there is none.
     void take(Bytes bytes);
 
     /// For each step of a loop. Throws if the census must end.

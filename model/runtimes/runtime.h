@@ -1,7 +1,7 @@
 // What every runtime answers, from outside its process: its heap's figures, its groups and its stacks.
 #pragma once
 
-#include "model/core/stacks.h"
+#include "model/runtimes/graph/samples.h"
 #include "model/runtimes/target_memory.h"
 #include "model/system/clock.h"
 
@@ -16,15 +16,8 @@ namespace tidemark {
 /// How far the user lets us look inside objects.
 enum class Looking {
     No,
-    ReadOnly,
-    Fully, ///< Also in ways that load code into the target, change a setting of its, or pause it.
-};
-
-/// A live block whose allocation the agent recorded.
-struct SampledBlock {
-    Address address = 0;
-    Amount amount; ///< What it stands for.
-    std::shared_ptr<const std::string> site;
+    ReadOnly, ///< The default.
+    Fully,    ///< Also in ways that load code into the target, change a setting of its, or pause it.
 };
 
 class Janitor;
@@ -35,7 +28,7 @@ struct Target {
     std::vector<Mapping> mappings;
     std::string mailbox; ///< The folder that a launched program was told to report into.
     /// Those that are live now; none if the process has no agent.
-    std::function<std::vector<SampledBlock>()> sampledBlocks;
+    std::function<std::vector<SampledBlock>()> sampledBlocks = [] { return std::vector<SampledBlock>(); };
     Janitor* janitor = nullptr; ///< There is one wherever we may look fully.
 
     /// The first mapping of the first file whose name begins so.
@@ -48,26 +41,12 @@ struct HeapFigures {
     std::map<std::string, std::int64_t> counts; ///< By those in core/activity.h.
 };
 
-struct Tally {
-    std::map<std::string, Bytes> bytes;
-    std::map<std::string, std::int64_t> counts;
-
-    void add(const std::string& name, Bytes size, std::int64_t count) {
-        bytes[name] += size;
-        counts[name] += count;
-    }
-};
-
-/// By path.
-struct Containers {
-    std::map<std::string, Bytes> bytes;
-    std::map<std::string, std::int64_t> lengths;
-    std::map<std::string, std::int64_t> capacities;
-};
-
 struct LiveStack {
     std::vector<SourceFrame> frames; ///< Innermost first.
     Amount amount;
+    // If the runtime knows either of these very blocks:
+    OwnerId owner{};
+    TypeId type{};
 };
 
 /// An estimate from `samples` blocks that were chosen at random, and stand for this much.
@@ -76,16 +55,11 @@ Amount sampledAmount(double bytes, double blocks, double samples);
 /// The owner that stands for a thread's stack. The threads of a pool differ only by a number, and count as one.
 std::string stacksOfThreads(std::string_view threadName);
 
-struct Census {
-    // Where these are empty, they were not counted.
-    Tally types;
-    Tally owners;
-
-    std::map<std::string, Bytes> holdings; ///< For each pair of a type and an owner.
-    Containers containers;
-    std::map<std::string, std::string> originals; ///< For a large owner with several names, the first of them.
-    std::vector<std::string> fullCaches;          ///< Owners that are a cache with all the entries it may have.
-    std::map<std::string, std::vector<std::string>> chains; ///< From an owner down to the bulk of what it keeps.
+/// What one look into a heap gave.
+struct HeapReading {
+    NameIndex names; ///< Of the owners and types in `census` and in `stacks`.
+    /// Where `stacks` have owners or types, its holdings are only the totals of the types.
+    Census census;
     std::map<std::string, Bytes> arenas;
     std::optional<std::vector<LiveStack>> stacks;
     HeapFigures figures;
@@ -106,7 +80,7 @@ public:
     /// Cheap and read-only. It has only what is new.
     virtual HeapFigures figures() { return {}; }
     /// Empty if there is nothing to count now, or nothing without more leave.
-    virtual std::optional<Census> census(Looking looking, CensusBudget& budget) = 0;
+    virtual std::optional<HeapReading> census(Looking looking, CensusBudget& budget) = 0;
 };
 
 /// Lets a reading that walks page tables take no more than a small share of the time.

@@ -1,25 +1,33 @@
 #include "model/runtimes/runtimes.h"
 
-#include "model/core/objects.h"
 #include "model/runtimes/go/go.h"
 #include "model/runtimes/julia/julia.h"
 #include "model/runtimes/jvm/jvm.h"
 #include "model/runtimes/native/native.h"
 #include "model/runtimes/node/node.h"
 #include "model/runtimes/python/census.h"
+#include "model/runtimes/python/frames.h"
 
 namespace tidemark {
 
 std::span<const RuntimeKind> runtimeKinds() {
     static constexpr RuntimeKind kKinds[] = {
-        {"Python", python::open, false, objects::kPythonPrefix},
-        {"Java", jvm::open, true, {}, "libjvm.so"},
-        {"Node.js", node::open, true, {}, "node libnode", node::prepareLaunch},
-        {.name = "Go", .open = go::open, .speaksUnasked = true, .ownModule = "x_cgo_", .keepsOwnStacks = go::builtIt},
+        {.name = "Python", .open = python::open, .classFrame = python::classFrame},
+        {.name = "Java", .open = jvm::open, .speaksUnasked = true, .classFrame = jvm::classFrame},
+        {.name = "Node.js",
+         .open = node::open,
+         .speaksUnasked = true,
+         .classFrame = node::classFrame,
+         .prepareLaunch = node::prepareLaunch},
+        {.name = "Go",
+         .open = go::open,
+         .speaksUnasked = true,
+         .classFrame = go::classFrame,
+         .keepsOwnStacks = go::builtIt},
         {.name = "Julia",
          .open = julia::open,
          .speaksUnasked = true,
-         .ownModule = "libjulia",
+         .classFrame = julia::classFrame,
          .stacksVariable = julia::kStacksVariable,
          .adoptFrame = julia::adoptFrame},
         {"native", native::open},

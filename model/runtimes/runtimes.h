@@ -12,8 +12,8 @@ struct RuntimeKind {
     /// Null if the process does not run it.
     std::unique_ptr<Runtime> (*open)(const Target&);
     bool speaksUnasked = false; ///< It has figures even if nobody looks inside objects.
-    std::string_view dimensionPrefix{};
-    const char* ownModule = ""; ///< How the files or the functions of the runtime's own native code begin.
+    /// Says whose code a frame is, if it is of this runtime or its language.
+    void (*classFrame)(SourceFrame&) = nullptr;
     /// Adds to the environment of a program that is launched with leave to look fully.
     void (*prepareLaunch)(std::map<std::string, std::string>& environment, const std::vector<std::string>& command,
                           const std::string& mailbox) = nullptr;

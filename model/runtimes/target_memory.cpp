@@ -14,11 +14,9 @@ namespace tidemark {
 namespace {
 
 constexpr Address kPage = kTargetPage;
-/// Our copy of the pages takes a quarter of the census's room, within these bounds. It starts at an eighth of the most.
+/// Our copy of the pages takes a quarter of the census's room, within these bounds.
 constexpr Bytes kSmallestCopy = kMiB;
-constexpr Bytes kLargestCopy = 256 * kMiB;
-/// Of a block's entry in the table of blocks, which doubles as it grows.
-constexpr Bytes kCostOfAnEntry = 192;
+constexpr Bytes kLargestCopy = 24 * kMiB;
 
 /// Zeroed, and in huge pages where there are any: faults would otherwise be a third of a census.
 void* reserveZeros(std::size_t bytes, CensusBudget& budget) {
@@ -42,16 +40,13 @@ Descriptor openMemory(int pid) {
 
 TargetMemory::TargetMemory(int pid, CensusBudget& budget)
     : m_pid(pid), m_budget(budget), m_memory(openMemory(pid)), m_pages(pid, budget),
-      m_mostSlots(std::clamp(budget.room() / 4, kSmallestCopy, kLargestCopy) / kBlockBytes),
-      m_slots(std::min<std::size_t>(m_mostSlots, kLargestCopy / 8 / kBlockBytes)) {
+      m_slots(std::clamp(budget.room() / 4, kSmallestCopy, kLargestCopy) / kBlockBytes) {
     m_mappings = mappingsOf(pid);
-    m_copy = static_cast<std::uint64_t*>(reserveZeros(m_mostSlots * kBlockBytes, budget));
+    m_copy = static_cast<std::uint64_t*>(reserveZeros(m_slots * kBlockBytes, budget));
 }
 
 TargetMemory::~TargetMemory() {
-    munmap(m_copy, m_mostSlots * kBlockBytes);
-    for (std::uint32_t* slab : m_noteSlabs)
-        munmap(slab, m_mostSlots * kNoteBytes);
+    munmap(m_copy, m_slots * kBlockBytes);
 }
 
 void TargetMemory::reloadMappings() {
@@ -69,11 +64,9 @@ Address TargetMemory::findTouched(Address address) {
     return std::max(address, m_touched.start);
 }
 
-void TargetMemory::addNotes(Block& block) {
-    if (m_noted % m_mostSlots == 0)
-        m_noteSlabs.push_back(static_cast<std::uint32_t*>(reserveZeros(m_mostSlots * kNoteBytes, m_budget)));
-    block.notes = m_noteSlabs.back() + m_noted++ % m_mostSlots * kNoteBytes / sizeof *block.notes;
-    m_blocks.find(block.number)->notes = block.notes;
+const Mapping* TargetMemory::mappingAt(Address address) const {
+    const Mapping* mapping = mappingFrom(address);
+    return mapping && mapping->start <= address ? mapping : nullptr;
 }
 
 const Mapping* TargetMemory::mappingFrom(Address address) const {
@@ -107,28 +100,21 @@ TargetMemory::Block TargetMemory::load(Address number) {
     const Mapping* mapping = mappingFrom(number * kBlockBytes);
     if (number == 0 || !mapping || mapping->start >= (number + 1) * kBlockBytes)
         return {number};
-    const auto [known, isNew] = m_blocks.emplace(number);
-    Block block = known;
-    if (block.words)
-        return block;
+    if (const Block* known = m_blocks.find(number))
+        return *known;
     m_budget.check();
-    m_budget.take(isNew ? kCostOfAnEntry : 0);
-    m_blocksSeen += isNew;
-
-    // Fresh pages cost more than reading a block again, so the copy grows only when blocks keep coming back.
-    if (++m_loads > 3 * m_blocksSeen + m_slots)
-        m_slots = std::min(2 * m_slots, m_mostSlots);
     const std::size_t slot = m_slotOwners.size() < m_slots ? m_slotOwners.size() : m_evictions++ % m_slots;
     if (slot == m_slotOwners.size()) {
         m_slotOwners.push_back(number);
     } else {
         const Address evicted = std::exchange(m_slotOwners[slot], number);
-        m_blocks.find(evicted)->words = nullptr;
+        Block gone;
+        m_blocks.take(evicted, gone);
         m_recent[evicted % m_recent.size()] = {};
     }
-    block = {number, m_copy + slot * kBlockBytes / 8, block.notes};
+    const Block block{number, m_copy + slot * kBlockBytes / 8};
     fill(block);
-    return *m_blocks.find(number) = block;
+    return m_blocks.emplace(number).first = block;
 }
 
 void TargetMemory::fill(const Block& block) {
@@ -171,7 +157,7 @@ void TargetMemory::readFromFile(Address page, char* target) {
 
 void TargetMemory::forget(Address address, std::uint64_t size) {
     for (Address number = address / kBlockBytes; number <= (address + size) / kBlockBytes; ++number)
-        if (const Block* block = m_blocks.find(number); block && block->words)
+        if (const Block* block = m_blocks.find(number); block)
             fill(*block);
 }
 

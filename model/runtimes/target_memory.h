@@ -51,19 +51,8 @@ public:
 
     std::string text(Address address, std::size_t most);
 
-    /// Room for a number about the object at this address, 0 at first. Null where there can be no object.
-    std::uint32_t* note(Address address) {
-        Block& block = blockOf(address);
-        if (block.words && !block.notes) [[unlikely]]
-            addNotes(block);
-        return block.words ? &block.notes[address % kBlockBytes / 16] : nullptr;
-    }
-
-    /// The same number, without reading the page again.
-    std::uint32_t noteIfAny(Address address) {
-        const Block* block = m_blocks.find(address / kBlockBytes);
-        return block && block->notes ? block->notes[address % kBlockBytes / 16] : 0;
-    }
+    /// The mapping that an address lies in, or null.
+    const Mapping* mappingAt(Address address) const;
 
     /// Whether all of a buffer is mapped.
     bool holds(Address address, std::uint64_t size);
@@ -78,12 +67,10 @@ public:
 
 private:
     static constexpr Address kBlockBytes = 16384;
-    static constexpr Address kNoteBytes = kBlockBytes / 4;
 
     struct Block {
         Address number = 0;
         std::uint64_t* words = nullptr;
-        std::uint32_t* notes = nullptr;
     };
 
     Block& blockOf(Address address) {
@@ -94,7 +81,6 @@ private:
     }
 
     Block load(Address number);
-    void addNotes(Block& block);
     Address findTouched(Address address);
     void fill(const Block& block);
     void readFromFile(Address page, char* target);
@@ -109,14 +95,9 @@ private:
     std::map<std::string, Descriptor> m_files;
     std::vector<Block> m_recent = std::vector<Block>(4096);
     AddressMap<Block> m_blocks;
-    std::vector<std::uint32_t*> m_noteSlabs; ///< Each serves m_mostSlots blocks.
-    std::size_t m_noted = 0;
     std::vector<Address> m_slotOwners;
-    std::size_t m_loads = 0;
     std::size_t m_evictions = 0;
-    std::size_t m_blocksSeen = 0;
     /// The size of our copy, in blocks. Beyond that, the oldest are read again when they are needed.
-    std::size_t m_mostSlots;
     std::size_t m_slots;
     std::uint64_t* m_copy = nullptr;
     int m_mapReloadsLeft = 16;

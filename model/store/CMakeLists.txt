@@ -1,1 +1,1 @@
-tidemark_target(store LINKS core system SQLiteCpp SQLite::SQLite3)
+tidemark_target(store LINKS core system runtimes SQLiteCpp SQLite::SQLite3)

@@ -36,6 +36,10 @@ struct Changes {
     std::vector<std::string> threadNames;
     std::vector<HeapSnapshot> heapSnapshots;
     std::vector<AllocatedTotal> allocated; ///< Added to the totals so far.
+
+    ObjectNames objectNames; ///< They take the next ids too.
+    std::vector<Census> censuses;
+    std::vector<std::pair<StackId, std::string>> lines; ///< Of the stacks that censuses name, for SQL.
 };
 
 /// What a viewer can ask of a running recorder. Requests travel through the run file, like everything else.

@@ -3,6 +3,7 @@
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
 #include "model/core/varint.h"
+#include "model/runtimes/frames.h"
 #include "model/store/changes.h"
 #include "model/store/database.h"
 #include "model/store/name_table.h"
@@ -14,47 +15,47 @@ namespace {
 
 std::string packed(const HeapSnapshot& snapshot) {
     std::string bytes;
-    for (const Holding& holding : snapshot.holdings)
+    for (const Batch& batch : snapshot.batches)
         for (const std::int64_t number :
-             {std::int64_t(holding.stack), std::int64_t(holding.thread), (snapshot.time - holding.born).count(),
-              holding.amount.bytes, holding.amount.blocks, holding.amount.variance})
+             {std::int64_t(batch.stack), std::int64_t(batch.thread), (snapshot.time - batch.born).count(),
+              batch.amount.bytes, batch.amount.blocks, batch.amount.variance})
             putNumber(bytes, number);
     return bytes;
 }
 
-/// Adds up the holdings with one stack, thread and birth, and drops those that come to nothing.
-void consolidate(std::vector<Holding>& holdings) {
-    const auto key = [](const Holding& h) { return std::tuple(h.stack, h.thread, h.born); };
-    std::ranges::sort(holdings, {}, key);
+/// Adds up the batches with one stack, thread and birth, and drops those that come to nothing.
+void consolidate(std::vector<Batch>& batches) {
+    const auto key = [](const Batch& h) { return std::tuple(h.stack, h.thread, h.born); };
+    std::ranges::sort(batches, {}, key);
     std::size_t kept = 0;
-    for (const Holding& holding : holdings) {
-        if (kept > 0 && key(holdings[kept - 1]) == key(holding))
-            holdings[kept - 1].amount += holding.amount;
+    for (const Batch& batch : batches) {
+        if (kept > 0 && key(batches[kept - 1]) == key(batch))
+            batches[kept - 1].amount += batch.amount;
         else
-            holdings[kept++] = holding;
+            batches[kept++] = batch;
     }
-    holdings.resize(kept);
-    std::erase_if(holdings, [](const Holding& holding) { return holding.amount == Amount{}; });
+    batches.resize(kept);
+    std::erase_if(batches, [](const Batch& batch) { return batch.amount == Amount{}; });
 }
 
-std::vector<Holding> liveAt(const ImportedHeap& heap, Time time) {
-    std::vector<Holding> holdings;
+std::vector<Batch> liveAt(const ImportedHeap& heap, Time time) {
+    std::vector<Batch> batches;
     for (auto snapshot = std::ranges::upper_bound(heap.snapshots, time, {}, &HeapSnapshot::time);
          snapshot-- != heap.snapshots.begin();) {
-        holdings.insert(holdings.end(), snapshot->holdings.begin(), snapshot->holdings.end());
+        batches.insert(batches.end(), snapshot->batches.begin(), snapshot->batches.end());
         if (snapshot->whole)
             break;
     }
-    consolidate(holdings);
-    return holdings;
+    consolidate(batches);
+    return batches;
 }
 
 /// The last whole snapshot and the changes since, for every process that had a heap at that moment.
-std::vector<Holding> liveAt(SQLite::Database& database, const Run& run, ProcessId only, Time time) {
+std::vector<Batch> liveAt(SQLite::Database& database, const Run& run, ProcessId only, Time time) {
     SQLite::Statement query(
         database, "SELECT time_us, holdings FROM heap WHERE process = ?1 AND time_us <= ?2 AND time_us >= coalesce("
                   "(SELECT max(time_us) FROM heap WHERE process = ?1 AND time_us <= ?2 AND whole), 0)");
-    std::vector<Holding> holdings;
+    std::vector<Batch> batches;
     for (const Process& process : run.processes) {
         if ((only != ProcessId::Tree && process.id != only) ||
             !(run.seriesOf(Metric::Heap, process.id).valueAt(time) ||
@@ -65,14 +66,14 @@ std::vector<Holding> liveAt(SQLite::Database& database, const Run& run, ProcessI
             const Time taken = row.time();
             const std::string blob = row.text();
             for (std::string_view bytes = blob; !bytes.empty();)
-                holdings.push_back({StackId(takeNumber(bytes)),
-                                    std::int32_t(takeNumber(bytes)),
-                                    taken - Time(takeNumber(bytes)) - run.info.slicedAt,
-                                    {takeNumber(bytes), takeNumber(bytes), takeNumber(bytes)}});
+                batches.push_back({StackId(takeNumber(bytes)),
+                                   std::int32_t(takeNumber(bytes)),
+                                   taken - Time(takeNumber(bytes)) - run.info.slicedAt,
+                                   {takeNumber(bytes), takeNumber(bytes), takeNumber(bytes)}});
         }
     }
-    consolidate(holdings);
-    return holdings;
+    consolidate(batches);
+    return batches;
 }
 
 } // namespace
@@ -140,8 +141,8 @@ void HeapReader::readStacks(SQLite::Database& database) {
         "JOIN name f ON f.id = function JOIN name s ON s.id = file "
         "JOIN name m ON m.id = module WHERE frame.id > ? ORDER BY frame.id",
         [&](Row row) {
-            table->frames.push_back(
-                {row.text(), row.text(), int(row.integer()), row.text(), row.integer() != 0, row.integer() != 0});
+            table->frames.push_back(classed(
+                {row.text(), row.text(), int(row.integer()), row.text(), row.integer() != 0, row.integer() != 0}));
         },
         std::ssize(table->frames));
     const auto readNode = [&](Row row) {
@@ -170,12 +171,12 @@ HeapProfile HeapReader::answer(const Run& run, const HeapQuestion& question) try
         return run.heap ? liveAt(*run.heap, time + run.info.slicedAt) : liveAt(*database, run, question.process, time);
     };
     HeapProfile profile{m_stacks, m_threads};
-    const auto add = [&](const Holding& holding, const Amount& amount, const Amount& live) {
-        if (!m_stacks->contains(holding.stack) || std::size_t(holding.thread) >= m_threads.size())
+    const auto add = [&](const Batch& batch, const Amount& amount, const Amount& live) {
+        if (!m_stacks->contains(batch.stack) || std::size_t(batch.thread) >= m_threads.size())
             throw std::range_error("a heap snapshot names no stack");
-        if (profile.entries.empty() || profile.entries.back().stack != holding.stack ||
-            profile.entries.back().thread != holding.thread)
-            profile.entries.push_back({holding.stack, holding.thread});
+        if (profile.entries.empty() || profile.entries.back().stack != batch.stack ||
+            profile.entries.back().thread != batch.thread)
+            profile.entries.push_back({batch.stack, batch.thread});
         profile.entries.back().amount += amount;
         profile.entries.back().liveAtEnd += live;
     };
@@ -186,8 +187,8 @@ HeapProfile HeapReader::answer(const Run& run, const HeapQuestion& question) try
     }
     if (question.kind == Kind::Allocated) {
         const auto read = [&](Row row) {
-            const Holding holding{StackId(row.integer()), 0, {}, {row.integer(), row.integer(), row.integer()}};
-            add(holding, holding.amount, {});
+            const Batch batch{StackId(row.integer()), 0, {}, {row.integer(), row.integer(), row.integer()}};
+            add(batch, batch.amount, {});
         };
         const Process* asked = run.process(question.process);
         forEachRow(*database,
@@ -195,25 +196,25 @@ HeapProfile HeapReader::answer(const Run& run, const HeapQuestion& question) try
                    read, asked ? asked->storedAs.value_or(asked->id) : question.process);
         return profile;
     }
-    const std::vector<Holding> live = heldAt(question.kind == Kind::Surviving ? question.endOfRun : question.range.to);
+    const std::vector<Batch> live = heldAt(question.kind == Kind::Surviving ? question.endOfRun : question.range.to);
     if (question.kind != Kind::Changed) {
-        for (const Holding& holding : live)
+        for (const Batch& batch : live)
             if (question.kind == Kind::Live ||
-                ((holding.born > question.range.from || question.range.from == Time::zero()) &&
-                 holding.born <= question.range.to))
-                add(holding, holding.amount, holding.amount);
+                ((batch.born > question.range.from || question.range.from == Time::zero()) &&
+                 batch.born <= question.range.to))
+                add(batch, batch.amount, batch.amount);
         return profile;
     }
     // Blocks that were live at both ends cancel exactly, and add nothing to the error of the change.
-    std::vector<Holding> changes = heldAt(question.range.from);
-    for (Holding& holding : changes)
-        holding.amount = -holding.amount;
+    std::vector<Batch> changes = heldAt(question.range.from);
+    for (Batch& batch : changes)
+        batch.amount = -batch.amount;
     changes.insert(changes.end(), live.begin(), live.end());
     consolidate(changes);
-    for (const Holding& change : changes)
+    for (const Batch& change : changes)
         add(change, {change.amount.bytes, change.amount.blocks, std::abs(change.amount.variance)}, {});
-    for (const Holding& holding : live)
-        add(holding, {}, holding.amount);
+    for (const Batch& batch : live)
+        add(batch, {}, batch.amount);
     return profile;
 } catch (...) {
     rethrowAbout(m_path, Access::Read);

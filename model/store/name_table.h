@@ -22,7 +22,8 @@ public:
     void dropUnused() {
         m_database.exec(
             "DELETE FROM name WHERE id NOT IN (SELECT dimension FROM series UNION SELECT name FROM series UNION "
-            "SELECT function FROM frame UNION SELECT file FROM frame UNION SELECT module FROM frame)");
+            "SELECT function FROM frame UNION SELECT file FROM frame UNION SELECT module FROM frame UNION "
+            "SELECT name FROM line)");
         m_ids.clear();
         forEachRow(m_database, "SELECT text, id FROM name", [&](Row row) {
             const std::string text = row.text();

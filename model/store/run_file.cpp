@@ -110,6 +110,9 @@ void saveRun(const std::string& path, const Run& run, Overwrite overwrite, const
         changes.heapSnapshots = run.heap->snapshots;
         changes.allocated = run.heap->allocated;
     }
+    changes.objectNames = run.objectNames;
+    for (const auto& census : run.censuses)
+        changes.censuses.push_back(*census);
     writer.commit(std::move(changes));
     writer.finish(info.complete, info.endReason);
     draft.publish();

@@ -21,20 +21,18 @@ void requireSound(bool sound, const char* problem) {
 
 bool SeriesChoice::includes(const SeriesKey& key) const {
     // Splitting private memory by kind takes the size of the heap's mappings.
-    const std::string_view plain = objects::withoutPrefix(key.dimension);
-    if (everything || plain == objects::kCensuses || plain == runtime_heap::kDimension ||
+    if (everything || key.dimension == runtime_heap::kDimension ||
         (key.dimension == "mapping" && key.group == kind::kHeapMapping && dimensions.contains(kind::kDimension)))
         return true;
     const auto metric = key.dimension == kMetricDimension ? metricNamed(key.group) : std::nullopt;
-    // Counts come with the sizes that they belong to.
-    return metric ? metrics.contains(*metric)
-                  : dimensions.contains(key.dimension.substr(0, key.dimension.rfind("-count"))) ||
-                        dimensions.contains(std::string(plain.substr(0, plain.rfind("-count"))));
+    return metric ? metrics.contains(*metric) : dimensions.contains(key.dimension);
 }
 
 const Run& RunReader::refresh(const SeriesChoice& choice) try {
     SQLite::Database database = openRunFile(m_path, Access::Read);
     const SQLite::Transaction oneMoment(database);
+    if (!m_older && isOfOlderFormat(database))
+        m_older.emplace();
     readInfo(database);
     m_run.info.path = m_path;
     readProcesses(database);
@@ -47,6 +45,10 @@ const Run& RunReader::refresh(const SeriesChoice& choice) try {
         const Process* process = m_run.process(slot.key->process);
         slot.series->holdUntil(process ? process->life.to : m_run.info.duration);
     }
+    if (m_older)
+        m_older->convert(m_run);
+    else if (choice.censuses || choice.everything)
+        m_censuses.read(database, m_masker, [this](std::int64_t id) { return processStoredAs(id); }, m_run);
     return m_run;
 } catch (...) {
     rethrowAbout(m_path, Access::Read);
@@ -153,7 +155,8 @@ void RunReader::readEvents(SQLite::Database& database) {
             stored.process = *process;
         }
         m_masker.mask(stored);
-        m_run.events.push_back(std::move(stored));
+        if (!m_older || !m_older->take(stored, m_masker))
+            m_run.events.push_back(std::move(stored));
     };
     forEachRow(
         database,
@@ -189,7 +192,6 @@ void RunReader::readCatalogue(SQLite::Database& database, const SeriesChoice& ch
         const std::int64_t id = row.integer();
         requireUnlessThinned(id == std::ssize(m_slots) + 1, "a series is missing");
         SeriesKey key{name(row.integer()), name(row.integer())};
-        m_masker.mask(key);
         const auto owner = processStoredAs(row.integer());
         requireUnlessThinned(owner.has_value(), "a process is missing");
         key.process = owner.value_or(ProcessId::Tree);
@@ -197,6 +199,10 @@ void RunReader::readCatalogue(SQLite::Database& database, const SeriesChoice& ch
         if (!owner || (choice.sparing && m_run.processes.size() > kManyProcesses && process && process->ended &&
                        process->life.length() < kBriefLife && key != SeriesKey::of(Metric::Rss, key.process))) {
             m_slots.push_back({id});
+            return;
+        }
+        if (Series* taken = m_older ? m_older->take(key, m_masker) : nullptr) {
+            m_slots.push_back({.id = id, .series = taken, .wanted = true});
             return;
         }
         auto& [stored, series] = *m_run.series.try_emplace(key).first;

@@ -4,8 +4,9 @@
 #include "model/core/activity.h"
 #include "model/core/machine.h"
 #include "model/core/masking.h"
-#include "model/core/objects.h"
+#include "model/store/census_tables.h"
 #include "model/store/changes.h"
+#include "model/store/older_formats.h"
 
 #include <functional>
 #include <set>
@@ -20,17 +21,8 @@ namespace tidemark {
 struct SeriesChoice {
     std::set<Metric> metrics{Metric::Rss,  Metric::Pss,  Metric::Uss,    Metric::File,      Metric::SharedMemory,
                              Metric::Swap, Metric::Heap, Metric::Mapped, Metric::Anonymous, Metric::HugePages};
-    std::set<std::string> dimensions{"site",
-                                     "kind",
-                                     "reported",
-                                     objects::kOwners,
-                                     objects::kHoldings,
-                                     objects::kContainers,
-                                     objects::kCapacities,
-                                     objects::kTypes,
-                                     machine::kDimension,
-                                     activity::kDimension,
-                                     "thread"};
+    std::set<std::string> dimensions{"site", "kind", "reported", machine::kDimension, activity::kDimension, "thread"};
+    bool censuses = true;
     bool everything = false;
     /// Leaves out all but the RSS of brief processes, where there are thousands of them.
     bool sparing = false;
@@ -60,7 +52,7 @@ public:
 private:
     struct Slot {
         std::int64_t id = 0;
-        const SeriesKey* key = nullptr; ///< Null for one that is left out.
+        const SeriesKey* key = nullptr; ///< Null for one that is not among the run's.
         Series* series = nullptr;
         bool wanted = false;
     };
@@ -80,6 +72,8 @@ private:
     Detail m_detail;
     Masker m_masker;
     Run m_run;
+    CensusReader m_censuses;
+    std::optional<OlderObjects> m_older; ///< For a file of format 1 or 2.
     bool m_thinned = false;
     std::unordered_map<std::int64_t, ProcessId> m_processes; ///< By their ids in the file, as are the names.
     std::unordered_map<std::int64_t, std::string> m_names;

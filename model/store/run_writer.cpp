@@ -2,6 +2,7 @@
 
 #include "model/core/text.h"
 #include "model/core/version.h"
+#include "model/store/census_tables.h"
 #include "model/store/database.h"
 #include "model/store/heap_tables.h"
 #include "model/store/schema.h"
@@ -153,6 +154,8 @@ void RunWriter::commit(Changes changes) try {
     state.series.add(changes);
     if (!state.sizeKeeper || state.sizeKeeper->keepsStacks())
         writeHeapChanges(state.database, state.names, changes);
+    if (!state.sizeKeeper || state.sizeKeeper->keepsCensuses())
+        writeCensuses(state.database, state.names, changes);
     state.writeEvents(changes);
     bound(state.prepared("UPDATE run SET duration_us = ?, ticks = ?, started_at_us = coalesce(?, started_at_us)"),
           changes.duration, changes.ticks, changes.startedAt)

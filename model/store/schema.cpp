@@ -106,6 +106,75 @@ SELECT process_id, pid, name, time_s, value FROM points WHERE dimension = 'activ
 // In a run that has been thinned, the ids of processes, series and names may have holes.
 constexpr const char* kFormat3 = R"sql(
 CREATE TABLE tier (until_us INTEGER PRIMARY KEY, width_us INTEGER NOT NULL);
+CREATE TABLE owner (id INTEGER PRIMARY KEY, name TEXT NOT NULL, kind INTEGER NOT NULL, parent INTEGER);
+CREATE TABLE type (id INTEGER PRIMARY KEY, name TEXT NOT NULL, kind INTEGER NOT NULL);
+CREATE TABLE line (stack INTEGER PRIMARY KEY, name INTEGER NOT NULL);
+CREATE TABLE census (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, process INTEGER NOT NULL, time_us INTEGER NOT NULL,
+    has_owners INTEGER NOT NULL, has_types INTEGER NOT NULL);
+CREATE TABLE holding (
+    census INTEGER NOT NULL, owner INTEGER NOT NULL, type INTEGER NOT NULL, stack INTEGER NOT NULL,
+    bytes INTEGER NOT NULL, count INTEGER NOT NULL, PRIMARY KEY (census, owner, type, stack)) WITHOUT ROWID;
+CREATE TABLE fill (
+    census INTEGER NOT NULL, owner INTEGER NOT NULL, length INTEGER NOT NULL, capacity INTEGER NOT NULL,
+    PRIMARY KEY (census, owner)) WITHOUT ROWID;
+CREATE TABLE link (
+    census INTEGER NOT NULL, owner INTEGER NOT NULL, place INTEGER NOT NULL, text TEXT NOT NULL,
+    PRIMARY KEY (census, owner, place)) WITHOUT ROWID;
+
+CREATE VIEW holdings AS
+SELECT c.process AS process_id, p.pid, c.time_us / 1e6 AS time_s, o.name AS owner, t.name AS type, n.text AS line,
+       sum(h.bytes) AS bytes, sum(h.count) AS count
+FROM (SELECT holding.*, process,
+             lead(census, 1, 1 << 62) OVER (PARTITION BY process, owner, type, stack ORDER BY census) AS until
+      FROM holding JOIN census ON id = census) h
+CROSS JOIN census c ON c.id >= h.census AND c.id < h.until AND c.process = h.process
+LEFT JOIN process p ON p.id = c.process LEFT JOIN owner o ON o.id = h.owner LEFT JOIN type t ON t.id = h.type
+LEFT JOIN line l ON l.stack = h.stack LEFT JOIN name n ON n.id = l.name
+WHERE h.bytes > 0 OR h.count > 0
+GROUP BY c.id, h.owner, h.type, l.name;
+
+CREATE VIEW containers AS
+SELECT c.process AS process_id, p.pid, c.time_us / 1e6 AS time_s, o.name AS owner, f.length,
+       nullif(f.capacity, 0) AS capacity
+FROM fill f JOIN census c ON c.id = f.census JOIN owner o ON o.id = f.owner LEFT JOIN process p ON p.id = c.process;
+
+DROP VIEW samples;
+DROP VIEW activity;
+DROP VIEW points;
+
+-- SQLite applies a condition before a window only if the window is partitioned by its columns.
+CREATE VIEW points AS
+SELECT process_id, pid, dimension, name, time_us / 1e6 AS time_s, nullif(value, -1) AS value
+FROM (SELECT s.process AS process_id, p.pid, d.text AS dimension, n.text AS name,
+             c.first_us + c.time_unit * sum(CASE j.type WHEN 'array' THEN json_extract(j.value, '$[0]')
+                                            ELSE c.usual_step END) OVER so_far AS time_us,
+             c.first + c.byte_unit * sum(CASE j.type WHEN 'array' THEN json_extract(j.value, '$[1]')
+                                         ELSE j.value END) OVER so_far AS value
+      FROM chunk c CROSS JOIN series s ON s.id = c.series CROSS JOIN name d ON d.id = s.dimension
+      CROSS JOIN name n ON n.id = s.name LEFT JOIN process p ON p.id = s.process
+      CROSS JOIN chunk_steps k ON k.id = c.id CROSS JOIN json_each(k.steps) j
+      WINDOW so_far AS (PARTITION BY c.id, s.process, p.pid, d.text, n.text ORDER BY j.key))
+UNION ALL
+SELECT s.process, p.pid, d.text, n.text, r.time_us / 1e6, nullif(r.bytes, -1)
+FROM recent r JOIN series s ON s.id = r.series JOIN name d ON d.id = s.dimension JOIN name n ON n.id = s.name
+LEFT JOIN process p ON p.id = s.process;
+
+CREATE VIEW activity AS
+SELECT process_id, pid, name, time_s, value FROM points
+WHERE dimension = 'activity'
+   OR dimension = 'machine' AND name IN ('stalled_us', 'cgroup_stalled_us', 'oom_kills', 'cgroup_oom_kills');
+
+CREATE VIEW samples AS
+SELECT process_id, pid, dimension, name, time_s, value AS bytes FROM points
+WHERE dimension != 'activity'
+  AND NOT (dimension = 'machine' AND name IN ('stalled_us', 'cgroup_stalled_us', 'oom_kills', 'cgroup_oom_kills'))
+UNION ALL
+SELECT process_id, pid, 'owner', owner, time_s, bytes
+FROM (SELECT process_id, pid, owner, time_s, sum(bytes) AS bytes FROM holdings WHERE owner NOT NULL GROUP BY 1, 3, 4)
+UNION ALL
+SELECT process_id, pid, 'type', type, time_s, bytes
+FROM (SELECT process_id, pid, type, time_s, sum(bytes) AS bytes FROM holdings WHERE type NOT NULL GROUP BY 1, 3, 4);
 )sql";
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "model/store/size_keeper.h"
 
 #include "model/core/runtime_heap.h"
+#include "model/store/census_tables.h"
 #include "model/store/heap_tables.h"
 
 #include <fmt/format.h>
@@ -26,6 +27,11 @@ constexpr Bytes kReluctanceForStacks = 4;
 // The sizes of rows are rough: they only rank the parts.
 constexpr Bytes kBytesOfAChunk = 70;
 constexpr const char* kHeapBytes = "SELECT total(length(holdings) + 40) FROM heap";
+constexpr const char* kCensusBytes = "SELECT 20 * (SELECT count(*) FROM holding) + 16 * (SELECT count(*) FROM fill) + "
+                                     "20 * (SELECT count(*) FROM census)";
+constexpr const char* kObjectNameBytes =
+    "SELECT (SELECT total(length(name) + 12) FROM owner) + (SELECT total(length(name) + 12) FROM type) + "
+    "(SELECT total(length(text) + 12) FROM link) + 12 * (SELECT count(*) FROM line)";
 constexpr const char* kOutputBytes = "SELECT total(length(bytes)) FROM output";
 constexpr const char* kStackBytes =
     "SELECT 14 * (SELECT count(*) FROM stack) + 24 * (SELECT count(*) FROM frame) + "
@@ -36,13 +42,14 @@ constexpr const char* kDroppableProcesses =
     "FROM process WHERE ended AND id > 1 AND id NOT IN (SELECT parent FROM process WHERE parent NOT NULL)";
 /// Those that can come without end.
 constexpr const char* kDroppableEvents =
-    "FROM event WHERE kind IN ('span', 'high_water', 'fork', 'exec', 'block_grew', 'chain')";
+    "FROM event WHERE kind IN ('span', 'high_water', 'fork', 'exec', 'block_grew')";
 
 } // namespace
 
 SizeKeeper::SizeKeeper(SQLite::Database& database, NameTable& names, SeriesWriter& series, Bytes limit, Time interval)
     : m_database(database), m_names(names), m_series(series), m_limit(limit), m_interval(std::max<Time>(interval, 1ms)),
-      m_judgedWidth(2 * m_interval), m_otherWidth(m_judgedWidth), m_heapWidth(m_judgedWidth) {}
+      m_judgedWidth(2 * m_interval), m_otherWidth(m_judgedWidth), m_heapWidth(m_judgedWidth),
+      m_censusWidth(m_judgedWidth) {}
 
 Bytes SizeKeeper::size() const {
     return number("SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, "
@@ -107,9 +114,10 @@ void SizeKeeper::dropProcesses() {
     m_database.exec(fmt::format("DELETE FROM process WHERE id IN (SELECT id {0} ORDER BY end_us - start_us, id LIMIT "
                                 "(SELECT count(*) / 2 + 1 {0}))",
                                 kDroppableProcesses));
-    for (const char* table : {"series", "event", "heap", "allocated"})
+    for (const char* table : {"series", "event", "heap", "allocated", "census"})
         m_database.exec(
             fmt::format("DELETE FROM {} WHERE process NOT IN (SELECT id FROM process) AND process NOT NULL", table));
+    dropOrphansOfCensuses(m_database);
     ChunksBySeries orphans;
     forEachRow(m_database, "SELECT series, id FROM chunk WHERE series NOT IN (SELECT id FROM series)", [&](Row row) {
         const auto series = SeriesId(row.integer());
@@ -153,6 +161,14 @@ void SizeKeeper::dropStacks() {
             "sites.");
 }
 
+void SizeKeeper::dropCensuses() {
+    m_database.exec("DELETE FROM census; DELETE FROM owner; DELETE FROM type; DELETE FROM line");
+    dropOrphansOfCensuses(m_database);
+    m_names.dropUnused();
+    m_keepsCensuses = false;
+    sayOnce("No types or owners are kept, since even a few censuses would have filled the file.");
+}
+
 std::vector<SizeKeeper::Part> SizeKeeper::parts() {
     Bytes judged = 0;
     Bytes others = 0;
@@ -169,7 +185,8 @@ std::vector<SizeKeeper::Part> SizeKeeper::parts() {
     };
     const Bytes processes =
         number(fmt::format("SELECT (SELECT total(length(command) + 60) {0}) + 90 * (SELECT count(*) FROM series "
-                           "WHERE process IN (SELECT id {0}))",
+                           "WHERE process IN (SELECT id {0})) + 20 * (SELECT count(*) FROM holding WHERE census IN "
+                           "(SELECT id FROM census WHERE process IN (SELECT id {0})))",
                            kDroppableProcesses)
                    .c_str());
     const Bytes events = number(fmt::format("SELECT total(length(text) + 40) {}", kDroppableEvents).c_str());
@@ -178,12 +195,15 @@ std::vector<SizeKeeper::Part> SizeKeeper::parts() {
         coarser(m_judgedWidth, judged, kFewestJudgedBuckets, [this] { thinSeries(); }),
         coarser(m_heapWidth, number(kHeapBytes), kFewestBuckets,
                 [this] { thinHeap(m_database, tiersOf(m_heapWidth)); }),
+        coarser(m_censusWidth, number(kCensusBytes), kFewestBuckets,
+                [this] { thinCensuses(m_database, tiersOf(m_censusWidth)); }),
         {number(kOutputBytes),
          [this] { m_database.exec("DELETE FROM output WHERE id <= (SELECT (min(id) + max(id)) / 2 FROM output)"); }},
         {otherRows / kReluctance, [this] { dropSmallGroups(); }},
         {processes / kReluctance, [this] { dropProcesses(); }},
         {events / kReluctance, [this] { dropEvents(); }},
         {number(kStackBytes) / kReluctanceForStacks, [this] { dropStacks(); }},
+        {(number(kCensusBytes) + number(kObjectNameBytes)) / kReluctanceForStacks, [this] { dropCensuses(); }},
     };
 }
 
@@ -192,7 +212,7 @@ void SizeKeeper::describe() {
     m_database.exec("DELETE FROM tier");
     insertEach(m_database, "INSERT INTO tier VALUES (?, ?)", tiers,
                [](const Tier& tier) { return std::tuple(tier.until, tier.width); });
-    tiers = tiersOf(std::max({m_judgedWidth, m_otherWidth, m_heapWidth}));
+    tiers = tiersOf(std::max({m_judgedWidth, m_otherWidth, m_heapWidth, m_censusWidth}));
     const std::string kind = event::kThinned;
     executeSql(m_database, "DELETE FROM event WHERE kind = ?", kind);
     executeSql(m_database, "INSERT INTO event (kind, start_us, end_us, text, bytes) VALUES (?, 0, ?, '', ?)", kind,
@@ -209,6 +229,7 @@ void SizeKeeper::keepWithinLimit(Time duration) {
         // What has aged since the last time moves into the tiers that there are.
         thinSeries();
         thinHeap(m_database, tiersOf(m_heapWidth));
+        thinCensuses(m_database, tiersOf(m_censusWidth));
         while (tooLarge()) {
             const Part largest = std::ranges::max(parts(), {}, &Part::weight);
             if (largest.weight == 0)

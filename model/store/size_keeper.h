@@ -15,6 +15,7 @@ public:
     void keepWithinLimit(Time duration);
     /// False once they have been dropped.
     bool keepsStacks() const { return m_keepsStacks; }
+    bool keepsCensuses() const { return m_keepsCensuses; }
 
 private:
     struct Part {
@@ -43,6 +44,7 @@ private:
     void dropProcesses();
     void dropEvents();
     void dropStacks();
+    void dropCensuses();
     void sayOnce(const std::string& text);
     void describe();
 
@@ -52,11 +54,14 @@ private:
     Bytes m_limit;
     Time m_interval;
     Time m_duration{};
-    // The widths of the oldest buckets: of the series that growth is judged on, of the others, and of the snapshots.
+    // The widths of the oldest buckets: of the series that growth is judged on, of the others, of the snapshots and of
+    // the censuses.
     Time m_judgedWidth;
     Time m_otherWidth;
     Time m_heapWidth;
+    Time m_censusWidth;
     bool m_keepsStacks = true;
+    bool m_keepsCensuses = true;
 };
 
 } // namespace tidemark

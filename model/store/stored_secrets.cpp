@@ -1,8 +1,21 @@
 #include "model/store/stored_secrets.h"
 
-#include "model/core/masking.h"
+#include "model/store/older_formats.h"
+
+#include <fmt/format.h>
 
 namespace tidemark {
+
+void maskPaths(SQLite::Database& database, Masker& masker, const char* table, const char* column, const char* where) {
+    std::map<std::string, std::string> masked;
+    forEachRow(database, fmt::format("SELECT {} FROM {} WHERE {}", column, table, where).c_str(), [&](Row row) {
+        const std::string path = row.text();
+        if (std::string safe = masker.masked(path, Masker::Text::Path); safe != path)
+            masked[path] = std::move(safe);
+    });
+    insertEach(database, fmt::format("UPDATE {0} SET {1} = ?2 WHERE {1} = ?1", table, column).c_str(), masked,
+               std::identity());
+}
 
 void maskStoredSecrets(SQLite::Database& database) {
     Masker masker;
@@ -29,20 +42,12 @@ void maskStoredSecrets(SQLite::Database& database) {
     insertEach(database, "UPDATE event SET text = ? WHERE id = ?", events,
                [](const Event& event) { return std::tuple(event.text, event.id); });
 
-    // Series of several dimensions may share a name, and it goes if any of them masks it.
-    std::map<std::int64_t, std::string> names;
-    const auto readName = [&](Row row) {
-        const SeriesKey stored{row.text(), row.text()};
-        SeriesKey key = stored;
-        masker.mask(key);
-        if (key != stored)
-            names[row.integer()] = key.group;
-    };
-    forEachRow(database,
-               "SELECT d.text, n.text, n.id FROM series s JOIN name d ON d.id = s.dimension JOIN name n ON n.id = "
-               "s.name ORDER BY s.id",
-               readName);
-    insertEach(database, "UPDATE name SET text = ?2 WHERE id = ?1", names, std::identity());
+    if (isOfOlderFormat(database)) {
+        maskOlderNames(database, masker);
+    } else {
+        maskPaths(database, masker, "owner", "name");
+        maskPaths(database, masker, "link", "text");
+    }
 
     transaction.commit();
     database.exec("VACUUM");

@@ -1,5 +1,5 @@
 #include "model/analysis/holders/owner_tree.h"
-#include "model/runtimes/dominators.h"
+#include "model/runtimes/graph/dominators.h"
 #include "model/runtimes/owner_table.h"
 #include "model/runtimes/python/census.h"
 #include "model/system/memory_map.h"

@@ -113,8 +113,8 @@ private Q_SLOTS:
             for (const HeapLedger::Snapshot& snapshot : ledger.takeSnapshots(Time(step * 10))) {
                 if (snapshot.whole)
                     replayed.clear();
-                for (const Holding& holding : snapshot.whole.value_or(snapshot.changes.holdings))
-                    replayed[holding.stack] += holding.amount.bytes;
+                for (const Batch& batch : snapshot.whole.value_or(snapshot.changes.batches))
+                    replayed[batch.stack] += batch.amount.bytes;
                 storedPeak =
                     std::max(storedPeak, std::accumulate(replayed.begin(), replayed.end(), Bytes(0),
                                                          [](Bytes sum, auto& entry) { return sum + entry.second; }));

@@ -1,6 +1,6 @@
 // The parts of the runtimes that can be tested on plain values.
-#include "model/runtimes/dominators.h"
 #include "model/runtimes/go/profile_rates.h"
+#include "model/runtimes/graph/dominators.h"
 #include "model/runtimes/jvm/objects.h"
 #include "model/runtimes/jvm/pause_forecast.h"
 #include "model/system/limits.h"

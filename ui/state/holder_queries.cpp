@@ -80,7 +80,7 @@ std::vector<GroupRow> rowsOf(const Snapshot& snapshot, std::vector<GroupFigures>
 std::vector<GroupRow> ownerRows(const Snapshot& snapshot, std::vector<GroupFigures> figures,
                                 const std::vector<Group>& groups) {
     figures.resize(std::min(figures.size(), kMostRows / 2));
-    const std::vector<OwnerNode> tree = ownerTreeOf(figures);
+    const std::vector<OwnerNode> tree = ownerTreeOf(snapshot.run->objectNames, figures);
     figures.clear();
     GroupParts parts;
     for (const OwnerNode& node : tree) {
@@ -120,9 +120,7 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
         options.dimension = explainingDimension(run, *snapshot.report).key;
     const Dimension& dimension = dimensionNamed(options.dimension);
     const std::vector<Group> groups = chosen ? *snapshot.groups : groupsShown(run, *snapshot.report, stacks, options);
-    HeapQuestion asked = questionFor(snapshot, process, selection, choice, dimension.fromStacks);
-    if (!selection)
-        asked.range = fromNextCensus(run, dimension, asked.range);
+    const HeapQuestion asked = questionFor(snapshot, process, selection, choice, dimension.fromStacks);
     Holders holders{.dimension = &dimension,
                     .question = asMeasured(run, dimension, asked),
                     .interval = run.info.stackInterval.value_or(0),
@@ -154,8 +152,9 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
     std::erase_if(breakdown.groups, [&](const GroupFigures& group) {
         return !qs(group.name).contains(choice.search, Qt::CaseInsensitive);
     });
-    holders.groups = (dimension.key == std::string_view(objects::kPythonOwners) ? ownerRows : rowsOf)(
-        snapshot, breakdown.groups, groups);
+    holders.groups = (dimension.census == Counted::Owners ? ownerRows : rowsOf)(snapshot, breakdown.groups, groups);
+    if (std::ranges::any_of(breakdown.groups, &GroupFigures::estimated))
+        holders.caption += QString(". ") + kWhatIsEstimated;
     if (breakdown.remainder)
         breakdown.apart.insert(breakdown.apart.begin(), *breakdown.remainder);
     for (GroupRow& row :

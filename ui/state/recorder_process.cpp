@@ -2,7 +2,6 @@
 
 #include "model/core/error.h"
 #include "model/core/masking.h"
-#include "model/core/objects.h"
 #include "model/core/recipe.h"
 #include "model/core/text.h"
 #include "model/store/run_file.h"
@@ -43,8 +42,8 @@ std::vector<std::string> RecordRequest::measuringOptions() const {
         words.emplace_back("--no-pss");
     if (stacks || !command.empty())
         words.emplace_back(stacks ? "--stacks" : "--no-stacks");
-    if (objects)
-        words.insert(words.end(), {"--objects", "--read-only"});
+    if (!objects)
+        words.emplace_back("--no-objects");
     return words;
 }
 
@@ -53,8 +52,7 @@ RecordRequest requestToRepeat(const Run& run, bool recordedHere) {
     RecordRequest request{.name = run.processes.empty() ? "run" : run.processes.front().name,
                           .folder = run.info.source == "run" ? recipe.folder : "",
                           .interval = std::clamp<Time>(run.info.interval, 10ms, 10s),
-                          .stacks = run.info.stackInterval.has_value(),
-                          .objects = run.has(objects::kTypes)};
+                          .stacks = run.info.stackInterval.has_value()};
     if (run.info.source == "run")
         request.command = splitShellWords(run.info.command);
     if (recordedHere)

@@ -27,7 +27,7 @@ struct RecordRequest {
     Time interval = 100ms;
     bool pss = true;
     bool stacks = false;
-    bool objects = false; ///< Only where that takes no more than reading.
+    bool objects = true; ///< Only where that takes no more than reading.
     /// In the place of the four choices above, for a run that is repeated.
     std::vector<std::string> options{};
 

@@ -149,7 +149,8 @@ SceneOptions explainingOptions(const Run& run, const Report& report, SceneOption
     const bool explained = options.change || verdict.copied > 0 || verdict.slack > 0 ||
                            (!untouched && !verdict.collected && !isTree(run) && run.has("site"));
     options.dimension = explained ? explainingDimension(run, report).key : "";
-    if (options.change && verdict.causes.front().lastMeasured && !verdict.causes.front().place.line.empty())
+    if (options.change && verdict.causes.front().lastMeasured &&
+        (!verdict.causes.front().lines.empty() || !verdict.linesApart.empty()))
         options.dimension = "line"; // The censuses ended early, and the stacks did not.
     return options;
 }
@@ -176,16 +177,8 @@ void addBands(Scene& scene, std::vector<Group> groups, const SceneOptions& optio
     scene.bandsAsLines = (options.lines || options.dimension == "column") && !shown.empty(); // Columns are no parts.
 }
 
-/// The work. Groups that censuses measure start at the first of those within it, since an earlier one saw the start-up.
-TimeRange changeRangeOf(const Run& run, const Report& report, const SceneOptions& options) {
-    TimeRange work{workOf(report).from, run.info.live ? run.info.duration : report.workEnd};
-    const Time latest = work.from + work.length() / 4;
-    if (!options.dimension.empty() && dimensionNamed(options.dimension).counts)
-        for (const auto& [key, censuses] : run.seriesIn(objects::kCensuses))
-            if (const std::size_t next = censuses.countUntil(work.from - 1us);
-                next < censuses.points().size() && censuses.points()[next].time < latest)
-                work.from = censuses.points()[next].time;
-    return work;
+TimeRange changeRangeOf(const Run& run, const Report& report) {
+    return {workOf(report).from, run.info.live ? run.info.duration : report.workEnd};
 }
 
 /// What each runtime found alive after its collections.
@@ -254,7 +247,7 @@ Scene sceneOf(const Run& run, const Report& report, const SceneOptions& options,
         addLanes(scene, run, report, false);
         return scene;
     }
-    const TimeRange work = changeRangeOf(run, report, options);
+    const TimeRange work = changeRangeOf(run, report);
     addBands(scene, groups, options, work, colours);
     if (scene.metric == Metric::Rss || scene.metric == Metric::Pss) {
         const std::size_t before = scene.curves.size();

@@ -99,7 +99,7 @@ void DimensionChoice::show(const std::string& dimension, std::initializer_list<c
     check(*m_choice, positionOf(dimension));
     const bool inMenu = !dimension.empty() &&
                         std::ranges::none_of(kSegments, [&](const auto& usual) { return usual.first == dimension; });
-    m_more->setText((inMenu ? asSentence(qs(objects::withoutPrefix(dimension))) : "More") + " ▾");
+    m_more->setText((inMenu ? asSentence(qs(dimension)) : "More") + " ▾");
     m_more->setCheckable(inMenu);
     m_more->setChecked(inMenu);
 }

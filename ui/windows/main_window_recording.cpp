@@ -68,8 +68,9 @@ void MainWindow::recordAgain(NextStep step) {
                                                                : requestToRepeat(*snapshot.run, snapshot.recordedHere));
     if (step == NextStep::LookInside) {
         request->options = request->measuringOptions();
-        std::erase_if(request->options,
-                      [](const std::string& word) { return word == "--read-only" || word == "--no-stacks"; });
+        std::erase_if(request->options, [](const std::string& word) {
+            return word == "--read-only" || word == "--no-stacks" || word == "--no-objects";
+        });
         request->options.insert(request->options.end(), {"--stacks", "--objects"});
     }
     const auto start = [this, request, step, before] {

@@ -46,7 +46,8 @@ NextStep nextStepFor(const Snapshot& snapshot) {
     if (run.info.imported() || run.processes.empty())
         return NextStep::NewRecording;
     // With the user's line in hand, the next step is the fix.
-    const bool hasLine = !verdict.causes.empty() && !verdict.causes.front().place.line.empty();
+    const bool hasLine =
+        !verdict.causes.empty() && (!verdict.causes.front().lines.empty() || !verdict.linesApart.empty());
     if (!hasLine && wantsObjects(run, verdict))
         return NextStep::LookInside;
     return !verdict.growing && !verdict.death && !run.processes.front().exitCode ? NextStep::RecordLonger
@@ -132,7 +133,7 @@ void RunView::refresh() {
     const Offer& offer = kOffers[int(nextStepFor(snapshot))];
     banner().offerNextStep(snapshot.analysed ? offer.text : "", offer.icon, offer.help);
     m_timeline->setScene(snapshot.scene);
-    const bool hasGroups = run.has("site") || run.has(objects::kTypes) || run.has("reported");
+    const bool hasGroups = run.has("site") || run.hasTypes() || run.has("reported");
     if (tabs().currentIndex() == m_suggestedTab) // Until the user has chosen another.
         tabs().setCurrentIndex(m_suggestedTab = hasGroups                                   ? GroupsTab
                                                 : run.processes.size() > 1 || run.info.live ? ProcessesTab

@@ -24,9 +24,9 @@ std::string groupsText(const Run& run, const Dimension& dimension, const HeapQue
     constexpr std::size_t kMostRows = 30;
     const bool changes = question.kind == HeapQuestion::Kind::Changed;
     std::vector<TextRow> rows{{"Size", changes ? "Change" : "", dimension.fromStacks ? "Error" : "",
-                               dimension.fromStacks ? "Blocks"
-                               : dimension.counts   ? "Objects"
-                                                    : "",
+                               dimension.fromStacks  ? "Blocks"
+                               : dimension.counted() ? "Objects"
+                                                     : "",
                                dimension.label}};
     std::vector shown(groups.begin(), groups.begin() + std::min(groups.size(), kMostRows));
     if (breakdown.remainder)
@@ -35,7 +35,8 @@ std::string groupsText(const Run& run, const Dimension& dimension, const HeapQue
         shown.push_back({fmt::format("= {}", infoOf(metric).label), *breakdown.total});
     shown.insert(shown.end(), breakdown.apart.begin(), breakdown.apart.end());
     for (const GroupFigures& group : shown)
-        rows.push_back({formatSize(group.bytes), group.change ? formatChange(*group.change) : "",
+        rows.push_back({(group.estimated ? "~" : "") + formatSize(group.bytes),
+                        group.change ? formatChange(*group.change) : "",
                         !group.error        ? ""
                         : *group.error == 0 ? "exact"
                                             : "±" + formatSize(*group.error),
@@ -45,6 +46,7 @@ std::string groupsText(const Run& run, const Dimension& dimension, const HeapQue
            (breakdown.remainder && breakdown.total && breakdown.remainder->bytes < -*breakdown.total / 10
                 ? fmt::format("  {}\n", kWhyGroupsExceed)
                 : "") +
+           (std::ranges::any_of(shown, &GroupFigures::estimated) ? fmt::format("  ~ {}\n", kWhatIsEstimated) : "") +
            (groups.size() > kMostRows
                 ? fmt::format("  and {} smaller; --json lists them all\n", groups.size() - kMostRows)
                 : "");
@@ -73,7 +75,8 @@ int groupsCommand(const Arguments& arguments) {
     SeriesChoice choice;
     choice.dimensions = {kind::kDimension, machine::kDimension, activity::kDimension}; // These say when work ends.
     if (!dimension.fromStacks)
-        choice.dimensions.insert({by, by == objects::kOwners ? objects::kContainers : by});
+        choice.dimensions.insert(by);
+    choice.censuses = dimension.counted();
     const Run run = reading.open(path, choice);
     requireDimension(run, dimension);
 

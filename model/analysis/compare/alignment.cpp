@@ -46,6 +46,29 @@ Series cut(const Series& series, TimeRange range) {
     return part;
 }
 
+/// A census lists only changes, so each process's first takes over the lists of those before it. Later rows prevail.
+std::vector<std::shared_ptr<const Census>> censusesIn(const Run& run, TimeRange range,
+                                                      const std::map<ProcessId, ProcessId>& ids) {
+    std::vector<std::shared_ptr<const Census>> kept;
+    std::map<ProcessId, Census> earlier;
+    for (const auto& census : run.censuses) {
+        if (census->time > range.to || !ids.contains(census->process))
+            continue;
+        Census& moved = earlier[census->process];
+        std::ranges::copy(census->holdings, std::back_inserter(moved.holdings));
+        std::ranges::copy(census->fills, std::back_inserter(moved.fills));
+        std::ranges::copy(census->chains, std::back_inserter(moved.chains));
+        if (census->time < range.from)
+            continue;
+        moved.process = ids.at(census->process);
+        moved.time = census->time - range.from;
+        moved.hasOwners = census->hasOwners;
+        moved.hasTypes = census->hasTypes;
+        kept.push_back(std::make_shared<Census>(std::exchange(moved, {})));
+    }
+    return kept;
+}
+
 } // namespace
 
 Alignment Alignment::parse(std::string_view text) {
@@ -104,7 +127,7 @@ Run sliceOf(const Run& run, TimeRange range) {
         return TimeRange{std::clamp(when.from, range.from, range.to) - range.from,
                          std::clamp(when.to, range.from, range.to) - range.from};
     };
-    Run slice{.info = run.info, .heap = run.heap};
+    Run slice{.info = run.info, .objectNames = run.objectNames, .heap = run.heap};
     slice.info.duration = range.length();
     slice.info.slicedAt += range.from;
     for (Tier& tier : slice.info.tiers) // Its buckets no longer begin where the file's do, so each must span two.
@@ -139,6 +162,7 @@ Run sliceOf(const Run& run, TimeRange range) {
     for (const auto& [key, series] : run.series)
         if (ids.contains(key.process))
             slice.series[{key.dimension, key.group, ids[key.process]}] = cut(series, range);
+    slice.censuses = censusesIn(run, range, ids);
     for (const Event& original : run.events) {
         const bool timeless = original.kind == event::kNotSeen || original.kind == event::kNote ||
                               original.kind == event::kStacksAttached;

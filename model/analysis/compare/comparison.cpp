@@ -77,7 +77,8 @@ void compareGroupsOf(Comparison& result, ComparedAt at, const std::array<HeapPro
     const std::vector<GroupPair> pairs = matchGroups(dimension, result.a, result.b);
     // Errors are at 95%, so among many groups some would pass by chance. This widens them to 99% for all together.
     const double widening = std::sqrt(2 * std::log(100.0 * double(pairs.size() + 1))) / 1.96;
-    const bool resident = !dimension.fromStacks && !dimension.counts && dimension.key != std::string_view("reported");
+    const bool resident =
+        !dimension.fromStacks && !dimension.counted() && dimension.key != std::string_view("reported");
     for (const GroupPair& pair : pairs) {
         std::array<Bytes, 2> bytes{};
         std::array<Bytes, 2> errors{};
@@ -177,8 +178,8 @@ ComparedAt comparedAtNamed(std::string_view name) {
 }
 
 const Dimension& tellingDimension(const Run& a, const Run& b) {
-    for (const char* key : {"site", objects::kPythonOwners, objects::kOwners, "reported"})
-        if (a.has(key) && b.has(key))
+    for (const char* key : {"site", "owner", "reported"})
+        if (hasDimension(a, dimensionNamed(key)) && hasDimension(b, dimensionNamed(key)))
             return dimensionNamed(key);
     return dimensionNamed("process");
 }

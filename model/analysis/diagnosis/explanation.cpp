@@ -1,8 +1,8 @@
 #include "model/analysis/diagnosis/explanation.h"
 
 #include "model/analysis/diagnosis/detectors.h"
-#include "model/analysis/holders/exact_owners.h"
-#include "model/analysis/holders/own_code.h"
+#include "model/analysis/diagnosis/places.h"
+#include "model/analysis/holders/object_groups.h"
 #include "model/core/error.h"
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
@@ -15,59 +15,39 @@ namespace {
 
 constexpr std::size_t kMostStacks = 3;
 constexpr std::size_t kMostContents = 6;
-/// Of a stack that has none of the user's frames.
-constexpr std::size_t kMostForeignFrames = 8;
 constexpr double kSmallestGroupRise = 64 * kKiB;
 /// In the order in which a name is looked for.
 constexpr const char* kSearched[] = {"owner", "line",    "type",   "site",   "reported",
                                      "kind",  "library", "thread", "process"};
 
-/// The user's frames and the library call beneath them, with each run of other frames as one.
-std::vector<ShownFrame> shownFrames(const StackTable& table, OwnCode& code, StackId stack) {
-    const StackId line = code.ownLineOf(stack);
-    std::vector<ShownFrame> shown;
-    for (StackId node = code.sites().siteOf(stack); node != StackId::None; node = table.node(node).caller) {
-        const SourceFrame& frame = table.frame(table.node(node).frame);
-        const bool own = code.isOwn(node, line);
-        if (!own && !shown.empty() && code.sites().isPlumbing(node))
-            continue;
-        const std::string module = printable(baseName(frame.module));
-        if (own || shown.empty() || (line == StackId::None && shown.size() < kMostForeignFrames))
-            shown.push_back({printable(code.labelOf(node)), own, 0, frame.file, frame.line});
-        else if (shown.back().folded == 0)
-            shown.push_back({module, false, 1});
-        else
-            ++shown.back().folded;
-    }
-    return shown;
-}
+/// What each stack holds, and how that has changed.
+using StackSizes = std::map<StackId, std::pair<Bytes, Bytes>>;
 
-void addStacks(const Run& run, const StackSource& source, Explanation& result) {
-    const std::string_view key = result.dimension->key;
-    const std::string& wanted =
-        result.dimension->fromStacks || !result.cause ? result.figures.name : result.cause->place.line;
-    if (!source.answer || !run.has("site") || !(result.dimension->fromStacks || result.cause))
-        return;
-    const Time end = std::min(result.work.to, heapEndOf(run, ProcessId::Tree));
-    const HeapProfile profile = source.answer({HeapQuestion::Kind::Changed, {std::min(result.work.from, end), end}});
-    OwnCode code(*profile.stacks, run.ownCode());
-    std::map<std::vector<ShownFrame>, std::pair<Bytes, Bytes>> sums;
-    for (const HeapProfile::Entry& entry : profile.entries) {
-        const std::string name = key == "site"      ? code.sites().siteName(entry.stack)
-                                 : key == "library" ? code.sites().libraryName(entry.stack)
-                                 : key == "thread"  ? profile.threads[entry.thread]
-                                                    : code.labelOf(code.lineOf(entry.stack));
-        if (name != wanted && printable(name) != wanted)
-            continue;
-        auto& [change, bytes] = sums[shownFrames(*profile.stacks, code, entry.stack)];
-        change += entry.amount.bytes;
-        bytes += entry.liveAtEnd.bytes;
+void showStacks(const Run& run, OwnCode& code, const StackSizes& sizes, Explanation& result) {
+    // What no name holds may have been lost by the interpreter itself.
+    const bool withRuntime = result.ownerKind && isUnreached(*result.ownerKind);
+    std::map<std::vector<ShownFrame>, ShownStack> sums;
+    for (const auto& [stack, size] : sizes) {
+        ShownStack& sum = sums[shownFrames(code, stack, withRuntime)];
+        sum.bytes += size.first;
+        sum.change = sum.change.value_or(0) + size.second;
     }
     for (const auto& [frames, sum] : sums)
-        if (sum.second > 0)
-            result.stacks.push_back({sum.second, sum.first, frames});
-    std::ranges::stable_sort(result.stacks, std::greater(),
-                             [&](const ShownStack& stack) { return result.cause ? *stack.change : stack.bytes; });
+        if (sum.bytes > 0)
+            result.stacks.push_back({sum.bytes, sum.change, frames});
+    const auto weightOf = [&](const ShownStack& stack) {
+        return result.cause || result.trend.ongoingGrowth() ? *stack.change : stack.bytes;
+    };
+    std::ranges::stable_sort(result.stacks, std::greater(), weightOf);
+    // The heaviest line comes first, though another may have the heaviest single stack.
+    if (!result.lines.empty())
+        if (const auto first = std::ranges::find_if(
+                result.stacks,
+                [&](const ShownStack& stack) {
+                    return std::ranges::count(stack.frames, result.lines.front().name, &ShownFrame::label) > 0;
+                });
+            first != result.stacks.end())
+            std::rotate(result.stacks.begin(), first, first + 1);
     result.stacks.resize(std::min(result.stacks.size(), kMostStacks));
     if (result.stacks.empty())
         return;
@@ -78,43 +58,82 @@ void addStacks(const Run& run, const StackSource& source, Explanation& result) {
     }
 }
 
-/// The steps of a path such as `app.STATE["jobs"].done`.
-std::vector<std::string> stepsOf(const std::string& path) {
-    std::vector<std::string> steps{""};
-    bool inKey = false;
-    for (const char c : path) {
-        inKey ^= c == '"';
-        if (!inKey && (c == '[' || (c == '.' && (steps.size() > 1 || steps.back().find('.') != std::string::npos))))
-            steps.emplace_back();
-        steps.back() += c;
+/// For a group of a dimension that comes from the stacks.
+void addStacksOf(const Run& run, const StackSource& source, std::string_view key, const std::string& wanted,
+                 Explanation& result) {
+    if (!source.answer || !run.has("site"))
+        return;
+    const Time end = std::min(result.work.to, heapEndOf(run, ProcessId::Tree));
+    const HeapProfile profile = source.answer({HeapQuestion::Kind::Changed, {std::min(result.work.from, end), end}});
+    OwnCode code(*profile.stacks, run.ownCode());
+    StackSizes sizes;
+    for (const HeapProfile::Entry& entry : profile.entries) {
+        const std::string name = key == "site"      ? code.sites().siteName(entry.stack)
+                                 : key == "library" ? code.sites().libraryName(entry.stack)
+                                 : key == "thread"  ? profile.threads[entry.thread]
+                                                    : code.labelOf(code.lineOf(entry.stack));
+        if (name != wanted && printable(name) != wanted)
+            continue;
+        sizes[entry.stack].first += entry.liveAtEnd.bytes;
+        sizes[entry.stack].second += entry.amount.bytes;
     }
-    return steps;
+    showStacks(run, code, sizes, result);
 }
 
-void addObjects(const Run& run, Explanation& result) {
-    const std::string_view key = objects::withoutPrefix(result.dimension->key);
-    const std::string& name = result.figures.name;
-    GroupParts parts;
-    for (const auto& [holding, series] : run.seriesIn(objects::kHoldings)) {
-        const std::size_t at = holding.group.find(objects::kHeldBy);
-        const std::string type = holding.group.substr(0, at);
-        const std::string owner = at == std::string::npos ? "" : holding.group.substr(at + objects::kHeldBy.size());
-        if (key == objects::kTypes && type == name)
-            parts[exactName(run, owner)].push_back(series);
-        else if (key == objects::kOwners && (owner == name || exactName(run, owner) == name || liesWithin(name, owner)))
-            parts[type].push_back(series);
+/// For an owner or a type: the stacks of its own objects.
+void addJoinedStacks(const Run& run, const StackTable& table, const CensusTable& holdings,
+                     const std::vector<HoldingKey>& keys, TimeRange range, Explanation& result) {
+    StackSizes sizes;
+    Bytes whole = 0;
+    for (const ProcessCounts& counts : holdings) {
+        const TimeRange life = run.process(counts.process)->life;
+        for (const auto& [index, group] : counts.groups) {
+            const auto sizeAt = [&, &each = group](Time time) { return time > life.to ? 0 : each.at(time).bytes; };
+            if (const StackId stack = keys[index].stack; table.contains(stack)) {
+                sizes[stack].first += sizeAt(range.to);
+                sizes[stack].second += sizeAt(range.to) - sizeAt(range.from);
+                whole += sizeAt(range.to);
+            }
+        }
     }
-    result.contents = figuresOf(groupsFrom(parts), measuredRange(run, *result.dimension, result.work));
-    result.contents.resize(std::min(result.contents.size(), kMostContents));
-    if (key != objects::kOwners)
+    OwnCode code(table, run.ownCode());
+    std::map<StackId, double> shares;
+    for (const auto& [stack, size] : sizes)
+        if (size.first > 0)
+            shares[stack] = double(size.first) / double(whole);
+    result.lines = result.cause ? result.cause->lines : placesOf(code, shares);
+    if (!result.lines.empty())
+        showStacks(run, code, sizes, result);
+}
+
+void addObjects(const Run& run, const Report& report, const StackSource& stacks, TimeRange range, Explanation& result) {
+    const ObjectGroups groups(run, report.lanes, *result.dimension->census);
+    const auto group = groups.groupNamed(result.figures.name);
+    if (!group)
         return;
-    for (const Event& chain : run.events)
-        if (chain.kind == event::kChain && chain.text.starts_with(name + '\n'))
-            result.chain = stackOf(chain);
-    if (result.chain.empty() && !result.contents.empty()) {
-        result.chain = name.find(' ') == std::string::npos ? stepsOf(printable(name)) : std::vector{printable(name)};
-        result.chain.push_back(printable(result.contents.front().name));
+    const bool isOwner = groups.what() == Counted::Owners;
+    std::vector<HoldingKey> keys;
+    const CensusTable holdings = groups.holdingsOf({*group}, keys);
+    std::optional<ObjectGroups> owners;
+    if (!isOwner)
+        owners.emplace(run, report.lanes, Counted::Owners);
+    const auto otherName = [&](int index) {
+        const HoldingKey& key = keys[index];
+        if (isOwner)
+            return key.type == TypeId::Unknown ? "" : run.objectNames[key.type].name;
+        return key.owner == OwnerId::Unknown ? "" : owners->nameOf(*owners->groupOf(key));
+    };
+    result.contents = figuresOf(groupsIn(run, holdings, otherName), range);
+    result.contents.resize(std::min(result.contents.size(), kMostContents));
+    if (isOwner) {
+        result.ownerKind = run.objectNames[OwnerId(*group)].kind;
+        const std::string bulk = result.contents.empty() ? "" : result.contents.front().name;
+        if (!isUnreached(*result.ownerKind))
+            std::ranges::transform(chainOf(run, OwnerId(*group), bulk), std::back_inserter(result.chain),
+                                   [](const std::string& link) { return printable(link); });
     }
+    if (const auto table = stacks.table())
+        addJoinedStacks(run, *table, holdings, keys, range, result);
 }
 
 } // namespace
@@ -155,9 +174,12 @@ const Group* groupShownAs(std::span<const Group> groups, const std::string& name
 
 const Group* blamedAmong(std::span<const Group> groups, const Verdict& verdict) {
     for (const Cause& cause : verdict.causes)
-        for (const std::string& name : {cause.name, cause.place.line})
+        for (const std::string& name : {cause.name, cause.lines.empty() ? "" : cause.lines.front().name})
             if (const Group* group = groupShownAs(groups, name))
                 return group;
+    for (const Place& line : verdict.linesApart)
+        if (const Group* group = groupShownAs(groups, line.name))
+            return group;
     return nullptr;
 }
 
@@ -171,11 +193,20 @@ Explanation explain(const Run& run, const Report& report, const StackSource& sta
         result.figures = figures.front();
     result.trend = trendOf(readingsOf(group.series, result.work, run.info.spacing()),
                            {.fromStart = false, .smallestRise = kSmallestGroupRise, .fewestReadings = 5});
-    for (const Cause& cause : report.verdict.causes)
-        if (!result.cause && (cause.name == printable(group.name) || cause.place.line == printable(group.name)))
-            result.cause = cause;
-    addStacks(run, stacks, result);
-    addObjects(run, result);
+    const Verdict& verdict = report.verdict;
+    if (const auto cause = std::ranges::find(verdict.causes, printable(group.name), &Cause::name);
+        cause != verdict.causes.end())
+        result.cause = *cause;
+    if (dimension.fromStacks)
+        addStacksOf(run, stacks, dimension.key, group.name, result);
+    else if (dimension.counted())
+        addObjects(run, report, stacks, measured, result);
+    else if (result.cause && !result.cause->lines.empty())
+        addStacksOf(run, stacks, "line", result.cause->lines.front().name, result);
+    if (result.cause && result.stacks.empty() && !verdict.linesApart.empty()) {
+        addStacksOf(run, stacks, "line", verdict.linesApart.front().name, result);
+        result.stacksApart = !result.stacks.empty();
+    }
     return result;
 }
 

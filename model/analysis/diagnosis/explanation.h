@@ -2,19 +2,10 @@
 #pragma once
 
 #include "model/analysis/diagnosis/report.h"
+#include "model/analysis/holders/shown_frames.h"
 #include "model/core/source.h"
 
 namespace tidemark {
-
-struct ShownFrame {
-    std::string label; ///< For folded frames, their library or package.
-    bool own = false;
-    int folded = 0; ///< How many frames it stands for, if it is a run of other people's.
-    std::string file;
-    int line = 0;
-
-    auto operator<=>(const ShownFrame&) const = default;
-};
 
 struct ShownStack {
     Bytes bytes = 0;
@@ -31,7 +22,11 @@ struct Explanation {
     std::optional<Cause> cause;         ///< If the verdict names it.
     std::vector<std::string> chain;     ///< From the name that keeps it alive, downwards.
     std::vector<GroupFigures> contents; ///< An owner's types, or a type's owners.
+    std::optional<OwnerKind> ownerKind;
+    std::vector<Place>
+        lines; ///< An owner's or a type's, with shares of its gain if it is a cause, and else of its size.
     std::vector<ShownStack> stacks;
+    bool stacksApart = false;       ///< They are those of a line that grows too, and are not known to be this group's.
     std::optional<ShownFrame> line; ///< The user's own, in the heaviest stack.
     std::optional<SourceExcerpt> source;
     Time measuredAt{}; ///< Before the end of the work, if the last census was.

@@ -1,6 +1,7 @@
 // One thing that the memory did, in figures. The words for it are in ../wording.
 #pragma once
 
+#include "model/analysis/diagnosis/cause.h"
 #include "model/analysis/policy/forecast.h"
 #include "model/analysis/roles/lanes.h"
 
@@ -13,60 +14,6 @@ struct TrendLine {
     ProcessId process{};
     Point from;
     Point to;
-};
-
-/// Where memory is allocated.
-struct Place {
-    std::string line;    ///< The user's own, where the stacks have one; else the site.
-    std::string beneath; ///< The library's line, or else its native function, that allocates for it.
-    std::string caller;  ///< The one whose blocks grow, if the line serves several.
-};
-
-/// A list, dict, set, deque or cache that gains entries.
-struct Container {
-    std::int64_t length = 0;
-    double rate = 0; ///< Entries a second.
-    std::optional<std::int64_t> capacity;
-    Bytes bytes = 0;
-    Time age{}; ///< How long before the end of the growth it was counted.
-};
-
-/// Calls of one function that have not returned: tasks, threads or generators.
-struct OpenCalls {
-    std::int64_t count = 0;
-    double rate = 0; ///< A second.
-};
-
-/// A group that gains memory while the program grows.
-struct Cause {
-    std::string name;
-    const char* dimension = ""; ///< "owner", "type", "line", "site", "reported" or "kind".
-    double rate = 0;
-    double share = 0;                 ///< Of the growth. Above 1 if some of it is never touched.
-    Place place{};                    ///< For an owner, only if the stacks agree.
-    std::vector<std::string> types{}; ///< Of an owner's objects.
-    /// An owner's objects are small themselves, but keep coming while memory that no census sees grows.
-    bool pins = false;
-    std::optional<Time> lastMeasured{};    ///< If its last census is well before the end of the growth.
-    std::optional<std::int64_t> threads{}; ///< How many were gained, if the cause is their stacks.
-    std::string group{};                   ///< The stored owner of which `name` may be only a part.
-    std::optional<Container> container{};
-    std::optional<OpenCalls> calls{}; ///< If the owner is a local of ever more of them.
-    bool oneObject = false;           ///< The owner has only one, which gets larger.
-
-    /// Seconds until a container is full, if it is bounded.
-    std::optional<double> secondsToFill() const {
-        if (!container || !container->capacity || container->rate <= 0)
-            return {};
-        return std::max(0.0, secondsFromCountToFull() - toSeconds(container->age));
-    }
-    /// The bytes that it will gain until then.
-    double room() const { return rate * secondsToFill().value_or(0); }
-    std::optional<Bytes> bound() const {
-        return secondsToFill() ? std::optional(container->bytes + boundedBytes(rate * secondsFromCountToFull()))
-                               : std::nullopt;
-    }
-    double secondsFromCountToFull() const { return double(*container->capacity - container->length) / container->rate; }
 };
 
 /// The allocation sites behind a change, largest first.
@@ -105,6 +52,7 @@ struct Grew {
     std::int64_t growingGenerations = 0;
     std::int64_t restarts = 0;
     std::vector<Cause> causes;
+    std::vector<Place> linesApart; ///< As in an Attribution.
 };
 struct Pressure {
     std::optional<Time> stalled;

@@ -1,7 +1,6 @@
 // Growth, whether it goes on or has ended, and the plateaus after it.
 #include "model/analysis/diagnosis/causes.h"
 #include "model/analysis/diagnosis/detectors.h"
-#include "model/core/objects.h"
 #include "model/core/text.h"
 
 #include <set>
@@ -48,20 +47,30 @@ Finding findingOf(const Trends& trends, const Grower& grower) {
             .minor = !grower.material};
 }
 
-std::optional<found::FullCache> fullCacheOf(const Run& run, const Event& full) {
-    const Series& series = run.seriesOf(objects::kOwners, full.text, full.process);
-    if (series.empty() || !full.bytes || !full.text.ends_with(objects::owner::kCache))
-        return {};
-    // The census that found it full may have begun while it was filling, so the next one counts too.
-    const auto points = series.points();
-    const Bytes bytes =
-        std::max(*full.bytes, points[std::min(series.countUntil(full.when.from), points.size() - 1)].value);
-    // Its entries themselves may still grow.
-    if (series.extremes(TimeRange{full.when.from, series.end()}).highest > bytes + bytes / 5)
-        return {};
-    if (bytes < kNotableCache)
-        return {};
-    return found::FullCache{printable(full.text), bytes, full.when.from};
+/// The caches of one process that became full, and then kept their size.
+std::vector<found::FullCache> fullCachesOf(const Run& run, const ProcessCounts& fills, const ProcessCounts& sizes) {
+    std::vector<found::FullCache> caches;
+    for (const auto& [id, fill] : fills.groups) {
+        const Owner& owner = run.objectNames[OwnerId(id)];
+        const auto size = sizes.groups.find(id);
+        if (owner.kind != OwnerKind::Cache || size == sizes.groups.end())
+            continue;
+        const auto full = std::ranges::find_if(fills.times, [&, &counts = fill](Time time) {
+            const auto [length, capacity] = counts.at(time);
+            return capacity > 0 && length == capacity;
+        });
+        if (full == fills.times.end())
+            continue;
+        // The census that found it full may have begun while it was filling, so the next one counts too.
+        const Time next = full + 1 == fills.times.end() ? *full : full[1];
+        const Bytes bytes = std::max(size->second.at(*full).bytes, size->second.at(next).bytes);
+        // Its entries themselves may still grow.
+        const Series& series = size->second.bytes;
+        if (bytes >= kNotableCache &&
+            series.extremes(series.countUntil(*full), series.points().size()).highest <= bytes + bytes / 5)
+            caches.push_back({printable(owner.name), bytes, *full});
+    }
+    return caches;
 }
 
 } // namespace
@@ -93,10 +102,14 @@ Findings detectGrowth(const Evidence& evidence) {
     }
     std::ranges::stable_sort(findings, std::greater(),
                              [](const Finding& f) { return std::pair(f.isOngoingGrowth(), f.bytes); });
+    if (findings.empty())
+        return findings;
+    const ObjectCauses objects(evidence.run, trends.lanes, evidence.stacks);
     for (Finding& finding : std::span(findings).first(std::min(findings.size(), kMostAttributed))) {
-        Attribution attribution = attribute(evidence.run, finding.lines, *finding.bytesPerSecond,
+        Attribution attribution = attribute(evidence.run, objects, finding.lines, *finding.bytesPerSecond,
                                             finding.isOngoingGrowth() ? evidence.stacks : StackSource());
         std::get<found::Grew>(finding.detail).causes = std::move(attribution.causes);
+        std::get<found::Grew>(finding.detail).linesApart = std::move(attribution.linesApart);
         finding.sites = std::move(attribution.sites);
     }
     return findings;
@@ -109,19 +122,24 @@ Findings detectPlateaus(const Evidence& evidence) {
         for (const Plateau& plateau : shape->plateaus)
             findings.push_back(
                 {found::Levelled{}, process, plateau.when, plateau.level, plateau.creep, subject, metric});
-    for (const Event& full : run.events) {
-        const auto cache = full.kind == event::kCacheFull ? fullCacheOf(run, full) : std::nullopt;
-        if (!cache)
-            continue;
-        const TimeRange since{cache->by, run.seriesOf(objects::kOwners, full.text, full.process).end()};
-        const auto plateau = std::ranges::find_if(findings, [&](const Finding& finding) {
-            return finding.when.overlaps(since) && !finding.as<found::Levelled>()->cache &&
-                   (finding.process == full.process || finding.process == ProcessId::Tree);
-        });
-        if (plateau == findings.end())
-            findings.push_back({found::Levelled{false, cache}, full.process, since, cache->bytes});
-        else
-            plateau->detail = found::Levelled{true, cache};
+    const CensusTable fills = tabulateFills(run);
+    const CensusTable sizes = tabulate(run, Counted::Owners, [&](const HoldingKey& key) {
+        const bool isCache = key.owner != OwnerId::Unknown && run.objectNames[key.owner].kind == OwnerKind::Cache;
+        return isCache ? std::optional(int(key.owner)) : std::nullopt;
+    });
+    for (std::size_t i = 0; i < fills.size(); ++i) {
+        const ProcessId process = fills[i].process;
+        for (const found::FullCache& cache : fullCachesOf(run, fills[i], sizes[i])) {
+            const TimeRange since{cache.by, std::max(cache.by, run.process(process)->life.to)};
+            const auto plateau = std::ranges::find_if(findings, [&](const Finding& finding) {
+                return finding.when.overlaps(since) && !finding.as<found::Levelled>()->cache &&
+                       (finding.process == process || finding.process == ProcessId::Tree);
+            });
+            if (plateau == findings.end())
+                findings.push_back({found::Levelled{false, cache}, process, since, cache.bytes});
+            else
+                plateau->detail = found::Levelled{true, cache};
+        }
     }
     return findings;
 }

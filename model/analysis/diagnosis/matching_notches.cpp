@@ -1,6 +1,6 @@
 // The `matching_notches` finding: groups that fall together, or one that falls as another rises.
 #include "model/analysis/diagnosis/detectors.h"
-#include "model/analysis/holders/groups.h"
+#include "model/analysis/holders/object_groups.h"
 #include "model/core/text.h"
 
 #include <set>
@@ -49,26 +49,23 @@ Finding matchFinding(const char* dimension, const Notched& first, const Notched&
         std::ranges::max(notches, {}, &Notch::depth)->depth};
 }
 
-void compareGroups(const Evidence& evidence, const Dimension& dimension, Findings& findings) {
+void compareGroups(const Evidence& evidence, const Dimension& dimension, const std::vector<Group>& groups,
+                   Findings& findings) {
     const Run& run = evidence.run;
     // Sampling makes small sites come and go, and so does the end of their process.
-    const Bytes smallest = dimension.fromStacks ? std::max(4 * kMiB, 16 * run.info.stackInterval.value_or(0))
-                           : dimension.counts   ? kMiB
-                                                : 0;
+    const Bytes smallest = dimension.fromStacks  ? std::max(4 * kMiB, 16 * run.info.stackInterval.value_or(0))
+                           : dimension.counted() ? kMiB
+                                                 : 0;
     std::vector<Time> exits;
     for (const Process& process : run.processes)
         if (process.ended)
             exits.push_back(process.life.to);
     std::ranges::sort(exits);
     const Time slack = run.info.interval;
-    const std::vector<Group> groups = groupsOf(run, evidence.trends.lanes, dimension, Metric::Rss, ProcessId::Tree);
     std::vector<Notched> all;
     for (const Group& group : std::span(groups).first(std::min(groups.size(), kMostCompared))) {
         if (group.series.extremes(0, group.series.points().size()).highest < smallest)
             break;
-        // C code holds whatever is still being built, and what changes during a census is not traced.
-        if (group.name == objects::owner::kNotTraced || group.name == objects::owner::kHeldByC)
-            continue;
         all.push_back({&group, shapeOf(group.series, {.spacing = run.info.spacing(),
                                                       .sensitivity = evidence.sensitivity,
                                                       .fromStart = false,
@@ -97,16 +94,29 @@ void compareGroups(const Evidence& evidence, const Dimension& dimension, Finding
     }
 }
 
+/// C code holds whatever is still being built, and in a native heap a stale pointer can move blocks between owners from
+/// one census to the next. So these are only the owners that lie in a module, as an interpreter's do.
+std::vector<Group> exactOwnersOf(const Run& run, const Lanes& lanes) {
+    const ObjectGroups owners(run, lanes, Counted::Owners);
+    const auto nameOf = [&](int group) {
+        OwnerId top = OwnerId(group);
+        while (run.objectNames[top].parent != OwnerId::Unknown)
+            top = run.objectNames[top].parent;
+        return run.objectNames[top].kind == OwnerKind::Module ? owners.nameOf(group) : "";
+    };
+    return groupsIn(run, owners.table(), nameOf, ProcessId::Tree, Between::Held);
+}
+
 } // namespace
 
 Findings detectMatchingNotches(const Evidence& evidence) {
     Findings findings;
-    for (const char* dimension : {"reported", "site"})
-        if (evidence.run.has(dimension))
-            compareGroups(evidence, dimensionNamed(dimension), findings);
-    // Elsewhere, a stale pointer or a sample can move blocks between owners from one census to the next.
-    if (evidence.run.has(objects::kPythonOwners))
-        compareGroups(evidence, dimensionNamed(objects::kOwners), findings);
+    const Run& run = evidence.run;
+    const Lanes& lanes = evidence.trends.lanes;
+    for (const char* key : {"reported", "site"})
+        if (const Dimension& dimension = dimensionNamed(key); run.has(key))
+            compareGroups(evidence, dimension, groupsOf(run, lanes, dimension, Metric::Rss, ProcessId::Tree), findings);
+    compareGroups(evidence, dimensionNamed("owner"), exactOwnersOf(run, lanes), findings);
     return findings;
 }
 

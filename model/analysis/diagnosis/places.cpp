@@ -1,7 +1,9 @@
 #include "model/analysis/diagnosis/places.h"
 
-#include "model/analysis/holders/own_code.h"
 #include "model/core/text.h"
+
+#include <fmt/format.h>
+#include <set>
 
 namespace tidemark {
 namespace {
@@ -12,97 +14,148 @@ constexpr std::size_t kMostLinesAsked = 4;
 constexpr double kThroughOneCaller = 0.8;
 /// This share of a growth is left out, as warm-up may reach into it.
 constexpr double kWarmUp = 0.2;
+/// Finding a caller looks through every stack, so only what could be named gets one.
+constexpr double kWorthACaller = 0.005;
 
-struct Gain {
-    std::string site;
-    std::string line;
-    std::string beneath;
-    std::string caller;
-    double bytes = 0;
-};
+using NamedShares = std::map<std::string, double>;
 
-void addGains(const Run& run, const TrendLine& line, const StackSource& stacks, std::vector<Gain>& gains) {
-    const TimeRange range{line.from.time + fromSeconds(kWarmUp * toSeconds(line.to.time - line.from.time)),
-                          line.to.time};
-    const HeapProfile profile = stacks.answer({HeapQuestion::Kind::Changed, range, line.process});
-    OwnCode code(*profile.stacks, run.ownCode());
-    std::map<std::array<StackId, 3>, Bytes> changes;
-    const std::vector<std::string> runtimes = run.textsOf(event::kRuntime);
-    Bytes whole = 0;
-    for (const HeapProfile::Entry& entry : profile.entries) {
-        if (code.sites().isRuntimeItself(entry.stack, runtimes))
-            continue;
-        if (entry.amount.bytes != 0) {
-            const StackId own = code.lineOf(entry.stack);
-            changes[{code.sites().siteOf(entry.stack), own, code.beneathOf(entry.stack, own)}] += entry.amount.bytes;
-        }
-        whole += std::max<Bytes>(0, entry.amount.bytes);
-    }
-    std::map<StackId, std::string> callers;
-    for (const auto& [nodes, bytes] : changes) {
-        const auto [site, own, beneath] = nodes;
-        // Finding a caller looks through every stack, so only what could be named gets one.
-        if (bytes > whole / 1000 && !callers.contains(own))
-            callers[own] = printable(code.tellingCaller(own));
-        if (bytes > 0)
-            gains.push_back({printable(code.sites().siteName(site)), printable(code.labelOf(own)),
-                             beneath == StackId::None ? "" : printable(code.labelOf(beneath)),
-                             callers.contains(own) ? callers[own] : "", double(bytes)});
-    }
+std::string largestOf(const NamedShares& parts, double least) {
+    const auto largest = std::ranges::max_element(parts, {}, [](const auto& part) { return part.second; });
+    return largest != parts.end() && largest->second > 0 && largest->second >= least ? printable(largest->first) : "";
 }
 
-std::string largestOf(const std::map<std::string, double>& parts, double least) {
-    const auto largest = std::ranges::max_element(parts, {}, [](const auto& part) { return part.second; });
-    return largest != parts.end() && largest->second > 0 && largest->second >= least ? largest->first : "";
+/// For stacks without a line of the user's: the innermost named function that nearly all of them came through.
+StackId commonCallerOf(OwnCode& code, const std::map<StackId, double>& shares) {
+    std::map<std::string, double> through;
+    double whole = 0;
+    for (const auto& [stack, share] : shares) {
+        std::set<std::string_view> seen;
+        for (StackId node = code.lineOf(stack); node != StackId::None; node = code.callerOf(node))
+            if (const std::string& name = code.frameOf(node).shortName; seen.insert(name).second)
+                through[name] += share;
+        whole += share;
+    }
+    const StackId heaviest = std::ranges::max_element(shares, {}, [](const auto& each) { return each.second; })->first;
+    for (StackId node = code.lineOf(heaviest); node != StackId::None; node = code.callerOf(node))
+        if (const SourceFrame& frame = code.frameOf(node); !frame.shortName.empty() && !frame.helper &&
+                                                           !code.sites().isPlumbing(node) &&
+                                                           through[frame.shortName] >= kThroughOneCaller * whole)
+            return node;
+    return StackId::None;
 }
 
 } // namespace
 
-Places placesOf(const Run& run, const Rates& sites, std::span<const TrendLine> lines, const StackSource& stacks) {
+std::vector<Place> placesOf(OwnCode& code, const std::map<StackId, double>& shares) {
+    struct Parts {
+        Place place;
+        NamedShares beneath;
+        NamedShares native;
+        NamedShares extensions;
+        NamedShares callers;
+    };
+    const auto labelOf = [&](StackId node) { return node == StackId::None ? "" : code.labelOf(node); };
+    std::map<std::string, Parts> byLine;
+    std::map<StackId, double> ofNodes;
+    std::map<StackId, double> foreign;
+    for (const auto& [stack, share] : shares) {
+        const StackId line = code.lineOf(stack);
+        Parts& parts = byLine[code.labelOf(line)];
+        parts.place.line = printable(code.placeOf(line));
+        parts.place.share += share;
+        parts.beneath[labelOf(code.beneathOf(stack, line))] += share;
+        const StackId native = code.nativeCallOf(stack);
+        parts.native[native == StackId::None ? ""
+                                             : fmt::format("{} ({})", code.frameOf(native).shortName,
+                                                           code.frameOf(native).library)] += share;
+        const StackId extension = code.extensionOf(stack);
+        parts.extensions[extension == StackId::None ? "" : code.frameOf(extension).library] += share;
+        if (code.ownLineOf(stack) == StackId::None && !code.frameOf(line).managed)
+            foreign[stack] = share;
+        else
+            ofNodes[line] += share;
+    }
+    for (const auto& [line, share] : ofNodes)
+        if (share > kWorthACaller)
+            byLine[code.labelOf(line)].callers[code.tellingCaller(line)] += share;
+    const StackId common = foreign.empty() ? StackId::None : commonCallerOf(code, foreign);
+    for (const auto& [stack, share] : common == StackId::None ? std::map<StackId, double>() : foreign) {
+        const StackId line = code.lineOf(stack);
+        for (StackId node = code.callerOf(line); node != StackId::None; node = code.callerOf(node)) {
+            if (const std::string& name = code.frameOf(node).shortName;
+                name == code.frameOf(common).shortName && name != code.frameOf(line).shortName) {
+                byLine[code.labelOf(line)].callers[name] += share;
+                break;
+            }
+        }
+    }
+    std::vector<Place> places;
+    for (const auto& [name, parts] : byLine) {
+        const double share = parts.place.share;
+        places.push_back({.name = printable(name),
+                          .line = parts.place.line,
+                          .share = share,
+                          .beneath = largestOf(parts.beneath, share / 2),
+                          .native = largestOf(parts.native, share / 2),
+                          .extension = largestOf(parts.extensions, share / 2),
+                          .caller = largestOf(parts.callers, kThroughOneCaller * share)});
+    }
+    std::ranges::stable_sort(places, std::greater(), &Place::share);
+    return places;
+}
+
+std::vector<Place> placesOf(const Run& run, const Rates& sites, std::span<const TrendLine> lines,
+                            const StackSource& stacks) {
     std::vector<TrendLine> asked(lines.begin(), lines.end());
     std::ranges::stable_sort(asked, std::greater(),
                              [](const TrendLine& line) { return line.to.value - line.from.value; });
     asked.resize(stacks.answer && !sites.empty() ? std::min(asked.size(), kMostLinesAsked) : 0);
-    std::vector<Gain> gains;
-    double whole = 0;
+    std::map<StackId, double> gains;
+    auto table = std::make_shared<const StackTable>();
     for (const TrendLine& line : asked) {
-        addGains(run, line, stacks, gains);
-        whole += (1 - kWarmUp) * double(line.to.value - line.from.value);
+        const TimeRange range{line.from.time + fromSeconds(kWarmUp * toSeconds(line.to.time - line.from.time)),
+                              line.to.time};
+        const HeapProfile profile = stacks.answer({HeapQuestion::Kind::Changed, range, line.process});
+        table = profile.stacks;
+        for (const HeapProfile::Entry& entry : profile.entries)
+            gains[entry.stack] += double(entry.amount.bytes);
+    }
+    OwnCode code(*table, run.ownCode());
+    const bool collected = !run.runtimeOf(ProcessId::Tree).empty();
+    // What one stack of a line and a site lost, another may have taken over.
+    std::map<std::pair<StackId, FrameId>, std::pair<double, double>> netAndGross;
+    const auto routeOf = [&](StackId stack) {
+        return std::pair(code.lineOf(stack), table->node(code.sites().siteOf(stack)).frame);
+    };
+    std::erase_if(gains, [&](const auto& gain) {
+        return gain.second == 0 || (collected && code.sites().isRuntimeItself(gain.first));
+    });
+    for (const auto& [stack, bytes] : gains) {
+        auto& [net, gross] = netAndGross[routeOf(stack)];
+        net += bytes;
+        gross += std::max(0.0, bytes);
+    }
+    NamedShares gainOfSite;
+    for (auto& [stack, bytes] : gains) {
+        const auto [net, gross] = netAndGross[routeOf(stack)];
+        bytes = bytes > 0 && net > 0 ? bytes * net / gross : 0;
+        gainOfSite[printable(code.sites().siteName(stack))] += bytes;
     }
 
-    std::map<std::string, double> gainOfSite;
-    for (const Gain& gain : gains)
-        gainOfSite[gain.site] += gain.bytes;
-    struct Parts {
-        double share = 0;
-        double bytes = 0;
-        std::map<std::string, double> beneath;
-        std::map<std::string, double> callers;
-    };
-    std::map<std::string, double> shareOfSite;
-    std::map<std::string, Parts> byLine;
+    NamedShares shareOfSite;
+    std::vector<Place> withoutStacks;
     for (const auto& [share, site] : sites)
-        if (gainOfSite.contains(site))
+        if (gainOfSite[site] > 0)
             shareOfSite[site] = share;
-        else if (run.runtimeOf(ProcessId::Tree).empty())
-            byLine[site].share = share;
-    for (const Gain& gain : gains) {
-        const double share = shareOfSite[gain.site] * gain.bytes / gainOfSite[gain.site];
-        Parts& parts = byLine[gain.line];
-        parts.share += share;
-        parts.bytes += gain.bytes;
-        parts.beneath[gain.beneath] += share;
-        parts.callers[gain.caller] += share;
-    }
-    Places places;
-    for (const auto& [line, parts] : byLine) {
-        places.shares.emplace_back(parts.share, line);
-        places.gained.emplace_back(parts.bytes / std::max(1.0, whole), line);
-        places.byLine[line] = {line, largestOf(parts.beneath, parts.share / 2),
-                               largestOf(parts.callers, kThroughOneCaller * parts.share)};
-    }
-    std::ranges::sort(places.shares, std::greater());
-    std::ranges::sort(places.gained, std::greater());
+        else if (!collected)
+            withoutStacks.push_back({.name = site, .share = share});
+    std::map<StackId, double> shares;
+    for (const auto& [stack, bytes] : gains)
+        if (const std::string site = printable(code.sites().siteName(stack)); bytes > 0 && shareOfSite.contains(site))
+            shares[stack] = shareOfSite[site] * bytes / gainOfSite[site];
+    std::vector<Place> places = placesOf(code, shares);
+    places.insert(places.end(), withoutStacks.begin(), withoutStacks.end());
+    std::ranges::stable_sort(places, std::greater(), &Place::share);
     return places;
 }
 

@@ -1,20 +1,18 @@
-// Turns the growth of allocation sites into that of the user's own lines.
+// Turns what stacks have gained into the user's own lines.
 #pragma once
 
 #include "model/analysis/diagnosis/shares.h"
 #include "model/analysis/holders/heap_profile.h"
+#include "model/analysis/holders/own_code.h"
 
 namespace tidemark {
 
-struct Places {
-    Rates shares;
-    /// From the stacks at two moments. It counts garbage too, but misses no line that gains a little at many sites.
-    Rates gained;
-    std::map<std::string, Place> byLine;
-};
+/// Each line's share is the sum of its stacks'. Largest first.
+std::vector<Place> placesOf(OwnCode& code, const std::map<StackId, double>& shares);
 
 /// Divides each site's share among the lines from which it gained blocks. Without stacks, the sites are the places.
 /// What a runtime takes from the system for its own heap is no place.
-Places placesOf(const Run& run, const Rates& sites, std::span<const TrendLine> lines, const StackSource& stacks);
+std::vector<Place> placesOf(const Run& run, const Rates& sites, std::span<const TrendLine> lines,
+                            const StackSource& stacks);
 
 } // namespace tidemark

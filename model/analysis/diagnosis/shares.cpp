@@ -1,16 +1,12 @@
 #include "model/analysis/diagnosis/shares.h"
 
-#include "model/core/objects.h"
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
 
-#include <cmath>
+#include <set>
 
 namespace tidemark {
 namespace {
-
-/// A census is stale if it is from before this share of the growth.
-constexpr double kStale = 0.6;
 
 /// What a runtime samples is known only when it reports, and as of the collection before. Where those moments are few,
 /// the steps between them are no floor. Empty where they are many, or the site is not the runtime's.
@@ -46,18 +42,6 @@ bool risesInSteps(const std::vector<Observation>& floor) {
     return steps >= kSeveral && last >= floor.size() / 2 && std::ranges::is_sorted(floor, {}, &Observation::value);
 }
 
-/// The slope of a floor, so that garbage and temporaries are not blamed. It must hold in the later half too: what was
-/// taken once is no cause, nor is a buffer that only seems to grow after an attach, until its old blocks are replaced.
-double keptSlope(const std::vector<Observation>& floor) {
-    constexpr std::size_t kFewestToHalve = 6;
-    const double whole = robustLine(floor).slope;
-    if (risesInSteps(floor))
-        return whole;
-    return floor.size() < kFewestToHalve
-               ? whole
-               : std::min(whole, 2 * robustLine(std::span(floor).last(floor.size() * 2 / 3)).slope);
-}
-
 std::vector<Observation> floorWithin(const Series& series, TimeRange span) {
     constexpr int kBlocks = 16;
     std::vector<Observation> floor;
@@ -71,98 +55,50 @@ std::vector<Observation> floorWithin(const Series& series, TimeRange span) {
     return floor;
 }
 
-/// Censuses come thick at first, and seldom once their budget is spent. Each part of the time should count alike.
-std::vector<Observation> evenlySpaced(const std::vector<Observation>& points) {
-    std::vector<Observation> even = points;
-    for (std::size_t i = 1, after = 1; i + 1 < even.size(); ++i) {
-        const double time = std::lerp(points.front().time, points.back().time, double(i) / double(even.size() - 1));
-        while (points[after].time < time)
-            ++after;
-        const Observation& before = points[after - 1];
-        even[i] = {time, std::lerp(before.value, points[after].value,
-                                   (time - before.time) / (points[after].time - before.time))};
-    }
-    return even;
-}
-
-/// The censuses within a line or, if they are too few, the last ones before its end.
-std::vector<Time> censusesFor(const Censuses& censuses, ProcessId process, const TrendLine& line) {
-    constexpr std::size_t kEnough = 60;
-    const std::set<Time>& all = censuses.at(process);
-    auto first = all.lower_bound(line.from.time);
-    const auto end = all.upper_bound(line.to.time);
-    while (first != all.begin() && std::distance(first, end) < 2)
-        --first;
-    const std::size_t stride = std::size_t(std::distance(first, end)) / kEnough + 1;
-    std::vector<Time> times;
-    for (std::size_t i = 0; first != end; ++first)
-        if (i++ % stride == 0)
-            times.push_back(*first);
-    return times;
-}
-
-} // namespace
-
-Shares::Shares(const Run& run, std::span<const TrendLine> lines) : m_run(run), m_lines(lines) {
-    for (const auto& [key, series] : run.seriesIn(run.has(objects::kOwners) ? objects::kOwners : objects::kTypes))
-        for (const Point& point : series.points())
-            if (point.value > 0)
-                m_censuses[key.process].insert(point.time);
-}
-
-Bytes Shares::finalSize(const char* dimension, const std::string& group) const {
-    Time end{};
-    for (const TrendLine& line : m_lines)
-        end = std::max(end, line.to.time);
-    Bytes size = 0;
-    for (const auto& [key, series] : m_run.seriesIn(dimension))
-        for (const TrendLine& line : m_lines)
-            if ((line.process == key.process || line.process == ProcessId::Tree) && line.to.time >= end * 9 / 10 &&
-                printable(key.group) == group)
-                size += series.valueAt(line.to.time).value_or(0);
-    return size;
-}
-
-std::vector<Observation> Shares::pointsOf(const SeriesKey& key, const Series& series, const TrendLine& line) const {
-    if (const std::string_view plain = objects::withoutPrefix(key.dimension);
-        plain == objects::kOwners || plain == objects::kTypes || plain == objects::kHoldings ||
-        plain.starts_with(objects::kContainers)) {
-        std::vector<Observation> points;
-        for (const Time time :
-             m_censuses.contains(key.process) ? censusesFor(m_censuses, key.process, line) : std::vector<Time>())
-            points.push_back({toSeconds(time), double(series.valueAt(time).value_or(0))});
-        return evenlySpaced(points);
-    }
+std::vector<Observation> pointsOf(const Run& run, const SeriesKey& key, const Series& series, const TrendLine& line) {
     if (key.dimension == "site")
-        if (auto points = atRuntimeReadings(m_run, key.process, series, {line.from.time, line.to.time});
-            !points.empty())
+        if (auto points = atRuntimeReadings(run, key.process, series, {line.from.time, line.to.time}); !points.empty())
             return points;
     // Stacks may have begun late, and what a forked child inherited is no growth.
-    const Process* process = m_run.process(key.process);
-    const Time begun = key.dimension == "site" ? m_run.seriesOf(Metric::Heap, key.process).start() : series.start();
+    const Process* process = run.process(key.process);
+    const Time begun = key.dimension == "site" ? run.seriesOf(Metric::Heap, key.process).start() : series.start();
     const TimeRange span{std::max(line.from.time, begun),
                          std::min(line.to.time, process ? process->life.to : series.end())};
     return span.length() > Time::zero() ? floorWithin(series, span) : std::vector<Observation>();
 }
 
-Rates Shares::of(const std::string& dimension) const {
+} // namespace
+
+double keptSlope(const std::vector<Observation>& floor) {
+    constexpr std::size_t kFewestToHalve = 6;
+    const double whole = robustLine(floor).slope;
+    if (risesInSteps(floor))
+        return whole;
+    return floor.size() < kFewestToHalve
+               ? whole
+               : std::min(whole, 2 * robustLine(std::span(floor).last(floor.size() * 2 / 3)).slope);
+}
+
+Time overlapOf(const Run& run, ProcessId id, const TrendLine& line) {
+    const Process* process = run.process(id);
+    return process ? std::min(line.to.time, process->life.to) - std::max(line.from.time, process->life.from)
+                   : line.to.time - line.from.time;
+}
+
+Rates sharesOf(const Run& run, std::span<const TrendLine> lines, const std::string& dimension) {
     std::map<std::string, double> gains;
     std::set<const TrendLine*> measured;
-    for (const auto& [key, series] : m_run.seriesIn(dimension)) {
-        for (const TrendLine& line : m_lines) {
+    for (const auto& [key, series] : run.seriesIn(dimension)) {
+        for (const TrendLine& line : lines) {
             if (series.empty() ||
                 (line.process != key.process && line.process != ProcessId::Tree && key.process != ProcessId::Tree))
                 continue;
-            const std::vector<Observation> points = pointsOf(key, series, line);
+            const std::vector<Observation> points = pointsOf(run, key, series, line);
             if (points.size() < 2)
                 continue;
             measured.insert(&line);
-            const Process* process = m_run.process(key.process);
-            const Time length =
-                process ? std::min(line.to.time, process->life.to) - std::max(line.from.time, process->life.from)
-                        : line.to.time - line.from.time;
             if (points.back().value > points.front().value || points[points.size() / 2].value > points.front().value)
-                gains[key.group] += keptSlope(points) * toSeconds(length);
+                gains[key.group] += keptSlope(points) * toSeconds(overlapOf(run, key.process, line));
         }
     }
     double whole = 0;
@@ -174,37 +110,6 @@ Rates Shares::of(const std::string& dimension) const {
             shares.emplace_back(gain / whole, printable(group));
     std::ranges::sort(shares, std::greater());
     return shares;
-}
-
-Time Shares::censusAge() const {
-    Time sum{};
-    int count = 0;
-    for (const TrendLine& line : m_lines) {
-        for (const auto& [process, times] : m_censuses) {
-            const auto after = times.upper_bound(line.to.time);
-            const Process* counted = m_run.process(process);
-            if ((line.process == process || line.process == ProcessId::Tree) && after != times.begin() &&
-                (!counted || counted->life.to >= line.to.time)) {
-                sum += line.to.time - *std::prev(after);
-                ++count;
-            }
-        }
-    }
-    return sum / std::max(1, count);
-}
-
-std::optional<Time> Shares::staleCensus() const {
-    std::optional<Time> last;
-    for (const TrendLine& line : m_lines) {
-        for (const auto& [process, times] : m_censuses) {
-            if (line.process != process && line.process != ProcessId::Tree)
-                continue;
-            if (*times.rbegin() >= line.from.time + (line.to.time - line.from.time) * kStale)
-                return {};
-            last = std::max(last.value_or(Time{}), *times.rbegin());
-        }
-    }
-    return last;
 }
 
 } // namespace tidemark

@@ -1,7 +1,6 @@
 #include "model/analysis/diagnosis/verdict.h"
 
 #include "model/analysis/diagnosis/folding.h"
-#include "model/core/objects.h"
 
 #include <csignal>
 
@@ -59,14 +58,15 @@ void addCauses(const Findings& findings, Verdict& verdict) {
         for (Cause cause : finding.as<found::Grew>()->causes) {
             cause.share = cause.rate / verdict.trend.rate;
             if (const auto same = std::ranges::find(verdict.causes, cause.name, &Cause::name);
-                same != verdict.causes.end()) {
-                same->rate += cause.rate;
-                same->share += cause.share;
-            } else {
+                same != verdict.causes.end())
+                same->merge(cause);
+            else
                 verdict.causes.push_back(std::move(cause));
-            }
         }
     }
+    fitIntoWhole(verdict.causes);
+    for (const Place& line : verdict.growth ? verdict.growth->as<found::Grew>()->linesApart : std::vector<Place>())
+        verdict.linesApart.emplace_back(line).share *= *verdict.growth->bytesPerSecond / verdict.trend.rate;
     verdict.ofSeveralRoles = roles > 1;
     if (verdict.ofSeveralRoles)
         std::ranges::stable_sort(verdict.causes, std::greater(), &Cause::share);
@@ -94,7 +94,7 @@ void addBound(Verdict& verdict) {
 /// Lost blocks are no cache. If they come ever more slowly, it is the work that has slowed.
 void dropBoundIfLost(Verdict& verdict) {
     if (verdict.state != State::Filling || verdict.causes.empty() ||
-        verdict.causes.front().name != objects::owner::kLost)
+        verdict.causes.front().ownerKind != OwnerKind::Lost)
         return;
     verdict.state = State::Growing;
     verdict.trend.course = Course::Growing;

@@ -18,6 +18,7 @@ struct Verdict {
     std::optional<Finding> death;
     std::optional<Finding> growth; ///< The fastest that goes on, or else the largest that has ended.
     std::vector<Cause> causes;     ///< With their shares of all the growth.
+    std::vector<Place> linesApart; ///< Those of `growth`, likewise.
     bool boundWasRead = false;     ///< The trend's limit comes from the capacities of the causes.
     bool ofSeveralRoles = false;
     std::optional<Finding> limit; ///< One that is near.

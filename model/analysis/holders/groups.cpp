@@ -1,7 +1,7 @@
 #include "model/analysis/holders/groups.h"
 
-#include "model/analysis/holders/exact_owners.h"
 #include "model/analysis/holders/heap_split.h"
+#include "model/analysis/holders/object_groups.h"
 #include "model/core/error.h"
 #include "model/core/kinds.h"
 #include "model/core/text.h"
@@ -13,11 +13,14 @@
 namespace tidemark {
 namespace {
 
-Series censusRoundsOf(const Run& run, const Dimension& dimension) {
-    std::vector<Series> parts;
-    for (const auto& [key, series] : run.seriesIn(dimension.counts ? objects::kCensuses : ""))
-        parts.push_back(series);
-    return sumOf(parts);
+/// In rising order. Empty for a dimension that censuses do not measure.
+std::vector<Time> censusTimesOf(const Run& run, const Dimension& dimension) {
+    std::vector<Time> times;
+    for (const auto& census : run.censuses)
+        if (dimension.census && answers(*census, *dimension.census))
+            times.push_back(census->time);
+    std::ranges::sort(times);
+    return times;
 }
 
 } // namespace
@@ -33,25 +36,30 @@ const Dimension& dimensionNamed(std::string_view key) {
 }
 
 bool hasDimension(const Run& run, const Dimension& dimension) {
+    if (dimension.census)
+        return dimension.census == Counted::Owners ? run.hasOwners() : run.hasTypes();
     return dimension.key == std::string_view("process") || run.has(dimension.stored());
 }
 
 void requireDimension(const Run& run, const Dimension& dimension) {
     if (hasDimension(run, dimension))
         return;
-    const bool asked =
-        dimension.missing == std::string_view(kNeedsCensus) && !run.textsOf(event::kObjectsAsked).empty();
+    const bool asked = dimension.counted() && !run.textsOf(event::kObjectsAsked).empty();
     std::string remedy =
         asked ? "No census found any. runtimes.md in the manual says what each runtime gives." : dimension.missing;
     for (const std::string& note : run.textsOf(event::kNotSeen))
         if ((dimension.fromStacks && note.starts_with("No stacks")) ||
-            (dimension.counts && note.starts_with("No ") && note.find(" objects ") != std::string::npos))
+            (dimension.counted() && note.starts_with("No ") && note.find(" objects ") != std::string::npos))
             remedy = printable(note);
     throw Error(fmt::format("this run has no breakdown by {}", dimension.key), remedy);
 }
 
 std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension& dimension, Metric metric,
                             ProcessId process) {
+    if (dimension.census) {
+        const ObjectGroups objects(run, lanes, *dimension.census);
+        return groupsIn(run, objects.table(), [&](int group) { return objects.nameOf(group); }, process);
+    }
     GroupParts parts;
     const auto take = [&](const std::string& name, ProcessId owner, const Series& series) {
         if (!series.empty() && (process == ProcessId::Tree || owner == process))
@@ -60,15 +68,9 @@ std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension&
     if (dimension.key == std::string_view("process"))
         for (const Process& member : run.processes)
             take(lanes.laneOf(member.id).role, member.id, run.seriesOf(metric, member.id));
-    std::set<std::string> divided;
     for (const auto& [key, series] : run.seriesIn(dimension.key)) {
-        NamedSeries pieces;
-        if (key.dimension == kind::kDimension && key.group == kind::kPrivate)
-            pieces = privateMemoryOf(run, key.process);
-        else if (key.dimension == objects::kPythonOwners && dimension.key == std::string_view(objects::kOwners))
-            pieces = exactOwnersOf(run, key);
-        if (pieces.size() > 1)
-            divided.insert(key.group);
+        const bool divisible = key.dimension == kind::kDimension && key.group == kind::kPrivate;
+        const auto pieces = divisible ? privateMemoryOf(run, key.process) : NamedSeries();
         if (pieces.empty())
             take(key.group, key.process, series);
         for (const auto& [name, piece] : pieces)
@@ -86,12 +88,6 @@ std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension&
     for (Group& group : groups)
         group.apart = dimension.key == std::string_view(kind::kDimension) &&
                       (group.name == kind::kSwap || group.name == kind::kReserved || group.name == kind::kHugePages);
-    std::map<std::string, std::vector<Series>> counts;
-    for (const auto& [key, series] : run.seriesIn(dimension.counts ? dimension.counts : ""))
-        if ((process == ProcessId::Tree || key.process == process) && !divided.contains(key.group))
-            counts[key.group].push_back(series);
-    for (Group& group : groups)
-        group.counts = counts[group.name];
     std::ranges::stable_sort(groups, {}, &Group::apart);
     return groups;
 }
@@ -112,19 +108,13 @@ std::vector<Group> groupsFrom(const GroupParts& parts) {
     return groups;
 }
 
-TimeRange fromNextCensus(const Run& run, const Dimension& dimension, TimeRange range) {
-    const Series rounds = censusRoundsOf(run, dimension);
-    const std::size_t next = rounds.countUntil(range.from - 1us);
-    return {next + 1 < rounds.countUntil(range.to) ? rounds.points()[next].time : range.from, range.to};
-}
-
 TimeRange measuredRange(const Run& run, const Dimension& dimension, TimeRange range) {
-    const Series rounds = censusRoundsOf(run, dimension);
-    const std::size_t taken = rounds.countUntil(range.to);
-    if (taken == 0)
+    const std::vector<Time> times = censusTimesOf(run, dimension);
+    const auto after = std::ranges::upper_bound(times, range.to);
+    if (after == times.begin())
         return range;
-    const auto points = rounds.points();
-    return {points[std::max<std::size_t>(rounds.countUntil(range.from), 1) - 1].time, points[taken - 1].time};
+    const Time last = after[-1];
+    return {range.from == range.to ? last : std::clamp(range.from, times.front(), last), last};
 }
 
 std::vector<Group> withOther(std::vector<Group> groups, std::size_t kept) {
@@ -141,6 +131,7 @@ std::vector<Group> withOther(std::vector<Group> groups, std::size_t kept) {
 
 GroupFigures& GroupFigures::operator+=(const GroupFigures& part) {
     bytes += part.bytes;
+    estimated |= part.estimated;
     count = part.count ? count.value_or(0) + *part.count : count;
     change = part.change ? change.value_or(0) + *part.change : change;
     error = part.error ? std::optional<Bytes>(std::llround(std::hypot(error.value_or(0), *part.error))) : error;
@@ -164,7 +155,9 @@ std::vector<GroupFigures> figuresOf(std::span<const Group> groups, TimeRange ran
                  .bytes = *after,
                  .count = count,
                  .change = before && range.from < range.to ? std::optional(*after - *before) : std::nullopt,
-                 .apart = group.apart});
+                 .apart = group.apart,
+                 .estimated =
+                     std::ranges::any_of(group.estimated, [&](TimeRange when) { return when.contains(range.to); })});
     }
     rankGroups(figures);
     return figures;

@@ -1,8 +1,8 @@
 // Breaks a total down into named groups. Every dimension goes through this one mechanism.
 #pragma once
 
-#include "model/analysis/roles/lanes.h"
-#include "model/core/objects.h"
+#include "model/analysis/holders/census_table.h"
+#include "model/core/runtime_heap.h"
 
 namespace tidemark {
 
@@ -11,17 +11,17 @@ struct Dimension {
     const char* label;
     bool fromStacks;     ///< Its groups are live allocations, so their counts and errors come from the stacks.
     const char* missing; ///< What to do when a run does not have it.
-    std::optional<Metric> metric{}; ///< What its groups add up to, if not whichever metric is shown.
-    const char* counts = nullptr;   ///< The dimension that holds each group's number of objects.
-    const char* madeFrom = nullptr; ///< The one that a run stores, if this one is worked out from it.
+    std::optional<Metric> metric{};  ///< What its groups add up to, if not whichever metric is shown.
+    std::optional<Counted> census{}; ///< Its groups come from censuses, not from series.
+    const char* madeFrom = nullptr;  ///< The one that a run stores, if this one is worked out from it.
 
     std::string_view stored() const { return madeFrom ? madeFrom : key; }
+    bool counted() const { return census.has_value(); }
 };
 
 inline constexpr const char* kNeedsStacks = "Record with stacks: tidemark run, or tidemark attach --stacks.";
 inline constexpr const char* kNeedsPss = "Record it with Tidemark, without --no-pss, as its own user or as root.";
-inline constexpr const char* kNeedsCensus = "Record it with --objects.";
-inline constexpr const char* kNeedsPython = "Record a Python program with --python-objects.";
+inline constexpr const char* kNeedsCensus = "Record it without --no-objects. Java needs --objects.";
 
 inline constexpr auto kDimensions = std::to_array<Dimension>({
     {"process", "Process role", false, ""},
@@ -32,12 +32,10 @@ inline constexpr auto kDimensions = std::to_array<Dimension>({
     {"library", "Library", true, kNeedsStacks},
     {"thread", "Thread", true, kNeedsStacks},
     {.key = "line", .label = "Line of your code", .fromStacks = true, .missing = kNeedsStacks, .madeFrom = "site"},
-    {objects::kTypes, "Type", false, kNeedsCensus, {}, objects::kTypeCounts},
-    {objects::kOwners, "Owner", false, kNeedsCensus, {}, objects::kOwnerCounts},
-    {objects::kArenas, "Malloc arena", false, "Record a C, C++ or Rust program with --objects."},
+    {"type", "Type", false, kNeedsCensus, {}, Counted::Types},
+    {"owner", "Owner", false, kNeedsCensus, {}, Counted::Owners},
+    {runtime_heap::kArenas, "Malloc arena", false, "Record a C, C++ or Rust program without --no-objects."},
     {"column", "Other column", false, "Only an imported table has these."},
-    {objects::kPythonTypes, "Python type", false, kNeedsPython, {}, "python-type-count"},
-    {objects::kPythonOwners, "Python owner", false, kNeedsPython, {}, "python-owner-count"},
 });
 
 /// Throws, listing the dimensions, if there is none of that name.
@@ -49,8 +47,9 @@ void requireDimension(const Run& run, const Dimension& dimension);
 struct Group {
     std::string name;
     Series series;
-    bool apart = false;           ///< Not resident, and so no part of the total: swap and reservations.
-    std::vector<Series> counts{}; ///< Parts of its number of objects, where that is known.
+    bool apart = false;                 ///< Not resident, and so no part of the total: swap and reservations.
+    std::vector<Series> counts{};       ///< Parts of its number of objects, where that is known.
+    std::vector<TimeRange> estimated{}; ///< When a process that has part of it was not counted.
 };
 
 using GroupParts = std::map<std::string, std::vector<Series>>;
@@ -62,16 +61,17 @@ std::vector<Group> groupsFrom(const GroupParts& parts);
 std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension& dimension, Metric metric,
                             ProcessId process);
 
-/// For a dimension that censuses measure, the moments of the ones that answer for this range. Otherwise the range.
+/// For a dimension that censuses measure, the part of the range from its first census to its last. Otherwise the range.
 TimeRange measuredRange(const Run& run, const Dimension& dimension, TimeRange range);
-/// Begins the range at its first census, if it has two. The one before the work would bring in part of the start-up.
-TimeRange fromNextCensus(const Run& run, const Dimension& dimension, TimeRange range);
 
 /// The `kept` largest groups, and the rest as one. Groups that stand apart stay, at the end.
 std::vector<Group> withOther(std::vector<Group> groups, std::size_t kept);
 
 inline constexpr const char* kWhyGroupsExceed =
     "Groups can exceed the total: each forked process counts what it inherited, and untouched blocks are not resident.";
+
+inline constexpr const char* kWhatIsEstimated =
+    "Some workers were not counted then, and are estimated from others of their role.";
 
 /// A group's size at a moment, and its change over a range.
 struct GroupFigures {
@@ -81,6 +81,7 @@ struct GroupFigures {
     std::optional<Bytes> change;
     std::optional<Bytes> error; ///< Of the change if there is one, else of the size, at 95%.
     bool apart = false;
+    bool estimated = false; ///< In part, from other processes of the same role.
 
     /// Errors are taken to be independent.
     GroupFigures& operator+=(const GroupFigures& part);

@@ -129,7 +129,7 @@ Time heapExitOf(const Run& run, ProcessId process) {
 
 HeapQuestion asMeasured(const Run& run, const Dimension& dimension, HeapQuestion question) {
     question.range = measuredRange(run, dimension, question.range);
-    if (dimension.counts && question.range.from == question.range.to)
+    if (dimension.counted() && question.range.from == question.range.to)
         question.kind = HeapQuestion::Kind::Live;
     return question;
 }
@@ -169,7 +169,7 @@ Bytes errorOf(const Amount& amount, Bytes interval) {
 std::vector<GroupFigures> figuresOf(const Run& run, const HeapProfile& profile, const Dimension& dimension,
                                     bool changes) {
     OwnCode code(*profile.stacks, run.ownCode());
-    const std::vector<std::string> runtimes = run.textsOf(event::kRuntime);
+    const bool collected = !run.runtimeOf(ProcessId::Tree).empty();
     SiteFinder& sites = code.sites();
     const std::string_view key = dimension.key;
     std::map<std::string, std::pair<Amount, Amount>> groups;
@@ -177,7 +177,7 @@ std::vector<GroupFigures> figuresOf(const Run& run, const HeapProfile& profile, 
                                                                   : profile.stacks->frames.size() + 1);
     for (const HeapProfile::Entry& entry : profile.entries) {
         // The pages that a runtime takes for its heap would count the lines' objects a second time.
-        if (key == "line" && sites.isRuntimeItself(entry.stack, runtimes))
+        if (key == "line" && collected && sites.isRuntimeItself(entry.stack))
             continue;
         const StackId named = key == "line" ? code.lineOf(entry.stack) : sites.siteOf(entry.stack);
         auto*& group = known[key == "thread" ? entry.thread : std::size_t(profile.stacks->node(named).frame)];

@@ -15,7 +15,7 @@ Time lastReadingOf(const Run& run, ProcessId process);
 /// The same for stacks, except that what a program allocated in its last moments counts. Its teardown does not.
 Time heapEndOf(const Run& run, ProcessId process);
 
-/// Moves a question about Python objects back to the censuses that answer it, so that the answer says when it is from.
+/// Moves a question about objects back to the censuses that answer it, so that the answer says when it is from.
 HeapQuestion asMeasured(const Run& run, const Dimension& dimension, HeapQuestion question);
 
 /// "Live at 0:03.2 (stacks sampled every 128 KiB)". A `metric` says that the question is not about stacks.
@@ -30,6 +30,11 @@ Bytes errorOf(const Amount& amount, Bytes interval);
 /// A run's stacks, which are too many to load with it.
 struct StackSource {
     std::function<HeapProfile(const HeapQuestion&)> answer; ///< May be empty.
+
+    /// Null if there are no stacks.
+    std::shared_ptr<const StackTable> table() const {
+        return answer ? answer({HeapQuestion::Kind::Live, {-1us, -1us}}).stacks : nullptr;
+    }
 };
 
 /// With `changes`, the profile answers a Changed question.

@@ -1,10 +1,11 @@
 // Divides a process's private anonymous memory by what the agent knows about it.
 #pragma once
 
-#include "model/analysis/holders/exact_owners.h"
 #include "model/core/run.h"
 
 namespace tidemark {
+
+using NamedSeries = std::vector<std::pair<std::string, Series>>;
 
 /// These add up to the private anonymous memory. Live blocks are taken to be resident, so that memory which
 /// was allocated and never touched can only make the slack smaller.

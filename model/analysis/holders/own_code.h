@@ -13,23 +13,30 @@ public:
         : m_stacks(stacks), m_sites(stacks), m_globs(std::move(globs)) {}
 
     /// The innermost node of code that is not installed, or else of the package that the program starts in. None if
-    /// there is neither.
+    /// there is neither. What only started an event loop is not the line of the tasks that it runs.
     StackId ownLineOf(StackId stack);
-    /// The same, or failing that the site.
+    /// The same, or failing that the site, or its nearest caller with a name.
     StackId lineOf(StackId stack);
     /// The library's code that allocates for the stack's `line`: its own line, or the function by which it was entered.
     StackId beneathOf(StackId stack, StackId line);
+    /// The function by which a stack's innermost managed frame called native code that is not its runtime's, or None.
+    StackId nativeCallOf(StackId stack);
+    /// The innermost node of an extension that was calling, or None.
+    StackId extensionOf(StackId stack);
     /// Whether a node of this stack is the user's. `line` is the stack's own line.
     bool isOwn(StackId node, StackId line);
-    /// "order shop/views.py:44": a Python file goes by its path in its package.
+    /// "order shop/views.py:44": a file goes by its path in its package.
     std::string labelOf(StackId node) const;
+    /// "shop/views.py:44", or empty without line information.
+    std::string placeOf(StackId node) const;
     /// The function that called a node's, if other code calls it too. Else empty.
     std::string tellingCaller(StackId node);
 
     SiteFinder& sites() { return m_sites; }
+    const SourceFrame& frameOf(StackId node) const { return m_stacks.frame(m_stacks.node(node).frame); }
+    StackId callerOf(StackId node) const { return m_stacks.node(node).caller; }
 
 private:
-    const SourceFrame& frameOf(StackId node) const { return m_stacks.frame(m_stacks.node(node).frame); }
     bool isOwn(StackId node);
 
     const StackTable& m_stacks;

@@ -1,4 +1,4 @@
-// Arranges Python owners, whose names are paths, as a tree in which each node counts all that is below it.
+// Arranges owners as a tree in which each node counts all that is below it.
 #pragma once
 
 #include "model/analysis/holders/groups.h"
@@ -12,6 +12,6 @@ struct OwnerNode {
 };
 
 /// Parents come before their children. A step of a path that has no bytes of its own and one child is left out.
-std::vector<OwnerNode> ownerTreeOf(const std::vector<GroupFigures>& owners);
+std::vector<OwnerNode> ownerTreeOf(const ObjectNames& names, const std::vector<GroupFigures>& owners);
 
 } // namespace tidemark

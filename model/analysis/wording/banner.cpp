@@ -27,11 +27,13 @@ const char* warningBadgeOf(const Verdict& verdict) {
 std::vector<Banner::Link> linksOf(const Verdict& verdict) {
     std::vector<Banner::Link> links;
     for (const Cause& cause : verdict.causes) {
-        if (!cause.place.line.empty())
-            links.push_back({cause.place.line, "line"});
-        if (cause.name != cause.place.line)
+        for (const Place& line : std::span(cause.lines).first(std::min<std::size_t>(cause.lines.size(), 3)))
+            links.push_back({line.name, "line"});
+        if (!cause.isLine())
             links.push_back({cause.name, cause.dimension});
     }
+    for (const Place& line : verdict.linesApart)
+        links.push_back({line.name, "line"});
     return links;
 }
 
@@ -88,7 +90,7 @@ Banner bannerOf(const Run& run, const Report& report) {
         banner.sentence = (subject.empty() || subject == "the total" || report.lanes.lanes.size() < 3
                                ? ""
                                : "It grows in " + subject + ". ") +
-                          causeSentences(run, verdict.causes).substr(1);
+                          causeSentences(run, verdict.causes, verdict.linesApart).substr(1);
     }
     return banner;
 }

@@ -1,9 +1,7 @@
 #include "model/analysis/wording/cause_words.h"
 
 #include "model/analysis/diagnosis/causes.h"
-#include "model/core/block_names.h"
 #include "model/core/kinds.h"
-#include "model/core/objects.h"
 #include "model/core/text.h"
 
 #include <fmt/format.h>
@@ -16,6 +14,9 @@ constexpr double kNearlyAll = 0.95;
 constexpr std::size_t kMostNamed = 3;
 /// A later cause is named if it has this share of the first one's.
 constexpr double kWorthNaming = 0.15;
+/// A cause's later lines and types are named if they have these shares of its gain.
+constexpr double kLineWorthNaming = 0.2;
+constexpr double kTypeWorthNaming = 0.04;
 /// A length is out of date if it should have risen by this share since.
 constexpr double kOutOfDate = 0.1;
 
@@ -32,92 +33,134 @@ std::string perMinute(double perSecond) {
     return fmt::format("{:.{}f} a minute", 60 * perSecond, 60 * perSecond < 10 ? 1 : 0);
 }
 
-std::string placeWords(const Place& place) {
-    return place.line + (place.caller.empty() ? "" : ", through " + place.caller) +
-           (place.beneath.empty() ? "" : " (in " + place.beneath + ")");
+/// `native` adds the native function beneath an interpreted line, for memory that is not the interpreter's.
+std::string placeWords(const Place& place, bool native = false) {
+    std::vector<std::string> beneath;
+    for (const std::string& frame : {place.beneath, native ? place.native : ""})
+        if (!frame.empty())
+            beneath.push_back(frame);
+    return place.name + (place.caller.empty() ? "" : ", through " + place.caller) +
+           (beneath.empty() ? "" : fmt::format(" (in {})", fmt::join(beneath, ", ")));
 }
 
-bool isPlace(const Cause& cause) {
-    return cause.name == cause.place.line;
+bool isNativeMemory(const Cause& cause) {
+    return cause.isLine() || (cause.ownerKind && isUnreached(*cause.ownerKind));
+}
+
+std::string linesOf(const Cause& cause) {
+    std::vector<std::string> lines;
+    for (const Place& place : cause.lines)
+        if (lines.empty() || (lines.size() < kMostNamed && place.share >= kLineWorthNaming))
+            lines.push_back(lines.empty() ? placeWords(place, isNativeMemory(cause)) : place.name);
+    const bool most = lines.size() > 1 || cause.lines.front().share > 0.5;
+    return (most ? "" : "many lines, first of all ") + listOf(lines);
 }
 
 std::string madeAt(const Cause& cause) {
-    return cause.place.line.empty() ? "" : ", made at " + placeWords(cause.place);
+    return cause.lines.empty() ? "" : ", made at " + linesOf(cause);
 }
 
+/// "Order and Item objects and 24-byte blocks, made at …"
 std::string objectsOf(const Cause& cause) {
-    std::vector<std::string> types = cause.types;
-    // "Order and Item objects and 24-byte blocks"
-    const auto classless = std::ranges::stable_partition(types, std::not_fn(isClassless));
-    if (classless.begin() != types.begin())
-        classless.begin()[-1] += " objects";
-    // Names that are only sites add nothing to the place.
-    const auto isSite = [&](const std::string& type) {
-        return !cause.place.line.empty() && type.starts_with(siteClassName(""));
-    };
-    const std::size_t unnamed = classless.size();
-    if (const std::size_t sites = std::erase_if(types, isSite); sites > 0)
-        types.emplace_back(unnamed > sites ? "other blocks" : "blocks");
-    if (types == std::vector<std::string>{"blocks"})
-        return "blocks made at " + placeWords(cause.place);
-    return (types.empty() ? "objects" : listOf(types)) + madeAt(cause);
+    std::vector<std::string> classes;
+    std::vector<std::string> blocks;
+    for (const auto& [type, share] : cause.types) {
+        const std::size_t named = classes.size() + blocks.size();
+        // However small its objects are, a class says more than the buffers that they hold.
+        if (type.kind != TypeKind::Blocks &&
+            (classes.empty() ? share > kTypeWorthNaming / 10 : share > kTypeWorthNaming && named < kMostNamed))
+            classes.push_back(type.name);
+        else if (type.kind == TypeKind::Blocks && (named == 0 || share > kTypeWorthNaming) && named < kMostNamed - 1)
+            blocks.push_back(type.name);
+    }
+    if (!classes.empty())
+        classes.back() += " objects";
+    classes.insert(classes.end(), blocks.begin(), blocks.end());
+    return (classes.empty() ? "objects" : listOf(classes)) + madeAt(cause);
 }
 
-std::string placeOf(const Cause& cause) {
-    if (cause.dimension == std::string_view("type") && isClassless(cause.name))
-        return cause.name;
-    if (cause.dimension == std::string_view("type"))
-        return (cause.place.line.empty() ? "the type " : "the stacks of each ") + cause.name;
-    if (cause.name == objects::owner::kLost)
-        return "blocks that nothing points to" + madeAt(cause);
-    if (cause.name == objects::owner::kHeldByC)
-        return "objects that C code holds" + madeAt(cause);
-    if (cause.name == objects::owner::kGarbage)
-        return lowerCase(cause.name) + madeAt(cause);
-    if (cause.dimension != std::string_view("kind"))
-        return isPlace(cause) ? placeWords(cause.place) : cause.name + madeAt(cause);
+std::string kindWords(const Cause& cause) {
     if (cause.name != kind::kStacks)
         return cause.name.ends_with(" heap") && std::isupper(cause.name.front()) ? "the " + cause.name
                                                                                  : lowerCase(cause.name);
     if (cause.threads && *cause.threads <= 1)
         return "thread stacks, though its threads do not pile up: look for threads that end and are never joined";
     return "thread stacks" + (cause.threads ? ", as it gains " + counted(*cause.threads, "thread") : "") +
-           (cause.place.line.empty() ? "" : ", started at " + placeWords(cause.place));
+           (cause.lines.empty() ? "" : ", started at " + linesOf(cause));
 }
 
-std::string pinningClause(const Cause& cause) {
+std::string placeOf(const Cause& cause) {
+    if (cause.isLine())
+        return linesOf(cause);
+    if (cause.typeKind == TypeKind::TaskStack)
+        return "the stacks of each " + cause.name;
+    if (cause.typeKind)
+        return (cause.typeKind == TypeKind::Blocks ? "" : "the type ") + cause.name + madeAt(cause);
+    if (cause.ownerKind == OwnerKind::Lost)
+        return "blocks that nothing points to" + madeAt(cause);
+    if (cause.ownerKind == OwnerKind::HeldByC)
+        return "objects that C code holds" + madeAt(cause);
+    if (cause.ownerKind == OwnerKind::NoName)
+        return "memory that no name holds" + madeAt(cause);
+    if (cause.ownerKind == OwnerKind::Garbage)
+        return lowerCase(cause.name) + madeAt(cause);
+    return cause.dimension == std::string_view("kind") ? kindWords(cause) : cause.name + madeAt(cause);
+}
+
+std::string meanwhileClause(const Cause& cause) {
     return fmt::format("; {} keeps gaining {} meanwhile, which may be what keeps that alive", cause.name,
                        objectsOf(cause));
+}
+
+/// For objects that no name reaches.
+std::string suspicionOf(const Cause& cause) {
+    const bool ofObjects = !cause.types.empty() && cause.types.front().type.kind == TypeKind::Class;
+    if (ofObjects && !cause.lines.empty() && !cause.lines.front().extension.empty())
+        return fmt::format(". The extension {} was calling when they were made, so suspect its reference counting",
+                           cause.lines.front().extension);
+    if (cause.ownerKind == OwnerKind::HeldByC)
+        return ". No Python name reaches them, so look for callbacks that are never unregistered, or an extension that "
+               "keeps references";
+    return ofObjects ? "" : ". The library keeps it, or has lost it";
 }
 
 std::string firstSentence(const Run& run, const Cause& cause, bool alone) {
     const bool nearlyAll = alone && cause.share > kNearlyAll;
     const std::string share = nearlyAll ? "Nearly all" : "About " + percent(cause.share);
-    if (cause.name == objects::owner::kLost)
+    if (cause.onlyMeanwhile)
+        return "No line or object accounts for it" + meanwhileClause(cause);
+    if (cause.ownerKind == OwnerKind::Lost)
         return fmt::format(
             "{} of it is Lost: {}. Nothing points to them any more, so look for a missing free or a cycle", share,
             objectsOf(cause));
-    if (cause.pins)
-        return "No line or object accounts for it" + pinningClause(cause);
-    if (cause.name == objects::owner::kHeldByC)
-        return fmt::format("{} of it is held by C code: {}. No Python name reaches them, so look for callbacks that "
-                           "are never unregistered, or an extension that keeps references",
-                           share, objectsOf(cause));
-    if (cause.name == objects::owner::kGarbage)
+    if (cause.ownerKind == OwnerKind::HeldByC)
+        return fmt::format("{} of it is held by C code: {}{}", share, objectsOf(cause), suspicionOf(cause));
+    if (cause.ownerKind == OwnerKind::NoName)
+        return fmt::format("{} of it is held by no name: {}{}", share, objectsOf(cause), suspicionOf(cause));
+    if (cause.ownerKind == OwnerKind::Garbage)
         return fmt::format("{} of it is garbage in reference cycles, which awaits collection: {}", share,
                            objectsOf(cause));
-    if (cause.dimension == std::string_view("owner"))
-        return fmt::format("{} explains {} of it: {}", cause.name, nearlyAll ? "nearly all" : percent(cause.share),
-                           cause.oneObject && cause.types.size() == 1
-                               ? fmt::format("it is one {} that keeps growing{}",
-                                             isClassless(cause.types.front()) ? "block" : cause.types.front(),
-                                             madeAt(cause))
-                               : "it keeps gaining " + objectsOf(cause));
+    if (cause.ownerKind && cause.oneObject && !cause.types.empty())
+        return fmt::format("{} explains {} of it: it is one {} that keeps growing{}", cause.name,
+                           nearlyAll ? "nearly all" : percent(cause.share),
+                           cause.types.front().type.kind == TypeKind::Blocks ? "block" : cause.types.front().type.name,
+                           madeAt(cause));
+    if (cause.ownerKind)
+        return fmt::format("{} explains {} of it: it keeps gaining {}", cause.name,
+                           nearlyAll ? "nearly all" : percent(cause.share), objectsOf(cause));
     if (exceedsChange(cause.share))
         return fmt::format("Meanwhile {} allocates {}, far more than becomes resident", cause.name,
                            formatRate(cause.rate, run.info.duration));
     return fmt::format("{} {} {}", nearlyAll ? "Nearly all of it" : "About " + percent(cause.share),
-                       isPlace(cause) ? "comes from" : "is in", placeOf(cause));
+                       cause.isLine() ? "comes from" : "is in", placeOf(cause));
+}
+
+std::string sentenceOfLinesApart(std::span<const Place> lines) {
+    std::vector<std::string> parts;
+    for (const Place& line : lines.first(std::min(lines.size(), kMostNamed)))
+        parts.push_back(
+            fmt::format("{} at {}", line.share > kNearlyAll ? "nearly all" : percent(line.share), placeWords(line)));
+    return parts.empty() ? "" : fmt::format(" Measured apart, the stacks put {}.", listOf(parts));
 }
 
 } // namespace
@@ -129,7 +172,7 @@ std::string timeToFill(const Cause& cause) {
 std::string containerSentence(const Run& run, const Cause& cause) {
     if (cause.calls)
         return fmt::format(" Calls of {} pile up: {} had not returned when last counted, and they rise by {}.",
-                           objects::functionOfLocal(cause.group), cause.calls->count, perMinute(cause.calls->rate));
+                           cause.calls->function, cause.calls->count, perMinute(cause.calls->rate));
     if (!cause.container)
         return {};
     const auto& [length, rate, capacity, bytes, age] = *cause.container;
@@ -148,39 +191,34 @@ std::string containerSentence(const Run& run, const Cause& cause) {
     return fmt::format("{}; it {}, with {} entries in about {}.", text, when, *capacity, formatSize(*cause.bound()));
 }
 
-std::string causeSentences(const Run& run, std::span<const Cause> causes) {
+std::string causeSentences(const Run& run, std::span<const Cause> causes, std::span<const Place> linesApart) {
     if (causes.empty())
         return {};
     const Cause& first = causes.front();
-    // Shares are measured apart, so together they can pass the whole.
-    double whole = 0;
-    for (const Cause& cause : causes)
-        whole += exceedsChange(cause.share) ? 0 : cause.share;
-    whole = std::max(1.0, whole);
     std::vector<std::string> others;
-    std::string pinning;
+    std::string meanwhile;
     double rest = 0;
     std::int64_t unnamed = 0;
     for (const Cause& cause : causes.subspan(1)) {
-        if (cause.pins) {
-            pinning = pinningClause(cause);
+        if (cause.onlyMeanwhile) {
+            meanwhile = meanwhileClause(cause);
         } else if (exceedsChange(cause.share) || cause.share < kWorthNaming * first.share) {
             continue;
         } else if (others.size() + 1 < kMostNamed) {
-            others.push_back(fmt::format("{} {} {}", percent(cause.share / whole),
-                                         isPlace(cause) ? "comes from" : "is in", placeOf(cause)));
+            others.push_back(
+                fmt::format("{} {} {}", percent(cause.share), cause.isLine() ? "comes from" : "is in", placeOf(cause)));
         } else {
-            rest += cause.share / whole;
+            rest += cause.share;
             ++unnamed;
         }
     }
     if (unnamed > 0)
         others.push_back(fmt::format("{} in {}", percent(rest), counted(unnamed, "other group")));
-    Cause scaled = first;
-    scaled.share /= others.empty() ? 1 : whole;
-    std::string text = " " + firstSentence(run, scaled, others.empty()) + pinning + "." + containerSentence(run, first);
+    std::string text =
+        " " + firstSentence(run, first, others.empty()) + meanwhile + "." + containerSentence(run, first);
     if (!others.empty())
         text += " Another " + listOf(others) + ".";
+    text += sentenceOfLinesApart(linesApart);
     if (first.lastMeasured)
         text += fmt::format(" Its objects were last counted at {}.", run.info.moment(*first.lastMeasured));
     return text;

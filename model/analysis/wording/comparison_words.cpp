@@ -123,7 +123,8 @@ std::string conclusionOf(const Comparison& comparison) {
     const std::string difference = differenceOf(comparison);
     const std::string text = kLeads.at(std::size_t(comparison.outcome)) + difference;
     const Side& faster = comparison.figures[1].rate > comparison.figures[0].rate ? comparison.b : comparison.a;
-    const std::string causes = causeSentences(*faster.run, faster.report->verdict.causes);
+    const std::string causes =
+        causeSentences(*faster.run, faster.report->verdict.causes, faster.report->verdict.linesApart);
     return comparison.rateDiffers && !causes.empty()
                ? fmt::format("{} Of the growth in {}:{}", text, faster.name, causes)
                : text;

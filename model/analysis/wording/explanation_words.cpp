@@ -13,7 +13,7 @@ std::string summaryOf(const Run& run, const Explanation& explanation) {
     std::string text = fmt::format("It holds {}{} at {}", formatSize(figures.bytes),
                                    figures.count > 0 ? " in " + counted(*figures.count, "object") : "",
                                    run.info.moment(explanation.measuredAt));
-    if (const auto& cause = explanation.cause; cause && cause->name == printable(figures.name))
+    if (const auto& cause = explanation.cause; cause)
         text +=
             fmt::format(", and is growing {}: {:.0f}% of all the growth.{}", formatRate(cause->rate, run.info.duration),
                         100 * std::min(1.0, cause->share), containerSentence(run, *cause));
@@ -25,11 +25,31 @@ std::string summaryOf(const Run& run, const Explanation& explanation) {
     else
         text += fmt::format(", {} since {}.", formatChange(figures.change.value_or(0)),
                             run.info.moment(explanation.work.from));
-    if (figures.name == objects::owner::kLost)
+    if (figures.estimated)
+        text += fmt::format(" {}", kWhatIsEstimated);
+    if (explanation.ownerKind == OwnerKind::NoName)
+        text += " These are sampled blocks that the census did not reach, so their size is an estimate.";
+    if (explanation.ownerKind == OwnerKind::Lost)
         text +=
             " Two censuses in a row found no pointer to these blocks. Any word that could be a pointer counts as one, "
             "so more may be lost than this.";
     return text;
+}
+
+std::vector<std::pair<std::string, std::string>> lineShares(const Explanation& explanation) {
+    constexpr std::size_t kMostLines = 5;
+    const auto percentOf = [](double share) { return share < 0.005 ? "<1%" : fmt::format("{:.0f}%", 100 * share); };
+    const std::span lines = explanation.lines;
+    const std::size_t named = lines.size() > kMostLines ? kMostLines - 1 : lines.size();
+    std::vector<std::pair<std::string, std::string>> rows;
+    double rest = 1;
+    for (const Place& line : lines.first(named)) {
+        rows.emplace_back(percentOf(line.share), line.name);
+        rest -= line.share;
+    }
+    if (named < lines.size())
+        rows.emplace_back(percentOf(rest), counted(std::ssize(lines) - std::int64_t(named), "other line"));
+    return rows;
 }
 
 std::string frameWords(const ShownFrame& frame) {

@@ -97,7 +97,7 @@ Words Speaker::operator()(const found::Grew& grew) const {
                                                                       : "",
                                                growth.slowing ? ", ever more slowly" : "");
     return {"Growth: " + formatRate(growth.rate, run.info.duration, growth.rateError),
-            what + causeSentences(run, grew.causes)};
+            what + causeSentences(run, grew.causes, grew.linesApart)};
 }
 
 Words Speaker::operator()(const found::Pressure& pressure) const {

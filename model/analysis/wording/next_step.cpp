@@ -39,14 +39,11 @@ bool wantsObjects(const Run& run, const Verdict& verdict) {
     if (verdict.growing != true || !run.textsOf(event::kObjectsAsked).empty() ||
         (verdict.causes.empty() && verdict.copied > 0))
         return false;
-    const bool hasLine =
-        std::ranges::any_of(verdict.causes, [](const Cause& cause) { return !cause.place.line.empty(); });
-    const bool hasOwners = run.has(objects::kOwners);
-    const bool python = std::ranges::any_of(
-        run.processes, [](const Process& p) { return p.command.find("python") != std::string::npos; });
-    return run.runtimeOf(ProcessId::Tree).empty()
-               ? !hasOwners && (python || (verdict.causes.empty() && !run.has("site")))
-               : !hasLine || verdict.causes.front().dimension == std::string_view("type");
+    if (run.runtimeOf(ProcessId::Tree).empty())
+        return verdict.causes.empty() && !run.has("site") && !run.hasTypes();
+    const bool hasLine = !verdict.linesApart.empty() ||
+                         std::ranges::any_of(verdict.causes, [](const Cause& cause) { return !cause.lines.empty(); });
+    return !hasLine || verdict.causes.front().typeKind.has_value();
 }
 
 std::string nextStepOf(const Run& run, const Report& report) {
@@ -55,7 +52,7 @@ std::string nextStepOf(const Run& run, const Report& report) {
     if (run.processes.empty())
         return "Record a running program: tidemark attach PID";
     if ((verdict.collapse && verdict.collapse->recent) || (verdict.finalBurst && run.info.imported()))
-        return "Be recording when it happens again: " + recording(run, verdict, " --follow --objects --read-only");
+        return "Be recording when it happens again: " + recording(run, verdict, " --follow");
     if (run.info.axis != Axis::Seconds || verdict.finalBurst || (verdict.death && verdict.growing != true))
         return fmt::format("See what it held at its peak: tidemark groups {} --by {} --at peak", file,
                            run.has("site") ? "site" : "process");
@@ -82,7 +79,7 @@ std::string nextStepOf(const Run& run, const Report& report) {
     if (wantsObjects(run, verdict))
         return fmt::format(
             "Record who {}: {}", verdict.causes.empty() ? "allocates it" : "keeps it alive",
-            recording(run, verdict, run.runtimeOf(ProcessId::Tree).empty() ? " --stacks --objects" : " --objects"));
+            recording(run, verdict, run.runtimeOf(ProcessId::Tree).empty() ? " --stacks" : " --objects"));
     if (!verdict.causes.empty() && verdict.causes.front().dimension != std::string_view("kind"))
         return fmt::format("See {}, and after a fix compare the two runs: tidemark explain {}",
                            run.has("site") ? "its stacks and its source" : "what it contains", file);

@@ -133,9 +133,10 @@ std::string summaryOf(const Run& run, const Report& report) {
                            lowerCase(infoOf(run.info.axis).title), describePeak(run, report));
     const Verdict& verdict = report.verdict;
     std::string text = verdict.death ? deathSentence(run, *verdict.death) : "";
-    text += verdict.growing == true ? growingSentence(run, report) + causeSentences(run, verdict.causes)
-            : verdict.growing       ? calmSentence(run, report)
-                                    : openSentence(run, report);
+    text += verdict.growing == true
+                ? growingSentence(run, report) + causeSentences(run, verdict.causes, verdict.linesApart)
+            : verdict.growing ? calmSentence(run, report)
+                              : openSentence(run, report);
     if (verdict.finalBurst)
         text += fmt::format(" But at the very end, at {}, it jumped to {}.", run.info.moment(verdict.finalBurst->time),
                             formatSize(verdict.finalBurst->value));

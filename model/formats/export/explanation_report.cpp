@@ -33,12 +33,20 @@ std::string explanationText(const Run& run, const Explanation& explanation) {
     if (!explanation.chain.empty())
         text += fmt::format("\nKept alive by\n  {}\n", fmt::join(explanation.chain, " → "));
     if (!explanation.contents.empty()) {
-        const bool ofType = objects::withoutPrefix(explanation.dimension->key) == objects::kTypes;
+        const bool ofType = explanation.dimension->census == Counted::Types;
         std::vector<TextRow> rows{{"Size", "Change", ofType ? "Owner" : "Type"}};
         for (const GroupFigures& part : explanation.contents)
             rows.push_back({formatSize(part.bytes), formatChange(part.change.value_or(0)), printable(part.name)});
         text += (ofType ? "\nHeld by\n" : "\nContains\n") + textTable(rows, "rrl");
     }
+    if (explanation.lines.size() > 1) {
+        std::vector<TextRow> rows{{explanation.cause ? "Of its gain" : "Of its size", "Line"}};
+        for (const auto& [share, line] : lineShares(explanation))
+            rows.push_back({share, line});
+        text += "\nMade at\n" + textTable(rows, "rl");
+    }
+    if (explanation.stacksApart)
+        text += fmt::format("\n{}\n", kStacksAreApart);
     for (const ShownStack& stack : explanation.stacks)
         text += fmt::format("\nAllocated here: {}\n{}", stackHeading(run, stack), stackText(stack));
     if (const auto& source = explanation.source)
@@ -48,7 +56,7 @@ std::string explanationText(const Run& run, const Explanation& explanation) {
 
 std::string explanationJson(const Run& run, const Explanation& explanation) {
     const auto& cause = explanation.cause;
-    const bool own = cause && cause->name == printable(explanation.figures.name);
+    const bool own = cause.has_value();
     const Trend& trend = explanation.trend;
     const auto& line = explanation.line;
     Json json{{"name", explanation.figures.name},
@@ -68,7 +76,10 @@ std::string explanationJson(const Run& run, const Explanation& explanation) {
               {"share", own ? Json(std::min(1.0, cause->share)) : Json()},
               {"length", own && cause->container ? Json(cause->container->length) : Json()},
               {"bound_bytes", own ? orNull(cause->bound()) : Json()},
-              {"line", line && line->line > 0 ? Json(line->label.substr(line->label.rfind(' ') + 1)) : Json()},
+              {"line", line && line->line > 0 ? Json(line->place) : Json()},
+              {"lines", linesJson(explanation.lines)},
+              {"stacks_apart", explanation.stacksApart},
+              {"estimated", explanation.figures.estimated},
               {"chain", explanation.chain},
               {"contents", Json::array()},
               {"stacks", Json::array()},

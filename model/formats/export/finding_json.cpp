@@ -53,11 +53,13 @@ struct EvidenceOf {
                   {"final_bytes_per_s", growth.finalRate}};
         if (grew.generations > 0)
             json.update({{"generations", grew.generations}, {"growing_generations", grew.growingGenerations}});
-        const auto owner = std::ranges::find_if(
-            grew.causes, [](const Cause& cause) { return cause.dimension == std::string_view("owner"); });
-        if (owner != grew.causes.end())
-            json.update(
-                {{"python_types", owner->types}, {"python_owner", owner->group}, {"python_bytes_per_s", owner->rate}});
+        const auto owner =
+            std::ranges::find_if(grew.causes, [](const Cause& cause) { return cause.ownerKind.has_value(); });
+        if (owner != grew.causes.end()) {
+            json.update({{"owner", owner->name}, {"owner_bytes_per_s", owner->rate}, {"types", Json::array()}});
+            for (const TypeShare& part : owner->types)
+                json["types"].push_back(part.type.name);
+        }
         return json;
     }
     Json operator()(const found::Pressure& pressure) const {
@@ -126,7 +128,7 @@ struct EvidenceOf {
         if (levelled.afterGrowth)
             json.update({{"level_bytes", *finding.bytes}, {"metric", infoOf(finding.metric).key}});
         if (levelled.cache)
-            json.update({{"python_owner", levelled.cache->owner}, {"cache_bytes", levelled.cache->bytes}});
+            json.update({{"owner", levelled.cache->owner}, {"cache_bytes", levelled.cache->bytes}});
         return json;
     }
     Json operator()(const found::Stepped& stepped) const {

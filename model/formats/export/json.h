@@ -1,6 +1,7 @@
 // What the writers of JSON share. Only source files include this, as the library is slow to compile.
 #pragma once
 
+#include "model/analysis/diagnosis/cause.h"
 #include "model/analysis/diagnosis/report.h"
 #include "model/core/text.h"
 
@@ -21,5 +22,14 @@ inline std::string printed(const Json& json, int indent = 2) {
 
 Json toJson(const Run& run, const Finding& finding);
 Json toJson(const Run& run, const Report& report);
+
+inline Json linesJson(std::span<const Place> lines) {
+    Json list = Json::array();
+    for (const Place& place : lines)
+        list.push_back({{"line", place.line.empty() ? Json() : Json(place.line)},
+                        {"name", place.name},
+                        {"share", std::min(1.0, place.share)}});
+    return list;
+}
 
 } // namespace tidemark

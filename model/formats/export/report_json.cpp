@@ -59,12 +59,15 @@ Json verdictJson(const Run& run, const Report& report) {
     const bool measured = trend.course != Course::TooShort;
     Json causes = Json::array();
     for (const Cause& cause : verdict.causes) {
-        const std::string place = cause.place.line.substr(cause.place.line.rfind(' ') + 1);
-        const bool isLine =
-            place.find(':') != std::string::npos && std::isdigit(static_cast<unsigned char>(place.back()));
+        Json types = Json::array();
+        for (const auto& [type, share] : cause.types)
+            types.push_back({{"type", type.name}, {"share", share}});
+        const Json lines = linesJson(cause.lines);
         causes.push_back({{"name", cause.name},
                           {"dimension", cause.dimension},
-                          {"line", isLine ? Json(place) : Json()},
+                          {"line", lines.empty() ? Json() : lines[0]["line"]},
+                          {"lines", lines},
+                          {"types", types},
                           {"bytes_per_s", cause.rate},
                           {"share", std::min(1.0, cause.share)},
                           {"bound_bytes", orNull(cause.bound())},
@@ -82,7 +85,8 @@ Json verdictJson(const Run& run, const Report& report) {
             {"least_detectable_bytes_per_s", measured ? Json(trend.leastDetectable) : Json()},
             {"bound_bytes", orNull(trend.limit)},
             {"next_step", nextStepOf(run, report)},
-            {"causes", causes}};
+            {"causes", causes},
+            {"lines_apart", linesJson(verdict.linesApart)}};
 }
 
 } // namespace
@@ -96,12 +100,13 @@ std::string groupsJson(const Run& run, const Dimension& dimension, TimeRange ran
                             {"bytes", group.bytes},
                             {"count", orNull(group.count)},
                             {"change_bytes", orNull(group.change)},
-                            {"error_bytes", orNull(group.error)}});
+                            {"error_bytes", orNull(group.error)},
+                            {"estimated", group.estimated}});
         return list;
     };
     // Blocks and objects are sizes asked for, not resident sizes, so the remainder is no peer of theirs.
     std::vector<GroupFigures> groups = breakdown.groups;
-    if (breakdown.remainder && !dimension.fromStacks && !dimension.counts)
+    if (breakdown.remainder && !dimension.fromStacks && !dimension.counted())
         groups.push_back(*breakdown.remainder);
     rankGroups(groups);
     return printed(

@@ -45,11 +45,14 @@ std::string codeBlock(const std::string& lines) {
 }
 
 std::string causeMarkdown(const Run& run, const Report& report, const StackSource& stacks) {
-    if (report.verdict.causes.empty() || report.verdict.causes.front().place.line.empty())
+    if (report.verdict.causes.empty() ||
+        (report.verdict.causes.front().lines.empty() && report.verdict.linesApart.empty()))
         return {};
     const Explanation cause = explain(run, report, stacks, nullptr, "");
     std::string text =
         fmt::format("\n#### {}\n\n{}\n", markdownText(cause.figures.name), markdownText(summaryOf(run, cause)));
+    if (cause.stacksApart)
+        text += fmt::format("\n{}\n", kStacksAreApart);
     if (!cause.stacks.empty())
         text += "\nAllocated here:\n" + codeBlock(stackText(cause.stacks.front()));
     if (cause.source)
@@ -81,7 +84,7 @@ std::string reportMarkdown(const Run& run, const Report& report, const StackSour
     if (listed.omitted > 0)
         text += fmt::format("- {} more, minor or repeated\n", listed.omitted);
 
-    for (const char* key : {"site", objects::kOwners, "reported"}) {
+    for (const char* key : {"site", "owner", "reported"}) {
         const Dimension& dimension = dimensionNamed(key);
         const Time end = std::min(report.workEnd, dimension.fromStacks ? heapEndOf(run, ProcessId::Tree)
                                                                        : lastReadingOf(run, ProcessId::Tree));

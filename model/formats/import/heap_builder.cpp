@@ -1,11 +1,13 @@
 #include "model/formats/import/heap_builder.h"
 
+#include "model/runtimes/frames.h"
+
 namespace tidemark {
 
 FrameId HeapBuilder::frameOf(const SourceFrame& frame) {
     const auto [entry, isNew] = m_frames.try_emplace(frame, FrameId(m_frames.size() + 1));
     if (isNew)
-        m_heap->stacks->frames.push_back(frame);
+        m_heap->stacks->frames.push_back(classed(frame));
     return entry->second;
 }
 
@@ -54,7 +56,7 @@ void HeapBuilder::snapshot(Time time, const std::map<StackId, Amount>& amounts, 
     HeapSnapshot& stored =
         m_heap->snapshots.emplace_back(HeapSnapshot{m_process, time, m_changesSinceWhole > 2 * m_live.size()});
     for (const auto& [stack, amount] : stored.whole ? m_live : changes)
-        stored.holdings.push_back({stack, 0, {}, amount});
+        stored.batches.push_back({stack, 0, {}, amount});
     m_changesSinceWhole = stored.whole ? 0 : m_changesSinceWhole;
 }
 

@@ -29,7 +29,7 @@ public:
                               const ImportOptions& options) {
         auto run = m_builder.finish({.command = std::string(baseName(path)), .source = source}, wallClock, options);
         for (const Process& process : run ? std::span(run->processes) : std::span<Process>())
-            run->events.push_back({.kind = event::kRuntime, .process = process.id, .text = "Java\n"});
+            run->events.push_back({.kind = event::kRuntime, .process = process.id, .text = "Java"});
         return run;
     }
 

@@ -145,7 +145,7 @@ HeapLedger::Snapshot HeapLedger::snapshot(Time time, bool atPeak) {
                     .heap = atPeak ? m_peak.heap : m_heapBytes,
                     .mapped = atPeak ? m_peak.mapped : m_mappedBytes};
     const auto holdingOf = [](const Cohort& cohort, const Amount& amount) {
-        return Holding{StackId(cohort.origin.stack), std::int32_t(cohort.origin.thread), *cohort.born, amount};
+        return Batch{StackId(cohort.origin.stack), std::int32_t(cohort.origin.thread), *cohort.born, amount};
     };
     for (const std::uint32_t index : m_dirty) {
         Cohort& cohort = m_cohorts[index];
@@ -155,10 +155,10 @@ HeapLedger::Snapshot HeapLedger::snapshot(Time time, bool atPeak) {
         cohort.born = cohort.born.value_or(time);
         Amount difference = amount;
         difference += -std::exchange(cohort.written, amount);
-        result.changes.holdings.push_back(holdingOf(cohort, difference));
+        result.changes.batches.push_back(holdingOf(cohort, difference));
     }
     // A whole snapshot now and then bounds what a reader has to add up, at no more than a third of the room.
-    m_changesSinceWhole += result.changes.holdings.size() + 1;
+    m_changesSinceWhole += result.changes.batches.size() + 1;
     if (m_changesSinceWhole > 3 * (m_cohorts.size() - m_unusedCohorts.size()) + 256) {
         m_changesSinceWhole = 0;
         result.whole.emplace();

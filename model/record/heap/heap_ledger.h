@@ -42,7 +42,7 @@ public:
     void setTime(Time now) { m_now = now; }
     struct Snapshot {
         HeapSnapshot changes; ///< Never whole.
-        std::optional<std::vector<Holding>> whole;
+        std::optional<std::vector<Batch>> whole;
         Bytes heap = 0;
         Bytes mapped = 0;
     };

@@ -28,6 +28,10 @@ constexpr Time kAllocatedPeriod = 10s;
 /// A process that came and went between two readings gets a row only if it allocated this much.
 constexpr Bytes kNotableHeap = kMiB;
 
+python::Identity pythonOf(const protocol::RingHeader& header) {
+    return {python::Build(header.interpreterBuild), header.interpreterVersion};
+}
+
 } // namespace
 
 bool SnapshotBudget::allows(Time now) {
@@ -38,7 +42,7 @@ bool SnapshotBudget::allows(Time now) {
 void SnapshotBudget::spend(const HeapLedger::Snapshot& snapshot) {
     // What a change takes in the file, with the points of its groups, and what a row and a whole entry take.
     m_credit -=
-        60 + 30 * double(snapshot.changes.holdings.size()) + (snapshot.whole ? 18 * double(snapshot.whole->size()) : 0);
+        60 + 30 * double(snapshot.changes.batches.size()) + (snapshot.whole ? 18 * double(snapshot.whole->size()) : 0);
 }
 
 HeapProbe::HeapProbe(Journal& journal, Sampler& sampler, StackWriter& writer, const RunClock& clock, Time tick,
@@ -106,7 +110,7 @@ void HeapProbe::acceptRings(Time now) {
         }
         m_families.remove_if([](const ForkFamily& family) { return family.finished(); });
         ForkFamily& fresh = m_families.emplace_back(std::move(arrival), m_writer.pool(), now);
-        if (const python::Identity found = fresh.ring().header().python; found.build > python::Build::Supported)
+        if (const python::Identity found = pythonOf(fresh.ring().header()); found.build > python::Build::Supported)
             m_journal.addNotSeen(now, fmt::format("No Python frames for {}: {}",
                                                   quote(fresh.members().at(0).stream.source().name),
                                                   python::whyUnsupported(found)));
@@ -220,7 +224,7 @@ void HeapProbe::report(const ForkFamily& family, Member& member, Time time, Endi
     };
     for (const HeapLedger::Snapshot& snapshot : update.snapshots) {
         addTotals(snapshot.changes.time, snapshot.heap, snapshot.mapped);
-        if (!snapshot.changes.holdings.empty() || snapshot.whole)
+        if (!snapshot.changes.batches.empty() || snapshot.whole)
             m_budget.spend(snapshot);
     }
     if (update.snapshots.empty())
@@ -255,7 +259,7 @@ void HeapProbe::noteLosses(const ForkFamily& family, const Member& member, Time 
     const RingReader& ring = family.ring();
     const std::string& name = member.stream.source().name;
     const std::string who = fmt::format("{} ({})", printable(name), member.stream.pid());
-    if (member.stream.sandboxed() && ring.header().python.build == python::Build::Supported)
+    if (member.stream.sandboxed() && pythonOf(ring.header()).build == python::Build::Supported)
         m_journal.addNotSeen(time,
                              fmt::format("{} installed a seccomp filter, and its stacks have no Python frames from "
                                          "then on. If the filter allows rt_sigprocmask, pass --despite-seccomp.",

@@ -1,4 +1,6 @@
 #include "model/record/heap/stack_writer.h"
+
+#include "model/runtimes/frames.h"
 #include "model/runtimes/runtimes.h"
 
 #include <fmt/format.h>
@@ -12,6 +14,8 @@ constexpr const char* kLibrary = "library";
 constexpr const char* kThread = "thread";
 /// Keeps the replay of a question short.
 constexpr std::size_t kChangesPerWhole = 16;
+/// How long a census waits for this thread.
+constexpr Time kPatienceOfACensus = 5s;
 
 template <typename T>
 void moveTo(std::vector<T>& target, std::vector<T>& source) {
@@ -29,7 +33,7 @@ SourceFrame adopted(SourceFrame frame) {
 } // namespace
 
 StackWriter::StackWriter(Journal& journal, SourceOptions sources)
-    : m_journal(journal), m_sources(m_table, std::move(sources)),
+    : m_journal(journal), m_code(m_table, sources.own), m_sources(m_table, std::move(sources)),
       m_thread(journal.startThread([this](const std::stop_token& stop) { work(stop); })) {}
 
 StackWriter::~StackWriter() = default;
@@ -45,13 +49,12 @@ void StackWriter::add(HeapUpdate update) {
 }
 
 std::vector<SampledBlock> StackWriter::sampledBlocks(ProcessId process) {
-    constexpr Time kPatience = 5s;
     std::unique_lock lock(m_mutex);
     if (!m_withAgent.contains(process))
         return {};
     m_question = process;
     m_answer.reset();
-    if (!m_answered.wait_for(lock, kPatience, [&] { return m_answer && m_answer->first == process; }))
+    if (!m_answered.wait_for(lock, kPatienceOfACensus, [&] { return m_answer && m_answer->first == process; }))
         return {};
     return std::exchange(m_answer, {})->second;
 }
@@ -61,15 +64,48 @@ std::optional<ProcessId> StackWriter::takeQuestion() {
     return std::exchange(m_question, {});
 }
 
-void StackWriter::answer(const HeapUpdate& update) {
-    std::unordered_map<std::uint32_t, std::shared_ptr<const std::string>> sites;
-    std::vector<SampledBlock> blocks;
-    for (const auto& [address, amount, stack] : *update.liveBlocks) {
-        auto& site = sites[stack];
-        if (!site)
-            site = std::make_shared<std::string>(m_sites.siteName(resolve(update, m_processes[update.process], stack)));
-        blocks.push_back({address, amount, site});
+std::vector<StackId> StackWriter::addRuntimeStacks(ProcessId process, HeapSource source, Time time,
+                                                   std::vector<LiveStack> stacks) {
+    const std::size_t count = stacks.size();
+    const auto promise = std::make_shared<std::promise<std::vector<StackId>>>();
+    auto ids = promise->get_future();
+    add({.process = process,
+         .source = std::move(source),
+         .runtimeStacks = HeapUpdate::RuntimeStacks{time, std::move(stacks), promise}});
+    return ids.wait_for(kPatienceOfACensus) == std::future_status::ready ? ids.get() : std::vector<StackId>(count);
+}
+
+FrameId StackWriter::lineOf(StackId stack) {
+    const auto [known, isNew] = m_lines.try_emplace(stack);
+    if (isNew) {
+        const StackId line = m_code.lineOf(stack);
+        known->second = m_table.node(line).frame;
+        const std::string place = m_code.placeOf(line);
+        m_unsent.lines.emplace_back(stack, place.empty() ? m_code.labelOf(line) : place);
     }
+    return known->second;
+}
+
+void StackWriter::send() {
+    m_journal.edit([&](Changes& changes) {
+        moveTo(changes.frames, m_unsent.frames);
+        moveTo(changes.stackNodes, m_unsent.stackNodes);
+        moveTo(changes.threadNames, m_unsent.threadNames);
+        moveTo(changes.heapSnapshots, m_unsent.heapSnapshots);
+        moveTo(changes.allocated, m_unsent.allocated);
+        moveTo(changes.events, m_unsent.events);
+        moveTo(changes.lines, m_unsent.lines);
+    });
+}
+
+void StackWriter::answer(const HeapUpdate& update) {
+    std::vector<SampledBlock> blocks;
+    ProcessState& state = m_processes[update.process];
+    for (const auto& [address, amount, raw] : *update.liveBlocks) {
+        const StackId stack = resolve(update, state, raw);
+        blocks.push_back({address, amount, stack, lineOf(stack)});
+    }
+    send();
     const std::scoped_lock lock(m_mutex);
     m_answer.emplace(update.process, std::move(blocks));
     m_answered.notify_one();
@@ -92,7 +128,7 @@ void StackWriter::work(const std::stop_token& stop) {
 StackId StackWriter::nodeOf(StackId caller, const SourceFrame& frame) {
     const auto [frameEntry, newFrame] = m_frameIds.try_emplace(frame, FrameId(m_table.frames.size() + 1));
     if (newFrame) {
-        m_table.frames.push_back(frame);
+        m_table.frames.push_back(classed(frame));
         m_unsent.frames.push_back(frame);
     }
     const auto [node, newNode] = m_nodeIds.emplace(std::uint64_t(caller) << 32 | std::uint64_t(frameEntry->second));
@@ -155,7 +191,7 @@ std::int32_t StackWriter::threadIndex(const std::string& name) {
     return std::int32_t(m_threadNames.size() - 1);
 }
 
-void StackWriter::count(const HeapUpdate& update, ProcessState& state, const Holding& change) {
+void StackWriter::count(const HeapUpdate& update, ProcessState& state, const Batch& change) {
     const auto [entry, isNew] = state.siteAndLibrary.try_emplace(change.stack);
     if (isNew)
         entry->second = {&state.groups[{kSite, m_sites.siteName(change.stack)}],
@@ -168,9 +204,9 @@ void StackWriter::count(const HeapUpdate& update, ProcessState& state, const Hol
 }
 
 void StackWriter::writeSnapshot(const HeapUpdate& update, ProcessState& state, HeapLedger::Snapshot& snapshot) {
-    const auto translate = [&](Holding& holding) {
-        holding.stack = resolve(update, state, std::uint32_t(holding.stack));
-        holding.thread = m_agentThreads[holding.thread];
+    const auto translate = [&](Batch& batch) {
+        batch.stack = resolve(update, state, std::uint32_t(batch.stack));
+        batch.thread = m_agentThreads[batch.thread];
     };
     HeapSnapshot& stored = snapshot.changes;
     stored.process = update.process;
@@ -181,20 +217,20 @@ void StackWriter::writeSnapshot(const HeapUpdate& update, ProcessState& state, H
         for (auto& [key, group] : state.groups)
             group.bytes = 0;
     }
-    for (Holding& holding : stored.holdings) {
-        translate(holding);
-        count(update, state, holding);
+    for (Batch& batch : stored.batches) {
+        translate(batch);
+        count(update, state, batch);
     }
     // A new program's first changes are all that it has.
     stored.whole = std::exchange(state.startsAfresh, false) || snapshot.whole;
     if (snapshot.whole) {
-        stored.holdings = std::move(*snapshot.whole);
-        std::ranges::for_each(stored.holdings, translate);
-        for (const auto& [stack, holding] : state.ofRuntime)
-            stored.holdings.push_back(holding);
+        stored.batches = std::move(*snapshot.whole);
+        std::ranges::for_each(stored.batches, translate);
+        for (const auto& [stack, batch] : state.ofRuntime)
+            stored.batches.push_back(batch);
     }
     writeGroups(update.process, state, stored.time);
-    if (stored.whole || !stored.holdings.empty())
+    if (stored.whole || !stored.batches.empty())
         m_unsent.heapSnapshots.push_back(std::move(stored));
 }
 
@@ -203,34 +239,41 @@ void StackWriter::writeRuntimeStacks(const HeapUpdate& update, ProcessState& sta
     HeapSnapshot stored{update.process, std::max(update.runtimeStacks->time, state.lastTime + 1us)};
     const std::int32_t thread = threadIndex(update.source.name + " heap");
     std::map<StackId, Amount> changes;
-    for (const auto& [frames, amount] : update.runtimeStacks->stacks) {
-        StackId node = frames.empty() ? nodeOf({}, {.function = "[unknown]"}) : StackId::None;
-        for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame)
-            node = nodeOf(node, *frame);
-        changes[node] += amount;
+    std::vector<StackId> ids;
+    for (const LiveStack& live : update.runtimeStacks->stacks) {
+        StackId node = live.frames.empty() ? nodeOf({}, {.function = "[unknown]"}) : StackId::None;
+        for (const SourceFrame& frame : std::views::reverse(live.frames))
+            node = nodeOf(node, frame);
+        changes[node] += live.amount;
+        ids.push_back(node);
+        if (live.owner != OwnerId::Unknown || live.type != TypeId::Unknown)
+            lineOf(node);
     }
-    for (const auto& [stack, holding] : state.ofRuntime)
-        changes[stack] += -holding.amount;
+    update.runtimeStacks->ids->set_value(std::move(ids));
+    if (state.startsAfresh)
+        return;
+    for (const auto& [stack, batch] : state.ofRuntime)
+        changes[stack] += -batch.amount;
     for (const auto& [stack, change] : changes) {
         if (change == Amount{})
             continue;
-        Holding& holding = state.ofRuntime.try_emplace(stack, Holding{stack, thread, stored.time}).first->second;
-        holding.amount += change;
-        count(update, state, stored.holdings.emplace_back(Holding{stack, thread, holding.born, change}));
+        Batch& batch = state.ofRuntime.try_emplace(stack, Batch{stack, thread, stored.time}).first->second;
+        batch.amount += change;
+        count(update, state, stored.batches.emplace_back(Batch{stack, thread, batch.born, change}));
     }
     std::erase_if(state.ofRuntime, [](const auto& entry) { return entry.second.amount == Amount{}; });
 
     // With an agent, its ledger says when to write them whole.
-    state.changesOfRuntime += stored.holdings.size();
+    state.changesOfRuntime += stored.batches.size();
     stored.whole = !state.hasAgent && state.changesOfRuntime > kChangesPerWhole * (state.ofRuntime.size() + 1);
     if (stored.whole) {
         state.changesOfRuntime = 0;
-        stored.holdings.clear();
-        for (const auto& [stack, holding] : state.ofRuntime)
-            stored.holdings.push_back(holding);
+        stored.batches.clear();
+        for (const auto& [stack, batch] : state.ofRuntime)
+            stored.batches.push_back(batch);
     }
     writeGroups(update.process, state, stored.time);
-    if (stored.whole || !stored.holdings.empty())
+    if (stored.whole || !stored.batches.empty())
         m_unsent.heapSnapshots.push_back(std::move(stored));
 }
 
@@ -240,7 +283,7 @@ void StackWriter::write(HeapUpdate& update) {
         m_agentThreads.push_back(threadIndex(name));
     for (HeapLedger::Snapshot& snapshot : update.snapshots)
         writeSnapshot(update, state, snapshot);
-    if (update.runtimeStacks && !state.startsAfresh)
+    if (update.runtimeStacks)
         writeRuntimeStacks(update, state);
     for (const auto& [stack, amount] : update.allocated)
         m_unsent.allocated.push_back({update.process, resolve(update, state, stack), amount});
@@ -254,14 +297,7 @@ void StackWriter::write(HeapUpdate& update) {
                                    incident.size >> 56 ? std::nullopt : std::optional(Bytes(incident.size)),
                                    stack});
     }
-    m_journal.edit([&](Changes& changes) {
-        moveTo(changes.frames, m_unsent.frames);
-        moveTo(changes.stackNodes, m_unsent.stackNodes);
-        moveTo(changes.threadNames, m_unsent.threadNames);
-        moveTo(changes.heapSnapshots, m_unsent.heapSnapshots);
-        moveTo(changes.allocated, m_unsent.allocated);
-        moveTo(changes.events, m_unsent.events);
-    });
+    send();
 
     if (update.ending == HeapUpdate::Ending::Replaced) {
         state.startsAfresh = true;

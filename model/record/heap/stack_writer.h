@@ -2,7 +2,7 @@
 // seconds, so this has a thread of its own and never holds up a ring.
 #pragma once
 
-#include "model/analysis/holders/sites.h"
+#include "model/analysis/holders/own_code.h"
 #include "model/record/heap/heap_stream.h"
 #include "model/record/heap/source_keeper.h"
 #include "model/record/journal.h"
@@ -11,6 +11,7 @@
 #include "model/symbols/perf_map.h"
 
 #include <deque>
+#include <future>
 
 namespace tidemark {
 
@@ -36,6 +37,7 @@ struct HeapUpdate {
     struct RuntimeStacks {
         Time time{};
         std::vector<LiveStack> stacks;
+        std::shared_ptr<std::promise<std::vector<StackId>>> ids;
     };
     std::optional<RuntimeStacks> runtimeStacks;
     /// Only in the answer to StackWriter::takeQuestion(), which has nothing else.
@@ -49,8 +51,11 @@ public:
     ~StackWriter();
 
     void add(HeapUpdate update);
-    /// For a census. It waits while the agent's reader lists them, and this names their sites.
+    /// For a census. It waits while the agent's reader lists them, and this resolves their stacks.
     std::vector<SampledBlock> sampledBlocks(ProcessId process);
+    /// Replaces those of the process's last census. It waits for their ids, which are None if that takes too long.
+    std::vector<StackId> addRuntimeStacks(ProcessId process, HeapSource source, Time time,
+                                          std::vector<LiveStack> stacks);
     /// The process whose blocks a census is waiting for, once.
     std::optional<ProcessId> takeQuestion();
     /// For the thread that reads the agents. It lives here since queued updates point into it.
@@ -70,7 +75,7 @@ private:
         std::optional<PerfMap> perfMap;
         std::optional<JitImages> jitImages;
         bool hasAgent = false;
-        std::map<StackId, Holding> ofRuntime;
+        std::map<StackId, Batch> ofRuntime;
         std::size_t changesOfRuntime = 0; ///< Since they were last written whole.
     };
 
@@ -79,15 +84,20 @@ private:
     void writeSnapshot(const HeapUpdate& update, ProcessState& state, HeapLedger::Snapshot& snapshot);
     void answer(const HeapUpdate& update);
     void writeRuntimeStacks(const HeapUpdate& update, ProcessState& state);
-    void count(const HeapUpdate& update, ProcessState& state, const Holding& change);
+    void count(const HeapUpdate& update, ProcessState& state, const Batch& change);
     std::int32_t threadIndex(const std::string& name);
     void writeGroups(ProcessId process, ProcessState& state, Time time);
     StackId resolve(const HeapUpdate& update, ProcessState& state, std::uint32_t index);
+    /// The user's line in a stack, which the run gets too.
+    FrameId lineOf(StackId stack);
+    void send();
     StackId nodeOf(StackId caller, const SourceFrame& frame);
 
     Journal& m_journal;
     StackTable m_table;
-    SiteFinder m_sites{m_table};
+    OwnCode m_code;
+    SiteFinder& m_sites = m_code.sites();
+    std::unordered_map<StackId, FrameId> m_lines;
     std::map<SourceFrame, FrameId> m_frameIds;
 
     AddressMap<StackId> m_nodeIds;

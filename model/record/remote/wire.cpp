@@ -23,9 +23,16 @@ auto fieldsOf(Event& v) { return std::tie(v.kind, v.when, v.process, v.text, v.b
 auto fieldsOf(SourceFrame& v) { return std::tie(v.function, v.file, v.line, v.module, v.inlined, v.managed); }
 auto fieldsOf(StackNode& v) { return std::tie(v.caller, v.frame); }
 auto fieldsOf(Amount& v) { return std::tie(v.bytes, v.blocks, v.variance); }
-auto fieldsOf(Holding& v) { return std::tie(v.stack, v.thread, v.born, v.amount); }
-auto fieldsOf(HeapSnapshot& v) { return std::tie(v.process, v.time, v.whole, v.holdings); }
+auto fieldsOf(Batch& v) { return std::tie(v.stack, v.thread, v.born, v.amount); }
+auto fieldsOf(HeapSnapshot& v) { return std::tie(v.process, v.time, v.whole, v.batches); }
 auto fieldsOf(AllocatedTotal& v) { return std::tie(v.process, v.stack, v.amount); }
+auto fieldsOf(Owner& v) { return std::tie(v.name, v.kind, v.parent); }
+auto fieldsOf(ObjectType& v) { return std::tie(v.name, v.kind); }
+auto fieldsOf(ObjectNames& v) { return std::tie(v.owners, v.types); }
+auto fieldsOf(Holding& v) { return std::tie(v.key.owner, v.key.type, v.key.stack, v.count.bytes, v.count.objects); }
+auto fieldsOf(Fill& v) { return std::tie(v.owner, v.length, v.capacity); }
+auto fieldsOf(Chain& v) { return std::tie(v.owner, v.links); }
+auto fieldsOf(Census& v) { return std::tie(v.process, v.time, v.hasOwners, v.hasTypes, v.holdings, v.fills, v.chains); }
 auto fieldsOf(RunInfo& v) { return std::tie(v.command, v.source, v.host, v.startedAt, v.interval); }
 auto fieldsOf(Message& v) { return std::tie(v.kind, v.words, v.info, v.changes); }
 template <typename A, typename B> auto fieldsOf(std::pair<A, B>& v) { return std::tie(v.first, v.second); }
@@ -38,7 +45,8 @@ auto fieldsOf(Process& v) {
 
 auto fieldsOf(Changes& v) {
     return std::tie(v.newSeries, v.samples, v.processes, v.events, v.output, v.startedAt, v.duration, v.ticks,
-                    v.stackInterval, v.frames, v.stackNodes, v.threadNames, v.heapSnapshots, v.allocated);
+                    v.stackInterval, v.frames, v.stackNodes, v.threadNames, v.heapSnapshots, v.allocated, v.objectNames,
+                    v.censuses, v.lines);
 }
 
 [[noreturn]] void malformed() {

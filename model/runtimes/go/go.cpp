@@ -3,6 +3,7 @@
 #include "model/core/activity.h"
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
+#include "model/runtimes/frames.h"
 #include "model/runtimes/go/profile_rates.h"
 #include "model/runtimes/go/variables.h"
 #include "model/system/janitor.h"
@@ -32,7 +33,7 @@ public:
           m_memory(Descriptor::openToRead(Proc().path(m_pid, "mem"))) {}
 
     HeapFigures figures() override;
-    std::optional<Census> census(Looking looking, CensusBudget& budget) override;
+    std::optional<HeapReading> census(Looking looking, CensusBudget& budget) override;
 
 private:
     std::int64_t read(Address variable) const {
@@ -40,9 +41,9 @@ private:
         return variable && pread(m_memory.number(), &value, sizeof value, off_t(variable)) == sizeof value ? value : 0;
     }
     void turnProfileOn();
-    void addProfile(TargetMemory& memory, std::int64_t rate, Census& census);
+    void addProfile(TargetMemory& memory, std::int64_t rate, HeapReading& reading);
     Address findCreatorField(TargetMemory& memory, Address mainGoroutine);
-    void addGoroutines(TargetMemory& memory, Census& census);
+    void addGoroutines(TargetMemory& memory, HeapReading& reading);
 
     int m_pid;
     Janitor* m_janitor;
@@ -123,10 +124,10 @@ void Go::turnProfileOn() {
                                                     sizeof kOurProfileRate, off_t(m_variables.profileRate));
 }
 
-void Go::addProfile(TargetMemory& memory, std::int64_t rate, Census& census) {
+void Go::addProfile(TargetMemory& memory, std::int64_t rate, HeapReading& reading) {
     m_rates.begin(rate);
     if (m_rates.changed())
-        census.notSeen.emplace_back(
+        reading.notSeen.emplace_back(
             "The rate of Go's heap profile changed during the recording, so a line whose blocks "
             "come and go may hold more than is shown.");
     const std::vector<Bucket> buckets = bucketsFrom(memory, memory.word(m_variables.buckets));
@@ -153,7 +154,7 @@ void Go::addProfile(TargetMemory& memory, std::int64_t rate, Census& census) {
         LiveStack stack{{}, sampledAmount(blocks * size, blocks, live)};
         for (std::uint64_t i = 0; i < std::min(bucket.depth, kDeepestStack); ++i)
             stack.frames.push_back(m_table.frameAt(memory, memory.word(bucket.address + 48 + 8 * i)));
-        census.stacks->push_back(std::move(stack));
+        reading.stacks->push_back(std::move(stack));
     }
 }
 
@@ -166,7 +167,7 @@ Address Go::findCreatorField(TargetMemory& memory, Address mainGoroutine) {
     return 0;
 }
 
-void Go::addGoroutines(TargetMemory& memory, Census& census) {
+void Go::addGoroutines(TargetMemory& memory, HeapReading& reading) {
     constexpr Address kProgramCounter = 64;
     const Address all = memory.word(m_variables.goroutines);
     if (m_creatorField == 0)
@@ -191,29 +192,31 @@ void Go::addGoroutines(TargetMemory& memory, Census& census) {
     for (const auto& [creator, amount] : byCreator) {
         const SourceFrame& frame = m_table.frameAt(memory, creator);
         const SourceFrame leaf{"goroutine stack", std::string(kStandardLibrary), 0, "runtime", false, true};
-        census.stacks->push_back({{leaf, frame}, amount});
-        census.types.add(fmt::format("goroutine started at {} {}:{}", frame.function, baseName(frame.file), frame.line),
-                         amount.bytes, amount.blocks / Amount::kOneBlock);
-        census.figures.counts[activity::kGoroutines] += amount.blocks / Amount::kOneBlock;
+        const ObjectType type{
+            fmt::format("goroutine started at {} {}:{}", frame.function, baseName(frame.file), frame.line),
+            TypeKind::TaskStack};
+        reading.stacks->push_back({.frames = {leaf, frame}, .amount = amount, .type = reading.names.idOf(type)});
+        reading.census.hasTypes = true;
+        reading.figures.counts[activity::kGoroutines] += amount.blocks / Amount::kOneBlock;
         m_stackBytes += amount.bytes;
     }
 }
 
-std::optional<Census> Go::census(Looking looking, CensusBudget& budget) {
+std::optional<HeapReading> Go::census(Looking looking, CensusBudget& budget) {
     TargetMemory memory(m_pid, budget);
-    Census census{.stacks = std::vector<LiveStack>()};
+    HeapReading reading{.stacks = std::vector<LiveStack>()};
     if (looking == Looking::Fully && m_variables.profileRate && m_variables.buckets && !m_profileSwitch &&
         read(m_variables.profileRate) == 0)
         turnProfileOn();
     if (const std::int64_t rate = read(m_variables.profileRate); rate > 0)
-        addProfile(memory, rate, census);
-    else if (looking != Looking::No)
-        census.notSeen.emplace_back("This Go program has no heap profile, so only goroutines have lines.");
+        addProfile(memory, rate, reading);
+    else if (looking == Looking::Fully)
+        reading.notSeen.emplace_back("This Go program has no heap profile, so only goroutines have lines.");
     if (m_variables.goroutines)
-        addGoroutines(memory, census);
-    if (looking != Looking::No)
-        census.notSeen.emplace_back("Go keeps no types or owners for its blocks. The tool goref finds them.");
-    return memory.alive() ? std::optional(std::move(census)) : std::nullopt;
+        addGoroutines(memory, reading);
+    if (looking == Looking::Fully)
+        reading.notSeen.emplace_back("Go keeps no types or owners for its blocks. The tool goref finds them.");
+    return memory.alive() ? std::optional(std::move(reading)) : std::nullopt;
 }
 
 } // namespace
@@ -238,6 +241,13 @@ bool builtIt(const Descriptor& file) {
     // The type and the owner of the note with its build id, which lies in the first page.
     constexpr std::string_view kNote("\4\0\0\0Go\0\0", 8);
     return file.read(4096).find(kNote) != std::string::npos;
+}
+
+void classFrame(SourceFrame& frame) {
+    if (frame.function.starts_with("x_cgo_"))
+        frame.whose = FrameClass::Runtime;
+    else if (containsAny(frame.file, {"/pkg/mod/"}) || (frame.managed && containsAny(frame.file, {"/vendor/"})))
+        frame.whose = FrameClass::Package;
 }
 
 } // namespace tidemark::go

@@ -10,4 +10,6 @@ std::unique_ptr<Runtime> open(const Target& target);
 /// Whether Go's linker made this program file.
 bool builtIt(const Descriptor& file);
 
+void classFrame(SourceFrame& frame);
+
 } // namespace tidemark::go

@@ -3,6 +3,7 @@
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
 #include "model/runtimes/elf_file.h"
+#include "model/runtimes/frames.h"
 #include "model/system/proc.h"
 
 #include <unistd.h>
@@ -37,8 +38,8 @@ public:
         return {{{runtime_heap::kLive, live}, {runtime_heap::kOutside, std::max<Bytes>(0, held - live)}}};
     }
 
-    std::optional<Census> census(Looking looking, CensusBudget&) override {
-        if (looking == Looking::No)
+    std::optional<HeapReading> census(Looking looking, CensusBudget&) override {
+        if (looking != Looking::Fully)
             return {};
         throw Unsupported("its objects cannot be read from outside. "
                           "Its own Profile.take_heap_snapshot() gives their types and owners.");
@@ -93,6 +94,13 @@ void adoptFrame(SourceFrame& frame) {
     } else {
         frame.module = "Main";
     }
+}
+
+void classFrame(SourceFrame& frame) {
+    if (!frame.managed && startsWithAny(frame.library, {"julia", "libjulia", "sys.so", "[generated code]"}))
+        frame.whose = FrameClass::Runtime;
+    else if (frame.managed && containsAny(frame.file, {"julia/packages/"}))
+        frame.whose = FrameClass::Package;
 }
 
 } // namespace tidemark::julia

@@ -14,4 +14,6 @@ std::unique_ptr<Runtime> open(const Target& target);
 /// If the frame is of Julia code, gives it the names that its author knows.
 void adoptFrame(SourceFrame& frame);
 
+void classFrame(SourceFrame& frame);
+
 } // namespace tidemark::julia

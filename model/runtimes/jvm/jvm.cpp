@@ -4,6 +4,7 @@
 #include "model/core/runtime_heap.h"
 #include "model/core/series.h"
 #include "model/core/text.h"
+#include "model/runtimes/frames.h"
 #include "model/runtimes/jvm/flight.h"
 #include "model/runtimes/jvm/objects.h"
 #include "model/runtimes/jvm/pause_forecast.h"
@@ -62,10 +63,11 @@ std::optional<Bytes> heldInHeap(const std::vector<Region>& regions, Bytes size) 
 }
 
 /// How much the search from the roots would have to visit, in objects.
-std::int64_t sizeOfSearch(const Tally& types) {
+std::int64_t sizeOfSearch(const HeapReading& reading) {
     std::int64_t size = 0;
-    for (const auto& [type, count] : types.counts)
-        size += count + (holdsReferences(type) ? types.bytes.at(type) / kSlotBytesLikeAnObject : 0);
+    for (const auto& [key, count] : reading.census.holdings)
+        size +=
+            count.objects + (holdsReferences(reading.names[key.type].name) ? count.bytes / kSlotBytesLikeAnObject : 0);
     return size;
 }
 
@@ -74,7 +76,7 @@ public:
     explicit Jvm(const Target& target) : m_pid(target.pid), m_janitor(target.janitor) {}
 
     HeapFigures figures() override;
-    std::optional<Census> census(Looking looking, CensusBudget& budget) override;
+    std::optional<HeapReading> census(Looking looking, CensusBudget& budget) override;
 
 private:
     Time stoodStill() const { return Counters(m_counters.read()).stoodStill(); }
@@ -82,9 +84,9 @@ private:
     Bytes growthToCome(const Counters& counters);
     /// Why Flight Recorder must not be started now, if there is a reason.
     const char* obstacleToFlight(const Counters& counters) const;
-    void addTypes(const Counters& counters, CensusBudget& budget, Census& census);
-    void addSamples(const Counters& counters, Bytes toCome, CensusBudget& budget, Census& census);
-    void addThreadStacks(const FlightFile& file, Census& census);
+    void addTypes(const Counters& counters, CensusBudget& budget, HeapReading& reading);
+    void addSamples(const Counters& counters, Bytes toCome, CensusBudget& budget, HeapReading& reading);
+    void addThreadStacks(const FlightFile& file, HeapReading& reading);
 
     int m_pid;
     Janitor* m_janitor;
@@ -134,7 +136,7 @@ HeapFigures Jvm::figures() {
 }
 
 /// The pages of each waiting thread's stack count for the line that started the thread.
-void Jvm::addThreadStacks(const FlightFile& file, Census& census) {
+void Jvm::addThreadStacks(const FlightFile& file, HeapReading& reading) {
     auto starts = threadStartsIn(file);
     starts.merge(m_threadStarts); // Earlier recordings knew of these.
     m_threadStarts.clear();
@@ -147,7 +149,9 @@ void Jvm::addThreadStacks(const FlightFile& file, Census& census) {
         const auto call = proc.systemCall(thread.pid);
         const auto stack = std::ranges::upper_bound(regions, call ? call->stackPointer : 0, {}, &Region::end);
         if (call && stack != regions.end() && stack->start <= call->stackPointer)
-            census.stacks->push_back({start.mapped(), {stack->held, Amount::kOneBlock}});
+            reading.stacks->push_back({.frames = start.mapped(),
+                                       .amount = {stack->held, Amount::kOneBlock},
+                                       .type = reading.names.idOf(ObjectType{"thread stack", TypeKind::ThreadStack})});
         m_threadStarts.insert(std::move(start));
     }
 }
@@ -171,19 +175,21 @@ const char* Jvm::obstacleToFlight(const Counters& counters) const {
     return nullptr;
 }
 
-void Jvm::addTypes(const Counters& counters, CensusBudget& budget, Census& census) {
+void Jvm::addTypes(const Counters& counters, CensusBudget& budget, HeapReading& reading) {
     const Time before = stoodStill();
-    census.types = parseHistogram(m_commands->run("GC.class_histogram -all", budget));
+    for (const auto& [name, count] : parseHistogram(m_commands->run("GC.class_histogram -all", budget)))
+        reading.census.holdings.push_back({{.type = reading.names.idOf(ObjectType{name})}, count});
+    reading.census.hasTypes = true;
     // Nothing that was in eden will be there next time.
     m_histogramPause.learn(counters.survivors(), stoodStill() - before);
     m_waitsForHistogramUntil = monotonicNow() + kLongestWaitForHistogram;
 }
 
-void Jvm::addSamples(const Counters& counters, Bytes toCome, CensusBudget& budget, Census& census) {
-    const std::int64_t size = sizeOfSearch(census.types);
+void Jvm::addSamples(const Counters& counters, Bytes toCome, CensusBudget& budget, HeapReading& reading) {
+    const std::int64_t size = sizeOfSearch(reading);
     const bool searchesRoots = size > 0 && m_searchPause.allows(size + toCome / kSmallestObject);
     if (size > 0 && !searchesRoots)
-        census.notSeen.emplace_back(
+        reading.notSeen.emplace_back(
             "Java's objects have no owners while there are so many that the search for them might "
             "stop the JVM for 100 ms.");
     const Time before = stoodStill();
@@ -192,11 +198,11 @@ void Jvm::addSamples(const Counters& counters, Bytes toCome, CensusBudget& budge
     if (searchesRoots && !file.events("jdk.OldObjectSample").empty())
         m_searchPause.learn(size, stoodStill() - before);
     m_liveBeforeFlight = m_liveBeforeFlight.value_or(counters.survivors());
-    addOldObjects(file, counters.survivors() - *m_liveBeforeFlight, searchesRoots, census);
-    addThreadStacks(file, census);
+    addOldObjects(file, counters.survivors() - *m_liveBeforeFlight, searchesRoots, reading);
+    addThreadStacks(file, reading);
 }
 
-std::optional<Census> Jvm::census(Looking looking, CensusBudget& budget) {
+std::optional<HeapReading> Jvm::census(Looking looking, CensusBudget& budget) {
     const Counters counters(m_counters.read());
     if (looking != Looking::Fully || counters.number("sun.rt.vmInitDoneTime") == 0)
         return {};
@@ -222,27 +228,38 @@ std::optional<Census> Jvm::census(Looking looking, CensusBudget& budget) {
         return {};
 
     const Time started = monotonicNow();
-    Census census;
+    HeapReading reading;
     if (counts)
-        addTypes(counters, budget, census);
+        addTypes(counters, budget, reading);
     else
-        census.notSeen.emplace_back(
+        reading.notSeen.emplace_back(
             "Java's objects have neither types nor owners while the heap is so large that counting "
             "them might stop the JVM for 100 ms.");
     if (m_flight && m_flight->running())
-        addSamples(counters, toCome, budget, census);
+        addSamples(counters, toCome, budget, reading);
     else
-        census.notSeen.emplace_back(
+        reading.notSeen.emplace_back(
             "Flight Recorder was not started, so Java's objects have neither lines nor owners: " +
             (m_flight ? m_flight->refusal() : obstacle));
-    census.pause = monotonicNow() - started;
-    return census;
+    reading.pause = monotonicNow() - started;
+    return reading;
 }
 
 } // namespace
 
 std::unique_ptr<Runtime> open(const Target& target) {
     return target.module("libjvm.so") ? std::make_unique<Jvm>(target) : nullptr;
+}
+
+/// A class does not say where it came from, but libraries keep to their makers' names.
+void classFrame(SourceFrame& frame) {
+    if (!frame.managed && frame.library == "libjvm.so")
+        frame.whose = FrameClass::Runtime;
+    else if (frame.file.ends_with(".java") &&
+             startsWithAny(frame.file,
+                           {"org/apache/", "org/springframework/", "org/hibernate/", "org/eclipse/", "io/netty/",
+                            "com/fasterxml/", "com/google/", "ch/qos/", "jakarta/", "kotlin/", "scala/"}))
+        frame.whose = FrameClass::Package;
 }
 
 } // namespace tidemark::jvm

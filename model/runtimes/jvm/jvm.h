@@ -7,4 +7,6 @@ namespace tidemark::jvm {
 
 std::unique_ptr<Runtime> open(const Target& target);
 
+void classFrame(SourceFrame& frame);
+
 } // namespace tidemark::jvm

@@ -1,7 +1,6 @@
 #include "model/runtimes/jvm/objects.h"
 
 #include "model/core/error.h"
-#include "model/core/objects.h"
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
 #include "model/runtimes/jvm/flight_file.h"
@@ -62,7 +61,7 @@ std::vector<SourceFrame> stackOf(const FlightFile& file, const Value& event) {
 }
 
 struct Path {
-    std::string owner = objects::owner::kNotTraced;
+    Owner owner = owners::kNotTraced;
     std::vector<std::string> types; ///< From the owner down.
 };
 
@@ -88,16 +87,17 @@ Path pathOf(const FlightFile& file, const Value& sample) {
         if (holder.parts.empty()) {
             if (const std::string& root = file.at(sample, "root.description").text;
                 !file.at(sample, "root").parts.empty())
-                path.owner = root.empty() || !fields.empty() ? type + fields : rootName(root);
+                path.owner = {root.empty() || !fields.empty() ? type + fields : rootName(root), OwnerKind::Local};
             break;
         }
         if (description.starts_with("Class Name: ") && !field.empty()) {
-            path.owner = fmt::format("{}.{}{}", typeName(description.substr(description.find(':') + 2)), field, fields);
+            path.owner = {
+                fmt::format("{}.{}{}", typeName(description.substr(description.find(':') + 2)), field, fields)};
             break;
         }
         const std::string holderType = typeName(file.at(holder, "type.name.string").text);
         if (holderType == "java.lang.ThreadLocal$ThreadLocalMap$Entry") {
-            path.owner = fmt::format("ThreadLocal<{}>{}", type, fields);
+            path.owner = {fmt::format("ThreadLocal<{}>{}", type, fields), OwnerKind::Local};
             break;
         }
         // A field of a collection's item tells nothing of the collection, so only those above the last one are kept.
@@ -117,11 +117,11 @@ bool holdsReferences(std::string_view type) {
     return type.ends_with("[]") && !ofPrimitives;
 }
 
-Tally parseHistogram(std::string_view text) {
+std::map<std::string, Count> parseHistogram(std::string_view text) {
     const std::vector<std::string_view> lines = split(trimmed(text), '\n');
     if (!lines.back().starts_with("Total") || !text.ends_with('\n'))
         throw Error("its JVM's histogram of classes was cut off");
-    Tally types;
+    std::map<std::string, Count> types;
     for (std::string_view line : lines) {
         const bool ranked = takeWord(line).ends_with(':');
         const auto count = parseInteger(takeWord(line));
@@ -129,7 +129,7 @@ Tally parseHistogram(std::string_view text) {
         // The collector plugs the gaps in its regions with these.
         if (const std::string name = typeName(takeWord(line));
             ranked && count && bytes && !name.starts_with("jdk.internal.vm.Filler"))
-            types.add(name, *bytes, *count);
+            types[name] += {*bytes, *count};
     }
     return types;
 }
@@ -142,9 +142,9 @@ std::map<int, std::vector<SourceFrame>> threadStartsIn(const FlightFile& file) {
     return starts;
 }
 
-void addOldObjects(const FlightFile& file, Bytes gained, bool withOwners, Census& census) {
+void addOldObjects(const FlightFile& file, Bytes gained, bool withOwners, HeapReading& reading) {
     for (const Value* statistics : file.events("jdk.DirectBufferStatistics"))
-        census.figures.sizes[runtime_heap::kBuffers] = file.at(*statistics, "memoryUsed").number;
+        reading.figures.sizes[runtime_heap::kBuffers] = file.at(*statistics, "memoryUsed").number;
     std::vector<const Value*> samples = file.events("jdk.OldObjectSample");
     // One without a root is garbage, unless the search for roots has found none at all.
     const auto rootless = [&](const Value* sample) { return file.at(*sample, "root").parts.empty(); };
@@ -155,23 +155,25 @@ void addOldObjects(const FlightFile& file, Bytes gained, bool withOwners, Census
     std::erase_if(samples, [&](const Value* sample) {
         return file.at(*sample, "eventThread.javaName").text == "Attach Listener";
     });
-    census.stacks.emplace();
+    reading.stacks.emplace();
     const double each = double(std::max<Bytes>(0, gained)) / double(samples.size());
     for (const Value* sample : samples) {
         LiveStack& stack =
-            census.stacks->emplace_back(LiveStack{stackOf(file, *sample), sampledAmount(each, INFINITY, 1)});
+            reading.stacks->emplace_back(LiveStack{stackOf(file, *sample), sampledAmount(each, INFINITY, 1)});
         stack.amount.blocks = 0;
 
         if (!withOwners)
             continue;
         Path path = pathOf(file, *sample);
         const auto own = std::find_if_not(path.types.rbegin(), path.types.rend(), isStandard);
-        census.owners.bytes[path.owner] += stack.amount.bytes;
-        census.holdings[objects::holdingName(own == path.types.rend() ? path.types.back() : *own, path.owner)] +=
-            stack.amount.bytes;
+        stack.owner = reading.names.idOf(path.owner);
+        stack.type = reading.names.idOf(ObjectType{own == path.types.rend() ? path.types.back() : *own});
+        reading.census.hasOwners = true;
         if (path.types.size() > kLongestChain)
             path.types.erase(path.types.begin() + kLongestChain / 2, path.types.end() - kLongestChain / 2);
-        census.chains.try_emplace(path.owner, path.types);
+        if (std::vector<Chain>& chains = reading.census.chains;
+            std::ranges::count(chains, stack.owner, &Chain::owner) == 0)
+            chains.push_back({stack.owner, path.types});
     }
 }
 

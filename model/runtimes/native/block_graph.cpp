@@ -1,6 +1,5 @@
 #include "model/runtimes/native/block_graph.h"
 
-#include "model/core/objects.h"
 #include "model/core/text.h"
 #include "model/system/proc.h"
 
@@ -159,7 +158,7 @@ void RootScanner::scanRest(const Target& target, const GlibcHeap& heap) {
             while (known->end <= from)
                 ++known;
             scan({from, std::min(mapping.end, known->start)}, BlockGraph::OtherMemory,
-                 [](Address) { return objects::owner::kOtherMemory; });
+                 [](Address) { return owners::kOtherMemory.name; });
             from = known->end;
         }
     }
@@ -167,8 +166,11 @@ void RootScanner::scanRest(const Target& target, const GlibcHeap& heap) {
 
 void RootScanner::addTo(BlockGraph& graph) const {
     for (const auto& [root, targets] : m_roots) {
-        graph.tiers[root.first].push_back(graph.edges.ends.size());
-        graph.rootNames.push_back(root.second);
+        const auto& [tier, name] = root;
+        const OwnerKind kind = tier == BlockGraph::OtherMemory                                    ? OwnerKind::Untold
+                               : tier == BlockGraph::Stacks || tier == BlockGraph::StackLeftovers ? OwnerKind::Local
+                                                                                                  : OwnerKind::Global;
+        graph.tiers[tier].roots.push_back({Node(graph.edges.ends.size()), {name, kind}});
         graph.edges.targets.insert(graph.edges.targets.end(), targets.begin(), targets.end());
         graph.edges.ends.push_back(graph.edges.targets.size());
     }
@@ -179,9 +181,10 @@ void RootScanner::addTo(BlockGraph& graph) const {
 void dropNeedless(const std::vector<bool>& doubtful, BlockGraph& graph, CensusBudget& budget) {
     auto& [ends, targets] = graph.edges;
     std::vector<bool> sure(ends.size());
-    std::vector<Node> ahead = graph.tiers[BlockGraph::ProgramGlobals];
-    for (const auto tier : {BlockGraph::Stacks, BlockGraph::FormerGlobals, BlockGraph::StackLeftovers})
-        std::ranges::copy(graph.tiers[tier], std::back_inserter(ahead));
+    std::vector<Node> ahead;
+    for (const auto tier :
+         {BlockGraph::ProgramGlobals, BlockGraph::Stacks, BlockGraph::FormerGlobals, BlockGraph::StackLeftovers})
+        std::ranges::transform(graph.tiers[tier].roots, std::back_inserter(ahead), &Root::node);
     while (!ahead.empty()) {
         const Node node = ahead.back();
         ahead.pop_back();

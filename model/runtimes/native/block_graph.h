@@ -1,14 +1,11 @@
 // Which block points to which, and from where outside the heap. Any word that could be a pointer counts as one.
 #pragma once
 
-#include "model/runtimes/dominators.h"
+#include "model/runtimes/graph/object_graph.h"
 #include "model/runtimes/native/glibc_heap.h"
 #include "model/runtimes/native/globals.h"
 
 namespace tidemark::native {
-
-/// In the graph and in the search for its dominators.
-inline constexpr Bytes kCostOfAnEdge = 16;
 
 /// Block n is node n + 1, and the roots follow the blocks.
 struct BlockGraph {
@@ -18,8 +15,7 @@ struct BlockGraph {
     enum Tier { ProgramGlobals, Stacks, FormerGlobals, StackLeftovers, LibraryGlobals, OtherMemory, kTiers };
 
     Edges edges;
-    std::array<std::vector<Node>, kTiers> tiers;
-    std::vector<std::string> rootNames;
+    std::vector<RootTier> tiers = std::vector<RootTier>(kTiers);
     std::size_t threads = 0;
 };
 

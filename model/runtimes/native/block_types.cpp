@@ -1,6 +1,5 @@
 #include "model/runtimes/native/block_types.h"
 
-#include "model/core/block_names.h"
 #include "model/core/text.h"
 #include "model/symbols/module_symbols.h"
 
@@ -28,6 +27,17 @@ std::string withoutControlBlock(const std::string& name) {
 }
 
 } // namespace
+
+ObjectType sizeClassOf(std::uint64_t usable) {
+    constexpr std::uint64_t kLargestExactSize = 1024;
+    if (usable <= kLargestExactSize)
+        return {fmt::format("{}-byte blocks", usable), TypeKind::Blocks};
+    const auto least = double(std::bit_floor(usable - 1));
+    const SizeUnit unit = unitFor(least);
+    return {
+        fmt::format("blocks of {:g} to {:g} {}", least / double(unit.size), 2 * least / double(unit.size), unit.name),
+        TypeKind::Blocks};
+}
 
 BlockTypes::BlockTypes(TargetMemory& memory, std::span<const Mapping> mappings) : m_memory(memory) {
     std::ranges::copy_if(mappings, std::back_inserter(m_images),
@@ -57,25 +67,16 @@ std::string BlockTypes::classAt(Address table) {
     return shortened(name, kLongestTypeName);
 }
 
-std::uint32_t BlockTypes::indexOf(const std::string& name, bool isClass) {
-    const auto [entry, isNew] = m_indexes.try_emplace(name, m_names.size());
-    if (isNew) {
-        m_names.push_back(name);
-        m_isClass.push_back(isClass);
-    }
-    return entry->second;
-}
-
-std::uint32_t BlockTypes::of(const Block& block) {
+TypeId BlockTypes::of(const Block& block) {
     if (const Address table = m_memory.word(block.start); table % 8 == 0 && inImage(table)) {
         const auto [type, isNew] = m_ofTable.emplace(table);
-        if (const std::string name = isNew ? classAt(table) : ""; isNew)
-            type = name.empty() ? kNoClass : indexOf(name, true);
-        if (type != kNoClass)
+        if (const std::string name = isNew ? classAt(table) : ""; !name.empty())
+            type = m_names.idOf(ObjectType{name});
+        if (type != TypeId::Unknown)
             return type;
     }
     const auto [type, isNew] = m_ofSize.emplace(block.size);
-    return isNew ? type = indexOf(sizeClassName(block.size - 8), false) : type;
+    return isNew ? type = m_names.idOf(sizeClassOf(block.size - 8)) : type;
 }
 
 } // namespace tidemark::native

@@ -5,28 +5,26 @@
 
 namespace tidemark::native {
 
+/// "488-byte blocks", or "blocks of 8 to 16 KiB". The size that was asked for is not kept.
+ObjectType sizeClassOf(std::uint64_t usable);
+
 class BlockTypes {
 public:
     BlockTypes(TargetMemory& memory, std::span<const Mapping> mappings);
 
-    /// An index into names().
-    std::uint32_t of(const Block& block);
-    const std::vector<std::string>& names() const { return m_names; }
-    bool isClass(std::uint32_t type) const { return m_isClass[type]; }
+    TypeId of(const Block& block);
+    /// From id 1.
+    const std::vector<ObjectType>& all() const { return m_names.all().types; }
 
 private:
     bool inImage(Address address) const;
     std::string classAt(Address table);
-    std::uint32_t indexOf(const std::string& name, bool isClass);
 
-    static constexpr std::uint32_t kNoClass = UINT32_MAX;
     TargetMemory& m_memory;
     std::vector<Mapping> m_images; ///< The mappings of files.
-    AddressMap<std::uint32_t> m_ofTable;
-    AddressMap<std::uint32_t> m_ofSize;
-    std::map<std::string, std::uint32_t> m_indexes;
-    std::vector<std::string> m_names;
-    std::vector<bool> m_isClass;
+    AddressMap<TypeId> m_ofTable;
+    AddressMap<TypeId> m_ofSize;
+    NameIndex m_names;
 };
 
 } // namespace tidemark::native

@@ -234,6 +234,21 @@ GlibcHeap Walker::walk(std::span<const Mapping> mappings, std::span<const Mappin
 
 } // namespace
 
+std::uint64_t sizeOfChunkAt(TargetMemory& memory, const Mapping& mapping, Address address) {
+    const Address chunk = address - 16;
+    const std::uint64_t header = memory.word(chunk + 8);
+    const std::uint64_t size = header & ~std::uint64_t(7);
+    if (chunk < mapping.start || size < kSmallestChunk || size % 16 != 0 || size > mapping.end - chunk)
+        return 0;
+    if (header & kIsMapped)
+        return chunk % kPageSize == 0 && size % kPageSize == 0 && memory.word(chunk) == 0 ? size - 16 : 0;
+    const std::uint64_t next = memory.word(chunk + size + 8);
+    const std::uint64_t nextSize = next & ~std::uint64_t(7);
+    const bool inUse = (next & (kPreviousInUse | kIsMapped)) == kPreviousInUse && nextSize >= kSmallestChunk &&
+                       nextSize % 16 == 0 && nextSize < kHeapAlignment * 1024;
+    return inUse ? size - 8 : 0;
+}
+
 GlibcHeap walkGlibcHeap(TargetMemory& memory, std::span<const Mapping> mappings, std::span<const Mapping> libraryData) {
     return Walker(memory).walk(mappings, libraryData);
 }

@@ -29,4 +29,8 @@ struct GlibcHeap {
 /// `libraryData` is where the main arena may be. Each block is taken from the memory's budget.
 GlibcHeap walkGlibcHeap(TargetMemory& memory, std::span<const Mapping> mappings, std::span<const Mapping> libraryData);
 
+/// The bytes that the block in use at `address` has for its program, or 0 if the headers around it say that there is
+/// none.
+std::uint64_t sizeOfChunkAt(TargetMemory& memory, const Mapping& mapping, Address address);
+
 } // namespace tidemark::native

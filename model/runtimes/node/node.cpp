@@ -4,6 +4,7 @@
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
 #include "model/protocol/node_reporter.h"
+#include "model/runtimes/frames.h"
 #include "model/system/launch.h"
 #include "model/system/proc.h"
 #include "model/system/target_files.h"
@@ -48,7 +49,7 @@ public:
     explicit NodeJs(const Target& target) : m_pid(target.pid), m_mailbox(target.mailbox) {}
 
     HeapFigures figures() override;
-    std::optional<Census> census(Looking looking, CensusBudget& budget) override;
+    std::optional<HeapReading> census(Looking looking, CensusBudget& budget) override;
 
 private:
     std::vector<std::filesystem::path> reports(std::string_view ending) const;
@@ -109,28 +110,28 @@ HeapFigures NodeJs::figures() {
     return figures;
 }
 
-std::optional<Census> NodeJs::census(Looking looking, CensusBudget& budget) {
+std::optional<HeapReading> NodeJs::census(Looking looking, CensusBudget& budget) {
     if (looking != Looking::Fully)
         return {};
     if (m_mailbox.empty())
-        return Census{.notSeen = {"Node.js gives its live heap and its stacks only when Tidemark starts it: use "
-                                  "tidemark run --objects."}};
+        return HeapReading{.notSeen = {"Node.js gives its live heap and its stacks only when Tidemark starts it: use "
+                                       "tidemark run --objects."}};
     const auto paths = reports(".stacks");
     if (paths.empty() && monotonicNow() - m_opened > kLongestSilence)
-        return Census{.notSeen = {"A Node.js process gave neither its live heap nor its stacks. It may never have "
-                                  "returned to its event loop, or could not safely be given Tidemark's script: "
-                                  "runtimes.md in the manual says when."}};
+        return HeapReading{.notSeen = {"A Node.js process gave neither its live heap nor its stacks. It may never have "
+                                       "returned to its event loop, or could not safely be given Tidemark's script: "
+                                       "runtimes.md in the manual says when."}};
     const auto before = m_stacksWritten;
     std::error_code missing;
     for (const auto& path : paths)
         m_stacksWritten = std::max(m_stacksWritten, std::filesystem::last_write_time(path, missing));
-    Census census;
+    HeapReading reading;
     for (const std::string& obstacle : m_obstacles)
-        census.notSeen.push_back(fmt::format("JavaScript's stacks were not read while {}.", obstacle));
+        reading.notSeen.push_back(fmt::format("JavaScript's stacks were not read while {}.", obstacle));
     if (m_stacksWritten == before)
-        return census.notSeen.empty() ? std::nullopt : std::optional(census);
-    census.stacks.emplace();
-    census.notSeen.emplace_back(
+        return reading.notSeen.empty() ? std::nullopt : std::optional(reading);
+    reading.stacks.emplace();
+    reading.notSeen.emplace_back(
         "Node.js gives types and owners only in a heap snapshot, which stops the program and can "
         "double its memory. Take one with --heapsnapshot-signal, and open it in Chrome.");
     for (const auto& path : paths) {
@@ -144,12 +145,12 @@ std::optional<Census> NodeJs::census(Looking looking, CensusBudget& budget) {
             // V8 does not say how many objects a sample stands for.
             Amount amount = sampledAmount(stack.at("bytes"), blocks > 0 ? blocks : INFINITY, samples);
             amount.blocks = blocks > 0 ? amount.blocks : 0;
-            LiveStack& live = census.stacks->emplace_back(LiveStack{{}, amount});
+            LiveStack& live = reading.stacks->emplace_back(LiveStack{{}, amount});
             for (const Json& frame : stack.at("frames"))
                 live.frames.push_back(frameOf(frame));
         }
     }
-    return census;
+    return reading;
 }
 
 } // namespace
@@ -170,6 +171,13 @@ void prepareLaunch(std::map<std::string, std::string>& environment, const std::v
     if (char options[protocol::node::kLongestOptions];
         protocol::node::optionsWithScript(arguments.data(), script.c_str(), mailbox.c_str(), options))
         environment[protocol::node::kOptionsVariable] = options;
+}
+
+void classFrame(SourceFrame& frame) {
+    if (!frame.managed && (frame.library == "node" || startsWithAny(frame.library, {"nodejs", "libnode"})))
+        frame.whose = FrameClass::Runtime;
+    else if (frame.managed && containsAny(frame.file, {"/node_modules/"}))
+        frame.whose = FrameClass::Package;
 }
 
 } // namespace tidemark::node

@@ -9,4 +9,6 @@ std::unique_ptr<Runtime> open(const Target& target);
 void prepareLaunch(std::map<std::string, std::string>& environment, const std::vector<std::string>& command,
                    const std::string& mailbox);
 
+void classFrame(SourceFrame& frame);
+
 } // namespace tidemark::node

@@ -1,104 +1,170 @@
 #include "model/runtimes/python/census.h"
 
-#include "model/core/objects.h"
-#include "model/runtimes/python/owners.h"
+#include "model/runtimes/python/roots.h"
+#include "model/runtimes/python/speller.h"
+#include "model/runtimes/python/type_counter.h"
 
-#include <algorithm>
 #include <fmt/format.h>
+#include <malloc.h>
 
 namespace tidemark::python {
 namespace {
 
-/// A census that finds less than this share of the one before may have been torn, and is taken again.
+/// Items that the collector does not track vanish with a container that was torn, so a census that names less than this
+/// share of the one before is taken again.
 constexpr double kSuspiciousFall = 0.9;
+/// With no census before it, one is taken again if this share of it is unreached.
+constexpr double kSuspiciousAtFirst = 0.25;
 
-Bytes namedBytes(const Census& census) {
-    Bytes sum = 0;
-    for (const auto& [name, bytes] : census.owners.bytes)
-        sum += name == objects::owner::kUnowned ? 0 : bytes;
-    return sum;
+const ObjectType kNativeBlocks{"native blocks", TypeKind::Blocks};
+
+ObjectType nameOf(Objects& objects, const Type& type) {
+    const auto [module, name] = objects.nameOfType(type.address);
+    const bool plain = module.empty() || module == "builtins" || module == "__main__" || module == "__mp_main__";
+    return {plain ? name : fmt::format("{}.{}", module, name)};
+}
+
+/// A sampled block that the graph does not have may still be an object, which nothing that we can read refers to.
+ObjectType typeOfBlock(Objects& objects, Address block) {
+    for (const Address header : {0, 16, 32})
+        if (const auto index = objects.typeIndexOf(block + header);
+            index && objects.headerOf(objects.types()[*index]) == header)
+            return nameOf(objects, objects.types()[*index]);
+    return kNativeBlocks;
+}
+
+/// These alone are estimates.
+std::vector<Holding> holdingsOfNoName(Objects& objects, std::span<const SampledBlock> samples, NameIndex& names) {
+    std::map<TypeId, std::vector<SampledBlock>> byType;
+    for (const SampledBlock& sample : samples) {
+        objects.memory().budget().step();
+        byType[names.idOf(typeOfBlock(objects, sample.address))].push_back(sample);
+    }
+    std::vector<Holding> holdings;
+    for (const auto& [type, blocks] : byType) {
+        Amount sum;
+        for (const SampledBlock& block : blocks)
+            sum += block.amount;
+        const Holding whole{{names.idOf(owners::kNoName), type}, {sum.bytes, sum.blocks / Amount::kOneBlock}};
+        std::ranges::copy(divideAmongStacks(whole, blocks), std::back_inserter(holdings));
+    }
+    return holdings;
 }
 
 class CPython : public Runtime {
 public:
-    CPython(int pid, const Interpreter& interpreter) : m_pid(pid), m_interpreter(interpreter) {}
+    CPython(Target target, const Interpreter& interpreter) : m_target(std::move(target)), m_interpreter(interpreter) {}
 
-    std::optional<Census> census(Looking looking, CensusBudget& budget) override {
-        if (looking == Looking::No)
-            return {};
-        if (m_interpreter.identity.build != Build::Supported)
-            throw Unsupported(whyUnsupported(m_interpreter.identity));
-        auto census = takeCensus(m_pid, m_interpreter, budget);
-        if (census && double(namedBytes(*census)) < kSuspiciousFall * double(m_named))
-            census = takeCensus(m_pid, m_interpreter, budget);
-        m_named = census ? namedBytes(*census) : 0;
-        return census;
-    }
+    std::optional<HeapReading> census(Looking looking, CensusBudget& budget) override;
 
 private:
-    int m_pid;
+    /// Empty if the interpreter was starting or ending.
+    std::optional<HeapReading> read(CensusBudget budget, bool withOwners) const;
+    HeapReading readOwners(Objects& objects, const RuntimeState& runtime) const;
+    std::optional<HeapReading> readUntorn(const CensusBudget& budget);
+
+    Target m_target;
     Interpreter m_interpreter;
-    Bytes m_named = 0;
+    std::optional<Reach> m_reach; ///< Of the last census that was kept.
+    int m_untilNextGraph = 0;     ///< Censuses, after one whose graph did not fit.
 };
+
+HeapReading readTypes(Objects& objects, const RuntimeState& runtime) {
+    HeapReading reading{
+        .census = {.hasTypes = true},
+        .notSeen = {"Python's objects have types but no owners while their graph would take more than a "
+                    "quarter of the memory that the recorder has left."}};
+    for (std::size_t index = 0; const Count& count : countTypes(objects, runtime))
+        reading.census.holdings.push_back(
+            {{.type = reading.names.idOf(nameOf(objects, objects.types()[index++]))}, count});
+    return reading;
+}
+
+HeapReading CPython::readOwners(Objects& objects, const RuntimeState& runtime) const {
+    Heap heap(objects);
+    ObjectGraph& graph = heap.graph;
+    std::vector<SampledBlock> unjoined = readGraph(heap, runtime, m_target.sampledBlocks());
+    const std::vector<Fill> calls = addRoots(heap, runtime);
+    heap.index.reset();
+    graph.types = {kNativeBlocks};
+    for (const Type& type : objects.types())
+        graph.types.push_back(nameOf(objects, type));
+
+    const LastingSamples lasting(graph.samples.empty() && unjoined.empty() ? std::vector<SampledBlock>()
+                                                                           : m_target.sampledBlocks());
+    std::erase_if(graph.samples, [&](const auto& joined) { return !lasting.contains(joined.second); });
+    std::erase_if(unjoined, [&](const SampledBlock& sample) { return !lasting.contains(sample); });
+    std::ranges::sort(unjoined, {}, &SampledBlock::address);
+    const std::vector<Holding> nameless = holdingsOfNoName(objects, unjoined, graph.names);
+    malloc_trim(0); // The owner pass needs the room that reading took.
+
+    PathSpeller speller(heap);
+    Census census = censusOf(graph, speller, objects.memory().budget());
+    std::ranges::copy(nameless, std::back_inserter(census.holdings));
+    std::ranges::copy(calls, std::back_inserter(census.fills));
+    return {std::move(graph.names), std::move(census)};
+}
+
+std::optional<HeapReading> CPython::read(CensusBudget budget, bool withOwners) const {
+    TargetMemory memory(m_target.pid, budget);
+    const RuntimeState runtime = readRuntime(m_interpreter, memory);
+    if (runtime.interpreters.empty())
+        return {};
+    Objects objects(m_interpreter, memory);
+    HeapReading reading = withOwners ? readOwners(objects, runtime) : readTypes(objects, runtime);
+    if (memory.missedSwap())
+        reading.notSeen.emplace_back(
+            "Python objects that were in swap were not counted, since reading them would have brought them back.");
+    // What a program frees on its way out would look like a fall in every group.
+    if (reading.census.holdings.empty() || !memory.alive() || readRuntime(m_interpreter, memory).interpreters.empty())
+        return {};
+    return reading;
+}
+
+/// A tear does not repeat itself, so what two readings in a row have both lost is lost indeed.
+std::optional<HeapReading> CPython::readUntorn(const CensusBudget& budget) {
+    const auto reachOf = [](const HeapReading& reading) { return Reach::of(reading.census, reading.names.all()); };
+    std::optional<HeapReading> reading = read(budget, true);
+    if (!reading)
+        return {};
+    const Reach first = reachOf(*reading);
+    if (m_reach ? first.looksTornAfter(*m_reach) || double(first.named) < kSuspiciousFall * double(m_reach->named)
+                : double(first.unreached) > kSuspiciousAtFirst * double(first.named + first.unreached)) {
+        reading.reset();
+        reading = read(budget, true);
+        if (!reading)
+            return {};
+        const Reach second = reachOf(*reading);
+        const bool confirmed = !second.looksTornAfter(first) && !first.looksTornAfter(second);
+        if (!confirmed && second.looksTornAfter(m_reach.value_or(first)))
+            return {};
+    }
+    m_reach = reachOf(*reading);
+    return reading;
+}
+
+std::optional<HeapReading> CPython::census(Looking looking, CensusBudget& budget) {
+    constexpr int kCensusesWithoutGraph = 8;
+    if (looking == Looking::No)
+        return {};
+    if (m_interpreter.identity.build != Build::Supported)
+        throw Unsupported(whyUnsupported(m_interpreter.identity));
+    if (m_untilNextGraph == 0) {
+        try {
+            return readUntorn(budget);
+        } catch (const NoRoom&) {
+            m_untilNextGraph = kCensusesWithoutGraph;
+        }
+    }
+    --m_untilNextGraph;
+    return read(budget, false);
+}
 
 } // namespace
 
 std::unique_ptr<Runtime> open(const Target& target) {
     const Interpreter interpreter = findInterpreter(target.pid);
-    return interpreter.identity.build == Build::None ? nullptr : std::make_unique<CPython>(target.pid, interpreter);
-}
-
-std::optional<Census> takeCensus(int pid, const Interpreter& interpreter, CensusBudget budget) {
-    TargetMemory memory(pid, budget);
-    const RuntimeState runtime = readRuntime(interpreter, memory);
-    if (runtime.interpreters.empty())
-        return {};
-    Objects objects(interpreter, memory);
-    const ObjectGraph graph = readGraph(objects, runtime);
-    const Ownership ownership = ownersOf(objects, graph, runtime);
-
-    struct Sum {
-        std::uint32_t type = 0;
-        std::uint32_t owner = 0;
-        Bytes bytes = 0;
-        std::int64_t count = 0;
-    };
-    std::vector<Sum> sums;
-    AddressMap<std::size_t> places;
-    for (Node node = 1; node < graph.sizes.size(); ++node) {
-        budget.step();
-        const auto [place, isNew] = places.emplace(std::uint64_t(graph.types[node] + 1) << 32 | ownership.owners[node]);
-        if (isNew) {
-            place = sums.size();
-            sums.push_back({graph.types[node], ownership.owners[node]});
-        }
-        sums[place].bytes += graph.sizes[node];
-        sums[place].count += graph.sizes[node] > 0;
-    }
-
-    Census census{
-        .containers = ownership.containers, .originals = ownership.originals, .fullCaches = ownership.fullCaches};
-    if (memory.missedSwap())
-        census.notSeen.emplace_back(
-            "Python objects that were in swap were not counted, since reading them would have brought them back.");
-    std::vector<std::string> typeNames(objects.types().size());
-    for (const Sum& sum : sums) {
-        std::string& type = typeNames[sum.type];
-        if (type.empty()) {
-            const auto [module, name] = objects.nameOfType(objects.types()[sum.type].address);
-            type = module.empty() || module == "builtins" || module == "__main__" || module == "__mp_main__"
-                       ? name
-                       : fmt::format("{}.{}", module, name);
-        }
-        const std::string& owner = ownership.names[sum.owner];
-        census.types.add(type, sum.bytes, sum.count);
-        census.owners.add(owner, sum.bytes, sum.count);
-        census.holdings[tidemark::objects::holdingName(type, owner)] += sum.bytes;
-    }
-    // What a program frees on its way out would look like a fall in every group.
-    if (sums.empty() || !memory.alive() || readRuntime(interpreter, memory).interpreters.empty())
-        return {};
-    return census;
+    return interpreter.identity.build == Build::None ? nullptr : std::make_unique<CPython>(target, interpreter);
 }
 
 } // namespace tidemark::python

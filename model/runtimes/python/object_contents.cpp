@@ -20,6 +20,8 @@ void Objects::addWords(Address first, std::uint64_t count, std::uint64_t stride,
 
 std::optional<Bytes> Objects::buffer(Address start, std::uint64_t count, std::uint64_t each) {
     const bool sound = count == 0 || (count >> 44 == 0 && each >> 20 == 0 && m_memory.holds(start, count * each));
+    if (sound && count > 0)
+        m_buffers.push_back(start);
     return sound ? std::optional(Bytes(count * each)) : std::nullopt;
 }
 
@@ -37,8 +39,29 @@ void Objects::addFields(Address object, const Type& type, std::vector<Address>& 
         return;
     if (const Address dict = dictOf(object, type))
         referents.push_back(dict);
-    if (const Address values = type.sharedKeys ? valuesOf(object, type) : 0)
+    if (const Address values = type.sharedKeys ? valuesOf(object, type) : 0) {
         addWords(values, keysAt(type.sharedKeys).count, 8, referents);
+        if (!(type.flags & m_layout.inlineValuesFlag))
+            addValuesBuffer(values);
+    }
+}
+
+/// In 3.11 and 3.12 the values of a split table follow a prefix, whose last byte is its size.
+void Objects::addValuesBuffer(Address values) {
+    m_buffers.push_back(values - (m_layout.minor == 11 || m_layout.minor == 12 ? m_memory.part(values - 1, 1) : 0));
+}
+
+/// The order is a linked list, with a table that leads to its nodes. It has no public header.
+void Objects::addOrderBuffers(Address dict, std::uint64_t length) {
+    constexpr Address kFirstNode = 48;
+    constexpr Address kTableOfNodes = 64;
+    constexpr Address kNextNode = 16;
+    m_buffers.push_back(m_memory.word(dict + kTableOfNodes));
+    for (Address node = m_memory.word(dict + kFirstNode); node != 0 && length-- > 0;
+         node = m_memory.word(node + kNextNode)) {
+        m_memory.budget().step();
+        m_buffers.push_back(node);
+    }
 }
 
 void Objects::addFrame(Address frame, std::uint64_t room, std::vector<Address>& referents) {
@@ -62,7 +85,11 @@ std::optional<Bytes> Objects::inspectDict(Address dict, Form form, std::vector<A
     const Keys keys = keysAt(table);
     if (keys.slots == 0)
         return {};
+    m_buffers.push_back(table);
+    if (form == Form::OrderedDict)
+        addOrderBuffers(dict, keys.count);
     if (values) {
+        addValuesBuffer(values);
         addWords(values + m_layout.valuesItems, keys.count, 8, referents);
     } else {
         addWords(keys.firstKey, keys.count, keys.stride, referents);
@@ -108,6 +135,7 @@ std::optional<Bytes> Objects::inspectDeque(Address deque, std::vector<Address>& 
     for (Address block = m_memory.word(deque + 24); block && block != revisited && (left > 0 || blocks == 0);) {
         const std::uint64_t count = std::min(left, kBlockItems - first);
         addWords(block + 8 + 8 * std::exchange(first, 0), count, 8, referents);
+        m_buffers.push_back(block);
         left -= count;
         bytes += 8 * (kBlockItems + 2);
         revisited = std::has_single_bit(++blocks) ? block : revisited;
@@ -122,6 +150,7 @@ std::optional<Bytes> Objects::inspectNumPyArray(Address array, std::vector<Addre
     const std::uint64_t axes = m_memory.part(array + 24, 4);
     if (axes > 64)
         return {};
+    m_buffers.push_back(m_memory.word(array + 32));
     referents.push_back(m_memory.word(array + 48)); // What it is a view of.
     // An array that owns its data is dense, so its longest reach is its size, whatever NumPy's version and the dtype.
     std::uint64_t size = 8;
@@ -160,6 +189,7 @@ Bytes Objects::inspectXmlElement(Address element, std::vector<Address>& referent
     const Address record = m_memory.word(element + 40);
     if (record == 0)
         return 0;
+    m_buffers.push_back(record);
     referents.push_back(m_memory.word(record));
     const std::uint64_t room = m_memory.word(record + 16);
     const Address children = m_memory.word(record + 24);
@@ -249,47 +279,52 @@ bool Objects::beginsWithPointer(Address object) {
     return word >= kLowestProgram && word < kImmortal && word % 8 == 0 && m_memory.holds(word, 8);
 }
 
-Bytes Objects::inspect(Address object, const Type& type, std::vector<Address>& referents) {
-    // A large table that moved or was resized while we read it would take all of its items out of the census.
-    constexpr std::uint64_t kLargeTable = 4096;
+/// A table that moved or was resized while we read it would take all of its items out of the census.
+std::optional<Bytes> Objects::inspectLargeTable(Address object, Form form, std::vector<Address>& referents) {
     constexpr int kAttempts = 4;
+    const Address pointer = object + (form == Form::Set                                 ? m_layout.setTable
+                                      : form == Form::Dict || form == Form::OrderedDict ? m_layout.dictKeys
+                                                                                        : m_layout.listItems);
+    const std::size_t before = referents.size();
+    std::optional<Bytes> contents;
+    for (int attempt = 0; attempt < kAttempts; ++attempt) {
+        if (attempt > 0) // Moving a million entries takes a while.
+            std::this_thread::sleep_for(std::chrono::milliseconds(1 << 2 * attempt));
+        m_memory.forget(object, 64);
+        const Address table = m_memory.word(pointer);
+        const std::uint64_t length = std::min<std::uint64_t>(m_memory.word(object + kObjectLength), 1 << 24);
+        if (form != Form::Deque) { // It may lie in a mapping that is newer than the census.
+            m_memory.holds(table, length * 8);
+            m_memory.forget(table, length * (form == Form::List ? 8 : 48));
+        }
+        referents.resize(before);
+        m_buffers.clear();
+        contents = inspectTable(object, form, referents);
+        m_memory.forget(object, 64);
+        // A dict's new table is in place before its entries are.
+        if (contents && (form == Form::Deque || m_memory.word(pointer) == table) &&
+            referents.size() - before >= length / 2)
+            break;
+    }
+    return contents;
+}
+
+Bytes Objects::inspect(Address object, const Type& type, std::vector<Address>& referents) {
+    constexpr std::uint64_t kLargeTable = 256;
+    m_buffers.clear();
     if (!type.collected() && beginsWithPointer(object))
         return 0;
     std::optional<Bytes> contents;
-    if (type.form < Form::List || type.form > Form::Deque) {
+    if (type.form < Form::List || type.form > Form::Deque)
         contents = inspectContents(object, type, referents);
-    } else if (m_memory.word(object + kObjectLength) < kLargeTable) {
+    else if (m_memory.word(object + kObjectLength) < kLargeTable)
         contents = inspectTable(object, type.form, referents);
-    } else {
-        const Address pointer =
-            object + (type.form == Form::Set                                      ? m_layout.setTable
-                      : type.form == Form::Dict || type.form == Form::OrderedDict ? m_layout.dictKeys
-                                                                                  : m_layout.listItems);
-        const std::size_t before = referents.size();
-        m_memory.forget(object, 64);
-        for (int attempt = 0; attempt < kAttempts; ++attempt) {
-            if (attempt > 0) { // Moving a million entries takes a while.
-                std::this_thread::sleep_for(std::chrono::milliseconds(1 << 2 * attempt));
-                m_memory.forget(object, 64);
-            }
-            const Address table = m_memory.word(pointer);
-            if (type.form != Form::Deque) // It may lie in a mapping that is newer than the census.
-                m_memory.holds(table, kLargeTable * 8);
-            referents.resize(before);
-            const std::uint64_t length = std::min<std::uint64_t>(m_memory.word(object + kObjectLength), 1 << 24);
-            m_memory.forget(table, length * (type.form == Form::List ? 8 : 48));
-            contents = inspectTable(object, type.form, referents);
-            m_memory.forget(object, 64);
-            // A dict's new table is in place before its entries are.
-            if (contents && m_memory.word(pointer) == table && referents.size() - before >= length / 2)
-                break;
-        }
-    }
+    else
+        contents = inspectLargeTable(object, type.form, referents);
     if (!contents)
         return 0;
     addFields(object, type, referents);
-    return type.basicSize + *contents + (type.collected() ? Bytes(kCollectorHeader) : 0) +
-           (type.flags & m_layout.preheaderFlags ? 16 : 0);
+    return type.basicSize + *contents + Bytes(headerOf(type));
 }
 
 } // namespace tidemark::python

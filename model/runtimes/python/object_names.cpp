@@ -64,6 +64,27 @@ std::vector<Attribute> Objects::attributesOf(Address object, const Type& type) {
     return attributes;
 }
 
+std::vector<Attribute> Objects::closureOf(Address function) {
+    // A function begins with its globals, builtins, two names, code, two kinds of defaults and closure.
+    constexpr Address kCode = 48;
+    constexpr Address kClosure = 72;
+    constexpr Address kCellValue = 16;
+    const Address code = m_memory.word(function + kCode);
+    const Address cells = m_memory.word(function + kClosure);
+    // Their names are the last of the locals'. In 3.10 they have a tuple of their own, one field on.
+    const Address names = m_memory.word(code + m_layout.codeLocalNames + (m_layout.minor == 10 ? 8 : 0));
+    if (!is(code, Form::Code) || !is(cells, Form::Tuple) || !is(names, Form::Tuple))
+        return {};
+    const std::uint64_t count = std::min(m_memory.word(cells + kObjectLength), kMostNames);
+    const Address firstName = names + m_layout.tupleItems + 8 * (m_memory.word(names + kObjectLength) - count);
+    std::vector<Attribute> closure;
+    for (std::uint64_t i = 0; i < count; ++i)
+        if (std::string name = text(m_memory.word(firstName + 8 * i)); !name.empty())
+            closure.push_back(
+                {std::move(name), m_memory.word(m_memory.word(cells + m_layout.tupleItems + 8 * i) + kCellValue)});
+    return closure;
+}
+
 std::vector<Attribute> Objects::localsOf(Address frame) {
     std::vector<Attribute> locals;
     const Address code = m_memory.word(frame + m_layout.frameCode) & ~kReferenceTags;

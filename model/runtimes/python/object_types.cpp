@@ -40,6 +40,8 @@ constexpr std::pair<std::string_view, Form> kForms[] = {
     {"greenlet.greenlet", Form::Greenlet},
     {"xml.etree.ElementTree.Element", Form::XmlElement},
     {"_thread._local", Form::ThreadLocal},
+    {"function", Form::Function},
+    {"cell", Form::Cell},
 };
 
 } // namespace

@@ -36,7 +36,9 @@ enum class Form {
     StringIo,
     Greenlet,
     XmlElement,
-    ThreadLocal
+    ThreadLocal,
+    Function,
+    Cell
 };
 
 struct Type {
@@ -83,6 +85,12 @@ public:
 
     /// The size as docs/python.md defines it, or 0 if the object is torn. Adds what it may refer to.
     Bytes inspect(Address object, const Type& type, std::vector<Address>& referents);
+    /// Where the allocations begin that the last inspected object keeps apart from itself, and that its size includes.
+    const std::vector<Address>& buffers() const { return m_buffers; }
+    /// How far before an object its allocation begins.
+    Address headerOf(const Type& type) const {
+        return (type.collected() ? kCollectorHeader : 0) + (type.flags & m_layout.preheaderFlags ? 16 : 0);
+    }
 
     // object_names.cpp
     /// Empty for anything but a str.
@@ -92,6 +100,8 @@ public:
     Address itemOf(Address dict, std::string_view key);
     /// An instance's or a class's, without the special ones.
     std::vector<Attribute> attributesOf(Address object, const Type& type);
+    /// The cells of a function, each with its value.
+    std::vector<Attribute> closureOf(Address function);
     std::vector<Attribute> localsOf(Address frame);
     /// Its __dict__, if it has been given one.
     Address dictOf(Address object, const Type& type);
@@ -128,8 +138,11 @@ private:
     void addWords(Address first, std::uint64_t count, std::uint64_t stride, std::vector<Address>& referents);
     void addFields(Address object, const Type& type, std::vector<Address>& referents);
     void addFrame(Address frame, std::uint64_t room, std::vector<Address>& referents);
-    /// These return the bytes beyond the basic size, or nothing if the object is torn.
+    void addValuesBuffer(Address values);
+    void addOrderBuffers(Address dict, std::uint64_t length);
     bool beginsWithPointer(Address object);
+    /// These return the bytes beyond the basic size, or nothing if the object is torn.
+    std::optional<Bytes> inspectLargeTable(Address object, Form form, std::vector<Address>& referents);
     std::optional<Bytes> inspectContents(Address object, const Type& type, std::vector<Address>& referents);
     std::optional<Bytes> inspectTable(Address object, Form form, std::vector<Address>& referents);
     std::optional<Bytes> inspectDict(Address dict, Form form, std::vector<Address>& referents);
@@ -146,6 +159,7 @@ private:
     TargetMemory& m_memory;
     std::deque<Type> m_types;
     AddressMap<std::uint32_t> m_typeIndexes;
+    std::vector<Address> m_buffers;
 };
 
 } // namespace tidemark::python

@@ -1,8 +1,6 @@
 #include "model/runtimes/python/roots.h"
 
-#include "model/core/objects.h"
 #include "model/core/text.h"
-#include "model/runtimes/python/containers.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -14,67 +12,113 @@ namespace {
 
 class RootFinder {
 public:
-    RootFinder(Objects& objects, const ObjectGraph& graph) : m_objects(objects), m_graph(graph) {}
+    explicit RootFinder(Heap& heap) : m_heap(heap), m_objects(heap.objects), m_graph(heap.graph) {}
 
-    Roots find(const RuntimeState& runtime);
+    std::vector<Fill> find(const RuntimeState& runtime);
 
 private:
+    /// Of several names, those of the first rank count.
+    enum Rank { Definition, Global, ClassAttribute, Local, Self };
+    /// The standard library comes last, or its registries of threads and tasks would own all that runs.
+    enum Tier { ProgramGlobals, ProgramLocals, StandardGlobals, StandardLocals, kTiers };
+
+    /// A module, a class or a function, under which roots are named.
+    struct Scope {
+        OwnerId owner{};
+        OwnerId module{};
+        bool standard = false;
+    };
+    struct Named {
+        Root root;
+        Rank rank = Definition;
+        bool standard = false;
+    };
     struct Module {
         Node node = 0;
         std::string name;
         std::string file;
     };
 
-    const Type& typeOf(Node node) const { return m_objects.types()[m_graph.types[node]]; }
+    const Type& typeOf(Node node) const { return *m_heap.typeOf(node); }
     static bool isMain(const std::string& module) { return module == "__main__" || module == "__mp_main__"; }
     std::string moduleName(const std::string& name) const {
         return isMain(name) ? m_script : name.empty() ? "(no module)" : name;
     }
 
-    void addRoot(Address object, Root::Rank rank, const std::string& module, const std::string& name);
-    void addNamespace(Node node, const std::string& module, const std::string& name, Root::Rank rank);
+    Scope scopeOf(const std::string& module);
+    Scope scopeOf(const std::string& module, const std::string& name, OwnerKind kind);
+    void addRoot(Address object, Rank rank, const Scope& scope, Owner owner);
+    void addNamespace(Node node, const Scope& scope, Rank rank);
+    void addClasses(std::vector<Node> classes);
     void sortByEndOfImport(std::vector<Module>& modules);
     void addModules(const std::vector<Node>& nodes);
     void addCache(Node node);
-    void addLocals(const std::vector<Address>& running, const std::vector<Node>& coroutines);
+    std::vector<Fill> addLocals(const std::vector<Address>& running, const std::vector<Node>& coroutines);
 
+    Heap& m_heap;
     Objects& m_objects;
-    const ObjectGraph& m_graph;
+    ObjectGraph& m_graph;
     std::string m_script = "__main__";
     std::set<std::string> m_standardModules;
-    std::vector<Node> m_found;
-    Roots m_roots;
+    std::vector<Named> m_named;
+    AddressMap<std::size_t> m_places; ///< In m_named, by node.
 };
 
-void RootFinder::addRoot(Address object, Root::Rank rank, const std::string& module, const std::string& name) {
-    const Node node = nodeAt(m_objects, object);
-    if (node == 0)
-        return;
-    const Root fresh{rank, moduleName(module), m_standardModules.contains(module)};
-    const auto [entry, isNew] = m_roots.named.try_emplace(node, fresh);
-    Root& root = entry->second;
-    if (isNew)
-        m_found.push_back(node);
-    const bool locals = rank >= Root::Local && root.rank >= Root::Local;
-    if (locals ? std::tie(fresh.standard, rank) < std::tie(root.standard, root.rank) : rank < root.rank)
-        root = fresh;
-    // An argument is only a second name for what a caller holds.
-    if (rank > root.rank || (!root.names.empty() && (rank >= Root::Local || rank == Root::Definition)))
-        return;
-    root.names.push_back(moduleName(module) + name);
-    if (root.original.empty() || (root.standard && !fresh.standard))
-        root.original = root.names.back();
-    root.standard &= fresh.standard;
-    if (root.holder != fresh.holder)
-        root.holder = objects::owner::kShared;
+RootFinder::Scope RootFinder::scopeOf(const std::string& module) {
+    const OwnerId owner = m_graph.names.idOf(Owner{moduleName(module), OwnerKind::Module});
+    return {owner, owner, m_standardModules.contains(module)};
 }
 
-void RootFinder::addNamespace(Node node, const std::string& module, const std::string& name, Root::Rank rank) {
-    const Address object = m_graph.addresses[node];
-    addRoot(object, Root::Definition, module, name);
-    addRoot(m_objects.dictOf(object, typeOf(node)), Root::Definition, module, name);
-    for (const Attribute& attribute : m_objects.attributesOf(object, typeOf(node)))
-        addRoot(attribute.value, rank, module, name + "." + attribute.name);
+RootFinder::Scope RootFinder::scopeOf(const std::string& module, const std::string& name, OwnerKind kind) {
+    Scope scope = scopeOf(module);
+    scope.owner = m_graph.names.idOf(Owner{moduleName(module) + "." + name, kind, scope.module});
+    return scope;
+}
+
+/// An object with several names keeps the program's own that is oldest. Other modules have imported it, and an
+/// argument is only a second name for what a caller holds.
+void RootFinder::addRoot(Address object, Rank rank, const Scope& scope, Owner owner) {
+    const Node node = m_heap.index->find(object);
+    if (node == 0)
+        return;
+    const auto [place, isNew] = m_places.emplace(node);
+    if (isNew) {
+        place = m_named.size();
+        m_named.emplace_back();
+    }
+    Named& known = m_named[place];
+    const bool locals = rank >= Local && known.rank >= Local;
+    if (isNew || (locals ? std::tie(scope.standard, rank) < std::tie(known.standard, known.rank)
+                         : std::tie(rank, scope.standard) < std::tie(known.rank, known.standard))) {
+        // Only the program's own names are worth listing among sharers.
+        const bool shares = !scope.standard && rank != Definition;
+        known = {{node, std::move(owner), scope.module, shares}, rank, scope.standard};
+    }
+}
+
+void RootFinder::addNamespace(Node node, const Scope& scope, Rank rank) {
+    const Address object = m_graph.address(node);
+    const Owner itself = m_graph.names[scope.owner];
+    addRoot(object, Definition, scope, itself);
+    addRoot(m_objects.dictOf(object, typeOf(node)), Definition, scope, itself);
+    for (const auto& [name, value] : m_objects.attributesOf(object, typeOf(node)))
+        addRoot(value, rank, scope, {itself.name + "." + name, OwnerKind::Global, scope.owner});
+}
+
+/// Only a class that a global or another class names is a definition. Any other was made on the way, and is data.
+void RootFinder::addClasses(std::vector<Node> classes) {
+    for (std::size_t before = 0; std::exchange(before, classes.size()) != classes.size();) {
+        std::vector<Node> left;
+        for (const Node node : classes) {
+            if (!m_places.find(node)) {
+                left.push_back(node);
+                continue;
+            }
+            const auto [module, name] = m_objects.nameOfType(m_graph.address(node));
+            addNamespace(node, scopeOf(module, name, OwnerKind::Module), ClassAttribute);
+        }
+        classes = std::move(left);
+    }
 }
 
 /// A module moves to the end of sys.modules once its import is done. The main script comes last of all.
@@ -83,12 +127,12 @@ void RootFinder::sortByEndOfImport(std::vector<Module>& modules) {
     if (sys == modules.end())
         return;
     const Address imported =
-        m_objects.itemOf(m_objects.dictOf(m_graph.addresses[sys->node], typeOf(sys->node)), "modules");
+        m_objects.itemOf(m_objects.dictOf(m_graph.address(sys->node), typeOf(sys->node)), "modules");
     std::unordered_map<Address, std::size_t> places;
     for (const auto& [name, module] : m_objects.itemsOf(imported))
         places.try_emplace(module, places.size());
     std::ranges::stable_sort(modules, {}, [&](const Module& module) {
-        const auto place = places.find(m_graph.addresses[module.node]);
+        const auto place = places.find(m_graph.address(module.node));
         return isMain(module.name) || place == places.end() ? places.size() : place->second;
     });
 }
@@ -97,7 +141,7 @@ void RootFinder::addModules(const std::vector<Node>& nodes) {
     std::vector<Module> modules;
     std::string library;
     for (const Node node : nodes) {
-        const Address dict = m_objects.dictOf(m_graph.addresses[node], typeOf(node));
+        const Address dict = m_objects.dictOf(m_graph.address(node), typeOf(node));
         const auto& [ignored, name, file] =
             modules.emplace_back(Module{node, m_objects.text(m_objects.itemOf(dict, "__name__")),
                                         m_objects.text(m_objects.itemOf(dict, "__file__"))});
@@ -112,23 +156,21 @@ void RootFinder::addModules(const std::vector<Node>& nodes) {
             m_standardModules.insert(name);
     sortByEndOfImport(modules);
     for (const Module& module : modules)
-        addNamespace(module.node, module.name, "", Root::Global);
+        addNamespace(module.node, scopeOf(module.name), Global);
 }
 
 void RootFinder::addCache(Node node) {
-    const Address cache = m_graph.addresses[node];
+    const Address cache = m_graph.address(node);
     const Address dict = m_objects.dictOf(cache, typeOf(node));
     const std::string module = m_objects.text(m_objects.itemOf(dict, "__module__"));
-    const std::string name = "." + m_objects.text(m_objects.itemOf(dict, "__qualname__")) + objects::owner::kCache;
-    addRoot(cache, Root::Definition, module, name);
-
-    if (const auto fill = fillOf(m_objects, cache, Form::LruCache);
-        fill && fill->capacity > 0 && fill->length == fill->capacity)
-        m_roots.fullCaches.push_back(moduleName(module) + name);
+    const std::string name = m_objects.text(m_objects.itemOf(dict, "__qualname__"));
+    const Scope scope = scopeOf(module);
+    addRoot(cache, Definition, scope,
+            {fmt::format("{}.{} (lru_cache)", moduleName(module), name), OwnerKind::Cache, scope.module});
 }
 
 /// The first name wins, so those that last come first, whichever task happens to be running.
-void RootFinder::addLocals(const std::vector<Address>& running, const std::vector<Node>& coroutines) {
+std::vector<Fill> RootFinder::addLocals(const std::vector<Address>& running, const std::vector<Node>& coroutines) {
     std::map<Address, Objects::Name> names; // By code object.
     const auto nameOf = [&](Address frame) -> const Objects::Name& {
         const auto [entry, isNew] = names.try_emplace(m_objects.memory().word(frame + m_objects.layout().frameCode));
@@ -137,58 +179,67 @@ void RootFinder::addLocals(const std::vector<Address>& running, const std::vecto
     std::vector<Address> frames;
     for (const Node node : coroutines)
         if (typeOf(node).form == Form::Greenlet)
-            std::ranges::copy(m_objects.framesOfGreenlet(m_graph.addresses[node]), std::back_inserter(frames));
-        else if (const Address frame = m_objects.frameOf(m_graph.addresses[node]))
+            std::ranges::copy(m_objects.framesOfGreenlet(m_graph.address(node)), std::back_inserter(frames));
+        else if (const Address frame = m_objects.frameOf(m_graph.address(node)))
             frames.push_back(frame);
     const auto inTask = std::ranges::find_first_of(running, frames);
     std::ranges::stable_sort(frames, {}, [&](Address frame) -> const std::string& { return nameOf(frame).qualified; });
     frames.insert(frames.begin(), running.begin(), inTask);
     frames.insert(frames.end(), inTask, running.end());
+    std::map<OwnerId, std::int64_t> calls;
     for (const Address frame : frames) {
+        m_objects.memory().budget().step();
         const auto& [module, function] = nameOf(frame);
-        ++m_roots.calls[fmt::format("{}.{}()", moduleName(module), function)];
-        for (const Attribute& local : m_objects.localsOf(frame))
-            addRoot(local.value, local.name == "self" ? Root::Self : Root::Local, module,
-                    fmt::format(".{}().{}", function, local.name));
+        const Scope scope = scopeOf(module, function + "()", OwnerKind::Function);
+        ++calls[scope.owner];
+        for (const auto& [name, value] : m_objects.localsOf(frame))
+            addRoot(value, name == "self" ? Self : Local, scope,
+                    {m_graph.names[scope.owner].name + "." + name, OwnerKind::Local, scope.owner});
     }
+    std::vector<Fill> several;
+    for (const auto& [function, count] : calls)
+        if (count > 1)
+            several.push_back({function, count});
+    return several;
 }
 
-Roots RootFinder::find(const RuntimeState& runtime) {
+std::vector<Fill> RootFinder::find(const RuntimeState& runtime) {
     std::vector<Node> modules;
-    std::vector<Node> definitions;
+    std::vector<Node> classes;
+    std::vector<Node> caches;
     std::vector<Node> coroutines;
-    for (Node node = 1; node < m_graph.addresses.size(); ++node) {
+    for (Node node = 1; node < m_graph.end(); ++node) {
         m_objects.memory().budget().step();
-        const Type& type = typeOf(node);
-        if (type.form == Form::Type || type.form == Form::LruCache)
-            definitions.push_back(node);
-        else if (type.form == Form::Module)
+        const Type* type = m_heap.typeOf(node);
+        const Form form = type ? type->form : Form::Plain;
+        if (form == Form::Type)
+            classes.push_back(node);
+        else if (form == Form::LruCache)
+            caches.push_back(node);
+        else if (form == Form::Module)
             modules.push_back(node);
-        else if (type.coroutine || type.form == Form::Greenlet)
+        else if (form == Form::Greenlet || (type && type->coroutine))
             coroutines.push_back(node);
     }
     addModules(modules);
-    for (const Node node : definitions) {
-        if (typeOf(node).form == Form::LruCache) {
-            addCache(node);
-            continue;
-        }
-        const auto [module, name] = m_objects.nameOfType(m_graph.addresses[node]);
-        addNamespace(node, module, "." + name, Root::ClassAttribute);
-    }
-    addLocals(runtime.frames, coroutines);
-    for (const Node node : m_found) {
-        const Root& root = m_roots.named[node];
-        m_roots.tiers[(root.standard ? Roots::StandardGlobals : Roots::ProgramGlobals) + (root.rank >= Root::Local)]
-            .push_back(node);
-    }
-    return std::move(m_roots);
+    addClasses(std::move(classes));
+    for (const Node cache : caches)
+        addCache(cache);
+    std::vector<Fill> calls = addLocals(runtime.frames, coroutines);
+
+    m_graph.tiers.resize(kTiers);
+    m_graph.tiers[StandardGlobals] = {.reserved = true, .namesSharers = false};
+    m_graph.tiers[StandardLocals] = {.namesSharers = false};
+    for (Named& named : m_named)
+        m_graph.tiers[(named.standard ? StandardGlobals : ProgramGlobals) + (named.rank >= Local)].roots.push_back(
+            std::move(named.root));
+    return calls;
 }
 
 } // namespace
 
-Roots rootsOf(Objects& objects, const ObjectGraph& graph, const RuntimeState& runtime) {
-    return RootFinder(objects, graph).find(runtime);
+std::vector<Fill> addRoots(Heap& heap, const RuntimeState& runtime) {
+    return RootFinder(heap).find(runtime);
 }
 
 } // namespace tidemark::python

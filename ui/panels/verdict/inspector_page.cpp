@@ -13,7 +13,7 @@ namespace tidemark {
 namespace {
 
 constexpr std::size_t kMostFindings = 5;
-constexpr std::size_t kMostFrames = 7;
+constexpr std::size_t kMostFrames = 20;
 
 QString escaped(std::string_view text) {
     return qs(printable(text)).toHtmlEscaped();
@@ -85,6 +85,8 @@ QString groupPart(const Inspected& inspected, const Theme& theme, int columns) {
     const Run& run = *inspected.run;
     const Explanation& group = *inspected.explanation;
     QString html = "<p class='name'>" + escaped(group.figures.name) + "</p>" + paragraph(summaryOf(run, group));
+    if (group.stacksApart)
+        html += paragraph(kStacksAreApart);
     if (group.source) // First, since it is what one came for, and must be on a small screen too.
         html += sourcePart(inspected, theme, columns);
     if (!group.chain.empty())
@@ -95,13 +97,18 @@ QString groupPart(const Inspected& inspected, const Theme& theme, int columns) {
         ++depth;
     }
     if (!group.contents.empty())
-        html += section(group.dimension->key == std::string_view(objects::kTypes) ? "Held by" : "Contains");
+        html += section(group.dimension->census == Counted::Types ? "Held by" : "Contains");
     for (const GroupFigures& part : group.contents)
         html += row("<span class='code'>" + escaped(shortened(part.name, 80)) + "</span>", qs(formatSize(part.bytes)));
+    if (group.lines.size() > 1) {
+        html += section("Made at");
+        for (const auto& [share, line] : lineShares(group))
+            html += row("<span class='code'>" + escaped(shortened(line, 80)) + "</span>", escaped(share));
+    }
     for (const ShownStack& stack : group.stacks)
         if (&stack == &group.stacks.front() || stack.bytes > group.stacks.front().bytes / 10)
             html += stackPart(run, stack, &stack == &group.stacks.front());
-    if (!group.source && (group.dimension->fromStacks || group.dimension->counts))
+    if (!group.source && (group.dimension->fromStacks || group.dimension->counted()))
         html += section("Source") + paragraph(whyNoSource(run, group));
     return html;
 }

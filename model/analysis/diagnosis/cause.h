@@ -1,0 +1,88 @@
+// A group that gains memory while the program grows, and what is known of it.
+#pragma once
+
+#include "model/analysis/curve/trend.h"
+#include "model/core/census.h"
+
+namespace tidemark {
+
+/// A line at which memory is allocated.
+struct Place {
+    std::string name; ///< The user's own, where the stacks have one; else the site: "order shop/views.py:44".
+    std::string line; ///< "shop/views.py:44". Empty without line information.
+    double share = 0;
+    // Each of these is named only if most of the line's gain came that way.
+    std::string beneath;   ///< The library's line, or else its native function, that allocates for it.
+    std::string native;    ///< The native function that an interpreted line called.
+    std::string extension; ///< The one that was calling.
+    std::string caller;    ///< The one whose blocks grow, if the line serves several.
+};
+
+struct TypeShare {
+    ObjectType type;
+    double share = 0;
+};
+
+/// A list, dict, set, deque or cache that gains entries.
+struct Container {
+    std::int64_t length = 0;
+    double rate = 0; ///< Entries a second.
+    std::optional<std::int64_t> capacity;
+    Bytes bytes = 0;
+    Time age{}; ///< How long before the end of the growth it was counted.
+};
+
+/// Calls of one function that have not returned: tasks, threads or generators.
+struct OpenCalls {
+    std::string function;
+    std::int64_t count = 0;
+    double rate = 0; ///< A second.
+};
+
+struct Cause {
+    std::string name;
+    const char* dimension = ""; ///< "owner", "type", "line", "site", "reported" or "kind".
+    double rate = 0;
+    double share = 0; ///< Of the growth. Above 1 if some of it is never touched.
+    std::optional<OwnerKind> ownerKind;
+    std::optional<TypeKind> typeKind;
+    /// These two are of its own objects, largest first, with shares of its gain that add up to 1.
+    std::vector<Place> lines;
+    std::vector<TypeShare> types;
+    /// An owner's objects are small themselves, but keep coming while memory that no census sees grows.
+    bool onlyMeanwhile = false;
+    std::optional<Time> lastMeasured;    ///< If its last census is well before the end of the growth.
+    std::optional<std::int64_t> threads; ///< How many were gained, if the cause is their stacks.
+    std::optional<Container> container;
+    std::optional<OpenCalls> calls; ///< If the owner is a local of ever more of them.
+    bool oneObject = false;         ///< The owner has only one, which gets larger.
+
+    bool isLine() const { return dimension == std::string_view("line") || dimension == std::string_view("site"); }
+
+    /// Seconds until a container is full, if it is bounded.
+    std::optional<double> secondsToFill() const {
+        if (!container || !container->capacity || container->rate <= 0)
+            return {};
+        return std::max(0.0, secondsFromCountToFull() - toSeconds(container->age));
+    }
+    /// The bytes that it will gain until then.
+    double room() const { return rate * secondsToFill().value_or(0); }
+    std::optional<Bytes> bound() const {
+        return secondsToFill() ? std::optional(container->bytes + boundedBytes(rate * secondsFromCountToFull()))
+                               : std::nullopt;
+    }
+    double secondsFromCountToFull() const { return double(*container->capacity - container->length) / container->rate; }
+
+    /// Adds what the same group gains in another role.
+    void merge(const Cause& other);
+};
+
+/// Then most of it was never touched, and nothing measured says how much of the change is its own.
+inline bool exceedsChange(double share) {
+    return share > 2;
+}
+
+/// Causes and the total are measured apart, so together the causes can pass it. They are then taken for all of it.
+void fitIntoWhole(std::vector<Cause>& causes);
+
+} // namespace tidemark

@@ -1,0 +1,41 @@
+// What the groups of a census table gained along the lines of a growth.
+#pragma once
+
+#include "model/analysis/diagnosis/finding.h"
+#include "model/analysis/holders/census_table.h"
+
+namespace tidemark {
+
+class CensusGains {
+public:
+    CensusGains(const Run& run, const CensusTable& table, std::span<const TrendLine> lines);
+
+    /// Each group's lasting gain, against what the lines gained that censuses speak for.
+    std::map<int, double> shares() const;
+    /// The slope of a straight line through each, in bytes. These can be added, so they divide a group into its parts.
+    std::map<int, double> plainGains() const;
+    /// What a group held at the last moments, in the lines that reach the end of the growth.
+    Count atEnd(int group) const;
+    /// How long before the ends of the lines their last moments were, on average.
+    Time age() const;
+    /// The time of the last census, if that is well before the end.
+    std::optional<Time> staleSince() const;
+
+private:
+    /// One process's part of one line.
+    struct Stretch {
+        const ProcessCounts* counts = nullptr;
+        const TrendLine* line = nullptr;
+        std::vector<Time> times;
+        Time length{};
+        Time end{};
+    };
+
+    std::map<int, double> gainsBy(double (*slopeOf)(const std::vector<Observation>&)) const;
+
+    std::vector<Stretch> m_stretches;
+    double m_whole = 0;
+    Time m_end{};
+};
+
+} // namespace tidemark

@@ -1,0 +1,140 @@
+#include "model/analysis/diagnosis/object_causes.h"
+
+#include "model/analysis/diagnosis/census_gains.h"
+#include "model/analysis/diagnosis/places.h"
+#include "model/core/text.h"
+
+namespace tidemark {
+namespace {
+
+constexpr std::size_t kMostObjectCauses = 12;
+/// Below this share of a group's gain, its samples say too little of where the rest was made.
+constexpr double kLeastSampled = 0.1;
+
+/// Keeps the parts that gained, as shares of their sum. Returns that sum.
+template <typename Key>
+double normalise(std::map<Key, double>& gains) {
+    std::erase_if(gains, [](const auto& part) { return part.second <= 0; });
+    double sum = 0;
+    for (const auto& [key, gain] : gains)
+        sum += gain;
+    for (auto& [key, gain] : gains)
+        gain /= sum;
+    return sum;
+}
+
+/// What one stack of a line has lost, another may have taken over. So only what the line gained in all is shared out.
+void netOutByLine(OwnCode& code, std::map<StackId, double>& gains) {
+    std::map<std::string, std::pair<double, double>> netAndGross;
+    for (const auto& [stack, gain] : gains) {
+        auto& [net, gross] = netAndGross[code.labelOf(code.lineOf(stack))];
+        net += gain;
+        gross += std::max(0.0, gain);
+    }
+    for (auto& [stack, gain] : gains) {
+        const auto [net, gross] = netAndGross[code.labelOf(code.lineOf(stack))];
+        gain = gain > 0 ? gain * net / gross : 0;
+    }
+}
+
+} // namespace
+
+ObjectCauses::ObjectCauses(const Run& run, const Lanes& lanes, const StackSource& stacks)
+    : m_run(run), m_owners(run, lanes, Counted::Owners), m_types(run, lanes, Counted::Types),
+      m_fills(withEstimates(run, lanes, tabulateFills(run))),
+      m_stacks(run.censuses.empty() ? nullptr : stacks.table()) {}
+
+void ObjectCauses::addLinesAndTypes(const ObjectGroups& groups, std::span<const TrendLine> lines,
+                                    std::map<int, Cause>& causes) const {
+    struct Gains {
+        std::map<StackId, double> stacks;
+        std::map<TypeId, double> types;
+        double all = 0;
+    };
+    std::set<int> wanted;
+    for (const auto& [group, cause] : causes)
+        wanted.insert(group);
+    std::vector<HoldingKey> keys;
+    const CensusTable holdings = groups.holdingsOf(wanted, keys);
+    std::map<int, Gains> parts;
+    for (const auto& [index, gain] : CensusGains(m_run, holdings, lines).plainGains()) {
+        const HoldingKey& key = keys[index];
+        Gains& gains = parts[*groups.groupOf(key)];
+        gains.all += gain;
+        if (m_stacks && m_stacks->contains(key.stack))
+            gains.stacks[key.stack] += gain;
+        if (key.type != TypeId::Unknown && groups.what() == Counted::Owners)
+            gains.types[key.type] += gain;
+    }
+    std::optional<OwnCode> code;
+    if (m_stacks)
+        code.emplace(*m_stacks, m_run.ownCode());
+    for (auto& [group, gains] : parts) {
+        Cause& cause = causes[group];
+        if (code)
+            netOutByLine(*code, gains.stacks);
+        if (normalise(gains.stacks) > kLeastSampled * std::abs(gains.all) && code)
+            cause.lines = placesOf(*code, gains.stacks);
+        normalise(gains.types);
+        for (const auto& [type, share] : gains.types)
+            cause.types.push_back({{printable(m_run.objectNames[type].name), m_run.objectNames[type].kind}, share});
+        std::ranges::stable_sort(cause.types, std::greater(), &TypeShare::share);
+    }
+}
+
+void ObjectCauses::addFills(std::span<const TrendLine> lines, double rate, std::map<int, Cause>& causes) const {
+    const CensusGains fills(m_run, m_fills, lines);
+    const CensusGains sizes(m_run, m_owners.table(), lines);
+    const std::map<int, double> entriesPerByte = fills.shares();
+    for (auto& [group, cause] : causes) {
+        const auto [length, capacity] = fills.atEnd(group);
+        if (entriesPerByte.contains(group))
+            cause.container = {.length = length,
+                               .rate = entriesPerByte.at(group) * rate,
+                               .capacity = capacity > 0 ? std::optional(capacity) : std::nullopt,
+                               .bytes = sizes.atEnd(group).bytes,
+                               .age = sizes.age()};
+        cause.oneObject = sizes.atEnd(group).objects == 1;
+        for (OwnerId above = m_run.objectNames[OwnerId(group)].parent; above != OwnerId::Unknown;
+             above = m_run.objectNames[above].parent)
+            if (const Owner& owner = m_run.objectNames[above];
+                owner.kind == OwnerKind::Function && entriesPerByte.contains(int(above)))
+                cause.calls = {printable(owner.name), fills.atEnd(int(above)).bytes,
+                               entriesPerByte.at(int(above)) * rate};
+    }
+}
+
+std::vector<Cause> ObjectCauses::of(Counted what, std::span<const TrendLine> lines, double rate, double least) const {
+    const bool ofOwners = what == Counted::Owners;
+    const ObjectGroups& groups = ofOwners ? m_owners : m_types;
+    const CensusGains gains(m_run, groups.table(), lines);
+    std::vector<std::pair<double, int>> ranked;
+    for (const auto& [group, share] : gains.shares())
+        if (share >= least && !(ofOwners && m_run.objectNames[OwnerId(group)].kind == OwnerKind::Untold))
+            ranked.emplace_back(share, group);
+    std::ranges::sort(ranked, std::greater());
+    ranked.resize(std::min(ranked.size(), kMostObjectCauses));
+    if (ranked.empty())
+        return {};
+    std::map<int, Cause> causes;
+    for (const auto& [share, group] : ranked) {
+        Cause& cause = causes[group] = {.name = printable(groups.nameOf(group)),
+                                        .dimension = ofOwners ? "owner" : "type",
+                                        .share = share,
+                                        .lastMeasured = gains.staleSince()};
+        if (ofOwners)
+            cause.ownerKind = m_run.objectNames[OwnerId(group)].kind;
+        else
+            cause.typeKind = m_run.objectNames[TypeId(group)].kind;
+    }
+    addLinesAndTypes(groups, lines, causes);
+    if (ofOwners)
+        addFills(lines, rate, causes);
+    std::vector<Cause> result;
+    result.reserve(ranked.size());
+    for (const auto& [share, group] : ranked)
+        result.push_back(std::move(causes[group]));
+    return result;
+}
+
+} // namespace tidemark

@@ -1,0 +1,31 @@
+// The owners or the types that gained a growth, each with the lines and the types of its own objects.
+#pragma once
+
+#include "model/analysis/diagnosis/finding.h"
+#include "model/analysis/holders/heap_profile.h"
+#include "model/analysis/holders/object_groups.h"
+
+namespace tidemark {
+
+/// The tables of one run, which all of its growths share.
+class ObjectCauses {
+public:
+    ObjectCauses(const Run& run, const Lanes& lanes, const StackSource& stacks);
+
+    /// Those with at least `least` of the growth at `rate` along these lines, largest first. Owners that say nothing of
+    /// whose the objects are are left out.
+    std::vector<Cause> of(Counted what, std::span<const TrendLine> lines, double rate, double least) const;
+
+private:
+    void addLinesAndTypes(const ObjectGroups& groups, std::span<const TrendLine> lines,
+                          std::map<int, Cause>& causes) const;
+    void addFills(std::span<const TrendLine> lines, double rate, std::map<int, Cause>& causes) const;
+
+    const Run& m_run;
+    ObjectGroups m_owners;
+    ObjectGroups m_types;
+    CensusTable m_fills;
+    std::shared_ptr<const StackTable> m_stacks;
+};
+
+} // namespace tidemark

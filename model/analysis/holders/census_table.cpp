@@ -1,0 +1,205 @@
+#include "model/analysis/holders/census_table.h"
+
+#include "model/analysis/curve/trend.h"
+#include "model/analysis/holders/heap_split.h"
+
+#include <cmath>
+#include <set>
+
+namespace tidemark {
+namespace {
+
+constexpr int kMostEstimates = 24;
+/// A change in a process's memory must be this large to say anything about its groups.
+constexpr Bytes kLeastTellingChange = 256 * kKiB;
+/// About a point for every few pixels.
+constexpr int kStepsOfARun = 400;
+
+void setCount(GroupCounts& group, Time time, const Count& count) {
+    const auto set = [&](Series& series, std::int64_t value) {
+        if (series.empty() || series.points().back().value != value)
+            series.append({time, value});
+    };
+    set(group.bytes, count.bytes);
+    set(group.objects, count.objects);
+}
+
+/// Follows one process's censuses, which list only their changes.
+class RunningCounts {
+public:
+    void set(const Holding& holding, int group) {
+        Count& before = m_holdings[holding.key];
+        m_sums[group] += holding.count - before;
+        before = holding.count;
+        m_changed.insert(group);
+    }
+
+    void endCensus(Time time) {
+        for (const int group : std::exchange(m_changed, {}))
+            setCount(counts.groups[group], time, m_sums[group]);
+        counts.times.push_back(time);
+        counts.measured = {counts.times.front(), time};
+    }
+
+    ProcessCounts counts;
+
+private:
+    std::map<HoldingKey, Count> m_holdings;
+    std::unordered_map<int, Count> m_sums;
+    std::set<int> m_changed;
+};
+
+CensusTable tabulated(const Run& run, Counted what, const std::function<void(const Census&, RunningCounts&)>& apply) {
+    std::map<ProcessId, RunningCounts> processes;
+    for (const auto& census : run.censuses) {
+        RunningCounts& running = processes[census->process];
+        apply(*census, running);
+        if (answers(*census, what))
+            running.endCensus(census->time);
+    }
+    CensusTable table;
+    for (auto& [process, running] : processes) {
+        running.counts.process = process;
+        if (running.counts.measured)
+            table.push_back(std::move(running.counts));
+    }
+    return table;
+}
+
+Bytes memoryAt(const Run& run, ProcessId process, Time time) {
+    const Series& rss = run.seriesOf(Metric::Rss, process);
+    return anonymousAt(run, process, std::clamp(time, rss.start(), std::max(rss.start(), rss.end()))).value_or(0);
+}
+
+/// The stretch of a process's censuses that others of its role are estimated from.
+struct RoleModel {
+    const ProcessCounts* counts = nullptr;
+    TimeRange span;
+    Bytes gain = 0; ///< Of its anonymous memory in that span.
+    Time lastOfRole{};
+};
+
+RoleModel modelOf(const Run& run, const ProcessCounts& counts) {
+    // Its first censuses may have seen it start.
+    const auto settled = std::ranges::lower_bound(counts.times, counts.measured->from + counts.measured->length() / 8);
+    const Time from = *settled == counts.measured->to && settled != counts.times.begin() ? settled[-1] : *settled;
+    const TimeRange span{from, counts.measured->to};
+    return {&counts, span, memoryAt(run, counts.process, span.to) - memoryAt(run, counts.process, span.from)};
+}
+
+/// `own` has no times if the process was never counted.
+ProcessCounts estimated(const Run& run, const ProcessCounts& own, const RoleModel& model) {
+    const TimeRange life = run.process(own.process)->life;
+    const TimeRange open{own.measured ? own.measured->to : life.from, std::min(life.to, model.lastOfRole)};
+    if (open.length() < std::max(kBriefLife, life.length() / kMostEstimates))
+        return own;
+    const ProcessCounts& base = own.measured ? own : *model.counts;
+    const Time baseTime = own.measured ? own.measured->to : model.span.from;
+    const Bytes baseMemory = memoryAt(run, base.process, baseTime);
+    ProcessCounts result = own;
+    const auto steps = std::max<std::int64_t>(1, kMostEstimates * open.length() / life.length());
+    std::vector<std::pair<Time, double>> moments; // With how many times the model's gain it has gained by then.
+    for (std::int64_t step = own.measured ? 1 : 0; step <= steps; ++step) {
+        const Time time = open.from + open.length() * step / steps;
+        const double gain = double(memoryAt(run, own.process, time) - baseMemory);
+        moments.emplace_back(time, model.gain < kLeastTellingChange ? 0 : gain / double(model.gain));
+        result.times.push_back(time);
+    }
+    for (const auto& [group, ofModel] : model.counts->groups) {
+        const auto known = base.groups.find(group);
+        const Count start = known == base.groups.end() ? Count{} : known->second.at(baseTime);
+        const Count gain = ofModel.at(model.span.to) - ofModel.at(model.span.from);
+        for (const auto& [time, times] : moments)
+            setCount(result.groups[group], time,
+                     {std::max<Bytes>(0, start.bytes + boundedBytes(times * double(gain.bytes))),
+                      std::max<Bytes>(0, start.objects + boundedBytes(times * double(gain.objects)))});
+    }
+    return result;
+}
+
+} // namespace
+
+Count GroupCounts::at(Time time) const {
+    const auto valueOf = [&](const Series& series) {
+        const std::size_t count = series.countUntil(time);
+        return count == 0 ? 0 : series.points()[count - 1].value;
+    };
+    return {valueOf(bytes), valueOf(objects)};
+}
+
+bool ProcessCounts::isEstimateAt(Time time) const {
+    return !measured || (time > measured->to && times.back() > measured->to);
+}
+
+CensusTable tabulate(const Run& run, Counted what, const GroupOf& groupOf) {
+    return tabulated(run, what, [&](const Census& census, RunningCounts& running) {
+        for (const Holding& holding : census.holdings)
+            if (const auto group = groupOf(holding.key))
+                running.set(holding, *group);
+    });
+}
+
+CensusTable tabulateFills(const Run& run) {
+    return tabulated(run, Counted::Owners, [](const Census& census, RunningCounts& running) {
+        for (const Fill& fill : census.fills)
+            running.set({{fill.owner}, {fill.length, fill.capacity}}, int(fill.owner));
+    });
+}
+
+CensusTable withEstimates(const Run& run, const Lanes& lanes, CensusTable table) {
+    std::map<std::string, RoleModel> models;
+    std::map<ProcessId, const ProcessCounts*> counted;
+    for (const ProcessCounts& counts : table) {
+        counted[counts.process] = &counts;
+        const RoleModel candidate = modelOf(run, counts);
+        RoleModel& model = models.try_emplace(lanes.laneOf(counts.process).role, candidate).first->second;
+        const Time last = std::max(model.lastOfRole, counts.measured->to);
+        model = candidate.gain > model.gain ? candidate : model;
+        model.lastOfRole = last;
+    }
+    CensusTable complete;
+    for (const Process& process : run.processes) {
+        const ProcessCounts own = counted.contains(process.id) ? *counted[process.id] : ProcessCounts{process.id};
+        const auto model = models.find(lanes.laneOf(process.id).role);
+        ProcessCounts counts = model == models.end() ? own : estimated(run, own, model->second);
+        if (!counts.times.empty())
+            complete.push_back(std::move(counts));
+    }
+    return complete;
+}
+
+Interpolation::Interpolation(const Run& run, const ProcessCounts& counts)
+    : m_end(run.process(counts.process)->life.to) {
+    const Time finest = std::max({run.info.interval, run.info.duration / kStepsOfARun, Time(1ms)});
+    for (std::size_t i = 1; i < counts.times.size(); ++i) {
+        const TimeRange gap{counts.times[i - 1], counts.times[i]};
+        const Bytes before = memoryAt(run, counts.process, gap.from);
+        const Bytes change = memoryAt(run, counts.process, gap.to) - before;
+        const std::int64_t steps = gap.length() / finest;
+        for (std::int64_t step = 1; step < steps; ++step) {
+            const Time time = gap.from + gap.length() * step / steps;
+            const double way = std::abs(change) < kLeastTellingChange
+                                   ? double(step) / double(steps)
+                                   : double(memoryAt(run, counts.process, time) - before) / double(change);
+            m_steps[gap.to].push_back({time, std::clamp(way, 0.0, 1.0)});
+        }
+    }
+}
+
+Series Interpolation::of(const Series& counted) const {
+    Series drawn;
+    Bytes before = 0;
+    for (const Point& point : counted.points()) {
+        // A change that nobody could see is left as a step.
+        const auto steps =
+            std::abs(point.value - before) > point.value / kStepsOfARun ? m_steps.find(point.time) : m_steps.end();
+        for (const auto& [time, way] : steps == m_steps.end() ? std::span<const Step>() : steps->second)
+            drawn.append({time, before + std::llround(way * double(point.value - before))});
+        drawn.append(point);
+        before = point.value;
+    }
+    drawn.holdUntil(m_end);
+    return drawn;
+}
+
+} // namespace tidemark

@@ -1,0 +1,63 @@
+// Sums a run's censuses into groups, for each process and at each of its moments. All figures about objects come from
+// here.
+#pragma once
+
+#include "model/analysis/roles/lanes.h"
+
+#include <functional>
+
+namespace tidemark {
+
+/// Which censuses can answer.
+enum class Counted { Owners, Types };
+
+inline bool answers(const Census& census, Counted what) {
+    return what == Counted::Owners ? census.hasOwners : census.hasTypes;
+}
+
+/// One group in one process. Each series has a point only where its value changes.
+struct GroupCounts {
+    Series bytes;
+    Series objects;
+
+    Count at(Time time) const;
+};
+
+struct ProcessCounts {
+    ProcessId process{};
+    std::vector<Time> times;           ///< Rising. Some may be those of estimates.
+    std::optional<TimeRange> measured; ///< From its first census to its last.
+    std::map<int, GroupCounts> groups;
+
+    bool isEstimateAt(Time time) const;
+};
+
+using CensusTable = std::vector<ProcessCounts>;
+/// A number of the caller's choice, or nothing for a holding that is left out.
+using GroupOf = std::function<std::optional<int>(const HoldingKey&)>;
+
+CensusTable tabulate(const Run& run, Counted what, const GroupOf& groupOf);
+/// By owner, with lengths in the place of bytes and capacities in that of objects.
+CensusTable tabulateFills(const Run& run);
+
+/// Adds the moments at which a process was not counted while another of its role was. Its groups are taken to follow
+/// its anonymous memory as that one's did.
+CensusTable withEstimates(const Run& run, const Lanes& lanes, CensusTable table);
+
+/// Draws a process's groups from one moment to the next in step with its memory. After the last they stay as they were.
+class Interpolation {
+public:
+    Interpolation(const Run& run, const ProcessCounts& counts);
+    Series of(const Series& counted) const;
+
+private:
+    struct Step {
+        Time time{};
+        double way = 0; ///< How far it is from the value before to the next.
+    };
+
+    std::map<Time, std::vector<Step>> m_steps; ///< By the moment that they lead up to.
+    Time m_end{};
+};
+
+} // namespace tidemark

@@ -1,0 +1,61 @@
+// A heap as every runtime describes it: objects with a size and a type, the references between them, and named roots.
+#pragma once
+
+#include "model/runtimes/graph/dominators.h"
+#include "model/runtimes/graph/samples.h"
+
+namespace tidemark {
+
+/// For each node and each edge, in the graph and in all that is worked out from it.
+inline constexpr Bytes kCostOfANode = 42;
+inline constexpr Bytes kCostOfAnEdge = 8;
+
+struct Root {
+    Node node = 0;
+    Owner owner; ///< Several roots may have the same, as a local has in many tasks.
+    /// Takes it if all the roots of that name are small. If there is none, it keeps its name at any size.
+    OwnerId whenSmall = OwnerId::Unknown;
+    bool sharesWhenSmall = true; ///< A small list may share a great deal, and is then named among the sharers.
+};
+
+struct RootTier {
+    std::vector<Root> roots;
+    bool reserved = false;    ///< Its roots keep their names, though an earlier tier reaches them.
+    bool namesSharers = true; ///< What two or three of its owners reach is named after them.
+};
+
+class ObjectGraph {
+public:
+    static constexpr std::size_t kMostTypes = 1 << 19;
+
+    /// Address space costs nothing until it is touched, and growing would copy.
+    void reserve(std::size_t nodes);
+    /// `address` is a multiple of 8. A node of no type and no size, such as a root's, is no object.
+    Node add(Address address, TypeId type);
+    /// It stays 0 for an object that was torn, which is not counted.
+    void setSize(Node node, Bytes size);
+
+    /// One more than the last node.
+    Node end() const { return m_nodes.size(); }
+    Address address(Node node) const { return m_nodes[node] >> kTypeBits << 3; }
+    TypeId type(Node node) const { return TypeId(m_nodes[node] & ((1 << kTypeBits) - 1)); }
+    Bytes size(Node node) const { return m_sizes[node] == kHuge ? m_hugeSizes.at(node) : m_sizes[node]; }
+
+    Edges edges;
+    std::vector<ObjectType> types; ///< From id 1. Several may have one name.
+    NameIndex names;               ///< Of the owners that roots refer to.
+    /// Each gets only what those before it left.
+    std::vector<RootTier> tiers;
+    /// The sampled blocks that are, or belong to, an object.
+    std::vector<std::pair<Node, SampledBlock>> samples;
+
+private:
+    static constexpr unsigned kTypeBits = 20;
+    static constexpr std::uint32_t kHuge = UINT32_MAX;
+
+    std::vector<std::uint64_t> m_nodes{0}; ///< The address and the type.
+    std::vector<std::uint32_t> m_sizes{0};
+    std::unordered_map<Node, Bytes> m_hugeSizes;
+};
+
+} // namespace tidemark

@@ -1,0 +1,213 @@
+#include "model/runtimes/graph/owner_pass.h"
+
+#include "model/core/address_map.h"
+#include "model/runtimes/graph/ownership.h"
+
+#include <ranges>
+#include <set>
+
+namespace tidemark {
+namespace {
+
+constexpr int kLongestOwnerPath = 10;
+/// A part may lie in a table, or in a cell in a table, that its holder points to.
+constexpr int kMostStepsToAPart = 3;
+constexpr Bytes kSmallestChained = 128 * kKiB;
+
+Ownership dominated(ObjectGraph& graph, CensusBudget& budget) {
+    std::vector<std::vector<Node>> tiers;
+    std::vector<Node> reserved;
+    for (const RootTier& tier : graph.tiers) {
+        std::vector<Node>& nodes = tiers.emplace_back();
+        std::ranges::transform(tier.roots, std::back_inserter(nodes), &Root::node);
+        if (tier.reserved)
+            reserved.insert(reserved.end(), nodes.begin(), nodes.end());
+    }
+    Ownership ownership{graph, budget, dominatorsOf(graph.edges, tiers, budget, reserved)};
+    ownership.retained.resize(graph.end());
+    ownership.owners.resize(graph.end());
+    for (const Node node : std::views::reverse(ownership.dominators.order)) {
+        budget.step();
+        ownership.retained[node] += graph.size(node);
+        ownership.retained[ownership.dominators.parent[node]] += ownership.retained[node];
+    }
+    return ownership;
+}
+
+class OwnerPass {
+public:
+    OwnerPass(ObjectGraph& graph, Speller& speller, CensusBudget& budget)
+        : m_graph(graph), m_speller(speller), m_budget(budget), m_ownership(dominated(graph, budget)) {}
+
+    Census run();
+
+private:
+    void nameRoots();
+    void nameWithParts(Node node, OwnerId owner, int depth);
+    void findLargeBelow(Node node, Node top, int steps, std::unordered_map<Address, Node>& found) const;
+    void nameLargeShared(std::size_t tier);
+    void nameTheRest();
+    std::vector<Holding> holdings();
+
+    ObjectGraph& m_graph;
+    Speller& m_speller;
+    CensusBudget& m_budget;
+    Ownership m_ownership;
+    std::vector<std::pair<OwnerId, OwnerId>> m_folded; ///< A small owner, and the one that takes it.
+    std::map<OwnerId, Fill> m_fills;
+    std::map<OwnerId, Node> m_heads; ///< The largest node of each large owner.
+};
+
+/// Those without an owner that only `top` keeps alive.
+void OwnerPass::findLargeBelow(Node node, Node top, int steps, std::unordered_map<Address, Node>& found) const {
+    for (const Node held : m_graph.edges.from(node)) {
+        m_budget.step();
+        const Node parent = m_ownership.dominators.parent[held];
+        if ((parent == node || parent == top) && m_ownership.retained[held] >= kSmallestOwner &&
+            m_ownership.owners[held] == OwnerId::Unknown && found.emplace(m_graph.address(held), held).second &&
+            steps > 1)
+            findLargeBelow(held, top, steps - 1, found);
+    }
+}
+
+void OwnerPass::nameWithParts(Node node, OwnerId owner, int depth) {
+    m_ownership.owners[node] = owner;
+    const Bytes retained = m_ownership.retained[node];
+    if (retained < kSmallestOwner)
+        return;
+    if (const auto fill = m_speller.fillOf(node)) {
+        Fill& sum = m_fills.try_emplace(owner, Fill{owner}).first->second;
+        sum.length += fill->length;
+        sum.capacity += fill->capacity;
+    }
+    if (retained >= kSmallestChained)
+        if (Node& head = m_heads[owner]; head == 0 || retained > m_ownership.retained[head])
+            head = node;
+    const std::vector<Part> parts =
+        depth < kLongestOwnerPath ? m_speller.partsOf(node, m_graph.names[owner]) : std::vector<Part>();
+    std::unordered_map<Address, Node> large;
+    if (!parts.empty())
+        findLargeBelow(node, node, kMostStepsToAPart, large);
+    for (const Part& part : parts) {
+        const auto held = large.find(part.address);
+        if (held != large.end() && m_ownership.owners[held->second] == OwnerId::Unknown &&
+            (part.kind != OwnerKind::Key || m_ownership.retained[held->second] >= kSmallestKey))
+            nameWithParts(held->second, m_graph.names.idOf(Owner{part.name, part.kind, owner}), depth + 1);
+    }
+}
+
+void OwnerPass::nameRoots() {
+    const std::set<Node> borrowed(m_ownership.dominators.borrowed.begin(), m_ownership.dominators.borrowed.end());
+    std::unordered_map<std::string_view, Bytes> sizes;
+    for (const RootTier& tier : m_graph.tiers)
+        for (const Root& root : tier.roots)
+            sizes[root.owner.name] += borrowed.contains(root.node) ? 0 : m_ownership.retained[root.node];
+    for (const RootTier& tier : m_graph.tiers) {
+        for (const Root& root : tier.roots) {
+            if (borrowed.contains(root.node))
+                continue;
+            const bool small = root.whenSmall != OwnerId::Unknown && sizes[root.owner.name] < kSmallestOwner;
+            const OwnerId owner = small && !root.sharesWhenSmall ? root.whenSmall : m_graph.names.idOf(root.owner);
+            if (small)
+                m_folded.emplace_back(owner, root.whenSmall);
+            nameWithParts(root.node, owner, 0);
+        }
+    }
+}
+
+void OwnerPass::nameLargeShared(std::size_t tier) {
+    for (const Node node : m_ownership.tier(tier)) {
+        m_budget.step();
+        if (m_ownership.dominators.parent[node] != 0 || m_ownership.owners[node] != OwnerId::Unknown ||
+            m_ownership.retained[node] < kSmallestOwner)
+            continue;
+        if (const auto owner = m_speller.nameOfShared(node))
+            nameWithParts(node, m_graph.names.idOf(*owner), 0);
+    }
+}
+
+void OwnerPass::nameTheRest() {
+    std::vector<OwnerId>& owners = m_ownership.owners;
+    owners[0] = m_graph.names.idOf(owners::kShared);
+    for (const Node node : m_ownership.dominators.order) {
+        m_budget.step();
+        if (owners[node] == OwnerId::Unknown)
+            owners[node] = owners[m_ownership.dominators.parent[node]];
+    }
+    std::vector<Node> unreached;
+    for (Node node = 1; node < m_graph.end(); ++node)
+        if (owners[node] == OwnerId::Unknown)
+            unreached.push_back(node);
+    std::map<const Owner*, OwnerId> ids;
+    for (std::size_t i = 0; const Owner* owner : m_speller.ownersOfUnreached(unreached)) {
+        OwnerId& id = ids[owner];
+        if (id == OwnerId::Unknown)
+            id = m_graph.names.idOf(*owner);
+        owners[unreached[i++]] = id;
+    }
+}
+
+std::vector<Holding> OwnerPass::holdings() {
+    std::vector<OwnerId> finalOwners(m_graph.names.all().owners.size() + 1);
+    for (std::size_t id = 0; id < finalOwners.size(); ++id)
+        finalOwners[id] = OwnerId(id);
+    for (const auto& [small, holder] : m_folded)
+        finalOwners[std::size_t(small)] = holder;
+    std::vector<TypeId> finalTypes{TypeId::Unknown};
+    for (const ObjectType& type : m_graph.types)
+        finalTypes.push_back(m_graph.names.idOf(type));
+
+    struct Cell {
+        Holding counted;
+        std::vector<SampledBlock> samples;
+    };
+    std::vector<Cell> cells;
+    AddressMap<std::size_t> places;
+    const auto cellOf = [&](Node node) -> Cell& {
+        const HoldingKey key{finalOwners[std::size_t(m_ownership.owners[node])],
+                             finalTypes[std::size_t(m_graph.type(node))]};
+        const auto [place, isNew] = places.emplace(std::uint64_t(key.owner) << 32 | std::uint64_t(key.type));
+        if (isNew) {
+            place = cells.size();
+            cells.push_back({{key}});
+        }
+        return cells[place];
+    };
+    for (Node node = 1; node < m_graph.end(); ++node) {
+        m_budget.step();
+        if (const Bytes size = m_graph.size(node); size > 0)
+            cellOf(node).counted.count += {size, 1};
+    }
+    for (const auto& [node, sample] : m_graph.samples)
+        if (m_graph.size(node) > 0)
+            cellOf(node).samples.push_back(sample);
+    std::vector<Holding> result;
+    for (const auto& [counted, samples] : cells)
+        std::ranges::copy(divideAmongStacks(counted, samples), std::back_inserter(result));
+    return result;
+}
+
+Census OwnerPass::run() {
+    nameRoots();
+    for (std::size_t tier = 0; tier < m_graph.tiers.size(); ++tier) {
+        nameLargeShared(tier);
+        if (m_graph.tiers[tier].namesSharers)
+            nameSharers(m_ownership, tier);
+    }
+    nameTheRest();
+    Census census{.hasOwners = true,
+                  .hasTypes = true,
+                  .holdings = holdings(),
+                  .chains = chainsOf(m_ownership, m_speller, m_heads)};
+    for (const auto& [owner, fill] : m_fills)
+        census.fills.push_back(fill);
+    return census;
+}
+
+} // namespace
+
+Census censusOf(ObjectGraph& graph, Speller& speller, CensusBudget& budget) {
+    return OwnerPass(graph, speller, budget).run();
+}
+
+} // namespace tidemark

@@ -1,0 +1,50 @@
+#include "model/runtimes/python/frames.h"
+
+#include "model/runtimes/frames.h"
+
+namespace tidemark::python {
+namespace {
+
+FrameClass classOfSource(const SourceFrame& frame) {
+    // "<string>" has the methods that dataclasses and namedtuple generate.
+    if (startsWithAny(frame.file, {"<frozen importlib", "<frozen runpy"}) ||
+        (frame.file == "<string>" && (frame.function.ends_with("__init__") || frame.function == "<lambda>")))
+        return FrameClass::Plumbing;
+    if ((frame.module == "asyncio" &&
+         (frame.function.ends_with("_run_once") || frame.function.ends_with("Handle._run"))) ||
+        (frame.module == "socketserver" && frame.function.ends_with("serve_forever")))
+        return FrameClass::Loop;
+    if (containsAny(frame.file, {"-packages/"}))
+        return FrameClass::Package;
+    // A script in bin/ without an ending is a launcher that an installer wrote.
+    if (frame.file.starts_with('<') || containsAny(frame.file, {"/lib/python3"}) ||
+        (containsAny(frame.file, {"/bin/"}) && frame.shortFile.find('.') == std::string::npos))
+        return FrameClass::Standard;
+    return frame.whose;
+}
+
+} // namespace
+
+void classFrame(SourceFrame& frame) {
+    if (frame.managed) {
+        frame.whose = classOfSource(frame);
+    } else if (startsWithAny(frame.shortName,
+                             {"PyMem_", "_PyMem_", "PyObject_Malloc", "PyObject_Calloc", "PyObject_Realloc",
+                              "_PyObject_Malloc", "_PyObject_Calloc", "_PyObject_Realloc", "pybind11::"})) {
+        frame.whose = FrameClass::Plumbing;
+    } else if (startsWithAny(frame.library, {"python", "libpython"})) {
+        frame.whose = FrameClass::Runtime;
+    } else {
+        frame.extension = containsAny(frame.library, {".cpython-", ".abi3.so"});
+        if (frame.extension)
+            frame.library.resize(frame.library.find('.'));
+        if (containsAny(frame.module, {"/uvloop/", "/greenlet/", "/lib-dynload/_asyncio"}))
+            frame.whose = FrameClass::Loop;
+        else if (containsAny(frame.module, {"/lib-dynload/"}))
+            frame.whose = FrameClass::Standard;
+        else if (containsAny(frame.module, {"-packages/"}))
+            frame.whose = FrameClass::Package;
+    }
+}
+
+} // namespace tidemark::python

@@ -1,0 +1,10 @@
+// Classes the frames of Python, of its interpreter and of its extensions.
+#pragma once
+
+#include "model/core/stacks.h"
+
+namespace tidemark::python {
+
+void classFrame(SourceFrame& frame);
+
+} // namespace tidemark::python
