@@ -14,9 +14,6 @@ namespace tidemark {
 namespace {
 
 constexpr Address kPage = kTargetPage;
-/// Our copy of the pages takes a quarter of the census's room, within these bounds.
-constexpr Bytes kSmallestCopy = kMiB;
-constexpr Bytes kLargestCopy = 24 * kMiB;
 
 /// Zeroed, and in huge pages where there are any: faults would otherwise be a third of a census.
 void* reserveZeros(std::size_t bytes, CensusBudget& budget) {
@@ -38,9 +35,9 @@ Descriptor openMemory(int pid) {
 
 } // namespace
 
-TargetMemory::TargetMemory(int pid, CensusBudget& budget)
+TargetMemory::TargetMemory(int pid, CensusBudget& budget, Bytes largestCopy)
     : m_pid(pid), m_budget(budget), m_memory(openMemory(pid)), m_pages(pid, budget),
-      m_slots(std::clamp(budget.room() / 4, kSmallestCopy, kLargestCopy) / kBlockBytes) {
+      m_slots(std::clamp(budget.room() / 4, kSmallestCopy, largestCopy) / kBlockBytes) {
     m_mappings = mappingsOf(pid);
     m_copy = static_cast<std::uint64_t*>(reserveZeros(m_slots * kBlockBytes, budget));
 }

@@ -19,8 +19,12 @@ namespace tidemark {
 
 class TargetMemory {
 public:
+    /// Our copy of the pages takes a quarter of the census's room, within these bounds.
+    static constexpr Bytes kSmallestCopy = kMiB;
+    static constexpr Bytes kLargestCopy = 24 * kMiB;
+
     /// Throws if we may not read it. Any read throws once the budget, which must outlive this, is used up.
-    TargetMemory(int pid, CensusBudget& budget);
+    TargetMemory(int pid, CensusBudget& budget, Bytes largestCopy = kLargestCopy);
     ~TargetMemory();
 
     CensusBudget& budget() { return m_budget; }

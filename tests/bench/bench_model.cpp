@@ -107,11 +107,12 @@ void askAboutRange(const std::string& path) {
 }
 
 void census(int pid) {
+    CensusBudget budget;
     const Time start = monotonicNow();
-    const auto counted = python::takeCensus(pid, python::findInterpreter(pid));
+    const auto counted = python::open({.pid = pid})->census(Looking::ReadOnly, budget);
     std::int64_t objects = 0;
-    for (const auto& [type, count] : counted->types.counts)
-        objects += count;
+    for (const Holding& holding : counted->census.holdings)
+        objects += holding.count.objects;
     fmt::print("{} {} {}\n", toSeconds(monotonicNow() - start), objects, *Proc().status(getpid())->highWater);
 }
 

@@ -83,4 +83,12 @@ def python():
         peer >= 20 * took)
 
 
-BENCHMARKS = overhead, exact, threads, footprint, python
+def census_memory():
+    heap = "rows = [[(i + .5,) for i in range(50_000)] for _ in range(200)]; print(flush=True); input()"
+    with running(["/usr/bin/python3", "-c", heap]) as target:
+        took, count, memory = numbers([MODEL, "census", str(target.pid)])
+    row(f"Census of {count / 1e6:.0f} million objects", f"{took:.1f} s and {memory / MIB:.0f} MiB in the recorder",
+        "50 bytes each, plus 64 MiB", memory <= 50 * count + 64 * MIB)
+
+
+BENCHMARKS = overhead, exact, threads, footprint, python, census_memory

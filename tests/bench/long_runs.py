@@ -64,7 +64,7 @@ def native():
     with running([f"{BUILD}/tests/ledger", "many"]) as target:
         recorder = subprocess.Popen(attached(target.pid, "--objects", "--duration", "6"))
         usage = os.wait4(recorder.pid, 0)[2]
-    query = "SELECT max(bytes) FROM samples WHERE dimension = 'census'"
+    query = "SELECT count(DISTINCT time_s) FROM holdings"
     each = (usage.ru_utime + usage.ru_stime) / int(run(["sqlite3", "run.tidemark", query]).stdout)
     row("A native census of four million blocks", f"{each:.2f} s of CPU, in {usage.ru_maxrss / 1024:.0f} MiB", "2 s",
         each < 2)

@@ -50,8 +50,8 @@ def budget():
     """The census may save up 3 s, so the long-run share shows only after that has been spent."""
     script = f"import sys; sys.argv[1:] = ['many']; large = b'.' * (8 << 30); exec(open('{TARGETS}/objects.py').read())"
     with running(["/usr/bin/python3", "-c", script]) as target:
-        bare, _ = steady_cost(attached(target.pid, "--no-pss"), length=5)
-        share, _ = steady_cost(attached(target.pid, "--python-objects"), length=120, settling=15)
+        bare, _ = steady_cost(attached(target.pid, "--no-pss", "--no-objects"), length=5)
+        share, _ = steady_cost(attached(target.pid), length=120, settling=15)
     row("PSS, mappings and census of an 8 GiB target", f"{share - bare:.2%} of a core, with RSS at {rate():.1f} Hz",
         "at most 2%", share - bare <= 0.02 and rate() > 9.9)
 

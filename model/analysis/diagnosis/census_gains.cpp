@@ -103,6 +103,18 @@ std::map<int, double> CensusGains::plainGains() const {
     return gainsBy(leastSquaresSlope);
 }
 
+bool CensusGains::roseRepeatedly(int group) const {
+    constexpr Bytes kLargestToLeast = 20;
+    std::vector<Bytes> rises{0, 0};
+    for (const Stretch& stretch : m_stretches)
+        if (const auto counts = stretch.counts->groups.find(group); counts != stretch.counts->groups.end())
+            for (std::size_t i = 1; i < stretch.times.size(); ++i)
+                rises.push_back(counts->second.at(stretch.times[i]).bytes -
+                                counts->second.at(stretch.times[i - 1]).bytes);
+    std::ranges::partial_sort(rises, rises.begin() + 2, std::greater());
+    return rises[1] > rises[0] / kLargestToLeast;
+}
+
 Count CensusGains::atEnd(int group) const {
     Count sum;
     for (const Stretch& stretch : m_stretches)

@@ -14,6 +14,8 @@ public:
     std::map<int, double> shares() const;
     /// The slope of a straight line through each, in bytes. These can be added, so they divide a group into its parts.
     std::map<int, double> plainGains() const;
+    /// Whether two or more censuses found it larger than the one before. A single rise may be work in progress.
+    bool roseRepeatedly(int group) const;
     /// What a group held at the last moments, in the lines that reach the end of the growth.
     Count atEnd(int group) const;
     /// How long before the ends of the lines their last moments were, on average.

@@ -14,6 +14,7 @@ namespace tidemark {
 namespace {
 
 constexpr std::size_t kMostStacks = 3;
+constexpr Bytes kFirstStackToLeast = 10;
 constexpr std::size_t kMostContents = 6;
 constexpr double kSmallestGroupRise = 64 * kKiB;
 /// In the order in which a name is looked for.
@@ -51,6 +52,10 @@ void showStacks(const Run& run, OwnCode& code, const StackSizes& sizes, Explanat
     result.stacks.resize(std::min(result.stacks.size(), kMostStacks));
     if (result.stacks.empty())
         return;
+    const Bytes least = weightOf(result.stacks.front()) / kFirstStackToLeast;
+    const auto minor = std::remove_if(result.stacks.begin() + 1, result.stacks.end(),
+                                      [&](const ShownStack& stack) { return weightOf(stack) < least; });
+    result.stacks.erase(minor, result.stacks.end());
     const std::vector<ShownFrame>& frames = result.stacks.front().frames;
     if (const auto own = std::ranges::find(frames, true, &ShownFrame::own); own != frames.end()) {
         result.line = *own;
@@ -86,14 +91,16 @@ void addJoinedStacks(const Run& run, const StackTable& table, const CensusTable&
     StackSizes sizes;
     Bytes whole = 0;
     for (const ProcessCounts& counts : holdings) {
-        const TimeRange life = run.process(counts.process)->life;
+        const Interpolation interpolation(run, counts);
         for (const auto& [index, group] : counts.groups) {
-            const auto sizeAt = [&, &each = group](Time time) { return time > life.to ? 0 : each.at(time).bytes; };
-            if (const StackId stack = keys[index].stack; table.contains(stack)) {
-                sizes[stack].first += sizeAt(range.to);
-                sizes[stack].second += sizeAt(range.to) - sizeAt(range.from);
-                whole += sizeAt(range.to);
-            }
+            const StackId stack = keys[index].stack;
+            if (!table.contains(stack))
+                continue;
+            const Series drawn = interpolation.of(group.bytes);
+            const Bytes bytes = drawn.valueAt(range.to).value_or(0);
+            sizes[stack].first += bytes;
+            sizes[stack].second += bytes - drawn.valueAt(range.from).value_or(0);
+            whole += bytes;
         }
     }
     OwnCode code(table, run.ownCode());

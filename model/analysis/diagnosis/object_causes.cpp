@@ -37,6 +37,11 @@ void netOutByLine(OwnCode& code, std::map<StackId, double>& gains) {
     }
 }
 
+/// What is still being built has no name yet, so one census is no evidence against C code.
+bool isTelling(OwnerKind kind, const CensusGains& gains, int group) {
+    return kind != OwnerKind::Untold && (!isUnreached(kind) || gains.roseRepeatedly(group));
+}
+
 } // namespace
 
 ObjectCauses::ObjectCauses(const Run& run, const Lanes& lanes, const StackSource& stacks)
@@ -110,7 +115,7 @@ std::vector<Cause> ObjectCauses::of(Counted what, std::span<const TrendLine> lin
     const CensusGains gains(m_run, groups.table(), lines);
     std::vector<std::pair<double, int>> ranked;
     for (const auto& [group, share] : gains.shares())
-        if (share >= least && !(ofOwners && m_run.objectNames[OwnerId(group)].kind == OwnerKind::Untold))
+        if (share >= least && (!ofOwners || isTelling(m_run.objectNames[OwnerId(group)].kind, gains, group)))
             ranked.emplace_back(share, group);
     std::ranges::sort(ranked, std::greater());
     ranked.resize(std::min(ranked.size(), kMostObjectCauses));

@@ -76,7 +76,8 @@ struct RoleModel {
     const ProcessCounts* counts = nullptr;
     TimeRange span;
     Bytes gain = 0; ///< Of its anonymous memory in that span.
-    Time lastOfRole{};
+
+    double rate() const { return gain < kLeastTellingChange ? 0 : double(gain) / toSeconds(span.length()); }
 };
 
 RoleModel modelOf(const Run& run, const ProcessCounts& counts) {
@@ -87,10 +88,23 @@ RoleModel modelOf(const Run& run, const ProcessCounts& counts) {
     return {&counts, span, memoryAt(run, counts.process, span.to) - memoryAt(run, counts.process, span.from)};
 }
 
+/// Workers of one role may do unlike work, so this is the process's own past if that tells anything, or else the one
+/// whose memory grew at the most similar rate.
+const RoleModel& modelFor(const Run& run, const Process& process, const std::vector<RoleModel>& models) {
+    const TimeRange later{process.life.from + process.life.length() / 8, process.life.to};
+    const double gain = double(memoryAt(run, process.id, later.to) - memoryAt(run, process.id, later.from));
+    const double rate = gain / std::max(toSeconds(later.length()), 1.0);
+    return *std::ranges::min_element(models, {}, [&](const RoleModel& model) {
+        const bool tells = model.rate() > 0;
+        return std::tuple(!tells && gain >= kLeastTellingChange, model.counts->process != process.id,
+                          std::abs(model.rate() - rate), -model.span.to);
+    });
+}
+
 /// `own` has no times if the process was never counted.
-ProcessCounts estimated(const Run& run, const ProcessCounts& own, const RoleModel& model) {
+ProcessCounts estimated(const Run& run, const ProcessCounts& own, const RoleModel& model, Time lastOfRole) {
     const TimeRange life = run.process(own.process)->life;
-    const TimeRange open{own.measured ? own.measured->to : life.from, std::min(life.to, model.lastOfRole)};
+    const TimeRange open{own.measured ? own.measured->to : life.from, std::min(life.to, lastOfRole)};
     if (open.length() < std::max(kBriefLife, life.length() / kMostEstimates))
         return own;
     const ProcessCounts& base = own.measured ? own : *model.counts;
@@ -146,22 +160,25 @@ CensusTable tabulateFills(const Run& run) {
     });
 }
 
-CensusTable withEstimates(const Run& run, const Lanes& lanes, CensusTable table) {
-    std::map<std::string, RoleModel> models;
+CensusTable withEstimates(const Run& run, const Lanes& lanes, const CensusTable& table) {
+    struct Role {
+        std::vector<RoleModel> models;
+        Time lastCensus{};
+    };
+    std::map<std::string, Role> roles;
     std::map<ProcessId, const ProcessCounts*> counted;
     for (const ProcessCounts& counts : table) {
         counted[counts.process] = &counts;
-        const RoleModel candidate = modelOf(run, counts);
-        RoleModel& model = models.try_emplace(lanes.laneOf(counts.process).role, candidate).first->second;
-        const Time last = std::max(model.lastOfRole, counts.measured->to);
-        model = candidate.gain > model.gain ? candidate : model;
-        model.lastOfRole = last;
+        Role& role = roles[lanes.laneOf(counts.process).role];
+        role.models.push_back(modelOf(run, counts));
+        role.lastCensus = std::max(role.lastCensus, counts.measured->to);
     }
     CensusTable complete;
     for (const Process& process : run.processes) {
-        const ProcessCounts own = counted.contains(process.id) ? *counted[process.id] : ProcessCounts{process.id};
-        const auto model = models.find(lanes.laneOf(process.id).role);
-        ProcessCounts counts = model == models.end() ? own : estimated(run, own, model->second);
+        ProcessCounts counts = counted.contains(process.id) ? *counted[process.id] : ProcessCounts{process.id};
+        if (const auto role = roles.find(lanes.laneOf(process.id).role);
+            role != roles.end() && process.life.length() > kBriefLife)
+            counts = estimated(run, counts, modelFor(run, process, role->second.models), role->second.lastCensus);
         if (!counts.times.empty())
             complete.push_back(std::move(counts));
     }

@@ -42,7 +42,7 @@ CensusTable tabulateFills(const Run& run);
 
 /// Adds the moments at which a process was not counted while another of its role was. Its groups are taken to follow
 /// its anonymous memory as that one's did.
-CensusTable withEstimates(const Run& run, const Lanes& lanes, CensusTable table);
+CensusTable withEstimates(const Run& run, const Lanes& lanes, const CensusTable& table);
 
 /// Draws a process's groups from one moment to the next in step with its memory. After the last they stay as they were.
 class Interpolation {

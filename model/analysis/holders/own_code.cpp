@@ -48,8 +48,8 @@ StackId OwnCode::ownLineOf(StackId stack) {
         // An interpreter that was built here is still not the user's program.
         if (isOwn(node) && (frame.managed || !frameOf(site).managed || !m_globs.empty()))
             return node;
-        if (frame.whose == FrameClass::Loop && node != site)
-            return m_globs.empty() ? innermostOfAPackage : StackId::None;
+        if (frame.whose == FrameClass::Loop && node != site && m_globs.empty())
+            return innermostOfAPackage;
         if (frame.managed && frame.whose == FrameClass::Package) {
             innermostOfAPackage = entryPackage ? innermostOfAPackage : node;
             entryPackage = &frame.module;

@@ -34,20 +34,32 @@ std::vector<bool> tellingOf(OwnCode& code, std::span<const StackId> nodes) {
 std::vector<ShownFrame> shownFrames(OwnCode& code, StackId stack, bool withRuntime) {
     const StackId line = code.ownLineOf(stack);
     const StackId site = code.sites().siteOf(stack);
+    const bool extensionCalled = code.extensionOf(stack) != StackId::None;
     std::vector<StackId> nodes;
     std::size_t beneath = 0;
     for (StackId node = stack; node != StackId::None; node = code.callerOf(node)) {
         const SourceFrame& frame = code.frameOf(node);
-        const bool ofRuntime =
-            withRuntime && frame.whose == FrameClass::Runtime && !frame.shortName.empty() && !frame.helper;
+        const bool ofRuntime = withRuntime && !extensionCalled && frame.whose == FrameClass::Runtime &&
+                               !frame.shortName.empty() && !frame.helper;
         if (node == (line == StackId::None ? site : line))
             beneath = nodes.size();
-        if (node == site || code.isOwn(node, line) || !code.sites().isPlumbing(node) || ofRuntime)
+        const bool recursive =
+            !frame.managed && frame.line == 0 && !nodes.empty() && node != site && code.frameOf(nodes.back()) == frame;
+        if (!recursive && (node == site || code.isOwn(node, line) || !code.sites().isPlumbing(node) || ofRuntime))
             nodes.push_back(node);
     }
     std::vector<bool> telling = tellingOf(code, std::span(nodes).first(beneath));
     telling.resize(beneath + (line == StackId::None ? kMostForeignFrames : 0), true);
     telling.resize(nodes.size());
+    // An extension that called back may be the one that keeps what it got.
+    const StackId caller = withRuntime ? code.extensionOf(stack) : StackId::None;
+    if (const std::size_t first = std::ranges::find(nodes, caller) - nodes.begin();
+        first >= beneath && first < nodes.size()) {
+        const auto end =
+            std::find_if(nodes.begin() + first, nodes.end(), [&](StackId node) { return code.frameOf(node).managed; });
+        for (std::size_t i = first; const bool tells : tellingOf(code, {nodes.begin() + first, end}))
+            telling[i++] = tells;
+    }
 
     std::vector<ShownFrame> shown;
     for (std::size_t i = 0; i < nodes.size(); ++i) {
@@ -59,7 +71,7 @@ std::vector<ShownFrame> shownFrames(OwnCode& code, StackId stack, bool withRunti
         else if (shown.empty() || shown.back().folded == 0)
             shown.push_back({printable(frame.library), false, 1});
         else
-            ++shown.back().folded;
+            shown.back().foldIn(printable(frame.library));
     }
     return shown;
 }

@@ -17,6 +17,8 @@ constexpr double kWorthNaming = 0.15;
 /// A cause's later lines and types are named if they have these shares of its gain.
 constexpr double kLineWorthNaming = 0.2;
 constexpr double kTypeWorthNaming = 0.04;
+/// However small its objects are, a class says more than the buffers that they hold.
+constexpr double kClassWorthNaming = 0.004;
 /// A length is out of date if it should have risen by this share since.
 constexpr double kOutOfDate = 0.1;
 
@@ -53,7 +55,7 @@ std::string linesOf(const Cause& cause) {
         if (lines.empty() || (lines.size() < kMostNamed && place.share >= kLineWorthNaming))
             lines.push_back(lines.empty() ? placeWords(place, isNativeMemory(cause)) : place.name);
     const bool most = lines.size() > 1 || cause.lines.front().share > 0.5;
-    return (most ? "" : "many lines, first of all ") + listOf(lines);
+    return (most ? "" : "many lines, led by ") + listOf(lines);
 }
 
 std::string madeAt(const Cause& cause) {
@@ -66,9 +68,8 @@ std::string objectsOf(const Cause& cause) {
     std::vector<std::string> blocks;
     for (const auto& [type, share] : cause.types) {
         const std::size_t named = classes.size() + blocks.size();
-        // However small its objects are, a class says more than the buffers that they hold.
         if (type.kind != TypeKind::Blocks &&
-            (classes.empty() ? share > kTypeWorthNaming / 10 : share > kTypeWorthNaming && named < kMostNamed))
+            (classes.empty() ? share > kClassWorthNaming : share > kTypeWorthNaming && named < kMostNamed))
             classes.push_back(type.name);
         else if (type.kind == TypeKind::Blocks && (named == 0 || share > kTypeWorthNaming) && named < kMostNamed - 1)
             blocks.push_back(type.name);
@@ -114,7 +115,9 @@ std::string meanwhileClause(const Cause& cause) {
 
 /// For objects that no name reaches.
 std::string suspicionOf(const Cause& cause) {
-    const bool ofObjects = !cause.types.empty() && cause.types.front().type.kind == TypeKind::Class;
+    const bool ofObjects = std::ranges::any_of(cause.types, [](const TypeShare& part) {
+        return part.type.kind == TypeKind::Class && part.share > kClassWorthNaming;
+    });
     if (ofObjects && !cause.lines.empty() && !cause.lines.front().extension.empty())
         return fmt::format(". The extension {} was calling when they were made, so suspect its reference counting",
                            cause.lines.front().extension);

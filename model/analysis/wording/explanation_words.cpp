@@ -56,7 +56,7 @@ std::string frameWords(const ShownFrame& frame) {
     if (frame.folded == 0)
         return frame.label;
     return fmt::format("… {} in {}{}", counted(frame.folded, "frame"),
-                       frame.label.empty() ? "generated code" : frame.label, frame.folded > 1 ? " and beyond" : "");
+                       frame.label.empty() ? "generated code" : frame.label, frame.mixed ? " and beyond" : "");
 }
 
 std::string stackHeading(const Run& run, const ShownStack& stack) {

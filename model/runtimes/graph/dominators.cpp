@@ -52,7 +52,7 @@ Search searched(const Edges& edges, std::span<const std::vector<Node>> tiers, st
         for (const Node root : roots) {
             if (number[root] == 0)
                 enter(root, 0);
-            else
+            else if (number[root] < firstOfTier && search.parent[number[root]] != 0)
                 search.borrowed.push_back(root);
             while (!path.empty()) {
                 budget.step();

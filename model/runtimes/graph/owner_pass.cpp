@@ -3,7 +3,6 @@
 #include "model/core/address_map.h"
 #include "model/runtimes/graph/ownership.h"
 
-#include <ranges>
 #include <set>
 
 namespace tidemark {
@@ -14,30 +13,10 @@ constexpr int kLongestOwnerPath = 10;
 constexpr int kMostStepsToAPart = 3;
 constexpr Bytes kSmallestChained = 128 * kKiB;
 
-Ownership dominated(ObjectGraph& graph, CensusBudget& budget) {
-    std::vector<std::vector<Node>> tiers;
-    std::vector<Node> reserved;
-    for (const RootTier& tier : graph.tiers) {
-        std::vector<Node>& nodes = tiers.emplace_back();
-        std::ranges::transform(tier.roots, std::back_inserter(nodes), &Root::node);
-        if (tier.reserved)
-            reserved.insert(reserved.end(), nodes.begin(), nodes.end());
-    }
-    Ownership ownership{graph, budget, dominatorsOf(graph.edges, tiers, budget, reserved)};
-    ownership.retained.resize(graph.end());
-    ownership.owners.resize(graph.end());
-    for (const Node node : std::views::reverse(ownership.dominators.order)) {
-        budget.step();
-        ownership.retained[node] += graph.size(node);
-        ownership.retained[ownership.dominators.parent[node]] += ownership.retained[node];
-    }
-    return ownership;
-}
-
 class OwnerPass {
 public:
     OwnerPass(ObjectGraph& graph, Speller& speller, CensusBudget& budget)
-        : m_graph(graph), m_speller(speller), m_budget(budget), m_ownership(dominated(graph, budget)) {}
+        : m_graph(graph), m_speller(speller), m_budget(budget), m_ownership(dominated(graph, speller, budget)) {}
 
     Census run();
 

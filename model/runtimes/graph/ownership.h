@@ -19,6 +19,9 @@ struct Ownership {
     }
 };
 
+/// Works out the dominators and what each node retains. No node has an owner yet.
+Ownership dominated(ObjectGraph& graph, Speller& speller, CensusBudget& budget);
+
 /// For the nodes of one tier that several of its owners reach. Records that are both in an index and in a list belong
 /// to neither, and the programmer needs to hear of both.
 void nameSharers(Ownership& ownership, std::size_t tierNumber);

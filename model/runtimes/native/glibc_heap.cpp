@@ -234,19 +234,27 @@ GlibcHeap Walker::walk(std::span<const Mapping> mappings, std::span<const Mappin
 
 } // namespace
 
-std::uint64_t sizeOfChunkAt(TargetMemory& memory, const Mapping& mapping, Address address) {
+std::uint64_t sizeOfMappedChunkAt(TargetMemory& memory, Address address) {
     const Address chunk = address - 16;
-    const std::uint64_t header = memory.word(chunk + 8);
-    const std::uint64_t size = header & ~std::uint64_t(7);
-    if (chunk < mapping.start || size < kSmallestChunk || size % 16 != 0 || size > mapping.end - chunk)
-        return 0;
-    if (header & kIsMapped)
-        return chunk % kPageSize == 0 && size % kPageSize == 0 && memory.word(chunk) == 0 ? size - 16 : 0;
-    const std::uint64_t next = memory.word(chunk + size + 8);
-    const std::uint64_t nextSize = next & ~std::uint64_t(7);
-    const bool inUse = (next & (kPreviousInUse | kIsMapped)) == kPreviousInUse && nextSize >= kSmallestChunk &&
-                       nextSize % 16 == 0 && nextSize < kHeapAlignment * 1024;
-    return inUse ? size - 8 : 0;
+    const std::uint64_t header = chunk % kPageSize == 0 ? memory.word(chunk + 8) : 0;
+    const bool mapped = header % kPageSize == kIsMapped && header > kPageSize && memory.word(chunk) == 0;
+    return mapped && memory.holds(chunk, header - kIsMapped) ? header - kIsMapped - 16 : 0;
+}
+
+std::vector<Block> blocksInArenas(TargetMemory& memory) {
+    std::vector<Mapping> arenas;
+    for (const Mapping& mapping : memory.mappings()) {
+        const Address firstHeap = (mapping.start + kHeapAlignment - 1) / kHeapAlignment * kHeapAlignment;
+        if (mapping.path == "[heap]")
+            arenas.push_back(mapping);
+        for (Address heap = firstHeap; mapping.anonymous() && mapping.writable && heap < mapping.end;
+             heap += kHeapAlignment) {
+            memory.budget().step();
+            if (const Address header = memory.word(heap) % kHeapAlignment; header == 32 || header == 48)
+                arenas.push_back({heap, std::min(heap + kHeapAlignment, mapping.end), 0, {}, true});
+        }
+    }
+    return Walker(memory).walk(arenas, {}).blocks;
 }
 
 GlibcHeap walkGlibcHeap(TargetMemory& memory, std::span<const Mapping> mappings, std::span<const Mapping> libraryData) {

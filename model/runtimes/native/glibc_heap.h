@@ -29,8 +29,9 @@ struct GlibcHeap {
 /// `libraryData` is where the main arena may be. Each block is taken from the memory's budget.
 GlibcHeap walkGlibcHeap(TargetMemory& memory, std::span<const Mapping> mappings, std::span<const Mapping> libraryData);
 
-/// The bytes that the block in use at `address` has for its program, or 0 if the headers around it say that there is
-/// none.
-std::uint64_t sizeOfChunkAt(TargetMemory& memory, const Mapping& mapping, Address address);
+/// The bytes that a block with a mapping of its own has for its program, or 0 if none begins at this address.
+std::uint64_t sizeOfMappedChunkAt(TargetMemory& memory, Address address);
+/// The other blocks in use, in rising order. This leaves out the mappings that are not malloc's.
+std::vector<Block> blocksInArenas(TargetMemory& memory);
 
 } // namespace tidemark::native

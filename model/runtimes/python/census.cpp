@@ -98,7 +98,9 @@ HeapReading CPython::readOwners(Objects& objects, const RuntimeState& runtime) c
     const std::vector<Holding> nameless = holdingsOfNoName(objects, unjoined, graph.names);
     malloc_trim(0); // The owner pass needs the room that reading took.
 
-    PathSpeller speller(heap);
+    TargetMemory later(m_target.pid, objects.memory().budget(), TargetMemory::kSmallestCopy);
+    Objects afresh(m_interpreter, later);
+    PathSpeller speller(heap, afresh);
     Census census = censusOf(graph, speller, objects.memory().budget());
     std::ranges::copy(nameless, std::back_inserter(census.holdings));
     std::ranges::copy(calls, std::back_inserter(census.fills));

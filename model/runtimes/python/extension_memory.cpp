@@ -1,6 +1,5 @@
 #include "model/runtimes/python/extension_memory.h"
 
-#include "model/runtimes/native/glibc_heap.h"
 #include "model/runtimes/python/layouts.h"
 
 namespace tidemark::python {
@@ -21,14 +20,23 @@ std::uint64_t blockSizeOfPool(TargetMemory& memory, Address address) {
 
 } // namespace
 
-std::uint64_t sizeOfBlockAt(TargetMemory& memory, Address address) {
-    const Mapping* mapping = address % 16 == 0 ? memory.mappingAt(address) : nullptr;
-    if (!mapping || !mapping->writable || !(mapping->anonymous() || mapping->path == "[heap]"))
-        return 0;
-    const std::uint64_t pooled = blockSizeOfPool(memory, address);
-    if (pooled == 0)
-        return native::sizeOfChunkAt(memory, *mapping, address);
-    return address % kPoolBytes >= kPoolHeader && (address % kPoolBytes - kPoolHeader) % pooled == 0 ? pooled : 0;
+bool ExtensionMemory::mayHave(const TargetMemory& memory, Address address) {
+    const Mapping* mapping = memory.mappingAt(address);
+    return mapping && mapping->writable && (mapping->anonymous() || mapping->path == "[heap]");
+}
+
+ExtensionMemory::Block ExtensionMemory::blockAt(Address pointer) {
+    const Address start = pointer - pointer % 16;
+    if (const std::uint64_t pooled = blockSizeOfPool(m_memory, start)) {
+        const bool begins = pointer % kPoolBytes >= kPoolHeader && (pointer % kPoolBytes - kPoolHeader) % pooled == 0;
+        return {start, begins ? pooled : 0};
+    }
+    if (const std::uint64_t mapped = native::sizeOfMappedChunkAt(m_memory, start))
+        return {start, mapped};
+    if (!m_chunks)
+        m_chunks = native::blocksInArenas(m_memory);
+    const auto chunk = std::ranges::lower_bound(*m_chunks, start, {}, &native::Block::start);
+    return {start, chunk != m_chunks->end() && chunk->start == start ? chunk->size - 8 : 0};
 }
 
 void addPointersIn(TargetMemory& memory, Address block, std::uint64_t size, std::vector<Address>& pointers) {

@@ -30,7 +30,9 @@ void classFrame(SourceFrame& frame) {
         frame.whose = classOfSource(frame);
     } else if (startsWithAny(frame.shortName,
                              {"PyMem_", "_PyMem_", "PyObject_Malloc", "PyObject_Calloc", "PyObject_Realloc",
-                              "_PyObject_Malloc", "_PyObject_Calloc", "_PyObject_Realloc", "pybind11::"})) {
+                              "_PyObject_Malloc", "_PyObject_Calloc", "_PyObject_Realloc", "pybind11::", "_PyEval_",
+                              "cfunction_", "_PyObject_MakeTpCall", "_PyObject_Vectorcall", "PyObject_Vectorcall",
+                              "pymalloc_"})) {
         frame.whose = FrameClass::Plumbing;
     } else if (startsWithAny(frame.library, {"python", "libpython"})) {
         frame.whose = FrameClass::Runtime;

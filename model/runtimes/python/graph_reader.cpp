@@ -17,7 +17,7 @@ constexpr int kInstancesThatHoldTheirClass = 4;
 
 /// A reference that has not been followed yet.
 struct Reference {
-    enum Source : std::uint8_t { Container, Field, OpaqueField, Block };
+    enum Source : std::uint8_t { Container, Field, BufferField, OpaqueField, Block };
 
     Address address = 0;
     std::uint32_t edge = 0;
@@ -36,7 +36,7 @@ public:
 private:
     Node add(Address address, TypeId type);
     Node objectAt(Address address, bool fromContainer);
-    Node blockAt(Address address);
+    Node blockAt(const Reference& pointer);
     void readObject(Node node, std::uint32_t typeIndex);
     void addEdges(Reference::Source source);
     void noteLink(Address link);
@@ -51,6 +51,7 @@ private:
     TargetMemory& m_memory = m_objects.memory();
     CensusBudget& m_budget = m_memory.budget();
     ObjectGraph& m_graph = m_heap.graph;
+    ExtensionMemory m_extensionMemory{m_memory};
     std::span<const SampledBlock> m_samples;
     AddressMap<Node> m_sampled;      ///< By address: the node that has the sampled block, or 0.
     AddressMap<bool> m_largeBuffers; ///< They are counted with their objects, whoever else points to them.
@@ -129,8 +130,12 @@ void GraphReader::readObject(Node node, std::uint32_t typeIndex) {
     if (type.form == Form::Type || type.form == Form::Code) // The interpreter's own tables.
         for (const Address field : m_referents)
             claim(field, node);
-    const bool opaque = type.form == Form::Plain || type.form == Form::Module;
-    addEdges(opaque ? Reference::OpaqueField : type.collected() ? Reference::Container : Reference::Field);
+    if (type.form == Form::Module || (type.form == Form::Plain && type.ofExtension))
+        addEdges(Reference::OpaqueField);
+    else if (type.form == Form::Plain)
+        addEdges(Reference::BufferField);
+    else
+        addEdges(type.collected() ? Reference::Container : Reference::Field);
     if (const Address next = type.collected() ? m_memory.word(address - Objects::kCollectorHeader) : 0) {
         noteLink(next);
         noteLink(m_memory.word(address - 8));
@@ -183,11 +188,12 @@ void GraphReader::followReferences() {
             m_budget.step();
             if (std::exchange(last, reference.address) != reference.address)
                 node = objectAt(reference.address,
-                                reference.source == Reference::Container || reference.source == Reference::OpaqueField);
+                                reference.source != Reference::Field && reference.source != Reference::Block);
             else if (node != 0)
                 m_recent[last / 16 % m_recent.size()] = {last, node};
             m_graph.edges.targets[reference.edge] = node;
-            if (node == 0 && reference.source >= Reference::OpaqueField && reference.address % 16 == 0)
+            if (node == 0 && reference.source >= Reference::BufferField &&
+                ExtensionMemory::mayHave(m_memory, reference.address))
                 m_pointers.push_back(reference);
             else if (node != 0 && reference.source == Reference::Block && m_heap.typeOf(node))
                 m_edgesFromBlocks.push_back(reference.edge);
@@ -205,21 +211,23 @@ void GraphReader::followLinks() {
     }
 }
 
-Node GraphReader::blockAt(Address address) {
-    if (const Node known = m_heap.index->find(address))
-        return known;
-    const std::uint64_t size = m_largeBuffers.find(address) ? 0 : sizeOfBlockAt(m_memory, address);
-    // An object's allocation begins with the headers before it.
-    for (const Address header : {16, 32})
-        if (const Node object = size > header ? m_heap.index->find(address + header) : 0;
-            object != 0 && m_heap.typeOf(object) && m_objects.headerOf(*m_heap.typeOf(object)) == header)
-            return 0;
-    if (size == 0)
+Node GraphReader::blockAt(const Reference& pointer) {
+    const auto [start, size] = m_extensionMemory.blockAt(pointer.address);
+    if (size == 0 || m_largeBuffers.find(start))
         return 0;
-    const Node node = add(address, kExtensionMemory);
+    // An object's allocation begins with the headers before it.
+    for (const Address header : {0, 16, 32}) {
+        const Node known = m_heap.index->find(start + header);
+        if (const Type* type = known == 0 ? nullptr : m_heap.typeOf(known); type && m_objects.headerOf(*type) == header)
+            return 0;
+    }
+    if (const Node known = m_heap.index->find(start))
+        return known;
+    const Node node = add(start, kExtensionMemory);
     m_graph.setSize(node, Bytes(size));
     m_referents.clear();
-    addPointersIn(m_memory, address, size, m_referents);
+    if (pointer.source != Reference::BufferField)
+        addPointersIn(m_memory, start, size, m_referents);
     addEdges(Reference::Block);
     return node;
 }
@@ -227,7 +235,7 @@ Node GraphReader::blockAt(Address address) {
 void GraphReader::followPointers() {
     for (const Reference& pointer : std::exchange(m_pointers, {})) {
         m_budget.step();
-        const Node node = blockAt(pointer.address);
+        const Node node = blockAt(pointer);
         m_graph.edges.targets[pointer.edge] = node;
     }
     followReferences();

@@ -78,7 +78,8 @@ void Objects::chooseForm(Type& type) {
     Address base = type.address;
     for (int depth = 0; base != 0 && depth < kDeepestInheritance;
          ++depth, base = m_memory.word(base + m_layout.typeBase)) {
-        const std::string name = m_memory.text(m_memory.word(base + m_layout.typeName), 32);
+        const std::string name = m_memory.text(m_memory.word(base + m_layout.typeName), 80);
+        type.ofExtension |= name == "PyCapsule" || (name.find('.') != std::string::npos && !name.starts_with("_io."));
         const auto* known = std::ranges::find(kForms, name, &std::pair<std::string_view, Form>::first);
         // A class statement can take a built-in type's name, but not one with a dot in it.
         const bool isClass = Type{.flags = m_memory.word(base + m_layout.typeFlags)}.isClass();

@@ -52,6 +52,9 @@ struct Type {
     std::int64_t fieldsFrom = 16; ///< Where the fields begin that may hold references.
     Address sharedKeys = 0;
     bool coroutine = false;
+    /// It is, or extends, a type of an extension, whose fields may lead to structures of its own. The blocks of the
+    /// interpreter's types are buffers, with whatever stale words their memory had.
+    bool ofExtension = false;
 
     bool collected() const { return flags & 1 << 14; }
     bool isClass() const { return flags & 1 << 9; }

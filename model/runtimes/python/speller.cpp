@@ -1,5 +1,7 @@
 #include "model/runtimes/python/speller.h"
 
+#include "model/runtimes/python/extension_memory.h"
+
 #include <algorithm>
 #include <fmt/format.h>
 
@@ -119,6 +121,19 @@ std::string PathSpeller::fieldOf(Node holder, Node held) {
         if (value == m_heap.graph.address(held) && isIdentifier(name))
             return "." + name;
     return {};
+}
+
+std::optional<std::vector<Address>> PathSpeller::referentsNow(Node node) {
+    const Address address = m_heap.graph.address(node);
+    std::vector<Address> referents;
+    const Type* before = m_heap.typeOf(node);
+    if (!before)
+        addPointersIn(m_afresh.memory(), address, m_heap.graph.size(node), referents);
+    else if (const auto now = m_afresh.typeIndexOf(address); now && m_afresh.types()[*now].address == before->address)
+        m_afresh.inspect(address, m_afresh.types()[*now], referents);
+    if (before)
+        referents.push_back(before->address);
+    return referents;
 }
 
 /// As the collector would: an object with more references than the graph shows is held from outside it, and one with

@@ -8,11 +8,13 @@ namespace tidemark::python {
 
 class PathSpeller : public Speller {
 public:
-    explicit PathSpeller(const Heap& heap) : m_heap(heap), m_objects(heap.objects) {}
+    /// `afresh` reads the same program, and has not read it yet.
+    PathSpeller(const Heap& heap, Objects& afresh) : m_heap(heap), m_objects(heap.objects), m_afresh(afresh) {}
 
     std::vector<Part> partsOf(Node node, const Owner& owner) override;
     std::optional<Fill> fillOf(Node node) override;
     std::string fieldOf(Node holder, Node held) override;
+    std::optional<std::vector<Address>> referentsNow(Node node) override;
     std::vector<const Owner*> ownersOfUnreached(std::span<const Node> nodes) override;
 
 private:
@@ -25,6 +27,7 @@ private:
 
     const Heap& m_heap;
     Objects& m_objects;
+    Objects& m_afresh;
 };
 
 } // namespace tidemark::python

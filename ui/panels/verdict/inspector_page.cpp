@@ -106,8 +106,7 @@ QString groupPart(const Inspected& inspected, const Theme& theme, int columns) {
             html += row("<span class='code'>" + escaped(shortened(line, 80)) + "</span>", escaped(share));
     }
     for (const ShownStack& stack : group.stacks)
-        if (&stack == &group.stacks.front() || stack.bytes > group.stacks.front().bytes / 10)
-            html += stackPart(run, stack, &stack == &group.stacks.front());
+        html += stackPart(run, stack, &stack == &group.stacks.front());
     if (!group.source && (group.dimension->fromStacks || group.dimension->counted()))
         html += section("Source") + paragraph(whyNoSource(run, group));
     return html;
