@@ -171,7 +171,7 @@ Series* OlderObjects::take(const SeriesKey& key, Masker& masker) {
         return &m_rounds[python];
     Process& process = m_processes[key.process];
     process.python |= python;
-    return &process.groups[dimension][python ? masker.masked(key.group, Masker::Text::Path) : key.group];
+    return &process.groups[dimension][masker.masked(key.group, Masker::Text::Path)];
 }
 
 bool OlderObjects::take(Event& stored, Masker& masker) {

@@ -1,5 +1,5 @@
 // Formats 1 and 2 kept objects as series and events, with fields packed into their names. This turns those into
-// censuses as they are read, and nothing else knows of them.
+// censuses as they are read, and nothing else knows of their names.
 #pragma once
 
 #include "model/core/masking.h"

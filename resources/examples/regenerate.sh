@@ -46,7 +46,7 @@ picture() {
 }
 
 if [[ $wanted == all || $wanted == python ]]; then
-    record scheduler --python-objects -- python3 -B scheduler.py &
+    record scheduler --objects -- python3 -B scheduler.py &
     record profiler --restart-on-growth 40MiB -- python3 -B profiler.py &
     record sparse_matrix -- python3 -B sparse_matrix.py
     record doubling_worker -- python3 -B doubling_worker.py

@@ -12,8 +12,7 @@ class CensusLimitsTest : public QObject {
     Q_OBJECT
 
     static int censusesIn(const QString& file) {
-        return QFile::exists(file) ? querySql(file, "SELECT max(bytes) FROM samples WHERE dimension = 'census'").toInt()
-                                   : 0;
+        return QFile::exists(file) ? querySql(file, "SELECT count(*) FROM census").toInt() : 0;
     }
     static bool waitForCensuses(const QString& file, int more) {
         const int wanted = censusesIn(file) + more;
@@ -95,6 +94,22 @@ private Q_SLOTS:
         QCOMPARE(recorder.finish().status, 0);
         QCOMPARE(largest(file, "owner", "list"), 3e6 * 32);
         QCOMPARE(reportOf(file)["complete"], true);
+    }
+
+    void aPythonHeapWithoutRoomForItsGraphIsCountedByType() {
+        Running target(
+            {"/usr/bin/python3", "-c",
+             "rows = [[i + .5 for i in range(20_000)] for _ in range(100)]; print('ready', flush=True); input()"});
+        QCOMPARE(target.readLine(), "ready");
+        const QString file = scratch("run.tidemark");
+        constexpr Bytes kCap = 200 * kMiB;
+        Running recorder(attachTo(target, file, {}), [] { capMemory(0, kCap); });
+        QVERIFY(waitForNotSeen(file, "types but no owners"));
+        QVERIFY2(peakOf(recorder) < kCap / 2, qPrintable(QString::number(peakOf(recorder))));
+        recorder.signal(SIGTERM);
+        QCOMPARE(recorder.finish().status, 0);
+        VERIFY_NEAR(largest(file, "type", "float"), 2e6 * 24, 10'000);
+        QCOMPARE(querySql(file, "SELECT count(owner) FROM holdings"), "0");
     }
 
     void aKilledRecorderLeavesGosProfileOff() {

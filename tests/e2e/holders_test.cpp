@@ -11,14 +11,18 @@ class HoldersTest : public QObject {
     Q_OBJECT
 
     static QString recorded(const QString& python, const QString& name) {
-        return recordRun({python, sourceFile("tests/targets/holders.py"), name}, {"--python-objects=0.25"});
+        return recordRun({python, sourceFile("tests/targets/holders.py"), name}, {"--objects=0.25"});
+    }
+
+    static QString lineOf(const QByteArray& comment) {
+        const QByteArray source = readFile(sourceFile("tests/targets/holders.py"));
+        return QString("holders.py:%1").arg(source.left(source.indexOf("# " + comment)).count('\n') + 1);
     }
 
 private Q_SLOTS:
     void aLeakIsFollowedThroughKeysAndOutOfALibrary() {
         const QString file = recorded("/usr/bin/python3", "nested");
-        const QByteArray source = readFile(sourceFile("tests/targets/holders.py"));
-        const QString line = QString("holders.py:%1").arg(source.left(source.indexOf("# DECODED")).count('\n') + 1);
+        const QString line = lineOf("DECODED");
         const QJsonObject verdict = reportOf(file).value("verdict").toObject();
         const QJsonObject cause = verdict["causes"][0].toObject();
         QCOMPARE(cause["name"], R"(holders.STATE["tenants"]["acme"]["inflight"])");
@@ -30,6 +34,41 @@ private Q_SLOTS:
             groupsIn(file, {"--own", "nothing", "--own", "json/__init__.py"}, "line").value(0)["name"].toString(),
             "loads json/__init__.py:");
         QCOMPARE(querySql(file, "SELECT count(*) FROM samples WHERE name LIKE '%secret%'"), "0");
+    }
+
+    void eachOwnerHasItsOwnLinesAndEveryAnswerAgrees() {
+        const QString file = recordRun({"/usr/bin/python3", sourceFile("tests/targets/holders.py"), "twice"}, {});
+        const QJsonObject verdict = reportOf(file).value("verdict").toObject();
+        QVERIFY(!verdict["next_step"].toString().contains("--objects"));
+        const QJsonValue orders = verdict["causes"][0];
+        const QJsonValue audit = verdict["causes"][1];
+        QCOMPARE(orders["name"], "holders.ORDERS");
+        QCOMPARE(audit["name"], "holders.AUDIT");
+        VERIFY_NEAR(orders["share"].toDouble(), 0.6, 0.06);
+        VERIFY_NEAR(audit["share"].toDouble(), 0.4, 0.06);
+        QCOMPARE(orders["line"], lineOf("BODY"));
+        QCOMPARE(orders["lines"][1]["line"], lineOf("HEADER"));
+        VERIFY_NEAR(orders["lines"][0]["share"].toDouble(), 0.75, 0.15);
+        QCOMPARE(audit["line"], lineOf("AUDITED"));
+        QCOMPARE(querySql(file, "SELECT group_concat(DISTINCT line) FROM holdings WHERE owner = 'holders.AUDIT'"),
+                 lineOf("AUDITED"));
+
+        const QJsonObject explained = runTidemark({"explain", file, "--json"}).json();
+        for (const char* key : {"name", "share", "bytes_per_s", "lines"})
+            QCOMPARE(explained[key], orders[key]);
+        const QJsonObject listed = groupsIn(file, {"--at", "work-end"}, "owner").value(0);
+        QCOMPARE(listed["bytes"], explained["bytes"]);
+        QCOMPARE(querySql(file, "SELECT max(bytes) FROM samples WHERE name = 'holders.ORDERS'").toDouble(),
+                 explained["bytes"].toDouble());
+    }
+
+    void anAddressThatIsUsedAgainHandsNothingToAnotherOwner() {
+        const QString file =
+            recordRun({"/usr/bin/python3", sourceFile("tests/targets/holders.py"), "turnover"}, {"--objects=0.05"});
+        QVERIFY(querySql(file, "SELECT count(DISTINCT time_s) FROM holdings WHERE owner LIKE '%ledger%'").toInt() > 5);
+        QCOMPARE(querySql(file, "SELECT group_concat(DISTINCT name) FROM samples WHERE dimension = 'owner' AND bytes > "
+                                "8e6 AND name NOT LIKE '%ledger%'"),
+                 "");
     }
 
     void aChainOfTracebacksIsNamed_data() { addPythonRows(); }
@@ -45,10 +84,16 @@ private Q_SLOTS:
         QTest::newRow("imported") << "imported" << R"( bus\.SUBSCRIBERS explains)";
         QTest::newRow("buffer") << "buffer" << R"(holders\.BUFFER explains .* it is one bytearray that keeps growing)";
         QTest::newRow("callbacks") << "callbacks" << "is held by C code: bytes objects, made at callbacks holders";
-        QTest::newRow("rows") << "rows" << R"(comes from rows holders\.py:\d+ \(in sqlite3_step \(libsqlite3)";
+        QTest::newRow("rows") << "rows" << R"(holders\.DATABASE explains .* native blocks, made at rows holders\.py)";
         QTest::newRow("context") << "context" << R"(holders\.CONTEXT\.__dict__\["queries"\] explains)";
         QTest::newRow("elements") << "elements" << R"(holders\.DOCUMENT explains)";
         QTest::newRow("shards") << "shards" << R"(holders\.SHARDS\[…\]\.rows explains)";
+        QTest::newRow("closure") << "closure" << R"(holders\.remember\.<closure>\.seen explains)";
+        QTest::newRow("classes") << "classes" << R"(holders\.MODELS explains)";
+        QTest::newRow("trees") << "trees" << R"(holders\.TITLES explains .* native blocks, made at trees holders)";
+        QTest::newRow("references") << "references" << R"(held by no name: bytes objects, made at references holders)";
+        QTest::newRow("extension") << "extension" << "The extension _ctypes was calling when they were made";
+        QTest::newRow("lost") << "lost" << R"(held by no name: native blocks, made at lost holders)";
         QTest::newRow("threads") << "threads" << R"(Calls of holders\.wait\(\) pile up: [1-5]\d had not returned)";
     }
     void theVerdictSaysWhatKindOfHolderItIs() {

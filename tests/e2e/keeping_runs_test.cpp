@@ -120,9 +120,8 @@ private Q_SLOTS:
     void aRecorderOutOfMemoryNeverTakesTheTargetWithIt() {
         int shortages = 0;
         for (rlim_t limit = 40 * kMiB; limit < 200 * kMiB; limit += 8 * kMiB) {
-            const Outcome outcome =
-                withAddressSpace(limit, QStringList{"run", "-o", scratch("a"), "--python-objects", "--"} +
-                                            scripted("ready sleep=100 exit=7"));
+            const Outcome outcome = withAddressSpace(limit, QStringList{"run", "-o", scratch("a"), "--objects", "--"} +
+                                                                scripted("ready sleep=100 exit=7"));
             QVERIFY2(outcome.out.isEmpty() ? outcome.status < 128 : outcome.status == 7, qPrintable(outcome.err));
             shortages += outcome.err.contains("ran out of memory");
         }

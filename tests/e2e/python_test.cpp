@@ -36,17 +36,16 @@ private Q_SLOTS:
     void aLeakAndAFullCacheAreNamedByLineTypeAndOwner_data() { addPythonRows(); }
     void aLeakAndAFullCacheAreNamedByLineTypeAndOwner() {
         FETCH_PYTHON();
-        const QString file = recordRun(objects(python, "leaks"), {"--python-objects=0.5"});
+        const QString file = recordRun(objects(python, "leaks"), {"--objects=0.5"});
         checkLeakIsNamed(file);
         const auto sites = groupsIn(file);
         VERIFY_NEAR(named(sites, siteOf("parse", "CACHED"))["bytes"].toDouble(), 2048 * 8034, 6.5e6);
         QVERIFY(named(sites, siteOf("leaks", "NUMPY"))["bytes"].toInteger() >= 3 * kMiB);
         const auto packages = groupsIn(file, {"--at", "end"}, "library");
         QVERIFY(totalIn(packages, "objects") > 40e6 && totalIn(packages, "numpy") > 1e6);
-        QVERIFY(named(groupsIn(file, {"--at", "end"}, "python-type"), "Task")["count"].toInt() > 50000);
-        VERIFY_NEAR(
-            named(groupsIn(file, {"--at", "end"}, "python-owner"), "objects.parse (lru_cache)")["bytes"].toDouble(),
-            2048 * 8034, 0.5e6);
+        QVERIFY(named(groupsIn(file, {"--at", "end"}, "type"), "Task")["count"].toInt() > 50000);
+        VERIFY_NEAR(named(groupsIn(file, {"--at", "end"}, "owner"), "objects.parse (lru_cache)")["bytes"].toDouble(),
+                    2048 * 8034, 0.5e6);
         VERIFY_CONTAINS(runTidemark({"report", file}).out, "objects.parse's lru_cache stopped growing at 1");
 
         // Arenas are not counted again, and NumPy's own frames lie under the line that called it.
@@ -70,14 +69,13 @@ private Q_SLOTS:
         Running target(objects(python, "leaks"));
         QCOMPARE(target.readLine(), "ready");
         const QString file = scratch("attached.tidemark");
-        Running recorder(tidemarkCommand({"attach", "-o", file, "--stacks", "--python-objects=0.5", target.pidText()}));
+        Running recorder(tidemarkCommand({"attach", "-o", file, "--stacks", "--objects=0.5", target.pidText()}));
         QVERIFY(waitForAgent(file));
         QCOMPARE(target.finish().status, 0);
         QCOMPARE(recorder.finish().status, 0);
         checkLeakIsNamed(file);
-        QVERIFY(
-            named(groupsIn(file, {"--at", "end"}, "python-owner"), "objects.parse (lru_cache)")["bytes"].toDouble() >
-            16e6);
+        QVERIFY(named(groupsIn(file, {"--at", "end"}, "owner"), "objects.parse (lru_cache)")["bytes"].toDouble() >
+                16e6);
     }
 
     void aForkedWorkerInAVirtualEnvironmentIsCovered() {
@@ -86,10 +84,10 @@ private Q_SLOTS:
                      .status,
                  0);
         const QString file = scratch("forks.tidemark");
-        Running recorder(tidemarkCommand(QStringList{"run", "-o", file, "--python-objects=0.2", "--"} +
+        Running recorder(tidemarkCommand(QStringList{"run", "-o", file, "--objects=0.2", "--"} +
                                          objects(environment + "/bin/python", "forks")));
         const QStringList ofWorker{"--at", "end", "--pid", recorder.readLine()};
-        QTRY_COMPARE_WITH_TIMEOUT(named(groupsIn(file, ofWorker, "python-type"), "Task")["count"], 200000, kPatienceMs);
+        QTRY_COMPARE_WITH_TIMEOUT(named(groupsIn(file, ofWorker, "type"), "Task")["count"], 200000, kPatienceMs);
         // Not by rank: where NumPy uses OpenBLAS, that reserves more.
         const auto madeTheTasks = [](const QJsonObject& site) {
             return site["name"].toString().contains("<genexpr> objects.py:") && site["bytes"].toInteger() > 10 * kMiB;
@@ -140,25 +138,25 @@ private Q_SLOTS:
     void otherInterpretersGetANoteAndNativeData() {
         FETCH_PYTHON();
         QFETCH(QString, note);
-        const QString file =
-            recordRun({python, "-c", "import time; k = bytes(9 << 20); time.sleep(1)"}, {"--python-objects"});
+        const QString file = recordRun({python, "-c", "import time; k = bytes(9 << 20); time.sleep(1)"}, {"--objects"});
         QCOMPARE(notSeenIn(file).count(note), 2);
         QVERIFY(groupsIn(file, {"--at", "peak"}).value(0)["bytes"].toInteger() >= 9 * kMiB);
-        VERIFY_CONTAINS(runTidemark({"groups", file, "--by", "python-type"}).err, note);
+        VERIFY_CONTAINS(runTidemark({"groups", file, "--by", "type"}).err, note);
     }
 
     void anAnswerSaysWhenItWasCounted() {
-        const QString file = recordRun({"/usr/bin/python3", "-c", "import time; time.sleep(3)"}, {"--python-objects"});
-        const double last =
-            querySql(file, "SELECT max(time_s) FROM samples WHERE dimension = 'python-census'").toDouble();
+        const QString file = recordRun({"/usr/bin/python3", "-c", "import time; time.sleep(3)"}, {});
+        const double last = querySql(file, "SELECT max(time_s) FROM holdings").toDouble();
         QVERIFY(last > 0);
-        VERIFY_NEAR(
-            runTidemark({"groups", file, "--by", "python-type", "--at", "end", "--json"}).json()["to_s"].toDouble(),
-            last, 0.001);
+        VERIFY_NEAR(runTidemark({"groups", file, "--by", "type", "--at", "end", "--json"}).json()["to_s"].toDouble(),
+                    last, 0.001);
     }
 
-    void aProgramWithoutPythonSaysSo() {
-        VERIFY_CONTAINS(notSeenIn(recordRun({"sleep", "0.6"}, {"--python-objects"})), "no running Python");
+    void censusesCanBeTurnedOff() {
+        const QString file = recordRun({"/usr/bin/python3", "-c", "import time; time.sleep(1)"}, {"--no-objects"});
+        QCOMPARE(querySql(file, "SELECT count(*) FROM holdings"), "0");
+        VERIFY_CONTAINS(runTidemark({"groups", file, "--by", "owner"}).err, "without --no-objects");
+        VERIFY_CONTAINS(runTidemark({"run", "--objects", "--no-objects", "--", "true"}).err, "contradict");
     }
 };
 

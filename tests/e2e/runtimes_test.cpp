@@ -159,17 +159,14 @@ private Q_SLOTS:
         QVERIFY(most("stack of the main thread") < most("notes") / 2);
     }
 
-    void blocksWithoutAClassAreNamedByTheirSite() {
-        const QString file = recordRun({builtFile("tests/service"), "10", "4"}, {"--objects"});
-        const QList<QJsonObject> types = groupsIn(file, {"--at", "work-end"}, "type");
-        const auto named = [&](const char* start) {
-            const auto found = std::ranges::find_if(
-                types, [&](const QJsonObject& type) { return type["name"].toString().startsWith(start); });
-            return found == types.end() ? QJsonObject() : *found;
-        };
-        QCOMPARE(named("blocks from loadTable service.cpp:")["count"].toInt(), 1);
-        const QJsonObject requests = named("blocks from handleRequest service.cpp:");
-        VERIFY_NEAR(requests["bytes"].toDouble() / requests["count"].toDouble(), 8192 + 16, 1);
+    void blocksAreJoinedToTheLinesThatMadeThem() {
+        const QString file = recordRun({builtFile("tests/service"), "10", "4"}, {});
+        const QString lastCensus = " FROM holdings WHERE time_s = (SELECT max(time_s) FROM holdings WHERE time_s < "
+                                   "3.5) AND line LIKE 'service.cpp:%'";
+        QCOMPARE(querySql(file, "SELECT count" + lastCensus + " AND type LIKE '%MiB'"), "1");
+        QCOMPARE(querySql(file, "SELECT round(1.0 * bytes / count)" + lastCensus + " ORDER BY count DESC LIMIT 1")
+                     .toDouble(),
+                 8192 + 16);
     }
 
     void aHeapThatIsBeingCorruptedHarmsNoRecorder() {

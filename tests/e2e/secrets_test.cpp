@@ -45,8 +45,7 @@ private Q_SLOTS:
         for (const char* kept : {"postgres://app:MASKED-1@db/shop --password=MASKED-2",
                                  "sessions.SESSIONS[\"tenants\"]", "bytearray(7000))  # KEPT"})
             VERIFY_CONTAINS(printed, kept);
-        QCOMPARE(querySql(file, "SELECT count(DISTINCT name) FROM samples WHERE dimension = 'python-container' AND "
-                                "name LIKE 'sessions.SESSIONS[%'"),
+        QCOMPARE(querySql(file, "SELECT count(DISTINCT owner) FROM containers WHERE owner LIKE 'sessions.SESSIONS[%'"),
                  "3");
     }
 

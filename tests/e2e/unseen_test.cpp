@@ -44,7 +44,7 @@ private Q_SLOTS:
         QFile::copy(builtFile("tests/awkward"), folder + "/awkward");
         const QString file = folder + "/run.tidemark";
         Running recorder(asOrdinaryUser(
-            {installTo(folder), "run", "--python-objects", "-o", file, "--", folder + "/awkward", "undumpable"}));
+            {installTo(folder), "run", "--objects", "-o", file, "--", folder + "/awkward", "undumpable"}));
         QVERIFY(waitForNotSeen(file, "has made itself undumpable"));
         recorder.finish();
         QVERIFY(!notSeenIn(file).contains("another user"));

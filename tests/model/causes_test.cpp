@@ -1,8 +1,8 @@
 // Which owner, line or kind of memory the verdict blames, on runs that are made of plain values.
-#include "model/analysis/holders/heap_profile.h"
+#include "model/analysis/diagnosis/explanation.h"
 #include "model/core/activity.h"
 #include "model/core/kinds.h"
-#include "model/core/objects.h"
+#include "tests/model/made_stacks.h"
 #include "tests/model/made_verdicts.h"
 #include "tests/support/testing.h"
 
@@ -12,6 +12,10 @@ namespace tidemark::test {
 
 class CausesTest : public QObject, MadeVerdicts {
     Q_OBJECT
+
+    static QString summaryWith(const MadeRun& made, const StackSource& stacks) {
+        return QString::fromStdString(summaryOf(made.run, analyse(made.run, Sensitivity::Normal, stacks)));
+    }
 
 private Q_SLOTS:
     void twoLeaksAreTwoCauses() {
@@ -24,36 +28,105 @@ private Q_SLOTS:
         QCOMPARE(found(detectGrowth, made).at(0).as<found::Grew>()->causes.size(), 2);
     }
 
-    void oneTornCensusDoesNotChangeTheHolderAndAStaleOneIsDated() {
+    void oneOddCensusDoesNotChangeTheHolderAndAStaleOneIsDated() {
         MadeRun made = alone(leak);
-        made.group(kFirst, objects::kOwners, "app.KEPT", [](double t) { return t < 100 ? t + 1 : 1; }, 10s);
-        made.group(kFirst, objects::kOwners, objects::owner::kUnowned, [](double t) { return t < 100 ? 1 : 101; }, 10s);
+        made.held(kFirst, made.owned({"app.KEPT"}), [](double t) { return t < 100 ? t + 1 : 1; });
+        made.held(kFirst, made.owned(owners::kHeldByC), [](double t) { return t < 100 ? 1 : 101; });
         VERIFY_CONTAINS(summary(made), "app.KEPT explains nearly all of it");
         MadeRun stale = alone(leak);
-        Series& owner = stale.run.series[{objects::kOwners, "app.KEPT", kFirst}];
-        owner.append({2s, 2 * kMiB});
-        owner.append({9s, 9 * kMiB});
-        owner.holdUntil(100s);
+        stale.countAt(kFirst, {2s, 9s});
+        stale.held(kFirst, stale.owned({"app.KEPT"}), [](double t) { return t; });
         VERIFY_CONTAINS(summary(stale), "last counted at 0:09");
     }
 
-    void anOwnerTakesTheSiteInItsModuleOfThoseThatGainAlike() {
+    void anOwnerThatRoseOnlyDuringStartUpIsNoCause() {
         MadeRun made = alone(leak);
+        made.countAt(kFirst, {100ms, 300ms, 700ms, 2s, 20s, 40s, 60s, 80s, 100s});
+        made.held(kFirst, made.owned({"urllib.parse", OwnerKind::Module}), [](double t) { return std::min(t, 0.7); });
+        QVERIFY(verdictOn(made).causes.empty());
+    }
+
+    void workInProgressAtOneCensusIsNotBlamedOnCCode() {
+        MadeRun made = alone(leak);
+        made.countAt(kFirst, {10s, 20s, 30s, 95s});
+        made.held(kFirst, made.owned(owners::kHeldByC), [](double t) { return t < 90 ? 1 : 80; });
+        QVERIFY(verdictOn(made).causes.empty());
+    }
+
+    void anOwnerHasOnlyTheLinesOfItsOwnObjects() {
+        // The other owner's line gains more than either of the first one's.
+        MadeRun made = alone(leak);
+        const MadeStacks stacks;
+        made.held(kFirst, made.owned({"app.ORDERS"}, "bytes", stacks.line("header", 6)),
+                  [](double t) { return 0.22 * t; });
+        made.held(kFirst, made.owned({"app.ORDERS"}, "str", stacks.line("body", 8)), [](double t) { return 0.33 * t; });
+        made.held(kFirst, made.owned({"app.AUDIT"}, "bytes", stacks.line("audit", 10)),
+                  [](double t) { return 0.45 * t; });
+        VERIFY_CONTAINS(
+            summaryWith(made, stacks.gaining({})),
+            "app.ORDERS explains 55% of it: it keeps gaining str and bytes objects, made at body app.py:8 and "
+            "header app.py:6. Another 45% is in app.AUDIT, made at audit app.py:10.");
+        const Cause orders = analyse(made.run, Sensitivity::Normal, stacks.gaining({})).verdict.causes.at(0);
+        VERIFY_NEAR(orders.lines.at(0).share, 0.6, 0.001);
+        VERIFY_NEAR(orders.lines.at(1).share, 0.4, 0.001);
+        VERIFY_NEAR(orders.types.at(0).share, 0.6, 0.001);
+    }
+
+    void withoutAJoinOwnerAndLineStayTwoObservations() {
+        MadeRun made = alone(leak);
+        const MadeStacks stacks;
         made.metric(kFirst, Metric::Heap, leak);
-        made.group(kFirst, objects::kOwners, "shop.dates.CACHE", [](double t) { return 1 + 0.5 * t; }, 10s);
-        made.group(kFirst, "site", "copy shop/hosts.py:4", [](double t) { return 0.5 * t; });
-        made.group(kFirst, "site", "parse shop/dates.py:9", [](double t) { return 0.45 * t; });
-        QCOMPARE(verdictOn(made).causes.at(0).place.line, "parse shop/dates.py:9");
+        made.group(kFirst, "site", "keep app.py:4", [](double t) { return t; });
+        made.held(kFirst, made.owned({"app.KEPT"}, "dict"), [](double t) { return t; });
+        const StackSource source = stacks.gaining({{stacks.line("keep", 4), 80}});
+        VERIFY_CONTAINS(summaryWith(made, source),
+                        "it keeps gaining dict objects. Measured apart, the stacks put nearly all at keep app.py:4.");
+        const Report report = analyse(made.run, Sensitivity::Normal, source);
+        QVERIFY(report.verdict.causes.at(0).lines.empty());
+        QVERIFY(explain(made.run, report, source, nullptr, "").stacksApart);
+    }
+
+    void sharesNeverPassTheWhole() {
+        MadeRun made = alone(leak);
+        made.held(kFirst, made.owned({"app.A"}), [](double t) { return 0.9 * t; });
+        made.held(kFirst, made.owned({"app.B"}), [](double t) { return 0.6 * t; });
+        VERIFY_NEAR(verdictOn(made).causes.at(0).share, 0.6, 0.001);
+        VERIFY_NEAR(verdictOn(made).causes.at(1).share, 0.4, 0.001);
+        VERIFY_NEAR(verdictOn(made).causes.at(0).rate, 0.9 * kMiB, 0.01 * kMiB);
+    }
+
+    void theCauseDescendsOnlyIntoAChildThatKeepsMostOfIt() {
+        for (const int keys : {1, 10}) {
+            MadeRun made = alone(leak);
+            const OwnerId state = made.idOf({"app.STATE"});
+            for (int key = 0; key < keys; ++key)
+                made.held(kFirst, made.owned({"app.STATE[" + std::to_string(key) + "]", OwnerKind::Key, state}),
+                          [&, each = keys](double t) { return t / each; });
+            const Report report = analyse(made.run);
+            QCOMPARE(report.verdict.causes.size(), 1);
+            QCOMPARE(report.verdict.causes.front().name, keys == 1 ? "app.STATE[0]" : "app.STATE");
+            VERIFY_NEAR(explain(made.run, report, {}, nullptr, "").figures.bytes, 100 * kMiB, kKiB);
+        }
+    }
+
+    void objectsThatNoNameHoldsAreLaidToTheExtensionThatWasCalling() {
+        MadeRun made = alone(leak);
+        const MadeStacks stacks;
+        const StackId stack =
+            stacks.add({MadeStacks::python("encode", "/srv/app.py", 15, "app"),
+                        MadeStacks::binary("objToJSON", "/env/site-packages/ujson.cpython-311-x86_64-linux-gnu.so"),
+                        MadeStacks::python("describe", "/srv/app.py", 8, "app")});
+        made.held(kFirst, made.owned(owners::kNoName, "str", stack), [](double t) { return t; });
+        VERIFY_CONTAINS(summaryWith(made, stacks.gaining({})),
+                        "held by no name: str objects, made at describe app.py:8. The extension ujson was calling when "
+                        "they were made, so suspect its reference counting.");
     }
 
     void aLesserCacheThatSetsTheBoundIsNamed() {
         MadeRun made = alone(leak);
-        const auto cache = [&](const char* name, double entriesASecond, double capacity) {
-            const auto bytes = [=](double t) { return 1 + entriesASecond * t / 10; };
-            made.group(kFirst, objects::kOwners, name, bytes, 10s);
-            made.group(kFirst, objects::kContainers, name, bytes, 10s);
-            made.group(kFirst, objects::kContainerLengths, name, [=](double t) { return entriesASecond * t; }, 10s, 1);
-            made.group(kFirst, objects::kCapacities, name, [=](double) { return capacity; }, 10s, 1);
+        const auto cache = [&](const char* name, double entriesASecond, std::int64_t capacity) {
+            made.held(kFirst, made.owned({name}), [=](double t) { return 1 + entriesASecond * t / 10; });
+            made.filled(kFirst, made.idOf({name}), [=](double t) { return entriesASecond * t; }, capacity);
         };
         cache("app.DATES", 8, 800);
         cache("app.MONTHS", 2, 14600);
@@ -66,10 +139,9 @@ private Q_SLOTS:
     void anOldCountIsCalledSoAndItsTimeHasRun() {
         MadeRun made = alone(leak);
         // The last census is at 80 s. At 10 entries and 1 MiB a second, 2,000 entries take until 200 s.
-        made.group(kFirst, objects::kOwners, "app.CACHE", [](double t) { return 1 + t; }, 40s);
-        made.group(kFirst, objects::kContainers, "app.CACHE", [](double t) { return 1 + t; }, 40s);
-        made.group(kFirst, objects::kContainerLengths, "app.CACHE", [](double t) { return 10 * t; }, 40s, 1);
-        made.group(kFirst, objects::kCapacities, "app.CACHE", [](double) { return 2000; }, 40s, 1);
+        made.countEvery(kFirst, 40s);
+        made.held(kFirst, made.owned({"app.CACHE"}), [](double t) { return 1 + t; });
+        made.filled(kFirst, made.idOf({"app.CACHE"}), [](double t) { return 10 * t; }, 2000);
         VERIFY_CONTAINS(summary(made), "It had 800 entries when last counted");
         VERIFY_NEAR(*verdictOn(made).causes.at(0).secondsToFill(), 100.0, 1.0);
         VERIFY_NEAR(double(*verdictOn(made).causes.at(0).bound()), 201.0 * kMiB, 1.0 * kMiB);
@@ -79,19 +151,58 @@ private Q_SLOTS:
         MadeRun made = alone(leak);
         made.metric(kFirst, Metric::Heap, leak);
         made.group(kFirst, "site", "inflate (libz.so.1)", [](double t) { return t; });
-        const auto table = std::make_shared<StackTable>(StackTable{{{"keyframe", "/src/a.c", 5, "/src/a"},
-                                                                    {"delta", "/src/a.c", 9, "/src/a"},
-                                                                    {"decode", "/src/a.c", 2, "/src/a"},
-                                                                    {"inflate", "", 0, "/usr/lib/libz.so.1"}},
-                                                                   {{{}, FrameId(1)},
-                                                                    {{}, FrameId(2)},
-                                                                    {StackId(1), FrameId(3)},
-                                                                    {StackId(2), FrameId(3)},
-                                                                    {StackId(3), FrameId(4)}}});
-        const StackSource stacks{
-            [&](const HeapQuestion&) { return HeapProfile{table, {"main"}, {{StackId(5), 0, {80 * kMiB}}}}; }};
-        VERIFY_CONTAINS(summaryOf(made.run, analyse(made.run, Sensitivity::Normal, stacks)).c_str(),
+        const MadeStacks stacks;
+        const SourceFrame decode{"decode", "/src/a.c", 2, "/src/a"};
+        stacks.add({{"delta", "/src/a.c", 9, "/src/a"}, decode});
+        const StackId growing = stacks.add(
+            {{"keyframe", "/src/a.c", 5, "/src/a"}, decode, MadeStacks::binary("inflate", "/usr/lib/libz.so.1")});
+        VERIFY_CONTAINS(summaryWith(made, stacks.gaining({{growing, 80}})),
                         "comes from decode a.c:2, through keyframe (in inflate (libz.so.1)).");
+    }
+
+    void aNamedCallerGoesBeforeAnAddress() {
+        MadeRun made = alone(leak);
+        made.metric(kFirst, Metric::Heap, leak);
+        made.group(kFirst, "site", "db+0x5c", [](double t) { return t; });
+        const MadeStacks stacks;
+        const auto under = [&](const char* function) {
+            std::vector<SourceFrame> frames;
+            for (const char* name : {"main", "Prepare", function, "db+0x35", "palloc", "db+0x5c"})
+                frames.push_back(MadeStacks::binary(name, "/usr/bin/db"));
+            return stacks.add(frames);
+        };
+        VERIFY_CONTAINS(
+            summaryWith(made, stacks.gaining({{under("copy_list"), 48}, {under("make_row"), 32}})),
+            "60% comes from copy_list (db), through Prepare. Another 40% comes from make_row (db), through Prepare.");
+    }
+
+    void theLineThatStartedAnEventLoopIsNotThatOfItsTasks() {
+        MadeRun made = alone(leak);
+        const MadeStacks stacks;
+        const StackId stack =
+            stacks.add({MadeStacks::python("<module>", "/srv/app.py", 30, "app"),
+                        MadeStacks::python("Handle._run", "/usr/lib/python3.11/asyncio/events.py", 80, "asyncio"),
+                        MadeStacks::python("route", "/env/site-packages/web/router.py", 89, "web"),
+                        MadeStacks::python("update_wrapper", "/usr/lib/python3.11/functools.py", 61, "functools")});
+        made.held(kFirst, made.owned({"web.ROUTES"}, "dict", stack), [](double t) { return t; });
+        VERIFY_CONTAINS(summaryWith(made, stacks.gaining({})),
+                        "made at route web/router.py:89 (in update_wrapper functools.py:61)");
+    }
+
+    void explainShowsTheNativeFramesUnderAPythonLine() {
+        const MadeStacks stacks;
+        const StackId stack =
+            stacks.add({MadeStacks::python("describe", "/srv/app.py", 10, "app"),
+                        MadeStacks::binary("PyObject_GetAttr", "/usr/bin/python3.12"),
+                        MadeStacks::binary("PySSL_get_session", "/usr/lib/python3.12/lib-dynload/_ssl.cpython-312.so"),
+                        MadeStacks::binary("SSL_SESSION_new", "/usr/lib/libssl.so.3"),
+                        MadeStacks::binary("CRYPTO_zalloc", "/usr/lib/libcrypto.so.3")});
+        OwnCode code(*stacks.table, {});
+        QStringList labels;
+        for (const ShownFrame& frame : shownFrames(code, stack, true))
+            labels << QString::fromStdString(frame.label);
+        QCOMPARE(labels,
+                 QStringList({"SSL_SESSION_new (libssl.so.3)", "PySSL_get_session (_ssl)", "describe app.py:10"}));
     }
 
     void aLeakOfThreadsIsNamed() {
@@ -108,27 +219,20 @@ private Q_SLOTS:
         VERIFY_CONTAINS(summary(made), "never joined");
     }
 
-    void oneLineMayFeedSeveralOwners() {
-        MadeRun made = alone(leak);
-        made.metric(kFirst, Metric::Heap, leak);
-        made.group(kFirst, "site", "link topology.py:5", [](double t) { return 0.95 * t; });
-        made.group(kFirst, objects::kOwners, "app.graph.edges", [](double t) { return 1 + 0.45 * t; }, 10s);
-        made.group(kFirst, objects::kOwners, "app.graph.nodes", [](double t) { return 1 + 0.4 * t; }, 10s);
-        QCOMPARE(verdictOn(made).causes.at(0).place.line, "link topology.py:5");
-    }
-
     void smallObjectsAreSuspectedWhenNothingElseGrows() {
         MadeRun made = alone(leak);
         made.metric(kFirst, Metric::Heap, [](double) { return 5; });
         made.group(kFirst, "site", "load app.py:1", [](double) { return 5; });
-        made.group(kFirst, objects::kOwners, "app.slices", [](double t) { return 1 + t / 500; }, 10s);
-        VERIFY_CONTAINS(summary(made), "No line or object accounts for it; app.slices keeps gaining objects meanwhile");
+        made.held(kFirst, made.owned({"app.slices"}, "slice"), [](double t) { return 1 + t / 500; });
+        VERIFY_CONTAINS(summary(made),
+                        "No line or object accounts for it; app.slices keeps gaining slice objects meanwhile");
     }
 
     void aCacheThatFilledDuringACensusIsSizedByTheNext() {
         MadeRun made = alone(leak);
-        made.group(kFirst, objects::kOwners, "app.parse (lru_cache)", [](double t) { return t < 10 ? 0.25 : 16; }, 10s);
-        made.run.events.push_back({event::kCacheFull, {0s, 0s}, kFirst, "app.parse (lru_cache)", kMiB / 4});
+        const Owner cache{"app.parse (lru_cache)", OwnerKind::Cache};
+        made.held(kFirst, made.owned(cache), [](double t) { return t < 10 ? 0.25 : 16; });
+        made.filled(kFirst, made.idOf(cache), [](double) { return 128; }, 128);
         const Findings findings = found(detectPlateaus, made);
         QCOMPARE(findings.size(), 1);
         QCOMPARE(findings.front().bytes, 16 * kMiB);
@@ -136,18 +240,17 @@ private Q_SLOTS:
 
     void aBufferThatDoublesIsAnOwner() {
         MadeRun made = alone(leak);
-        made.group(kFirst, objects::kOwners, "pending",
-                   [](double t) { return 7 * std::exp2(std::ceil(std::log2(1 + t / 7))); });
+        made.countEvery(kFirst, 1s);
+        made.held(kFirst, made.owned({"pending"}),
+                  [](double t) { return 7 * std::exp2(std::ceil(std::log2(1 + t / 7))); });
         QCOMPARE(verdictOn(made).causes.at(0).name, "pending");
     }
 
     void earlyCensusesDoNotOutvoteALateOne() {
         const auto faster = [](double t) { return t * t / 100; };
         MadeRun made = alone([&](double t) { return 100 + faster(t); });
-        Series owner;
-        for (const int second : {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 20, 25, 50, 95})
-            owner.append({second * 1s, Bytes((1 + faster(second)) * kMiB)});
-        made.run.series[{objects::kOwners, "app.QUEUES", kFirst}] = owner;
+        made.countAt(kFirst, {1s, 2s, 3s, 4s, 5s, 6s, 7s, 8s, 9s, 10s, 12s, 14s, 16s, 20s, 25s, 50s, 95s});
+        made.held(kFirst, made.owned({"app.QUEUES"}), [&](double t) { return 1 + faster(t); });
         VERIFY_NEAR(verdictOn(made).causes.at(0).share, 1.0, 0.25);
     }
 
@@ -155,7 +258,7 @@ private Q_SLOTS:
         const auto slowing = [](double t) { return 100 * (1 - std::exp(-t / 80)); };
         MadeRun made = alone([&](double t) { return 100 + slowing(t); });
         QCOMPARE(verdictOn(made).state, State::Filling);
-        made.group(kFirst, objects::kOwners, objects::owner::kLost, [&](double t) { return 1 + slowing(t); });
+        made.held(kFirst, made.owned(owners::kLost), [&](double t) { return 1 + slowing(t); });
         QCOMPARE(verdictOn(made).state, State::Growing);
         QVERIFY(!verdictOn(made).trend.limit);
     }

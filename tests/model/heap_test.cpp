@@ -4,6 +4,7 @@
 #include "model/analysis/holders/sites.h"
 #include "model/record/heap/agent_checks.h"
 #include "model/record/heap/heap_probe.h"
+#include "model/runtimes/native/frames.h"
 #include "tests/support/testing.h"
 
 #include <fcntl.h>
@@ -216,11 +217,11 @@ private Q_SLOTS:
         QCOMPARE(demangled("_ZN5alloc7raw_vec11finish_grow17h0123456789abcdefE"), "alloc::raw_vec::finish_grow");
         QCOMPARE(demangled("_RNvCs1234_7mycrate4leak"), "mycrate::leak");
         QCOMPARE(demangled("_ZN5Cache3addEi.cold"), "Cache::add(int)");
-        QCOMPARE(shortFunctionName("void std::vector<int, std::allocator<int> >::_M_insert<int&>(int&) const"),
+        QCOMPARE(native::shortFunctionName("void std::vector<int, std::allocator<int> >::_M_insert<int&>(int&) const"),
                  "std::vector::_M_insert");
-        QCOMPARE(shortFunctionName("(anonymous namespace)::run(int) const::{lambda()#1}::operator()() const"),
+        QCOMPARE(native::shortFunctionName("(anonymous namespace)::run(int) const::{lambda()#1}::operator()() const"),
                  "run::{lambda#1}::operator()");
-        QCOMPARE(shortFunctionName("operator new[](unsigned long)"), "operator new[]");
+        QCOMPARE(native::shortFunctionName("operator new[](unsigned long)"), "operator new[]");
     }
 
     void yamaIsExplained() {

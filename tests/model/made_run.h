@@ -47,7 +47,62 @@ public:
         run.series[{dimension, name, id}] = series;
     }
 
+    /// For a holding of a census.
+    HoldingKey owned(const Owner& owner, const std::string& type = "object", StackId stack = StackId::None) {
+        return {m_names.idOf(owner), m_names.idOf(ObjectType{type}), stack};
+    }
+    OwnerId idOf(const Owner& owner) { return m_names.idOf(owner); }
+
+    /// Gives a process a census this often. All of its holdings are counted at those times.
+    void countEvery(ProcessId id, Time every) {
+        std::vector<Time> times;
+        for (Time time = run.process(id)->life.from; time <= run.process(id)->life.to; time += every)
+            times.push_back(time);
+        countAt(id, times);
+    }
+    void countAt(ProcessId id, const std::vector<Time>& times) { m_counted[id].times = times; }
+
+    /// In objects of 1 KiB. Unless told otherwise, it is counted every 10 s.
+    void held(ProcessId id, HoldingKey key, const Values& mebibytes) {
+        if (m_counted[id].times.empty())
+            countEvery(id, 10s);
+        m_counted[id].holdings.emplace_back(key, mebibytes);
+        takeCensuses();
+    }
+    void filled(ProcessId id, OwnerId owner, const Values& length, std::int64_t capacity = 0) {
+        m_counted[id].fills.emplace_back(Fill{.owner = owner, .capacity = capacity}, length);
+        takeCensuses();
+    }
+
     Run run{.info = {.command = "service", .source = "run", .interval = 100ms, .duration = 100s, .complete = true}};
+
+private:
+    struct Counted {
+        std::vector<Time> times;
+        std::vector<std::pair<HoldingKey, Values>> holdings;
+        std::vector<std::pair<Fill, Values>> fills;
+    };
+
+    void takeCensuses() {
+        run.objectNames = m_names.all();
+        run.censuses.clear();
+        for (const auto& [process, counted] : m_counted) {
+            CensusDifferences differences;
+            for (const Time time : counted.times) {
+                Census census{process, time, true, true};
+                for (const auto& [key, values] : counted.holdings) {
+                    const auto bytes = Bytes(values(toSeconds(time)) * kMiB);
+                    census.holdings.push_back({key, {bytes, bytes / kKiB}});
+                }
+                for (const auto& [fill, length] : counted.fills)
+                    census.fills.push_back({fill.owner, std::int64_t(length(toSeconds(time))), fill.capacity});
+                run.censuses.push_back(std::make_shared<Census>(differences.changesIn(census)));
+            }
+        }
+    }
+
+    NameIndex m_names;
+    std::map<ProcessId, Counted> m_counted;
 };
 
 } // namespace tidemark::test

@@ -1,5 +1,4 @@
 #include "model/core/masking.h"
-#include "model/core/objects.h"
 #include "model/core/source.h"
 #include "model/core/text.h"
 #include "model/store/run_file.h"
@@ -175,7 +174,7 @@ private Q_SLOTS:
         MadeRun made;
         const ProcessId id = made.process("app --token in-a-process", [](double t) { return t; });
         made.run.info.command = "app --token in-the-run";
-        made.group(id, objects::kPythonOwners, "app.USERS[\"in.a.key\"]", [](double t) { return t; });
+        made.held(id, made.owned({"app.USERS[\"in.a.key\"]"}), [](double t) { return t; });
         made.run.events = {{.kind = event::kExec, .process = id, .text = "sh --token in-an-exec"},
                            {.kind = event::kSource, .text = excerptText("/a.py", 1, "token = 'in-the-source'")}};
         const QString original = scratch("original.tidemark");
@@ -184,7 +183,7 @@ private Q_SLOTS:
         copyRun(original.toStdString(), copy.toStdString(), Overwrite::No);
         for (const char* secret : {"in-a-process", "in-the-run", "in.a.key", "in-an-exec", "in-the-source"})
             QVERIFY2(readFile(original).contains(secret) && !readFile(copy).contains(secret), secret);
-        QCOMPARE(querySql(copy, "SELECT name, max(bytes) >> 20 FROM samples WHERE dimension = 'python-owner'"),
+        QCOMPARE(querySql(copy, "SELECT name, max(bytes) >> 20 FROM samples WHERE dimension = 'owner'"),
                  "app.USERS[\"MASKED-4\"]|100");
         VERIFY_CONTAINS(exported(copy), "MASKED-4");
         QCOMPARE(exported(copy), exported(original));

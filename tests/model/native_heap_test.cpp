@@ -1,4 +1,3 @@
-#include "model/runtimes/native/block_sites.h"
 #include "tests/support/heap_image.h"
 #include "tests/support/testing.h"
 
@@ -31,25 +30,6 @@ private Q_SLOTS:
                 end = block.end();
             }
         }
-    }
-
-    void samplesDivideASizeClassAmongTheirSites() {
-        using Parts = std::map<std::string, std::pair<Bytes, std::int64_t>>;
-        const auto divided = [](std::int64_t a, std::int64_t b, double error) {
-            const auto amount = [&](std::int64_t blocks) {
-                return Amount{90 * blocks, blocks * Amount::kOneBlock,
-                              std::int64_t(std::pow(error * 90 * double(blocks), 2) / 1024)};
-            };
-            Parts parts;
-            for (const auto& part : native::divideAmongSites({100'000, 1000, {{"a", amount(a)}, {"b", amount(b)}}}))
-                parts[part.site] = {part.bytes, part.count};
-            return parts;
-        };
-        QCOMPARE(divided(750, 250, 0), Parts({{"a", {75'000, 750}}, {"b", {25'000, 250}}}));
-        QCOMPARE(divided(690, 230, 0.1), Parts({{"a", {75'000, 750}}, {"b", {25'000, 250}}}));
-        // Most were allocated before the attach.
-        QCOMPARE(divided(150, 50, 0.1), Parts({{"", {80'000, 800}}, {"a", {15'000, 150}}, {"b", {5000, 50}}}));
-        QCOMPARE(divided(750, 250, 1), Parts({{"", {100'000, 1000}}}));
     }
 };
 

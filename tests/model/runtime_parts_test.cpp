@@ -18,8 +18,8 @@ private Q_SLOTS:
         const std::string whole =
             " num  #instances  #bytes  class name (module)\n---\n   1:  10  4160  [B (java.base@17)\n"
             "   2:  3  72  Orders$Order\nTotal  13  4232\n";
-        QCOMPARE(jvm::parseHistogram(whole).bytes,
-                 (std::map<std::string, Bytes>{{"byte[]", 4160}, {"Orders$Order", 72}}));
+        QCOMPARE(jvm::parseHistogram(whole),
+                 (std::map<std::string, Count>{{"byte[]", {4160, 10}}, {"Orders$Order", {72, 3}}}));
         for (std::size_t length = 0; length < whole.size(); ++length)
             VERIFY_CONTAINS(errorOf([&] { jvm::parseHistogram(whole.substr(0, length)); }), "cut off");
     }

@@ -1,6 +1,7 @@
 """Leaks whose holder and line lie deep, and growth that is bounded. Usage: holders.py NAME"""
 import atexit
 import collections
+import ctypes
 import functools
 import json
 import sqlite3
@@ -20,6 +21,11 @@ DATABASE = sqlite3.connect(":memory:")
 CONTEXT = threading.local()
 DOCUMENT = xml.etree.ElementTree.Element("feed")
 SHARDS = (types.SimpleNamespace(rows=[]), types.SimpleNamespace(rows=[]))
+ORDERS = []
+AUDIT = []
+MODELS = []
+TITLES = []
+LIBC = ctypes.CDLL(None)
 TEXT = json.dumps("x" * 50000)
 
 
@@ -71,6 +77,62 @@ def elements(n):
 
 def shards(n):
     SHARDS[n % 2].rows.append(b"x" * (50000 + n % 2))
+
+
+def twice(n):
+    ORDERS.append(b"x" * (15000 + n % 2))  # HEADER
+    ORDERS.append(b"x" * (45000 + n % 2))  # BODY
+    AUDIT.append(b"x" * (40000 + n % 2))  # AUDITED
+
+
+def remembering():
+    seen = []
+    return lambda item: seen.append(item)
+
+
+remember = remembering()
+
+
+def closure(n):
+    remember(b"x" * (50000 + n % 2))
+
+
+def classes(n):
+    MODELS.append(type(f"Model{n}", (), {"schema": b"x" * (50000 + n % 2)}))
+
+
+def trees(n):
+    from lxml import etree
+    TITLES.append(etree.fromstring("<feed>" + "<item>text</item>" * 200 + "</feed>").xpath("item/text()")[0])
+
+
+def references(n):
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(b"x" * (50000 + n % 2)))
+
+
+def extension(n):
+    ctypes.pythonapi.PyBytes_FromStringAndSize(TEXT.encode(), ctypes.c_ssize_t(50000))
+
+
+def lost(n):
+    LIBC.strdup(TEXT.encode())
+
+
+@functools.lru_cache(maxsize=100)
+def recent(n):
+    return [n]
+
+
+def turnover(n):
+    """The lists that the cache drops are used again at once, for ones that lead to a local's memory."""
+    ledger = [b"x" * (1000 + i % 2) for i in range(10_000)]
+    passing = collections.deque(maxlen=50)
+    while time.monotonic() < started + 4:
+        n += 1
+        recent(n)
+        passing.append([ledger])
+        time.sleep(0.0002)
+    sys.exit()
 
 
 def wait(n):

@@ -111,8 +111,8 @@ private Q_SLOTS:
         Driver user;
         user.attach(target.pid());
         user.trigger("countObjects");
-        QTRY_VERIFY_WITH_TIMEOUT(user.run().has(objects::kPythonOwners), kPatienceMs);
-        user.trigger("Python owner");
+        QTRY_VERIFY_WITH_TIMEOUT(user.run().hasOwners(), kPatienceMs);
+        user.trigger("Owner");
         user.showTab("Groups");
         auto& groups = user.find<KeyedTree>("Groups");
         QTRY_VERIFY_WITH_TIMEOUT(groups.itemWithKey("objects.Registry.items") &&

@@ -1,6 +1,7 @@
 // Every series in long form. A value holds until the next row of its series, and an empty one opens a gap.
 #include "model/core/text.h"
 #include "model/formats/export/export.h"
+#include "model/formats/export/exported_series.h"
 
 #include <fmt/format.h>
 
@@ -26,7 +27,7 @@ std::string csvCell(std::string_view name) {
 void writeCsv(const Run& run, const TextSink& write) {
     const bool timed = run.info.axis == Axis::Seconds;
     write(fmt::format("{},pid,process,dimension,name,bytes\n", timed ? "time_s" : infoOf(run.info.axis).key));
-    for (const auto& [key, series] : run.series) {
+    for (const auto& [key, series] : seriesToExport(run)) {
         const Process* process = run.process(key.process);
         const std::string columns =
             fmt::format("{},{},{},{}", process && process->pid ? std::to_string(*process->pid) : "",

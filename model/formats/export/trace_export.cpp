@@ -2,6 +2,7 @@
 #include "model/analysis/wording/finding_words.h"
 #include "model/core/error.h"
 #include "model/formats/export/export.h"
+#include "model/formats/export/exported_series.h"
 #include "model/formats/export/json.h"
 
 #include <fmt/format.h>
@@ -20,7 +21,7 @@ void writeTrace(const Run& run, const TextSink& write) {
     write(R"({"displayTimeUnit":"ms","traceEvents":[)" + nameTrack(ProcessId::Tree, "All processes"));
     for (const Process& process : run.processes)
         write("," + nameTrack(process.id, process.label()));
-    for (const auto& [key, series] : run.series) {
+    for (const auto& [key, series] : seriesToExport(run)) {
         std::string name = printed(key.dimension == kMetricDimension ? key.group : key.dimension + ": " + key.group);
         name.pop_back();
         for (const Point& point : series.points())

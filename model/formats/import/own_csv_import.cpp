@@ -3,6 +3,7 @@
 #include "model/formats/import/importers.h"
 #include "model/formats/import/run_builder.h"
 #include "model/formats/table/table_layout.h"
+#include "model/store/older_formats.h"
 
 namespace tidemark {
 
@@ -17,6 +18,8 @@ Run importOwnCsv(LineReader& lines, const ImportOptions& options) {
     RunBuilder builder(1e12);
     SkippedLines skipped(lines);
     const TableLayout csv;
+    OlderObjects objects; // An export has them as series, as older runs do.
+    Masker masker(options.masking);
     lines.next();
     while (const auto line = lines.next()) {
         const std::vector<std::string> cells = csv.cellsOf(*line);
@@ -41,14 +44,19 @@ Run importOwnCsv(LineReader& lines, const ImportOptions& options) {
         // These are groups of stacks, which the export does not hold.
         const bool ofStacks =
             cells[Dimension] == "site" || cells[Dimension] == "library" || cells[Dimension] == "thread";
-        if (cells[Dimension] == "site" || !ofStacks)
+        if (Series* ofObjects = objects.take({cells[Dimension], cells[Group], process}, masker))
+            ofObjects->append({fromSeconds(*seconds), *size});
+        else if (cells[Dimension] == "site" || !ofStacks)
             builder.readings({ofStacks ? "reported" : cells[Dimension], cells[Group], process})
                 .append({fromSeconds(*seconds), *size});
     }
-    return skipped.conclude(
-        builder.finish({.command = std::string(baseName(lines.path())), .source = "csv"}, false, options), options,
-        {"A CSV export has the curves of a run, but not its stacks, its events or its date. Its "
-         "sites are under --by reported."});
+    std::optional<Run> run =
+        builder.finish({.command = std::string(baseName(lines.path())), .source = "csv"}, false, options);
+    if (run)
+        objects.convert(*run);
+    return skipped.conclude(std::move(run), options,
+                            {"A CSV export has the curves of a run, but not its stacks, its events or its date. Its "
+                             "sites are under --by reported."});
 }
 
 } // namespace tidemark

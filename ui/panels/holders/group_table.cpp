@@ -184,7 +184,7 @@ void GroupTable::refresh() {
         sortByColumn(changes ? Change : Size, Qt::DescendingOrder);
     setColumnHidden(Change, !changes);
     headerItem()->setText(Name, holders.dimension ? holders.dimension->label : "Group");
-    setTextElideMode(holders.dimension && holders.dimension->counts ? Qt::ElideLeft : Qt::ElideMiddle);
+    setTextElideMode(holders.dimension && holders.dimension->counted() ? Qt::ElideLeft : Qt::ElideMiddle);
     fitColumns();
 }
 
@@ -198,7 +198,7 @@ void GroupTable::fitColumns() {
     const bool ofStacks = dimension && dimension->fromStacks;
     const bool wide = width() > 56 * fontMetrics().height();
     setColumnHidden(Margin, !ofStacks);
-    setColumnHidden(Blocks, !wide || !(ofStacks || (dimension && dimension->counts)));
+    setColumnHidden(Blocks, !wide || !(ofStacks || (dimension && dimension->counted())));
     setColumnHidden(WholeRun, !wide && ofStacks && !isColumnHidden(Change));
     headerItem()->setText(Blocks, ofStacks ? "Blocks" : "Objects");
 }
