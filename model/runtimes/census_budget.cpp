@@ -29,16 +29,16 @@ CensusBudget::CensusBudget(std::stop_token stop, Time deadline) : m_stop(std::mo
 Bytes CensusBudget::room() {
     if (!m_leftAtFirst) {
         m_leftAtFirst = leftForUs();
+        m_share = *m_leftAtFirst / kPartsToPlanWith;
         m_nextLook = monotonicNow() + kBetweenLooks;
     }
-    return *m_leftAtFirst / kPartsToPlanWith - m_taken;
+    return m_share - m_taken;
 }
 
-void CensusBudget::take(Bytes bytes) {
+void CensusBudget::requireRoom(Bytes bytes) {
     if (bytes > room())
         throw NoRoom("a census of it would take more than a quarter of the memory that the recorder has left",
                      "Free some, or raise the limit that ulimit or the container sets.");
-    m_taken += bytes;
 }
 
 bool CensusBudget::stopped() const {

@@ -22,7 +22,11 @@ public:
     /// Of the census's share of the memory that the recorder had left, what has not been taken.
     Bytes room();
     /// Call it before the memory is allocated. Throws NoRoom if there is none.
-    void take(Bytes bytes);
+    void take(Bytes bytes) {
+        if (m_taken + bytes > m_share) [[unlikely]]
+            requireRoom(bytes);
+        m_taken += bytes;
+    }
 
     /// For each step of a loop. Throws if the census must end.
     void step() {
@@ -45,9 +49,12 @@ public:
 private:
     static constexpr unsigned kStepsInACheck = 8192;
 
+    void requireRoom(Bytes bytes);
+
     std::stop_token m_stop;
     Time m_deadline;
     std::optional<Bytes> m_leftAtFirst; ///< Read only for a census that takes memory.
+    Bytes m_share = 0;
     Bytes m_taken = 0;
     Time m_nextLook{};
     unsigned m_steps = 0;

@@ -48,6 +48,11 @@ public:
     }
     std::uint64_t operator()(Address address) { return word(address); }
 
+    /// Whether reading there would surely copy no page.
+    bool isAtHand(Address address) const {
+        return m_recent[address / kBlockBytes % m_recent.size()].number == address / kBlockBytes;
+    }
+
     /// `size` bytes, which lie within one aligned word.
     std::uint64_t part(Address address, unsigned size) {
         return word(address) >> 8 * (address & 7) & ((std::uint64_t(1) << 8 * size) - 1);

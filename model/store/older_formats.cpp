@@ -177,6 +177,9 @@ Series* OlderObjects::take(const SeriesKey& key, Masker& masker) {
 bool OlderObjects::take(Event& stored, Masker& masker) {
     if (stored.kind == event::kRuntime)
         stored.text.resize(std::min(stored.text.size(), stored.text.find('\n')));
+    if (constexpr std::string_view kOption = " --python-objects";
+        stored.kind == event::kRecipe && stored.text.find(kOption) != std::string::npos)
+        stored.text.replace(stored.text.find(kOption), kOption.size(), " --read-only --objects");
     if (stored.kind != "chain" && stored.kind != "original_name" && stored.kind != "cache_full")
         return false;
     const std::string text = masker.masked(stored.text, Masker::Text::Path);

@@ -46,7 +46,7 @@ picture() {
 }
 
 if [[ $wanted == all || $wanted == python ]]; then
-    record scheduler --objects -- python3 -B scheduler.py &
+    record scheduler -- python3 -B scheduler.py &
     record profiler --restart-on-growth 40MiB -- python3 -B profiler.py &
     record sparse_matrix -- python3 -B sparse_matrix.py
     record doubling_worker -- python3 -B doubling_worker.py
@@ -62,7 +62,7 @@ if [[ $wanted == all || $wanted == runtimes ]]; then
     record go_replies --objects --no-stacks -- ./replies &
     ./audit &
     sleep 12
-    tidemark attach -q --objects -o cpp_attach.tidemark $!
+    tidemark attach -q -o cpp_attach.tidemark $!
     keep cpp_attach
     wait
 fi
@@ -85,9 +85,9 @@ fi
 if [[ $wanted == on-screen ]]; then
     mkdir -p tidemark/runs
     cp "$here"/{java_sessions,forked_workers,doubling_worker}.tidemark tidemark/runs
-    tidemark run -q --objects -o tidemark/runs/leak.tidemark -- python3 shop.py
+    tidemark run -q -o tidemark/runs/leak.tidemark -- python3 shop.py
     sed -i 's/key = self.path/key = product/' shop.py
-    tidemark run -q --objects -o tidemark/runs/fixed.tidemark -- python3 shop.py
+    tidemark run -q -o tidemark/runs/fixed.tidemark -- python3 shop.py
     sqlite3 tidemark/runs/leak.tidemark "UPDATE run SET host = ''"
     cp "$here"/airflow_{unfrozen,frozen}.tidemark tidemark/runs
     picture airflow tidemark/runs/airflow_unfrozen.tidemark

@@ -98,7 +98,7 @@ private Q_SLOTS:
         const QJsonObject report = reportOf(folder + "/a");
         VERIFY_NEAR(report["peak_bytes"].toDouble(), 22 * kMiB, 3 * kMiB);
         QVERIFY(report["processes"][0]["peak_pss_bytes"].isNull());
-        VERIFY_CONTAINS(report["not_seen"][0].toString(), "permission denied");
+        VERIFY_CONTAINS(report["not_seen"].toVariant().toStringList().join(' '), "permission denied");
     }
 
     void underPkexecTheRunBelongsToTheInvokingUser() {

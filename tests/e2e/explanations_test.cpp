@@ -69,7 +69,8 @@ private Q_SLOTS:
 
     void neitherTemporariesNorUntouchedMemoryAreBlamedForALeak() {
         const QJsonObject report = reportOf(recordRun({builtFile("tests/explained"), "serve"}, {"--interval", "10ms"}));
-        VERIFY_CONTAINS(report["verdict"]["summary"].toString(), "comes from keep_a_little");
+        VERIFY_CONTAINS(report["verdict"]["summary"].toString(),
+                        QRegularExpression("(comes from|made at) keep_a_little"));
         QVERIFY(findingsOf(report, "doubling").isEmpty() && findingsOf(report, "retained").isEmpty());
     }
 

@@ -38,8 +38,7 @@ class RuntimesTest : public QObject {
         const QString file = scratch("run.tidemark");
         Running recorder(tidemarkCommand({"attach", "--objects", "-o", file, target.pidText()}));
         const auto counted = [&] {
-            return QFile::exists(file) &&
-                   querySql(file, "SELECT max(bytes) FROM samples WHERE dimension = 'census'").toInt() >= 3;
+            return QFile::exists(file) && querySql(file, "SELECT count(*) FROM census").toInt() >= 3;
         };
         QTest::qVerify(QTest::qWaitFor(counted, kPatienceMs), "it is counted", "", __FILE__, __LINE__);
         recorder.signal(SIGINT);

@@ -212,7 +212,8 @@ private Q_SLOTS:
     void findingsAndRangesNameTheirSites() {
         const QString file = recordRun(allocator({"story"}), {"--stack-interval", "16KiB"});
         const QJsonObject report = reportOf(file);
-        VERIFY_CONTAINS(report["verdict"]["summary"].toString(), "comes from leak allocator.cpp");
+        VERIFY_CONTAINS(report["verdict"]["summary"].toString(),
+                        QRegularExpression("(comes from|made at) leak allocator.cpp"));
         VERIFY_CONTAINS(findingsOf(report, "notch").value(0).value("evidence")["sites"][0].toString(),
                         "buffer allocator.cpp");
         const auto changes = groupsIn(file, {"--from", "1", "--to", "3"});

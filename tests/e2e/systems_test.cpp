@@ -86,7 +86,7 @@ private Q_SLOTS:
         Running target(awkward({"coroutine"}));
         target.readLine();
         const QString file = scratch("run.tidemark");
-        const Running recorder(attachTo(target, file, {}));
+        const Running recorder(attachTo(target, file, {"--no-objects"}));
         QTRY_VERIFY_WITH_TIMEOUT(totalIn(groupsIn(file, {"--at", "end"}, "kind"), "Private") >= 32 * kMiB, kPatienceMs);
         QVERIFY(totalIn(groupsIn(file, {"--at", "end"}, "kind"), "Stacks") < kMiB);
     }

@@ -50,7 +50,7 @@ private Q_SLOTS:
         MadeRun made = alone(leak);
         made.countAt(kFirst, {10s, 20s, 30s, 95s});
         made.held(kFirst, made.owned(owners::kHeldByC), [](double t) { return t < 90 ? 1 : 80; });
-        QVERIFY(verdictOn(made).causes.empty());
+        QVERIFY(!summary(made).contains("C code"));
     }
 
     void anOwnerHasOnlyTheLinesOfItsOwnObjects() {

@@ -371,7 +371,7 @@ private Q_SLOTS:
     void theNextStepIsACommandToPaste() {
         MadeRun made = alone(leak);
         made.run.info.path = "my run.tidemark";
-        VERIFY_CONTAINS(nextStepOf(made.run, analyse(made.run)).c_str(), "tidemark run --stacks --objects -- service");
+        VERIFY_CONTAINS(nextStepOf(made.run, analyse(made.run)).c_str(), "tidemark run --stacks -- service");
         made.group(kFirst, "site", "keep a.c:1", [](double t) { return t; });
         VERIFY_CONTAINS(nextStepOf(made.run, analyse(made.run)).c_str(), "tidemark explain 'my run.tidemark'");
     }

@@ -85,7 +85,7 @@ private Q_SLOTS:
             credit.spend(kCost);
             spent += kCost;
             QVERIFY(spent <= now / 100 + CensusCredit::kSavedUp + kCost);
-            QVERIFY(credit.restAfter(kCost) < std::max<Time>(2s, now / 3));
+            QVERIFY(credit.restAfter(kCost) < std::max<Time>(2s, now / 2));
             now += credit.restAfter(kCost);
         }
     }

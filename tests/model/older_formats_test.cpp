@@ -1,5 +1,6 @@
 // Objects as formats 1 and 2 stored them, in files that are written here with those formats' own tables.
 #include "model/analysis/diagnosis/explanation.h"
+#include "model/core/recipe.h"
 #include "model/formats/open_run.h"
 #include "model/store/database.h"
 #include "model/store/run_file.h"
@@ -89,6 +90,13 @@ private Q_SLOTS:
         QCOMPARE(explain(run, analyse(run), {}, nullptr, "history").chain,
                  (std::vector<std::string>{"history", "AuditEvent", "24-byte blocks"}));
         QCOMPARE(run.runtimeOf(ProcessId::Tree), "Java");
+    }
+
+    void aRecordingCanBeRepeatedWithTodaysOptions() {
+        OlderFile file(2);
+        file.tell("recipe", "1:2 /srv --python-objects=0.5 --no-pss");
+        QCOMPARE(Recipe::of(openRun(file.path)).options,
+                 (std::vector<std::string>{"--read-only", "--objects=0.5", "--no-pss"}));
     }
 
     void aTornCensusIsLeftOut() {

@@ -220,7 +220,8 @@ private Q_SLOTS:
             }),
             "Give a larger --max-file-size");
         QVERIFY(QFileInfo(recorder.file).size() <= kMiB);
-        QCOMPARE(openRun(recorder.file.toStdString()).textsOf(event::kMark).size(), 9);
+        // Ten would be the whole limit, and the tables take the room of one.
+        QCOMPARE(openRun(recorder.file.toStdString()).textsOf(event::kMark).size(), 8);
     }
 };
 

@@ -24,7 +24,7 @@ class StackPanelsTest : public QObject {
 private Q_SLOTS:
     void everyPanelFollowsTheSelection() {
         Driver user;
-        user.open(recordRun(allocator({"story"}), {}));
+        user.open(recordRun(allocator({"story"}), {"--no-objects"}));
         user.trigger("Allocation site");
         user.trigger("No breakdown");
         user.trigger("Total");

@@ -68,6 +68,7 @@ std::optional<HeapSplit> heapSplitOf(const Run& run, ProcessId process) {
         return entry == run.series.end() ? 0 : entry->second.valueAt(time).value_or(0);
     };
     const bool walked = &heap != &run.seriesOf(Metric::Heap, process);
+    const Series& counted = run.seriesOf(runtime_heap::kDimension, runtime_heap::kMallocFree, process);
     HeapSplit split;
     Time measured{};
     const bool slackIsInArenas = keepsSlackInArenas(run, process);
@@ -91,8 +92,11 @@ std::optional<HeapSplit> heapSplitOf(const Run& run, ProcessId process) {
                                             run.seriesOf(Metric::SharedMemory, process).valueAt(measured).value_or(0)));
         split.live.append({moment.time, whole ? live : kUnknown});
         split.mapped.append({moment.time, whole ? own : kUnknown});
-        const Bytes beyond = whole.value_or(0) - live - own - sizeOf(arenas, moment.time);
-        const Bytes unexplained = slackIsInArenas && beyond > std::max(kLeastUnexplained, live / 4) ? beyond : 0;
+        // A walk has counted what is free. The rest is another allocator's, or came after the last census.
+        const auto free = walked ? betweenCensuses(counted, measured) : std::nullopt;
+        const Bytes beyond = whole.value_or(0) - live - own - free.value_or(sizeOf(arenas, moment.time));
+        const Bytes unexplained =
+            (slackIsInArenas || free) && beyond > std::max(kLeastUnexplained, live / 4) ? beyond : 0;
         split.slack.append({moment.time, whole ? *whole - live - own - unexplained : kUnknown});
         if (unexplained > 0 || !split.unexplained.empty())
             split.unexplained.append({moment.time, whole ? unexplained : kUnknown});

@@ -185,8 +185,11 @@ void RuntimeProbe::recognise(Watched& watched, bool asked) {
             continue;
         if (kind.speaksUnasked)
             m_journal.add({event::kRuntime, {m_clock.now(), m_clock.now()}, watched.process, kind.name});
-        if (watched.kind != &kind)
+        if (watched.kind != &kind) {
             watched.counting = {};
+            for (auto& [name, track] : watched.figures)
+                track.openGap(m_journal);
+        }
         watched.kind = &kind;
         watched.runtime = std::move(runtime);
         return;

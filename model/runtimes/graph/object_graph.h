@@ -31,9 +31,19 @@ public:
     /// Address space costs nothing until it is touched, and growing would copy.
     void reserve(std::size_t nodes);
     /// `address` is a multiple of 8. A node of no type and no size, such as a root's, is no object.
-    Node add(Address address, TypeId type);
+    Node add(Address address, TypeId type) {
+        if (std::size_t(type) > kMostTypes)
+            throw Error("it has more types than a census can count");
+        m_nodes.push_back(address >> 3 << kTypeBits | std::uint64_t(type));
+        m_sizes.push_back(0);
+        return end() - 1;
+    }
     /// It stays 0 for an object that was torn, which is not counted.
-    void setSize(Node node, Bytes size);
+    void setSize(Node node, Bytes size) {
+        m_sizes[node] = std::uint32_t(std::min<Bytes>(size, kHuge));
+        if (size >= kHuge)
+            m_hugeSizes[node] = size;
+    }
 
     /// One more than the last node.
     Node end() const { return m_nodes.size(); }

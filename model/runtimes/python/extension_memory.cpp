@@ -35,8 +35,10 @@ ExtensionMemory::Block ExtensionMemory::blockAt(Address pointer) {
         return {start, mapped};
     if (!m_chunks)
         m_chunks = native::blocksInArenas(m_memory);
-    const auto chunk = std::ranges::lower_bound(*m_chunks, start, {}, &native::Block::start);
-    return {start, chunk != m_chunks->end() && chunk->start == start ? chunk->size - 8 : 0};
+    const auto chunk = std::ranges::upper_bound(*m_chunks, pointer, {}, &native::Block::end);
+    if (chunk == m_chunks->end() || chunk->start > pointer || (chunk->start != pointer && pointer == start))
+        return {};
+    return {chunk->start, chunk->size - 8};
 }
 
 void addPointersIn(TargetMemory& memory, Address block, std::uint64_t size, std::vector<Address>& pointers) {

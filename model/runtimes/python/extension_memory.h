@@ -15,8 +15,8 @@ public:
     explicit ExtensionMemory(TargetMemory& memory) : m_memory(memory) {}
 
     static bool mayHave(const TargetMemory& memory, Address address);
-    /// The block of pymalloc's or of glibc's that a pointer begins, or that begins just before it, with a header such
-    /// as SQLite's. Any other word that leads into a block is too likely to be a stale one.
+    /// The block of pymalloc's or of glibc's that a pointer begins. One into the middle of a chunk counts too, unless
+    /// it is aligned as the stale links are that malloc leaves behind.
     Block blockAt(Address pointer);
 
 private:

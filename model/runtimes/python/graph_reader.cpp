@@ -9,15 +9,20 @@ namespace tidemark::python {
 namespace {
 
 constexpr Bytes kCostOfAnObject = kCostOfANode + 1;
-/// So many references are followed together, in the order of their addresses, so that each page is copied once for
-/// them.
-constexpr std::size_t kReferencesAtOnce = 1 << 17;
+/// References are followed at once for as long as each page that is copied for them gives this many objects. Others
+/// wait, and are followed together in the order of their addresses, so that each page is copied once for them all.
+constexpr std::int64_t kObjectsThatPayForAPage = 24;
+constexpr std::int64_t kMostCredit = 64 * kObjectsThatPayForAPage;
+constexpr std::size_t kMostReferencesFollowedAtOnce = 256;
+constexpr std::size_t kReferencesInABatch = 1 << 17;
+/// An object's neighbour in the collector's list is usually found within this many more.
+constexpr std::size_t kRecentLinks = 1024;
 /// A class that no name reaches lives for as long as its instances do. Such a class has few.
 constexpr int kInstancesThatHoldTheirClass = 4;
 
 /// A reference that has not been followed yet.
 struct Reference {
-    enum Source : std::uint8_t { Container, Field, BufferField, OpaqueField, Block };
+    enum Source : std::uint32_t { Container, Field, BufferField, OpaqueField, Block };
 
     Address address = 0;
     std::uint32_t edge = 0;
@@ -35,11 +40,15 @@ public:
 
 private:
     Node add(Address address, TypeId type);
-    Node objectAt(Address address, bool fromContainer);
+    Node newObjectAt(Address address, bool fromContainer);
     Node blockAt(const Reference& pointer);
     void readObject(Node node, std::uint32_t typeIndex);
     void addEdges(Reference::Source source);
     void noteLink(Address link);
+    void pruneLinks();
+    void putOff(const Reference& reference);
+    void follow(const Reference& reference);
+    void followNear();
     void followReferences();
     void followLinks();
     void followPointers();
@@ -56,9 +65,12 @@ private:
     AddressMap<Node> m_sampled;      ///< By address: the node that has the sampled block, or 0.
     AddressMap<bool> m_largeBuffers; ///< They are counted with their objects, whoever else points to them.
     std::vector<Address> m_referents;
+    std::vector<Reference> m_near;
+    std::int64_t m_credit = kMostCredit;
     std::vector<std::vector<Reference>> m_waiting;
+    std::vector<Address> m_recentLinks;
     std::vector<Address> m_linked;
-    std::size_t m_linkedAfterPruning = kReferencesAtOnce;
+    std::size_t m_linkedAfterPruning = kReferencesInABatch;
     std::vector<Reference> m_pointers; ///< Those that lead to no object, and may lead to an extension's block.
     std::vector<std::uint32_t> m_edgesFromBlocks; ///< To objects.
     std::vector<int> m_instances;                 ///< By type.
@@ -87,14 +99,12 @@ Node GraphReader::add(Address address, TypeId type) {
 }
 
 void GraphReader::claim(Address allocation, Node node) {
-    if (Node* holder = allocation == 0 ? nullptr : m_sampled.find(allocation))
+    if (Node* holder = allocation == 0 || m_samples.empty() ? nullptr : m_sampled.find(allocation))
         *holder = node;
 }
 
-/// 0 if there is none. A new one is read at once, while its page is at hand.
-Node GraphReader::objectAt(Address address, bool fromContainer) {
-    if (const Node known = m_heap.index->find(address))
-        return known;
+/// 0 if there is none. It is read at once, while its page is at hand.
+Node GraphReader::newObjectAt(Address address, bool fromContainer) {
     // An object may have been made after its page was copied. If it heads a chain, all of that would lose its owner.
     if (fromContainer && m_rereadsLeft > 0 && address % 16 == 0 && m_memory.word(address) == 0 &&
         m_memory.mappingAt(address)) {
@@ -116,13 +126,14 @@ void GraphReader::readObject(Node node, std::uint32_t typeIndex) {
     const Bytes size = m_objects.inspect(address, type, m_referents);
     m_graph.setSize(node, size);
     for (const Address buffer : m_objects.buffers()) {
-        if (buffer - address < kLargestSmallObject && buffer - address < Address(size) && !type.collected())
+        if (buffer - address < Address(type.basicSize) + 16)
             continue; // It is part of the object itself.
         claim(buffer, node);
         if (size > Bytes(kLargestSmallObject) && buffer != 0 && type.form != Form::OrderedDict)
             m_largeBuffers.emplace(buffer);
     }
-    m_instances.resize(m_objects.types().size());
+    if (typeIndex >= m_instances.size())
+        m_instances.resize(typeIndex + 1);
     if (type.isClass() && m_instances[typeIndex] < kInstancesThatHoldTheirClass) {
         ++m_instances[typeIndex];
         m_referents.push_back(type.address);
@@ -136,10 +147,8 @@ void GraphReader::readObject(Node node, std::uint32_t typeIndex) {
         addEdges(Reference::BufferField);
     else
         addEdges(type.collected() ? Reference::Container : Reference::Field);
-    if (const Address next = type.collected() ? m_memory.word(address - Objects::kCollectorHeader) : 0) {
-        noteLink(next);
-        noteLink(m_memory.word(address - 8));
-    }
+    if (type.collected())
+        noteLink(m_memory.word(address - Objects::kCollectorHeader));
 }
 
 /// Of the newest node. They lead nowhere until they have been followed.
@@ -156,9 +165,10 @@ void GraphReader::addEdges(Reference::Source source) {
             targets.push_back(node);
             continue;
         }
-        if (m_waiting.empty() || m_waiting.back().size() == kReferencesAtOnce)
-            m_waiting.emplace_back();
-        m_waiting.back().push_back({referent, std::uint32_t(targets.size()), source});
+        if (m_referents.size() <= kMostReferencesFollowedAtOnce)
+            m_near.emplace_back(referent, std::uint32_t(targets.size()), source);
+        else
+            putOff({referent, std::uint32_t(targets.size()), source});
         targets.push_back(0);
     }
     m_graph.edges.ends.push_back(targets.size());
@@ -168,45 +178,80 @@ void GraphReader::addEdges(Reference::Source source) {
 /// up again wherever a change has torn it. The lists jump about in memory, so they wait until references lead no
 /// further.
 void GraphReader::noteLink(Address link) {
-    if (link == 0 || m_heap.index->find(linkedObject(link)) != 0)
+    if (link == 0)
         return;
-    m_linked.push_back(linkedObject(link));
+    m_recentLinks.push_back(linkedObject(link));
+    if (m_recentLinks.size() == kRecentLinks)
+        pruneLinks();
+}
+
+void GraphReader::pruneLinks() {
+    const auto isKnown = [&](Address object) { return m_heap.index->find(object) != 0; };
+    std::ranges::remove_copy_if(m_recentLinks, std::back_inserter(m_linked), isKnown);
+    m_recentLinks.clear();
     if (m_linked.size() < 2 * m_linkedAfterPruning)
         return;
-    std::erase_if(m_linked, [&](Address object) { return m_heap.index->find(object) != 0; });
-    m_linkedAfterPruning = std::max(m_linked.size(), kReferencesAtOnce);
+    std::erase_if(m_linked, isKnown);
+    m_linkedAfterPruning = std::max(m_linked.size(), kReferencesInABatch);
+}
+
+void GraphReader::putOff(const Reference& reference) {
+    if (m_waiting.empty() || m_waiting.back().size() == kReferencesInABatch)
+        m_waiting.emplace_back();
+    m_waiting.back().push_back(reference);
+}
+
+void GraphReader::follow(const Reference& reference) {
+    m_budget.step();
+    const auto [address, edge, source] = reference;
+    Node node = m_heap.index->find(address);
+    if (node != 0)
+        m_recent[address / 16 % m_recent.size()] = {address, node};
+    else
+        node = newObjectAt(address, source != Reference::Field && source != Reference::Block);
+    m_graph.edges.targets[edge] = node;
+    if (node == 0 && source >= Reference::BufferField && ExtensionMemory::mayHave(m_memory, address))
+        m_pointers.push_back(reference);
+    else if (node != 0 && source == Reference::Block && m_heap.typeOf(node))
+        m_edgesFromBlocks.push_back(edge);
+}
+
+void GraphReader::followNear() {
+    while (!m_near.empty()) {
+        const Reference reference = m_near.back();
+        m_near.pop_back();
+        if (m_memory.isAtHand(reference.address)) {
+            m_credit = std::min(m_credit + 1, kMostCredit);
+            follow(reference);
+        } else if (m_credit >= kObjectsThatPayForAPage) {
+            m_credit -= kObjectsThatPayForAPage;
+            follow(reference);
+        } else {
+            putOff(reference);
+        }
+    }
 }
 
 void GraphReader::followReferences() {
-    while (!m_waiting.empty()) {
+    for (followNear(); !m_waiting.empty();) {
         std::vector<Reference> batch = std::move(m_waiting.back());
         m_waiting.pop_back();
         boost::sort::spreadsort::integer_sort(
             batch.begin(), batch.end(), [](const Reference& each, unsigned bits) { return each.address >> bits; });
-        Node node = 0;
-        for (Address last = 0; const Reference& reference : batch) {
-            m_budget.step();
-            if (std::exchange(last, reference.address) != reference.address)
-                node = objectAt(reference.address,
-                                reference.source != Reference::Field && reference.source != Reference::Block);
-            else if (node != 0)
-                m_recent[last / 16 % m_recent.size()] = {last, node};
-            m_graph.edges.targets[reference.edge] = node;
-            if (node == 0 && reference.source >= Reference::BufferField &&
-                ExtensionMemory::mayHave(m_memory, reference.address))
-                m_pointers.push_back(reference);
-            else if (node != 0 && reference.source == Reference::Block && m_heap.typeOf(node))
-                m_edgesFromBlocks.push_back(reference.edge);
+        for (const Reference& reference : batch) {
+            follow(reference);
+            followNear();
         }
     }
 }
 
 void GraphReader::followLinks() {
-    while (!m_linked.empty()) {
+    for (pruneLinks(); !m_linked.empty(); pruneLinks()) {
         m_budget.step();
         const Address object = m_linked.back();
         m_linked.pop_back();
-        objectAt(object, false);
+        if (m_heap.index->find(object) == 0 && newObjectAt(object, false) != 0)
+            noteLink(m_memory.word(object - 8)); // The link before it, in case the way here was torn.
         followReferences();
     }
 }
@@ -222,7 +267,9 @@ Node GraphReader::blockAt(const Reference& pointer) {
             return 0;
     }
     if (const Node known = m_heap.index->find(start))
-        return known;
+        return pointer.address - start < 16 ? known : 0;
+    if (pointer.source == Reference::BufferField && pointer.address != start)
+        return 0;
     const Node node = add(start, kExtensionMemory);
     m_graph.setSize(node, Bytes(size));
     m_referents.clear();
@@ -258,8 +305,8 @@ void GraphReader::dropBorrowedPointers() {
 
 void GraphReader::readAll(const Seeds& seeds) {
     for (const Address address : seeds.objects)
-        if (mayBePointer(address))
-            objectAt(address, false);
+        if (mayBePointer(address) && m_heap.index->find(address) == 0)
+            newObjectAt(address, false);
     for (const Address link : seeds.links)
         noteLink(link);
     followReferences();

@@ -12,6 +12,8 @@ namespace {
 constexpr std::int64_t kMostFields = 32;
 /// A tuple, a list or a dict without names that has so few items holds parts of the program, and not its data.
 constexpr std::int64_t kMostParts = 8;
+/// An object with more has been given them from data.
+constexpr std::size_t kMostAttributes = 200;
 
 /// A run's masking finds keys by these brackets.
 std::string pathToItem(const std::string& path, const std::string& key) {
@@ -116,9 +118,10 @@ std::vector<Part> PathSpeller::partsOf(Node node, const Owner& owner) {
 
 std::string PathSpeller::fieldOf(Node holder, Node held) {
     const Type* type = m_heap.typeOf(holder);
-    for (const auto& [name, value] :
-         type ? m_objects.attributesOf(m_heap.graph.address(holder), *type) : std::vector<Attribute>())
-        if (value == m_heap.graph.address(held) && isIdentifier(name))
+    const auto attributes =
+        type ? m_objects.attributesOf(m_heap.graph.address(holder), *type) : std::vector<Attribute>();
+    for (const auto& [name, value] : attributes)
+        if (value == m_heap.graph.address(held) && isIdentifier(name) && attributes.size() <= kMostAttributes)
             return "." + name;
     return {};
 }
