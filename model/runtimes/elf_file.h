@@ -30,6 +30,8 @@ public:
     std::string bytesAt(Address address, std::size_t size) const;
     /// Its writable segments in the process, with their zeroed ends.
     std::vector<Mapping> data() const;
+    /// What is added to an address in the file to give that in the process.
+    Address bias() const { return m_bias; }
     const Descriptor& file() const { return m_file; }
 
 private:

@@ -181,6 +181,7 @@ std::optional<ProcSystemCall> Proc::systemCall(int tid) const {
     for (std::uint64_t& argument : call.arguments)
         argument = *number >= 0 ? takeHex() : 0;
     call.stackPointer = takeHex();
+    call.instruction = takeHex();
     return call;
 }
 

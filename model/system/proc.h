@@ -64,6 +64,7 @@ struct ProcSystemCall {
     std::int64_t number = -1; ///< Negative if it is stopped outside any.
     std::array<std::uint64_t, 6> arguments{};
     std::uint64_t stackPointer = 0;
+    std::uint64_t instruction = 0;
 };
 
 struct ProcRollup {

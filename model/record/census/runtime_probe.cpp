@@ -174,7 +174,8 @@ void RuntimeProbe::recognise(Watched& watched, bool asked) {
                         mappingsOf(watched.pid),
                         m_mailbox,
                         [this, process = watched.process] { return m_stacks.sampledBlocks(process); },
-                        m_janitor ? &*m_janitor : nullptr};
+                        m_janitor ? &*m_janitor : nullptr,
+                        [this](FrameId line) { return m_stacks.labelOfLine(line); }};
     const ProcStat stat = proc.stat(watched.pid).value_or(ProcStat{});
     watched.role = fmt::format("{} {}", stat.name, stat.forkedWithoutExec);
     for (const RuntimeKind& kind : runtimeKinds()) {

@@ -59,6 +59,11 @@ std::vector<SampledBlock> StackWriter::sampledBlocks(ProcessId process) {
     return std::exchange(m_answer, {})->second;
 }
 
+std::string StackWriter::labelOfLine(FrameId line) {
+    const std::scoped_lock lock(m_mutex);
+    return m_labels[line];
+}
+
 std::optional<ProcessId> StackWriter::takeQuestion() {
     const std::scoped_lock lock(m_mutex);
     return std::exchange(m_question, {});
@@ -82,6 +87,8 @@ FrameId StackWriter::lineOf(StackId stack) {
         known->second = m_table.node(line).frame;
         const std::string place = m_code.placeOf(line);
         m_unsent.lines.emplace_back(stack, place.empty() ? m_code.labelOf(line) : place);
+        const std::scoped_lock lock(m_mutex);
+        m_labels.try_emplace(known->second, m_code.frameOf(line).shortName.empty() ? "" : m_code.labelOf(line));
     }
     return known->second;
 }

@@ -53,6 +53,8 @@ public:
     void add(HeapUpdate update);
     /// For a census. It waits while the agent's reader lists them, and this resolves their stacks.
     std::vector<SampledBlock> sampledBlocks(ProcessId process);
+    /// For the line of one of those blocks. Empty if its function has no name.
+    std::string labelOfLine(FrameId line);
     /// Replaces those of the process's last census. It waits for their ids, which are None if that takes too long.
     std::vector<StackId> addRuntimeStacks(ProcessId process, HeapSource source, Time time,
                                           std::vector<LiveStack> stacks);
@@ -112,6 +114,7 @@ private:
     std::condition_variable_any m_arrived;
     std::deque<HeapUpdate> m_queue;
     std::set<ProcessId> m_withAgent;
+    std::unordered_map<FrameId, std::string> m_labels;
     std::optional<ProcessId> m_question;
     std::optional<std::pair<ProcessId, std::vector<SampledBlock>>> m_answer;
     std::condition_variable m_answered;

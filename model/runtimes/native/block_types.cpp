@@ -14,6 +14,8 @@ constexpr std::size_t kLongestTypeName = 160;
 
 /// The block that make_shared gives is named for what it holds.
 std::string withoutControlBlock(const std::string& name) {
+    if (constexpr std::string_view kApart = "std::_Sp_counted_ptr<"; name.starts_with(kApart))
+        return "std::shared_ptr<" + name.substr(kApart.size(), name.rfind("*, ") - kApart.size()) + ">";
     if (!name.starts_with("std::_Sp_counted_ptr_inplace<") && !name.starts_with("std::__1::__shared_ptr_emplace<"))
         return name;
     const std::size_t start = name.find('<') + 1;
@@ -65,6 +67,11 @@ std::string BlockTypes::classAt(Address table) {
     if (constexpr std::string_view kAnonymous = "(anonymous namespace)::"; name.starts_with(kAnonymous))
         name.erase(0, kAnonymous.size());
     return shortened(name, kLongestTypeName);
+}
+
+std::string BlockTypes::classOfObject(Address object) {
+    const Address table = m_memory.word(object);
+    return table % 8 == 0 && inImage(table) ? classAt(table) : "";
 }
 
 TypeId BlockTypes::of(const Block& block) {

@@ -13,6 +13,8 @@ public:
     BlockTypes(TargetMemory& memory, std::span<const Mapping> mappings);
 
     TypeId of(const Block& block);
+    /// The class that the object at this address has by its vtable. Empty if it has none.
+    std::string classOfObject(Address object);
     /// From id 1.
     const std::vector<ObjectType>& all() const { return m_names.all().types; }
 

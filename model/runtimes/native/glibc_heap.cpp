@@ -20,8 +20,10 @@ constexpr Address kTop = 96;
 constexpr Address kArenaSize = 2200;
 /// After damage, the walk goes on where this many chunks follow each other.
 constexpr int kConvincingRun = 6;
-/// With its type, and room for the list to double.
-constexpr Bytes kCostOfABlock = 40;
+/// With room for the list to double.
+constexpr Bytes kCostOfABlock = 2 * sizeof(Block);
+/// For what follows the walk.
+constexpr Bytes kRoomToLeave = kMiB;
 
 struct Span {
     Address first = 0;
@@ -31,7 +33,8 @@ struct Span {
 
 class Walker {
 public:
-    explicit Walker(TargetMemory& memory) : m_memory(memory) {}
+    Walker(TargetMemory& memory, const std::function<void(const Block&)>& unlisted)
+        : m_memory(memory), m_unlisted(unlisted) {}
     GlibcHeap walk(std::span<const Mapping> mappings, std::span<const Mapping> libraryData);
 
 private:
@@ -47,6 +50,7 @@ private:
     void sumUp();
 
     TargetMemory& m_memory;
+    const std::function<void(const Block&)>& m_unlisted;
     GlibcHeap m_heap;
     std::vector<std::pair<Span, Bytes>> m_spans; ///< With what their bins hold.
     std::vector<bool> m_cached;                  ///< For each block: it is free, though it looks in use.
@@ -72,6 +76,11 @@ bool Walker::beginsRun(Address chunk, const Span& span) {
 }
 
 void Walker::add(Address chunk, std::uint64_t size) {
+    if (m_unlisted && m_memory.budget().room() < kRoomToLeave) {
+        m_memory.budget().step();
+        m_heap.unlisted += Bytes(size);
+        return m_unlisted({chunk + 16, size});
+    }
     m_memory.budget().take(kCostOfABlock);
     m_heap.blocks.push_back({chunk + 16, size});
 }
@@ -197,6 +206,9 @@ void Walker::sumUp() {
         m_heap.free += free;
     }
     m_heap.blocks.resize(kept);
+    m_heap.used += m_heap.unlisted;
+    if (m_heap.unlisted > 0)
+        m_heap.arenas.clear();
 }
 
 GlibcHeap Walker::walk(std::span<const Mapping> mappings, std::span<const Mapping> libraryData) {
@@ -249,8 +261,9 @@ std::uint64_t sizeOfChunkAt(TargetMemory& memory, const Mapping& mapping, Addres
     return inUse ? size - 8 : 0;
 }
 
-GlibcHeap walkGlibcHeap(TargetMemory& memory, std::span<const Mapping> mappings, std::span<const Mapping> libraryData) {
-    return Walker(memory).walk(mappings, libraryData);
+GlibcHeap walkGlibcHeap(TargetMemory& memory, std::span<const Mapping> mappings, std::span<const Mapping> libraryData,
+                        const std::function<void(const Block&)>& unlisted) {
+    return Walker(memory, unlisted).walk(mappings, libraryData);
 }
 
 } // namespace tidemark::native

@@ -22,12 +22,15 @@ struct GlibcHeap {
     std::map<std::string, Bytes> arenas; ///< "arena 2, used", "arena 2, free".
     Bytes used = 0;
     Bytes free = 0;
-    Bytes tops = 0; ///< The unused ends of the arenas, which may or may not have been touched.
-    Bytes torn = 0; ///< Skipped, because it made no sense.
+    Bytes tops = 0;     ///< The unused ends of the arenas, which may or may not have been touched.
+    Bytes unlisted = 0; ///< Of `used`, what is not in `blocks`.
+    Bytes torn = 0;     ///< Skipped, because it made no sense.
 };
 
-/// `libraryData` is where the main arena may be. Each block is taken from the memory's budget.
-GlibcHeap walkGlibcHeap(TargetMemory& memory, std::span<const Mapping> mappings, std::span<const Mapping> libraryData);
+/// `libraryData` is where the main arena may be. Each block is taken from the memory's budget. Those for which
+/// it has no room go to `unlisted`, with any that are free in malloc's caches.
+GlibcHeap walkGlibcHeap(TargetMemory& memory, std::span<const Mapping> mappings, std::span<const Mapping> libraryData,
+                        const std::function<void(const Block&)>& unlisted = {});
 
 /// The bytes that the block in use at `address` has for its program, or 0 if the headers around it say that there is
 /// none.

@@ -13,10 +13,12 @@ namespace {
 
 ModuleData readModule(const Target& target, const Mapping& first) {
     const ElfFile file(target.pid, first);
-    ModuleData module{std::string(baseName(first.path)),
-                      first.path != target.program &&
-                          (first.path.starts_with("/usr/lib") || first.path.starts_with("/lib")),
-                      file.data()};
+    ModuleData module{.name = std::string(baseName(first.path)),
+                      .installed = first.path != target.program &&
+                                   (first.path.starts_with("/usr/lib") || first.path.starts_with("/lib")),
+                      .ranges = file.data(),
+                      .path = first.path,
+                      .bias = file.bias()};
     const auto take = [&](const ElfFile& source) {
         for (const ElfFile::Symbol& symbol : source.symbols(true))
             if (symbol.isData && std::ranges::any_of(module.ranges, [&](const Mapping& range) {
@@ -37,11 +39,16 @@ ModuleData readModule(const Target& target, const Mapping& first) {
 
 } // namespace
 
-std::string ModuleData::nameAt(Address address) const {
+const ModuleData::Variable* ModuleData::variableAt(Address address) const {
     const auto next = std::ranges::upper_bound(variables, address, {}, &Variable::start);
-    if (next == variables.begin() || address - next[-1].start >= next[-1].size)
+    return next != variables.begin() && address - next[-1].start < next[-1].size ? &next[-1] : nullptr;
+}
+
+std::string ModuleData::nameAt(Address address) const {
+    const Variable* variable = variableAt(address);
+    if (!variable)
         return fmt::format("static data of {}", name);
-    std::string text = demangled(next[-1].symbol.substr(0, next[-1].symbol.find_first_of(".@")).c_str());
+    std::string text = demangled(variable->symbol.c_str());
     for (const std::string_view noise : {"(anonymous namespace)::", "[abi:cxx11]"})
         if (const std::size_t at = text.find(noise); at != std::string::npos)
             text.erase(at, noise.size());

@@ -16,7 +16,14 @@ struct ModuleData {
     bool installed = false; ///< A library of the system's.
     std::vector<Mapping> ranges;
     std::vector<Variable> variables; ///< In rising order.
+    std::string path;
+    Address bias = 0;
 
+    /// Our agent knows of blocks that the program has lost.
+    bool isAgent() const { return name.starts_with("libtidemark-agent"); }
+    bool isProgram() const { return !installed && !isAgent(); }
+    /// Null if no symbol covers it.
+    const Variable* variableAt(Address address) const;
     /// "history", or "static data of libfoo.so" where there is no symbol.
     std::string nameAt(Address address) const;
 };

@@ -1,10 +1,14 @@
 #include "model/runtimes/native/native.h"
 
 #include "model/core/runtime_heap.h"
-#include "model/runtimes/graph/owner_pass.h"
+#include "model/core/text.h"
 #include "model/runtimes/native/block_graph.h"
 #include "model/runtimes/native/block_types.h"
+#include "model/runtimes/native/interpreters.h"
 #include "model/runtimes/native/jemalloc_heap.h"
+#include "model/runtimes/native/lost_blocks.h"
+#include "model/runtimes/native/structures.h"
+#include "model/runtimes/native/tangles.h"
 #include "model/system/proc.h"
 
 #include <algorithm>
@@ -20,104 +24,143 @@ constexpr Bytes kLeastUnseen = 8 * kMiB;
 constexpr double kUnseenShare = 0.25;
 /// In one census, the heap may just have grown since it was walked, or a runtime be about to load.
 constexpr int kCensusesToTellUnseen = 3;
+/// What is still unreached after this many has really been lost.
+constexpr int kMostTornInARow = 2;
+/// The walk has taken the rest of a node's cost, for a list that is given back before the owners are worked out.
+constexpr Bytes kRestOfANode = kCostOfANode - 2 * sizeof(Block);
 
-/// The number of structures that the unreached blocks make up.
-std::size_t countHeads(const ObjectGraph& graph, std::span<const Node> unreached, CensusBudget& budget) {
-    std::vector<bool> seen(graph.end(), true);
-    for (const Node node : unreached)
-        seen[node] = false;
-    std::vector<bool> pointedTo(seen.size());
-    for (const Node node : unreached)
-        for (const Node target : graph.edges.from(node))
-            pointedTo[target] = true;
-    std::size_t heads = 0;
-    for (const bool inCycle : {false, true}) {
-        for (const Node head : unreached) {
-            if (seen[head] || pointedTo[head] != inCycle)
-                continue;
-            ++heads;
-            for (std::vector<Node> ahead{head}; !ahead.empty();) {
-                budget.step();
-                const Node node = ahead.back();
-                ahead.pop_back();
-                if (!seen[node])
-                    std::ranges::copy(graph.edges.from(node), std::back_inserter(ahead));
-                seen[node] = true;
-            }
-        }
-    }
-    return heads;
-}
+/// In the order of their nodes.
+using Samples = std::vector<std::pair<Node, SampledBlock>>;
 
-class BlockSpeller : public Speller {
+/// Counts blocks by type, in no memory of their own.
+class TypeCounts {
 public:
-    /// `unreached` has those of the census before, and gets this one's.
-    BlockSpeller(const ObjectGraph& graph, TargetMemory& memory, std::size_t threads, std::vector<Block>& unreached)
-        : m_graph(graph), m_memory(memory), m_threads(threads), m_unreached(unreached) {}
+    explicit TypeCounts(BlockTypes& types) : m_types(types) {}
 
-    std::vector<const Owner*> ownersOfUnreached(std::span<const Node> nodes) override {
-        const bool tooMany =
-            !m_memory.missedPages() && countHeads(m_graph, nodes, m_memory.budget()) > kPointersInRegisters * m_threads;
-        const std::vector<Block> before = std::exchange(m_unreached, {});
-        std::vector<const Owner*> result;
-        for (const Node node : nodes) {
-            m_memory.budget().step();
-            m_unreached.push_back({m_graph.address(node), std::uint64_t(m_graph.size(node))});
-            result.push_back(tooMany && std::ranges::binary_search(before, m_unreached.back()) ? &owners::kLost
-                                                                                               : &owners::kNotTraced);
+    TypeId add(const Block& block) {
+        const TypeId type = m_types.of(block);
+        m_counts.resize(std::max(m_counts.size(), std::size_t(type) + 1));
+        m_counts[std::size_t(type)] += {Bytes(block.size), 1};
+        return type;
+    }
+
+    /// Adds the blocks that the walk has listed, and gives all.
+    void finish(const GlibcHeap& heap, const Samples& samples, HeapReading& reading, CensusBudget& budget) {
+        std::map<TypeId, std::vector<SampledBlock>> ofType;
+        auto sample = samples.begin();
+        for (Node node = 1; node <= heap.blocks.size(); ++node) {
+            budget.step();
+            const TypeId type = add(heap.blocks[node - 1]);
+            for (; sample != samples.end() && sample->first == node; ++sample)
+                ofType[type].push_back(sample->second);
         }
-        return result;
+        reading.census = {.hasTypes = true};
+        for (std::size_t type = 1; type < m_counts.size(); ++type)
+            std::ranges::copy(divideAmongStacks({{.type = reading.names.idOf(m_types.all()[type - 1])}, m_counts[type]},
+                                                ofType[TypeId(type)]),
+                              std::back_inserter(reading.census.holdings));
     }
 
 private:
-    const ObjectGraph& m_graph;
-    TargetMemory& m_memory;
-    std::size_t m_threads;
-    std::vector<Block>& m_unreached;
+    BlockTypes& m_types;
+    std::vector<Count> m_counts;
 };
 
 class Native : public Runtime {
 public:
-    explicit Native(Target target) : m_target(std::move(target)) {}
+    explicit Native(Target target) : m_target(std::move(target)), m_structures(m_target.labelOfLine) {}
     std::optional<HeapReading> census(Looking looking, CensusBudget& budget) override;
 
 private:
-    void joinSamples(std::span<const SampledBlock> sampled, const GlibcHeap& heap, ObjectGraph& graph) const;
+    std::span<const Mapping> dataOfMalloc(const std::map<Address, ModuleData>& modules) const;
+    RootSources rootSources(TargetMemory& memory, const std::map<Address, ModuleData>& modules);
+    Samples joinSamples(std::span<const SampledBlock> sampled, const GlibcHeap& heap) const;
+    /// False if the census is torn.
+    bool countOwners(ObjectGraph graph, std::vector<NativeRoot> roots, TargetMemory& memory, HeapReading& reading);
     void addOtherHeaps(TargetMemory& memory, const GlibcHeap& heap, HeapReading& reading);
+    void addGaps(const TargetMemory& memory, HeapReading& reading) const;
 
     Target m_target;
     Globals m_globals;
+    ProgramInfo m_program;
+    StructureNames m_structures;
     int m_censusesWithUnseen = 0;
-    std::vector<Block> m_unreached; ///< In the census before.
+    int m_tornInARow = 0;
+    // Of the census before:
+    std::vector<ThreadStack> m_threads;
+    LostBlocks::Keys m_unreached;
+    Reach m_ofRoots;
+    Reach m_ofVariables;
 };
 
-void Native::joinSamples(std::span<const SampledBlock> sampled, const GlibcHeap& heap, ObjectGraph& graph) const {
+std::span<const Mapping> Native::dataOfMalloc(const std::map<Address, ModuleData>& modules) const {
+    for (const Mapping* home : {m_target.module("libc.so"), m_target.module("libc-2"), m_target.executable()})
+        if (home && modules.contains(home->start))
+            return modules.at(home->start).ranges;
+    return {};
+}
+
+RootSources Native::rootSources(TargetMemory& memory, const std::map<Address, ModuleData>& modules) {
+    const Bytes anonymous = Proc().status(m_target.pid).value_or(ProcStatus{}).anonymous.value_or(0);
+    m_program.update(m_target, modules, anonymous, memory.budget());
+    RootSources sources = readRootSources(memory, m_target, modules, m_program, m_threads);
+    m_threads = sources.threads;
+    return sources;
+}
+
+Samples Native::joinSamples(std::span<const SampledBlock> sampled, const GlibcHeap& heap) const {
     if (sampled.empty())
-        return;
+        return {};
     const LastingSamples lasting(m_target.sampledBlocks());
+    Samples samples;
     for (const SampledBlock& sample : sampled) {
         const auto block = std::ranges::lower_bound(heap.blocks, sample.address, {}, &Block::start);
         if (block != heap.blocks.end() && block->start == sample.address && lasting.contains(sample))
-            graph.samples.emplace_back(block - heap.blocks.begin() + 1, sample);
+            samples.emplace_back(block - heap.blocks.begin() + 1, sample);
     }
+    std::ranges::sort(samples, {}, &Samples::value_type::first);
+    return samples;
 }
 
-/// For a graph without edges.
-Census censusOfTypes(ObjectGraph& graph, CensusBudget& budget) {
-    std::vector<Count> counts(graph.types.size() + 1);
-    std::vector<std::vector<SampledBlock>> samples(counts.size());
-    for (Node node = 1; node < graph.end(); ++node) {
+/// Takes the heap's list of blocks, which is a third of a census's memory.
+ObjectGraph graphOfBlocks(GlibcHeap& heap, BlockTypes& types, std::size_t roots, CensusBudget& budget) {
+    const std::vector<Block> blocks = std::move(heap.blocks);
+    ObjectGraph graph;
+    graph.reserve(blocks.size() + 2 * roots + 1024); // Structures get roots of their own.
+    for (const Block& block : blocks) {
         budget.step();
-        counts[std::size_t(graph.type(node))] += {graph.size(node), 1};
+        graph.setSize(graph.add(block.start, types.of(block)), Bytes(block.size));
     }
-    for (const auto& [node, sample] : graph.samples)
-        samples[std::size_t(graph.type(node))].push_back(sample);
-    Census census{.hasTypes = true};
-    for (std::size_t type = 1; type < counts.size(); ++type)
-        std::ranges::copy(
-            divideAmongStacks({{.type = graph.names.idOf(graph.types[type - 1])}, counts[type]}, samples[type]),
-            std::back_inserter(census.holdings));
-    return census;
+    graph.types = types.all();
+    return graph;
+}
+
+bool Native::countOwners(ObjectGraph graph, std::vector<NativeRoot> roots, TargetMemory& memory, HeapReading& reading) {
+    CensusBudget& budget = memory.budget();
+    detachTangles(graph, roots, budget);
+    m_structures.name(graph, roots, budget);
+    addRoots(std::move(roots), graph);
+    LostBlocks lost(graph, m_unreached, memory.missedPages() ? SIZE_MAX : kPointersInRegisters * m_threads.size(),
+                    budget);
+    reading.census = censusOf(graph, lost, budget);
+    reading.names = std::move(graph.names);
+    // What a variable seems to drop may be unreached, or be reached by a copy of its pointer on a stack.
+    Reach ofRoots;
+    Reach ofVariables;
+    for (const auto& [key, count] : reading.census.holdings) {
+        const Owner& owner = reading.names[key.owner];
+        const bool isNamed = owner.kind != OwnerKind::Untold && !isUnreached(owner.kind);
+        (isNamed ? ofRoots.named : ofRoots.unreached) += count.bytes;
+        (isNamed && !m_structures.gave(owner.name) ? ofVariables.named : ofVariables.unreached) += count.bytes;
+    }
+    if ((ofRoots.looksTornAfter(m_ofRoots) || ofVariables.looksTornAfter(m_ofVariables)) &&
+        ++m_tornInARow <= kMostTornInARow)
+        return false;
+    m_tornInARow = 0;
+    m_ofRoots = ofRoots;
+    m_ofVariables = ofVariables;
+    m_unreached = lost.takeUnreached();
+    return true;
 }
 
 void Native::addOtherHeaps(TargetMemory& memory, const GlibcHeap& heap, HeapReading& reading) {
@@ -145,52 +188,12 @@ void Native::addOtherHeaps(TargetMemory& memory, const GlibcHeap& heap, HeapRead
     }
 }
 
-std::optional<HeapReading> Native::census(Looking looking, CensusBudget& budget) {
-    if (looking == Looking::No)
-        return {};
-    const std::vector<SampledBlock> sampled = m_target.sampledBlocks();
-    TargetMemory memory(m_target.pid, budget);
-    m_target.mappings = memory.mappings();
-    const auto& modules = m_globals.of(m_target);
-    std::span<const Mapping> mallocData;
-    for (const Mapping* home : {m_target.executable(), m_target.module("libc-2"), m_target.module("libc.so")})
-        if (home && modules.contains(home->start))
-            mallocData = modules.at(home->start).ranges;
-    const std::vector<FormerPointer> former = pointersInGlobals(memory, modules);
-    // The heap may have grown meanwhile, and the walk must reach all that those point to.
-    memory.reloadMappings();
-    m_target.mappings = memory.mappings();
-    const GlibcHeap heap = walkGlibcHeap(memory, m_target.mappings, mallocData);
-    BlockTypes types(memory, m_target.mappings);
-    ObjectGraph graph;
-    for (const Block& block : heap.blocks) {
-        budget.step();
-        graph.setSize(graph.add(block.start, types.of(block)), Bytes(block.size));
-    }
-    graph.types = types.all();
-
-    HeapReading reading{.arenas = heap.arenas};
-    // Some is kept back for the roots, whose number is not known yet.
-    const Bytes roomForEdges = budget.room() / 8 * 7 - std::ssize(heap.blocks) * kCostOfANode;
-    auto pointers = roomForEdges > 0 ? readBlockGraph(memory, m_target, heap, modules, former,
-                                                      std::min<Bytes>(roomForEdges / kCostOfAnEdge, INT32_MAX))
-                                     : std::nullopt;
-    joinSamples(sampled, heap, graph);
-    if (pointers) {
-        graph.edges = std::move(pointers->edges);
-        graph.tiers = std::move(pointers->tiers);
-        while (graph.end() < graph.edges.ends.size())
-            graph.add(0, TypeId::Unknown);
-        BlockSpeller speller(graph, memory, pointers->threads, m_unreached);
-        reading.census = censusOf(graph, speller, budget);
-    } else {
-        reading.census = censusOfTypes(graph, budget);
-        reading.notSeen.emplace_back(
-            "The heap has too many pointers to follow in the memory that a census may take, so "
-            "its blocks have types but no owners.");
-    }
-    reading.names = std::move(graph.names);
-    addOtherHeaps(memory, heap, reading);
+void Native::addGaps(const TargetMemory& memory, HeapReading& reading) const {
+    for (const std::string& path : m_program.skipped())
+        reading.notSeen.push_back(
+            fmt::format("The debug information of {} is too large for a census to read, so owners "
+                        "are not named by its fields and locals.",
+                        quote(baseName(path))));
     if (memory.missedPages())
         reading.notSeen.emplace_back(
             "A few pages lie far apart in a huge reservation, as a sanitizer's do, and were not "
@@ -198,8 +201,54 @@ std::optional<HeapReading> Native::census(Looking looking, CensusBudget& budget)
     if (memory.missedSwap())
         reading.notSeen.emplace_back(
             "Part of the heap was in swap and was not read, so blocks may be missing or falsely lost.");
+}
+
+std::optional<HeapReading> Native::census(Looking looking, CensusBudget& budget) {
+    if (looking == Looking::No)
+        return {};
+    const std::vector<SampledBlock> sampled = m_target.sampledBlocks();
+    TargetMemory memory(m_target.pid, budget);
+    m_target.mappings = memory.mappings();
+    const auto& modules = m_globals.of(m_target);
+    const std::string_view interpreter = interpreterIn(m_target.program, m_target.mappings);
+    const RootSources sources = interpreter.empty() ? rootSources(memory, modules) : RootSources();
+    // The heap may have grown meanwhile, and the walk must reach all that those point to.
+    memory.reloadMappings();
+    m_target.mappings = memory.mappings();
+    BlockTypes types(memory, m_target.mappings);
+    TypeCounts counts(types);
+    GlibcHeap heap =
+        walkGlibcHeap(memory, m_target.mappings, dataOfMalloc(modules), [&](const Block& block) { counts.add(block); });
     // A heap that was changing too fast would look like a fall in every group.
-    return memory.alive() && heap.torn <= heap.used / 10 + kMiB ? std::optional(std::move(reading)) : std::nullopt;
+    if (heap.torn > heap.used / 10 + kMiB)
+        return {};
+
+    // Some is kept back for the roots, whose number is not known yet.
+    const Bytes roomForEdges = budget.room() / 8 * 7 - std::ssize(heap.blocks) * kRestOfANode;
+    auto pointers = interpreter.empty() && heap.unlisted == 0 && roomForEdges > 0
+                        ? readBlockGraph(memory, m_target, heap, modules, sources,
+                                         std::min<Bytes>(roomForEdges / kCostOfAnEdge, INT32_MAX))
+                        : std::nullopt;
+    Samples samples = joinSamples(sampled, heap);
+    HeapReading reading{.arenas = heap.arenas};
+    if (pointers) {
+        ObjectGraph graph = graphOfBlocks(heap, types, pointers->roots.size(), budget);
+        graph.edges = std::move(pointers->edges);
+        graph.samples = std::move(samples);
+        if (!countOwners(std::move(graph), std::move(pointers->roots), memory, reading))
+            return {};
+    } else {
+        counts.finish(heap, samples, reading, budget);
+        reading.notSeen.push_back(
+            interpreter.empty()
+                ? "The heap has too many pointers to follow in the memory that a census may take, so its blocks have "
+                  "types but no owners."
+                : fmt::format("{}'s own objects and variables are not read, so its blocks have no owners.",
+                              interpreter));
+    }
+    addOtherHeaps(memory, heap, reading);
+    addGaps(memory, reading);
+    return memory.alive() ? std::optional(std::move(reading)) : std::nullopt;
 }
 
 } // namespace

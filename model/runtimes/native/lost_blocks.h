@@ -1,0 +1,33 @@
+// Tells the blocks that are lost from those whose pointers a census has missed.
+#pragma once
+
+#include "model/runtimes/graph/owner_pass.h"
+
+namespace tidemark::native {
+
+/// A block is Lost if the census before did not reach it either, and registers cannot account for it.
+class LostBlocks : public Speller {
+public:
+    /// An address and a size in one word, in rising order.
+    using Keys = std::vector<std::uint64_t>;
+
+    /// `inRegisters` is how many structures may have their only pointer where it cannot be read.
+    LostBlocks(const ObjectGraph& graph, const Keys& before, std::size_t inRegisters, CensusBudget& budget)
+        : m_graph(graph), m_before(before), m_inRegisters(inRegisters), m_budget(budget) {}
+
+    std::vector<const Owner*> ownersOfUnreached(std::span<const Node> nodes) override;
+
+    /// For the next census.
+    Keys takeUnreached() { return std::move(m_unreached); }
+
+private:
+    std::size_t countHeads(std::span<const Node> unreached) const;
+
+    const ObjectGraph& m_graph;
+    const Keys& m_before;
+    std::size_t m_inRegisters;
+    CensusBudget& m_budget;
+    Keys m_unreached;
+};
+
+} // namespace tidemark::native
