@@ -3,17 +3,11 @@
 namespace tidemark::native {
 namespace {
 
-/// The last edges of a vector's block come from the room beyond its elements.
-void doubtSpareRoom(TargetMemory& memory, const BlockIndex& index, const VectorEnds& vectors, const Edges& edges,
-                    std::vector<bool>& doubtful) {
-    for (const auto& [node, end] : vectors) {
-        std::uint32_t edge = edges.ends[node];
-        for (Address field = (end + 7) / 8 * 8;
-             edge > edges.ends[node - 1] && (field = memory.skipUntouched(field)) <= index.blockOf(node).end();
-             field += 8)
-            if (const Node target = index.nodeAt(memory.word(field)); target != 0 && target != node)
-                doubtful[--edge] = true;
-    }
+/// For a block whose only pointer is in its last word. Half of all blocks were asked for without that word, so a buffer
+/// may have anything there. A list's node has a pointer to its like.
+bool mayHaveSlack(const Block& block, const Block& target) {
+    constexpr std::uint64_t kSmallestBuffer = 128;
+    return block.size >= kSmallestBuffer && block.size != target.size;
 }
 
 /// A block's unused bytes still hold what was there before: malloc's links, and the pointers of an earlier block. So a
@@ -63,7 +57,7 @@ std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& tar
     std::vector<bool> doubtful;
     graph.edges.ends.reserve(heap.blocks.size() + kUsualRoots);
     targets.reserve(std::min(mostEdges, 2 * heap.blocks.size()) + kUsualRoots);
-    VectorEnds vectors;
+    SpareRoom spare(memory, index);
     auto named = sources.fields.begin();
     for (const Block& block : heap.blocks) {
         const Node self = graph.edges.ends.size();
@@ -81,18 +75,19 @@ std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& tar
             if (node == 0 || node == self || (hasNames && sources.fieldAt(field)))
                 continue;
             targets.push_back(node);
-            doubtful.push_back(field == unused || index.mayBeLeftover(memory, field, node));
+            const bool isSlack = field == block.end() && targets.size() == graph.edges.ends.back() + 1 && mayHaveSlack(block, index.blockOf(node));
+doubtful.push_back(field == unused || isSlack || index.mayBeLeftover(memory, field, node));
             if (idioms::isLongString(memory, field, index.blockOf(node)))
                 unused = field + 24;
-            noteVector(memory, index, field, node, vectors);
+            spare.note(field, node);
         }
         graph.edges.ends.push_back(targets.size());
         if (targets.size() > mostEdges)
             return {};
     }
     memory.budget().take(std::ssize(targets) * kCostOfAnEdge);
-    graph.roots = readRoots(memory, target, heap, index, modules, sources, vectors);
-    doubtSpareRoom(memory, index, vectors, graph.edges, doubtful);
+    graph.roots = readRoots(memory, target, heap, index, modules, sources, spare);
+    spare.doubt(graph.edges, doubtful);
     dropNeedless(doubtful, graph, memory.budget());
     return graph;
 }

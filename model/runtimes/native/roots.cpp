@@ -10,8 +10,8 @@ using Tier = NativeRoot::Tier;
 class RootScanner {
 public:
     RootScanner(TargetMemory& memory, const BlockIndex& index, const std::map<Address, ModuleData>& modules,
-                const RootSources& sources, VectorEnds& vectors)
-        : m_memory(memory), m_index(index), m_modules(modules), m_sources(sources), m_vectors(vectors) {}
+                const RootSources& sources, SpareRoom& spare)
+        : m_memory(memory), m_index(index), m_modules(modules), m_sources(sources), m_spare(spare) {}
 
     void scanModules();
     void scanFields();
@@ -31,7 +31,7 @@ private:
     const BlockIndex& m_index;
     const std::map<Address, ModuleData>& m_modules;
     const RootSources& m_sources;
-    VectorEnds& m_vectors;
+    SpareRoom& m_spare;
     std::map<std::pair<Tier, std::string>, NativeRoot> m_roots;
     std::vector<Mapping> m_scanned;
 };
@@ -50,7 +50,7 @@ void RootScanner::scan(const Mapping& range, Found found) {
     for (Address field = range.start / 8 * 8; (field = m_memory.skipUntouched(field)) < range.end; field += 8) {
         if (const Node node = m_index.nodeAt(m_memory.word(field))) {
             found(field, node);
-            noteVector(m_memory, m_index, field, node, m_vectors);
+            m_spare.note(field, node);
         }
     }
 }
@@ -90,7 +90,8 @@ void RootScanner::scanModules() {
 void RootScanner::scanFields() {
     for (const NamedField& field : m_sources.fields) {
         const NativeRoot root = rootOf(field);
-        if (m_index.nodeAt(field.place.start))
+        // A block's last word is not in the index.
+if (m_index.nodeAt(field.place.start) || m_index.nodeAt(field.place.start - 8))
             scan(field.place, [&](Address, Node node) { add(root.tier, root, node); });
         for (const Address value : field.values)
             if (const Node node = m_index.nodeAt(value))
@@ -153,18 +154,10 @@ std::vector<NativeRoot> RootScanner::take() {
 
 } // namespace
 
-void noteVector(TargetMemory& memory, const BlockIndex& index, Address field, Node node, VectorEnds& vectors) {
-    // A list of every small one would take more memory than it is worth.
-    constexpr std::uint64_t kSmallestNoted = kKiB;
-    const Block& block = index.blockOf(node);
-    if (const Address end = block.size >= kSmallestNoted ? idioms::endOfVector(memory, field, block) : 0)
-        vectors[node] = std::max(vectors[node], end);
-}
-
 std::vector<NativeRoot> readRoots(TargetMemory& memory, const Target& target, const GlibcHeap& heap,
                                   const BlockIndex& index, const std::map<Address, ModuleData>& modules,
-                                  const RootSources& sources, VectorEnds& vectors) {
-    RootScanner scanner(memory, index, modules, sources, vectors);
+                                  const RootSources& sources, SpareRoom& spare) {
+    RootScanner scanner(memory, index, modules, sources, spare);
     scanner.scanModules();
     scanner.scanFields();
     scanner.addFormer();

@@ -1,7 +1,7 @@
 // The pointers into the heap from outside it, by the name that a person would look for.
 #pragma once
 
-#include "model/runtimes/native/block_index.h"
+#include "model/runtimes/native/spare_room.h"
 #include "model/runtimes/native/threads.h"
 
 namespace tidemark::native {
@@ -50,13 +50,8 @@ struct RootSources {
 RootSources readRootSources(TargetMemory& memory, const Target& target, const std::map<Address, ModuleData>& modules,
                             ProgramInfo& program, std::span<const ThreadStack> before);
 
-/// For the blocks that are a vector's, where its elements end.
-using VectorEnds = std::map<Node, Address>;
-/// If the pointer to `node` at `field` is a vector's.
-void noteVector(TargetMemory& memory, const BlockIndex& index, Address field, Node node, VectorEnds& vectors);
-
 std::vector<NativeRoot> readRoots(TargetMemory& memory, const Target& target, const GlibcHeap& heap,
                                   const BlockIndex& index, const std::map<Address, ModuleData>& modules,
-                                  const RootSources& sources, VectorEnds& vectors);
+                                  const RootSources& sources, SpareRoom& spare);
 
 } // namespace tidemark::native
