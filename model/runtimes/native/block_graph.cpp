@@ -75,8 +75,9 @@ std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& tar
             if (node == 0 || node == self || (hasNames && sources.fieldAt(field)))
                 continue;
             targets.push_back(node);
-            const bool isSlack = field == block.end() && targets.size() == graph.edges.ends.back() + 1 && mayHaveSlack(block, index.blockOf(node));
-doubtful.push_back(field == unused || isSlack || index.mayBeLeftover(memory, field, node));
+            const bool isSlack = field == block.end() && targets.size() == graph.edges.ends.back() + 1 &&
+                                 mayHaveSlack(block, index.blockOf(node));
+            doubtful.push_back(field == unused || isSlack || index.mayBeLeftover(memory, field, node));
             if (idioms::isLongString(memory, field, index.blockOf(node)))
                 unused = field + 24;
             spare.note(field, node);

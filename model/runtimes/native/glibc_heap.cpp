@@ -33,8 +33,8 @@ struct Span {
 
 class Walker {
 public:
-    Walker(TargetMemory& memory, const std::function<void(const Block&)>& unlisted)
-        : m_memory(memory), m_unlisted(unlisted) {}
+    explicit Walker(TargetMemory& memory, std::function<void(const Block&)> unlisted = {})
+        : m_memory(memory), m_unlisted(std::move(unlisted)) {}
     GlibcHeap walk(std::span<const Mapping> mappings, std::span<const Mapping> libraryData);
 
 private:
@@ -50,7 +50,7 @@ private:
     void sumUp();
 
     TargetMemory& m_memory;
-    const std::function<void(const Block&)>& m_unlisted;
+    std::function<void(const Block&)> m_unlisted;
     GlibcHeap m_heap;
     std::vector<std::pair<Span, Bytes>> m_spans; ///< With what their bins hold.
     std::vector<bool> m_cached;                  ///< For each block: it is free, though it looks in use.
@@ -251,6 +251,17 @@ std::uint64_t sizeOfMappedChunkAt(TargetMemory& memory, Address address) {
     const std::uint64_t header = chunk % kPageSize == 0 ? memory.word(chunk + 8) : 0;
     const bool mapped = header % kPageSize == kIsMapped && header > kPageSize && memory.word(chunk) == 0;
     return mapped && memory.holds(chunk, header - kIsMapped) ? header - kIsMapped - 16 : 0;
+}
+
+std::uint64_t likelySizeOfBlockAt(TargetMemory& memory, Address address) {
+    const std::uint64_t header = memory.word(address - 8);
+    if (header & kIsMapped)
+        return sizeOfMappedChunkAt(memory, address);
+    const std::uint64_t size = header & ~std::uint64_t(7);
+    if (size < kSmallestChunk || size % 16 != 0 || size > kHeapAlignment)
+        return 0;
+    const std::uint64_t next = memory.word(address - 8 + size);
+    return (next & (kPreviousInUse | kIsMapped | 8)) == kPreviousInUse && next >= kSmallestChunk ? size - 8 : 0;
 }
 
 std::vector<Block> blocksInArenas(TargetMemory& memory) {

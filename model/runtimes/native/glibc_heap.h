@@ -32,6 +32,10 @@ struct GlibcHeap {
 GlibcHeap walkGlibcHeap(TargetMemory& memory, std::span<const Mapping> mappings, std::span<const Mapping> libraryData,
                         const std::function<void(const Block&)>& unlisted = {});
 
+/// The bytes that the block at this address has for its program, going only by the headers around it. 0 if they say
+/// that there is none.
+std::uint64_t likelySizeOfBlockAt(TargetMemory& memory, Address address);
+
 /// The bytes that a block with a mapping of its own has for its program, or 0 if none begins at this address.
 std::uint64_t sizeOfMappedChunkAt(TargetMemory& memory, Address address);
 /// The other blocks in use, in rising order. This leaves out the mappings that are not malloc's.

@@ -23,13 +23,10 @@ const Mapping* heapMappingAt(const TargetMemory& memory, Address address) {
 }
 
 std::uint64_t roomInBlockAt(TargetMemory& memory, Address address) {
-    const Mapping* mapping = address % 16 == 0 ? heapMappingAt(memory, address) : nullptr;
-    if (!mapping)
+    if (address % 16 != 0 || !heapMappingAt(memory, address))
         return 0;
-    // A fork splits the heap's mapping, and a block may lie across the parts.
-    const Mapping whole{mapping->start, mapping->path == "[heap]" ? UINT64_MAX : mapping->end};
     for (const Address before : {Address(0), kSharedCounts})
-        if (const std::uint64_t size = sizeOfChunkAt(memory, whole, address - before); size > before)
+        if (const std::uint64_t size = likelySizeOfBlockAt(memory, address - before); size > before)
             return size - before;
     return 0;
 }

@@ -91,7 +91,7 @@ void RootScanner::scanFields() {
     for (const NamedField& field : m_sources.fields) {
         const NativeRoot root = rootOf(field);
         // A block's last word is not in the index.
-if (m_index.nodeAt(field.place.start) || m_index.nodeAt(field.place.start - 8))
+        if (m_index.nodeAt(field.place.start) || m_index.nodeAt(field.place.start - 8))
             scan(field.place, [&](Address, Node node) { add(root.tier, root, node); });
         for (const Address value : field.values)
             if (const Node node = m_index.nodeAt(value))
