@@ -30,7 +30,7 @@ struct Target {
     /// Those that are live now; none if the process has no agent.
     std::function<std::vector<SampledBlock>()> sampledBlocks = [] { return std::vector<SampledBlock>(); };
     Janitor* janitor = nullptr; ///< There is one wherever we may look fully.
-    /// "parse config.c:40", for the line of a sampled block. Empty if its function has no name.
+    /// "parse config.c:40", for the line of a sampled block. Empty if its function has no name, or is plumbing.
     std::function<std::string(FrameId)> labelOfLine = [](FrameId) { return std::string(); };
 
     /// The first mapping of the first file whose name begins so.

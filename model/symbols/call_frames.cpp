@@ -5,9 +5,11 @@
 
 namespace tidemark {
 
-CallFrames::CallFrames(Descriptor file)
-    : m_file(std::move(file)), m_elf(elf_begin(m_file.number(), ELF_C_READ_MMAP, nullptr), elf_end),
-      m_tables(m_elf ? dwarf_getcfi_elf(m_elf.get()) : nullptr, dwarf_cfi_end) {}
+CallFrames::CallFrames(const Descriptor& file)
+    : m_elf(elf_begin(file.number(), ELF_C_READ_MMAP, nullptr), elf_end),
+      m_tables(m_elf ? dwarf_getcfi_elf(m_elf.get()) : nullptr, dwarf_cfi_end) {
+    elf_cntl(m_elf.get(), ELF_C_FDDONE);
+}
 
 const FrameRule* CallFrames::ruleAt(std::uint64_t address) {
     if (const auto known = m_rules.find(address); known != m_rules.end())

@@ -30,13 +30,13 @@ struct FrameRule {
 
 class CallFrames {
 public:
-    explicit CallFrames(Descriptor file);
+    /// It does not keep the file open: a recording may have hundreds of these.
+    explicit CallFrames(const Descriptor& file);
 
     /// `address` is as the file has it. Null if it is in no function, or the rule is an unusual one.
     const FrameRule* ruleAt(std::uint64_t address);
 
 private:
-    Descriptor m_file;
     std::unique_ptr<Elf, int (*)(Elf*)> m_elf;
     std::unique_ptr<Dwarf_CFI_s, int (*)(Dwarf_CFI_s*)> m_tables;
     std::unordered_map<std::uint64_t, FrameRule> m_rules;

@@ -201,12 +201,13 @@ const Layout* DebugInfo::layoutOf(Dwarf_Die type, int depth) {
         return &layout;
     }
     Dwarf_Word size = 0;
-    layout.size = dwarf_aggregate_size(&type, &size) == 0 ? size : 0;
+    if (dwarf_aggregate_size(&type, &size) != 0)
+        return &layout;
     const bool library = isLibrarys(type) || isQtTemplate(name) || name.starts_with('{') || name.starts_with('(');
     // Of a union, only the program knows which member is there. A library's is a place for one value.
-    if (!entries::isRecord(tag) || (library ? isContainer(layout.name) : tag == DW_TAG_union_type))
-        return &layout;
-    addFields(type, layout, depth);
+    if (entries::isRecord(tag) && !(library ? isContainer(layout.name) : tag == DW_TAG_union_type))
+        addFields(type, size, layout, depth);
+    layout.size = size; // Only now, so that a record in a damaged file cannot be its own field.
     if (tag == DW_TAG_union_type && !layout.fields.empty())
         layout.fields = {std::ranges::max(layout.fields, {}, [](const auto& field) { return field.layout->size; })};
     if (!layout.fields.empty())
@@ -214,13 +215,13 @@ const Layout* DebugInfo::layoutOf(Dwarf_Die type, int depth) {
     return &layout;
 }
 
-void DebugInfo::addFields(Dwarf_Die record, Layout& layout, int depth) {
+void DebugInfo::addFields(Dwarf_Die record, std::uint64_t size, Layout& layout, int depth) {
     entries::forEachChild(record, [&](Dwarf_Die child) {
         const int tag = dwarf_tag(&child);
         // Rust's Option has one variant with data.
         if ((tag == DW_TAG_variant_part || tag == DW_TAG_variant) && layout.name == "Option" &&
             depth < entries::kDeepest)
-            return addFields(child, layout, depth + 1);
+            return addFields(child, size, layout, depth + 1);
         if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) || dwarf_hasattr(&child, DW_AT_declaration) ||
             dwarf_hasattr(&child, DW_AT_artificial) || entries::nameOf(child) == "None")
             return;
@@ -230,8 +231,7 @@ void DebugInfo::addFields(Dwarf_Die record, Layout& layout, int depth) {
         if (dwarf_attr(&child, DW_AT_data_member_location, &place) && dwarf_formudata(&place, &offset) != 0)
             return;
         const Layout* type = typeOf(child, depth);
-        if (type && type->size >= 8 && offset % 8 == 0 && type->size <= layout.size &&
-            offset <= layout.size - type->size)
+        if (type && type->size >= 8 && offset % 8 == 0 && type->size <= size && offset <= size - type->size)
             layout.fields.push_back({std::string(entries::nameOf(child)), offset, type});
     });
 }

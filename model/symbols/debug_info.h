@@ -44,7 +44,7 @@ private:
     bool isLibrarys(Dwarf_Die die) const;
     const Layout* typeOf(Dwarf_Die die, int depth = 0);
     const Layout* layoutOf(Dwarf_Die type, int depth);
-    void addFields(Dwarf_Die record, Layout& layout, int depth);
+    void addFields(Dwarf_Die record, std::uint64_t size, Layout& layout, int depth);
     static void indexFunctions(Dwarf_Die parent, CodeIndex& functions, int depth);
     void addLocals(Dwarf_Die scope, Dwarf_Die function, Dwarf_Die outermost, std::uint64_t address,
                    std::vector<LocalVariable>& locals, int depth);

@@ -1,7 +1,9 @@
 // The part of DebugInfo that finds a function's variables.
+#include "model/core/text.h"
 #include "model/symbols/debug_info.h"
 #include "model/symbols/dwarf_entries.h"
 
+#include <fmt/format.h>
 #include <span>
 
 namespace tidemark {
@@ -53,6 +55,15 @@ std::vector<Piece> piecesOf(std::span<const Dwarf_Op> steps, std::span<const Dwa
     return pieces;
 }
 
+std::string scopeOf(Dwarf_Die variable, Dwarf_Die function) {
+    const std::string_view name = entries::withoutArguments(entries::nameOf(function));
+    const bool isLambda = name.empty() || name.starts_with("operator") || name.starts_with('{');
+    int line = 0;
+    if (const char* file = isLambda && dwarf_decl_line(&variable, &line) == 0 ? dwarf_decl_file(&variable) : nullptr)
+        return fmt::format("at {}:{}", baseName(file), line);
+    return fmt::format("in {}{}", name, name.ends_with(')') ? "" : "()");
+}
+
 template <typename Index>
 const Dwarf_Die* codeAt(const Index& index, std::uint64_t address) {
     const auto after = index.upper_bound(address);
@@ -89,7 +100,7 @@ void DebugInfo::addLocals(Dwarf_Die scope, Dwarf_Die function, Dwarf_Die outermo
             return;
         const std::string_view name = entries::nameOf(child);
         locals.push_back({.name = std::string(name),
-                          .function = std::string(entries::withoutArguments(entries::nameOf(function))),
+                          .scope = scopeOf(child, function),
                           .layout = layout,
                           .borrowed = name.empty() || name.starts_with("__") || isLibrarys(function) ||
                                       (tag == DW_TAG_formal_parameter && layout->kind == Layout::Pointer),

@@ -41,7 +41,7 @@ struct LocalVariable {
     };
 
     std::string name;
-    std::string function;
+    std::string scope; ///< "in main()", or "at server.cpp:40" in a function without a name.
     const Layout* layout = nullptr;
     /// A pointer that was passed in, or a variable of the standard library's: it leads to data, but is not its home.
     bool borrowed = false;

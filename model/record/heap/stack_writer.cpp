@@ -87,8 +87,10 @@ FrameId StackWriter::lineOf(StackId stack) {
         known->second = m_table.node(line).frame;
         const std::string place = m_code.placeOf(line);
         m_unsent.lines.emplace_back(stack, place.empty() ? m_code.labelOf(line) : place);
+        const SourceFrame& frame = m_code.frameOf(line);
         const std::scoped_lock lock(m_mutex);
-        m_labels.try_emplace(known->second, m_code.frameOf(line).shortName.empty() ? "" : m_code.labelOf(line));
+        if (!frame.shortName.empty() && frame.whose != FrameClass::Plumbing)
+            m_labels.try_emplace(known->second, m_code.labelOf(line));
     }
     return known->second;
 }

@@ -53,7 +53,7 @@ public:
     void add(HeapUpdate update);
     /// For a census. It waits while the agent's reader lists them, and this resolves their stacks.
     std::vector<SampledBlock> sampledBlocks(ProcessId process);
-    /// For the line of one of those blocks. Empty if its function has no name.
+    /// For the line of one of those blocks. Empty if its function has no name, or is plumbing.
     std::string labelOfLine(FrameId line);
     /// Replaces those of the process's last census. It waits for their ids, which are None if that takes too long.
     std::vector<StackId> addRuntimeStacks(ProcessId process, HeapSource source, Time time,

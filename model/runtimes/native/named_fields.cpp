@@ -51,7 +51,7 @@ void FieldWalk::addLocal(const LocalValue& local) {
     // Of several pointers to one block, the outermost function's is the one that lasts.
     const bool repeats = isPointer && !variable.borrowed && !local.words.empty() &&
                          !m_pointedToByLocals.insert(local.words.front()).second;
-    const std::string suffix = " in " + variable.function + "()";
+    const std::string suffix = " " + variable.scope;
     visit(0, *variable.layout,
           {.name = variable.name,
            .suffix = suffix,

@@ -144,14 +144,15 @@ bool Native::countOwners(ObjectGraph graph, std::vector<NativeRoot> roots, Targe
                     budget);
     reading.census = censusOf(graph, lost, budget);
     reading.names = std::move(graph.names);
-    // What a variable seems to drop may be unreached, or be reached by a copy of its pointer on a stack.
+    // What a variable seems to drop may be unreached, or be reached by a stale copy of its pointer.
     Reach ofRoots;
     Reach ofVariables;
     for (const auto& [key, count] : reading.census.holdings) {
         const Owner& owner = reading.names[key.owner];
         const bool isNamed = owner.kind != OwnerKind::Untold && !isUnreached(owner.kind);
         (isNamed ? ofRoots.named : ofRoots.unreached) += count.bytes;
-        (isNamed && !m_structures.gave(owner.name) ? ofVariables.named : ofVariables.unreached) += count.bytes;
+        const bool isVariable = isNamed && owner.kind != OwnerKind::Shared && !m_structures.gave(owner.name);
+        (isVariable ? ofVariables.named : ofVariables.unreached) += count.bytes;
     }
     if ((ofRoots.looksTornAfter(m_ofRoots) || ofVariables.looksTornAfter(m_ofVariables)) &&
         ++m_tornInARow <= kMostTornInARow)

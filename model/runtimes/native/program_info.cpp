@@ -20,10 +20,6 @@ struct SharedInfo {
     Bytes cost = 0;
 };
 
-Descriptor copyOf(const Descriptor& file) {
-    return Descriptor(fcntl(file.number(), F_DUPFD_CLOEXEC, 3));
-}
-
 /// The workers of a service share one. Null if there is no room for it.
 std::shared_ptr<DebugInfo> sharedInfoOf(Descriptor file, Bytes cost, CensusBudget& budget) {
     thread_local std::map<std::tuple<dev_t, ino_t, time_t>, SharedInfo> open;
@@ -48,7 +44,7 @@ std::shared_ptr<DebugInfo> sharedInfoOf(Descriptor file, Bytes cost, CensusBudge
 
 void ProgramInfo::readDebugInfo(Module& module, Bytes worthwhile, CensusBudget& budget) const {
     const ElfFile elf(m_pid, module.first);
-    Descriptor file = copyOf(elf.file());
+    Descriptor file(fcntl(elf.file().number(), F_DUPFD_CLOEXEC, 3));
     Bytes cost = DebugInfo::costOf(file);
     if (const std::string link = cost == 0 ? elf.section(".gnu_debuglink", 256) : ""; !link.empty()) {
         file = findDebugFile({module.first.path, link.substr(0, link.find('\0')), buildIdOf(file)}, TargetFiles(m_pid));
@@ -126,7 +122,7 @@ Address ProgramInfo::entryOf(Address code) {
 const FrameRule* ProgramInfo::ruleAt(Address code) {
     Module* module = moduleAt(code);
     if (module && !module->frames)
-        module->frames.emplace(copyOf(ElfFile(m_pid, module->first).file()));
+        module->frames.emplace(ElfFile(m_pid, module->first).file());
     return module ? module->frames->ruleAt(code - module->bias) : nullptr;
 }
 
