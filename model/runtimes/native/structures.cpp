@@ -6,7 +6,7 @@
 namespace tidemark::native {
 namespace {
 
-/// A class or a line names a structure if it has this part of the bytes, and goes on naming it down to the other.
+/// A class or a line names a structure if it has this part of the bytes, and below the other it is slight.
 constexpr Bytes kPartToName = 4;
 constexpr Bytes kPartToKeep = 20;
 /// A larger head is a table, which whichever line happens to fill it will allocate again.
@@ -40,23 +40,21 @@ std::vector<StructureNames::Candidate> StructureNames::candidatesFor(const Objec
             lineOfHead = sample->second.line;
     }
     std::vector<Candidate> candidates;
-    const auto addLine = [&](FrameId line, bool isTelling) {
+    const auto addLine = [&](FrameId line, bool isTelling, bool isSlight) {
         if (const std::string label = m_labelOfLine(line); !label.empty())
-            candidates.push_back({"structure made by " + label, isTelling});
+            candidates.push_back({"structure made by " + label, isTelling, isSlight});
     };
     if (const auto own = classes.find(graph.type(head)); own != classes.end())
         candidates.push_back({"structure under " + typeOf(own->first).name, own->second == graph.size(head)});
     for (const auto& [type, bytes] : heaviestFirst(classes))
-        if (bytes >= size / kPartToKeep)
-            candidates.push_back({"structure of " + typeOf(type).name + " objects",
-                                  bytes >= size / kPartToName || type == graph.type(head)});
+        candidates.push_back({"structure of " + typeOf(type).name + " objects", bytes >= size / kPartToName,
+                              bytes < size / kPartToKeep});
     if (lineOfHead)
-        addLine(*lineOfHead, true);
+        addLine(*lineOfHead, true, false);
     // Not held against the whole size: after an attach, the old blocks have no samples.
     const auto ranked = heaviestFirst(lines);
     for (const auto& [line, bytes] : ranked)
-        if (bytes >= ranked.front().second / kPartToKeep)
-            addLine(line, line == ranked.front().first);
+        addLine(line, line == ranked.front().first, bytes < ranked.front().second / kPartToKeep);
     return candidates;
 }
 
@@ -68,8 +66,13 @@ std::string StructureNames::nameOf(const ObjectGraph& graph, std::span<const Nod
     if (size < kSmallestOwner)
         return {};
     const std::vector<Candidate> candidates = candidatesFor(graph, nodes, size);
-    auto chosen =
-        std::ranges::find_if(candidates, [&](const auto& each) { return m_used.contains(each.name + suffix); });
+    const auto before = m_ofHeads.find(graph.address(nodes.front()));
+    auto chosen = std::ranges::find_if(candidates, [&](const auto& each) {
+        return before != m_ofHeads.end() && before->second == each.name + suffix;
+    });
+    if (chosen == candidates.end())
+        chosen = std::ranges::find_if(
+            candidates, [&](const auto& each) { return !each.isSlight && m_used.contains(each.name + suffix); });
     if (chosen == candidates.end())
         chosen = std::ranges::find_if(candidates, &Candidate::isTelling);
     return chosen == candidates.end() ? "" : chosen->name + suffix;
@@ -104,7 +107,10 @@ void StructureNames::name(const ObjectGraph& graph, std::vector<NativeRoot>& roo
     }
     if (m_used.size() > kMostNamesKept)
         m_used.clear();
+    m_ofHeads.clear();
     for (auto& [key, root] : named) {
+        for (const Node head : root.targets)
+            m_ofHeads[graph.address(head)] = root.owner.name;
         m_used.insert(root.owner.name);
         roots.push_back(std::move(root));
     }

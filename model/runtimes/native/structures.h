@@ -23,6 +23,7 @@ private:
     struct Candidate {
         std::string name;
         bool isTelling = false; ///< Else it is good enough only to be kept.
+        bool isSlight = false;  ///< It is kept only by a structure that still has the same head.
     };
     /// The best first. The first of the `nodes` leads to the others.
     std::vector<Candidate> candidatesFor(const ObjectGraph& graph, std::span<const Node> nodes, Bytes size) const;
@@ -30,6 +31,7 @@ private:
 
     std::function<std::string(FrameId)> m_labelOfLine;
     std::set<std::string> m_used;
+    std::map<Address, std::string> m_ofHeads; ///< In the census before.
 };
 
 } // namespace tidemark::native
