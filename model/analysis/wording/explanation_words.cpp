@@ -30,9 +30,8 @@ std::string summaryOf(const Run& run, const Explanation& explanation) {
     if (explanation.ownerKind == OwnerKind::NoName)
         text += " These are sampled blocks that the census did not reach, so their size is an estimate.";
     if (explanation.ownerKind == OwnerKind::Lost)
-        text +=
-            " Two censuses in a row found no pointer to these blocks. Any word that could be a pointer counts as one, "
-            "so more may be lost than this.";
+        text += " Censuses keep finding no pointer to these blocks. Any word that could be a pointer counts as one, "
+                "so more may be lost than this.";
     return text;
 }
 

@@ -20,7 +20,8 @@ bool allocatesForOthers(const SourceFrame& frame) {
                           "ztryrealloc",  "sqlite3Malloc", "sqlite3MemMalloc", "sqlite3_malloc", "sqlite3DbMalloc",
                           "QArrayData::", "CRYPTO_malloc", "CRYPTO_zalloc"}) ||
            std::ranges::find(kWrappers, frame.shortName) != std::end(kWrappers) ||
-           frame.file.find("/include/c++/") != std::string::npos || frame.file.starts_with("/rustc/");
+           frame.file.find("/include/c++/") != std::string::npos ||
+           startsWithAny(frame.file, {"/rustc/", "/rust/deps/", "library/core/", "library/alloc/", "library/std/"});
 }
 
 bool isInstalled(const SourceFrame& frame) {

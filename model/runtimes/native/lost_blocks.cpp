@@ -31,16 +31,26 @@ std::size_t LostBlocks::countHeads(std::span<const Node> unreached) const {
 }
 
 std::vector<const Owner*> LostBlocks::ownersOfUnreached(std::span<const Node> nodes) {
+    constexpr double kNearlyAll = 0.9;
+    m_unreached.reserve(nodes.size());
+    std::int64_t confirmed = 0;
+    for (const Node node : nodes) {
+        m_budget.step();
+        const Address address = m_graph.address(node);
+        const auto size = std::uint16_t(m_graph.size(node) / 16);
+        const auto before =
+            std::ranges::lower_bound(m_before, address, {}, [](const Key& key) -> Address { return key.address; });
+        const bool again = before != m_before.end() && before->address == address && before->size == size;
+        confirmed += again && before->isNew ? 1 : 0;
+        m_unreached.push_back({address, size, !again});
+    }
+    const auto doubted = std::ranges::count_if(m_before, [](const Key& key) { return key.isNew != 0; });
+    const bool newAreLost = confirmed > 0 && double(confirmed) >= kNearlyAll * double(doubted);
     const bool tooMany = countHeads(nodes) > m_inRegisters;
     std::vector<const Owner*> result;
     result.reserve(nodes.size());
-    m_unreached.reserve(nodes.size());
-    for (const Node node : nodes) {
-        m_budget.step();
-        m_unreached.push_back(m_graph.address(node) << 16 | std::uint16_t(m_graph.size(node) / 16));
-        const bool lost = tooMany && std::ranges::binary_search(m_before, m_unreached.back());
-        result.push_back(lost ? &owners::kLost : &owners::kNotTraced);
-    }
+    for (const Key& key : m_unreached)
+        result.push_back(tooMany && (!key.isNew || newAreLost) ? &owners::kLost : &owners::kNotTraced);
     return result;
 }
 

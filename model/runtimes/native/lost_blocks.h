@@ -5,11 +5,16 @@
 
 namespace tidemark::native {
 
-/// A block is Lost if the census before did not reach it either, and registers cannot account for it.
+/// A block is Lost if the census before did not reach it either, and registers cannot account for it. One that is
+/// unreached for the first time is Lost too, if nearly all that were so in the census before have stayed so.
 class LostBlocks : public Speller {
 public:
-    /// An address and a size in one word, in rising order.
-    using Keys = std::vector<std::uint64_t>;
+    struct Key {
+        std::uint64_t address : 47 = 0;
+        std::uint64_t size : 16 = 0; ///< Its low bits, in units of 16 bytes.
+        std::uint64_t isNew : 1 = 0;
+    };
+    using Keys = std::vector<Key>; ///< In rising order.
 
     /// `inRegisters` is how many structures may have their only pointer where it cannot be read.
     LostBlocks(const ObjectGraph& graph, const Keys& before, std::size_t inRegisters, CensusBudget& budget)
