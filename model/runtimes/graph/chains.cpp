@@ -11,7 +11,7 @@ constexpr std::size_t kMostSteps = 64;
 
 /// For each node, the one of the same owner that it dominates and that retains the most.
 std::vector<Node> heaviestOf(const Ownership& ownership) {
-    std::vector<Node> heaviest(ownership.owners.size());
+    std::vector<Node> heaviest = largeArray<Node>(ownership.owners.size());
     for (const Node node : ownership.dominators.order) {
         ownership.budget.step();
         const Node parent = ownership.dominators.parent[node];

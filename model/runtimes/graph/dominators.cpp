@@ -1,6 +1,8 @@
 // The Semi-NCA algorithm, without recursion, as a linked list is millions of nodes deep.
 #include "model/runtimes/graph/dominators.h"
 
+#include "model/runtimes/graph/large_arrays.h"
+
 #include <algorithm>
 #include <numeric>
 #include <utility>
@@ -27,10 +29,10 @@ bool isOtherEdge(const Search& search, std::uint32_t from, std::uint32_t to, std
 Search searched(const Edges& edges, std::span<const std::vector<Node>> tiers, std::span<const Node> reserved,
                 CensusBudget& budget) {
     Search search;
-    search.nodes.reserve(edges.ends.size());
-    search.parent.reserve(edges.ends.size());
-    search.number.resize(edges.ends.size());
-    search.starts.resize(edges.ends.size() + 1);
+    reserveLarge(search.nodes, edges.ends.size());
+    reserveLarge(search.parent, edges.ends.size());
+    search.number = largeArray<std::uint32_t>(edges.ends.size());
+    search.starts = largeArray<std::uint32_t>(edges.ends.size() + 1);
     std::vector<std::uint32_t>& number = search.number;
     std::vector<bool> isRoot(edges.ends.size());
     isRoot[0] = true; // An edge to node 0 leads nowhere.
@@ -75,7 +77,7 @@ Search searched(const Edges& edges, std::span<const std::vector<Node>> tiers, st
 
 /// A second pass over the edges, since a list of them made in the first would be the largest part of a census.
 std::vector<std::uint32_t> sourcesOfOtherEdges(const Edges& edges, Search& search, CensusBudget& budget) {
-    std::vector<std::uint32_t> left = search.starts;
+    std::vector<std::uint32_t> left = largeCopy(search.starts);
     std::inclusive_scan(search.starts.begin(), search.starts.end(), search.starts.begin());
     std::vector<std::uint32_t> sources(search.starts.back());
     std::uint32_t from = 1;
@@ -98,8 +100,8 @@ std::vector<std::uint32_t> sourcesOfOtherEdges(const Edges& edges, Search& searc
 std::vector<std::uint32_t> semidominators(const Edges& edges, Search& search, CensusBudget& budget) {
     const std::size_t count = search.nodes.size();
     const std::vector<std::uint32_t> sources = sourcesOfOtherEdges(edges, search, budget);
-    std::vector<std::uint32_t> semi = search.parent;
-    std::vector<std::uint32_t> ancestor = search.parent;
+    std::vector<std::uint32_t> semi = largeCopy(search.parent);
+    std::vector<std::uint32_t> ancestor = largeCopy(search.parent);
     // The least semidominator from a node up to its `ancestor`. Until a node's turn, it is where its sources begin.
     std::vector<std::uint32_t> least = std::move(search.starts);
     std::uint32_t end = sources.size();
@@ -129,7 +131,7 @@ Dominators dominatorsOf(const Edges& edges, std::span<const std::vector<Node>> t
                         std::span<const Node> reserved) {
     Search search = searched(edges, tiers, reserved, budget);
     const std::vector<std::uint32_t> semi = semidominators(edges, search, budget);
-    Dominators result{.parent = std::vector<Node>(edges.ends.size(), Dominators::kUnreached)};
+    Dominators result{.parent = largeArray(edges.ends.size(), Dominators::kUnreached)};
     std::vector<std::uint32_t>& dominator = search.parent;
     for (std::size_t node = 1; node < semi.size(); ++node) {
         for (budget.step(); dominator[node] > semi[node]; budget.step())

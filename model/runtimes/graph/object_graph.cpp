@@ -3,10 +3,10 @@
 namespace tidemark {
 
 void ObjectGraph::reserve(std::size_t nodes) {
-    m_nodes.reserve(nodes);
-    m_sizes.reserve(nodes);
-    edges.ends.reserve(nodes);
-    edges.targets.reserve(2 * nodes);
+    reserveLarge(m_nodes, nodes);
+    reserveLarge(m_sizes, nodes);
+    reserveLarge(edges.ends, nodes);
+    reserveLarge(edges.targets, 2 * nodes);
 }
 
 } // namespace tidemark

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/runtimes/graph/dominators.h"
+#include "model/runtimes/graph/large_arrays.h"
 #include "model/runtimes/graph/samples.h"
 
 namespace tidemark {

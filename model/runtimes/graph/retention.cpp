@@ -39,7 +39,7 @@ Ownership withDominators(ObjectGraph& graph, std::vector<Node> last, CensusBudge
 }
 
 void addRetained(Ownership& ownership) {
-    ownership.retained.resize(ownership.graph.end());
+    ownership.retained = largeArray<Bytes>(ownership.graph.end());
     for (const Node node : std::views::reverse(ownership.dominators.order)) {
         ownership.budget.step();
         ownership.retained[node] += ownership.graph.size(node);
@@ -158,7 +158,7 @@ Ownership dominated(ObjectGraph& graph, Speller& speller, CensusBudget& budget) 
         restoreWhereNeeded(*ownership, gone);
         addRetained(*ownership);
     }
-    ownership->owners.resize(graph.end());
+    ownership->owners = largeArray<OwnerId>(graph.end());
     return std::move(*ownership);
 }
 

@@ -64,7 +64,7 @@ using Link = std::pair<Node, Node>;
 std::vector<Link> linksAmongShared(const Ownership& ownership, std::span<const Node> tier, const SharerSets& sharers) {
     const std::vector<OwnerId>& owners = ownership.owners;
     const auto lacksSharers = [&](std::uint32_t set) { return set != 1 && sharers.sets[set].size() < 2; };
-    std::vector<Node> tops(owners.size());
+    std::vector<Node> tops = largeArray<Node>(owners.size());
     std::vector<Link> links;
     for (const Node node : tier) {
         ownership.budget.step();
@@ -127,6 +127,8 @@ void nameSharers(Ownership& ownership, std::size_t tierNumber) {
             owners[node] = owners[parent];
         }
     }
+    if (shared.empty())
+        return;
     SharerSets sharers;
     for (const Node node : tier) {
         ownership.budget.step();
@@ -137,7 +139,9 @@ void nameSharers(Ownership& ownership, std::size_t tierNumber) {
             if (OwnerId& held = owners[target]; isUndecided(held))
                 held = undecided(sharers.with(setOf(held), holder));
     }
-    passOnSharers(linksAmongShared(ownership, tier, sharers), shared, sharers, ownership);
+    // Most heaps share only small leaves, such as the keys of records, which pass nothing on.
+    if (std::ranges::any_of(shared, [&](Node node) { return !ownership.graph.edges.from(node).empty(); }))
+        passOnSharers(linksAmongShared(ownership, tier, sharers), shared, sharers, ownership);
     std::vector<Bytes> bytes(sharers.sets.size());
     for (const Node node : shared)
         bytes[setOf(owners[node])] += ownership.retained[node];

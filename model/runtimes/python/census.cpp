@@ -27,9 +27,8 @@ ObjectType nameOf(Objects& objects, const Type& type) {
 /// A sampled block that the graph does not have may still be an object, which nothing that we can read refers to.
 ObjectType typeOfBlock(Objects& objects, Address block) {
     for (const Address header : {0, 16, 32})
-        if (const auto index = objects.typeIndexOf(block + header);
-            index && objects.headerOf(objects.types()[*index]) == header)
-            return nameOf(objects, objects.types()[*index]);
+        if (const Type* type = objects.typeAt(block + header); type && objects.headerOf(*type) == header)
+            return nameOf(objects, *type);
     return kNativeBlocks;
 }
 

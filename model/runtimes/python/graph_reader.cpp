@@ -42,7 +42,7 @@ private:
     Node add(Address address, TypeId type);
     Node newObjectAt(Address address, bool fromContainer);
     Node blockAt(const Reference& pointer);
-    void readObject(Node node, std::uint32_t typeIndex);
+    void readObject(Node node, const Type& type);
     void addEdges(Reference::Source source);
     void noteLink(Address link);
     void pruneLinks();
@@ -111,17 +111,16 @@ Node GraphReader::newObjectAt(Address address, bool fromContainer) {
         --m_rereadsLeft;
         m_memory.forget(address, sizeof(Address));
     }
-    const auto type = typeOfHeapObject(m_objects, address);
+    const Type* type = m_objects.typeInHeapAt(address);
     if (!type)
         return 0;
-    const Node node = add(address, TypeId(*type + 2));
+    const Node node = add(address, TypeId(type->index + 2));
     readObject(node, *type);
     return node;
 }
 
-void GraphReader::readObject(Node node, std::uint32_t typeIndex) {
+void GraphReader::readObject(Node node, const Type& type) {
     const Address address = m_graph.address(node);
-    const Type& type = m_objects.types()[typeIndex];
     m_referents.clear();
     const Bytes size = m_objects.inspect(address, type, m_referents);
     m_graph.setSize(node, size);
@@ -132,10 +131,10 @@ void GraphReader::readObject(Node node, std::uint32_t typeIndex) {
         if (size > Bytes(kLargestSmallObject) && buffer != 0 && type.form != Form::OrderedDict)
             m_largeBuffers.emplace(buffer);
     }
-    if (typeIndex >= m_instances.size())
-        m_instances.resize(typeIndex + 1);
-    if (type.isClass() && m_instances[typeIndex] < kInstancesThatHoldTheirClass) {
-        ++m_instances[typeIndex];
+    if (type.index >= m_instances.size())
+        m_instances.resize(type.index + 1);
+    if (type.isClass() && m_instances[type.index] < kInstancesThatHoldTheirClass) {
+        ++m_instances[type.index];
         m_referents.push_back(type.address);
     }
     if (type.form == Form::Type || type.form == Form::Code) // The interpreter's own tables.
@@ -350,13 +349,6 @@ Seeds seedsOf(Objects& objects, const RuntimeState& runtime) {
         for (const Attribute& local : objects.localsOf(frame))
             seeds.objects.push_back(local.value);
     return seeds;
-}
-
-std::optional<std::uint32_t> typeOfHeapObject(Objects& objects, Address address) {
-    const auto type = objects.typeIndexOf(address);
-    const bool builtIn = type && objects.types()[*type].form == Form::Type &&
-                         !Type{.flags = objects.memory().word(address + objects.layout().typeFlags)}.isClass();
-    return builtIn ? std::nullopt : type;
 }
 
 std::vector<SampledBlock> readGraph(Heap& heap, const RuntimeState& runtime, std::span<const SampledBlock> samples) {

@@ -36,10 +36,6 @@ inline Address linkedObject(Address link) {
     return (link & ~Address(3)) + Objects::kCollectorHeader;
 }
 
-/// An index into Objects::types() if there is an object at this address. Built-in types are part of the binary, not of
-/// the heap, and so are none.
-std::optional<std::uint32_t> typeOfHeapObject(Objects& objects, Address address);
-
 /// Returns the `samples` that lie in no object. Throws NoRoom if the budget has too little for the graph and its
 /// owners.
 std::vector<SampledBlock> readGraph(Heap& heap, const RuntimeState& runtime, std::span<const SampledBlock> samples);

@@ -24,7 +24,7 @@ public:
         }
         const std::size_t size = 2 * m_slots.size();
         m_slots = std::vector<std::uint32_t>();
-        m_slots.resize(size);
+        m_slots = largeArray<std::uint32_t>(size);
         for (Node each = 1; each <= node; ++each)
             put(each);
     }

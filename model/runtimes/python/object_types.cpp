@@ -55,22 +55,22 @@ bool Objects::isType(Address address, int depth) {
     return madeByAType && m_memory.word(address + m_layout.typeFlags) & kReady;
 }
 
-std::optional<std::uint32_t> Objects::learnType(Address address) {
+const Type* Objects::learnType(Address address) {
     if (!isType(address, 0))
-        return {};
+        return nullptr;
     const auto field = [&](std::uint32_t offset) { return std::int64_t(m_memory.word(address + offset)); };
     Type type{.address = address,
+              .index = std::uint32_t(m_types.size()),
               .flags = m_memory.word(address + m_layout.typeFlags),
               .basicSize = field(m_layout.typeBasicSize),
               .itemSize = field(m_layout.typeItemSize),
               .weakList = field(m_layout.typeWeakList),
               .dictOffset = field(m_layout.typeDictOffset)};
     if (type.basicSize < 16 || type.basicSize > kMiB || type.itemSize < 0 || type.itemSize > kMiB)
-        return {};
+        return nullptr;
     type.sharedKeys = type.isClass() ? field(m_layout.typeSharedKeys) : 0;
     chooseForm(type);
-    m_types.push_back(type);
-    return m_typeIndexes.emplace(address).first = m_types.size() - 1;
+    return m_typesByAddress.emplace(address).first = &m_types.emplace_back(type);
 }
 
 void Objects::chooseForm(Type& type) {
@@ -94,8 +94,8 @@ void Objects::chooseForm(Type& type) {
 }
 
 bool Objects::is(Address object, Form form) {
-    const auto type = typeIndexOf(object);
-    return type && m_types[*type].form == form;
+    const Type* type = typeAt(object);
+    return type && type->form == form;
 }
 
 Objects::Keys Objects::keysAt(Address keys) {

@@ -43,6 +43,7 @@ enum class Form {
 
 struct Type {
     Address address = 0;
+    std::uint32_t index = 0; ///< In Objects::types().
     Form form = Form::Plain;
     std::uint64_t flags = 0;
     std::int64_t basicSize = 0;
@@ -73,15 +74,22 @@ public:
     Objects(const Interpreter& interpreter, TargetMemory& memory)
         : m_layout(layoutOf(interpreter.identity.minor())), m_typeType(interpreter.typeType), m_memory(memory) {}
 
-    /// An index into types(), if there is a live object at this address.
-    std::optional<std::uint32_t> typeIndexOf(Address object) {
+    /// Null unless there is a live object at this address.
+    const Type* typeAt(Address object) {
         // A block that was freed begins with a pointer, or with 0.
         const std::uint64_t count = object % 8 == 0 ? m_memory.word(object) : 0;
         if (std::uint32_t(count) == 0 || (count >> 32 & 0xFFFF) != 0)
-            return {};
+            return nullptr;
         const Address type = m_memory.word(object + kObjectType);
-        const std::uint32_t* known = type ? m_typeIndexes.find(type) : nullptr;
+        const Type* const* known = type ? m_typesByAddress.find(type) : nullptr;
         return known ? *known : learnType(type);
+    }
+    /// The same, but null for a built-in type too, which is part of the binary and not of the heap.
+    const Type* typeInHeapAt(Address object) {
+        const Type* type = typeAt(object);
+        const bool builtIn =
+            type && type->form == Form::Type && !Type{.flags = m_memory.word(object + m_layout.typeFlags)}.isClass();
+        return builtIn ? nullptr : type;
     }
     const std::deque<Type>& types() const { return m_types; }
     bool is(Address object, Form form);
@@ -132,7 +140,7 @@ private:
         Bytes bytes = 0;
     };
 
-    std::optional<std::uint32_t> learnType(Address address);
+    const Type* learnType(Address address);
     bool isType(Address address, int depth);
     void chooseForm(Type& type);
     Keys keysAt(Address keys);
@@ -161,7 +169,7 @@ private:
     Address m_typeType;
     TargetMemory& m_memory;
     std::deque<Type> m_types;
-    AddressMap<std::uint32_t> m_typeIndexes;
+    AddressMap<const Type*> m_typesByAddress;
     std::vector<Address> m_buffers;
 };
 

@@ -132,8 +132,8 @@ std::optional<std::vector<Address>> PathSpeller::referentsNow(Node node) {
     const Type* before = m_heap.typeOf(node);
     if (!before)
         addPointersIn(m_afresh.memory(), address, m_heap.graph.size(node), referents);
-    else if (const auto now = m_afresh.typeIndexOf(address); now && m_afresh.types()[*now].address == before->address)
-        m_afresh.inspect(address, m_afresh.types()[*now], referents);
+    else if (const Type* now = m_afresh.typeAt(address); now && now->address == before->address)
+        m_afresh.inspect(address, *now, referents);
     if (before)
         referents.push_back(before->address);
     return referents;

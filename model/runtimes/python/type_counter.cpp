@@ -59,10 +59,10 @@ std::vector<Count> countTypes(Objects& objects, const RuntimeState& runtime) {
         memory.budget().step();
         const Address object = ahead.back();
         ahead.pop_back();
-        const auto index = typeOfHeapObject(objects, object);
-        if (!index)
+        const Type* found = objects.typeInHeapAt(object);
+        if (!found)
             continue;
-        const Type& type = objects.types()[*index];
+        const Type& type = *found;
         if (const Address next = type.collected() ? memory.word(object - Objects::kCollectorHeader) : 0) {
             note(linkedObject(next));
             note(linkedObject(memory.word(object - 8)));
@@ -70,7 +70,7 @@ std::vector<Count> countTypes(Objects& objects, const RuntimeState& runtime) {
         referents.clear();
         const Bytes size = objects.inspect(object, type, referents);
         counts.resize(objects.types().size());
-        counts[*index] += {size, size > 0 ? 1 : 0};
+        counts[type.index] += {size, size > 0 ? 1 : 0};
         std::ranges::for_each(referents, note);
     }
     return counts;

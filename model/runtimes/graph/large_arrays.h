@@ -1,0 +1,37 @@
+// Arrays with an element for each node or edge, in huge pages: page faults would otherwise be a seventh of a census.
+#pragma once
+
+#include <cstdint>
+#include <sys/mman.h>
+#include <vector>
+
+namespace tidemark {
+
+/// Its beginning stays in small pages, so that a small census takes no more than it uses.
+template <typename T>
+void reserveLarge(std::vector<T>& items, std::size_t count) {
+    constexpr std::size_t kHugePage = 2 << 20;
+    items.reserve(count);
+    char* start = reinterpret_cast<char*>(items.data());
+    const std::size_t skipped = kHugePage - reinterpret_cast<std::uintptr_t>(start) % kHugePage;
+    if (count * sizeof(T) > skipped + kHugePage)
+        madvise(start + skipped, (count * sizeof(T) - skipped) / kHugePage * kHugePage, MADV_HUGEPAGE);
+}
+
+template <typename T>
+std::vector<T> largeArray(std::size_t count, T value = {}) {
+    std::vector<T> items;
+    reserveLarge(items, count);
+    items.resize(count, value);
+    return items;
+}
+
+template <typename T>
+std::vector<T> largeCopy(const std::vector<T>& original) {
+    std::vector<T> items;
+    reserveLarge(items, original.size());
+    items.assign(original.begin(), original.end());
+    return items;
+}
+
+} // namespace tidemark
