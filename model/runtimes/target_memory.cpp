@@ -158,6 +158,12 @@ void TargetMemory::forget(Address address, std::uint64_t size) {
             fill(*block);
 }
 
+void TargetMemory::forgetAll() {
+    m_blocks = {};
+    m_slotOwners.clear();
+    std::ranges::fill(m_recent, Block{});
+}
+
 std::string TargetMemory::text(Address address, std::size_t most) {
     std::string characters;
     while (characters.size() < most && part(address, 1) != 0)

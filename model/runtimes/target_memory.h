@@ -68,6 +68,7 @@ public:
 
     /// Makes the next reads of this range fresh ones.
     void forget(Address address, std::uint64_t size);
+    void forgetAll();
 
     /// Whether it is still the program that it was when this was made.
     bool alive() const;

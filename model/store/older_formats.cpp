@@ -66,6 +66,8 @@ OlderProcess::OlderProcess(const OlderObjects::Process& stored, OlderNames& name
                 --holder;
             pieces.push_back({path, names.ownerOf(path, stored.python), &inside, holder});
         }
+        if (pieces.size() == 1)
+            pieces.front().owner = names.undividedOwnerOf(name, stored.python);
         m_owners[name] = {pieces, find("owner-count", name)};
     }
     for (const auto& [name, bytes] : groupsIn("holding"))

@@ -78,6 +78,10 @@ OwnerId OlderNames::ownerOf(const std::string& stored, bool python) {
     return m_names.idOf(Owner{name.substr(kSharedPrefix.size()), OwnerKind::Shared});
 }
 
+OwnerId OlderNames::undividedOwnerOf(const std::string& stored, bool python) {
+    return stored == kUnowned ? m_names.idOf(Owner{stored, OwnerKind::Untold}) : ownerOf(stored, python);
+}
+
 TypeId OlderNames::typeOf(const std::string& stored) {
     if (stored.starts_with("blocks ") || stored.ends_with("-byte blocks"))
         return m_names.idOf(ObjectType{stored, TypeKind::Blocks});

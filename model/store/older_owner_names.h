@@ -14,6 +14,8 @@ public:
         : m_names(names), m_originals(originals) {}
 
     OwnerId ownerOf(const std::string& stored, bool python);
+    /// For an owner without containers, which in format 1 is also all that no Python name reached.
+    OwnerId undividedOwnerOf(const std::string& stored, bool python);
     TypeId typeOf(const std::string& stored);
 
     /// Whether a container's path leads on from another's, or from an owner's name.

@@ -78,18 +78,18 @@ private Q_SLOTS:
         VERIFY_NEAR(largest(file, "owner", owner), bytes, 16 * kKiB);
     }
 
-    void aCensusWithoutRoomIsRefusedAndTriedAgain() {
+    void aCensusWithoutRoomHasTypesAndGetsOwnersOnceThereIsSome() {
         Running target({builtFile("tests/spacious"), "3000000"});
         QCOMPARE(target.readLine(), "ready");
         const QString file = scratch("run.tidemark");
         constexpr Bytes kCap = 200 * kMiB;
         Running recorder(attachTo(target, file, {"--objects=0.1"}), [] { capMemory(0, kCap); });
         QVERIFY(waitForNotSeen(file, "more than a quarter of the memory"));
-        QCOMPARE(censusesIn(file), 0);
+        QCOMPARE(querySql(file, "SELECT count(owner) FROM holdings"), "0");
         QVERIFY2(peakOf(recorder) < kCap / 2, qPrintable(QString::number(peakOf(recorder))));
 
         capMemory(recorder.pid(), 4 * kGiB);
-        QVERIFY(waitForCensuses(file, 1));
+        QTRY_VERIFY_WITH_TIMEOUT(largest(file, "owner", "list") > 0, kPatienceMs);
         recorder.signal(SIGTERM);
         QCOMPARE(recorder.finish().status, 0);
         QCOMPARE(largest(file, "owner", "list"), 3e6 * 32);

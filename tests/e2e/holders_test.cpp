@@ -71,6 +71,14 @@ private Q_SLOTS:
                  "");
     }
 
+    void censusesKeepUpWithAProgramThatMakesLargeLists_data() { addPythonRows(); }
+    void censusesKeepUpWithAProgramThatMakesLargeLists() {
+        FETCH_PYTHON();
+        const QString file = recorded(python, "lists");
+        QVERIFY(querySql(file, "SELECT max(time_s) FROM holdings WHERE owner = 'holders.ORDERS'").toDouble() > 2.5);
+        QCOMPARE(reportOf(file).value("verdict")["causes"][0]["name"], "holders.ORDERS");
+    }
+
     void aChainOfTracebacksIsNamed_data() { addPythonRows(); }
     void aChainOfTracebacksIsNamed() {
         FETCH_PYTHON();
@@ -94,6 +102,8 @@ private Q_SLOTS:
         QTest::newRow("references") << "references" << R"(held by no name: bytes objects, made at references holders)";
         QTest::newRow("extension") << "extension" << "The extension _ctypes was calling when they were made";
         QTest::newRow("lost") << "lost" << R"(held by no name: native blocks, made at lost holders)";
+        QTest::newRow("recycled") << "recycled" << R"(holders\.ORDERS explains .* made at recycled holders\.py:\d+\.)";
+        QTest::newRow("futures") << "futures" << R"(serve\(\)\.hub\.backlog explains)";
         QTest::newRow("threads") << "threads" << R"(Calls of holders\.wait\(\) pile up: [1-5]\d had not returned)";
     }
     void theVerdictSaysWhatKindOfHolderItIs() {

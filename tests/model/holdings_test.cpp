@@ -115,6 +115,18 @@ private Q_SLOTS:
         QVERIFY(!figuresOf(std::span(&counted, 1), {100s, 100s}).at(0).estimated);
     }
 
+    void whatAForkHasFromItsParentCountsOnceInTheTree() {
+        MadeRun made = alone(flat);
+        made.metric(ProcessId::Tree, Metric::Pss, flat);
+        made.held(kFirst, made.owned({"app.TABLE"}), [](double) { return 40; });
+        const ProcessId worker = made.process("worker", leak);
+        made.run.events.push_back({.kind = event::kFork, .process = worker});
+        made.held(worker, made.owned({"app.TABLE"}), [](double t) { return 40 + t; });
+        QCOMPARE(mebibytesAt(groupNamed(made.run, "app.TABLE"), 50s), 90);
+        QCOMPARE(mebibytesAt(groupsOf(made.run, analyse(made.run), {}, dimensionNamed("owner"), worker).at(0), 50s),
+                 90);
+    }
+
     void theViewHasEveryHoldingAtEveryCensus() {
         const QString file = saved(twoOwners());
         QCOMPARE(querySql(file, "SELECT process_id, pid, owner, type, line, bytes >> 20, count FROM holdings WHERE "
@@ -161,6 +173,7 @@ private Q_SLOTS:
         const Run run = openRun(writeFile("series.csv", text).toStdString());
         QCOMPARE(mebibytesAt(groupNamed(run, "app.KEPT"), 60s), 60);
         QCOMPARE(mebibytesAt(groupNamed(run, "dict", "type"), 60s), 67);
+        QCOMPARE(analyse(run, Sensitivity::Normal, stacksOf(run)).verdict.causes.at(0).name, "app.KEPT");
     }
 
     void aCensusThatNamesNothingIsRefused() {

@@ -111,6 +111,14 @@ private Q_SLOTS:
         }
     }
 
+    void aLastingLocalIsNotTakenThroughItemsThatPointBackToIt() {
+        for (const bool lasts : {true, false}) {
+            MadeGraph made({{16, {3}}, {8 * kMiB, {}}, {kMiB, {2}}});
+            made.graph.tiers = {{{{1, {"SESSIONS"}}}}, {{{.node = 2, .owner = {"server"}, .lasts = lasts}}}};
+            QCOMPARE(made.sizes(), lasts ? "SESSIONS 1, server 8" : "SESSIONS 9");
+        }
+    }
+
     void aStackGoesToTheOwnerOfTheObjectThatItsSampleLiesIn() {
         MadeGraph made({{16, {3, 4}}, {16, {5}}, {kMiB, {}}, {2 * kMiB, {}}, {4 * kMiB, {}}});
         made.graph.tiers = {{{{1, {"orders"}}, {2, {"audit"}}}}};

@@ -1,4 +1,5 @@
 """Leaks whose holder and line lie deep, and growth that is bounded. Usage: holders.py NAME"""
+import asyncio
 import atexit
 import collections
 import ctypes
@@ -133,6 +134,33 @@ def turnover(n):
         passing.append([ledger])
         time.sleep(0.0002)
     sys.exit()
+
+
+def scratch():
+    return len([{"pair": (i, i / 2)} for i in range(300)])
+
+
+def recycled(n):
+    scratch()
+    for i in range(100):
+        ORDERS.append({"pair": (i, i / 2)})
+
+
+def futures(n):
+    """A global's futures lead to the event loop, and from there to all that runs."""
+    async def serve():
+        hub = types.SimpleNamespace(backlog=[])
+        await asyncio.start_server(lambda *streams: hub, "127.0.0.1", 0)
+        for i in range(400):
+            AUDIT.append(asyncio.get_running_loop().create_future())
+            hub.backlog.append(b"x" * (50000 + i % 2))
+            await asyncio.sleep(0.01)
+    asyncio.run(serve())
+    sys.exit()
+
+
+def lists(n):
+    ORDERS.append([str(i) * 20 for i in range(400)])
 
 
 def wait(n):

@@ -120,7 +120,9 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
         options.dimension = explainingDimension(run, *snapshot.report).key;
     const Dimension& dimension = dimensionNamed(options.dimension);
     const std::vector<Group> groups = chosen ? *snapshot.groups : groupsShown(run, *snapshot.report, stacks, options);
-    const HeapQuestion asked = questionFor(snapshot, process, selection, choice, dimension.fromStacks);
+    HeapQuestion asked = questionFor(snapshot, process, selection, choice, dimension.fromStacks);
+    if (!selection)
+        asked.range = fromNextCensus(run, dimension, asked.range);
     Holders holders{.dimension = &dimension,
                     .question = asMeasured(run, dimension, asked),
                     .interval = run.info.stackInterval.value_or(0),
@@ -152,7 +154,9 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
     std::erase_if(breakdown.groups, [&](const GroupFigures& group) {
         return !qs(group.name).contains(choice.search, Qt::CaseInsensitive);
     });
-    holders.groups = (dimension.census == Counted::Owners ? ownerRows : rowsOf)(snapshot, breakdown.groups, groups);
+    // A change is listed as the chart draws it, by the owners that gained.
+    const bool asTree = dimension.census == Counted::Owners && holders.question.kind == Kind::Live;
+    holders.groups = (asTree ? ownerRows : rowsOf)(snapshot, breakdown.groups, groups);
     if (std::ranges::any_of(breakdown.groups, &GroupFigures::estimated))
         holders.caption += QString(". ") + kWhatIsEstimated;
     if (breakdown.remainder)

@@ -177,8 +177,9 @@ void addBands(Scene& scene, std::vector<Group> groups, const SceneOptions& optio
     scene.bandsAsLines = (options.lines || options.dimension == "column") && !shown.empty(); // Columns are no parts.
 }
 
-TimeRange changeRangeOf(const Run& run, const Report& report) {
-    return {workOf(report).from, run.info.live ? run.info.duration : report.workEnd};
+TimeRange changeRangeOf(const Run& run, const Report& report, const SceneOptions& options) {
+    const TimeRange work{workOf(report).from, run.info.live ? run.info.duration : report.workEnd};
+    return options.dimension.empty() ? work : fromNextCensus(run, dimensionNamed(options.dimension), work);
 }
 
 /// What each runtime found alive after its collections.
@@ -247,7 +248,7 @@ Scene sceneOf(const Run& run, const Report& report, const SceneOptions& options,
         addLanes(scene, run, report, false);
         return scene;
     }
-    const TimeRange work = changeRangeOf(run, report);
+    const TimeRange work = changeRangeOf(run, report, options);
     addBands(scene, groups, options, work, colours);
     if (scene.metric == Metric::Rss || scene.metric == Metric::Pss) {
         const std::size_t before = scene.curves.size();

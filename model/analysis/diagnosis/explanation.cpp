@@ -90,7 +90,7 @@ void addJoinedStacks(const Run& run, const StackTable& table, const CensusTable&
                      const std::vector<HoldingKey>& keys, TimeRange range, Explanation& result) {
     StackSizes sizes;
     Bytes whole = 0;
-    for (const ProcessCounts& counts : holdings) {
+    for (const ProcessCounts& counts : withoutInherited(run, holdings)) {
         const Interpolation interpolation(run, counts);
         for (const auto& [index, group] : counts.groups) {
             const StackId stack = keys[index].stack;
@@ -139,7 +139,7 @@ void addObjects(const Run& run, const Report& report, const StackSource& stacks,
             std::ranges::transform(chainOf(run, OwnerId(*group), bulk), std::back_inserter(result.chain),
                                    [](const std::string& link) { return printable(link); });
     }
-    if (const auto table = stacks.table())
+    if (const auto table = stacks.tableOf(run))
         addJoinedStacks(run, *table, holdings, keys, range, result);
 }
 
@@ -194,7 +194,8 @@ Explanation explain(const Run& run, const Report& report, const StackSource& sta
                     const Group& group) {
     Explanation result{&dimension, {group.name}, workOf(report), group.series};
     const TimeRange measured =
-        measuredRange(run, dimension, {result.work.from, std::min(result.work.to, group.series.end())});
+        measuredRange(run, dimension,
+                      {fromNextCensus(run, dimension, result.work).from, std::min(result.work.to, group.series.end())});
     result.measuredAt = measured.to;
     if (const auto figures = figuresOf(std::span(&group, 1), measured); !figures.empty())
         result.figures = figures.front();

@@ -8,8 +8,8 @@ namespace tidemark {
 namespace {
 
 constexpr std::size_t kMostObjectCauses = 12;
-/// Below this share of a group's gain, its samples say too little of where the rest was made.
-constexpr double kLeastSampled = 0.1;
+/// Below this share of a group's gain, its samples say too little of it. A list's own table may be all that has a line.
+constexpr double kLeastSampled = 0.002;
 
 /// Keeps the parts that gained, as shares of their sum. Returns that sum.
 template <typename Key>
@@ -47,7 +47,7 @@ bool isTelling(OwnerKind kind, const CensusGains& gains, int group) {
 ObjectCauses::ObjectCauses(const Run& run, const Lanes& lanes, const StackSource& stacks)
     : m_run(run), m_owners(run, lanes, Counted::Owners), m_types(run, lanes, Counted::Types),
       m_fills(withEstimates(run, lanes, tabulateFills(run))),
-      m_stacks(run.censuses.empty() ? nullptr : stacks.table()) {}
+      m_stacks(run.censuses.empty() ? nullptr : stacks.tableOf(run)) {}
 
 void ObjectCauses::addLinesAndTypes(const ObjectGroups& groups, std::span<const TrendLine> lines,
                                     std::map<int, Cause>& causes) const {

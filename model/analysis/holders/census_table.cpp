@@ -104,31 +104,58 @@ const RoleModel& modelFor(const Run& run, const Process& process, const std::vec
 /// `own` has no times if the process was never counted.
 ProcessCounts estimated(const Run& run, const ProcessCounts& own, const RoleModel& model, Time lastOfRole) {
     const TimeRange life = run.process(own.process)->life;
-    const TimeRange open{own.measured ? own.measured->to : life.from, std::min(life.to, lastOfRole)};
-    if (open.length() < std::max(kBriefLife, life.length() / kMostEstimates))
-        return own;
+    const Time step = std::max(kBriefLife, life.length() / kMostEstimates);
     const ProcessCounts& base = own.measured ? own : *model.counts;
-    const Time baseTime = own.measured ? own.measured->to : model.span.from;
-    const Bytes baseMemory = memoryAt(run, base.process, baseTime);
-    ProcessCounts result = own;
-    const auto steps = std::max<std::int64_t>(1, kMostEstimates * open.length() / life.length());
-    std::vector<std::pair<Time, double>> moments; // With how many times the model's gain it has gained by then.
-    for (std::int64_t step = own.measured ? 1 : 0; step <= steps; ++step) {
-        const Time time = open.from + open.length() * step / steps;
-        const double gain = double(memoryAt(run, own.process, time) - baseMemory);
-        moments.emplace_back(time, model.gain < kLeastTellingChange ? 0 : gain / double(model.gain));
-        result.times.push_back(time);
-    }
-    for (const auto& [group, ofModel] : model.counts->groups) {
-        const auto known = base.groups.find(group);
-        const Count start = known == base.groups.end() ? Count{} : known->second.at(baseTime);
-        const Count gain = ofModel.at(model.span.to) - ofModel.at(model.span.from);
-        for (const auto& [time, times] : moments)
-            setCount(result.groups[group], time,
-                     {std::max<Bytes>(0, start.bytes + boundedBytes(times * double(gain.bytes))),
-                      std::max<Bytes>(0, start.objects + boundedBytes(times * double(gain.objects)))});
+    struct Moment {
+        Time time{};
+        Time base{};     ///< The census that it starts from.
+        double gain = 0; ///< Since then, in gains of the model.
+    };
+    std::vector<Moment> moments;
+    const auto addEstimates = [&](TimeRange open, Time from, bool withStart, bool withEnd) {
+        const std::int64_t steps = open.length() / step;
+        for (std::int64_t i = withStart ? 0 : 1; steps > 0 && i <= (withEnd ? steps : steps - 1); ++i) {
+            const Time time = open.from + open.length() * i / steps;
+            const double gain = double(memoryAt(run, own.process, time) - memoryAt(run, base.process, from));
+            moments.push_back({time, from, model.gain < kLeastTellingChange ? 0 : gain / double(model.gain)});
+        }
+    };
+    if (own.measured)
+        addEstimates({life.from, own.measured->from}, own.measured->from, true, false);
+    for (const Time time : own.times)
+        moments.push_back({time, time});
+    addEstimates({own.measured ? own.measured->to : life.from, std::min(life.to, lastOfRole)},
+                 own.measured ? own.measured->to : model.span.from, !own.measured, true);
+    if (moments.size() == own.times.size())
+        return own;
+
+    ProcessCounts result{.process = own.process, .measured = own.measured};
+    std::ranges::transform(moments, std::back_inserter(result.times), &Moment::time);
+    for (const ProcessCounts* source : {&base, model.counts})
+        for (const auto& [group, counts] : source->groups)
+            result.groups.try_emplace(group);
+    const auto countOf = [](const ProcessCounts& counts, int group, Time time) {
+        const auto known = counts.groups.find(group);
+        return known == counts.groups.end() ? Count{} : known->second.at(time);
+    };
+    for (auto& [group, counts] : result.groups) {
+        const Count gain =
+            countOf(*model.counts, group, model.span.to) - countOf(*model.counts, group, model.span.from);
+        for (const Moment& moment : moments) {
+            const Count start = countOf(base, group, moment.base);
+            setCount(counts, moment.time,
+                     {std::max<Bytes>(0, start.bytes + boundedBytes(moment.gain * double(gain.bytes))),
+                      std::max<Bytes>(0, start.objects + boundedBytes(moment.gain * double(gain.objects)))});
+        }
     }
     return result;
+}
+
+Series lessened(const Series& series, std::int64_t by) {
+    Series less;
+    for (const Point& point : series.points())
+        less.append({point.time, std::max<Bytes>(0, point.value - by)});
+    return less;
 }
 
 } // namespace
@@ -141,8 +168,15 @@ Count GroupCounts::at(Time time) const {
     return {valueOf(bytes), valueOf(objects)};
 }
 
-bool ProcessCounts::isEstimateAt(Time time) const {
-    return !measured || (time > measured->to && times.back() > measured->to);
+std::vector<TimeRange> ProcessCounts::estimatedSpans(Time end) const {
+    if (!measured)
+        return {{times.front(), end}};
+    std::vector<TimeRange> spans;
+    if (times.front() < measured->from)
+        spans.push_back({times.front(), measured->from - 1us});
+    if (times.back() > measured->to)
+        spans.push_back({measured->to + 1us, end});
+    return spans;
 }
 
 CensusTable tabulate(const Run& run, Counted what, const GroupOf& groupOf) {
@@ -164,6 +198,7 @@ CensusTable withEstimates(const Run& run, const Lanes& lanes, const CensusTable&
     struct Role {
         std::vector<RoleModel> models;
         Time lastCensus{};
+        int members = 0;
     };
     std::map<std::string, Role> roles;
     std::map<ProcessId, const ProcessCounts*> counted;
@@ -173,16 +208,45 @@ CensusTable withEstimates(const Run& run, const Lanes& lanes, const CensusTable&
         role.models.push_back(modelOf(run, counts));
         role.lastCensus = std::max(role.lastCensus, counts.measured->to);
     }
+    for (const Process& process : run.processes)
+        ++roles[lanes.laneOf(process.id).role].members;
     CensusTable complete;
     for (const Process& process : run.processes) {
         ProcessCounts counts = counted.contains(process.id) ? *counted[process.id] : ProcessCounts{process.id};
-        if (const auto role = roles.find(lanes.laneOf(process.id).role);
-            role != roles.end() && process.life.length() > kBriefLife)
-            counts = estimated(run, counts, modelFor(run, process, role->second.models), role->second.lastCensus);
+        if (const Role& role = roles[lanes.laneOf(process.id).role];
+            role.members > 1 && !role.models.empty() && process.life.length() > kBriefLife)
+            counts = estimated(run, counts, modelFor(run, process, role.models), role.lastCensus);
         if (!counts.times.empty())
             complete.push_back(std::move(counts));
     }
     return complete;
+}
+
+CensusTable withoutInherited(const Run& run, CensusTable table) {
+    std::map<ProcessId, bool> forked;
+    for (const Event& each : run.has(Metric::Pss) ? std::span(run.events) : std::span<const Event>())
+        if (each.kind == event::kFork || each.kind == event::kExec)
+            forked[each.process] = each.kind == event::kFork;
+    // Children come after their parents, and each is set against its parent as that was counted.
+    for (ProcessCounts& child : std::views::reverse(table)) {
+        const Process& process = *run.process(child.process);
+        const auto parent = std::ranges::lower_bound(table, process.parent, {}, &ProcessCounts::process);
+        if (!forked[child.process] || parent == table.end() || parent->process != process.parent ||
+            run.process(process.parent)->life.to + kBriefLife < process.life.to)
+            continue;
+        const auto next = std::ranges::lower_bound(parent->times, process.life.from);
+        const Time atFork = next == parent->times.end() ? parent->times.back() : *next;
+        for (auto& [group, counts] : child.groups) {
+            const auto ofParent = parent->groups.find(group);
+            if (ofParent == parent->groups.end())
+                continue;
+            const Count had = ofParent->second.at(atFork);
+            const Count first = counts.at(child.times.front());
+            counts = {lessened(counts.bytes, std::min(had.bytes, first.bytes)),
+                      lessened(counts.objects, std::min(had.objects, first.objects))};
+        }
+    }
+    return table;
 }
 
 Interpolation::Interpolation(const Run& run, const ProcessCounts& counts)

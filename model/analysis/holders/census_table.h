@@ -29,7 +29,8 @@ struct ProcessCounts {
     std::optional<TimeRange> measured; ///< From its first census to its last.
     std::map<int, GroupCounts> groups;
 
-    bool isEstimateAt(Time time) const;
+    /// Before its first census and after its last, where it has estimates.
+    std::vector<TimeRange> estimatedSpans(Time end) const;
 };
 
 using CensusTable = std::vector<ProcessCounts>;
@@ -43,6 +44,9 @@ CensusTable tabulateFills(const Run& run);
 /// Adds the moments at which a process was not counted while another of its role was. Its groups are taken to follow
 /// its anonymous memory as that one's did.
 CensusTable withEstimates(const Run& run, const Lanes& lanes, const CensusTable& table);
+
+/// For a sum over a tree that counts shared pages once: takes from each forked child what it has from its parent.
+CensusTable withoutInherited(const Run& run, CensusTable table);
 
 /// Draws a process's groups from one moment to the next in step with its memory. After the last they stay as they were.
 class Interpolation {

@@ -108,6 +108,12 @@ std::vector<Group> groupsFrom(const GroupParts& parts) {
     return groups;
 }
 
+TimeRange fromNextCensus(const Run& run, const Dimension& dimension, TimeRange work) {
+    const std::vector<Time> times = censusTimesOf(run, dimension);
+    const auto next = std::ranges::lower_bound(times, work.from);
+    return {next != times.end() && *next < work.from + work.length() / 4 ? *next : work.from, work.to};
+}
+
 TimeRange measuredRange(const Run& run, const Dimension& dimension, TimeRange range) {
     const std::vector<Time> times = censusTimesOf(run, dimension);
     const auto after = std::ranges::upper_bound(times, range.to);

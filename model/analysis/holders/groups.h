@@ -63,6 +63,8 @@ std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension&
 
 /// For a dimension that censuses measure, the part of the range from its first census to its last. Otherwise the range.
 TimeRange measuredRange(const Run& run, const Dimension& dimension, TimeRange range);
+/// Begins the work at its first census, if that is early in it. The one before would bring in part of the start-up.
+TimeRange fromNextCensus(const Run& run, const Dimension& dimension, TimeRange work);
 
 /// The `kept` largest groups, and the rest as one. Groups that stand apart stay, at the end.
 std::vector<Group> withOther(std::vector<Group> groups, std::size_t kept);

@@ -32,8 +32,10 @@ struct StackSource {
     std::function<HeapProfile(const HeapQuestion&)> answer; ///< May be empty.
 
     /// Null if there are no stacks.
-    std::shared_ptr<const StackTable> table() const {
-        return answer ? answer({HeapQuestion::Kind::Live, {-1us, -1us}}).stacks : nullptr;
+    std::shared_ptr<const StackTable> tableOf(const Run& run) const {
+        return answer && (!run.info.imported() || run.has("site"))
+                   ? answer({HeapQuestion::Kind::Live, {-1us, -1us}}).stacks
+                   : nullptr;
     }
 };
 

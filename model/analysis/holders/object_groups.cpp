@@ -109,7 +109,7 @@ std::vector<Group> groupsIn(const Run& run, const CensusTable& table, const std:
     GroupParts bytes;
     GroupParts objects;
     std::map<std::string, std::vector<TimeRange>> estimates;
-    for (const ProcessCounts& counts : table) {
+    for (const ProcessCounts& counts : process == ProcessId::Tree ? withoutInherited(run, table) : table) {
         if (process != ProcessId::Tree && counts.process != process)
             continue;
         const Interpolation interpolation(run, counts);
@@ -125,8 +125,7 @@ std::vector<Group> groupsIn(const Run& run, const CensusTable& table, const std:
             bytes[name].push_back(drawn(group.bytes));
             if (group.objects.peak()->value > 0)
                 objects[name].push_back(drawn(group.objects));
-            if (counts.isEstimateAt(end))
-                estimates[name].push_back({counts.measured ? counts.measured->to + 1us : counts.times.front(), end});
+            std::ranges::copy(counts.estimatedSpans(end), std::back_inserter(estimates[name]));
         }
     }
     std::vector<Group> groups = groupsFrom(bytes);

@@ -76,7 +76,8 @@ std::string objectsOf(const Cause& cause) {
     }
     if (!classes.empty())
         classes.back() += " objects";
-    classes.insert(classes.end(), blocks.begin(), blocks.end());
+    const bool blocksFirst = !blocks.empty() && blocks.front() == cause.types.front().type.name;
+    classes.insert(blocksFirst ? classes.begin() : classes.end(), blocks.begin(), blocks.end());
     return (classes.empty() ? "objects" : listOf(classes)) + madeAt(cause);
 }
 
@@ -102,7 +103,7 @@ std::string placeOf(const Cause& cause) {
     if (cause.ownerKind == OwnerKind::HeldByC)
         return "objects that C code holds" + madeAt(cause);
     if (cause.ownerKind == OwnerKind::NoName)
-        return "memory that no name holds" + madeAt(cause);
+        return "memory that no name was seen to hold" + madeAt(cause);
     if (cause.ownerKind == OwnerKind::Garbage)
         return lowerCase(cause.name) + madeAt(cause);
     return cause.dimension == std::string_view("kind") ? kindWords(cause) : cause.name + madeAt(cause);

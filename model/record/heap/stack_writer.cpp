@@ -112,7 +112,11 @@ void StackWriter::answer(const HeapUpdate& update) {
     ProcessState& state = m_processes[update.process];
     for (const auto& [address, amount, raw] : *update.liveBlocks) {
         const StackId stack = resolve(update, state, raw);
-        blocks.push_back({address, amount, stack, lineOf(stack)});
+        const FrameId line = lineOf(stack);
+        const SourceFrame& frame = m_table.frame(line);
+        const std::hash<std::string_view> hash;
+        const std::size_t function = hash(frame.file) ^ hash(frame.function);
+        blocks.push_back({address, amount, stack, line, std::uint32_t(function)});
     }
     send();
     const std::scoped_lock lock(m_mutex);

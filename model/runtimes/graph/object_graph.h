@@ -17,6 +17,9 @@ struct Root {
     /// Takes it if all the roots of that name are small. If there is none, it keeps its name at any size.
     OwnerId whenSmall = OwnerId::Unknown;
     bool sharesWhenSmall = true; ///< A small list may share a great deal, and is then named among the sharers.
+    /// It is a local for as long as the program works. An earlier tier takes it only by a short path of names, and not
+    /// through the items of some container that point back to it.
+    bool lasts = false;
 };
 
 struct RootTier {

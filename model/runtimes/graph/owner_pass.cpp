@@ -11,6 +11,8 @@ namespace {
 constexpr int kLongestOwnerPath = 10;
 /// A part may lie in a table, or in a cell in a table, that its holder points to.
 constexpr int kMostStepsToAPart = 3;
+/// A longer path to a lasting local is no better name than its own.
+constexpr int kLongestPathToALocal = 2;
 constexpr Bytes kSmallestChained = 128 * kKiB;
 
 class OwnerPass {
@@ -33,6 +35,7 @@ private:
     CensusBudget& m_budget;
     Ownership m_ownership;
     std::vector<std::pair<OwnerId, OwnerId>> m_folded; ///< A small owner, and the one that takes it.
+    std::map<Node, const Root*> m_lasting;             ///< Those that an earlier tier has reached.
     std::map<OwnerId, Fill> m_fills;
     std::map<OwnerId, Node> m_heads; ///< The largest node of each large owner.
 };
@@ -70,17 +73,26 @@ void OwnerPass::nameWithParts(Node node, OwnerId owner, int depth) {
     for (const Part& part : parts) {
         const auto held = large.find(part.address);
         if (held != large.end() && m_ownership.owners[held->second] == OwnerId::Unknown &&
+            (depth < kLongestPathToALocal || !m_lasting.contains(held->second)) &&
             (part.kind != OwnerKind::Key || m_ownership.retained[held->second] >= kSmallestKey))
             nameWithParts(held->second, m_graph.names.idOf(Owner{part.name, part.kind, owner}), depth + 1);
     }
 }
 
 void OwnerPass::nameRoots() {
-    const std::set<Node> borrowed(m_ownership.dominators.borrowed.begin(), m_ownership.dominators.borrowed.end());
+    // An earlier tier takes a root only if one of its owners has it alone.
+    std::set<Node> borrowed;
+    std::ranges::copy_if(m_ownership.dominators.borrowed, std::inserter(borrowed, borrowed.end()),
+                         [&](Node node) { return m_ownership.dominators.parent[node] != 0; });
     std::unordered_map<std::string_view, Bytes> sizes;
-    for (const RootTier& tier : m_graph.tiers)
-        for (const Root& root : tier.roots)
-            sizes[root.owner.name] += borrowed.contains(root.node) ? 0 : m_ownership.retained[root.node];
+    for (const RootTier& tier : m_graph.tiers) {
+        for (const Root& root : tier.roots) {
+            if (!borrowed.contains(root.node))
+                sizes[root.owner.name] += m_ownership.retained[root.node];
+            else if (root.lasts && m_ownership.retained[root.node] >= kSmallestOwner)
+                m_lasting[root.node] = &root;
+        }
+    }
     for (const RootTier& tier : m_graph.tiers) {
         for (const Root& root : tier.roots) {
             if (borrowed.contains(root.node))
@@ -92,6 +104,9 @@ void OwnerPass::nameRoots() {
             nameWithParts(root.node, owner, 0);
         }
     }
+    for (const auto& [node, root] : m_lasting)
+        if (m_ownership.owners[node] == OwnerId::Unknown)
+            nameWithParts(node, m_graph.names.idOf(root->owner), 0);
 }
 
 void OwnerPass::nameLargeShared(std::size_t tier) {
@@ -157,9 +172,21 @@ std::vector<Holding> OwnerPass::holdings() {
         if (const Bytes size = m_graph.size(node); size > 0)
             cellOf(node).counted.count += {size, 1};
     }
-    for (const auto& [node, sample] : m_graph.samples)
-        if (m_graph.size(node) > 0)
-            cellOf(node).samples.push_back(sample);
+    std::map<OwnerId, std::vector<std::pair<std::size_t, SampledBlock>>> samplesByOwner; // With their cells.
+    for (const auto& [node, sample] : m_graph.samples) {
+        m_budget.step();
+        if (m_graph.size(node) == 0)
+            continue;
+        const Cell& cell = cellOf(node);
+        samplesByOwner[cell.counted.key.owner].emplace_back(&cell - cells.data(), sample);
+    }
+    for (auto& [owner, samples] : samplesByOwner) {
+        // What no name holds has no container, and its samples have nothing in common.
+        if (!isUnreached(m_graph.names[owner].kind))
+            dropUnconfirmed(samples);
+        for (const auto& [cell, sample] : samples)
+            cells[cell].samples.push_back(sample);
+    }
     std::vector<Holding> result;
     for (const auto& [counted, samples] : cells)
         std::ranges::copy(divideAmongStacks(counted, samples), std::back_inserter(result));

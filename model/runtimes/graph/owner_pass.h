@@ -31,7 +31,9 @@ public:
     virtual std::string fieldOf(Node /*holder*/, Node /*held*/) { return {}; }
     /// For a large node that several owners reach, if there is a better name than theirs.
     virtual std::optional<Owner> nameOfShared(Node /*node*/) { return {}; }
-    /// The addresses that an object refers to now, read afresh. Empty if that cannot be known.
+    /// What referentsNow() has read so far is to be read again.
+    virtual void lookAgain() {}
+    /// The addresses that an object refers to now. Empty if that cannot be known.
     virtual std::optional<std::vector<Address>> referentsNow(Node /*node*/) { return {}; }
     /// Says whose each of the nodes is that no root reaches. They are in rising order.
     virtual std::vector<const Owner*> ownersOfUnreached(std::span<const Node> nodes) = 0;

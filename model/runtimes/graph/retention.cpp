@@ -109,17 +109,27 @@ std::vector<GoneEdge> EdgeChecker::goneEdges() {
     std::vector<Node> next;
     std::ranges::copy_if(dominators.order, std::back_inserter(next),
                          [&](Node node) { return m_ownership.retained[node] >= least; });
+    std::vector<Node> holders;
+    std::vector<bool> checked(m_matters.size());
     for (int step = 0; step < kStepsChecked && m_holdersLeft > 0; ++step) {
         std::erase_if(next, [&](Node node) { return settled[node]; });
         if (next.empty())
             break;
         m_matters.assign(m_matters.size(), false);
         for (const Node node : std::exchange(next, {}))
-            m_matters[node] = settled[node] = true;
+            m_matters[node] = settled[node] = checked[node] = true;
         for (Node holder = 1; holder < m_matters.size(); ++holder)
             if (dominators.parent[holder] != Dominators::kUnreached && check(holder))
                 next.push_back(holder);
+        holders.insert(holders.end(), next.begin(), next.end());
     }
+    // The steps were read one after another, and an address may have changed hands between them. So those that held
+    // are read once more, all at one moment.
+    m_speller.lookAgain();
+    m_matters = std::move(checked);
+    m_holdersLeft = kMostHoldersChecked;
+    for (const Node holder : holders)
+        check(holder);
     return m_gone;
 }
 

@@ -11,7 +11,10 @@ struct SampledBlock {
     Address address = 0;
     Amount amount; ///< What it stands for.
     StackId stack{};
-    FrameId line{}; ///< The user's, in that stack.
+    FrameId line{};             ///< The user's, in that stack.
+    std::uint32_t function = 0; ///< The same for all lines of that line's function.
+    /// Its runtime may have used it again without allocating, so its stack may be that of an earlier object.
+    bool recycled = false;
 };
 
 /// The samples that were live before a heap was read, and still were afterwards. The address of any other may have
@@ -24,6 +27,10 @@ public:
 private:
     std::vector<SampledBlock> m_after;
 };
+
+/// Of one owner's samples, leaves out the recycled ones from functions in which none of its others was made. Those are
+/// more likely a temporary's. If it has no others, all stay.
+void dropUnconfirmed(std::vector<std::pair<std::size_t, SampledBlock>>& samples);
 
 /// Divides what was counted of one type under one owner among the stacks of the `samples` that lie in those objects.
 /// The parts add up to the whole. One without a stack is what no sample speaks for, such as blocks from before an

@@ -242,8 +242,8 @@ std::optional<HeapReading> Native::census(Looking looking, CensusBudget& budget)
         counts.finish(heap, samples, reading, budget);
         reading.notSeen.push_back(
             interpreter.empty()
-                ? "The heap has too many pointers to follow in the memory that a census may take, so its blocks have "
-                  "types but no owners."
+                ? "The heap's blocks have types but no owners while their graph would take more than a quarter of the "
+                  "memory that the recorder has left."
                 : fmt::format("{}'s own objects and variables are not read, so its blocks have no owners.",
                               interpreter));
     }

@@ -17,6 +17,8 @@ constexpr std::size_t kMostReferencesFollowedAtOnce = 256;
 constexpr std::size_t kReferencesInABatch = 1 << 17;
 /// An object's neighbour in the collector's list is usually found within this many more.
 constexpr std::size_t kRecentLinks = 1024;
+/// A tuple of twenty.
+constexpr Bytes kLargestRecycled = 216;
 /// A class that no name reaches lives for as long as its instances do. Such a class has few.
 constexpr int kInstancesThatHoldTheirClass = 4;
 
@@ -125,7 +127,7 @@ void GraphReader::readObject(Node node, const Type& type) {
     const Bytes size = m_objects.inspect(address, type, m_referents);
     m_graph.setSize(node, size);
     for (const Address buffer : m_objects.buffers()) {
-        if (buffer - address < Address(type.basicSize) + 16)
+        if (buffer - address < Address(type.basicSize))
             continue; // It is part of the object itself.
         claim(buffer, node);
         if (size > Bytes(kLargestSmallObject) && buffer != 0 && type.form != Form::OrderedDict)
@@ -326,10 +328,15 @@ std::vector<SampledBlock> GraphReader::joinSamples() {
             if (object != 0 && header == (type ? m_objects.headerOf(*type) : 0))
                 node = object;
         }
-        if (node != 0)
-            m_graph.samples.emplace_back(node, sample);
-        else
+        if (node == 0) {
             left.push_back(sample);
+            continue;
+        }
+        // A dict's smallest tables are recycled too, but a list's items never are.
+        const Type* type = m_heap.typeOf(node);
+        const bool small = sample.amount.bytes * Amount::kOneBlock <= kLargestRecycled * sample.amount.blocks;
+        const bool isItems = type && type->form == Form::List && *m_sampled.find(sample.address) == node;
+        m_graph.samples.emplace_back(node, sample).second.recycled = type && type->recycled && small && !isItems;
     }
     return left;
 }

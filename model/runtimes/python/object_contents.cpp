@@ -282,19 +282,25 @@ bool Objects::beginsWithPointer(Address object) {
 /// A table that moved or was resized while we read it would take all of its items out of the census.
 std::optional<Bytes> Objects::inspectLargeTable(Address object, Form form, std::vector<Address>& referents) {
     constexpr int kAttempts = 4;
+    constexpr std::uint64_t kSlowToMove = 4096;
+    constexpr std::uint64_t kWorthAReload = 32768; // Of the mappings.
     const Address pointer = object + (form == Form::Set                                 ? m_layout.setTable
                                       : form == Form::Dict || form == Form::OrderedDict ? m_layout.dictKeys
                                                                                         : m_layout.listItems);
     const std::size_t before = referents.size();
     std::optional<Bytes> contents;
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
-        if (attempt > 0) // Moving a million entries takes a while.
+        // Moving a million entries takes a while. The program makes new tables meanwhile, so the waits are few.
+        if (attempt > 0 && m_waitsLeft > 0 && m_memory.word(object + kObjectLength) >= kSlowToMove) {
+            --m_waitsLeft;
             std::this_thread::sleep_for(std::chrono::milliseconds(1 << 2 * attempt));
+        }
         m_memory.forget(object, 64);
         const Address table = m_memory.word(pointer);
         const std::uint64_t length = std::min<std::uint64_t>(m_memory.word(object + kObjectLength), 1 << 24);
         if (form != Form::Deque) { // It may lie in a mapping that is newer than the census.
-            m_memory.holds(table, length * 8);
+            if (!m_memory.mappingAt(table + length * 8 - 8))
+                m_memory.holds(table, std::max(length * 8, kWorthAReload));
             m_memory.forget(table, length * (form == Form::List ? 8 : 48));
         }
         referents.resize(before);

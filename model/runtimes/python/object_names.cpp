@@ -68,7 +68,6 @@ std::vector<Attribute> Objects::closureOf(Address function) {
     // A function begins with its globals, builtins, two names, code, two kinds of defaults and closure.
     constexpr Address kCode = 48;
     constexpr Address kClosure = 72;
-    constexpr Address kCellValue = 16;
     const Address code = m_memory.word(function + kCode);
     const Address cells = m_memory.word(function + kClosure);
     // Their names are the last of the locals'. In 3.10 they have a tuple of their own, one field on.

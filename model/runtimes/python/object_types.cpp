@@ -80,6 +80,9 @@ void Objects::chooseForm(Type& type) {
          ++depth, base = m_memory.word(base + m_layout.typeBase)) {
         const std::string name = m_memory.text(m_memory.word(base + m_layout.typeName), 80);
         type.ofExtension |= name == "PyCapsule" || (name.find('.') != std::string::npos && !name.starts_with("_io."));
+        type.eventLoop |= name == "AbstractEventLoop";
+        type.recycled |= depth == 0 && (name == "tuple" || name == "list" || name == "dict" || name == "float" ||
+                                        (name == "int" && m_layout.minor >= 14));
         const auto* known = std::ranges::find(kForms, name, &std::pair<std::string_view, Form>::first);
         // A class statement can take a built-in type's name, but not one with a dot in it.
         const bool isClass = Type{.flags = m_memory.word(base + m_layout.typeFlags)}.isClass();

@@ -53,6 +53,8 @@ struct Type {
     std::int64_t fieldsFrom = 16; ///< Where the fields begin that may hold references.
     Address sharedKeys = 0;
     bool coroutine = false;
+    bool eventLoop = false;
+    bool recycled = false; ///< The interpreter keeps freed ones on a list, and uses them again without allocating.
     /// It is, or extends, a type of an extension, whose fields may lead to structures of its own. The blocks of the
     /// interpreter's types are buffers, with whatever stale words their memory had.
     bool ofExtension = false;
@@ -60,6 +62,8 @@ struct Type {
     bool collected() const { return flags & 1 << 14; }
     bool isClass() const { return flags & 1 << 9; }
 };
+
+constexpr Address kCellValue = 16;
 
 struct Attribute {
     std::string name;
@@ -171,6 +175,7 @@ private:
     std::deque<Type> m_types;
     AddressMap<const Type*> m_typesByAddress;
     std::vector<Address> m_buffers;
+    int m_waitsLeft = 9;
 };
 
 } // namespace tidemark::python

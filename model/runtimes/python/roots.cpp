@@ -20,7 +20,8 @@ private:
     /// Of several names, those of the first rank count.
     enum Rank { Definition, Global, ClassAttribute, Local, Self };
     /// The standard library comes last, or its registries of threads and tasks would own all that runs.
-    enum Tier { ProgramGlobals, ProgramLocals, StandardGlobals, StandardLocals, kTiers };
+    /// So would any future through its event loop, which therefore belongs to nobody else.
+    enum Tier { ProgramGlobals, ProgramLocals, StandardGlobals, StandardLocals, EventLoops, kTiers };
 
     /// A module, a class or a function, under which roots are named.
     struct Scope {
@@ -47,12 +48,12 @@ private:
 
     Scope scopeOf(const std::string& module);
     Scope scopeOf(const std::string& module, const std::string& name, OwnerKind kind);
-    void addRoot(Address object, Rank rank, const Scope& scope, Owner owner);
+    void addRoot(Address object, Rank rank, const Scope& scope, Owner owner, bool lasts = false);
     void addNamespace(Node node, const Scope& scope, Rank rank);
     void addClasses(std::vector<Node> classes);
     void sortByEndOfImport(std::vector<Module>& modules);
     void addModules(const std::vector<Node>& nodes);
-    void addCache(Node node);
+    void addCaches(const std::vector<Node>& caches);
     std::vector<Fill> addLocals(const std::vector<Address>& running, const std::vector<Node>& coroutines);
 
     Heap& m_heap;
@@ -77,7 +78,7 @@ RootFinder::Scope RootFinder::scopeOf(const std::string& module, const std::stri
 
 /// An object with several names keeps the program's own that is oldest. Other modules have imported it, and an
 /// argument is only a second name for what a caller holds.
-void RootFinder::addRoot(Address object, Rank rank, const Scope& scope, Owner owner) {
+void RootFinder::addRoot(Address object, Rank rank, const Scope& scope, Owner owner, bool lasts) {
     const Node node = m_heap.index->find(object);
     if (node == 0)
         return;
@@ -92,7 +93,7 @@ void RootFinder::addRoot(Address object, Rank rank, const Scope& scope, Owner ow
                          : std::tie(rank, scope.standard) < std::tie(known.rank, known.standard))) {
         // Only the program's own names are worth listing among sharers.
         const bool shares = !scope.standard && rank != Definition;
-        known = {{node, std::move(owner), scope.module, shares}, rank, scope.standard};
+        known = {{node, std::move(owner), scope.module, shares, lasts}, rank, scope.standard};
     }
 }
 
@@ -159,14 +160,24 @@ void RootFinder::addModules(const std::vector<Node>& nodes) {
         addNamespace(module.node, scopeOf(module.name), Global);
 }
 
-void RootFinder::addCache(Node node) {
-    const Address cache = m_graph.address(node);
-    const Address dict = m_objects.dictOf(cache, typeOf(node));
-    const std::string module = m_objects.text(m_objects.itemOf(dict, "__module__"));
-    const std::string name = m_objects.text(m_objects.itemOf(dict, "__qualname__"));
-    const Scope scope = scopeOf(module);
-    addRoot(cache, Definition, scope,
-            {fmt::format("{}.{} (lru_cache)", moduleName(module), name), OwnerKind::Cache, scope.module});
+/// A function's cache is a definition. Those that are made for each instance of a class belong to the instances.
+void RootFinder::addCaches(const std::vector<Node>& caches) {
+    std::map<std::pair<std::string, std::string>, std::vector<Node>> byFunction;
+    for (const Node node : caches) {
+        m_objects.memory().budget().step();
+        const Address dict = m_objects.dictOf(m_graph.address(node), typeOf(node));
+        byFunction[{m_objects.text(m_objects.itemOf(dict, "__module__")),
+                    m_objects.text(m_objects.itemOf(dict, "__qualname__"))}]
+            .push_back(node);
+    }
+    for (const auto& [function, nodes] : byFunction) {
+        const auto& [module, name] = function;
+        const Scope scope = scopeOf(module);
+        for (const Node node : nodes)
+            if (!name.empty() && (nodes.size() == 1 || m_places.find(node)))
+                addRoot(m_graph.address(node), Definition, scope,
+                        {fmt::format("{}.{} (lru_cache)", moduleName(module), name), OwnerKind::Cache, scope.module});
+    }
 }
 
 /// The first name wins, so those that last come first, whichever task happens to be running.
@@ -183,18 +194,31 @@ std::vector<Fill> RootFinder::addLocals(const std::vector<Address>& running, con
         else if (const Address frame = m_objects.frameOf(m_graph.address(node)))
             frames.push_back(frame);
     const auto inTask = std::ranges::find_first_of(running, frames);
-    std::ranges::stable_sort(frames, {}, [&](Address frame) -> const std::string& { return nameOf(frame).qualified; });
+    std::map<const Objects::Name*, std::int64_t> tasks;
+    for (const Address frame : frames)
+        ++tasks[&nameOf(frame)];
+    std::ranges::stable_sort(frames, {}, [&](Address frame) {
+        return std::pair(tasks[&nameOf(frame)], std::string_view(nameOf(frame).qualified));
+    });
     frames.insert(frames.begin(), running.begin(), inTask);
     frames.insert(frames.end(), inTask, running.end());
     std::map<OwnerId, std::int64_t> calls;
+    std::set<Address> seen;
+    bool beforeMain = true;
     for (const Address frame : frames) {
         m_objects.memory().budget().step();
+        if (!seen.insert(frame).second)
+            continue;
         const auto& [module, function] = nameOf(frame);
         const Scope scope = scopeOf(module, function + "()", OwnerKind::Function);
         ++calls[scope.owner];
+        const bool isOwnFunction = !scope.standard && function != "<module>";
+        const bool lasts = isOwnFunction && (beforeMain || tasks[&nameOf(frame)] == 1);
+        beforeMain &= !isOwnFunction;
         for (const auto& [name, value] : m_objects.localsOf(frame))
-            addRoot(value, name == "self" ? Self : Local, scope,
-                    {m_graph.names[scope.owner].name + "." + name, OwnerKind::Local, scope.owner});
+            addRoot(m_objects.is(value, Form::Cell) ? m_objects.memory().word(value + kCellValue) : value,
+                    name == "self" ? Self : Local, scope,
+                    {m_graph.names[scope.owner].name + "." + name, OwnerKind::Local, scope.owner}, lasts);
     }
     std::vector<Fill> several;
     for (const auto& [function, count] : calls)
@@ -223,16 +247,20 @@ std::vector<Fill> RootFinder::find(const RuntimeState& runtime) {
     }
     addModules(modules);
     addClasses(std::move(classes));
-    for (const Node cache : caches)
-        addCache(cache);
+    addCaches(caches);
     std::vector<Fill> calls = addLocals(runtime.frames, coroutines);
 
     m_graph.tiers.resize(kTiers);
     m_graph.tiers[StandardGlobals] = {.reserved = true, .namesSharers = false};
     m_graph.tiers[StandardLocals] = {.namesSharers = false};
-    for (Named& named : m_named)
-        m_graph.tiers[(named.standard ? StandardGlobals : ProgramGlobals) + (named.rank >= Local)].roots.push_back(
-            std::move(named.root));
+    m_graph.tiers[EventLoops] = {.reserved = true, .namesSharers = false};
+    for (Named& named : m_named) {
+        const Type* type = m_heap.typeOf(named.root.node);
+        const int tier = type && type->eventLoop
+                             ? EventLoops
+                             : (named.standard ? StandardGlobals : ProgramGlobals) + (named.rank >= Local);
+        m_graph.tiers[tier].roots.push_back(std::move(named.root));
+    }
     return calls;
 }
 

@@ -14,6 +14,7 @@ public:
     std::vector<Part> partsOf(Node node, const Owner& owner) override;
     std::optional<Fill> fillOf(Node node) override;
     std::string fieldOf(Node holder, Node held) override;
+    void lookAgain() override { m_afresh.memory().forgetAll(); }
     std::optional<std::vector<Address>> referentsNow(Node node) override;
     std::vector<const Owner*> ownersOfUnreached(std::span<const Node> nodes) override;
 
