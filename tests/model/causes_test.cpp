@@ -53,6 +53,13 @@ private Q_SLOTS:
         QVERIFY(!summary(made).contains("C code"));
     }
 
+    void aFewSamplesThatNoNameHoldsAreNoSecondCause() {
+        MadeRun made = alone(leak);
+        made.held(kFirst, made.owned({"app.KEPT"}), [](double t) { return 0.9 * t; });
+        made.held(kFirst, made.owned(owners::kNoName), [](double t) { return 0.1 * t; });
+        QCOMPARE(verdictOn(made).causes.size(), 1);
+    }
+
     void anOwnerHasOnlyTheLinesOfItsOwnObjects() {
         // The other owner's line gains more than either of the first one's.
         MadeRun made = alone(leak);

@@ -169,7 +169,7 @@ private Q_SLOTS:
 
     void aCsvExportBringsItsOwnersAndTypesBack() {
         QByteArray text;
-        writeCsv(twoOwners().run, [&](std::string_view piece) { text.append(piece.data(), std::ssize(piece)); });
+        writeCsv(twoOwners().run, [&](std::string_view piece) { text.append(QByteArrayView(piece)); });
         const Run run = openRun(writeFile("series.csv", text).toStdString());
         QCOMPARE(mebibytesAt(groupNamed(run, "app.KEPT"), 60s), 60);
         QCOMPARE(mebibytesAt(groupNamed(run, "dict", "type"), 60s), 67);

@@ -8,6 +8,8 @@ namespace tidemark {
 namespace {
 
 constexpr std::size_t kMostObjectCauses = 12;
+/// What no name holds is only an estimate, in which a few samples from free lists or tables can come to this share.
+constexpr double kLeastOfNoName = 0.2;
 /// Below this share of a group's gain, its samples say too little of it. A list's own table may be all that has a line.
 constexpr double kLeastSampled = 0.002;
 
@@ -38,7 +40,9 @@ void netOutByLine(OwnCode& code, std::map<StackId, double>& gains) {
 }
 
 /// What is still being built has no name yet, so one census is no evidence against C code.
-bool isTelling(OwnerKind kind, const CensusGains& gains, int group) {
+bool isTelling(OwnerKind kind, double share, const CensusGains& gains, int group) {
+    if (kind == OwnerKind::NoName && share < kLeastOfNoName)
+        return false;
     return kind != OwnerKind::Untold && (!isUnreached(kind) || gains.roseRepeatedly(group));
 }
 
@@ -115,7 +119,7 @@ std::vector<Cause> ObjectCauses::of(Counted what, std::span<const TrendLine> lin
     const CensusGains gains(m_run, groups.table(), lines);
     std::vector<std::pair<double, int>> ranked;
     for (const auto& [group, share] : gains.shares())
-        if (share >= least && (!ofOwners || isTelling(m_run.objectNames[OwnerId(group)].kind, gains, group)))
+        if (share >= least && (!ofOwners || isTelling(m_run.objectNames[OwnerId(group)].kind, share, gains, group)))
             ranked.emplace_back(share, group);
     std::ranges::sort(ranked, std::greater());
     ranked.resize(std::min(ranked.size(), kMostObjectCauses));

@@ -16,6 +16,6 @@ Rates sharesOf(const Run& run, std::span<const TrendLine> lines, const std::stri
 double keptSlope(const std::vector<Observation>& floor);
 
 /// For how long a process was part of a line.
-Time overlapOf(const Run& run, ProcessId process, const TrendLine& line);
+Time overlapOf(const Run& run, ProcessId id, const TrendLine& line);
 
 } // namespace tidemark

@@ -33,7 +33,7 @@ constexpr Time kLongestRestAfterFailure = 1min;
 
 RuntimeProbe::RuntimeProbe(Journal& journal, Sampler& sampler, StackWriter& stacks, const RunClock& clock,
                            CensusOptions options)
-    : m_journal(journal), m_sampler(sampler), m_stacks(stacks), m_clock(clock), m_options(std::move(options)) {
+    : m_journal(journal), m_sampler(sampler), m_stacks(stacks), m_clock(clock), m_options(options) {
     if (m_options.looking == Looking::Fully)
         m_janitor.emplace();
 }
