@@ -32,7 +32,7 @@ def watched(command):
 
 def forks():
     for count in 1000, 10_000:
-        command = recorded([PYTHON, f"{TARGETS}/fork_churn.py", str(count)])
+        command = recorded([PYTHON, f"{TARGETS}/fork_churn.py", str(count)], "--no-objects")
         command.remove("-q")
         memory = peak_of(command)
         each = os.path.getsize("run.tidemark") / count

@@ -76,6 +76,17 @@ private Q_SLOTS:
         QCOMPARE(reasonAt(12s, 140 * kMiB, 9s, kGiB, 2), Reason::None);
     }
 
+    void inALargeTreeAFewOfEachRoleAreCountedAndAnyThatOutgrowsThem() {
+        CountedOfARole role;
+        QVERIFY(!role.wants(2 * kMiB));
+        for (int worker = 0; worker < 8; ++worker) {
+            QVERIFY(role.wants(50 * kMiB));
+            role.add(50 * kMiB);
+        }
+        QVERIFY(!role.wants(55 * kMiB));
+        QVERIFY(role.wants(80 * kMiB));
+    }
+
     void theBudgetHoldsAndLeavesNoLongStretchUncounted() {
         constexpr Time kCost = 200ms;
         CensusCredit credit(0.01);

@@ -59,4 +59,10 @@ void CensusMoments::counted(Time now, Time cost) {
     m_peakCounted = std::max(m_peakCounted, m_rss);
 }
 
+bool CountedOfARole::wants(Bytes rss) const {
+    constexpr Bytes kSmallestCounted = 8 * kMiB;
+    constexpr int kEnough = 8;
+    return rss >= kSmallestCounted && (m_count < kEnough || double(rss) > kNewPeak * double(m_largest));
+}
+
 } // namespace tidemark

@@ -43,6 +43,7 @@ public:
     Reason observe(Time now, Bytes rss, Time cpuTime, const std::function<std::optional<Bytes>()>& roomLeft);
     void counted(Time now, Time cost);
 
+    Bytes rss() const { return m_rss; }
     std::int64_t censuses() const { return m_censuses; }
     Time lastCensus() const { return m_lastCensus; }
     Time lastCost() const { return m_lastCost; }
@@ -56,6 +57,24 @@ private:
     std::int64_t m_censuses = 0;
     Time m_lastCensus{};
     Time m_lastCost{};
+};
+
+/// In a large tree only some processes are counted, since each takes memory in the recorder for as long as it lives.
+class CountedOfARole {
+public:
+    /// A tree with more processes than this is large.
+    static constexpr std::size_t kSmallTree = 16;
+
+    void add(Bytes rss) {
+        ++m_count;
+        m_largest = std::max(m_largest, rss);
+    }
+    /// A few of each role are enough, unless another has outgrown them.
+    bool wants(Bytes rss) const;
+
+private:
+    int m_count = 0;
+    Bytes m_largest = 0;
 };
 
 } // namespace tidemark

@@ -18,6 +18,7 @@ namespace {
 
 /// A runtime takes a moment to load and to start.
 constexpr Time kFirstLook = 200ms;
+constexpr unsigned kLooksBetweenRareOnes = 16;
 constexpr Time kFigurePeriod = 500ms;
 /// Unless the user names an interval, a long run has about this many rounds for each time that its length triples.
 constexpr int kRoundsOfALongRun = 200;
@@ -128,45 +129,63 @@ void RuntimeProbe::work(const std::stop_token& stop) {
 }
 
 void RuntimeProbe::findRuntimes(bool asked) {
-    const Proc proc;
+    const std::vector<int> members = m_sampler.pids();
+    const bool all = asked || m_options.looking == Looking::Fully ||
+                     (m_options.looking == Looking::ReadOnly && members.size() <= CountedOfARole::kSmallTree);
+    std::map<std::string, CountedOfARole> roles;
+    for (const auto& [process, watched] : m_watched)
+        if (watched.chosen)
+            roles[watched.role].add(watched.moments.rss());
     std::map<ProcessId, Watched> living;
-    for (const int member : m_sampler.pids()) {
+    for (const int member : members) {
         const ProcessId process = m_sampler.identify(member, m_clock.now()).process;
         auto known = m_watched.extract(process);
         Watched& watched = known ? living.insert(std::move(known)).position->second : living[process];
         watched.process = process;
-        // A library may be loaded late, so a plain program is looked at again, ever more rarely.
-        const bool settled = watched.kind && watched.kind != &runtimeKinds().back();
         ++watched.looks;
-        const bool again =
-            asked || (m_options.looking == Looking::No ? watched.looks == 2 : std::has_single_bit(watched.looks));
-        if (watched.kind && !settled && !again && m_options.looking == Looking::No && watched.looks % 16 != 0)
-            continue;
-        const int pid = proc.livingThread(member);
-        const std::string program = proc.link(pid, "exe");
-        if (const bool executed = !program.empty() && std::exchange(watched.program, program) != program;
-            std::exchange(watched.pid, pid) != pid || executed) {
-            if (executed) {
-                m_censuses.clear(process, std::min(m_clock.now(), m_sampler.duration()));
-                if (watched.arenas)
-                    watched.arenas->read(m_journal, m_clock.now(), {});
-            }
-            watched.kind = nullptr;
-            watched.runtime.reset();
-            watched.looks = 1;
-            watched.reading = watched.counting = {};
+        const bool rareLook = watched.looks == 2 || watched.looks % kLooksBetweenRareOnes == 0;
+        const bool wasChosen = watched.chosen;
+        watched.chosen |= all || (m_options.looking == Looking::ReadOnly && member == members.front());
+        if (!watched.chosen && rareLook && m_options.looking == Looking::ReadOnly) {
+            const Bytes rss = Proc().stat(member).value_or(ProcStat{}).rss;
+            watched.chosen = roles[watched.role].wants(rss);
+            if (watched.chosen)
+                roles[watched.role].add(rss);
         }
-        if (!watched.kind || (!settled && again))
-            guarded(watched, watched.reading, CensusBudget(), [&] { recognise(watched, asked); });
+        // A library may be loaded late, so a plain program is looked at again, ever more rarely.
+        const bool again =
+            asked || (watched.chosen ? !wasChosen || std::has_single_bit(watched.looks) : watched.looks == 2);
+        if (watched.chosen || rareLook || watched.kind != &runtimeKinds().back())
+            lookAt(watched, member, again);
     }
     for (const auto& [gone, watched] : m_watched)
         m_censuses.forget(gone);
     m_watched = std::move(living);
 }
 
-void RuntimeProbe::recognise(Watched& watched, bool asked) {
+void RuntimeProbe::lookAt(Watched& watched, int member, bool again) {
     const Proc proc;
-    if (watched.program.empty() && m_options.looking != Looking::No && !proc.mayInspect(watched.pid) &&
+    const int pid = proc.livingThread(member);
+    const std::string program = proc.link(pid, "exe");
+    if (const bool executed = !program.empty() && std::exchange(watched.program, program) != program;
+        std::exchange(watched.pid, pid) != pid || executed) {
+        if (executed) {
+            m_censuses.clear(watched.process, std::min(m_clock.now(), m_sampler.duration()));
+            if (watched.arenas)
+                watched.arenas->read(m_journal, m_clock.now(), {});
+        }
+        watched.kind = nullptr;
+        watched.runtime.reset();
+        watched.looks = 1;
+        watched.reading = watched.counting = {};
+    }
+    if (!watched.kind || (again && watched.kind == &runtimeKinds().back()))
+        guarded(watched, watched.reading, CensusBudget(), [&] { recognise(watched); });
+}
+
+void RuntimeProbe::recognise(Watched& watched) {
+    const Proc proc;
+    if (watched.program.empty() && watched.chosen && !proc.mayInspect(watched.pid) &&
         proc.status(watched.pid).value_or(ProcStatus{}).rss)
         throw Unsupported(whyNotInspectable(proc, watched.pid, "it") + ". Run tidemark with sudo.");
     const Target target{watched.pid,
@@ -179,9 +198,9 @@ void RuntimeProbe::recognise(Watched& watched, bool asked) {
     const ProcStat stat = proc.stat(watched.pid).value_or(ProcStat{});
     watched.role = fmt::format("{} {}", stat.name, stat.forkedWithoutExec);
     for (const RuntimeKind& kind : runtimeKinds()) {
-        if (!kind.speaksUnasked && &kind != &runtimeKinds().back() && lookingIf(asked) == Looking::No)
+        if (!kind.speaksUnasked && &kind != &runtimeKinds().back() && !watched.chosen)
             continue;
-        auto runtime = &kind == watched.kind ? std::move(watched.runtime) : kind.open(target);
+        auto runtime = &kind == watched.kind && watched.runtime ? std::move(watched.runtime) : kind.open(target);
         if (!runtime)
             continue;
         if (kind.speaksUnasked)
@@ -192,7 +211,8 @@ void RuntimeProbe::recognise(Watched& watched, bool asked) {
                 track.openGap(m_journal);
         }
         watched.kind = &kind;
-        watched.runtime = std::move(runtime);
+        // A plain program has no figures, so it needs a reader only for censuses.
+        watched.runtime = kind.speaksUnasked || watched.chosen ? std::move(runtime) : nullptr;
         return;
     }
 }

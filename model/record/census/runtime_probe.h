@@ -54,7 +54,8 @@ private:
         const RuntimeKind* kind = nullptr;
         std::unique_ptr<Runtime> runtime;
         unsigned looks = 0;
-        Attempts reading; ///< To read it at all.
+        bool chosen = false; ///< To have its objects counted.
+        Attempts reading;    ///< To read it at all.
         Attempts counting;
         CensusMoments moments;
         CensusMoments::Reason pressing = CensusMoments::Reason::None;
@@ -66,7 +67,9 @@ private:
 
     void work(const std::stop_token& stop);
     void findRuntimes(bool asked);
-    void recognise(Watched& watched, bool asked);
+    /// Notices that it has become another program, and finds its runtime if it has none or `again` says so.
+    void lookAt(Watched& watched, int member, bool again);
+    void recognise(Watched& watched);
     /// Runs `attempt` unless it is resting after a failure, and says once why it failed if it did.
     void guarded(Watched& watched, Attempts& attempts, const CensusBudget& budget,
                  const std::function<void()>& attempt);
