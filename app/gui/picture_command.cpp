@@ -23,7 +23,7 @@ std::string textOf(const QJsonValue& value) {
 }
 
 SceneOptions sceneOptionsOf(const QJsonObject& request) {
-    SceneOptions options{.dimension = textOf(request["by"]),
+    SceneOptions options{.dimension = dimensionIfNamed(textOf(request["by"])),
                          .change = request["change"].toBool(),
                          .sensitivity = Sensitivity(request["sensitivity"].toInt()),
                          .rules = parseGroupRules(textOf(request["rules"])),
@@ -33,8 +33,6 @@ SceneOptions sceneOptionsOf(const QJsonObject& request) {
     options.metric = metricNamed(textOf(request["metric"]));
     if (request.contains("metric") && !options.metric)
         throw Error(quote(textOf(request["metric"])) + " is not a metric", "See tidemark plot --help.");
-    if (request.contains("by"))
-        dimensionNamed(options.dimension);
     return options;
 }
 
@@ -69,7 +67,7 @@ TimeRange rangeWanted(const QJsonObject& request, Time end) {
 
 Picture flamesOfRun(const QJsonObject& request, const std::string& path, const Side& side) {
     const Run& run = *side.run;
-    requireDimension(run, dimensionNamed("site"));
+    requireDimension(run, Dimension::Site);
     const Time peak = heapPeakOf(run, ProcessId::Tree).value_or(Time{});
     const HeapQuestion question =
         request.contains("from") || request.contains("to")
@@ -98,15 +96,15 @@ Picture pictureWanted(const QJsonObject& request, const std::vector<std::string>
         if (options.metric && !side.run->has(*options.metric))
             throw Error(fmt::format("{} has no {}", quote(side.name), infoOf(*options.metric).label),
                         "Leave out --metric.");
-        if (!options.dimension.empty())
-            requireDimension(*side.run, dimensionNamed(options.dimension));
+        if (options.dimension)
+            requireDimension(*side.run, *options.dimension);
     }
     const Alignment alignment = Alignment::parse(textOf(request["align"].toString("start")));
     const QString view = request["view"].toString();
 
     if (request.contains("names")) {
         const auto comparison = std::make_shared<Comparison>(
-            compare(sides[0], sides[1], options.dimension.empty() ? nullptr : &dimensionNamed(options.dimension),
+            compare(sides[0], sides[1], options.dimension,
                     comparedAtNamed(request["at"].toString("peak").toStdString()), heapAnswersOf(requests, sides)));
         if (view == "flames" && comparison->flames.empty())
             throw Error("both runs need stacks for a flame graph", kNeedsStacks);

@@ -3,8 +3,6 @@
 
 namespace tidemark::activity {
 
-inline constexpr const char* kDimension = "activity";
-
 inline constexpr const char* kCpuTime = "cpu_ms"; ///< Since the process started.
 inline constexpr const char* kThreads = "threads";
 inline constexpr const char* kDescriptors = "descriptors";

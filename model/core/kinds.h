@@ -3,8 +3,6 @@
 
 namespace tidemark::kind {
 
-inline constexpr const char* kDimension = "kind";
-
 inline constexpr const char* kPrivate = "Private anonymous";
 inline constexpr const char* kSharedAfterFork = "Anonymous, still shared after fork";
 inline constexpr const char* kLazilyFreed = "Freed, until the kernel needs it"; ///< MADV_FREE.

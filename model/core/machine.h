@@ -3,8 +3,6 @@
 
 namespace tidemark::machine {
 
-inline constexpr const char* kDimension = "machine";
-
 inline constexpr const char* kTotal = "total";
 inline constexpr const char* kAvailable = "available";
 inline constexpr const char* kSwapUsed = "swap_used";

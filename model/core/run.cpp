@@ -43,16 +43,16 @@ std::string RunInfo::moment(Time time) const {
 }
 
 const Series& Run::seriesOf(Metric metric, ProcessId id) const {
-    return seriesOf(kMetricDimension, infoOf(metric).key, id);
+    return seriesOf(Dimension::Metric, infoOf(metric).key, id);
 }
 
-const Series& Run::seriesOf(const char* dimension, const std::string& group, ProcessId id) const {
+const Series& Run::seriesOf(Dimension dimension, const std::string& group, ProcessId id) const {
     static const Series none;
     const auto found = series.find({dimension, group, id});
     return found == series.end() ? none : found->second;
 }
 
-std::vector<std::pair<const SeriesKey&, const Series&>> Run::seriesIn(const std::string& dimension) const {
+std::vector<std::pair<const SeriesKey&, const Series&>> Run::seriesIn(Dimension dimension) const {
     std::vector<std::pair<const SeriesKey&, const Series&>> found;
     for (auto entry = series.lower_bound({dimension}); entry != series.end() && entry->first.dimension == dimension;
          ++entry)
@@ -60,8 +60,8 @@ std::vector<std::pair<const SeriesKey&, const Series&>> Run::seriesIn(const std:
     return found;
 }
 
-bool Run::has(std::string_view dimension, std::string_view group) const {
-    const auto found = series.lower_bound({std::string(dimension), std::string(group)});
+bool Run::has(Dimension dimension, std::string_view group) const {
+    const auto found = series.lower_bound({dimension, std::string(group)});
     return found != series.end() && found->first.dimension == dimension &&
            (group.empty() || found->first.group == group);
 }

@@ -3,6 +3,7 @@
 
 #include "model/core/axis.h"
 #include "model/core/census.h"
+#include "model/core/dimension.h"
 #include "model/core/metric.h"
 #include "model/core/tiers.h"
 
@@ -70,6 +71,9 @@ inline constexpr const char* kRecipe = "recipe";   ///< See recipe.h.
 inline constexpr const char* kName = "name";       ///< What the user calls the run. The last one counts.
 } // namespace event
 
+/// What a not_seen event says that a process has none of.
+enum class Missing { Stacks, Objects };
+
 struct Event {
     std::string kind;
     TimeRange when;
@@ -78,17 +82,15 @@ struct Event {
     std::optional<Bytes> bytes;
     StackId stack = StackId::None;
     std::int64_t id = 0; ///< Given by the store.
+    std::optional<Missing> missing{};
 };
 
-/// The dimension that holds whole-process metrics; its groups are the metrics' keys.
-inline constexpr const char* kMetricDimension = "metric";
-
 struct SeriesKey {
-    std::string dimension;
+    Dimension dimension = Dimension::Metric;
     std::string group;
     ProcessId process = ProcessId::Tree;
 
-    static SeriesKey of(Metric metric, ProcessId process) { return {kMetricDimension, infoOf(metric).key, process}; }
+    static SeriesKey of(Metric metric, ProcessId process) { return {Dimension::Metric, infoOf(metric).key, process}; }
     auto operator<=>(const SeriesKey&) const = default;
 };
 
@@ -132,11 +134,11 @@ struct Run {
     Process& addProcess();
     /// Empty when there is none.
     const Series& seriesOf(Metric metric, ProcessId id) const;
-    const Series& seriesOf(const char* dimension, const std::string& group, ProcessId id = ProcessId::Tree) const;
+    const Series& seriesOf(Dimension dimension, const std::string& group, ProcessId id = ProcessId::Tree) const;
     /// All series of a dimension, in order of group and then of process.
-    std::vector<std::pair<const SeriesKey&, const Series&>> seriesIn(const std::string& dimension) const;
-    bool has(std::string_view dimension, std::string_view group = {}) const;
-    bool has(Metric metric) const { return has(kMetricDimension, infoOf(metric).key); }
+    std::vector<std::pair<const SeriesKey&, const Series&>> seriesIn(Dimension dimension) const;
+    bool has(Dimension dimension, std::string_view group = {}) const;
+    bool has(Metric metric) const { return has(Dimension::Metric, infoOf(metric).key); }
     bool hasOwners() const;
     bool hasTypes() const;
     std::vector<std::string> textsOf(std::string_view eventKind) const;

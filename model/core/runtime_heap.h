@@ -3,10 +3,6 @@
 
 namespace tidemark::runtime_heap {
 
-inline constexpr const char* kDimension = "runtime";
-/// Another dimension: the used and the free bytes of each of malloc's arenas.
-inline constexpr const char* kArenas = "arena";
-
 inline constexpr const char* kLive = "live"; ///< After a collection, with a point for each one that was seen.
 inline constexpr const char* kUsed = "used"; ///< With its garbage.
 inline constexpr const char* kLimit = "limit";

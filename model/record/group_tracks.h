@@ -7,7 +7,7 @@ namespace tidemark {
 
 class GroupTracks {
 public:
-    GroupTracks(std::string dimension, ProcessId process) : m_dimension(std::move(dimension)), m_process(process) {}
+    GroupTracks(Dimension dimension, ProcessId process) : m_dimension(dimension), m_process(process) {}
 
     /// A reading of all the groups: one that is not listed holds nothing. A group gets its series only once it has
     /// reached `smallest`, and until then is part of the remainder.
@@ -39,7 +39,7 @@ public:
     static constexpr std::size_t kMostGroups = 5000;
 
 private:
-    std::string m_dimension;
+    Dimension m_dimension;
     ProcessId m_process;
     std::optional<Time> m_lastTime;
     std::map<std::string, Track> m_tracks;

@@ -59,8 +59,8 @@ void Journal::addOnce(Event event) {
         m_pending.events.push_back(std::move(event));
 }
 
-void Journal::addNotSeen(Time now, const std::string& text) {
-    addOnce({.kind = event::kNotSeen, .when = {now, now}, .text = text});
+void Journal::addNotSeen(Time now, const std::string& text, std::optional<Missing> missing) {
+    addOnce({.kind = event::kNotSeen, .when = {now, now}, .text = text, .missing = missing});
 }
 
 std::vector<std::string> Journal::takeRequests() {

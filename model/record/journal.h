@@ -27,7 +27,7 @@ public:
     /// Does nothing if an event of this kind and text has been added this way before.
     void addOnce(Event event);
     /// Says, once, that the run cannot show something.
-    void addNotSeen(Time now, const std::string& text);
+    void addNotSeen(Time now, const std::string& text, std::optional<Missing> missing = {});
     template <typename Edit>
     void edit(Edit change) {
         const std::scoped_lock lock(m_mutex);

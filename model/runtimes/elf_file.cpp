@@ -1,14 +1,10 @@
 #include "model/runtimes/elf_file.h"
 
-#include "model/system/target_files.h"
-
 #include <gelf.h>
 
 namespace tidemark {
 
-ElfFile::ElfFile(int pid, const Mapping& first) : m_file(openMappedFile(pid, first.start)) {
-    if (!m_file)
-        m_file = TargetFiles(pid).open(first.path);
+ElfFile::ElfFile(const ProcessImage& image, const Mapping& first) : m_file(image.fileOf(first)) {
     open();
     m_bias = m_segments.empty() ? 0 : first.start - (m_segments.front().start - m_segments.front().offset);
 }

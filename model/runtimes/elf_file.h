@@ -1,7 +1,7 @@
 // The symbols and sections of a file that a process has mapped.
 #pragma once
 
-#include "model/runtimes/target_memory.h"
+#include "model/runtimes/process_image.h"
 
 struct Elf;
 
@@ -18,7 +18,7 @@ public:
     };
 
     /// `first` is the mapping of the file's beginning.
-    ElfFile(int pid, const Mapping& first);
+    ElfFile(const ProcessImage& image, const Mapping& first);
     /// The separate debug file of `module`.
     ElfFile(Descriptor file, const ElfFile& module);
 

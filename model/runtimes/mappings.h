@@ -1,16 +1,16 @@
-// A process's address space, as /proc lists it.
+// A process's address space.
 #pragma once
 
 #include "model/core/units.h"
 
 #include <cstdint>
-#include <span>
 #include <string>
-#include <vector>
 
 namespace tidemark {
 
 using Address = std::uint64_t;
+
+inline constexpr Address kTargetPage = 4096;
 
 struct Mapping {
     Address start = 0;
@@ -31,11 +31,5 @@ struct Region {
     bool unreserved = false; ///< It was made with MAP_NORESERVE.
     Bytes held = 0;          ///< Anonymous pages, resident or in swap.
 };
-
-/// In rising order. It walks the page tables, so it costs about a millisecond for each 100 MiB.
-std::vector<Region> regionsOf(int pid);
-
-/// The private, readable mappings, in rising order.
-std::vector<Mapping> mappingsOf(int pid);
 
 } // namespace tidemark

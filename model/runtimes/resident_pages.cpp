@@ -1,9 +1,6 @@
 #include "model/runtimes/resident_pages.h"
 
-#include "model/system/proc.h"
-
 #include <algorithm>
-#include <unistd.h>
 
 namespace tidemark {
 namespace {
@@ -17,26 +14,14 @@ constexpr Bytes kListedPerHeld = 16;
 constexpr Bytes kSearchedInVain = 32 * kGiB;
 constexpr Bytes kCostOfARun = 64;
 
-/// Not the page of zeros that stands for any that was only read.
-bool isOwn(std::uint64_t entry) {
-    return ResidentPages::isSwapped(entry) || (entry >> 56 & 1);
-}
-
 } // namespace
 
-ResidentPages::ResidentPages(int pid, CensusBudget& budget)
-    : m_pid(pid), m_budget(budget), m_pagemap(Descriptor::openToRead(Proc().path(pid, "pagemap"))),
-      m_searchLeft(kSearchedInVain) {}
-
-void ResidentPages::read(Address start, std::span<std::uint64_t> entries) const {
-    if (getpagesize() != kTargetPage || pread(m_pagemap.number(), entries.data(), entries.size_bytes(),
-                                              off_t(start / kTargetPage * 8)) != ssize_t(entries.size_bytes()))
-        std::ranges::fill(entries, std::uint64_t(1) << 63 | std::uint64_t(1) << 56);
-}
+ResidentPages::ResidentPages(const ProcessImage& image, const ProcessImage::Memory& memory, CensusBudget& budget)
+    : m_image(image), m_memory(memory), m_budget(budget), m_searchLeft(kSearchedInVain) {}
 
 Bytes ResidentPages::heldIn(const Mapping& mapping) {
     if (m_regions.empty())
-        m_regions = regionsOf(m_pid);
+        m_regions = m_image.regions();
     Bytes held = 0;
     for (auto region = std::ranges::upper_bound(m_regions, mapping.start, {}, &Region::end);
          region != m_regions.end() && region->start < mapping.end; ++region)
@@ -46,15 +31,16 @@ Bytes ResidentPages::heldIn(const Mapping& mapping) {
 
 Bytes ResidentPages::searchPiece(Address start, Address end, Runs& runs) {
     m_budget.check();
-    std::vector<std::uint64_t> entries((end - start) / kTargetPage);
-    read(start, entries);
-    const auto holdsAnything = [](std::uint64_t entry) { return isPresent(entry) || isSwapped(entry); };
+    std::vector<Page> entries((end - start) / kTargetPage);
+    m_memory.readStates(start, entries);
+    const auto holdsAnything = [](Page page) { return page != Page::Absent; };
     for (auto first = entries.begin(); (first = std::find_if(first, entries.end(), holdsAnything)) != entries.end();) {
         const auto last = std::find_if_not(first, entries.end(), holdsAnything);
         m_budget.take(kCostOfARun);
         runs[start + (last - entries.begin()) * kTargetPage] = start + (first - entries.begin()) * kTargetPage;
         first = last;
     }
+    const auto isOwn = [](Page page) { return page == Page::Own || page == Page::Swapped; };
     return std::ranges::count_if(entries, isOwn) * Bytes(kTargetPage);
 }
 

@@ -2,24 +2,15 @@
 // reserved. Sanitizers and arena allocators reserve terabytes.
 #pragma once
 
-#include "model/runtimes/census_budget.h"
-#include "model/runtimes/mappings.h"
-#include "model/system/descriptor.h"
+#include "model/runtimes/process_image.h"
 
 #include <map>
 
 namespace tidemark {
 
-inline constexpr Address kTargetPage = 4096;
-
 class ResidentPages {
 public:
-    ResidentPages(int pid, CensusBudget& budget);
-
-    /// Gives each page's entry in /proc/PID/pagemap. Where that cannot be read, all count as present.
-    void read(Address start, std::span<std::uint64_t> entries) const;
-    static bool isPresent(std::uint64_t entry) { return entry >> 63 & 1; }
-    static bool isSwapped(std::uint64_t entry) { return entry >> 62 & 1; }
+    ResidentPages(const ProcessImage& image, const ProcessImage::Memory& memory, CensusBudget& budget);
 
     /// The first run of resident or swapped pages that ends after `from`, or an empty one at the mapping's end.
     Mapping runFrom(const Mapping& mapping, Address from);
@@ -34,9 +25,9 @@ private:
     Bytes searchPiece(Address start, Address end, Runs& runs);
     Bytes heldIn(const Mapping& mapping);
 
-    int m_pid;
+    const ProcessImage& m_image;
+    const ProcessImage::Memory& m_memory;
     CensusBudget& m_budget;
-    Descriptor m_pagemap;
     std::map<std::pair<Address, Address>, Runs> m_runs; ///< By mapping.
     std::vector<Region> m_regions;
     Bytes m_searchLeft;

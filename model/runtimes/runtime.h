@@ -23,7 +23,8 @@ enum class Looking {
 class Janitor;
 
 struct Target {
-    int pid = 0;
+    int pid = 0; ///< For talking to the runtime. Whatever is only read comes from the image.
+    std::shared_ptr<const ProcessImage> image;
     std::string program;
     std::vector<Mapping> mappings;
     std::string mailbox; ///< The folder that a launched program was told to report into.

@@ -2,13 +2,10 @@
 
 #include "model/core/error.h"
 #include "model/core/units.h"
-#include "model/system/proc.h"
-#include "model/system/target_files.h"
 
 #include <algorithm>
 #include <cstring>
 #include <sys/mman.h>
-#include <unistd.h>
 
 namespace tidemark {
 namespace {
@@ -25,20 +22,12 @@ void* reserveZeros(std::size_t bytes, CensusBudget& budget) {
     return memory;
 }
 
-Descriptor openMemory(int pid) {
-    Descriptor memory = Descriptor::openToRead(Proc().path(pid, "mem"));
-    if (!memory)
-        throw Error("its memory cannot be read (" + errnoText(errno) + ")",
-                    "tidemark doctor PID says what would help.");
-    return memory;
-}
-
 } // namespace
 
-TargetMemory::TargetMemory(int pid, CensusBudget& budget, Bytes largestCopy)
-    : m_pid(pid), m_budget(budget), m_memory(openMemory(pid)), m_pages(pid, budget),
+TargetMemory::TargetMemory(const ProcessImage& image, CensusBudget& budget, Bytes largestCopy)
+    : m_image(image), m_budget(budget), m_memory(image.openMemory()), m_pages(image, *m_memory, budget),
       m_slots(std::clamp(budget.room() / 4, kSmallestCopy, largestCopy) / kBlockBytes) {
-    m_mappings = mappingsOf(pid);
+    m_mappings = image.mappings();
     m_copy = static_cast<std::uint64_t*>(reserveZeros(m_slots * kBlockBytes, budget));
 }
 
@@ -47,7 +36,7 @@ TargetMemory::~TargetMemory() {
 }
 
 void TargetMemory::reloadMappings() {
-    m_mappings = mappingsOf(m_pid);
+    m_mappings = m_image.mappings();
     std::ranges::fill(m_recent, Block{});
 }
 
@@ -116,25 +105,25 @@ TargetMemory::Block TargetMemory::load(Address number) {
 
 void TargetMemory::fill(const Block& block) {
     const Address start = block.number * kBlockBytes;
-    std::array<std::uint64_t, kBlockBytes / kPage> pages{};
-    m_pages.read(start, pages);
+    std::array<Page, kBlockBytes / kPage> pages{};
+    m_memory->readStates(start, pages);
     const auto readable = [&](std::size_t page) {
         const Mapping* mapping = mappingFrom(start + page * kPage);
-        return ResidentPages::isPresent(pages[page]) && mapping && mapping->start <= start + page * kPage;
+        const bool resident = pages[page] == Page::Own || pages[page] == Page::Shared;
+        return resident && mapping && mapping->start <= start + page * kPage;
     };
 
     char* copy = reinterpret_cast<char*>(block.words);
     for (std::size_t first = 0, end = 1; first < pages.size(); first = end++) {
-        ssize_t read = 0;
+        std::size_t read = 0;
         if (readable(first)) {
             while (end < pages.size() && readable(end))
                 ++end;
-            read = std::max<ssize_t>(
-                0, pread(m_memory.number(), copy + first * kPage, (end - first) * kPage, off_t(start + first * kPage)));
+            read = m_memory->read(start + first * kPage, {copy + first * kPage, (end - first) * kPage});
         }
         std::memset(copy + first * kPage + read, 0, (end - first) * kPage - read);
-        m_sawSwapEntry |= ResidentPages::isSwapped(pages[first]);
-        if (!ResidentPages::isPresent(pages[first]) && !ResidentPages::isSwapped(pages[first]))
+        m_sawSwapEntry |= pages[first] == Page::Swapped;
+        if (pages[first] == Page::Absent)
             readFromFile(start + first * kPage, copy + first * kPage);
     }
 }
@@ -145,11 +134,11 @@ void TargetMemory::readFromFile(Address page, char* target) {
         return;
     const auto [file, isNew] = m_files.try_emplace(mapping->path);
     if (isNew)
-        file->second = TargetFiles(m_pid).open(mapping->path);
-    // A binary that was replaced on disk can only be read through the process.
-    [[maybe_unused]] const ssize_t read =
-        file->second ? pread(file->second.number(), target, kPage, off_t(mapping->offset + page - mapping->start))
-                     : pread(m_memory.number(), target, kPage, off_t(page));
+        file->second = m_image.fileAt(mapping->path);
+    if (file->second)
+        file->second.read(kPage, mapping->offset + page - mapping->start).copy(target, kPage);
+    else // A binary that was replaced on disk can only be read through the process.
+        m_memory->read(page, {target, kPage});
 }
 
 void TargetMemory::forget(Address address, std::uint64_t size) {
@@ -173,14 +162,7 @@ std::string TargetMemory::text(Address address, std::size_t most) {
 
 bool TargetMemory::missedSwap() const {
     // A page that the kernel is moving has a swap entry too.
-    const auto status = m_sawSwapEntry ? Proc().status(m_pid) : std::nullopt;
-    return status && status->swap > 0;
-}
-
-bool TargetMemory::alive() const {
-    // Once the memory that was opened is gone, any read gives nothing. Until then, a read of address 0 fails.
-    char byte = 0;
-    return pread(m_memory.number(), &byte, 1, 0) != 0;
+    return m_sawSwapEntry && m_image.sizes().swapped > 0;
 }
 
 } // namespace tidemark

@@ -1,7 +1,6 @@
-// Reads another process's memory without leaving a trace in it.
+// The words of a process's memory, through a copy of bounded size.
 //
-// process_vm_readv pins pages, and since Linux 5.19 pinning unshares those that a fork left shared, so this reads
-// /proc/PID/mem. It reads only pages that are resident: the rest come from their file, or count as zeros.
+// It reads only pages that are resident: the rest come from their file, or count as zeros.
 #pragma once
 
 #include "model/core/address_map.h"
@@ -23,10 +22,11 @@ public:
     static constexpr Bytes kSmallestCopy = kMiB;
     static constexpr Bytes kLargestCopy = 24 * kMiB;
 
-    /// Throws if we may not read it. Any read throws once the budget, which must outlive this, is used up.
-    TargetMemory(int pid, CensusBudget& budget, Bytes largestCopy = kLargestCopy);
+    /// Throws if we may not read it. Any read throws once the budget is used up. Both must outlive this.
+    TargetMemory(const ProcessImage& image, CensusBudget& budget, Bytes largestCopy = kLargestCopy);
     ~TargetMemory();
 
+    const ProcessImage& image() const { return m_image; }
     CensusBudget& budget() { return m_budget; }
     /// As they were when this was made, or last reloaded. Nothing outside them is read.
     const std::vector<Mapping>& mappings() const { return m_mappings; }
@@ -71,7 +71,7 @@ public:
     void forgetAll();
 
     /// Whether it is still the program that it was when this was made.
-    bool alive() const;
+    bool alive() const { return m_memory->alive(); }
     /// Whether a page was left out because it is in swap.
     bool missedSwap() const;
 
@@ -96,9 +96,9 @@ private:
     void readFromFile(Address page, char* target);
     const Mapping* mappingFrom(Address address) const;
 
-    int m_pid;
+    const ProcessImage& m_image;
     CensusBudget& m_budget;
-    Descriptor m_memory;
+    std::unique_ptr<ProcessImage::Memory> m_memory;
     ResidentPages m_pages;
     Mapping m_touched; ///< The run of pages that the last scan was in.
     std::vector<Mapping> m_mappings;

@@ -59,7 +59,7 @@ std::vector<Batch> liveAt(SQLite::Database& database, const Run& run, ProcessId 
     for (const Process& process : run.processes) {
         if ((only != ProcessId::Tree && process.id != only) ||
             !(run.seriesOf(Metric::Heap, process.id).valueAt(time) ||
-              run.seriesOf(runtime_heap::kDimension, runtime_heap::kSampled, process.id).valueAt(time)))
+              run.seriesOf(Dimension::Runtime, runtime_heap::kSampled, process.id).valueAt(time)))
             continue;
         for (bound(query, process.storedAs.value_or(process.id), time + run.info.slicedAt); query.executeStep();) {
             Row row(query);

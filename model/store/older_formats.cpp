@@ -14,6 +14,14 @@ constexpr std::string_view kHeldBy = " held by ";
 constexpr std::array kObjectDimensions{"owner",     "owner-count",     "type",     "type-count", "holding",
                                        "container", "container-count", "capacity", "census"};
 
+std::optional<Missing> missingBy(std::string_view note) {
+    if (note.starts_with("No stacks"))
+        return Missing::Stacks;
+    if (note.starts_with("No ") && note.find(" objects ") != std::string_view::npos)
+        return Missing::Objects;
+    return {};
+}
+
 /// Reads one process's series at the time of each of its censuses.
 class OlderProcess {
 public:
@@ -164,19 +172,21 @@ void maskOlderNames(SQLite::Database& database, Masker& masker) {
               "id IN (SELECT s.name FROM series s JOIN name d ON d.id = s.dimension WHERE d.text LIKE 'python-%')");
 }
 
-Series* OlderObjects::take(const SeriesKey& key, Masker& masker) {
-    const bool python = key.dimension.starts_with(kPythonPrefix);
-    const std::string dimension = key.dimension.substr(python ? kPythonPrefix.size() : 0);
+Series* OlderObjects::take(std::string_view storedDimension, const std::string& group, ProcessId id, Masker& masker) {
+    const bool python = storedDimension.starts_with(kPythonPrefix);
+    const std::string dimension(storedDimension.substr(python ? kPythonPrefix.size() : 0));
     if (std::ranges::find(kObjectDimensions, dimension) == kObjectDimensions.end())
         return nullptr;
     if (dimension == "census")
         return &m_rounds[python];
-    Process& process = m_processes[key.process];
+    Process& process = m_processes[id];
     process.python |= python;
-    return &process.groups[dimension][masker.masked(key.group, Masker::Text::Path)];
+    return &process.groups[dimension][masker.masked(group, Masker::Text::Path)];
 }
 
 bool OlderObjects::take(Event& stored, Masker& masker) {
+    if (stored.kind == event::kNotSeen)
+        stored.missing = missingBy(stored.text);
     if (stored.kind == event::kRuntime)
         stored.text.resize(std::min(stored.text.size(), stored.text.find('\n')));
     if (constexpr std::string_view kOption = " --python-objects";

@@ -17,7 +17,7 @@ void maskOlderNames(SQLite::Database& database, Masker& masker);
 class OlderObjects {
 public:
     /// Where the points of this series go, or null if it is not about objects.
-    Series* take(const SeriesKey& key, Masker& masker);
+    Series* take(std::string_view storedDimension, const std::string& group, ProcessId id, Masker& masker);
     /// Whether this event is about objects. If it is not, it is brought up to date.
     bool take(Event& stored, Masker& masker);
     /// Replaces the run's censuses with those of all that has been taken.

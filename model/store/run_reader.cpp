@@ -6,6 +6,8 @@
 #include "model/store/database.h"
 #include "model/store/series_writer.h"
 
+#include <fmt/format.h>
+
 namespace tidemark {
 namespace {
 
@@ -21,10 +23,11 @@ void requireSound(bool sound, const char* problem) {
 
 bool SeriesChoice::includes(const SeriesKey& key) const {
     // Splitting private memory by kind takes the size of the heap's mappings.
-    if (everything || key.dimension == runtime_heap::kDimension ||
-        (key.dimension == "mapping" && key.group == kind::kHeapMapping && dimensions.contains(kind::kDimension)))
+    if (everything || key.dimension == Dimension::Runtime ||
+        (key.dimension == Dimension::Mapping && key.group == kind::kHeapMapping &&
+         dimensions.contains(Dimension::Kind)))
         return true;
-    const auto metric = key.dimension == kMetricDimension ? metricNamed(key.group) : std::nullopt;
+    const auto metric = key.dimension == Dimension::Metric ? metricNamed(key.group) : std::nullopt;
     return metric ? metrics.contains(*metric) : dimensions.contains(key.dimension);
 }
 
@@ -146,7 +149,8 @@ void RunReader::readEvents(SQLite::Database& database) {
                      row.text(),
                      row.size(),
                      StackId(row.integer()),
-                     row.integer()};
+                     row.integer(),
+                     row.optional<Missing>()};
         m_last.event = std::max(m_last.event, stored.id);
         if (m_thinned) {
             const auto process = processStoredAs(std::int64_t(stored.process));
@@ -158,11 +162,12 @@ void RunReader::readEvents(SQLite::Database& database) {
         if (!m_older || !m_older->take(stored, m_masker))
             m_run.events.push_back(std::move(stored));
     };
-    forEachRow(
-        database,
-        "SELECT kind, start_us, end_us, process, text, bytes, stack, id FROM event WHERE id > ? AND kind != 'mark' "
-        "UNION ALL SELECT kind, start_us, end_us, process, text, bytes, stack, id FROM event WHERE kind = 'mark'",
-        read, m_last.event);
+    const std::string query = fmt::format(
+        "SELECT kind, start_us, end_us, process, text, bytes, stack, id, {0} FROM event WHERE id > ? AND kind != "
+        "'mark' "
+        "UNION ALL SELECT kind, start_us, end_us, process, text, bytes, stack, id, {0} FROM event WHERE kind = 'mark'",
+        m_older ? "NULL" : "missing");
+    forEachRow(database, query.c_str(), read, m_last.event);
     const auto append = [&](Row row) {
         m_last.output = row.integer();
         m_run.output += row.text();
@@ -191,20 +196,25 @@ void RunReader::readCatalogue(SQLite::Database& database, const SeriesChoice& ch
     const auto readSeries = [&](Row row) {
         const std::int64_t id = row.integer();
         requireUnlessThinned(id == std::ssize(m_slots) + 1, "a series is missing");
-        SeriesKey key{name(row.integer()), name(row.integer())};
+        const std::string dimensionKey = name(row.integer());
+        const std::string group = name(row.integer());
         const auto owner = processStoredAs(row.integer());
         requireUnlessThinned(owner.has_value(), "a process is missing");
-        key.process = owner.value_or(ProcessId::Tree);
-        const Process* process = m_run.process(key.process);
-        if (!owner || (choice.sparing && m_run.processes.size() > kManyProcesses && process && process->ended &&
-                       process->life.length() < kBriefLife && key != SeriesKey::of(Metric::Rss, key.process))) {
-            m_slots.push_back({id});
-            return;
-        }
-        if (Series* taken = m_older ? m_older->take(key, m_masker) : nullptr) {
+        const Process* process = m_run.process(owner.value_or(ProcessId::Tree));
+        const bool spared = choice.sparing && m_run.processes.size() > kManyProcesses && process && process->ended &&
+                            process->life.length() < kBriefLife;
+        if (Series* taken =
+                m_older && owner && !spared ? m_older->take(dimensionKey, group, *owner, m_masker) : nullptr) {
             m_slots.push_back({.id = id, .series = taken, .wanted = true});
             return;
         }
+        const auto dimension = dimensionWithKey(dimensionKey);
+        if (!owner || !dimension ||
+            (spared && SeriesKey{*dimension, group, *owner} != SeriesKey::of(Metric::Rss, *owner))) {
+            m_slots.push_back({id});
+            return;
+        }
+        const SeriesKey key{*dimension, group, *owner};
         auto& [stored, series] = *m_run.series.try_emplace(key).first;
         m_slots.push_back({id, &stored, &series, choice.includes(key)});
     };

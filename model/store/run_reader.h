@@ -21,7 +21,8 @@ namespace tidemark {
 struct SeriesChoice {
     std::set<Metric> metrics{Metric::Rss,  Metric::Pss,  Metric::Uss,    Metric::File,      Metric::SharedMemory,
                              Metric::Swap, Metric::Heap, Metric::Mapped, Metric::Anonymous, Metric::HugePages};
-    std::set<std::string> dimensions{"site", "kind", "reported", machine::kDimension, activity::kDimension, "thread"};
+    std::set<Dimension> dimensions{Dimension::Site,    Dimension::Kind,     Dimension::Reported,
+                                   Dimension::Machine, Dimension::Activity, Dimension::Thread};
     bool censuses = true;
     bool everything = false;
     /// Leaves out all but the RSS of brief processes, where there are thousands of them.

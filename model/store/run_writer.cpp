@@ -136,8 +136,8 @@ void RunWriter::State::writeProcesses(const Changes& changes) {
 }
 
 void RunWriter::State::writeEvents(const Changes& changes) {
-    insertEach(database, "INSERT INTO event VALUES (NULL,?,?,?,?,?,?,?)", changes.events, [](const Event& e) {
-        return std::tuple(e.kind, e.when.from, e.when.to, e.process, validUtf8(e.text), e.bytes, e.stack);
+    insertEach(database, "INSERT INTO event VALUES (NULL,?,?,?,?,?,?,?,?)", changes.events, [](const Event& e) {
+        return std::tuple(e.kind, e.when.from, e.when.to, e.process, validUtf8(e.text), e.bytes, e.stack, e.missing);
     });
     if (!changes.output.empty()) {
         executeSql(database, "INSERT INTO output (bytes) VALUES (?)", std::span<const char>(changes.output));

@@ -105,6 +105,7 @@ SELECT process_id, pid, name, time_s, value FROM points WHERE dimension = 'activ
 
 // In a run that has been thinned, the ids of processes, series and names may have holes.
 constexpr const char* kFormat3 = R"sql(
+ALTER TABLE event ADD COLUMN missing INTEGER;
 CREATE TABLE tier (until_us INTEGER PRIMARY KEY, width_us INTEGER NOT NULL);
 CREATE TABLE owner (id INTEGER PRIMARY KEY, name TEXT NOT NULL, kind INTEGER NOT NULL, parent INTEGER);
 CREATE TABLE type (id INTEGER PRIMARY KEY, name TEXT NOT NULL, kind INTEGER NOT NULL);

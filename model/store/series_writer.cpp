@@ -64,7 +64,7 @@ std::vector<Point> readChunk(SQLite::Statement& query, std::int64_t id) {
 void SeriesWriter::add(const Changes& changes) {
     insertEach(m_database, "INSERT INTO series VALUES (?, ?, ?, ?)", changes.newSeries, [&](const auto& series) {
         const auto& [id, key] = series;
-        return std::tuple(id, key.process, m_names.idOf(key.dimension), m_names.idOf(key.group));
+        return std::tuple(id, key.process, m_names.idOf(keyOf(key.dimension)), m_names.idOf(key.group));
     });
     if (changes.samples.empty())
         return;

@@ -64,8 +64,8 @@ std::map<SeriesId, SizeKeeper::Stored> SizeKeeper::storedSeries() const {
         stored.id = id;
         stored.chunks.push_back(row.integer());
         stored.bytes += row.integer();
-        const std::string dimension = row.text();
-        stored.total = dimension == kMetricDimension || dimension == runtime_heap::kDimension;
+        const auto dimension = dimensionWithKey(row.text());
+        stored.total = dimension == Dimension::Metric || dimension == Dimension::Runtime;
         stored.extremes.include(std::max<Bytes>(0, row.integer()));
         stored.extremes.include(row.integer());
     };

@@ -12,6 +12,7 @@
 #include "model/store/heap_tables.h"
 
 #include "model/analysis/holders/heap_profile.h"
+#include "model/runtimes/live_image.h"
 #include "model/runtimes/python/census.h"
 #include "model/store/run_file.h"
 #include "model/system/output_file.h"
@@ -79,7 +80,7 @@ void longRun(const std::string& path, std::int64_t samples, int groups, bool liv
         for (int group = 1; group <= groups; ++group) {
             const Bytes size = 4 * kMiB * group + Bytes(random() % 500) * 4096;
             tracks[group].add(journal, {now, size},
-                              [&] { return SeriesKey{"reported", fmt::format("group {}", group), id}; });
+                              [&] { return SeriesKey{Dimension::Reported, fmt::format("group {}", group), id}; });
             total += size;
         }
         tracks[0].add(journal, Metric::Rss, id, {now, total / 4096 * 4096});
@@ -101,7 +102,7 @@ void askAboutRange(const std::string& path) {
     reader.answer(run, {});
     const Time start = monotonicNow();
     const HeapProfile profile = reader.answer(run, {HeapQuestion::Kind::Changed, {{}, run.info.duration}});
-    const auto sites = figuresOf(run, profile, dimensionNamed("site"), true);
+    const auto sites = figuresOf(run, profile, Dimension::Site, true);
     const auto tree = callTreeOf(profile, {});
     fmt::print("{} {} {}\n", toSeconds(monotonicNow() - start), sites.size(), tree.size());
 }
@@ -109,7 +110,7 @@ void askAboutRange(const std::string& path) {
 void census(int pid) {
     CensusBudget budget;
     const Time start = monotonicNow();
-    const auto counted = python::open({.pid = pid})->census(Looking::ReadOnly, budget);
+    const auto counted = python::open(liveTarget(pid))->census(Looking::ReadOnly, budget);
     std::int64_t objects = 0;
     for (const Holding& holding : counted->census.holdings)
         objects += holding.count.objects;

@@ -21,9 +21,9 @@ private Q_SLOTS:
     void twoLeaksAreTwoCauses() {
         MadeRun made = alone(leak);
         made.metric(kFirst, Metric::Heap, leak);
-        made.group(kFirst, "site", "keep a.c:1", [](double t) { return 0.6 * t; });
-        made.group(kFirst, "site", "hoard b.c:2", [](double t) { return 0.4 * t; });
-        made.group(kFirst, "site", "load c.c:3", [](double t) { return t > 1 ? 90 : 0; });
+        made.group(kFirst, Dimension::Site, "keep a.c:1", [](double t) { return 0.6 * t; });
+        made.group(kFirst, Dimension::Site, "hoard b.c:2", [](double t) { return 0.4 * t; });
+        made.group(kFirst, Dimension::Site, "load c.c:3", [](double t) { return t > 1 ? 90 : 0; });
         VERIFY_CONTAINS(summary(made), "About 60% comes from keep a.c:1. Another 40% comes from hoard b.c:2.");
         QCOMPARE(found(detectGrowth, made).at(0).as<found::Grew>()->causes.size(), 2);
     }
@@ -83,14 +83,14 @@ private Q_SLOTS:
         MadeRun made = alone(leak);
         const MadeStacks stacks;
         made.metric(kFirst, Metric::Heap, leak);
-        made.group(kFirst, "site", "keep app.py:4", [](double t) { return t; });
+        made.group(kFirst, Dimension::Site, "keep app.py:4", [](double t) { return t; });
         made.held(kFirst, made.owned({"app.KEPT"}, "dict"), [](double t) { return t; });
         const StackSource source = stacks.gaining({{stacks.line("keep", 4), 80}});
         VERIFY_CONTAINS(summaryWith(made, source),
                         "it keeps gaining dict objects. Measured apart, the stacks put nearly all at keep app.py:4.");
         const Report report = analyse(made.run, Sensitivity::Normal, source);
         QVERIFY(report.verdict.causes.at(0).lines.empty());
-        QVERIFY(explain(made.run, report, source, nullptr, "").stacksApart);
+        QVERIFY(explain(made.run, report, source, std::nullopt, "").stacksApart);
     }
 
     void sharesNeverPassTheWhole() {
@@ -112,7 +112,7 @@ private Q_SLOTS:
             const Report report = analyse(made.run);
             QCOMPARE(report.verdict.causes.size(), 1);
             QCOMPARE(report.verdict.causes.front().name, keys == 1 ? "app.STATE[0]" : "app.STATE");
-            VERIFY_NEAR(explain(made.run, report, {}, nullptr, "").figures.bytes, 100 * kMiB, kKiB);
+            VERIFY_NEAR(explain(made.run, report, {}, std::nullopt, "").figures.bytes, 100 * kMiB, kKiB);
         }
     }
 
@@ -157,7 +157,7 @@ private Q_SLOTS:
     void aSharedHelperIsNamedWithTheCallerWhoseBlocksGrow() {
         MadeRun made = alone(leak);
         made.metric(kFirst, Metric::Heap, leak);
-        made.group(kFirst, "site", "inflate (libz.so.1)", [](double t) { return t; });
+        made.group(kFirst, Dimension::Site, "inflate (libz.so.1)", [](double t) { return t; });
         const MadeStacks stacks;
         const SourceFrame decode{"decode", "/src/a.c", 2, "/src/a"};
         stacks.add({{"delta", "/src/a.c", 9, "/src/a"}, decode});
@@ -170,7 +170,7 @@ private Q_SLOTS:
     void aNamedCallerGoesBeforeAnAddress() {
         MadeRun made = alone(leak);
         made.metric(kFirst, Metric::Heap, leak);
-        made.group(kFirst, "site", "db+0x5c", [](double t) { return t; });
+        made.group(kFirst, Dimension::Site, "db+0x5c", [](double t) { return t; });
         const MadeStacks stacks;
         const auto under = [&](const char* function) {
             std::vector<SourceFrame> frames;
@@ -214,22 +214,22 @@ private Q_SLOTS:
 
     void aLeakOfThreadsIsNamed() {
         MadeRun made = alone(leak);
-        made.group(kFirst, kind::kDimension, kind::kStacks, [](double t) { return t; });
-        made.group(kFirst, activity::kDimension, activity::kThreads, [](double t) { return 2 + 5 * t; }, 1s, 1);
+        made.group(kFirst, Dimension::Kind, kind::kStacks, [](double t) { return t; });
+        made.group(kFirst, Dimension::Activity, activity::kThreads, [](double t) { return 2 + 5 * t; }, 1s, 1);
         VERIFY_CONTAINS(summary(made), "thread stacks, as it gains 500 threads");
     }
 
     void stacksThatOutliveTheirThreadsAreCalledSo() {
         MadeRun made = alone(leak);
-        made.group(kFirst, kind::kDimension, kind::kStacks, [](double t) { return t; });
-        made.group(kFirst, activity::kDimension, activity::kThreads, [](double) { return 2; }, 1s, 1);
+        made.group(kFirst, Dimension::Kind, kind::kStacks, [](double t) { return t; });
+        made.group(kFirst, Dimension::Activity, activity::kThreads, [](double) { return 2; }, 1s, 1);
         VERIFY_CONTAINS(summary(made), "never joined");
     }
 
     void smallObjectsAreSuspectedWhenNothingElseGrows() {
         MadeRun made = alone(leak);
         made.metric(kFirst, Metric::Heap, [](double) { return 5; });
-        made.group(kFirst, "site", "load app.py:1", [](double) { return 5; });
+        made.group(kFirst, Dimension::Site, "load app.py:1", [](double) { return 5; });
         made.held(kFirst, made.owned({"app.slices"}, "slice"), [](double t) { return 1 + t / 500; });
         VERIFY_CONTAINS(summary(made),
                         "No line or object accounts for it; app.slices keeps gaining slice objects meanwhile");

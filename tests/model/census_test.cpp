@@ -1,3 +1,4 @@
+#include "model/runtimes/live_image.h"
 #include "model/runtimes/python/census.h"
 #include "model/runtimes/python/interpreter.h"
 #include "model/system/memory_map.h"
@@ -34,7 +35,7 @@ class CensusTest : public QObject {
         }
         return counts;
     }
-    static Counts censusOf(int pid) { return countsOf(*python::open({.pid = pid})); }
+    static Counts censusOf(int pid) { return countsOf(*python::open(liveTarget(pid))); }
 
 private Q_SLOTS:
     void layoutsMatchTheHeaders_data() { addPythonRows(); }
@@ -97,7 +98,7 @@ private Q_SLOTS:
         QVERIFY(!owners.bytes.contains("objects.first"));
         VERIFY_NEAR(owners.bytes["objects.first together with objects.second"], 5 * kMiB, 1000);
         QCOMPARE(owners.counts["objects.chain"] + owners.counts["objects.chain.left"], 100'000);
-        const bool qualified = python::findInterpreter(target.pid()).identity.minor() > 10;
+        const bool qualified = python::findInterpreter(liveTarget(target.pid())).identity.minor() > 10;
         VERIFY_NEAR(owners.bytes[qualified ? "objects.owners.<locals>.work().buffer" : "objects.work().buffer"],
                     7 * kMiB, 100);
     }
@@ -134,7 +135,7 @@ private Q_SLOTS:
     void aDictThatIsBeingResizedKeepsItsItems() {
         Running target(QStringList{"env", "MALLOC_MMAP_THRESHOLD_=65536"} + objects("/usr/bin/python3", "resizes"));
         QCOMPARE(target.readLine(), "ready");
-        const auto runtime = python::open({.pid = target.pid()});
+        const auto runtime = python::open(liveTarget(target.pid()));
         int kept = 0;
         for (int round = 0; round < 40; ++round) {
             Counts census = countsOf(*runtime);

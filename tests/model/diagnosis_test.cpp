@@ -49,27 +49,27 @@ private Q_SLOTS:
 
     void lazilyFreedPagesAreNoGrowthAndSharedMemoryIs() {
         MadeRun lazy = alone(leak);
-        lazy.group(kFirst, kind::kDimension, kind::kLazilyFreed, [](double t) { return t; }, 1s);
+        lazy.group(kFirst, Dimension::Kind, kind::kLazilyFreed, [](double t) { return t; }, 1s);
         QCOMPARE(verdictOn(lazy).growing, false);
         MadeRun shared = alone(flat);
         shared.metric(kFirst, Metric::SharedMemory, [](double t) { return t; });
-        shared.group(kFirst, kind::kDimension, kind::kSharedMemory, [](double t) { return t; }, 1s);
+        shared.group(kFirst, Dimension::Kind, kind::kSharedMemory, [](double t) { return t; }, 1s);
         VERIFY_CONTAINS(summary(shared), "Growing 60.0 MiB/min since 0:00. Nearly all of it is in shared memory.");
     }
 
     void aRiseWithinTheErrorOfRssIsNoGrowth() {
         MadeRun made = alone([](double t) { return 100 + t / 50; });
         QCOMPARE(verdictOn(made).growing, true);
-        made.group(kFirst, machine::kDimension, machine::kRssError, [](double) { return 2; });
+        made.group(kFirst, Dimension::Machine, machine::kRssError, [](double) { return 2; });
         QCOMPARE(verdictOn(made).growing, false);
     }
 
     void cpuTimeTellsIdleFromFixed() {
         MadeRun made = alone([](double t) { return leak(std::min(t, 72.0)); });
-        made.group(kFirst, activity::kDimension, activity::kCpuTime, [](double t) { return t; }, 1s, 500);
+        made.group(kFirst, Dimension::Activity, activity::kCpuTime, [](double t) { return t; }, 1s, 500);
         QCOMPARE(verdictOn(made).state, State::Grew);
         made.group(
-            kFirst, activity::kDimension, activity::kCpuTime, [](double t) { return std::min(t, 72.0); }, 1s, 500);
+            kFirst, Dimension::Activity, activity::kCpuTime, [](double t) { return std::min(t, 72.0); }, 1s, 500);
         VERIFY_NEAR(verdictOn(made).bytesPerSecond.value_or(0), kMiB, kMiB / 20.0);
         VERIFY_NEAR(toSeconds(analyse(made.run).workEnd), 72, 2);
     }
@@ -77,7 +77,7 @@ private Q_SLOTS:
     void aPauseBetweenTicksOfCpuTimeIsNoEndOfTheWork() {
         MadeRun made = alone(flat);
         made.group(
-            kFirst, activity::kDimension, activity::kCpuTime, [](double t) { return std::floor(t / 15); }, 1s, 10);
+            kFirst, Dimension::Activity, activity::kCpuTime, [](double t) { return std::floor(t / 15); }, 1s, 10);
         QCOMPARE(analyse(made.run).workEnd, 100s);
     }
 
@@ -85,7 +85,7 @@ private Q_SLOTS:
         const auto work = [](double t) { return 100 * -std::expm1(-t / 40); };
         MadeRun made = alone([&](double t) { return 100 + work(t); });
         QCOMPARE(verdictOn(made).state, State::Filling);
-        made.group(kFirst, activity::kDimension, activity::kCpuTime, work, 100ms, 300);
+        made.group(kFirst, Dimension::Activity, activity::kCpuTime, work, 100ms, 300);
         QCOMPARE(verdictOn(made).state, State::Growing);
     }
 
@@ -141,7 +141,7 @@ private Q_SLOTS:
             }
         }
         made.run.info.duration = 99900ms;
-        made.group(ProcessId::Tree, kMetricDimension, "rss", [&](double t) { return 2 * (held(t) + 10); });
+        made.group(ProcessId::Tree, Dimension::Metric, "rss", [&](double t) { return 2 * (held(t) + 10); });
         VERIFY_CONTAINS(summary(made), "in total");
         VERIFY_NEAR(verdictOn(made).bytesPerSecond.value_or(0), 0.2 * kMiB, 0.02 * kMiB);
     }
@@ -233,16 +233,16 @@ private Q_SLOTS:
         const auto held = [](double t) { return t < 70 ? 100 : 300; };
         MadeRun made = alone(held);
         made.metric(kFirst, Metric::Heap, [](double t) { return t < 5 ? 100 : t >= 70 && t < 80 ? 300 : 10; });
-        made.group(kFirst, kind::kDimension, kind::kPrivate, held);
-        made.group(kFirst, "mapping", kind::kHeapMapping, held);
+        made.group(kFirst, Dimension::Kind, kind::kPrivate, held);
+        made.group(kFirst, Dimension::Mapping, kind::kHeapMapping, held);
         QCOMPARE(found(detectAllocatorSlack, made).at(0).bytes, 290 * kMiB);
     }
 
     void whatALeakGainsBetweenCensusesIsNoSlack() {
         MadeRun made = alone(leak);
-        made.group(kFirst, kind::kDimension, kind::kPrivate, leak);
-        made.group(kFirst, "mapping", kind::kHeapMapping, leak);
-        made.group(kFirst, runtime_heap::kDimension, runtime_heap::kMallocUsed, leak, 50s);
+        made.group(kFirst, Dimension::Kind, kind::kPrivate, leak);
+        made.group(kFirst, Dimension::Mapping, kind::kHeapMapping, leak);
+        made.group(kFirst, Dimension::Runtime, runtime_heap::kMallocUsed, leak, 50s);
         const HeapSplit split = heapSplitOf(made.run, kFirst).value();
         VERIFY_NEAR(double(split.live.valueAt(40s).value()), 140 * kMiB, kMiB);
         QVERIFY(split.slack.peak()->value < kMiB);
@@ -253,10 +253,10 @@ private Q_SLOTS:
         const auto turnOf = [](int thread, double t) { return t > 4 * thread && t < 4 * thread + 3 ? 20 : 0; };
         MadeRun made = alone(held);
         made.metric(kFirst, Metric::Heap, [&](double t) { return t < 20 ? 0.1 + turnOf(int(t / 4), t) : 0.1; });
-        made.group(kFirst, kind::kDimension, kind::kPrivate, held);
-        made.group(kFirst, "mapping", kind::kHeapMapping, held);
+        made.group(kFirst, Dimension::Kind, kind::kPrivate, held);
+        made.group(kFirst, Dimension::Mapping, kind::kHeapMapping, held);
         for (int thread = 0; thread < 5; ++thread)
-            made.group(kFirst, "thread", std::to_string(thread), [&](double t) { return turnOf(thread, t); });
+            made.group(kFirst, Dimension::Thread, std::to_string(thread), [&](double t) { return turnOf(thread, t); });
         const Findings slack = found(detectAllocatorSlack, made);
         VERIFY_NEAR(double(*slack.at(0).bytes), 100 * kMiB, kMiB);
         VERIFY_CONTAINS(wordsFor(made.run, slack[0]).summary.c_str(), "MALLOC_ARENA_MAX");
@@ -266,22 +266,22 @@ private Q_SLOTS:
         const auto burst = [](double t) { return t > 20 ? 80 : 0; };
         for (const bool touched : {true, false}) {
             MadeRun made = alone([&](double t) { return 100 + (touched ? burst(t) : 0); });
-            made.group(kFirst, "site", "buffer a.c:1", burst);
+            made.group(kFirst, Dimension::Site, "buffer a.c:1", burst);
             QCOMPARE(found(detectBursts, made).size(), touched ? 1 : 0);
         }
     }
 
     void bytesThatMoveBetweenGroupsChangeOwner() {
         MadeRun made = alone(flat);
-        made.group(kFirst, "reported", "queue", [](double t) { return t > 50 ? 10 : 40; });
-        made.group(kFirst, "reported", "done", [](double t) { return t > 50 ? 40 : 10; });
+        made.group(kFirst, Dimension::Reported, "queue", [](double t) { return t > 50 ? 10 : 40; });
+        made.group(kFirst, Dimension::Reported, "done", [](double t) { return t > 50 ? 40 : 10; });
         QVERIFY(found(detectMatchingNotches, made).at(0).as<found::MatchingNotches>()->handedOver);
     }
 
     void theHostsPressureIsMinorUnlessItSwapsTheTargetOut() {
         MadeRun made = alone(flat);
         made.group(
-            ProcessId::Tree, machine::kDimension, machine::kStalled,
+            ProcessId::Tree, Dimension::Machine, machine::kStalled,
             [](double t) { return std::clamp(t, 40.0, 50.0) - 40; }, 1s, 500'000);
         QVERIFY(found(detectPressure, made).at(0).minor);
         made.metric(kFirst, Metric::Swap, [](double t) { return t > 45 ? 30 : 0; });
@@ -290,8 +290,8 @@ private Q_SLOTS:
 
     void aLimitIsMetWhenItsRoomRunsOut() {
         MadeRun made = alone(leak);
-        made.group(ProcessId::Tree, machine::kDimension, machine::kCgroupLimit, [](double) { return 500; });
-        made.group(ProcessId::Tree, machine::kDimension, machine::kCgroupHeld, leak);
+        made.group(ProcessId::Tree, Dimension::Machine, machine::kCgroupLimit, [](double) { return 500; });
+        made.group(ProcessId::Tree, Dimension::Machine, machine::kCgroupHeld, leak);
         const Forecast forecast = found(detectLimitApproach, made).at(0).as<found::LimitApproach>()->forecast;
         QVERIFY(forecast.soonest < 300s && forecast.latest > 300s && forecast.latest < 400s);
     }
@@ -372,7 +372,7 @@ private Q_SLOTS:
         MadeRun made = alone(leak);
         made.run.info.path = "my run.tidemark";
         VERIFY_CONTAINS(nextStepOf(made.run, analyse(made.run)).c_str(), "tidemark run --stacks -- service");
-        made.group(kFirst, "site", "keep a.c:1", [](double t) { return t; });
+        made.group(kFirst, Dimension::Site, "keep a.c:1", [](double t) { return t; });
         VERIFY_CONTAINS(nextStepOf(made.run, analyse(made.run)).c_str(), "tidemark explain 'my run.tidemark'");
     }
 };

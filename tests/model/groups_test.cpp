@@ -26,10 +26,10 @@ class GroupsTest : public QObject {
                 for (const std::string& name : {std::string(kind::kPrivate), fmt::format("file {}", number),
                                                 fmt::format("part {}", number % 2)}) {
                     const Bytes bytes = Bytes(random() % 9000);
-                    run.series[{kind::kDimension, name, process.id}].append({time, bytes});
+                    run.series[{Dimension::Kind, name, process.id}].append({time, bytes});
                     total += bytes;
                 }
-                run.series[{kind::kDimension, kind::kReserved, process.id}].append({time, kGiB});
+                run.series[{Dimension::Kind, kind::kReserved, process.id}].append({time, kGiB});
                 for (const Metric metric : {Metric::Pss, Metric::Rss})
                     run.series[SeriesKey::of(metric, process.id)].append({time, total});
                 if (number % 2 == 0)
@@ -47,10 +47,10 @@ private Q_SLOTS:
             std::mt19937 random(seed);
             std::map<Time, std::pair<Bytes, Bytes>> truth;
             const Run run = randomRun(random, truth);
-            const auto groups = withOther(
-                regrouped(groupsOf(run, lanesOf(run, {}), dimensionNamed("kind"), Metric::Pss, ProcessId::Tree),
-                          {{"files", "file ?"}}),
-                1 + seed % 6);
+            const auto groups =
+                withOther(regrouped(groupsOf(run, lanesOf(run, {}), Dimension::Kind, Metric::Pss, ProcessId::Tree),
+                                    {{"files", "file ?"}}),
+                          1 + seed % 6);
             for (const auto& [time, expected] : truth) {
                 const Breakdown breakdown =
                     breakdownOf(figuresOf(groups, {time, time}), totalOf(run, Metric::Pss), {time, time});

@@ -17,8 +17,8 @@ namespace tidemark::test {
 class HoldingsTest : public QObject, MadeVerdicts {
     Q_OBJECT
 
-    static Group groupNamed(const Run& run, const std::string& name, const char* dimension = "owner") {
-        const std::vector<Group> groups = groupsOf(run, analyse(run), {}, dimensionNamed(dimension));
+    static Group groupNamed(const Run& run, const std::string& name, Dimension dimension = Dimension::Owner) {
+        const std::vector<Group> groups = groupsOf(run, analyse(run), {}, dimension);
         const Group* group = groupShownAs(groups, name);
         return group ? *group : Group();
     }
@@ -134,8 +134,7 @@ private Q_SLOTS:
         made.run.events.push_back({.kind = event::kFork, .process = worker});
         made.held(worker, made.owned({"app.TABLE"}), [](double t) { return 40 + t; });
         QCOMPARE(mebibytesAt(groupNamed(made.run, "app.TABLE"), 50s), 90);
-        QCOMPARE(mebibytesAt(groupsOf(made.run, analyse(made.run), {}, dimensionNamed("owner"), worker).at(0), 50s),
-                 90);
+        QCOMPARE(mebibytesAt(groupsOf(made.run, analyse(made.run), {}, Dimension::Owner, worker).at(0), 50s), 90);
     }
 
     void theViewHasEveryHoldingAtEveryCensus() {
@@ -183,7 +182,7 @@ private Q_SLOTS:
         writeCsv(twoOwners().run, [&](std::string_view piece) { text.append(QByteArrayView(piece)); });
         const Run run = openRun(writeFile("series.csv", text).toStdString());
         QCOMPARE(mebibytesAt(groupNamed(run, "app.KEPT"), 60s), 60);
-        QCOMPARE(mebibytesAt(groupNamed(run, "dict", "type"), 60s), 67);
+        QCOMPARE(mebibytesAt(groupNamed(run, "dict", Dimension::Type), 60s), 67);
         QCOMPARE(analyse(run, Sensitivity::Normal, stacksOf(run)).verdict.causes.at(0).name, "app.KEPT");
     }
 

@@ -394,9 +394,9 @@ private Q_SLOTS:
         const QJsonArray rows = QJsonDocument::fromJson(log).array();
         const Run run = opened(log);
         QCOMPARE(totalOf(run, Metric::Heap).points().back().value, rows.last()[1]["total"].toInteger());
-        QCOMPARE(run.series.at({"reported", "config", ProcessId(1)}).points()[1].value,
+        QCOMPARE(run.series.at({Dimension::Reported, "config", ProcessId(1)}).points()[1].value,
                  rows[1][1]["config"].toInteger());
-        QVERIFY(!run.has("reported", "total"));
+        QVERIFY(!run.has(Dimension::Reported, "total"));
         QVERIFY(run.info.complete && !opened(log.left(log.size() / 2)).info.complete);
         QCOMPARE(
             curveOf(opened(

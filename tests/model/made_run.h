@@ -34,10 +34,10 @@ public:
     }
 
     void metric(ProcessId id, Metric which, const Values& values) {
-        group(id, kMetricDimension, infoOf(which).key, values);
+        group(id, Dimension::Metric, infoOf(which).key, values);
     }
 
-    void group(ProcessId id, const char* dimension, const std::string& name, const Values& values, Time every = 100ms,
+    void group(ProcessId id, Dimension dimension, const std::string& name, const Values& values, Time every = 100ms,
                Bytes unit = kMiB) {
         const TimeRange life = id == ProcessId::Tree ? TimeRange{0s, 100s} : run.process(id)->life;
         Series series;

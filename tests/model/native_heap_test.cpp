@@ -1,3 +1,4 @@
+#include "model/runtimes/native/native.h"
 #include "tests/support/heap_image.h"
 #include "tests/support/testing.h"
 
@@ -7,6 +8,17 @@ namespace tidemark::test {
 
 class NativeHeapTest : public QObject {
     Q_OBJECT
+
+    static std::optional<HeapReading> censusOf(Runtime& runtime) {
+        CensusBudget budget;
+        return runtime.census(Looking::ReadOnly, budget);
+    }
+    static std::int64_t blocksOf(const HeapReading& reading, const std::string& owner) {
+        std::int64_t blocks = 0;
+        for (const auto& [key, count] : reading.census.holdings)
+            blocks += reading.names[key.owner].name == owner ? count.objects : 0;
+        return blocks;
+    }
 
 private Q_SLOTS:
     void blocksInBinsAndCachesAreFree() {
@@ -30,6 +42,45 @@ private Q_SLOTS:
                 end = block.end();
             }
         }
+    }
+
+    void aBlockIsLostOnlyOnceTwoCensusesHaveMissedIt() {
+        constexpr Address kStack = 0x7ffc'0000'0000;
+        HeapImage image;
+        const std::vector<native::Block> blocks = image.walk().blocks;
+        image.map(kStack, 4 * kTargetPage, "[stack]");
+        image.blockedThreads = {{.id = 1, .isMain = true, .stackPointer = kStack + 2 * kTargetPage}};
+        // The stack leads to two blocks. A third has its only pointer in a call that has returned.
+        image.at(kStack + 3 * kTargetPage) = blocks.back().start;
+        image.at(blocks.back().start + 64) = blocks[30].start;
+        image.at(kStack + kTargetPage) = blocks[40].start;
+
+        const auto runtime = native::open(image.asTarget());
+        QCOMPARE(blocksOf(censusOf(*runtime).value(), "Lost"), 0);
+        QCOMPARE(blocksOf(censusOf(*runtime).value(), "Lost"), HeapImage::kBlocksInUse - 2);
+    }
+
+    void aPageInSwapIsLeftThereAndIsMissed() {
+        HeapImage image;
+        const Address page = (image.walk().blocks.back().start / kTargetPage + 2) * kTargetPage;
+        image.pagesNotOwn[page] = Page::Swapped;
+        image.rangesRead.clear();
+
+        const HeapReading reading = censusOf(*native::open(image.asTarget())).value();
+        const auto wasRead = [&](Address address) {
+            return std::ranges::any_of(image.rangesRead, [&](const Mapping& range) { return range.contains(address); });
+        };
+        QVERIFY(wasRead(page - 1) && !wasRead(page) && wasRead(page + kTargetPage));
+        QCOMPARE(reading.notSeen.size(), 1);
+        QVERIFY(reading.notSeen.front().starts_with("Part of the heap was in swap"));
+    }
+
+    void aProcessThatEndsWhileItIsReadGivesNoCensus() {
+        HeapImage image;
+        const auto runtime = native::open(image.asTarget());
+        QVERIFY(censusOf(*runtime));
+        image.ended = true;
+        QVERIFY(!censusOf(*runtime));
     }
 };
 

@@ -45,7 +45,7 @@ class OlderFormatsTest : public QObject {
 
     /// At the last census, in MiB.
     static QString groupsIn(const Run& run, const char* key) {
-        const Dimension& dimension = dimensionNamed(key);
+        const Dimension dimension = dimensionNamed(key);
         QStringList rows;
         for (const GroupFigures& group :
              figuresOf(groupsOf(run, analyse(run), {}, dimension), measuredRange(run, dimension, {100s, 100s})))
@@ -87,7 +87,7 @@ private Q_SLOTS:
         file.tell("chain", "history\nAuditEvent\n24-byte blocks");
         file.tell("runtime", "Java\nlibjvm.so");
         const Run run = openRun(file.path);
-        QCOMPARE(explain(run, analyse(run), {}, nullptr, "history").chain,
+        QCOMPARE(explain(run, analyse(run), {}, std::nullopt, "history").chain,
                  (std::vector<std::string>{"history", "AuditEvent", "24-byte blocks"}));
         QCOMPARE(run.runtimeOf(ProcessId::Tree), "Java");
     }

@@ -87,7 +87,7 @@ private Q_SLOTS:
         Recorder recorder;
         std::vector<SeriesId> noise;
         for (int group = 0; group < 40; ++group) {
-            recorder.add({"reported", std::to_string(group), kMain}, {});
+            recorder.add({Dimension::Reported, std::to_string(group), kMain}, {});
             noise.push_back(recorder.changes.samples.back().series);
         }
         Bytes job = 0;
@@ -96,8 +96,8 @@ private Q_SLOTS:
             const Bytes passing = sawtooth ? 20 * kMiB * (time % 7s).count() / Time(7s).count() : job;
             const Bytes kept = Bytes(rate * toSeconds(time));
             recorder.add(SeriesKey::of(Metric::Rss, kMain), {time, (30 * kMiB + kept + passing) / 4096 * 4096});
-            recorder.add({"reported", "kept", kMain}, {time, kept});
-            recorder.add({"reported", "passing", kMain}, {time, passing});
+            recorder.add({Dimension::Reported, "kept", kMain}, {time, kept});
+            recorder.add({Dimension::Reported, "passing", kMain}, {time, passing});
             for (const SeriesId group : noise)
                 recorder.changes.samples.push_back({group, {time, Bytes(random() % 10'000)}});
             if (time % 20s == 0s)
@@ -154,9 +154,9 @@ private Q_SLOTS:
         for (Time time{}; time < 60s; time += 500ms) {
             const Bytes kept = time / 1s * kMiB;
             recorder.add(SeriesKey::of(Metric::Rss, kMain), {time, 100 * kMiB + kept});
-            recorder.add({"reported", "kept", kMain}, {time, kept});
+            recorder.add({Dimension::Reported, "kept", kMain}, {time, kept});
             for (int group = 0; group < 8000; ++group)
-                recorder.add({"reported", std::to_string(group), kMain}, {time, Bytes(random() % 10'000)});
+                recorder.add({Dimension::Reported, std::to_string(group), kMain}, {time, Bytes(random() % 10'000)});
             if (time % 5s == 0s)
                 recorder.commit(time);
         }

@@ -1,40 +1,36 @@
-// A glibc heap that is laid out by hand in our own memory, for the walker to read and for tests to damage.
+// A made-up process with a glibc heap that is laid out by hand, for the walker to read and for tests to damage.
 #pragma once
 
 #include "model/runtimes/native/block_graph.h"
 #include "model/runtimes/native/block_types.h"
-
-#include <cstring>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "tests/support/made_image.h"
 
 namespace tidemark::test {
 
 /// It has a main heap, a thread's heap and one mapped block. Each heap begins with a thread cache, and then has
 /// kChunks chunks of which every tenth is in a bin, and three are in that cache.
-class HeapImage {
+class HeapImage : public MadeImage {
 public:
     static constexpr std::size_t kChunks = 200;
     static constexpr std::size_t kBlocksInUse = 2 * (kChunks - kChunks / 10 - 3) + 1;
     /// All but the thread heap's header and its arena.
     static constexpr Bytes kBytesInChunks = 3 * (32 << 10) - 48 - 2208;
 
-    HeapImage()
-        : m_reserved(mmap(nullptr, 2 * kAlignment, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)),
-          m_start((reinterpret_cast<Address>(m_reserved) + kAlignment - 1) / kAlignment * kAlignment) {
+    HeapImage() {
+        map(kStart, kPart, "");
+        map(kStart + kPart, kPart, "[heap]");
+        map(kStart + 2 * kPart, kPart, "");
         restore();
     }
-    ~HeapImage() { munmap(m_reserved, 2 * kAlignment); }
-    HeapImage(const HeapImage&) = delete;
-    HeapImage& operator=(const HeapImage&) = delete;
 
     void restore() {
-        std::memset(&at(m_start), 0, 3 * kPart);
-        at(m_start) = m_start + kHeapHeader; // Its arena.
-        at(m_start + 16) = kPart;
-        layOut(m_start + kHeapHeader + kArena, m_start + kPart, kOfThreadArena);
-        layOut(m_start + kPart, m_start + 2 * kPart, 0);
-        at(m_start + 2 * kPart + 8) = kPart | kIsMapped;
+        for (Address address = kStart; address < kStart + 3 * kPart; address += 8)
+            at(address) = 0;
+        at(kStart) = kStart + kHeapHeader; // Its arena.
+        at(kStart + 16) = kPart;
+        layOut(kStart + kHeapHeader + kArena, kStart + kPart, kOfThreadArena);
+        layOut(kStart + kPart, kStart + 2 * kPart, 0);
+        at(kStart + 2 * kPart + 8) = kPart | kIsMapped;
     }
 
     /// Each 12 bytes name a word, and give it any value, a small one, or an address within the image.
@@ -44,19 +40,16 @@ public:
             std::uint64_t value = 0;
             std::memcpy(&place, bytes.data(), sizeof place);
             std::memcpy(&value, bytes.data() + sizeof place, sizeof value);
-            const std::array choices{value, value % 4096, m_start + value % (3 * kPart) / 16 * 16, value % kPart};
-            at(m_start + place % (3 * kPart) / 8 * 8) = choices.at(place >> 30);
+            const std::array choices{value, value % 4096, kStart + value % (3 * kPart) / 16 * 16, value % kPart};
+            at(kStart + place % (3 * kPart) / 8 * 8) = choices.at(place >> 30);
         }
     }
 
     /// Also names the blocks and follows their pointers, as a census would.
     native::GlibcHeap walk() const {
-        const Target target{.pid = getpid(),
-                            .mappings = {{m_start, m_start + kPart, 0, "", true},
-                                         {m_start + kPart, m_start + 2 * kPart, 0, "[heap]", true},
-                                         {m_start + 2 * kPart, m_start + 3 * kPart, 0, "", true}}};
+        const Target target = asTarget();
         CensusBudget budget;
-        TargetMemory memory(target.pid, budget);
+        TargetMemory memory(*this, budget);
         native::GlibcHeap heap = native::walkGlibcHeap(memory, target.mappings, {});
         native::BlockTypes types(memory, target.mappings);
         for (const native::Block& block : heap.blocks)
@@ -66,21 +59,17 @@ public:
     }
 
     bool contains(const native::Block& block) const {
-        return block.start >= m_start && block.end() <= m_start + 3 * kPart;
+        return block.start >= kStart && block.end() <= kStart + 3 * kPart;
     }
 
 private:
-    static constexpr Address kAlignment = 64 << 20;
+    static constexpr Address kStart = 0x7f00'0000'0000; ///< A thread's heap begins at a multiple of 64 MiB.
     static constexpr Address kPart = 32 << 10;
     static constexpr Address kHeapHeader = 48;
     static constexpr Address kArena = 2208;
     static constexpr std::uint64_t kPreviousInUse = 1;
     static constexpr std::uint64_t kIsMapped = 2;
     static constexpr std::uint64_t kOfThreadArena = 4;
-
-    std::uint64_t& at(Address address) {
-        return static_cast<std::uint64_t*>(m_reserved)[(address - reinterpret_cast<Address>(m_reserved)) / 8];
-    }
 
     void layOut(Address chunk, Address end, std::uint64_t flags) {
         constexpr std::uint64_t kCache = 0x290;
@@ -98,9 +87,6 @@ private:
         }
         at(chunk + 8) = (end - chunk) | kPreviousInUse;
     }
-
-    void* m_reserved;
-    Address m_start;
 };
 
 } // namespace tidemark::test

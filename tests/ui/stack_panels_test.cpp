@@ -131,9 +131,9 @@ private Q_SLOTS:
         target.readLine();
         Driver user;
         user.attach(target.pid());
-        QVERIFY(!user.run().has("site"));
+        QVERIFY(!user.run().has(Dimension::Site));
         user.trigger("startStacks");
-        QTRY_VERIFY_WITH_TIMEOUT(user.run().has("site") && *user.run().sinceAttach(), kPatienceMs);
+        QTRY_VERIFY_WITH_TIMEOUT(user.run().has(Dimension::Site) && *user.run().sinceAttach(), kPatienceMs);
         user.trigger("Allocation site");
         user.trigger("No breakdown");
         user.trigger("Total");

@@ -46,7 +46,7 @@ KeyedTree* makeDifferencesTable(CompareSession& session) {
         session, "Differences", {"*Group", ">A", ">B", ">Change"}, true,
         [](const Comparison& comparison, KeyedTree& table) {
             constexpr std::size_t kMostDifferences = 500;
-            table.headerItem()->setText(0, comparison.dimension->label);
+            table.headerItem()->setText(0, groupingOf(comparison.dimension).label);
             table.setEmptyText(comparison.alike ? "Neither run has a group at that moment."
                                                 : "Unlike metrics are not subtracted.");
             std::vector<TreeRow> rows;

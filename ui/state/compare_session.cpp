@@ -32,8 +32,8 @@ struct CompareSession::Cache {
             latest.push_back(snapshot.run);
         Compared result;
         for (const Snapshot& snapshot : snapshots)
-            if (!choices.dimension.empty() && !hasDimension(*snapshot.run, dimensionNamed(choices.dimension)))
-                choices.dimension.clear();
+            if (choices.dimension && !hasDimension(*snapshot.run, *choices.dimension))
+                choices.dimension.reset();
         if (latest != runs || choices.sides != used.sides || choices.dimension != used.dimension ||
             choices.at != used.at) {
             const std::vector<std::string> names = namesFor(choices.sides, snapshots);
@@ -43,8 +43,7 @@ struct CompareSession::Cache {
                 sides.push_back(
                     sideOf(choices.sides[i], names[i], snapshots[i].run, Sensitivity::Normal, snapshots[i].report));
             comparison = std::make_shared<Comparison>(
-                compare(sides[0], sides[1], choices.dimension.empty() ? nullptr : &dimensionNamed(choices.dimension),
-                        choices.at, heapAnswersOf(choices.sides, sides)));
+                compare(sides[0], sides[1], choices.dimension, choices.at, heapAnswersOf(choices.sides, sides)));
             runs = latest;
             used = choices;
         }
@@ -110,10 +109,10 @@ bool CompareSession::followVerdicts(const std::vector<Snapshot>& snapshots) {
     const Snapshot& faster =
         snapshots[snapshots[1].report->verdict.bytesPerSecond > snapshots[0].report->verdict.bytesPerSecond];
     const SceneOptions options = explainingOptions(*faster.run, *faster.report, {});
-    const bool inBoth = !options.dimension.empty() && std::ranges::all_of(snapshots, [&](const Snapshot& each) {
-        return hasDimension(*each.run, dimensionNamed(options.dimension));
-    });
-    const std::string dimension = inBoth ? options.dimension : "";
+    const bool inBoth = options.dimension && std::ranges::all_of(snapshots, [&](const Snapshot& each) {
+                            return hasDimension(*each.run, *options.dimension);
+                        });
+    const auto dimension = inBoth ? options.dimension : std::nullopt;
     m_choices.at = faster.report->verdict.growing == true ? ComparedAt::WorkEnd : ComparedAt::Peak;
     m_choices.change = inBoth && options.change;
     return std::exchange(m_choices.dimension, dimension) != dimension;

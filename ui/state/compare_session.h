@@ -11,7 +11,7 @@ struct CompareChoices {
     std::vector<SideRequest> sides; ///< At least two. Any more appear only in the overlay.
     CompareMode mode = CompareMode::SideBySide;
     Alignment alignment;
-    std::string dimension; ///< Empty for no breakdown, and the most telling groups in the table.
+    std::optional<Dimension> dimension{}; ///< Empty for no breakdown, and the most telling groups in the table.
     ComparedAt at = ComparedAt::Peak;
     bool change = false;
     bool followsVerdicts = true; ///< `dimension` and `at` are whatever explains the growth.

@@ -8,9 +8,9 @@ namespace {
 /// Both lists in one order and under one name, so that a group has the same colour and place on either side.
 std::array<std::vector<Group>, 2> alignedGroups(std::span<const Side> sides, const SceneOptions& options) {
     std::array<std::vector<Group>, 2> groups;
-    if (options.dimension.empty())
+    if (!options.dimension)
         return groups;
-    for (GroupPair& pair : matchGroups(dimensionNamed(options.dimension), sides[0], sides[1])) {
+    for (GroupPair& pair : matchGroups(*options.dimension, sides[0], sides[1])) {
         if (pair.a.apart || pair.b.apart)
             continue;
         groups[0].push_back({pair.name(), pair.a.series});
@@ -105,7 +105,7 @@ ComparedScenes comparedScenes(std::span<const Side> sides, const SceneOptions& o
     GroupColours colours;
     for (const Side& side : sides) {
         SceneOptions own = options;
-        own.dimension = apart ? own.dimension : "";
+        own.dimension = apart ? own.dimension : std::nullopt;
         own.change = apart && own.change;
         own.keepsThinBands = !own.change;
         end = std::max(end, maps[scenes.size()](side.run->info.duration));

@@ -112,23 +112,23 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
                     HeapReader& reader) {
     const Run& run = *snapshot.run;
     const ProcessId process = snapshot.scene->process;
-    const bool hasStacks = run.has("site");
-    const bool chosen = !snapshot.options.dimension.empty();
+    const bool hasStacks = run.has(Dimension::Site);
+    const bool chosen = snapshot.options.dimension.has_value();
     const StackSource stacks{[&](const HeapQuestion& question) { return reader.answer(run, question); }};
     SceneOptions options = snapshot.options;
     if (!chosen)
-        options.dimension = explainingDimension(run, *snapshot.report).key;
-    const Dimension& dimension = dimensionNamed(options.dimension);
+        options.dimension = explainingDimension(run, *snapshot.report);
+    const Dimension dimension = *options.dimension;
     const std::vector<Group> groups = chosen ? *snapshot.groups : groupsShown(run, *snapshot.report, stacks, options);
-    HeapQuestion asked = questionFor(snapshot, process, selection, choice, dimension.fromStacks);
+    HeapQuestion asked = questionFor(snapshot, process, selection, choice, isFromStacks(dimension));
     if (!selection)
         asked.range = fromNextCensus(run, dimension, asked.range);
-    Holders holders{.dimension = &dimension,
+    Holders holders{.dimension = dimension,
                     .question = asMeasured(run, dimension, asked),
                     .interval = run.info.stackInterval.value_or(0),
                     .duration = run.info.duration};
-    holders.caption = qs(describeQuestion(run, holders.question,
-                                          dimension.fromStacks ? std::nullopt : std::optional(snapshot.scene->metric)));
+    holders.caption = qs(describeQuestion(
+        run, holders.question, isFromStacks(dimension) ? std::nullopt : std::optional(snapshot.scene->metric)));
     if (snapshot.scene->peak)
         holders.peak = snapshot.scene->peak->at.time;
     std::vector<GroupFigures> figures;
@@ -143,19 +143,19 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
         holders.tree = callTreeOf(profile, tree);
         holders.totals = totalsText(run, heapTotalsOf(run, stacks, process));
         // Totals of all allocations are not kept for each thread.
-        if (dimension.fromStacks && !(question.kind == Kind::Allocated && dimension.key == std::string_view("thread")))
+        if (isFromStacks(dimension) && !(question.kind == Kind::Allocated && dimension == Dimension::Thread))
             figures =
                 regrouped(figuresOf(run, profile, dimension, question.kind == Kind::Changed), snapshot.options.rules);
     }
     const bool hasTotal = holders.question.kind == Kind::Live || holders.question.kind == Kind::Changed;
     Breakdown breakdown =
-        breakdownOf(dimension.fromStacks ? figures : figuresOf(groups, holders.question.range),
+        breakdownOf(isFromStacks(dimension) ? figures : figuresOf(groups, holders.question.range),
                     hasTotal ? totalOf(run, snapshot.scene->metric, process) : Series(), holders.question.range);
     std::erase_if(breakdown.groups, [&](const GroupFigures& group) {
         return !qs(group.name).contains(choice.search, Qt::CaseInsensitive);
     });
     // A change is listed as the chart draws it, by the owners that gained.
-    const bool asTree = dimension.census == Counted::Owners && holders.question.kind == Kind::Live;
+    const bool asTree = dimension == Dimension::Owner && holders.question.kind == Kind::Live;
     holders.groups = (asTree ? ownerRows : rowsOf)(snapshot, breakdown.groups, groups);
     if (std::ranges::any_of(breakdown.groups, &GroupFigures::estimated))
         holders.caption += QString(". ") + kWhatIsEstimated;

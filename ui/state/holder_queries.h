@@ -25,7 +25,7 @@ struct GroupRow {
 };
 
 struct Holders {
-    const Dimension* dimension = nullptr;
+    std::optional<Dimension> dimension{};
     HeapQuestion question;
     HeapQuestion stacksQuestion;
     QString caption;

@@ -14,11 +14,10 @@ std::optional<Explanation> explanationFor(const Inspection::Question& question) 
     const Run& run = *question.run;
     const Report& report = *question.report;
     const StackSource stacks = stacksOf(run);
-    const Dimension& dimension =
-        question.dimension.empty() ? explainingDimension(run, report) : dimensionNamed(question.dimension);
+    const Dimension dimension = question.dimension.value_or(explainingDimension(run, report));
     // No group is to blame for copy-on-write, so there the findings speak.
     const bool copying = report.verdict.causes.empty() && report.verdict.copied > 0;
-    if (question.name.isEmpty() && (copying || dimension.key == std::string_view("process")))
+    if (question.name.isEmpty() && (copying || dimension == Dimension::Process))
         return {};
     const std::vector<Group> groups = question.groups ? *question.groups : groupsOf(run, report, stacks, dimension);
     const Group* group = question.name.isEmpty() ? blamedAmong(groups, report.verdict)

@@ -22,7 +22,7 @@ public:
     struct Question {
         std::shared_ptr<const Run> run;
         std::shared_ptr<const Report> report;
-        std::string dimension;
+        std::optional<Dimension> dimension{};
         QString name; ///< Printable. Empty for the verdict's first cause, or else the group that gained the most.
         std::shared_ptr<const std::vector<Group>> groups{}; ///< Of `dimension`, if they are at hand.
         QString side{};

@@ -79,7 +79,7 @@ private:
         const auto groups = m_lines && options == m_linesOptions
                                 ? m_lines
                                 : std::make_shared<std::vector<Group>>(groupsShown(*m_run, *report, m_stacks, options));
-        m_lines = options.dimension == "line" ? groups : nullptr;
+        m_lines = options.dimension == Dimension::Line ? groups : nullptr;
         m_linesOptions = options;
         const std::string identity = Recipe::of(*m_run).fileIdentity;
         Bytes size = 0;

@@ -114,8 +114,8 @@ SeriesChoice SceneOptions::seriesNeeded() const {
     SeriesChoice choice;
     if (metric)
         choice.metrics.insert(*metric);
-    if (!dimension.empty())
-        choice.dimensions.insert(dimension);
+    if (dimension)
+        choice.dimensions.insert(*dimension);
     return choice;
 }
 
@@ -125,19 +125,20 @@ const Series& Scene::mainSeries() const {
 }
 
 Metric metricShown(const Run& run, const Report& report, const SceneOptions& options) {
-    const auto required = options.dimension.empty() ? std::nullopt : dimensionNamed(options.dimension).metric;
+    const auto required = options.dimension ? groupingOf(*options.dimension).metric : std::nullopt;
     return required.value_or(
         options.metric.value_or(run.process(options.process) && run.has(Metric::Rss) ? Metric::Rss : report.metric));
 }
 
 std::vector<Group> groupsShown(const Run& run, const Report& report, const StackSource& stacks,
                                const SceneOptions& options) {
-    if (options.dimension.empty())
+    if (!options.dimension)
         return {};
-    return regrouped(options.dimension == "line" ? lineGroupsOf(run, stacks, options.process)
-                                                 : groupsOf(run, report.lanes, dimensionNamed(options.dimension),
-                                                            metricShown(run, report, options), options.process),
-                     options.rules);
+    return regrouped(
+        options.dimension == Dimension::Line
+            ? lineGroupsOf(run, stacks, options.process)
+            : groupsOf(run, report.lanes, *options.dimension, metricShown(run, report, options), options.process),
+        options.rules);
 }
 
 SceneOptions explainingOptions(const Run& run, const Report& report, SceneOptions options) {
@@ -147,11 +148,11 @@ SceneOptions explainingOptions(const Run& run, const Report& report, SceneOption
     const auto peak = [&](Metric metric) { return totalOf(run, metric).peak().value_or(Point{}).value; };
     const bool untouched = peak(Metric::Heap) + peak(Metric::Mapped) > 3 * peak(Metric::Rss) / 2;
     const bool explained = options.change || verdict.copied > 0 || verdict.slack > 0 ||
-                           (!untouched && !verdict.collected && !isTree(run) && run.has("site"));
-    options.dimension = explained ? explainingDimension(run, report).key : "";
+                           (!untouched && !verdict.collected && !isTree(run) && run.has(Dimension::Site));
+    options.dimension = explained ? std::optional(explainingDimension(run, report)) : std::nullopt;
     if (options.change && verdict.causes.front().lastMeasured &&
         (!verdict.causes.front().lines.empty() || !verdict.linesApart.empty()))
-        options.dimension = "line"; // The censuses ended early, and the stacks did not.
+        options.dimension = Dimension::Line; // The censuses ended early, and the stacks did not.
     return options;
 }
 
@@ -167,25 +168,27 @@ void addBands(Scene& scene, std::vector<Group> groups, const SceneOptions& optio
     const Bytes least = groups.empty() || options.lines ? 0 : peak(groups.front()) / 50;
     const auto visible =
         std::size_t(std::ranges::count_if(groups, [&](const Group& group) { return peak(group) >= least; }));
-    const std::vector<Group> shown = withOther(
-        groups, options.dimension == "column" || options.keepsThinBands ? kMostBands : std::min(kMostBands, visible));
+    const std::vector<Group> shown = withOther(groups, options.dimension == Dimension::Column || options.keepsThinBands
+                                                           ? kMostBands
+                                                           : std::min(kMostBands, visible));
     const std::size_t named = shown.size() < groups.size() ? shown.size() - 1 : shown.size();
     const std::vector<int> bandColours = colours.assign(std::span(shown).first(named));
     for (std::size_t i = 0; i < shown.size(); ++i)
         scene.bands.push_back(
             {qs(printable(shown[i].name)), i < named ? bandColours[i] : Theme::kOther, shown[i].series});
-    scene.bandsAsLines = (options.lines || options.dimension == "column") && !shown.empty(); // Columns are no parts.
+    scene.bandsAsLines =
+        (options.lines || options.dimension == Dimension::Column) && !shown.empty(); // Columns are no parts.
 }
 
 TimeRange changeRangeOf(const Run& run, const Report& report, const SceneOptions& options) {
     const TimeRange work{workOf(report).from, run.info.live ? run.info.duration : report.workEnd};
-    return options.dimension.empty() ? work : fromNextCensus(run, dimensionNamed(options.dimension), work);
+    return options.dimension ? fromNextCensus(run, *options.dimension, work) : work;
 }
 
 /// What each runtime found alive after its collections.
 void addLiveHeaps(Scene& scene, const Run& run) {
     std::vector<Series> heaps;
-    for (const auto& [key, series] : run.seriesIn(runtime_heap::kDimension))
+    for (const auto& [key, series] : run.seriesIn(Dimension::Runtime))
         if (key.group == runtime_heap::kLive && (scene.process == ProcessId::Tree || key.process == scene.process))
             heaps.push_back(series);
     if (!heaps.empty())

@@ -15,8 +15,8 @@ namespace tidemark {
 struct SceneOptions {
     std::optional<Metric> metric; ///< The headline metric if not given.
     ProcessId process = ProcessId::Tree;
-    std::string dimension; ///< Empty for no breakdown.
-    bool change = false;   ///< Draws each series from its own level at the start of the work.
+    std::optional<Dimension> dimension{}; ///< Empty for no breakdown.
+    bool change = false;                  ///< Draws each series from its own level at the start of the work.
     Sensitivity sensitivity = Sensitivity::Normal;
 
     GroupRules rules;

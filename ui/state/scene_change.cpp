@@ -25,10 +25,10 @@ Series lowered(const Series& series, TimeRange range, Bytes level) {
 std::pair<QString, Series> judgedSeries(const Scene& scene, const Run& run, const Report& report,
                                         const SceneOptions& options) {
     const auto& collected = report.verdict.collected;
-    if (options.metric || !options.isolated.empty() || options.dimension == "process")
+    if (options.metric || !options.isolated.empty() || options.dimension == Dimension::Process)
         return {scene.curves.front().name, scene.mainSeries()};
-    if (collected && collected->second == Witness::LiveHeap && options.dimension != "kind")
-        return {"Live heap", run.seriesOf(runtime_heap::kDimension, runtime_heap::kLive,
+    if (collected && collected->second == Witness::LiveHeap && options.dimension != Dimension::Kind)
+        return {"Live heap", run.seriesOf(Dimension::Runtime, runtime_heap::kLive,
                                           scene.process == ProcessId::Tree ? collected->first : scene.process)};
     const bool alone = scene.process == ProcessId::Tree && run.processes.size() == 1;
     const Series held = witnessOf(run, alone ? run.processes.front().id : scene.process);

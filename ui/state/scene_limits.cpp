@@ -38,7 +38,7 @@ void addStrip(Scene& scene, const Run& run) {
     const auto highest = [](const Series& series) { return series.peak().value_or(Point{}).value; };
     const Series swap = totalOf(run, Metric::Swap, scene.process);
     const Series stalls = ratesOf(stallsOf(run));
-    const Series traffic = ratesOf(run.seriesOf(machine::kDimension, machine::kSwappedOut));
+    const Series traffic = ratesOf(run.seriesOf(Dimension::Machine, machine::kSwappedOut));
     scene.strip.push_back({swap.empty()         ? "swap: not recorded"
                            : highest(swap) == 0 ? "nothing in swap"
                                                 : "in swap, up to " + qs(formatSize(highest(swap))),
@@ -54,7 +54,7 @@ void addStrip(Scene& scene, const Run& run) {
 
 void addActivity(Scene& scene, const Run& run) {
     std::map<std::string, std::vector<Series>> parts;
-    for (const auto& [key, series] : run.seriesIn(activity::kDimension))
+    for (const auto& [key, series] : run.seriesIn(Dimension::Activity))
         if (scene.process == ProcessId::Tree || key.process == scene.process)
             parts[key.group].push_back(key.group == activity::kCpuTime ? ratesOf(series) : series);
     const auto add = [&](const char* group, const QString& label, Bytes unit, int colour) {
@@ -90,15 +90,15 @@ void addPolicy(Scene& scene, const Run& run, const Report& report, const Policy&
 
 void addLimits(Scene& scene, const Run& run, const Report& report, const SceneOptions& options) {
     if (scene.metric == Metric::Rss || scene.metric == Metric::Pss) {
-        addLevels(scene, run.seriesOf(machine::kDimension, machine::kCgroupLimit), "cgroup limit");
-        addLevels(scene, run.seriesOf(machine::kDimension, machine::kCgroupHigh), "memory.high");
-        if (const Series& total = run.seriesOf(machine::kDimension, machine::kTotal);
+        addLevels(scene, run.seriesOf(Dimension::Machine, machine::kCgroupLimit), "cgroup limit");
+        addLevels(scene, run.seriesOf(Dimension::Machine, machine::kCgroupHigh), "memory.high");
+        if (const Series& total = run.seriesOf(Dimension::Machine, machine::kTotal);
             scene.levels.empty() && scene.peak && total.valueAt(total.end()) < 3 * scene.peak->at.value)
             addLevels(scene, total, "machine's memory");
     }
     for (const Process& process : run.processes)
         if (scene.metric == Metric::Virtual && (process.id == scene.process || !isTree(run)))
-            addLevels(scene, run.seriesOf(machine::kDimension, machine::kAddressLimit, process.id),
+            addLevels(scene, run.seriesOf(Dimension::Machine, machine::kAddressLimit, process.id),
                       "address-space limit");
     // Pressure brings the strip out by itself, and the option then puts it away.
     if (options.strip != std::ranges::any_of(report.findings, [](const Finding& f) {

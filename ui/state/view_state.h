@@ -46,7 +46,7 @@ public:
         m_options.change = shown.change;
     }
 
-    void groupBy(const std::string& dimension, const QString& chosen = {}) {
+    void groupBy(std::optional<Dimension> dimension, const QString& chosen = {}) {
         editOptions([&](SceneOptions& options) {
             options.dimension = dimension;
             options.followsVerdict = false;

@@ -8,12 +8,11 @@
 namespace tidemark {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, const char*>, 4> kSegments{
-    {{"owner", "Owner"}, {"type", "Type"}, {"line", "Line"}, {"process", "Process"}}};
+constexpr std::array kSegments{Dimension::Owner, Dimension::Type, Dimension::Line, Dimension::Process};
 
-int positionOf(std::string_view dimension) {
-    const auto* found = std::ranges::find(kDimensions, dimension, &Dimension::key);
-    return found == kDimensions.end() ? 0 : int(found - kDimensions.begin()) + 1;
+/// "No breakdown" comes first.
+int positionOf(std::optional<Dimension> dimension) {
+    return dimension ? int(&groupingOf(*dimension) - kGroupings.data()) + 1 : 0;
 }
 
 } // namespace
@@ -67,14 +66,15 @@ QMenu* addMenuButton(QBoxLayout& row, const QString& text) {
 
 DimensionChoice::DimensionChoice() {
     QStringList texts{"No breakdown"};
-    for (const Dimension& dimension : kDimensions)
-        texts << dimension.label;
-    m_choice = makeChoice(
-        this, texts, [this](int position) { Q_EMIT chosen(position == 0 ? "" : kDimensions.at(position - 1).key); });
+    for (const Grouping& grouping : kGroupings)
+        texts << grouping.label;
+    m_choice = makeChoice(this, texts, [this](int position) {
+        Q_EMIT chosen(position == 0 ? std::nullopt : std::optional(kGroupings.at(position - 1).dimension));
+    });
     QList<QAction*> usual;
-    for (const auto& [key, word] : kSegments) {
-        usual << m_choice->actions().at(positionOf(key));
-        usual.last()->setIconText(word);
+    for (const Dimension dimension : kSegments) {
+        usual << m_choice->actions().at(positionOf(dimension));
+        usual.last()->setIconText(asSentence(keyOf(dimension)));
     }
     QWidget* segments = makeSegments("Group by", usual);
     QMenu* more = addMenuButton(*static_cast<QBoxLayout*>(segments->layout()), "More");
@@ -90,16 +90,16 @@ DimensionChoice::DimensionChoice() {
     row->addWidget(segments);
 }
 
-void DimensionChoice::show(const std::string& dimension, std::initializer_list<const Run*> runs) {
-    for (const Dimension& each : kDimensions) {
-        QAction* action = m_choice->actions().at(positionOf(each.key));
-        action->setEnabled(std::ranges::all_of(runs, [&](const Run* run) { return hasDimension(*run, each); }));
+void DimensionChoice::show(std::optional<Dimension> dimension, std::initializer_list<const Run*> runs) {
+    for (const Grouping& each : kGroupings) {
+        QAction* action = m_choice->actions().at(positionOf(each.dimension));
+        action->setEnabled(
+            std::ranges::all_of(runs, [&](const Run* run) { return hasDimension(*run, each.dimension); }));
         action->setToolTip(action->isEnabled() ? each.label : each.missing);
     }
     check(*m_choice, positionOf(dimension));
-    const bool inMenu = !dimension.empty() &&
-                        std::ranges::none_of(kSegments, [&](const auto& usual) { return usual.first == dimension; });
-    m_more->setText((inMenu ? asSentence(qs(dimension)) : "More") + " ▾");
+    const bool inMenu = dimension && std::ranges::find(kSegments, *dimension) == kSegments.end();
+    m_more->setText((inMenu ? asSentence(keyOf(*dimension)) : "More") + " ▾");
     m_more->setCheckable(inMenu);
     m_more->setChecked(inMenu);
 }

@@ -28,11 +28,11 @@ public:
     DimensionChoice();
 
     /// Only what all the runs have can be chosen.
-    void show(const std::string& dimension, std::initializer_list<const Run*> runs);
+    void show(std::optional<Dimension> dimension, std::initializer_list<const Run*> runs);
 
 Q_SIGNALS:
     /// Empty for no breakdown.
-    void chosen(const std::string& dimension);
+    void chosen(std::optional<Dimension> dimension);
 
 private:
     QActionGroup* m_choice = nullptr;

@@ -41,7 +41,7 @@ CompareView::CompareView(std::vector<SideRequest> sides, std::string awaited)
         });
     });
     connect(&m_session, &CompareSession::updated, this, &CompareView::refresh);
-    connect(&banner(), &BannerView::groupClicked, this, [this](const std::string& dimension, const QString& name) {
+    connect(&banner(), &BannerView::groupClicked, this, [this](Dimension dimension, const QString& name) {
         m_common.chosen = name;
         Q_EMIT m_dimension->chosen(dimension);
     });
@@ -82,7 +82,7 @@ QWidget* CompareView::makeControls() {
         m_common.fitY = position == 1;
         spread();
     });
-    connect(m_dimension, &DimensionChoice::chosen, this, [this](const std::string& dimension) {
+    connect(m_dimension, &DimensionChoice::chosen, this, [this](std::optional<Dimension> dimension) {
         m_session.editChoices([&](CompareChoices& choices) {
             choices.dimension = dimension;
             choices.followsVerdicts = false;
@@ -179,12 +179,8 @@ void CompareView::inspect() {
         group = std::ranges::find(comparison.groups, true, &GroupDifference::significant);
     const bool found = group != comparison.groups.end();
     const Side& side = found && group->a > group->b ? comparison.a : comparison.b;
-    inspector().inspection().ask({side.run,
-                                  side.report,
-                                  comparison.dimension->key,
-                                  found ? qs(printable(group->culprit())) : "",
-                                  {},
-                                  qs(side.name)});
+    inspector().inspection().ask(
+        {side.run, side.report, comparison.dimension, found ? qs(printable(group->culprit())) : "", {}, qs(side.name)});
 }
 
 void CompareView::spread(std::optional<std::size_t> except) {

@@ -100,7 +100,7 @@ void MainWindow::exportData(const Exporter& exporter) {
                             question = m_view->stacksQuestion()](const std::string& source) {
             requireDifferentFiles(source, target);
             if (exporter.ofStacks)
-                requireDimension(*snapshot.run, dimensionNamed("site"));
+                requireDimension(*snapshot.run, Dimension::Site);
             streamOutput(target, Overwrite::Yes, [&](const TextSink& sink) {
                 if (exporter.ofStacks)
                     sink(exporter.ofStacks(HeapReader(source).answer(*snapshot.run, question)));

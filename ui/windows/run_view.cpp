@@ -71,7 +71,7 @@ RunView::RunView(RunSession& session) : m_session(session), m_timeline(new Timel
     connect(&inspector().inspection(), &Inspection::answered, this, &RunView::adoptInspected);
     connect(&inspector(), &Inspector::findingClicked, this,
             [this](TimeRange when) { m_session.view().showEvidence(when, m_session.snapshot().run->info); });
-    connect(&banner(), &BannerView::groupClicked, this, [this](const std::string& dimension, const QString& name) {
+    connect(&banner(), &BannerView::groupClicked, this, [this](Dimension dimension, const QString& name) {
         m_session.view().groupBy(dimension, name);
         tabs().setCurrentIndex(GroupsTab);
     });
@@ -133,7 +133,7 @@ void RunView::refresh() {
     const Offer& offer = kOffers[int(nextStepFor(snapshot))];
     banner().offerNextStep(snapshot.analysed ? offer.text : "", offer.icon, offer.help);
     m_timeline->setScene(snapshot.scene);
-    const bool hasGroups = run.has("site") || run.hasTypes() || run.has("reported");
+    const bool hasGroups = run.has(Dimension::Site) || run.hasTypes() || run.has(Dimension::Reported);
     if (tabs().currentIndex() == m_suggestedTab) // Until the user has chosen another.
         tabs().setCurrentIndex(m_suggestedTab = hasGroups                                   ? GroupsTab
                                                 : run.processes.size() > 1 || run.info.live ? ProcessesTab
@@ -144,7 +144,7 @@ void RunView::inspect() {
     const Snapshot& snapshot = m_session.snapshot();
     if (snapshot.analysed && snapshot.options.dimension == m_session.view().options().dimension)
         inspector().inspection().ask({snapshot.run, snapshot.report, snapshot.options.dimension, m_userChose,
-                                      snapshot.options.dimension.empty() ? nullptr : snapshot.groups});
+                                      snapshot.options.dimension ? snapshot.groups : nullptr});
 }
 
 /// Marks the band, the label and the row of the group that the inspector chose by itself.

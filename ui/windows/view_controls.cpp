@@ -48,7 +48,7 @@ ViewControls::ViewControls(RunSession& session) : m_session(session) {
     }
 
     connect(m_dimension, &DimensionChoice::chosen, this,
-            [&view](const std::string& dimension) { view.groupBy(dimension); });
+            [&view](std::optional<Dimension> dimension) { view.groupBy(dimension); });
     connect(m_picked, &QPushButton::clicked, this, [&view] { view.showEverything(); });
     connect(&session, &RunSession::updated, this, &ViewControls::refresh);
 }
@@ -60,8 +60,7 @@ void ViewControls::refresh() {
     m_dimension->show(options.dimension, {&run});
     for (const MetricInfo& metric : kMetrics) {
         QAction* action = m_metric->actions().at(int(metric.metric));
-        action->setEnabled(run.has(metric.metric) &&
-                           (options.dimension.empty() || !dimensionNamed(options.dimension).metric));
+        action->setEnabled(run.has(metric.metric) && (!options.dimension || !groupingOf(*options.dimension).metric));
         action->setStatusTip(metric.meaning);
     }
     m_time->actions().last()->setEnabled(run.info.startedAt.has_value());

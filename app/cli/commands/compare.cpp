@@ -51,9 +51,10 @@ int compareCommand(const Arguments& arguments) {
     sides[0].path = paths.front();
     sides[1].path = paths.back();
 
-    const Dimension* dimension = by.empty() ? nullptr : &dimensionNamed(by);
+    const auto dimension = dimensionIfNamed(by);
     SeriesChoice choice;
-    choice.dimensions.insert(by);
+    if (dimension)
+        choice.dimensions.insert(*dimension);
     const std::vector<Side> opened = openSides(sides, picture.reading.importing(), choice, picture.reading.sensitivity);
     const Comparison comparison = compare(opened[0], opened[1], dimension, moment, heapAnswersOf(sides, opened));
     if (picture.wanted())

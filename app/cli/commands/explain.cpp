@@ -17,10 +17,10 @@ int explainCommand(const Arguments& arguments) {
     reading.declareSensitivity(options);
     reading.declareImport(options);
     const Arguments words = options.parse(arguments, 1, 2);
-    const Dimension* dimension = by.empty() ? nullptr : &dimensionNamed(by);
+    const auto dimension = dimensionIfNamed(by);
 
     SeriesChoice choice;
-    choice.dimensions.insert({"library", by});
+    choice.dimensions.insert(dimension.value_or(Dimension::Library));
     const Run run = reading.open(words.front(), choice);
     if (dimension)
         requireDimension(run, *dimension);

@@ -37,7 +37,7 @@ int exportCommand(const Arguments& arguments) {
 
     const Run run = reading.open(path, {.everything = exporter->ofRun != nullptr});
     if (exporter->ofStacks)
-        requireDimension(run, dimensionNamed("site"));
+        requireDimension(run, Dimension::Site);
     streamOutput(output, force ? Overwrite::Yes : Overwrite::No, [&](const TextSink& write) {
         exporter->ofRun ? exporter->ofRun(run, write)
                         : write(exporter->ofStacks(HeapReader(path).answer(run, moment.questionFor(run, {}))));

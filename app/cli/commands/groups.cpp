@@ -13,21 +13,20 @@
 #include "model/store/heap_tables.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 namespace tidemark {
 namespace {
 
-std::string groupsText(const Run& run, const Dimension& dimension, const HeapQuestion& question, Metric metric,
+std::string groupsText(const Run& run, Dimension dimension, const HeapQuestion& question, Metric metric,
                        const Breakdown& breakdown) {
     const std::vector<GroupFigures>& groups = breakdown.groups;
     constexpr std::size_t kMostRows = 30;
     const bool changes = question.kind == HeapQuestion::Kind::Changed;
-    std::vector<TextRow> rows{{"Size", changes ? "Change" : "", dimension.fromStacks ? "Error" : "",
-                               dimension.fromStacks  ? "Blocks"
-                               : dimension.counted() ? "Objects"
-                                                     : "",
-                               dimension.label}};
+    std::vector<TextRow> rows{{"Size", changes ? "Change" : "", isFromStacks(dimension) ? "Error" : "",
+                               isFromStacks(dimension) ? "Blocks"
+                               : isCounted(dimension)  ? "Objects"
+                                                       : "",
+                               groupingOf(dimension).label}};
     std::vector shown(groups.begin(), groups.begin() + std::min(groups.size(), kMostRows));
     if (breakdown.remainder)
         shown.push_back(*breakdown.remainder);
@@ -41,7 +40,7 @@ std::string groupsText(const Run& run, const Dimension& dimension, const HeapQue
                         : *group.error == 0 ? "exact"
                                             : "±" + formatSize(*group.error),
                         group.count ? std::to_string(*group.count) : "", printable(group.name)});
-    return describeQuestion(run, question, dimension.fromStacks ? std::nullopt : std::optional(metric)) + "\n" +
+    return describeQuestion(run, question, isFromStacks(dimension) ? std::nullopt : std::optional(metric)) + "\n" +
            (groups.empty() ? "  Nothing.\n" : textTable(rows, "rrrrl")) +
            (breakdown.remainder && breakdown.total && breakdown.remainder->bytes < -*breakdown.total / 10
                 ? fmt::format("  {}\n", kWhyGroupsExceed)
@@ -59,11 +58,7 @@ int groupsCommand(const Arguments& arguments) {
                     "Lists who held the memory at a moment, or what changed in a range.");
     std::string by;
     bool json = false;
-    std::vector<const char*> keys;
-    keys.reserve(kDimensions.size());
-    for (const Dimension& dimension : kDimensions)
-        keys.push_back(dimension.key);
-    options.text("--by", "DIMENSION", by, fmt::to_string(fmt::join(keys, ", ")));
+    options.text("--by", "DIMENSION", by, groupingKeys());
     MomentOptions moment(options);
     std::string rules;
     options.text("--rules", "FILE", rules, "Merge groups by your own rules, one \"group = pattern\" to a line");
@@ -71,23 +66,23 @@ int groupsCommand(const Arguments& arguments) {
     ReadingOptions reading;
     reading.declareImport(options);
     const std::string path = options.parse(arguments, 1, 1).front();
-    const Dimension& dimension = dimensionNamed(by);
+    const Dimension dimension = dimensionNamed(by);
     SeriesChoice choice;
-    choice.dimensions = {kind::kDimension, machine::kDimension, activity::kDimension}; // These say when work ends.
-    if (!dimension.fromStacks)
-        choice.dimensions.insert(by);
-    choice.censuses = dimension.counted();
+    choice.dimensions = {Dimension::Kind, Dimension::Machine, Dimension::Activity}; // These say when work ends.
+    if (!isFromStacks(dimension))
+        choice.dimensions.insert(dimension);
+    choice.censuses = isCounted(dimension);
     const Run run = reading.open(path, choice);
     requireDimension(run, dimension);
 
-    const Metric metric = dimension.metric.value_or(headlineMetric(run));
+    const Metric metric = groupingOf(dimension).metric.value_or(headlineMetric(run));
     const HeapQuestion question = asMeasured(
-        run, dimension, moment.questionFor(run, dimension.fromStacks ? std::nullopt : std::optional(metric)));
-    if (question.kind == HeapQuestion::Kind::Allocated && by == "thread")
+        run, dimension, moment.questionFor(run, isFromStacks(dimension) ? std::nullopt : std::optional(metric)));
+    if (question.kind == HeapQuestion::Kind::Allocated && dimension == Dimension::Thread)
         throw Error("--allocated is not kept for each thread", "Use --by site or library.");
     const bool changes = question.kind == HeapQuestion::Kind::Changed;
     const auto figures =
-        dimension.fromStacks
+        isFromStacks(dimension)
             ? figuresOf(run, HeapReader(path).answer(run, question), dimension, changes)
             : figuresOf(groupsOf(run, lanesOf(run, {}), dimension, metric, question.process), question.range);
     const bool hasTotal = changes || question.kind == HeapQuestion::Kind::Live;

@@ -29,7 +29,7 @@ void requireJudgeable(const Side& side, bool growth) {
                     "Record it for longer; tidemark report says how long.");
 }
 
-std::vector<GroupFigures> explaining(const Side& side, const Dimension& dimension, TimeRange range) {
+std::vector<GroupFigures> explaining(const Side& side, Dimension dimension, TimeRange range) {
     auto figures =
         figuresOf(groupsOf(*side.run, side.report->lanes, dimension, side.report->metric, ProcessId::Tree), range);
     std::erase_if(figures, [](const GroupFigures& group) { return group.change.value_or(1) <= 0; });
@@ -39,7 +39,7 @@ std::vector<GroupFigures> explaining(const Side& side, const Dimension& dimensio
 
 void checkAgainstBaseline(const Side& side, const Budget& budget, const HeapAnswers& heap, CheckResult& result) {
     requireJudgeable(*budget.baseline, false);
-    const Comparison comparison = compare(*budget.baseline, side, nullptr, ComparedAt::Peak, heap);
+    const Comparison comparison = compare(*budget.baseline, side, std::nullopt, ComparedAt::Peak, heap);
     if (!comparison.alike)
         throw Error("the baseline is in another metric", comparison.warnings.front());
     std::vector<GroupFigures> grown;
@@ -79,14 +79,14 @@ CheckResult checkBudget(const Side& side, const Budget& budget, const HeapAnswer
     const Trend& trend = report.verdict.trend;
     const bool withinAnyway = trend.course == Course::Undecided && trend.rate + trend.rateError <= budget.rate;
     requireJudgeable(side, budget.rate && !withinAnyway);
-    CheckResult result{&tellingDimension(run, run)};
+    CheckResult result{tellingDimension(run, run)};
     if (budget.peak) {
         const Bytes peak = report.peak->at.value;
-        const Time moment = result.dimension->fromStacks ? heapPeakOf(run, ProcessId::Tree).value_or(Time{})
-                                                         : totalOf(run, report.metric).peak()->time;
+        const Time moment = isFromStacks(result.dimension) ? heapPeakOf(run, ProcessId::Tree).value_or(Time{})
+                                                           : totalOf(run, report.metric).peak()->time;
         result.checks.push_back({Check::Kind::Peak, peak <= *budget.peak, double(peak), double(*budget.peak)});
         if (peak > *budget.peak)
-            result.checks.back().groups = explaining(side, *result.dimension, {moment, moment});
+            result.checks.back().groups = explaining(side, result.dimension, {moment, moment});
         if (Check& check = result.checks.back(); !check.groups.empty() && check.groups.front().bytes > peak)
             check.remarks.emplace_back(kWhyGroupsExceed);
     }
@@ -94,7 +94,7 @@ CheckResult checkBudget(const Side& side, const Budget& budget, const HeapAnswer
         const double rate = report.verdict.bytesPerSecond.value_or(std::max(0.0, trend.rate));
         result.checks.push_back({Check::Kind::Growth, rate <= *budget.rate, rate, *budget.rate});
         if (rate > *budget.rate)
-            result.checks.back().groups = explaining(side, *result.dimension, trend.stretch);
+            result.checks.back().groups = explaining(side, result.dimension, trend.stretch);
     }
     if (budget.baseline)
         checkAgainstBaseline(side, budget, heap, result);

@@ -29,7 +29,7 @@ struct Check {
 };
 
 struct CheckResult {
-    const Dimension* dimension = nullptr;
+    Dimension dimension{};
     std::vector<Check> checks;
 
     bool passed() const { return std::ranges::all_of(checks, &Check::passed); }

@@ -67,18 +67,17 @@ Time momentOf(const Side& side, bool ofStacks, ComparedAt at) {
 }
 
 void compareGroupsOf(Comparison& result, ComparedAt at, const std::array<HeapProfile, 2>& profiles) {
-    const Dimension& dimension = *result.dimension;
+    const Dimension dimension = result.dimension;
     const std::array sides{&result.a, &result.b};
     std::array<std::map<std::string, GroupFigures>, 2> sampled;
-    for (std::size_t i = 0; i < 2 && dimension.fromStacks; ++i)
+    for (std::size_t i = 0; i < 2 && isFromStacks(dimension); ++i)
         for (const GroupFigures& group : figuresOf(*sides[i]->run, profiles[i], dimension, false))
             sampled[i][group.name] = group;
 
     const std::vector<GroupPair> pairs = matchGroups(dimension, result.a, result.b);
     // Errors are at 95%, so among many groups some would pass by chance. This widens them to 99% for all together.
     const double widening = std::sqrt(2 * std::log(100.0 * double(pairs.size() + 1))) / 1.96;
-    const bool resident =
-        !dimension.fromStacks && !dimension.counted() && dimension.key != std::string_view("reported");
+    const bool resident = !isFromStacks(dimension) && !isCounted(dimension) && dimension != Dimension::Reported;
     for (const GroupPair& pair : pairs) {
         std::array<Bytes, 2> bytes{};
         std::array<Bytes, 2> errors{};
@@ -86,8 +85,8 @@ void compareGroupsOf(Comparison& result, ComparedAt at, const std::array<HeapPro
         for (std::size_t i = 0; i < 2; ++i) {
             const Group& group = i == 0 ? pair.a : pair.b;
             const Time duration = sides[i]->run->info.duration;
-            bytes[i] = dimension.fromStacks ? sampled[i][group.name].bytes
-                                            : group.series.valueAt(result.moments[i]).value_or(0);
+            bytes[i] = isFromStacks(dimension) ? sampled[i][group.name].bytes
+                                               : group.series.valueAt(result.moments[i]).value_or(0);
             errors[i] = sampled[i][group.name].error.value_or(0);
             // Which short-lived group is full at the moment of the peak is luck.
             const TimeRange around{at == ComparedAt::Peak ? Time{} : result.moments[i] - duration / 20, duration};
@@ -132,9 +131,9 @@ void addWarnings(Comparison& result) {
                         result.a.name, result.a.report->metricLabel, result.b.name, result.b.report->metricLabel));
     if (a.info.axis != b.info.axis)
         result.warnings.emplace_back("The two are measured along unlike axes, so their lengths cannot be compared.");
-    if (result.dimension->fromStacks && *a.sinceAttach() != *b.sinceAttach())
+    if (isFromStacks(result.dimension) && *a.sinceAttach() != *b.sinceAttach())
         result.warnings.emplace_back("One run has stacks only since attach, so its groups leave out older blocks.");
-    if (result.dimension->fromStacks && (a.info.source == "massif" || b.info.source == "massif"))
+    if (isFromStacks(result.dimension) && (a.info.source == "massif" || b.info.source == "massif"))
         result.warnings.emplace_back("Massif's sites are those of its last detailed snapshot, which may be earlier.");
     if (a.info.source == "run" && b.info.source == "run" && (a.info.stackInterval == 0) != (b.info.stackInterval == 0))
         result.warnings.emplace_back("Only one run has exact stacks, whose ring adds up to 8 MiB to each process.");
@@ -177,11 +176,11 @@ ComparedAt comparedAtNamed(std::string_view name) {
     return name == "peak" ? ComparedAt::Peak : name == "end" ? ComparedAt::End : ComparedAt::WorkEnd;
 }
 
-const Dimension& tellingDimension(const Run& a, const Run& b) {
-    for (const char* key : {"site", "owner", "reported"})
-        if (hasDimension(a, dimensionNamed(key)) && hasDimension(b, dimensionNamed(key)))
-            return dimensionNamed(key);
-    return dimensionNamed("process");
+Dimension tellingDimension(const Run& a, const Run& b) {
+    for (const Dimension dimension : {Dimension::Site, Dimension::Owner, Dimension::Reported})
+        if (hasDimension(a, dimension) && hasDimension(b, dimension))
+            return dimension;
+    return Dimension::Process;
 }
 
 std::optional<Bytes> Comparison::peakChange() const {
@@ -189,11 +188,12 @@ std::optional<Bytes> Comparison::peakChange() const {
                                                        : std::nullopt;
 }
 
-Comparison compare(const Side& a, const Side& b, const Dimension* dimension, ComparedAt at, const HeapAnswers& heap) {
+Comparison compare(const Side& a, const Side& b, std::optional<Dimension> dimension, ComparedAt at,
+                   const HeapAnswers& heap) {
     Comparison result{a, b, {figuresOfSide(a), figuresOfSide(b)}, a.report->metric == b.report->metric};
-    result.dimension = dimension ? dimension : &tellingDimension(*a.run, *b.run);
-    requireDimension(*a.run, *result.dimension);
-    requireDimension(*b.run, *result.dimension);
+    result.dimension = dimension.value_or(tellingDimension(*a.run, *b.run));
+    requireDimension(*a.run, result.dimension);
+    requireDimension(*b.run, result.dimension);
     const RunFigures& before = result.figures[0];
     if (const auto change = result.peakChange())
         result.peakDiffers = std::abs(*change) > std::max<double>(a.report->metric == Metric::Heap ? 0 : kResidentNoise,
@@ -205,17 +205,17 @@ Comparison compare(const Side& a, const Side& b, const Dimension* dimension, Com
     result.wentAway = findingsOnlyIn(*a.report, *b.report);
 
     std::array<HeapProfile, 2> profiles;
-    const bool stacks = a.run->has("site") && b.run->has("site");
+    const bool stacks = a.run->has(Dimension::Site) && b.run->has(Dimension::Site);
     for (std::size_t i = 0; i < 2; ++i) {
         const Side& side = i == 0 ? a : b;
-        result.moments[i] = momentOf(side, result.dimension->fromStacks, at);
+        result.moments[i] = momentOf(side, isFromStacks(result.dimension), at);
         const Time moment = momentOf(side, true, at);
         if (stacks)
             profiles[i] = heap(i, {HeapQuestion::Kind::Live, {moment, moment}});
     }
     if (stacks)
         result.flames = differentialTree(profiles);
-    if (result.alike || result.dimension->key != std::string_view("process"))
+    if (result.alike || result.dimension != Dimension::Process)
         compareGroupsOf(result, at, profiles);
     addWarnings(result);
     return result;

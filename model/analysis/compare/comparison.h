@@ -48,7 +48,7 @@ struct Comparison {
     std::vector<Finding> appeared; ///< The largest of each kind that only B has.
     std::vector<Finding> wentAway;
 
-    const Dimension* dimension = nullptr;
+    Dimension dimension{};
     std::array<Time, 2> moments{};
     std::vector<GroupDifference> groups; ///< Largest difference first.
     std::vector<CallNode> flames;        ///< Sizes are A plus B. Empty unless both have stacks.
@@ -64,9 +64,10 @@ ComparedAt comparedAtNamed(std::string_view name);
 using HeapAnswers = std::function<HeapProfile(std::size_t side, const HeapQuestion&)>;
 
 /// Of those that both runs have, the one that says most about who holds memory.
-const Dimension& tellingDimension(const Run& a, const Run& b);
+Dimension tellingDimension(const Run& a, const Run& b);
 
 /// Without a `dimension`, the most telling one. Throws if one lacks that which is asked for.
-Comparison compare(const Side& a, const Side& b, const Dimension* dimension, ComparedAt at, const HeapAnswers& heap);
+Comparison compare(const Side& a, const Side& b, std::optional<Dimension> dimension, ComparedAt at,
+                   const HeapAnswers& heap);
 
 } // namespace tidemark

@@ -27,6 +27,11 @@ Stem stemOf(std::string_view name, bool withFile) {
     return {std::string(withFile ? name : name.substr(0, name.rfind(' '))), number.value_or(0)};
 }
 
+/// Every runtime puts a word in angle brackets for code that has no name of its own.
+bool isOfUnnamedCode(std::string_view label) {
+    return label.starts_with('<');
+}
+
 /// An edit keeps the order of a function's lines, so this pairs them in order, and like sizes where there is a choice.
 void pairInOrder(const std::vector<Group*>& a, const std::vector<Group*>& b, std::vector<GroupPair>& pairs) {
     const auto likeness = [&](std::size_t i, std::size_t j) {
@@ -73,11 +78,11 @@ void pairByStem(std::vector<Group>& a, std::vector<Group>& b, std::vector<GroupP
 
 } // namespace
 
-std::vector<GroupPair> matchGroups(const Dimension& dimension, std::vector<Group> a, std::vector<Group> b,
+std::vector<GroupPair> matchGroups(Dimension dimension, std::vector<Group> a, std::vector<Group> b,
                                    const std::pair<std::string, std::string>& programs) {
-    const std::string_view key = dimension.stored();
+    const bool ofCode = dimension == Dimension::Site || dimension == Dimension::Line;
     std::vector<GroupPair> pairs;
-    if (key == "site" || key == "thread")
+    if (ofCode || dimension == Dimension::Thread)
         pairByStem(a, b, pairs, [](const std::string& name, bool) { return stemOf(name, true); });
     pairByStem(a, b, pairs, [](const std::string& name, bool) { return Stem{name}; });
     // The source file or the program may have been given a new name.
@@ -85,10 +90,10 @@ std::vector<GroupPair> matchGroups(const Dimension& dimension, std::vector<Group
         if (const std::size_t at = name.rfind(programs.second);
             ofB && !programs.second.empty() && at != std::string::npos)
             name.replace(at, programs.second.size(), programs.first);
-        return key == "site" ? stemOf(name, name.starts_with('<')) : Stem{std::string(baseName(name))};
+        return ofCode ? stemOf(name, isOfUnnamedCode(name)) : Stem{std::string(baseName(name))};
     });
-    // Every Python file has a <module>, so there it takes the line as well.
-    if (key == "site")
+    // Any file may have unnamed code, so there it takes the line as well.
+    if (ofCode)
         pairByStem(a, b, pairs, [](const std::string& name, bool) {
             const Stem stem = stemOf(name, false);
             return Stem{stem.text + ":" + std::to_string(stem.number)};
@@ -102,7 +107,7 @@ std::vector<GroupPair> matchGroups(const Dimension& dimension, std::vector<Group
     return pairs;
 }
 
-std::vector<GroupPair> matchGroups(const Dimension& dimension, const Side& a, const Side& b) {
+std::vector<GroupPair> matchGroups(Dimension dimension, const Side& a, const Side& b) {
     const auto groups = [&](const Side& side) { return groupsOf(*side.run, *side.report, side.stacks, dimension); };
     const auto program = [](const Run& run) {
         const auto largest = std::ranges::max_element(run.processes, {}, &Process::peakRss);

@@ -15,10 +15,10 @@ struct GroupPair {
 };
 
 /// Largest peak first. `programs` are the two runs' own names for their program, which stand for each other.
-std::vector<GroupPair> matchGroups(const Dimension& dimension, std::vector<Group> a, std::vector<Group> b,
+std::vector<GroupPair> matchGroups(Dimension dimension, std::vector<Group> a, std::vector<Group> b,
                                    const std::pair<std::string, std::string>& programs = {});
 
 /// The groups of a dimension that both runs have.
-std::vector<GroupPair> matchGroups(const Dimension& dimension, const Side& a, const Side& b);
+std::vector<GroupPair> matchGroups(Dimension dimension, const Side& a, const Side& b);
 
 } // namespace tidemark

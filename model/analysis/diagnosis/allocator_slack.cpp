@@ -16,7 +16,7 @@ constexpr Bytes kLeastSlack = 8 * kMiB;
 /// The peaks of the threads that had a notable heap. glibc gives each an arena, which keeps what it once needed.
 std::vector<Bytes> threadPeaks(const Run& run, ProcessId process, Time until) {
     std::vector<Bytes> peaks;
-    for (const auto& [key, series] : run.seriesIn("thread"))
+    for (const auto& [key, series] : run.seriesIn(Dimension::Thread))
         if (const Bytes peak = series.extremes(TimeRange{{}, until}).highest; key.process == process && peak > kMiB)
             peaks.push_back(peak);
     return peaks;
@@ -41,8 +41,8 @@ Series freedSoFar(const Series& heap) {
 TimeRange stretchOfSlack(const Run& run, ProcessId process, const Series& slack, Time end, Time longEnough) {
     const Series& heap = liveHeapOf(run, process);
     const Series freed = freedSoFar(heap);
-    const Series& walked = run.seriesOf(runtime_heap::kDimension, runtime_heap::kMallocFree, process);
-    const bool inArenas = run.seriesOf("mapping", kind::kHeapMapping, process).peak().value_or(Point{}).value >
+    const Series& walked = run.seriesOf(Dimension::Runtime, runtime_heap::kMallocFree, process);
+    const bool inArenas = run.seriesOf(Dimension::Mapping, kind::kHeapMapping, process).peak().value_or(Point{}).value >
                           slack.peak().value_or(Point{}).value / 2;
     const auto holds = [&](const Point& point) {
         const Bytes live = heap.valueAt(point.time).value_or(point.value);
@@ -81,8 +81,8 @@ Findings detectAllocatorSlack(const Evidence& evidence) {
         const Series& heap = liveHeapOf(run, process.id);
         const Bytes slack = split->slack.valueAt(when.to).value_or(0);
         found::AllocatorSlack detail{heap.valueAt(when.to).value_or(0), when.to == end};
-        const auto sites = figuresOf(
-            groupsOf(run, evidence.trends.lanes, dimensionNamed("site"), Metric::Rss, process.id), {when.to, when.to});
+        const auto sites = figuresOf(groupsOf(run, evidence.trends.lanes, Dimension::Site, Metric::Rss, process.id),
+                                     {when.to, when.to});
         // A site that is larger than the whole heap is a mapping.
         if (const auto site =
                 std::ranges::find_if(sites, [&](const GroupFigures& s) { return s.bytes <= detail.live; });

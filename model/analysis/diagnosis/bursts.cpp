@@ -79,7 +79,7 @@ Findings detectBursts(const Evidence& evidence) {
     const Run& run = evidence.run;
     const Findings doubled = doublings(run);
     Findings findings = doubled;
-    for (const auto& entry : run.seriesIn("site")) {
+    for (const auto& entry : run.seriesIn(Dimension::Site)) {
         const SeriesKey& site = entry.first;
         if (!run.process(site.process) || entry.second.peak().value_or(Point{}).value < kSmallestBurst)
             continue;

@@ -3,6 +3,7 @@
 
 #include "model/analysis/curve/trend.h"
 #include "model/core/census.h"
+#include "model/core/dimension.h"
 
 namespace tidemark {
 
@@ -11,6 +12,7 @@ struct Place {
     std::string name; ///< The user's own, where the stacks have one; else the site: "order shop/views.py:44".
     std::string line; ///< "shop/views.py:44". Empty without line information.
     double share = 0;
+    bool lacksSymbol = false; ///< Its name is only a module and an offset.
     // Each of these is named only if most of the line's gain came that way.
     std::string beneath;   ///< The library's line, or else its native function, that allocates for it.
     std::string native;    ///< The native function that an interpreted line called.
@@ -41,7 +43,7 @@ struct OpenCalls {
 
 struct Cause {
     std::string name;
-    const char* dimension = ""; ///< "owner", "type", "line", "site", "reported" or "kind".
+    Dimension dimension{};
     double rate = 0;
     double share = 0; ///< Of the growth. Above 1 if some of it is never touched.
     std::optional<OwnerKind> ownerKind;
@@ -56,8 +58,9 @@ struct Cause {
     std::optional<Container> container;
     std::optional<OpenCalls> calls; ///< If the owner is a local of ever more of them.
     bool oneObject = false;         ///< The owner has only one, which gets larger.
+    bool isRuntimeHeap = false;     ///< The pages of a collected heap, whatever is in them.
 
-    bool isLine() const { return dimension == std::string_view("line") || dimension == std::string_view("site"); }
+    bool isLine() const { return dimension == Dimension::Line || dimension == Dimension::Site; }
 
     /// Seconds until a container is full, if it is bounded.
     std::optional<double> secondsToFill() const {

@@ -41,15 +41,15 @@ struct Inquiry {
     std::span<const TrendLine> lines;
     double rate = 0;
 
-    std::vector<Cause> objectCauses(Counted what, double least = kLeastCause) const {
+    std::vector<Cause> objectCauses(Dimension what, double least = kLeastCause) const {
         return objects.of(what, lines, rate, least);
     }
-    Rates sharesIn(const std::string& dimension) const { return sharesOf(run, lines, dimension); }
+    Rates sharesIn(Dimension dimension) const { return sharesOf(run, lines, dimension); }
 };
 
 /// Types speak where no owner does. Where there are stacks, a type must say more than they do.
 std::vector<Cause> typeCauses(const Inquiry& inquiry, bool hasLines) {
-    std::vector<Cause> causes = inquiry.objectCauses(Counted::Types);
+    std::vector<Cause> causes = inquiry.objectCauses(Dimension::Type);
     std::erase_if(causes, [&](const Cause& cause) {
         const bool saysMore =
             cause.typeKind != TypeKind::Blocks && (cause.typeKind != TypeKind::Class || !cause.lines.empty());
@@ -59,7 +59,7 @@ std::vector<Cause> typeCauses(const Inquiry& inquiry, bool hasLines) {
 }
 
 /// What the lines have gained beyond the objects of `causes` that were made there.
-std::vector<Cause> lineCauses(std::vector<Place> places, std::span<const Cause> causes, const char* dimension) {
+std::vector<Cause> lineCauses(std::vector<Place> places, std::span<const Cause> causes, Dimension dimension) {
     std::vector<Cause> lines;
     for (Place& place : places) {
         double share = std::exchange(place.share, 1);
@@ -73,7 +73,7 @@ std::vector<Cause> lineCauses(std::vector<Place> places, std::span<const Cause> 
 
 /// The one owner whose objects keep coming, if there is one. It is an observation, not an explanation.
 std::optional<Cause> ownerMeanwhile(const Inquiry& inquiry) {
-    std::vector<Cause> owners = inquiry.objectCauses(Counted::Owners, kLeastCause / 100);
+    std::vector<Cause> owners = inquiry.objectCauses(Dimension::Owner, kLeastCause / 100);
     std::erase_if(owners, [](const Cause& cause) {
         return cause.ownerKind == OwnerKind::Module || isUnreached(*cause.ownerKind);
     });
@@ -90,17 +90,20 @@ std::vector<Cause> runtimeCauses(const Inquiry& inquiry) {
                                                    {runtime_heap::kMetaspace, "metaspace, where classes are loaded"},
                                                    {runtime_heap::kResident, run.runtimeOf(ProcessId::Tree) + " heap"}};
     std::vector<Cause> causes;
-    for (const auto& [share, name] : inquiry.sharesIn(runtime_heap::kDimension))
+    for (const auto& [share, name] : inquiry.sharesIn(Dimension::Runtime))
         if (share >= kLeastExplained && names.contains(name) &&
-            (name != runtime_heap::kResident || !run.has(runtime_heap::kDimension, runtime_heap::kUsed)))
-            causes.push_back({.name = names.at(name), .dimension = "kind", .share = share});
+            (name != runtime_heap::kResident || !run.has(Dimension::Runtime, runtime_heap::kUsed)))
+            causes.push_back({.name = names.at(name),
+                              .dimension = Dimension::Kind,
+                              .share = share,
+                              .isRuntimeHeap = name == runtime_heap::kResident});
     return causes;
 }
 
 std::optional<std::int64_t> threadsGained(const Inquiry& inquiry) {
     std::optional<std::int64_t> gained;
     for (const TrendLine& line : inquiry.lines) {
-        const Series& threads = inquiry.run.seriesOf(activity::kDimension, activity::kThreads, line.process);
+        const Series& threads = inquiry.run.seriesOf(Dimension::Activity, activity::kThreads, line.process);
         if (const auto after = threads.valueAt(line.to.time))
             gained =
                 gained.value_or(0) + *after - threads.valueAt(std::max(line.from.time, threads.start())).value_or(0);
@@ -112,11 +115,11 @@ std::optional<std::int64_t> threadsGained(const Inquiry& inquiry) {
 /// from `counted`.
 std::vector<Cause> kindCauses(const Inquiry& inquiry, std::vector<Cause>& counted) {
     std::vector<Cause> causes;
-    for (const auto& [share, name] : inquiry.sharesIn(kind::kDimension)) {
+    for (const auto& [share, name] : inquiry.sharesIn(Dimension::Kind)) {
         if (share < kLeastExplained ||
             (name != kind::kStacks && name != kind::kSharedMemory && name != kind::kHugePages))
             continue;
-        Cause& cause = causes.emplace_back(Cause{.name = name, .dimension = "kind", .share = share});
+        Cause& cause = causes.emplace_back(Cause{.name = name, .dimension = Dimension::Kind, .share = share});
         if (name != kind::kStacks)
             continue;
         cause.threads = threadsGained(inquiry);
@@ -171,18 +174,18 @@ Attribution attribute(const Run& run, const ObjectCauses& objects, std::span<con
                       const StackSource& stacks) {
     const Inquiry inquiry{run, objects, lines, rate};
     Attribution result;
-    const Rates sites = inquiry.sharesIn("site");
+    const Rates sites = inquiry.sharesIn(Dimension::Site);
     double whole = 0;
     for (const TrendLine& line : lines)
         whole += double(line.to.value - line.from.value);
-    if (run.has("site"))
+    if (run.has(Dimension::Site))
         result.sites = sitesFrom(sites, whole);
     const std::vector<Place> places = placesOf(run, sites, lines, stacks);
-    const char* lineDimension = stacks.answer ? "line" : "site";
+    const Dimension lineDimension = stacks.answer ? Dimension::Line : Dimension::Site;
     const bool hasLines = !lineCauses(places, {}, lineDimension).empty();
 
     std::vector<Cause>& causes = result.causes;
-    causes = inquiry.objectCauses(Counted::Owners);
+    causes = inquiry.objectCauses(Dimension::Owner);
     std::erase_if(
         causes, [&](const Cause& cause) { return hasLines && exceedsChange(cause.share / 2) && cause.lines.empty(); });
     causes = telling(std::move(causes));
@@ -204,14 +207,14 @@ Attribution attribute(const Run& run, const ObjectCauses& objects, std::span<con
         fillUp(causes, otherLines);
     }
     std::vector<Cause> reported;
-    for (const auto& [share, name] : inquiry.sharesIn("reported"))
-        reported.push_back({.name = name, .dimension = "reported", .share = share});
+    for (const auto& [share, name] : inquiry.sharesIn(Dimension::Reported))
+        reported.push_back({.name = name, .dimension = Dimension::Reported, .share = share});
     fillUp(causes, telling(reported));
     if (sumOfShares(causes) < kLeastExplained)
         std::ranges::move(runtimeCauses(inquiry), std::back_inserter(causes));
     // A tree's total also grows by copy-on-write, which no object keeps alive.
     const bool ofProcesses = std::ranges::count(lines, ProcessId::Tree, &TrendLine::process) == 0;
-    if (!seenByACensus && (hasLines || (run.has("site") && ofProcesses)))
+    if (!seenByACensus && (hasLines || (run.has(Dimension::Site) && ofProcesses)))
         if (const auto meanwhile = ownerMeanwhile(inquiry))
             causes.push_back(*meanwhile);
 
@@ -225,7 +228,7 @@ Attribution attribute(const Run& run, const ObjectCauses& objects, std::span<con
 
 Sites sitesBehind(const Run& run, const Finding& jump) {
     Rates shares;
-    for (const auto& [key, series] : run.seriesIn("site"))
+    for (const auto& [key, series] : run.seriesIn(Dimension::Site))
         if (const Bytes change = key.process == jump.process && !series.empty() ? changeIn(run, series, jump) : 0;
             change > 0)
             shares.emplace_back(double(change) / double(*jump.bytes), printable(key.group));

@@ -18,8 +18,9 @@ constexpr Bytes kFirstStackToLeast = 10;
 constexpr std::size_t kMostContents = 6;
 constexpr double kSmallestGroupRise = 64 * kKiB;
 /// In the order in which a name is looked for.
-constexpr const char* kSearched[] = {"owner", "line",    "type",   "site",   "reported",
-                                     "kind",  "library", "thread", "process"};
+constexpr std::array kSearched{Dimension::Owner,   Dimension::Line,     Dimension::Type,
+                               Dimension::Site,    Dimension::Reported, Dimension::Kind,
+                               Dimension::Library, Dimension::Thread,   Dimension::Process};
 
 /// What each stack holds, and how that has changed.
 using StackSizes = std::map<StackId, std::pair<Bytes, Bytes>>;
@@ -64,19 +65,19 @@ void showStacks(const Run& run, OwnCode& code, const StackSizes& sizes, Explanat
 }
 
 /// For a group of a dimension that comes from the stacks.
-void addStacksOf(const Run& run, const StackSource& source, std::string_view key, const std::string& wanted,
+void addStacksOf(const Run& run, const StackSource& source, Dimension dimension, const std::string& wanted,
                  Explanation& result) {
-    if (!source.answer || !run.has("site"))
+    if (!source.answer || !run.has(Dimension::Site))
         return;
     const Time end = std::min(result.work.to, heapEndOf(run, ProcessId::Tree));
     const HeapProfile profile = source.answer({HeapQuestion::Kind::Changed, {std::min(result.work.from, end), end}});
     OwnCode code(*profile.stacks, run.ownCode());
     StackSizes sizes;
     for (const HeapProfile::Entry& entry : profile.entries) {
-        const std::string name = key == "site"      ? code.sites().siteName(entry.stack)
-                                 : key == "library" ? code.sites().libraryName(entry.stack)
-                                 : key == "thread"  ? profile.threads[entry.thread]
-                                                    : code.labelOf(code.lineOf(entry.stack));
+        const std::string name = dimension == Dimension::Site      ? code.sites().siteName(entry.stack)
+                                 : dimension == Dimension::Library ? code.sites().libraryName(entry.stack)
+                                 : dimension == Dimension::Thread  ? profile.threads[entry.thread]
+                                                                   : code.labelOf(code.lineOf(entry.stack));
         if (name != wanted && printable(name) != wanted)
             continue;
         sizes[entry.stack].first += entry.liveAtEnd.bytes;
@@ -114,16 +115,16 @@ void addJoinedStacks(const Run& run, const StackTable& table, const CensusTable&
 }
 
 void addObjects(const Run& run, const Report& report, const StackSource& stacks, TimeRange range, Explanation& result) {
-    const ObjectGroups groups(run, report.lanes, *result.dimension->census);
+    const ObjectGroups groups(run, report.lanes, result.dimension);
     const auto group = groups.groupNamed(result.figures.name);
     if (!group)
         return;
-    const bool isOwner = groups.what() == Counted::Owners;
+    const bool isOwner = groups.what() == Dimension::Owner;
     std::vector<HoldingKey> keys;
     const CensusTable holdings = groups.holdingsOf({*group}, keys);
     std::optional<ObjectGroups> owners;
     if (!isOwner)
-        owners.emplace(run, report.lanes, Counted::Owners);
+        owners.emplace(run, report.lanes, Dimension::Owner);
     const auto otherName = [&](int index) {
         const HoldingKey& key = keys[index];
         if (isOwner)
@@ -153,25 +154,24 @@ TimeRange workOf(const Report& report) {
     return {std::min(start, report.workEnd), report.workEnd};
 }
 
-std::vector<Group> groupsOf(const Run& run, const Report& report, const StackSource& stacks, const Dimension& dimension,
+std::vector<Group> groupsOf(const Run& run, const Report& report, const StackSource& stacks, Dimension dimension,
                             ProcessId process) {
-    return dimension.key == std::string_view("line")
+    return dimension == Dimension::Line
                ? lineGroupsOf(run, stacks, process)
-               : groupsOf(run, report.lanes, dimension, dimension.metric.value_or(report.metric), process);
+               : groupsOf(run, report.lanes, dimension, groupingOf(dimension).metric.value_or(report.metric), process);
 }
 
-const Dimension& explainingDimension(const Run& run, const Report& report) {
+Dimension explainingDimension(const Run& run, const Report& report) {
     if (const auto& causes = report.verdict.causes; !causes.empty())
-        return dimensionNamed(causes.front().dimension);
+        return causes.front().dimension;
     if (report.verdict.copied > 0 || report.verdict.slack > 0)
-        return dimensionNamed("kind");
+        return Dimension::Kind;
     // Unless a collected runtime gave stacks of its own, nearly all that the agent saw is the runtime's.
-    const bool hasLines =
-        run.runtimeOf(ProcessId::Tree).empty() || run.has(runtime_heap::kDimension, runtime_heap::kSampled);
-    for (const char* key : {"reported", "owner", "line", "type"})
-        if (hasDimension(run, dimensionNamed(key)) && (hasLines || key != std::string_view("line")))
-            return dimensionNamed(key);
-    return dimensionNamed(run.has("kind") && !isTree(run) ? "kind" : "process");
+    const bool hasLines = run.runtimeOf(ProcessId::Tree).empty() || run.has(Dimension::Runtime, runtime_heap::kSampled);
+    for (const Dimension dimension : {Dimension::Reported, Dimension::Owner, Dimension::Line, Dimension::Type})
+        if (hasDimension(run, dimension) && (hasLines || dimension != Dimension::Line))
+            return dimension;
+    return run.has(Dimension::Kind) && !isTree(run) ? Dimension::Kind : Dimension::Process;
 }
 
 const Group* groupShownAs(std::span<const Group> groups, const std::string& name) {
@@ -190,9 +190,9 @@ const Group* blamedAmong(std::span<const Group> groups, const Verdict& verdict) 
     return nullptr;
 }
 
-Explanation explain(const Run& run, const Report& report, const StackSource& stacks, const Dimension& dimension,
+Explanation explain(const Run& run, const Report& report, const StackSource& stacks, Dimension dimension,
                     const Group& group) {
-    Explanation result{&dimension, {group.name}, workOf(report), group.series};
+    Explanation result{dimension, {group.name}, workOf(report), group.series};
     const TimeRange measured =
         measuredRange(run, dimension,
                       {fromNextCensus(run, dimension, result.work).from, std::min(result.work.to, group.series.end())});
@@ -205,23 +205,23 @@ Explanation explain(const Run& run, const Report& report, const StackSource& sta
     if (const auto cause = std::ranges::find(verdict.causes, printable(group.name), &Cause::name);
         cause != verdict.causes.end())
         result.cause = *cause;
-    if (dimension.fromStacks)
-        addStacksOf(run, stacks, dimension.key, group.name, result);
-    else if (dimension.counted())
+    if (isFromStacks(dimension))
+        addStacksOf(run, stacks, dimension, group.name, result);
+    else if (isCounted(dimension))
         addObjects(run, report, stacks, measured, result);
     else if (result.cause && !result.cause->lines.empty())
-        addStacksOf(run, stacks, "line", result.cause->lines.front().name, result);
+        addStacksOf(run, stacks, Dimension::Line, result.cause->lines.front().name, result);
     if (result.cause && result.stacks.empty() && !verdict.linesApart.empty()) {
-        addStacksOf(run, stacks, "line", verdict.linesApart.front().name, result);
+        addStacksOf(run, stacks, Dimension::Line, verdict.linesApart.front().name, result);
         result.stacksApart = !result.stacks.empty();
     }
     return result;
 }
 
-Explanation explain(const Run& run, const Report& report, const StackSource& stacks, const Dimension* dimension,
+Explanation explain(const Run& run, const Report& report, const StackSource& stacks, std::optional<Dimension> dimension,
                     const std::string& name) {
     if (name.empty()) {
-        const Dimension& chosen = dimension ? *dimension : explainingDimension(run, report);
+        const Dimension chosen = dimension ? *dimension : explainingDimension(run, report);
         const std::vector<Group> groups = groupsOf(run, report, stacks, chosen);
         const std::vector<GroupFigures> ranked = figuresOf(groups, measuredRange(run, chosen, workOf(report)));
         const Group* group = blamedAmong(groups, report.verdict);
@@ -231,20 +231,19 @@ Explanation explain(const Run& run, const Report& report, const StackSource& sta
             throw Error("this run has no group to explain", kNeedsStacks);
         return explain(run, report, stacks, chosen, *group);
     }
-    std::vector<std::pair<const Dimension*, Group>> partial;
-    for (const char* key : dimension ? std::span(&dimension->key, 1) : std::span(kSearched)) {
-        const Dimension& searched = dimensionNamed(key);
+    std::vector<std::pair<Dimension, Group>> partial;
+    for (const Dimension searched : dimension ? std::span<const Dimension>(&*dimension, 1) : kSearched) {
         const bool first = partial.empty();
         for (const Group& group :
              hasDimension(run, searched) ? groupsOf(run, report, stacks, searched) : std::vector<Group>()) {
             if (group.name == name)
                 return explain(run, report, stacks, searched, group);
             if (first && group.name.find(name) != std::string::npos)
-                partial.emplace_back(&searched, group);
+                partial.emplace_back(searched, group);
         }
     }
     if (partial.size() == 1)
-        return explain(run, report, stacks, *partial.front().first, partial.front().second);
+        return explain(run, report, stacks, partial.front().first, partial.front().second);
     std::vector<std::string> names;
     for (const auto& [where, group] : std::span(partial).first(std::min(partial.size(), kMostContents)))
         names.push_back(quote(group.name));

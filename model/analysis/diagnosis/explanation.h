@@ -14,7 +14,7 @@ struct ShownStack {
 };
 
 struct Explanation {
-    const Dimension* dimension = nullptr;
+    Dimension dimension{};
     GroupFigures figures; ///< At the end of the work, with its change since the start.
     TimeRange work;
     Series series;
@@ -35,7 +35,7 @@ struct Explanation {
 /// From the end of start-up, or from where the growth began, to the end of the work.
 TimeRange workOf(const Report& report);
 /// As groupsOf(), for `line` too.
-std::vector<Group> groupsOf(const Run& run, const Report& report, const StackSource& stacks, const Dimension& dimension,
+std::vector<Group> groupsOf(const Run& run, const Report& report, const StackSource& stacks, Dimension dimension,
                             ProcessId process = ProcessId::Tree);
 
 /// The group whose printable name this is, or null.
@@ -43,14 +43,14 @@ const Group* groupShownAs(std::span<const Group> groups, const std::string& name
 /// The first that the verdict names, or null.
 const Group* blamedAmong(std::span<const Group> groups, const Verdict& verdict);
 
-Explanation explain(const Run& run, const Report& report, const StackSource& stacks, const Dimension& dimension,
+Explanation explain(const Run& run, const Report& report, const StackSource& stacks, Dimension dimension,
                     const Group& group);
 /// `name` may be a part that only one group's name has. Without it, the first cause is meant, or else the group that
 /// gained the most. Without a `dimension` all are searched. Throws, saying what there is, if no one group is meant.
-Explanation explain(const Run& run, const Report& report, const StackSource& stacks, const Dimension* dimension,
+Explanation explain(const Run& run, const Report& report, const StackSource& stacks, std::optional<Dimension> dimension,
                     const std::string& name);
 
 /// The dimension in which the verdict's first cause is a group, or else the most telling one that the run has.
-const Dimension& explainingDimension(const Run& run, const Report& report);
+Dimension explainingDimension(const Run& run, const Report& report);
 
 } // namespace tidemark

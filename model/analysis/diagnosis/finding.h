@@ -89,7 +89,7 @@ struct Restarted {
 };
 struct MatchingNotches {
     bool handedOver = false;
-    const char* dimension = "";
+    Dimension dimension{};
     std::vector<std::string> groups;
     std::int64_t matches = 0;
 };

@@ -123,7 +123,7 @@ Findings detectPlateaus(const Evidence& evidence) {
             findings.push_back(
                 {found::Levelled{}, process, plateau.when, plateau.level, plateau.creep, subject, metric});
     const CensusTable fills = tabulateFills(run);
-    const CensusTable sizes = tabulate(run, Counted::Owners, [&](const HoldingKey& key) {
+    const CensusTable sizes = tabulate(run, Dimension::Owner, [&](const HoldingKey& key) {
         const bool isCache = key.owner != OwnerId::Unknown && run.objectNames[key.owner].kind == OwnerKind::Cache;
         return isCache ? std::optional(int(key.owner)) : std::nullopt;
     });

@@ -91,7 +91,7 @@ Findings detectJumps(const Evidence& evidence) {
     }
     addHighWaterMarks(run, evidence.trends.lanes, findings);
     std::vector<Finding*> attributed;
-    for (Finding& finding : run.has("site") ? std::span(findings) : std::span<Finding>())
+    for (Finding& finding : run.has(Dimension::Site) ? std::span(findings) : std::span<Finding>())
         if (finding.bytes > 0 && finding.kind() != FindingKind::Sawtooth)
             attributed.push_back(&finding);
     std::ranges::stable_sort(attributed, std::greater(), &Finding::bytes);

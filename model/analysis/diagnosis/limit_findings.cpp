@@ -24,11 +24,11 @@ std::optional<Finding> approachAt(const Run& run, Time moment, const Growth& gro
     const auto largest = std::ranges::max_element(
         run.processes, {}, [&](const Process& p) { return run.seriesOf(Metric::Rss, p.id).valueAt(moment); });
     const auto reading = [&](const char* group) {
-        if (const Series& own = run.seriesOf(runtime_heap::kDimension, group, inHeapOf.value_or(ProcessId::Tree));
+        if (const Series& own = run.seriesOf(Dimension::Runtime, group, inHeapOf.value_or(ProcessId::Tree));
             !own.empty())
             return own.valueAt(moment);
         const ProcessId process = std::string_view(group).starts_with("address_space") ? largest->id : ProcessId::Tree;
-        return run.seriesOf(machine::kDimension, group, process).valueAt(moment);
+        return run.seriesOf(Dimension::Machine, group, process).valueAt(moment);
     };
     const double rate = std::max(growth.rate, growth.finalRate);
     const auto forecast = forecastOf(reading, rate, growth.rateError);
@@ -97,13 +97,13 @@ std::vector<TimeRange> pressedStretches(const Series& stalls, const Series& swap
 } // namespace
 
 const Series& stallsOf(const Run& run) {
-    const Series& own = run.seriesOf(machine::kDimension, machine::kCgroupStalled);
-    return own.empty() ? run.seriesOf(machine::kDimension, machine::kStalled) : own;
+    const Series& own = run.seriesOf(Dimension::Machine, machine::kCgroupStalled);
+    return own.empty() ? run.seriesOf(Dimension::Machine, machine::kStalled) : own;
 }
 
 Findings detectPressure(const Evidence& evidence) {
     const Run& run = evidence.run;
-    const auto ofMachine = [&](const char* group) { return run.seriesOf(machine::kDimension, group); };
+    const auto ofMachine = [&](const char* group) { return run.seriesOf(Dimension::Machine, group); };
     const Series& stalls = stallsOf(run);
     const Series swap = totalOf(run, Metric::Swap);
     const bool ofCgroup = !ofMachine(machine::kCgroupStalled).empty();
@@ -132,7 +132,7 @@ Findings detectPressure(const Evidence& evidence) {
 
 Findings detectLimitApproach(const Evidence& evidence) {
     const Run& run = evidence.run;
-    if (!run.has(machine::kDimension) || run.processes.empty())
+    if (!run.has(Dimension::Machine) || run.processes.empty())
         return {};
     const auto kill = std::ranges::find(run.events, event::kOomKill, &Event::kind);
     std::optional<Finding> finding;

@@ -39,7 +39,7 @@ Matches matchesOf(const Notched& first, const Notched& second, Time slack) {
     return matches;
 }
 
-Finding matchFinding(const char* dimension, const Notched& first, const Notched& second,
+Finding matchFinding(Dimension dimension, const Notched& first, const Notched& second,
                      const std::vector<const Notch*>& notches, bool handedOver) {
     return {
         found::MatchingNotches{
@@ -49,13 +49,13 @@ Finding matchFinding(const char* dimension, const Notched& first, const Notched&
         std::ranges::max(notches, {}, &Notch::depth)->depth};
 }
 
-void compareGroups(const Evidence& evidence, const Dimension& dimension, const std::vector<Group>& groups,
+void compareGroups(const Evidence& evidence, Dimension dimension, const std::vector<Group>& groups,
                    Findings& findings) {
     const Run& run = evidence.run;
     // Sampling makes small sites come and go, and so does the end of their process.
-    const Bytes smallest = dimension.fromStacks  ? std::max(4 * kMiB, 16 * run.info.stackInterval.value_or(0))
-                           : dimension.counted() ? kMiB
-                                                 : 0;
+    const Bytes smallest = isFromStacks(dimension) ? std::max(4 * kMiB, 16 * run.info.stackInterval.value_or(0))
+                           : isCounted(dimension)  ? kMiB
+                                                   : 0;
     std::vector<Time> exits;
     for (const Process& process : run.processes)
         if (process.ended)
@@ -85,11 +85,11 @@ void compareGroups(const Evidence& evidence, const Dimension& dimension, const s
             const Matches matches = &first == &second ? Matches() : matchesOf(first, second, slack);
             if (2 * matches.rises.size() > first.notches.size() &&
                 handedOver.insert(std::minmax(&first, &second)).second)
-                findings.push_back(matchFinding(dimension.key, first, second, matches.rises, true));
+                findings.push_back(matchFinding(dimension, first, second, matches.rises, true));
             else if (&first < &second && matches.falls.size() >= 2 &&
                      3 * matches.falls.size() >= 2 * std::max(first.notches.size(), second.notches.size()) &&
                      fellWith.insert(&second).second)
-                findings.push_back(matchFinding(dimension.key, first, second, matches.falls, false));
+                findings.push_back(matchFinding(dimension, first, second, matches.falls, false));
         }
     }
 }
@@ -97,7 +97,7 @@ void compareGroups(const Evidence& evidence, const Dimension& dimension, const s
 /// C code holds whatever is still being built, and in a native heap a stale pointer can move blocks between owners from
 /// one census to the next. So these are only the owners that lie in a module, as an interpreter's do.
 std::vector<Group> exactOwnersOf(const Run& run, const Lanes& lanes) {
-    const ObjectGroups owners(run, lanes, Counted::Owners);
+    const ObjectGroups owners(run, lanes, Dimension::Owner);
     const auto nameOf = [&](int group) {
         OwnerId top = OwnerId(group);
         while (run.objectNames[top].parent != OwnerId::Unknown)
@@ -113,10 +113,10 @@ Findings detectMatchingNotches(const Evidence& evidence) {
     Findings findings;
     const Run& run = evidence.run;
     const Lanes& lanes = evidence.trends.lanes;
-    for (const char* key : {"reported", "site"})
-        if (const Dimension& dimension = dimensionNamed(key); run.has(key))
+    for (const Dimension dimension : {Dimension::Reported, Dimension::Site})
+        if (run.has(dimension))
             compareGroups(evidence, dimension, groupsOf(run, lanes, dimension, Metric::Rss, ProcessId::Tree), findings);
-    compareGroups(evidence, dimensionNamed("owner"), exactOwnersOf(run, lanes), findings);
+    compareGroups(evidence, Dimension::Owner, exactOwnersOf(run, lanes), findings);
     return findings;
 }
 

@@ -49,7 +49,7 @@ bool isTelling(OwnerKind kind, double share, const CensusGains& gains, int group
 } // namespace
 
 ObjectCauses::ObjectCauses(const Run& run, const Lanes& lanes, const StackSource& stacks)
-    : m_run(run), m_owners(run, lanes, Counted::Owners), m_types(run, lanes, Counted::Types),
+    : m_run(run), m_owners(run, lanes, Dimension::Owner), m_types(run, lanes, Dimension::Type),
       m_fills(withEstimates(run, lanes, tabulateFills(run))),
       m_stacks(run.censuses.empty() ? nullptr : stacks.tableOf(run)) {}
 
@@ -72,7 +72,7 @@ void ObjectCauses::addLinesAndTypes(const ObjectGroups& groups, std::span<const 
         gains.all += gain;
         if (m_stacks && m_stacks->contains(key.stack))
             gains.stacks[key.stack] += gain;
-        if (key.type != TypeId::Unknown && groups.what() == Counted::Owners)
+        if (key.type != TypeId::Unknown && groups.what() == Dimension::Owner)
             gains.types[key.type] += gain;
     }
     std::optional<OwnCode> code;
@@ -113,8 +113,8 @@ void ObjectCauses::addFills(std::span<const TrendLine> lines, double rate, std::
     }
 }
 
-std::vector<Cause> ObjectCauses::of(Counted what, std::span<const TrendLine> lines, double rate, double least) const {
-    const bool ofOwners = what == Counted::Owners;
+std::vector<Cause> ObjectCauses::of(Dimension what, std::span<const TrendLine> lines, double rate, double least) const {
+    const bool ofOwners = what == Dimension::Owner;
     const ObjectGroups& groups = ofOwners ? m_owners : m_types;
     const CensusGains gains(m_run, groups.table(), lines);
     std::vector<std::pair<double, int>> ranked;
@@ -128,7 +128,7 @@ std::vector<Cause> ObjectCauses::of(Counted what, std::span<const TrendLine> lin
     std::map<int, Cause> causes;
     for (const auto& [share, group] : ranked) {
         Cause& cause = causes[group] = {.name = printable(groups.nameOf(group)),
-                                        .dimension = ofOwners ? "owner" : "type",
+                                        .dimension = what,
                                         .share = share,
                                         .lastMeasured = gains.staleSince()};
         if (ofOwners)

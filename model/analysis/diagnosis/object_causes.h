@@ -14,7 +14,7 @@ public:
 
     /// Those with at least `least` of the growth at `rate` along these lines, largest first. Owners that say nothing of
     /// whose the objects are are left out.
-    std::vector<Cause> of(Counted what, std::span<const TrendLine> lines, double rate, double least) const;
+    std::vector<Cause> of(Dimension what, std::span<const TrendLine> lines, double rate, double least) const;
 
 private:
     void addLinesAndTypes(const ObjectGroups& groups, std::span<const TrendLine> lines,

@@ -62,6 +62,7 @@ std::vector<Place> placesOf(OwnCode& code, const std::map<StackId, double>& shar
         const StackId line = code.lineOf(stack);
         Parts& parts = byLine[code.labelOf(line)];
         parts.place.line = printable(code.placeOf(line));
+        parts.place.lacksSymbol = line != StackId::None && code.frameOf(line).shortName.empty();
         parts.place.share += share;
         parts.beneath[labelOf(code.beneathOf(stack, line))] += share;
         const StackId native = code.nativeCallOf(stack);

@@ -45,7 +45,7 @@ bool endedAsUsual(const Run& run, const Process& process, const std::set<Time>& 
 std::optional<Finding> fullHeapOf(const Run& run, const Process& process) {
     constexpr double kFullShare = 0.75;
     const auto atEnd = [&](const char* name) {
-        return run.seriesOf(runtime_heap::kDimension, name, process.id).valueAt(process.life.to).value_or(0);
+        return run.seriesOf(Dimension::Runtime, name, process.id).valueAt(process.life.to).value_or(0);
     };
     const Bytes limit = atEnd(runtime_heap::kLimit);
     const Bytes live = atEnd(runtime_heap::kLive);

@@ -12,8 +12,8 @@ namespace {
 /// the steps between them are no floor. Empty where they are many, or the site is not the runtime's.
 std::vector<Observation> atRuntimeReadings(const Run& run, ProcessId process, const Series& site, TimeRange span) {
     constexpr std::size_t kFewReadings = 32;
-    const auto sampled = run.seriesOf(runtime_heap::kDimension, runtime_heap::kSampled, process).points();
-    const auto live = run.seriesOf(runtime_heap::kDimension, runtime_heap::kLive, process).points();
+    const auto sampled = run.seriesOf(Dimension::Runtime, runtime_heap::kSampled, process).points();
+    const auto live = run.seriesOf(Dimension::Runtime, runtime_heap::kLive, process).points();
     const bool byCollection = live.size() < sampled.size();
     const auto moments = byCollection ? live : sampled;
     std::vector<Observation> points;
@@ -56,12 +56,13 @@ std::vector<Observation> floorWithin(const Series& series, TimeRange span) {
 }
 
 std::vector<Observation> pointsOf(const Run& run, const SeriesKey& key, const Series& series, const TrendLine& line) {
-    if (key.dimension == "site")
+    if (key.dimension == Dimension::Site)
         if (auto points = atRuntimeReadings(run, key.process, series, {line.from.time, line.to.time}); !points.empty())
             return points;
     // Stacks may have begun late, and what a forked child inherited is no growth.
     const Process* process = run.process(key.process);
-    const Time begun = key.dimension == "site" ? run.seriesOf(Metric::Heap, key.process).start() : series.start();
+    const Time begun =
+        key.dimension == Dimension::Site ? run.seriesOf(Metric::Heap, key.process).start() : series.start();
     const TimeRange span{std::max(line.from.time, begun),
                          std::min(line.to.time, process ? process->life.to : series.end())};
     return span.length() > Time::zero() ? floorWithin(series, span) : std::vector<Observation>();
@@ -85,7 +86,7 @@ Time overlapOf(const Run& run, ProcessId id, const TrendLine& line) {
                    : line.to.time - line.from.time;
 }
 
-Rates sharesOf(const Run& run, std::span<const TrendLine> lines, const std::string& dimension) {
+Rates sharesOf(const Run& run, std::span<const TrendLine> lines, Dimension dimension) {
     std::map<std::string, double> gains;
     std::set<const TrendLine*> measured;
     for (const auto& [key, series] : run.seriesIn(dimension)) {

@@ -9,7 +9,7 @@ using Rates = std::vector<std::pair<double, std::string>>; ///< Shares of the gr
 
 /// For a dimension of series: each group's gain over the lines that it was measured in, against what those lines
 /// gained.
-Rates sharesOf(const Run& run, std::span<const TrendLine> lines, const std::string& dimension);
+Rates sharesOf(const Run& run, std::span<const TrendLine> lines, Dimension dimension);
 
 /// The slope of a floor, so that garbage and temporaries are not blamed. It must hold in the later half too: what was
 /// taken once is no cause, nor is a buffer that only seems to grow after an attach, until its old blocks are replaced.

@@ -49,7 +49,7 @@ private:
     std::set<int> m_changed;
 };
 
-CensusTable tabulated(const Run& run, Counted what, const std::function<void(const Census&, RunningCounts&)>& apply) {
+CensusTable tabulated(const Run& run, Dimension what, const std::function<void(const Census&, RunningCounts&)>& apply) {
     std::map<ProcessId, RunningCounts> processes;
     for (const auto& census : run.censuses) {
         RunningCounts& running = processes[census->process];
@@ -179,7 +179,7 @@ std::vector<TimeRange> ProcessCounts::estimatedSpans(Time end) const {
     return spans;
 }
 
-CensusTable tabulate(const Run& run, Counted what, const GroupOf& groupOf) {
+CensusTable tabulate(const Run& run, Dimension what, const GroupOf& groupOf) {
     return tabulated(run, what, [&](const Census& census, RunningCounts& running) {
         for (const Holding& holding : census.holdings)
             if (const auto group = groupOf(holding.key))
@@ -188,7 +188,7 @@ CensusTable tabulate(const Run& run, Counted what, const GroupOf& groupOf) {
 }
 
 CensusTable tabulateFills(const Run& run) {
-    return tabulated(run, Counted::Owners, [](const Census& census, RunningCounts& running) {
+    return tabulated(run, Dimension::Owner, [](const Census& census, RunningCounts& running) {
         for (const Fill& fill : census.fills)
             running.set({{fill.owner}, {fill.length, fill.capacity}}, int(fill.owner));
     });

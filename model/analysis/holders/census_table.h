@@ -9,10 +9,9 @@
 namespace tidemark {
 
 /// Which censuses can answer.
-enum class Counted { Owners, Types };
-
-inline bool answers(const Census& census, Counted what) {
-    return what == Counted::Owners ? census.hasOwners : census.hasTypes;
+/// `what` is Owner or Type, here and below.
+inline bool answers(const Census& census, Dimension what) {
+    return what == Dimension::Owner ? census.hasOwners : census.hasTypes;
 }
 
 /// One group in one process. Each series has a point only where its value changes.
@@ -37,7 +36,7 @@ using CensusTable = std::vector<ProcessCounts>;
 /// A number of the caller's choice, or nothing for a holding that is left out.
 using GroupOf = std::function<std::optional<int>(const HoldingKey&)>;
 
-CensusTable tabulate(const Run& run, Counted what, const GroupOf& groupOf);
+CensusTable tabulate(const Run& run, Dimension what, const GroupOf& groupOf);
 /// By owner, with lengths in the place of bytes and capacities in that of objects.
 CensusTable tabulateFills(const Run& run);
 

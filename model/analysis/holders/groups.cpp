@@ -14,10 +14,10 @@ namespace tidemark {
 namespace {
 
 /// In rising order. Empty for a dimension that censuses do not measure.
-std::vector<Time> censusTimesOf(const Run& run, const Dimension& dimension) {
+std::vector<Time> censusTimesOf(const Run& run, Dimension dimension) {
     std::vector<Time> times;
     for (const auto& census : run.censuses)
-        if (dimension.census && answers(*census, *dimension.census))
+        if (isCounted(dimension) && answers(*census, dimension))
             times.push_back(census->time);
     std::ranges::sort(times);
     return times;
@@ -25,39 +25,60 @@ std::vector<Time> censusTimesOf(const Run& run, const Dimension& dimension) {
 
 } // namespace
 
-const Dimension& dimensionNamed(std::string_view key) {
+const Grouping& groupingOf(Dimension dimension) {
+    return kGroupings.at(std::ranges::find(kGroupings, dimension, &Grouping::dimension) - kGroupings.begin());
+}
+
+Dimension dimensionNamed(std::string_view key) {
+    for (const Grouping& grouping : kGroupings)
+        if (key == keyOf(grouping.dimension))
+            return grouping.dimension;
+    throw Error(quote(key) + " is not a dimension", fmt::format("Use one of: {}.", groupingKeys()));
+}
+
+std::optional<Dimension> dimensionIfNamed(std::string_view key) {
+    return key.empty() ? std::nullopt : std::optional(dimensionNamed(key));
+}
+
+std::string groupingKeys() {
     std::vector<const char*> keys;
-    for (const Dimension& dimension : kDimensions) {
-        if (key == dimension.key)
-            return dimension;
-        keys.push_back(dimension.key);
+    keys.reserve(kGroupings.size());
+    for (const Grouping& grouping : kGroupings)
+        keys.push_back(keyOf(grouping.dimension));
+    return fmt::to_string(fmt::join(keys, ", "));
+}
+
+bool hasDimension(const Run& run, Dimension dimension) {
+    switch (dimension) {
+    case Dimension::Owner:
+        return run.hasOwners();
+    case Dimension::Type:
+        return run.hasTypes();
+    case Dimension::Process:
+        return true;
+    case Dimension::Line:
+        return run.has(Dimension::Site);
+    default:
+        return run.has(dimension);
     }
-    throw Error(quote(key) + " is not a dimension", fmt::format("Use one of: {}.", fmt::join(keys, ", ")));
 }
 
-bool hasDimension(const Run& run, const Dimension& dimension) {
-    if (dimension.census)
-        return dimension.census == Counted::Owners ? run.hasOwners() : run.hasTypes();
-    return dimension.key == std::string_view("process") || run.has(dimension.stored());
-}
-
-void requireDimension(const Run& run, const Dimension& dimension) {
+void requireDimension(const Run& run, Dimension dimension) {
     if (hasDimension(run, dimension))
         return;
-    const bool asked = dimension.counted() && !run.textsOf(event::kObjectsAsked).empty();
-    std::string remedy =
-        asked ? "No census found any. runtimes.md in the manual says what each runtime gives." : dimension.missing;
-    for (const std::string& note : run.textsOf(event::kNotSeen))
-        if ((dimension.fromStacks && note.starts_with("No stacks")) ||
-            (dimension.counted() && note.starts_with("No ") && note.find(" objects ") != std::string::npos))
-            remedy = printable(note);
-    throw Error(fmt::format("this run has no breakdown by {}", dimension.key), remedy);
+    const bool asked = isCounted(dimension) && !run.textsOf(event::kObjectsAsked).empty();
+    std::string remedy = asked ? "No census found any. runtimes.md in the manual says what each runtime gives."
+                               : groupingOf(dimension).missing;
+    for (const Event& gap : run.events)
+        if ((isFromStacks(dimension) && gap.missing == Missing::Stacks) ||
+            (isCounted(dimension) && gap.missing == Missing::Objects))
+            remedy = printable(gap.text);
+    throw Error(fmt::format("this run has no breakdown by {}", keyOf(dimension)), remedy);
 }
 
-std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension& dimension, Metric metric,
-                            ProcessId process) {
-    if (dimension.census) {
-        const ObjectGroups objects(run, lanes, *dimension.census);
+std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, Dimension dimension, Metric metric, ProcessId process) {
+    if (isCounted(dimension)) {
+        const ObjectGroups objects(run, lanes, dimension);
         return groupsIn(run, objects.table(), [&](int group) { return objects.nameOf(group); }, process);
     }
     GroupParts parts;
@@ -65,11 +86,11 @@ std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension&
         if (!series.empty() && (process == ProcessId::Tree || owner == process))
             parts[name].push_back(series);
     };
-    if (dimension.key == std::string_view("process"))
+    if (dimension == Dimension::Process)
         for (const Process& member : run.processes)
             take(lanes.laneOf(member.id).role, member.id, run.seriesOf(metric, member.id));
-    for (const auto& [key, series] : run.seriesIn(dimension.key)) {
-        const bool divisible = key.dimension == kind::kDimension && key.group == kind::kPrivate;
+    for (const auto& [key, series] : run.seriesIn(dimension)) {
+        const bool divisible = key.dimension == Dimension::Kind && key.group == kind::kPrivate;
         const auto pieces = divisible ? privateMemoryOf(run, key.process) : NamedSeries();
         if (pieces.empty())
             take(key.group, key.process, series);
@@ -77,23 +98,21 @@ std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension&
             take(name, key.process, piece);
     }
     // Where no reading of the kinds has seen a process's huge pages, the kernel's counter has them.
-    for (const Process& each :
-         dimension.key == std::string_view(kind::kDimension) ? std::span(run.processes) : std::span<const Process>())
+    for (const Process& each : dimension == Dimension::Kind ? std::span(run.processes) : std::span<const Process>())
         if (const Series& huge = run.seriesOf(Metric::HugePages, each.id);
-            !huge.empty() && run.seriesOf(kind::kDimension, kind::kHugePages, each.id).empty())
+            !huge.empty() && run.seriesOf(Dimension::Kind, kind::kHugePages, each.id).empty())
             take(kind::kHugePages, each.id, huge);
     std::vector<Group> groups = groupsFrom(parts);
     std::erase_if(
         groups, [](const Group& group) { return group.series.extremes(0, group.series.points().size()).highest <= 0; });
     for (Group& group : groups)
-        group.apart = dimension.key == std::string_view(kind::kDimension) &&
+        group.apart = dimension == Dimension::Kind &&
                       (group.name == kind::kSwap || group.name == kind::kReserved || group.name == kind::kHugePages);
     std::ranges::stable_sort(groups, {}, &Group::apart);
     return groups;
 }
 
 std::vector<Group> groupsFrom(const GroupParts& parts) {
-
     std::vector<std::pair<Bytes, Group>> ranked;
     ranked.reserve(parts.size());
     for (const auto& [name, series] : parts) {
@@ -108,13 +127,13 @@ std::vector<Group> groupsFrom(const GroupParts& parts) {
     return groups;
 }
 
-TimeRange fromNextCensus(const Run& run, const Dimension& dimension, TimeRange work) {
+TimeRange fromNextCensus(const Run& run, Dimension dimension, TimeRange work) {
     const std::vector<Time> times = censusTimesOf(run, dimension);
     const auto next = std::ranges::lower_bound(times, work.from);
     return {next != times.end() && *next < work.from + work.length() / 4 ? *next : work.from, work.to};
 }
 
-TimeRange measuredRange(const Run& run, const Dimension& dimension, TimeRange range) {
+TimeRange measuredRange(const Run& run, Dimension dimension, TimeRange range) {
     const std::vector<Time> times = censusTimesOf(run, dimension);
     const auto after = std::ranges::upper_bound(times, range.to);
     if (after == times.begin())

@@ -6,43 +6,44 @@
 
 namespace tidemark {
 
-struct Dimension {
-    const char* key; ///< In run files, JSON and flags.
+/// A dimension that the user can group by.
+struct Grouping {
+    Dimension dimension;
     const char* label;
-    bool fromStacks;     ///< Its groups are live allocations, so their counts and errors come from the stacks.
-    const char* missing; ///< What to do when a run does not have it.
-    std::optional<Metric> metric{};  ///< What its groups add up to, if not whichever metric is shown.
-    std::optional<Counted> census{}; ///< Its groups come from censuses, not from series.
-    const char* madeFrom = nullptr;  ///< The one that a run stores, if this one is worked out from it.
-
-    std::string_view stored() const { return madeFrom ? madeFrom : key; }
-    bool counted() const { return census.has_value(); }
+    const char* missing;            ///< What to do when a run does not have it.
+    std::optional<Metric> metric{}; ///< What its groups add up to, if not whichever metric is shown.
 };
 
 inline constexpr const char* kNeedsStacks = "Record with stacks: tidemark run, or tidemark attach --stacks.";
 inline constexpr const char* kNeedsPss = "Record it with Tidemark, without --no-pss, as its own user or as root.";
 inline constexpr const char* kNeedsCensus = "Record it without --no-objects. Java needs --objects.";
 
-inline constexpr auto kDimensions = std::to_array<Dimension>({
-    {"process", "Process role", false, ""},
-    {"kind", "Kind of memory", false, kNeedsPss, Metric::Pss},
-    {"mapping", "Mapping", false, kNeedsPss, Metric::Pss},
-    {"reported", "Reported group", false, "The program reports these itself: see reporting.md in the manual."},
-    {"site", "Allocation site", true, kNeedsStacks},
-    {"library", "Library", true, kNeedsStacks},
-    {"thread", "Thread", true, kNeedsStacks},
-    {.key = "line", .label = "Line of your code", .fromStacks = true, .missing = kNeedsStacks, .madeFrom = "site"},
-    {"type", "Type", false, kNeedsCensus, {}, Counted::Types},
-    {"owner", "Owner", false, kNeedsCensus, {}, Counted::Owners},
-    {runtime_heap::kArenas, "Malloc arena", false, "Record a C, C++ or Rust program without --no-objects."},
-    {"column", "Other column", false, "Only an imported table has these."},
+inline constexpr auto kGroupings = std::to_array<Grouping>({
+    {Dimension::Process, "Process role", ""},
+    {Dimension::Kind, "Kind of memory", kNeedsPss, Metric::Pss},
+    {Dimension::Mapping, "Mapping", kNeedsPss, Metric::Pss},
+    {Dimension::Reported, "Reported group", "The program reports these itself: see reporting.md in the manual."},
+    {Dimension::Site, "Allocation site", kNeedsStacks},
+    {Dimension::Library, "Library", kNeedsStacks},
+    {Dimension::Thread, "Thread", kNeedsStacks},
+    {Dimension::Line, "Line of your code", kNeedsStacks},
+    {Dimension::Type, "Type", kNeedsCensus},
+    {Dimension::Owner, "Owner", kNeedsCensus},
+    {Dimension::Arena, "Malloc arena", "Record a C, C++ or Rust program without --no-objects."},
+    {Dimension::Column, "Other column", "Only an imported table has these."},
 });
 
-/// Throws, listing the dimensions, if there is none of that name.
-const Dimension& dimensionNamed(std::string_view key);
-bool hasDimension(const Run& run, const Dimension& dimension);
+/// `dimension` must be in kGroupings.
+const Grouping& groupingOf(Dimension dimension);
+/// For what the user typed. Throws, listing the groupings, if there is none of that name.
+Dimension dimensionNamed(std::string_view key);
+/// The same for an option that may be left out.
+std::optional<Dimension> dimensionIfNamed(std::string_view key);
+/// "process, kind, …".
+std::string groupingKeys();
+bool hasDimension(const Run& run, Dimension dimension);
 /// Throws, saying how to record it, if the run does not have it.
-void requireDimension(const Run& run, const Dimension& dimension);
+void requireDimension(const Run& run, Dimension dimension);
 
 struct Group {
     std::string name;
@@ -58,13 +59,12 @@ std::vector<Group> groupsFrom(const GroupParts& parts);
 
 /// The groups of one process or of the tree, largest peak first; for `line`, see lineGroupsOf(). `metric` is what roles
 /// are measured in.
-std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, const Dimension& dimension, Metric metric,
-                            ProcessId process);
+std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, Dimension dimension, Metric metric, ProcessId process);
 
 /// For a dimension that censuses measure, the part of the range from its first census to its last. Otherwise the range.
-TimeRange measuredRange(const Run& run, const Dimension& dimension, TimeRange range);
+TimeRange measuredRange(const Run& run, Dimension dimension, TimeRange range);
 /// Begins the work at its first census, if that is early in it. The one before would bring in part of the start-up.
-TimeRange fromNextCensus(const Run& run, const Dimension& dimension, TimeRange work);
+TimeRange fromNextCensus(const Run& run, Dimension dimension, TimeRange work);
 
 /// The `kept` largest groups, and the rest as one. Groups that stand apart stay, at the end.
 std::vector<Group> withOther(std::vector<Group> groups, std::size_t kept);

@@ -16,7 +16,7 @@ namespace {
 
 Series trackedOf(const Run& run, ProcessId process) {
     std::vector<Series> ofRuntimes;
-    for (const auto& [key, series] : run.seriesIn(runtime_heap::kDimension))
+    for (const auto& [key, series] : run.seriesIn(Dimension::Runtime))
         if (key.group == runtime_heap::kSampled && (process == ProcessId::Tree || key.process == process))
             ofRuntimes.push_back(series);
     return sumOf(
@@ -127,9 +127,9 @@ Time heapExitOf(const Run& run, ProcessId process) {
     return tracked.valueAt(tracked.end()) ? tracked.end() : heapEndOf(run, process);
 }
 
-HeapQuestion asMeasured(const Run& run, const Dimension& dimension, HeapQuestion question) {
+HeapQuestion asMeasured(const Run& run, Dimension dimension, HeapQuestion question) {
     question.range = measuredRange(run, dimension, question.range);
-    if (dimension.counted() && question.range.from == question.range.to)
+    if (isCounted(dimension) && question.range.from == question.range.to)
         question.kind = HeapQuestion::Kind::Live;
     return question;
 }
@@ -166,26 +166,25 @@ Bytes errorOf(const Amount& amount, Bytes interval) {
     return amount.variance <= 0 ? 0 : std::llround(doubt * slack + std::hypot(spread, doubt * slack));
 }
 
-std::vector<GroupFigures> figuresOf(const Run& run, const HeapProfile& profile, const Dimension& dimension,
-                                    bool changes) {
+std::vector<GroupFigures> figuresOf(const Run& run, const HeapProfile& profile, Dimension dimension, bool changes) {
     OwnCode code(*profile.stacks, run.ownCode());
     const bool collected = !run.runtimeOf(ProcessId::Tree).empty();
     SiteFinder& sites = code.sites();
-    const std::string_view key = dimension.key;
     std::map<std::string, std::pair<Amount, Amount>> groups;
-    std::vector<std::pair<Amount, Amount>*> known(key == "thread" ? profile.threads.size()
-                                                                  : profile.stacks->frames.size() + 1);
+    std::vector<std::pair<Amount, Amount>*> known(dimension == Dimension::Thread ? profile.threads.size()
+                                                                                 : profile.stacks->frames.size() + 1);
     for (const HeapProfile::Entry& entry : profile.entries) {
         // The pages that a runtime takes for its heap would count the lines' objects a second time.
-        if (key == "line" && collected && sites.isRuntimeItself(entry.stack))
+        if (dimension == Dimension::Line && collected && sites.isRuntimeItself(entry.stack))
             continue;
-        const StackId named = key == "line" ? code.lineOf(entry.stack) : sites.siteOf(entry.stack);
-        auto*& group = known[key == "thread" ? entry.thread : std::size_t(profile.stacks->node(named).frame)];
+        const StackId named = dimension == Dimension::Line ? code.lineOf(entry.stack) : sites.siteOf(entry.stack);
+        auto*& group =
+            known[dimension == Dimension::Thread ? entry.thread : std::size_t(profile.stacks->node(named).frame)];
         if (!group)
-            group = &groups[key == "site"      ? sites.siteName(entry.stack)
-                            : key == "line"    ? code.labelOf(named)
-                            : key == "library" ? sites.libraryName(entry.stack)
-                                               : profile.threads[entry.thread]];
+            group = &groups[dimension == Dimension::Site      ? sites.siteName(entry.stack)
+                            : dimension == Dimension::Line    ? code.labelOf(named)
+                            : dimension == Dimension::Library ? sites.libraryName(entry.stack)
+                                                              : profile.threads[entry.thread]];
         auto& [amount, live] = *group;
         amount += entry.amount;
         live += entry.liveAtEnd;
@@ -212,7 +211,7 @@ std::vector<Group> lineGroupsOf(const Run& run, const StackSource& stacks, Proce
     for (int step = 0; step <= kMoments && stacks.answer; ++step) {
         const Time time = tracked.start() + (end - tracked.start()) * step / kMoments;
         const HeapProfile profile = stacks.answer({HeapQuestion::Kind::Live, {time, time}, process});
-        for (const GroupFigures& line : figuresOf(run, profile, dimensionNamed("line"), false)) {
+        for (const GroupFigures& line : figuresOf(run, profile, Dimension::Line, false)) {
             if (Series& series = lines[line.name]; series.empty() && step > 0)
                 series.append({tracked.start(), 0});
             lines[line.name].append({time, line.bytes});

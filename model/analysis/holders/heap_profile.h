@@ -16,7 +16,7 @@ Time lastReadingOf(const Run& run, ProcessId process);
 Time heapEndOf(const Run& run, ProcessId process);
 
 /// Moves a question about objects back to the censuses that answer it, so that the answer says when it is from.
-HeapQuestion asMeasured(const Run& run, const Dimension& dimension, HeapQuestion question);
+HeapQuestion asMeasured(const Run& run, Dimension dimension, HeapQuestion question);
 
 /// "Live at 0:03.2 (stacks sampled every 128 KiB)". A `metric` says that the question is not about stacks.
 std::string describeQuestion(const Run& run, const HeapQuestion& question, std::optional<Metric> metric);
@@ -33,15 +33,14 @@ struct StackSource {
 
     /// Null if there are no stacks.
     std::shared_ptr<const StackTable> tableOf(const Run& run) const {
-        return answer && (!run.info.imported() || run.has("site"))
+        return answer && (!run.info.imported() || run.has(Dimension::Site))
                    ? answer({HeapQuestion::Kind::Live, {-1us, -1us}}).stacks
                    : nullptr;
     }
 };
 
 /// With `changes`, the profile answers a Changed question.
-std::vector<GroupFigures> figuresOf(const Run& run, const HeapProfile& profile, const Dimension& dimension,
-                                    bool changes);
+std::vector<GroupFigures> figuresOf(const Run& run, const HeapProfile& profile, Dimension dimension, bool changes);
 
 /// The groups of the `line` dimension. They have no stored series, so these are worked out at a hundred or so moments.
 std::vector<Group> lineGroupsOf(const Run& run, const StackSource& stacks, ProcessId process);

@@ -13,8 +13,8 @@ constexpr Bytes kLeastUnexplained = 8 * kMiB;
 
 /// glibc keeps what was freed in its arenas. Other allocators, and CPython's, keep it in mappings like any other.
 bool keepsSlackInArenas(const Run& run, ProcessId process) {
-    for (auto entry = run.series.lower_bound({"mapping"});
-         entry != run.series.end() && entry->first.dimension == "mapping"; ++entry)
+    for (auto entry = run.series.lower_bound({Dimension::Mapping});
+         entry != run.series.end() && entry->first.dimension == Dimension::Mapping; ++entry)
         for (const char* name : {"malloc", "python"})
             if (entry->first.process == process && entry->first.group.find(name) != std::string::npos)
                 return false;
@@ -27,7 +27,7 @@ const Series& liveHeapOf(const Run& run, ProcessId process) {
     // A program with a malloc of its own has an agent too, which has seen none of its heap.
     const Series& heap = run.seriesOf(Metric::Heap, process);
     const bool whole = heap.extremes(0, heap.points().size()).highest > 0 && !*run.sinceAttach();
-    return whole ? heap : run.seriesOf(runtime_heap::kDimension, runtime_heap::kMallocUsed, process);
+    return whole ? heap : run.seriesOf(Dimension::Runtime, runtime_heap::kMallocUsed, process);
 }
 
 std::optional<Bytes> betweenCensuses(const Series& series, Time time) {
@@ -41,8 +41,8 @@ std::optional<Bytes> betweenCensuses(const Series& series, Time time) {
 }
 
 NamedSeries privateMemoryOf(const Run& run, ProcessId process) {
-    if (const Series& heap = run.seriesOf(runtime_heap::kDimension, runtime_heap::kResident, process); !heap.empty()) {
-        const Series& whole = run.seriesOf(kind::kDimension, kind::kPrivate, process);
+    if (const Series& heap = run.seriesOf(Dimension::Runtime, runtime_heap::kResident, process); !heap.empty()) {
+        const Series& whole = run.seriesOf(Dimension::Kind, kind::kPrivate, process);
         const Series rest = without(whole, heap);
         return {{run.runtimeOf(process) + " heap", without(whole, rest)}, {kind::kPrivate, rest}};
     }
@@ -55,20 +55,20 @@ NamedSeries privateMemoryOf(const Run& run, ProcessId process) {
 }
 
 std::optional<HeapSplit> heapSplitOf(const Run& run, ProcessId process) {
-    const auto owned = run.series.find({kind::kDimension, kind::kPrivate, process});
+    const auto owned = run.series.find({Dimension::Kind, kind::kPrivate, process});
     const Series& heap = liveHeapOf(run, process);
     if (owned == run.series.end() || heap.empty() || !run.runtimeOf(process).empty())
         return {};
     const Series& anonymous = owned->second;
     const Series& mapped = run.seriesOf(Metric::Mapped, process);
     const Series& rss = run.seriesOf(Metric::Rss, process);
-    const auto arenas = run.series.find({"mapping", kind::kHeapMapping, process});
-    const auto inherited = run.series.find({kind::kDimension, kind::kSharedAfterFork, process});
+    const auto arenas = run.series.find({Dimension::Mapping, kind::kHeapMapping, process});
+    const auto inherited = run.series.find({Dimension::Kind, kind::kSharedAfterFork, process});
     const auto sizeOf = [&](auto entry, Time time) {
         return entry == run.series.end() ? 0 : entry->second.valueAt(time).value_or(0);
     };
     const bool walked = &heap != &run.seriesOf(Metric::Heap, process);
-    const Series& counted = run.seriesOf(runtime_heap::kDimension, runtime_heap::kMallocFree, process);
+    const Series& counted = run.seriesOf(Dimension::Runtime, runtime_heap::kMallocFree, process);
     HeapSplit split;
     Time measured{};
     const bool slackIsInArenas = keepsSlackInArenas(run, process);

@@ -11,7 +11,7 @@ HeapTotals heapTotalsOf(const Run& run, const StackSource& stacks, ProcessId pro
         return total;
     };
     std::optional<std::int64_t> temporary;
-    for (const auto& [key, series] : run.seriesIn(activity::kDimension))
+    for (const auto& [key, series] : run.seriesIn(Dimension::Activity))
         if (key.group == activity::kTemporaryAllocations && !series.empty() &&
             (process == ProcessId::Tree || key.process == process))
             temporary = temporary.value_or(0) + series.points().back().value;

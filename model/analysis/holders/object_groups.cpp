@@ -34,7 +34,7 @@ std::vector<OwnerId> speakersOf(const Run& run) {
     const GroupOf byOwner = [](const HoldingKey& key) {
         return key.owner == OwnerId::Unknown ? std::nullopt : std::optional(int(key.owner));
     };
-    for (const ProcessCounts& counts : tabulate(run, Counted::Owners, byOwner)) {
+    for (const ProcessCounts& counts : tabulate(run, Dimension::Owner, byOwner)) {
         const Time settled = counts.measured->from + counts.measured->length() / 4;
         for (const auto& [id, group] : counts.groups) {
             subtrees[id].size += group.at(counts.measured->to).bytes;
@@ -68,23 +68,23 @@ std::vector<OwnerId> speakersOf(const Run& run) {
 
 } // namespace
 
-ObjectGroups::ObjectGroups(const Run& run, const Lanes& lanes, Counted what)
+ObjectGroups::ObjectGroups(const Run& run, const Lanes& lanes, Dimension what)
     : m_run(run), m_lanes(lanes), m_what(what),
-      m_speakers(what == Counted::Owners ? speakersOf(run) : std::vector<OwnerId>()),
+      m_speakers(what == Dimension::Owner ? speakersOf(run) : std::vector<OwnerId>()),
       m_table(withEstimates(run, lanes, tabulate(run, what, [this](const HoldingKey& key) { return groupOf(key); }))) {}
 
 std::optional<int> ObjectGroups::groupOf(const HoldingKey& key) const {
-    const int group = m_what == Counted::Owners ? int(m_speakers[std::size_t(key.owner)]) : int(key.type);
+    const int group = m_what == Dimension::Owner ? int(m_speakers[std::size_t(key.owner)]) : int(key.type);
     return group == 0 ? std::nullopt : std::optional(group);
 }
 
 const std::string& ObjectGroups::nameOf(int group) const {
-    return m_what == Counted::Owners ? m_run.objectNames[OwnerId(group)].name : m_run.objectNames[TypeId(group)].name;
+    return m_what == Dimension::Owner ? m_run.objectNames[OwnerId(group)].name : m_run.objectNames[TypeId(group)].name;
 }
 
 std::optional<int> ObjectGroups::groupNamed(const std::string& name) const {
     const ObjectNames& names = m_run.objectNames;
-    for (int group = 1; group <= (m_what == Counted::Owners ? std::ssize(names.owners) : std::ssize(names.types));
+    for (int group = 1; group <= (m_what == Dimension::Owner ? std::ssize(names.owners) : std::ssize(names.types));
          ++group)
         if (nameOf(group) == name)
             return group;

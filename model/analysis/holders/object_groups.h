@@ -12,9 +12,9 @@ namespace tidemark {
 /// groups descend into a child only where that keeps a good part of its parent's growth.
 class ObjectGroups {
 public:
-    ObjectGroups(const Run& run, const Lanes& lanes, Counted what);
+    ObjectGroups(const Run& run, const Lanes& lanes, Dimension what);
 
-    Counted what() const { return m_what; }
+    Dimension what() const { return m_what; }
     /// An OwnerId or a TypeId.
     std::optional<int> groupOf(const HoldingKey& key) const;
     const std::string& nameOf(int group) const;
@@ -28,7 +28,7 @@ public:
 private:
     const Run& m_run;
     const Lanes& m_lanes;
-    Counted m_what;
+    Dimension m_what;
     std::vector<OwnerId> m_speakers; ///< By owner.
     CensusTable m_table;
 };

@@ -15,7 +15,7 @@ constexpr double kTablesShare = 0.03;
 constexpr double kLongestSilence = 3;
 
 const Series& figure(const Run& run, const char* name, ProcessId process) {
-    return run.seriesOf(runtime_heap::kDimension, name, process);
+    return run.seriesOf(Dimension::Runtime, name, process);
 }
 
 Readings collectionsWithin(const Series& live, TimeRange range) {

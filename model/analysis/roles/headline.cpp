@@ -50,7 +50,7 @@ Series heldOf(const Run& run, Metric metric, ProcessId only) {
 }
 
 std::string totalLabel(const Run& run, Metric metric) {
-    if (metric == Metric::Heap && run.info.imported() && run.has(runtime_heap::kDimension, runtime_heap::kUsed))
+    if (metric == Metric::Heap && run.info.imported() && run.has(Dimension::Runtime, runtime_heap::kUsed))
         return "Heap in use"; // A collector's log counts garbage too.
     std::string label = std::string(infoOf(metric).label) + (metric >= Metric::Heap ? run.sinceAttach() : "");
     if (!isTree(run))

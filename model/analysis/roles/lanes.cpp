@@ -91,7 +91,7 @@ Generation LaneBuilder::generation(const Process& process, TimeRange life, bool 
                                life,
                                workEndWithin(m_run, process.id, life, ended),
                                witnessOf(m_run, process.id),
-                               m_run.seriesOf(activity::kDimension, activity::kCpuTime, process.id),
+                               m_run.seriesOf(Dimension::Activity, activity::kCpuTime, process.id),
                                rssErrorOf(m_run, process.id),
                                wave,
                                oneOfMany || (brief && weightOf(process) <= m_leastWeight) ? Effort::Quick

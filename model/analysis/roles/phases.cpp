@@ -75,7 +75,7 @@ Time workEndOf(const Generation& generation) {
 Time workEndWithin(const Run& run, ProcessId process, TimeRange life, bool ended) {
     if (ended)
         life.to = beforeTeardown(run.seriesOf(Metric::Heap, process), life);
-    return beforeIdleness(run.seriesOf(activity::kDimension, activity::kCpuTime, process),
+    return beforeIdleness(run.seriesOf(Dimension::Activity, activity::kCpuTime, process),
                           run.seriesOf(Metric::Rss, process), life);
 }
 

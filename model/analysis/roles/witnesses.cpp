@@ -14,9 +14,9 @@ Series witnessOfProcess(const Run& run, ProcessId process) {
         anonymous = without(without(run.seriesOf(Metric::Rss, process), file), shared);
     if (anonymous.empty())
         return {};
-    std::vector<Series> parts{without(anonymous, run.seriesOf(kind::kDimension, kind::kLazilyFreed, process))};
+    std::vector<Series> parts{without(anonymous, run.seriesOf(Dimension::Kind, kind::kLazilyFreed, process))};
     // The kinds leave out the agent's ring, and divide shared memory among those who have touched it.
-    const Series& ownShare = run.seriesOf(kind::kDimension, kind::kSharedMemory, process);
+    const Series& ownShare = run.seriesOf(Dimension::Kind, kind::kSharedMemory, process);
     const bool sharedIsOwn = run.processes.size() == 1 && !run.info.stackInterval;
     for (const Series* part : {sharedIsOwn ? &shared : &ownShare, &run.seriesOf(Metric::Swap, process),
                                &run.seriesOf(Metric::HugePages, process)})
@@ -30,7 +30,7 @@ Series witnessOfTree(const Run& run) {
     for (const Process& process : run.processes)
         for (const char* held : {kind::kPrivate, kind::kSharedAfterFork, kind::kStaticData, kind::kSharedMemory,
                                  kind::kStacks, kind::kHugePages, kind::kSwap})
-            if (const Series& part = run.seriesOf(kind::kDimension, held, process.id); !part.empty())
+            if (const Series& part = run.seriesOf(Dimension::Kind, held, process.id); !part.empty())
                 parts.push_back(part);
     const Series sum = sumOf(parts);
     // Shares add up only at the moments when all were read together.
@@ -49,7 +49,7 @@ Series witnessOf(const Run& run, ProcessId process) {
 }
 
 Bytes rssErrorOf(const Run& run, ProcessId process) {
-    return run.seriesOf(machine::kDimension, machine::kRssError, process).peak().value_or(Point{}).value;
+    return run.seriesOf(Dimension::Machine, machine::kRssError, process).peak().value_or(Point{}).value;
 }
 
 } // namespace tidemark

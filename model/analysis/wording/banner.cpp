@@ -28,12 +28,12 @@ std::vector<Banner::Link> linksOf(const Verdict& verdict) {
     std::vector<Banner::Link> links;
     for (const Cause& cause : verdict.causes) {
         for (const Place& line : std::span(cause.lines).first(std::min<std::size_t>(cause.lines.size(), 3)))
-            links.push_back({line.name, "line"});
+            links.push_back({line.name, Dimension::Line});
         if (!cause.isLine())
             links.push_back({cause.name, cause.dimension});
     }
     for (const Place& line : verdict.linesApart)
-        links.push_back({line.name, "line"});
+        links.push_back({line.name, Dimension::Line});
     return links;
 }
 

@@ -15,7 +15,7 @@ struct Banner {
     /// A name in the sentence that is a group.
     struct Link {
         std::string name;
-        std::string dimension;
+        Dimension dimension{};
     };
 
     Sign sign = Sign::Open;

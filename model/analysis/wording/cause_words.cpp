@@ -83,8 +83,7 @@ std::string objectsOf(const Cause& cause) {
 
 std::string kindWords(const Cause& cause) {
     if (cause.name != kind::kStacks)
-        return cause.name.ends_with(" heap") && std::isupper(cause.name.front()) ? "the " + cause.name
-                                                                                 : lowerCase(cause.name);
+        return cause.isRuntimeHeap ? "the " + cause.name : lowerCase(cause.name);
     if (cause.threads && *cause.threads <= 1)
         return "thread stacks, though its threads do not pile up: look for threads that end and are never joined";
     return "thread stacks" + (cause.threads ? ", as it gains " + counted(*cause.threads, "thread") : "") +
@@ -106,7 +105,7 @@ std::string placeOf(const Cause& cause) {
         return "memory that no name was seen to hold" + madeAt(cause);
     if (cause.ownerKind == OwnerKind::Garbage)
         return lowerCase(cause.name) + madeAt(cause);
-    return cause.dimension == std::string_view("kind") ? kindWords(cause) : cause.name + madeAt(cause);
+    return cause.dimension == Dimension::Kind ? kindWords(cause) : cause.name + madeAt(cause);
 }
 
 std::string meanwhileClause(const Cause& cause) {

@@ -70,7 +70,7 @@ std::string whyNoSource(const Run& run, const Explanation& explanation) {
         return "The run holds no source for this line.";
     if (!explanation.stacks.empty())
         return "None of these frames is in your own code. If some are, say which with --own.";
-    return run.has("site") ? "No stacks are known to be this group's. Look for them by line." : kNeedsStacks;
+    return run.has(Dimension::Site) ? "No stacks are known to be this group's. Look for them by line." : kNeedsStacks;
 }
 
 } // namespace tidemark

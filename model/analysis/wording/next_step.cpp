@@ -40,7 +40,7 @@ bool wantsObjects(const Run& run, const Verdict& verdict) {
         (verdict.causes.empty() && verdict.copied > 0))
         return false;
     if (run.runtimeOf(ProcessId::Tree).empty())
-        return verdict.causes.empty() && !run.has("site") && !run.hasTypes();
+        return verdict.causes.empty() && !run.has(Dimension::Site) && !run.hasTypes();
     const bool hasLine = !verdict.linesApart.empty() ||
                          std::ranges::any_of(verdict.causes, [](const Cause& cause) { return !cause.lines.empty(); });
     return !hasLine || verdict.causes.front().typeKind.has_value();
@@ -55,7 +55,7 @@ std::string nextStepOf(const Run& run, const Report& report) {
         return "Be recording when it happens again: " + recording(run, verdict, " --follow");
     if (run.info.axis != Axis::Seconds || verdict.finalBurst || (verdict.death && verdict.growing != true))
         return fmt::format("See what it held at its peak: tidemark groups {} --by {} --at peak", file,
-                           run.has("site") ? "site" : "process");
+                           run.has(Dimension::Site) ? "site" : "process");
     if (!verdict.growing) {
         const Time length =
             run.info.duration + std::max<Time>(verdict.trend.recordFor, 2 * kFewestReadingsToJudge * run.info.interval);
@@ -71,7 +71,8 @@ std::string nextStepOf(const Run& run, const Report& report) {
         return fmt::format("To keep it so, gate on it: tidemark check {} --max-growth {:.0f}{}/min", file,
                            kib < 1000 ? kib : std::ceil(kib / 1024), kib < 1000 ? "KiB" : "MiB");
     }
-    if (!verdict.causes.empty() && verdict.causes.front().name.find("+0x") != std::string::npos && !run.info.imported())
+    if (!verdict.causes.empty() && verdict.causes.front().isLine() &&
+        verdict.causes.front().lines.front().lacksSymbol && !run.info.imported())
         return "To have that code named, install its debug symbols, or set DEBUGINFOD_URLS and: " +
                recording(run, verdict, " --stacks --debuginfod");
     if (verdict.causes.empty() && verdict.copied > 0)
@@ -80,15 +81,15 @@ std::string nextStepOf(const Run& run, const Report& report) {
         return fmt::format(
             "Record who {}: {}", verdict.causes.empty() ? "allocates it" : "keeps it alive",
             recording(run, verdict, run.runtimeOf(ProcessId::Tree).empty() ? " --stacks" : " --objects"));
-    if (!verdict.causes.empty() && verdict.causes.front().dimension != std::string_view("kind"))
+    if (!verdict.causes.empty() && verdict.causes.front().dimension != Dimension::Kind)
         return fmt::format("See {}, and after a fix compare the two runs: tidemark explain {}",
-                           run.has("site") ? "its stacks and its source" : "what it contains", file);
+                           run.has(Dimension::Site) ? "its stacks and its source" : "what it contains", file);
     return fmt::format(
         "See what grew, and after a fix compare the two runs: tidemark groups {} --by {} --from {:.1f} --to work-end",
         file,
-        !verdict.causes.empty() ? "kind"
-        : run.has("mapping")    ? "mapping"
-                                : "process",
+        !verdict.causes.empty()       ? "kind"
+        : run.has(Dimension::Mapping) ? "mapping"
+                                      : "process",
         toSeconds(verdict.growth->when.from));
 }
 

@@ -27,7 +27,7 @@ std::vector<std::string> blindSpots(const Run& run, const Report& report) {
                         formatSize(bytes)));
     if (const Verdict& verdict = report.verdict; verdict.growing == true && verdict.causes.empty() &&
                                                  verdict.collected && verdict.collected->second == Witness::LiveHeap &&
-                                                 run.has(runtime_heap::kDimension, runtime_heap::kSampled))
+                                                 run.has(Dimension::Runtime, runtime_heap::kSampled))
         notes.emplace_back(
             "The runtime's own samples miss this growth, so it has no line. A heap snapshot would show what holds it.");
     Bytes hugePages = 0;

@@ -32,7 +32,7 @@ std::string comparisonText(const Comparison& comparison) {
     for (const std::string& pattern : sharedNotchPatterns(comparison.a, comparison.b))
         text += "\n" + pattern + "\n";
 
-    rows = {{a, b, "Change", "", comparison.dimension->label}};
+    rows = {{a, b, "Change", "", groupingOf(comparison.dimension).label}};
     for (const GroupDifference& group :
          std::span(comparison.groups).first(std::min(comparison.groups.size(), kMostGroups)))
         rows.push_back({formatSize(group.a), formatSize(group.b), formatChange(group.b - group.a),
@@ -57,7 +57,7 @@ std::string comparisonJson(const Comparison& comparison) {
               {"appeared", Json::array()},
               {"went_away", Json::array()},
               {"matching_notches", sharedNotchPatterns(comparison.a, comparison.b)},
-              {"by", comparison.dimension->key},
+              {"by", keyOf(comparison.dimension)},
               {"a_at_s", toSeconds(comparison.moments[0])},
               {"b_at_s", toSeconds(comparison.moments[1])},
               {"groups", Json::array()}};
@@ -92,7 +92,7 @@ std::string checkText(const Side& side, const CheckResult& result) {
 }
 
 std::string checkJson(const Side& side, const CheckResult& result) {
-    Json json{{"passed", result.passed()}, {"by", result.dimension->key}, {"checks", Json::array()}};
+    Json json{{"passed", result.passed()}, {"by", keyOf(result.dimension)}, {"checks", Json::array()}};
     for (const Check& check : result.checks) {
         Json groups = Json::array();
         for (const GroupFigures& group : check.groups)

@@ -31,7 +31,7 @@ void writeCsv(const Run& run, const TextSink& write) {
         const Process* process = run.process(key.process);
         const std::string columns =
             fmt::format("{},{},{},{}", process && process->pid ? std::to_string(*process->pid) : "",
-                        process ? csvCell(process->name) : "", csvCell(key.dimension), csvCell(key.group));
+                        process ? csvCell(process->name) : "", keyOf(key.dimension), csvCell(key.group));
         for (const Point& point : series.points())
             write(fmt::format("{:.{}f},{},{}\n", timed ? toSeconds(point.time) : double(point.time.count()),
                               timed ? 6 : 0, columns, point.known() ? std::to_string(point.value) : ""));

@@ -29,11 +29,11 @@ std::string sourceText(const SourceExcerpt& source) {
 
 std::string explanationText(const Run& run, const Explanation& explanation) {
     std::string text = fmt::format("{} ({})\n{}\n", printable(explanation.figures.name),
-                                   lowerCase(explanation.dimension->label), summaryOf(run, explanation));
+                                   lowerCase(groupingOf(explanation.dimension).label), summaryOf(run, explanation));
     if (!explanation.chain.empty())
         text += fmt::format("\nKept alive by\n  {}\n", fmt::join(explanation.chain, " → "));
     if (!explanation.contents.empty()) {
-        const bool ofType = explanation.dimension->census == Counted::Types;
+        const bool ofType = explanation.dimension == Dimension::Type;
         std::vector<TextRow> rows{{"Size", "Change", ofType ? "Owner" : "Type"}};
         for (const GroupFigures& part : explanation.contents)
             rows.push_back({formatSize(part.bytes), formatChange(part.change.value_or(0)), printable(part.name)});
@@ -60,7 +60,7 @@ std::string explanationJson(const Run& run, const Explanation& explanation) {
     const Trend& trend = explanation.trend;
     const auto& line = explanation.line;
     Json json{{"name", explanation.figures.name},
-              {"dimension", explanation.dimension->key},
+              {"dimension", keyOf(explanation.dimension)},
               {"summary", summaryOf(run, explanation)},
               {"from_s", toSeconds(explanation.work.from)},
               {"to_s", toSeconds(explanation.work.to)},

@@ -113,7 +113,7 @@ struct EvidenceOf {
     }
     Json operator()(const found::MatchingNotches& matching) const {
         return {{"relation", matching.handedOver ? "change_of_owner" : "one_cause"},
-                {"dimension", matching.dimension},
+                {"dimension", keyOf(matching.dimension)},
                 {"groups", matching.groups},
                 {"matches", matching.matches}};
     }

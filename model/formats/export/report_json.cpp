@@ -64,7 +64,7 @@ Json verdictJson(const Run& run, const Report& report) {
             types.push_back({{"type", type.name}, {"share", share}});
         const Json lines = linesJson(cause.lines);
         causes.push_back({{"name", cause.name},
-                          {"dimension", cause.dimension},
+                          {"dimension", keyOf(cause.dimension)},
                           {"line", lines.empty() ? Json() : lines[0]["line"]},
                           {"lines", lines},
                           {"types", types},
@@ -91,7 +91,7 @@ Json verdictJson(const Run& run, const Report& report) {
 
 } // namespace
 
-std::string groupsJson(const Run& run, const Dimension& dimension, TimeRange range, Metric metric,
+std::string groupsJson(const Run& run, Dimension dimension, TimeRange range, Metric metric,
                        const Breakdown& breakdown) {
     const auto listOf = [](const std::vector<GroupFigures>& groups) {
         Json list = Json::array();
@@ -106,14 +106,14 @@ std::string groupsJson(const Run& run, const Dimension& dimension, TimeRange ran
     };
     // Blocks and objects are sizes asked for, not resident sizes, so the remainder is no peer of theirs.
     std::vector<GroupFigures> groups = breakdown.groups;
-    if (breakdown.remainder && !dimension.fromStacks && !dimension.counted())
+    if (breakdown.remainder && !isFromStacks(dimension) && !isCounted(dimension))
         groups.push_back(*breakdown.remainder);
     rankGroups(groups);
     return printed(
-        {{"by", dimension.key},
+        {{"by", keyOf(dimension)},
          {"from_s", secondsIn(run, range.from)},
          {"to_s", secondsIn(run, range.to)},
-         {"since_attach", dimension.fromStacks && *run.sinceAttach()},
+         {"since_attach", isFromStacks(dimension) && *run.sinceAttach()},
          {"metric", infoOf(metric).key},
          {"total_bytes", orNull(breakdown.total)},
          {"not_attributed_bytes", breakdown.total ? Json(breakdown.remainder.value_or(GroupFigures{}).bytes) : Json()},

@@ -7,7 +7,6 @@
 namespace tidemark {
 
 std::string reportJson(const Run& run, const Report& report);
-std::string groupsJson(const Run& run, const Dimension& dimension, TimeRange range, Metric metric,
-                       const Breakdown& breakdown);
+std::string groupsJson(const Run& run, Dimension dimension, TimeRange range, Metric metric, const Breakdown& breakdown);
 
 } // namespace tidemark

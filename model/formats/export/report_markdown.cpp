@@ -48,7 +48,7 @@ std::string causeMarkdown(const Run& run, const Report& report, const StackSourc
     if (report.verdict.causes.empty() ||
         (report.verdict.causes.front().lines.empty() && report.verdict.linesApart.empty()))
         return {};
-    const Explanation cause = explain(run, report, stacks, nullptr, "");
+    const Explanation cause = explain(run, report, stacks, std::nullopt, "");
     std::string text =
         fmt::format("\n#### {}\n\n{}\n", markdownText(cause.figures.name), markdownText(summaryOf(run, cause)));
     if (cause.stacksApart)
@@ -84,15 +84,14 @@ std::string reportMarkdown(const Run& run, const Report& report, const StackSour
     if (listed.omitted > 0)
         text += fmt::format("- {} more, minor or repeated\n", listed.omitted);
 
-    for (const char* key : {"site", "owner", "reported"}) {
-        const Dimension& dimension = dimensionNamed(key);
-        const Time end = std::min(report.workEnd, dimension.fromStacks ? heapEndOf(run, ProcessId::Tree)
-                                                                       : lastReadingOf(run, ProcessId::Tree));
-        std::vector<TextRow> rows{{dimension.label, "At the end of the work"}};
+    for (const Dimension dimension : {Dimension::Site, Dimension::Owner, Dimension::Reported}) {
+        const Time end = std::min(report.workEnd, isFromStacks(dimension) ? heapEndOf(run, ProcessId::Tree)
+                                                                          : lastReadingOf(run, ProcessId::Tree));
+        std::vector<TextRow> rows{{groupingOf(dimension).label, "At the end of the work"}};
         for (const GroupFigures& group :
              figuresOf(groupsOf(run, report.lanes, dimension, report.metric, ProcessId::Tree), {end, end}))
             if (rows.size() <= kMostGroups)
-                rows.push_back({group.name, (dimension.fromStacks && run.info.stackInterval > 0 ? "about " : "") +
+                rows.push_back({group.name, (isFromStacks(dimension) && run.info.stackInterval > 0 ? "about " : "") +
                                                 formatSize(group.bytes)});
         text += rows.size() > 1 ? "\n" + markdownTable(rows, "lr") : "";
     }

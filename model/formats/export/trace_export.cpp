@@ -22,7 +22,8 @@ void writeTrace(const Run& run, const TextSink& write) {
     for (const Process& process : run.processes)
         write("," + nameTrack(process.id, process.label()));
     for (const auto& [key, series] : seriesToExport(run)) {
-        std::string name = printed(key.dimension == kMetricDimension ? key.group : key.dimension + ": " + key.group);
+        std::string name = printed(
+            key.dimension == Dimension::Metric ? key.group : fmt::format("{}: {}", keyOf(key.dimension), key.group));
         name.pop_back();
         for (const Point& point : series.points())
             if (point.known())

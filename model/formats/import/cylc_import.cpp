@@ -102,7 +102,7 @@ Run importCylc(LineReader& lines, const ImportOptions& options) {
                 continue;
             }
             // cylc leaves out what is small or absent, which is not the same as 0.
-            Spool<Point>& readings = builder.readings({"reported", name, process});
+            Spool<Point>& readings = builder.readings({Dimension::Reported, name, process});
             if (row > expected && table.times[expected])
                 readings.append({*table.times[expected], kUnknown});
             readings.append({*table.times[row], bytes});
@@ -110,7 +110,7 @@ Run importCylc(LineReader& lines, const ImportOptions& options) {
             expected = row + 1;
         }
         if (!isTotal && expected < table.times.size() && table.times[expected])
-            builder.readings({"reported", name, process}).append({*table.times[expected], kUnknown});
+            builder.readings({Dimension::Reported, name, process}).append({*table.times[expected], kUnknown});
     }
     for (const auto& [row, total] : totals)
         builder.add(process, Metric::Heap, {*table.times[row], total.second.value_or(total.first)});

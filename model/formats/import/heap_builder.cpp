@@ -38,7 +38,7 @@ void HeapBuilder::snapshot(Time time, const std::map<StackId, Amount>& amounts, 
         for (std::size_t i = 0; i < 2; ++i) {
             GroupSize*& group = entry->second[i];
             if (isNew) {
-                const SeriesKey key{i == 0 ? "site" : "library",
+                const SeriesKey key{i == 0 ? Dimension::Site : Dimension::Library,
                                     i == 0 ? m_sites.siteName(stack) : m_sites.libraryName(stack), m_process};
                 group = &m_groups.try_emplace(key, GroupSize{&m_run.readings(key)}).first->second;
             }

@@ -205,7 +205,7 @@ std::optional<Run> HeaptrackReader::finish() {
         if (kind.total > 0)
             m_heap.addAllocated(kind.stack, {Bytes(std::min(0x1p50, double(kind.size) * double(kind.total))),
                                              kind.total * Amount::kOneBlock});
-    m_run.readings({activity::kDimension, activity::kTemporaryAllocations, m_process}).append({m_now, m_temporary});
+    m_run.readings({Dimension::Activity, activity::kTemporaryAllocations, m_process}).append({m_now, m_temporary});
     Run run = *m_run.finish({.command = m_command, .source = "heaptrack"}, false);
     m_heap.finish(run);
     std::string_view words = m_command;

@@ -11,7 +11,7 @@ namespace {
 class JavaHeap {
 public:
     void add(const char* figure, Point reading) {
-        m_builder.readings({runtime_heap::kDimension, figure, m_process}).append(reading);
+        m_builder.readings({Dimension::Runtime, figure, m_process}).append(reading);
     }
     void addUsed(Point reading) {
         m_builder.add(m_process, Metric::Heap, reading);

@@ -14,7 +14,7 @@ bool isOwnCsv(std::string_view beginning) {
 }
 
 Run importOwnCsv(LineReader& lines, const ImportOptions& options) {
-    enum Column { Seconds, Pid, Name, Dimension, Group, Size, Width };
+    enum Column { Seconds, Pid, Name, DimensionKey, Group, Size, Width };
     RunBuilder builder(1e12);
     SkippedLines skipped(lines);
     const TableLayout csv;
@@ -41,14 +41,16 @@ Run importOwnCsv(LineReader& lines, const ImportOptions& options) {
                                       .name = cells[Name],
                                       .command = cells[Name],
                                       .bornInRun = false});
-        // These are groups of stacks, which the export does not hold.
-        const bool ofStacks =
-            cells[Dimension] == "site" || cells[Dimension] == "library" || cells[Dimension] == "thread";
-        if (Series* ofObjects = objects.take({cells[Dimension], cells[Group], process}, masker))
-            ofObjects->append({fromSeconds(*seconds), *size});
-        else if (cells[Dimension] == "site" || !ofStacks)
-            builder.readings({ofStacks ? "reported" : cells[Dimension], cells[Group], process})
-                .append({fromSeconds(*seconds), *size});
+        const Point point{fromSeconds(*seconds), *size};
+        const auto dimension = dimensionWithKey(cells[DimensionKey]);
+        if (Series* ofObjects = objects.take(cells[DimensionKey], cells[Group], process, masker))
+            ofObjects->append(point);
+        else if (!dimension)
+            skipped.add(*line, "has an unknown dimension");
+        else if (dimension == Dimension::Site) // The export does not hold the stacks behind it.
+            builder.readings({Dimension::Reported, cells[Group], process}).append(point);
+        else if (!isFromStacks(*dimension))
+            builder.readings({*dimension, cells[Group], process}).append(point);
     }
     std::optional<Run> run =
         builder.finish({.command = std::string(baseName(lines.path())), .source = "csv"}, false, options);

@@ -107,7 +107,7 @@ Spool<Point> RunBuilder::curveOf(const SeriesKey& key, const Spool<Point>& readi
     Point last{-1us, kUnknown};
     const auto add = [&](Point point) {
         last = {std::max(point.time, last.time + 1us), point.value};
-        if (key.dimension == runtime_heap::kDimension) // Each is a collection, even if it left the same.
+        if (key.dimension == Dimension::Runtime) // Each is a collection, even if it left the same.
             keep(last);
         else
             filter.add(last, keep);
@@ -121,7 +121,7 @@ Spool<Point> RunBuilder::curveOf(const SeriesKey& key, const Spool<Point>& readi
             add({last.time, kUnknown});
         if (!point.known())
             continue;
-        if (!last.known() && !curve.empty() && key.dimension == kMetricDimension)
+        if (!last.known() && !curve.empty() && key.dimension == Dimension::Metric)
             m_gaps.emplace(lastKnown, point.time);
         add({lastKnown = point.time, point.value});
         peak = std::max(peak, point.value);
@@ -129,7 +129,7 @@ Spool<Point> RunBuilder::curveOf(const SeriesKey& key, const Spool<Point>& readi
     }
     filter.flush(keep);
     run.info.duration = std::max(run.info.duration, last.time);
-    if (key.process != ProcessId::Tree && key.dimension == kMetricDimension) {
+    if (key.process != ProcessId::Tree && key.dimension == Dimension::Metric) {
         Process& process = run.processes[std::size_t(key.process) - 1];
         process.readings = std::max(process.readings, known);
         process.life.to = std::max(process.life.to, last.time);
@@ -146,7 +146,7 @@ std::optional<Run> RunBuilder::finish(RunInfo info, bool wallClock, const Import
     TimeRange all{Time::max(), Time::min()};
     std::vector<double> spacings;
     for (auto& [key, points] : m_readings) {
-        tidy(points, key.dimension == kMetricDimension);
+        tidy(points, key.dimension == Dimension::Metric);
         if (!points.empty())
             all = {std::min(all.from, points[0].time), std::max(all.to, points.back().time)};
         if (const Time spacing = spacingIn(points); spacing > Time::zero())

@@ -229,7 +229,7 @@ void addSeries(RunBuilder& builder, const std::string& name, const std::map<Time
         process = asGroup ? builder.processFor("", {.name = "total", .bornInRun = false})
                           : builder.processFor(fmt::format("{} {}", generation, name),
                                                {.name = name, .command = name, .bornInRun = generation > 0});
-        builder.readings(asGroup ? SeriesKey{"reported", name, process} : SeriesKey::of(Metric::Rss, process))
+        builder.readings(asGroup ? SeriesKey{Dimension::Reported, name, process} : SeriesKey::of(Metric::Rss, process))
             .append({time, sizeFrom(value, 1).value_or(kUnknown)});
     }
 }

@@ -186,8 +186,8 @@ Spool<Point>& TableReader::readingsFor(const std::vector<std::string>& cells, co
                           .name = name.empty() ? "process" : name,
                           .bornInRun = false};
     const ProcessId id = column.role == Role::Total ? ProcessId::Tree : m_builder.processFor(key, process);
-    return *(readings =
-                 &m_builder.readings(other.empty() ? SeriesKey::of(metric, id) : SeriesKey{"column", other, id}));
+    return *(readings = &m_builder.readings(other.empty() ? SeriesKey::of(metric, id)
+                                                          : SeriesKey{Dimension::Column, other, id}));
 }
 
 /// Without times, a turn ends when a name comes round again.

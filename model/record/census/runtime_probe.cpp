@@ -4,6 +4,7 @@
 #include "model/core/error.h"
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
+#include "model/runtimes/live_image.h"
 #include "model/system/clock.h"
 #include "model/system/limits.h"
 #include "model/system/process_list.h"
@@ -125,7 +126,8 @@ void RuntimeProbe::work(const std::stop_token& stop) {
     countRound({}, Round::Last);
     m_watched.clear();
     if (!m_foundAny && m_options.looking == Looking::Fully)
-        m_journal.addNotSeen(m_sampler.duration(), "No objects were counted: the run ended before the first census.");
+        m_journal.addNotSeen(m_sampler.duration(), "No objects were counted: the run ended before the first census.",
+                             Missing::Objects);
 }
 
 void RuntimeProbe::findRuntimes(bool asked) {
@@ -188,13 +190,11 @@ void RuntimeProbe::recognise(Watched& watched) {
     if (watched.program.empty() && watched.chosen && !proc.mayInspect(watched.pid) &&
         proc.status(watched.pid).value_or(ProcStatus{}).rss)
         throw Unsupported(whyNotInspectable(proc, watched.pid, "it") + ". Run tidemark with sudo.");
-    const Target target{watched.pid,
-                        watched.program,
-                        mappingsOf(watched.pid),
-                        m_mailbox,
-                        [this, process = watched.process] { return m_stacks.sampledBlocks(process); },
-                        m_janitor ? &*m_janitor : nullptr,
-                        [this](FrameId line) { return m_stacks.labelOfLine(line); }};
+    Target target = liveTarget(watched.pid);
+    target.mailbox = m_mailbox;
+    target.sampledBlocks = [this, process = watched.process] { return m_stacks.sampledBlocks(process); };
+    target.janitor = m_janitor ? &*m_janitor : nullptr;
+    target.labelOfLine = [this](FrameId line) { return m_stacks.labelOfLine(line); };
     const ProcStat stat = proc.stat(watched.pid).value_or(ProcStat{});
     watched.role = fmt::format("{} {}", stat.name, stat.forkedWithoutExec);
     for (const RuntimeKind& kind : runtimeKinds()) {
@@ -236,7 +236,8 @@ void RuntimeProbe::guarded(Watched& watched, Attempts& attempts, const CensusBud
     const std::string which = watched.kind ? watched.kind->name : "";
     m_journal.addNotSeen(m_clock.now(),
                          fmt::format("No {}objects for {}{}: {}", which.empty() ? "" : which + " ", quote(stat->name),
-                                     lasts ? "" : " in one or more censuses", messageOf(problem)));
+                                     lasts ? "" : " in one or more censuses", messageOf(problem)),
+                         Missing::Objects);
 }
 
 /// A trend takes several censuses of one process, so each role has one that speaks for it, and those come first.
@@ -316,7 +317,7 @@ bool RuntimeProbe::count(Watched& watched, Looking looking, CensusBudget& budget
 
 void RuntimeProbe::write(Watched& watched, Time time, const HeapFigures& figures) {
     for (const auto& [dimension, values] :
-         {std::pair(runtime_heap::kDimension, &figures.sizes), std::pair(activity::kDimension, &figures.counts)}) {
+         {std::pair(Dimension::Runtime, &figures.sizes), std::pair(Dimension::Activity, &figures.counts)}) {
         for (const auto& [name, value] : *values) {
             Track& track = watched.figures[name];
             track.add(m_journal, {time, value},
@@ -349,7 +350,7 @@ void RuntimeProbe::write(Watched& watched, Time time, HeapReading& reading) {
         m_censuses.write(census, reading.names.all());
     }
     if (!watched.arenas && !reading.arenas.empty())
-        watched.arenas.emplace(runtime_heap::kArenas, watched.process);
+        watched.arenas.emplace(Dimension::Arena, watched.process);
     if (watched.arenas)
         watched.arenas->read(m_journal, time, reading.arenas);
     for (const std::string& text : reading.notSeen)

@@ -211,7 +211,7 @@ void HeapProbe::report(const ForkFamily& family, Member& member, Time time, Endi
         if (const std::int64_t temporary = ledger.takeTemporary(); temporary > 0) {
             totals.temporaryBlocks += temporary;
             totals.temporary.add(m_journal, {time, totals.temporaryBlocks / Amount::kOneBlock}, [&] {
-                return SeriesKey{activity::kDimension, activity::kTemporaryAllocations, member.process};
+                return SeriesKey{Dimension::Activity, activity::kTemporaryAllocations, member.process};
             });
             totals.temporary.flush(m_journal);
         }

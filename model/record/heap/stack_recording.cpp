@@ -16,7 +16,7 @@ StackRecording::StackRecording(Journal& journal, Sampler& sampler, StackWriter& 
       m_probe(journal, sampler, writer, clock, tick, options) {}
 
 void StackRecording::refuse(const std::string& who, const std::string& reason) {
-    m_journal.addNotSeen(m_clock.now(), fmt::format("No stacks for {}: {}", who, reason));
+    m_journal.addNotSeen(m_clock.now(), fmt::format("No stacks for {}: {}", who, reason), Missing::Stacks);
 }
 
 void StackRecording::refuse(int pid, const std::string& reason) {

@@ -9,9 +9,6 @@
 namespace tidemark {
 namespace {
 
-constexpr const char* kSite = "site";
-constexpr const char* kLibrary = "library";
-constexpr const char* kThread = "thread";
 /// Keeps the replay of a question short.
 constexpr std::size_t kChangesPerWhole = 16;
 /// How long a census waits for this thread.
@@ -207,10 +204,10 @@ std::int32_t StackWriter::threadIndex(const std::string& name) {
 void StackWriter::count(const HeapUpdate& update, ProcessState& state, const Batch& change) {
     const auto [entry, isNew] = state.siteAndLibrary.try_emplace(change.stack);
     if (isNew)
-        entry->second = {&state.groups[{kSite, m_sites.siteName(change.stack)}],
-                         &state.groups[{kLibrary, m_sites.libraryName(change.stack)}]};
+        entry->second = {&state.groups[{Dimension::Site, m_sites.siteName(change.stack)}],
+                         &state.groups[{Dimension::Library, m_sites.libraryName(change.stack)}]};
     for (GroupTrack* group :
-         {entry->second.first, entry->second.second, &state.groups[{kThread, m_threadNames[change.thread]}]})
+         {entry->second.first, entry->second.second, &state.groups[{Dimension::Thread, m_threadNames[change.thread]}]})
         group->bytes += change.amount.bytes;
     if (auto source = m_sources.add(change.stack, change.amount.bytes, update.source))
         m_unsent.events.push_back(std::move(*source));

@@ -70,7 +70,7 @@ private:
         Bytes written = 0;
     };
     struct ProcessState {
-        std::map<std::pair<const char*, std::string>, GroupTrack> groups;
+        std::map<std::pair<Dimension, std::string>, GroupTrack> groups;
         std::unordered_map<StackId, std::pair<GroupTrack*, GroupTrack*>> siteAndLibrary;
         Time lastTime{-1};
         bool startsAfresh = false;

@@ -19,7 +19,7 @@ auto fieldsOf(TimeRange& v) { return std::tie(v.from, v.to); }
 auto fieldsOf(SeriesKey& v) { return std::tie(v.dimension, v.group, v.process); }
 auto fieldsOf(Sample& v) { return std::tie(v.series, v.point); }
 auto fieldsOf(ProcessUpdate& v) { return std::tie(v.process, v.asOfTick); }
-auto fieldsOf(Event& v) { return std::tie(v.kind, v.when, v.process, v.text, v.bytes, v.stack); }
+auto fieldsOf(Event& v) { return std::tie(v.kind, v.when, v.process, v.text, v.bytes, v.stack, v.missing); }
 auto fieldsOf(SourceFrame& v) { return std::tie(v.function, v.file, v.line, v.module, v.inlined, v.managed); }
 auto fieldsOf(StackNode& v) { return std::tie(v.caller, v.frame); }
 auto fieldsOf(Amount& v) { return std::tie(v.bytes, v.blocks, v.variance); }
@@ -75,6 +75,13 @@ struct Archive {
     }
 
     void pass(Time& time) { time = Time(number(time.count())); }
+
+    void pass(Dimension& dimension) {
+        const auto index = std::size_t(number(std::int64_t(dimension)));
+        if (index >= kDimensionKeys.size())
+            malformed();
+        dimension = Dimension(index);
+    }
 
     void pass(std::string& text) {
         const std::size_t size = count(text.size());

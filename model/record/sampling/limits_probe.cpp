@@ -95,7 +95,7 @@ void LimitsProbe::put(const char* group, Time now, std::optional<std::int64_t> v
     m_latest[group] = value;
     if (Track& track = m_tracks[group]; value || track.started())
         track.add(m_journal, {now, value ? *value / grain * grain : kUnknown},
-                  [&] { return SeriesKey{machine::kDimension, group}; });
+                  [&] { return SeriesKey{Dimension::Machine, group}; });
 }
 
 void LimitsProbe::putCounter(const char* group, Time now, std::optional<std::int64_t> value, Bytes grain) {
@@ -141,7 +141,7 @@ void LimitsProbe::read(Time now, const TreeStatus& tree, const HostMemory& host)
     m_latest[kAddressLimit] = addressSpaceLimit(m_proc, tree.largestPid);
     if (const auto status = m_latest[kAddressLimit] ? m_proc.status(tree.largestPid) : std::nullopt) {
         m_latest[kAddressUsed] = status->virtualSize;
-        m_addressSpace.try_emplace(tree.largest, kDimension, tree.largest)
+        m_addressSpace.try_emplace(tree.largest, Dimension::Machine, tree.largest)
             .first->second.read(
                 m_journal, now,
                 {{kAddressLimit, *m_latest[kAddressLimit]}, {kAddressUsed, m_latest[kAddressUsed].value_or(0)}});

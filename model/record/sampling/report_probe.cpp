@@ -84,7 +84,7 @@ void ReportProbe::settle(Time now, bool last) {
     // Only the latest size in each period is kept.
     for (const auto& [key, point] : std::exchange(m_latest, {})) {
         ReportedGroup& group = m_groups[key];
-        const auto makeKey = [&, &name = key] { return SeriesKey{"reported", name.second, name.first}; };
+        const auto makeKey = [&, &name = key] { return SeriesKey{Dimension::Reported, name.second, name.first}; };
         if (group.track.started() && point.value != group.bytes && point.time - group.track.lastTime() > 2 * m_tick)
             group.track.add(m_journal, {point.time - m_tick, group.bytes}, makeKey); // The old size held until now.
         group.track.add(m_journal, {point.time, group.bytes = point.value}, makeKey);

@@ -101,7 +101,7 @@ void WatchedProcess::readActivity(Time now) {
     for (std::size_t i = 0; i < m_activity.size(); ++i)
         if (counts[i].second || m_activity[i].started())
             m_activity[i].add(m_journal, {now, counts[i].second.value_or(kUnknown)},
-                              [&] { return SeriesKey{activity::kDimension, counts[i].first, m_process.id}; });
+                              [&] { return SeriesKey{Dimension::Activity, counts[i].first, m_process.id}; });
 }
 
 bool WatchedProcess::readDetails(Tick tick) {
@@ -193,7 +193,7 @@ void WatchedProcess::addMemoryMap(Time time, const MemoryMap& map, Bytes counter
     add(Metric::Uss, time, rollup.uss);
     if (counterError > std::max(m_counterError, kCounterSlack / 2))
         m_counterErrors.add(m_journal, {time, m_counterError = counterError},
-                            [&] { return SeriesKey{machine::kDimension, machine::kRssError, m_process.id}; });
+                            [&] { return SeriesKey{Dimension::Machine, machine::kRssError, m_process.id}; });
     m_changed |= raise(m_process.peakPss, rollup.pss);
     m_changed |= raise(m_process.peakUss, rollup.uss);
 }

@@ -61,8 +61,8 @@ private:
     std::string m_program;
     std::optional<ProcStatus> m_status;
     std::array<Track, std::size_t(Metric::Virtual) + 1> m_tracks;
-    GroupTracks m_kinds{kind::kDimension, m_process.id};
-    GroupTracks m_mappings{"mapping", m_process.id};
+    GroupTracks m_kinds{Dimension::Kind, m_process.id};
+    GroupTracks m_mappings{Dimension::Mapping, m_process.id};
     std::array<Track, 3> m_activity;
     std::optional<Time> m_activityRead;
     Track m_counterErrors;

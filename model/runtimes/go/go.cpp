@@ -29,8 +29,8 @@ constexpr double kOvershoot = 1.25;
 class Go : public Runtime {
 public:
     Go(const Target& target, FunctionTable table, const Variables& variables)
-        : m_pid(target.pid), m_janitor(target.janitor), m_table(std::move(table)), m_variables(variables),
-          m_memory(Descriptor::openToRead(Proc().path(m_pid, "mem"))) {}
+        : m_pid(target.pid), m_image(target.image), m_janitor(target.janitor), m_table(std::move(table)),
+          m_variables(variables), m_memory(Descriptor::openToRead(Proc().path(m_pid, "mem"))) {}
 
     HeapFigures figures() override;
     std::optional<HeapReading> census(Looking looking, CensusBudget& budget) override;
@@ -46,6 +46,7 @@ private:
     void addGoroutines(TargetMemory& memory, HeapReading& reading);
 
     int m_pid;
+    std::shared_ptr<const ProcessImage> m_image;
     Janitor* m_janitor;
     FunctionTable m_table;
     Variables m_variables;
@@ -203,7 +204,7 @@ void Go::addGoroutines(TargetMemory& memory, HeapReading& reading) {
 }
 
 std::optional<HeapReading> Go::census(Looking looking, CensusBudget& budget) {
-    TargetMemory memory(m_pid, budget);
+    TargetMemory memory(*m_image, budget);
     HeapReading reading{.stacks = std::vector<LiveStack>()};
     if (looking == Looking::Fully && m_variables.profileRate && m_variables.buckets && !m_profileSwitch &&
         read(m_variables.profileRate) == 0)
@@ -224,11 +225,11 @@ std::optional<HeapReading> Go::census(Looking looking, CensusBudget& budget) {
 std::unique_ptr<Runtime> open(const Target& target) {
     if (!target.executable())
         return nullptr;
-    const ElfFile program(target.pid, *target.executable());
+    const ElfFile program(*target.image, *target.executable());
     if (program.section(".go.buildinfo", 1).empty())
         return nullptr;
     CensusBudget budget;
-    TargetMemory memory(target.pid, budget);
+    TargetMemory memory(*target.image, budget);
     auto table = FunctionTable::find(memory, program);
     const Variables variables = table ? variablesOf(memory, *table, program) : Variables();
     if (!variables.heapMarked && !variables.goroutines)

@@ -15,7 +15,7 @@ constexpr const char* kLibrary = "libjulia-internal";
 
 /// Its collector counts the bytes that survived in a variable, which only the full symbol table has.
 Address liveBytesOf(const Target& target) {
-    const ElfFile file(target.pid, *target.module(kLibrary));
+    const ElfFile file(*target.image, *target.module(kLibrary));
     for (const ElfFile::Symbol& symbol : file.symbols(true))
         if (symbol.isData && symbol.name == "live_bytes" && symbol.size == sizeof(Bytes))
             return symbol.address;

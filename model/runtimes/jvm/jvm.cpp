@@ -73,7 +73,7 @@ std::int64_t sizeOfSearch(const HeapReading& reading) {
 
 class Jvm : public Runtime {
 public:
-    explicit Jvm(const Target& target) : m_pid(target.pid), m_janitor(target.janitor) {}
+    explicit Jvm(const Target& target) : m_pid(target.pid), m_image(target.image), m_janitor(target.janitor) {}
 
     HeapFigures figures() override;
     std::optional<HeapReading> census(Looking looking, CensusBudget& budget) override;
@@ -89,6 +89,7 @@ private:
     void addThreadStacks(const FlightFile& file, HeapReading& reading);
 
     int m_pid;
+    std::shared_ptr<const ProcessImage> m_image;
     Janitor* m_janitor;
     Time m_opened = monotonicNow();
     Descriptor m_counters;
@@ -124,7 +125,7 @@ HeapFigures Jvm::figures() {
     if (const auto end = counters.lastCollectionEnd(); std::exchange(m_lastCollectionEnd, end) != end)
         figures.sizes[runtime_heap::kLive] = counters.survivors();
     m_pacer.ifDue([&] {
-        const std::vector<Region> regions = regionsOf(m_pid);
+        const std::vector<Region> regions = m_image->regions();
         if (const auto heap = heldInHeap(regions, counters.largestHeap())) {
             figures.sizes[runtime_heap::kResident] = *heap;
             figures.sizes[runtime_heap::kOutside] = -*heap;
@@ -141,7 +142,7 @@ void Jvm::addThreadStacks(const FlightFile& file, HeapReading& reading) {
     starts.merge(m_threadStarts); // Earlier recordings knew of these.
     m_threadStarts.clear();
     const Proc proc;
-    const std::vector<Region> regions = starts.empty() ? std::vector<Region>() : regionsOf(m_pid);
+    const std::vector<Region> regions = starts.empty() ? std::vector<Region>() : m_image->regions();
     for (const ProcEntry& thread : starts.empty() ? std::vector<ProcEntry>() : proc.threads(m_pid)) {
         auto start = starts.extract(proc.status(thread.pid).value_or(ProcStatus{}).innerThreadId);
         if (!start)

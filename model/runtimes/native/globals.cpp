@@ -12,7 +12,7 @@ namespace tidemark::native {
 namespace {
 
 ModuleData readModule(const Target& target, const Mapping& first) {
-    const ElfFile file(target.pid, first);
+    const ElfFile file(*target.image, first);
     ModuleData module{.name = std::string(baseName(first.path)),
                       .installed = first.path != target.program &&
                                    (first.path.starts_with("/usr/lib") || first.path.starts_with("/lib")),
@@ -29,8 +29,7 @@ ModuleData readModule(const Target& target, const Mapping& first) {
     take(file);
     if (!module.ranges.empty() && file.section(".symtab", 1).empty()) {
         const std::string link = file.section(".gnu_debuglink", 256);
-        take(ElfFile(findDebugFile({first.path, link.substr(0, link.find('\0')), buildIdOf(file.file())},
-                                   TargetFiles(target.pid)),
+        take(ElfFile(target.image->debugFile({first.path, link.substr(0, link.find('\0')), buildIdOf(file.file())}),
                      file));
     }
     std::ranges::sort(module.variables, {}, &ModuleData::Variable::start);

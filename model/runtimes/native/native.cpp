@@ -9,7 +9,6 @@
 #include "model/runtimes/native/lost_blocks.h"
 #include "model/runtimes/native/structures.h"
 #include "model/runtimes/native/tangles.h"
-#include "model/system/proc.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -68,7 +67,8 @@ private:
 
 class Native : public Runtime {
 public:
-    explicit Native(Target target) : m_target(std::move(target)), m_structures(m_target.labelOfLine) {}
+    explicit Native(Target target)
+        : m_target(std::move(target)), m_program(*m_target.image), m_structures(m_target.labelOfLine) {}
     std::optional<HeapReading> census(Looking looking, CensusBudget& budget) override;
 
 private:
@@ -101,8 +101,7 @@ std::span<const Mapping> Native::dataOfMalloc(const std::map<Address, ModuleData
 }
 
 RootSources Native::rootSources(TargetMemory& memory, const std::map<Address, ModuleData>& modules) {
-    const Bytes anonymous = Proc().status(m_target.pid).value_or(ProcStatus{}).anonymous.value_or(0);
-    m_program.update(m_target, modules, anonymous, memory.budget());
+    m_program.update(modules, memory.budget());
     RootSources sources = readRootSources(memory, m_target, modules, m_program, m_threads);
     m_threads = sources.threads;
     return sources;
@@ -165,8 +164,7 @@ bool Native::countOwners(ObjectGraph graph, std::vector<NativeRoot> roots, Targe
 }
 
 void Native::addOtherHeaps(TargetMemory& memory, const GlibcHeap& heap, HeapReading& reading) {
-    Bytes unseen =
-        Proc().status(m_target.pid).value_or(ProcStatus{}).anonymous.value_or(0) - heap.used - heap.free - heap.tops;
+    Bytes unseen = m_target.image->sizes().anonymous - heap.used - heap.free - heap.tops;
     Bytes used = heap.used;
     const auto blocks =
         unseen > heap.used ? jemallocBlocks(memory, m_target.mappings) : std::map<std::uint64_t, std::int64_t>();
@@ -208,7 +206,7 @@ std::optional<HeapReading> Native::census(Looking looking, CensusBudget& budget)
     if (looking == Looking::No)
         return {};
     const std::vector<SampledBlock> sampled = m_target.sampledBlocks();
-    TargetMemory memory(m_target.pid, budget);
+    TargetMemory memory(*m_target.image, budget);
     m_target.mappings = memory.mappings();
     const auto& modules = m_globals.of(m_target);
     const std::string_view interpreter = interpreterIn(m_target.program, m_target.mappings);

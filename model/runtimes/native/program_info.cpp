@@ -43,11 +43,11 @@ std::shared_ptr<DebugInfo> sharedInfoOf(Descriptor file, Bytes cost, CensusBudge
 } // namespace
 
 void ProgramInfo::readDebugInfo(Module& module, Bytes worthwhile, CensusBudget& budget) const {
-    const ElfFile elf(m_pid, module.first);
+    const ElfFile elf(m_image, module.first);
     Descriptor file(fcntl(elf.file().number(), F_DUPFD_CLOEXEC, 3));
     Bytes cost = DebugInfo::costOf(file);
     if (const std::string link = cost == 0 ? elf.section(".gnu_debuglink", 256) : ""; !link.empty()) {
-        file = findDebugFile({module.first.path, link.substr(0, link.find('\0')), buildIdOf(file)}, TargetFiles(m_pid));
+        file = m_image.debugFile({module.first.path, link.substr(0, link.find('\0')), buildIdOf(file)});
         cost = DebugInfo::costOf(file);
     }
     if (cost > 0 && cost <= worthwhile) {
@@ -57,10 +57,8 @@ void ProgramInfo::readDebugInfo(Module& module, Bytes worthwhile, CensusBudget& 
     module.unread = cost > worthwhile ? cost : 0;
 }
 
-void ProgramInfo::update(const Target& target, const std::map<Address, ModuleData>& modules, Bytes anonymous,
-                         CensusBudget& budget) {
-    m_pid = target.pid;
-    const Bytes worthwhile = kAlwaysWorthwhile + kWorthOfAByte * anonymous;
+void ProgramInfo::update(const std::map<Address, ModuleData>& modules, CensusBudget& budget) {
+    const Bytes worthwhile = kAlwaysWorthwhile + kWorthOfAByte * m_image.sizes().anonymous;
     std::erase_if(m_modules, [&](const auto& known) {
         const auto present = modules.find(known.first);
         return present == modules.end() || present->second.path != known.second.first.path;
@@ -122,7 +120,7 @@ Address ProgramInfo::entryOf(Address code) {
 const FrameRule* ProgramInfo::ruleAt(Address code) {
     Module* module = moduleAt(code);
     if (module && !module->frames)
-        module->frames.emplace(ElfFile(m_pid, module->first).file());
+        module->frames.emplace(ElfFile(m_image, module->first).file());
     return module ? module->frames->ruleAt(code - module->bias) : nullptr;
 }
 

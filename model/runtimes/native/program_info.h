@@ -9,10 +9,11 @@ namespace tidemark::native {
 
 class ProgramInfo {
 public:
+    explicit ProgramInfo(const ProcessImage& image) : m_image(image) {}
+
     /// Reads that of the modules that are new. The system's libraries are left out, and so is what is too large. What
-    /// is large beside the process's `anonymous` memory waits until that has grown.
-    void update(const Target& target, const std::map<Address, ModuleData>& modules, Bytes anonymous,
-                CensusBudget& budget);
+    /// is large beside the process's anonymous memory waits until that has grown.
+    void update(const std::map<Address, ModuleData>& modules, CensusBudget& budget);
 
     bool hasTypes() const;
     /// The files whose debug information was too large.
@@ -39,7 +40,7 @@ private:
     void readDebugInfo(Module& module, Bytes worthwhile, CensusBudget& budget) const;
     Module* moduleAt(Address address);
 
-    int m_pid = 0;
+    const ProcessImage& m_image;
     std::map<Address, Module> m_modules;
 };
 

@@ -80,7 +80,7 @@ RootSources readRootSources(TargetMemory& memory, const Target& target, const st
             addPointersIn(range, memory, sources.former);
     std::optional<TargetMemory> early;
     if (program.hasTypes())
-        early.emplace(target.pid, memory.budget());
+        early.emplace(*target.image, memory.budget());
     sources.threads = readThreads(target, before, memory.budget());
     if (!early)
         return sources;

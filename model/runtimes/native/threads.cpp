@@ -1,7 +1,5 @@
 #include "model/runtimes/native/threads.h"
 
-#include "model/system/proc.h"
-
 #include <ranges>
 
 namespace tidemark::native {
@@ -132,22 +130,19 @@ Mapping ThreadStack::inUse() const {
 }
 
 std::vector<ThreadStack> readThreads(const Target& target, std::span<const ThreadStack> before, CensusBudget& budget) {
-    const Proc proc;
     std::map<int, const ThreadStack*> known;
     for (const ThreadStack& stack : before)
         known[stack.thread] = &stack;
     std::vector<ThreadStack> stacks;
-    for (const ProcEntry& thread : proc.threads(target.pid)) {
-        budget.check();
-        const bool isMain = thread.pid == target.pid;
-        ThreadStack stack{thread.pid, isMain ? "stack of the main thread"
-                                             : stacksOfThreads(proc.stat(thread.pid).value_or(ProcStat{}).name)};
-        Address within = known.contains(thread.pid) ? known[thread.pid]->mapping.end - 1 : 0;
-        if (const auto call = proc.systemCall(thread.pid)) {
-            within = stack.stackPointer = call->stackPointer;
-            stack.code = call->instruction;
-            stack.arguments.assign(call->arguments.begin(), call->arguments.end());
-        }
+    for (const ProcessImage::Thread& thread : target.image->threads(budget)) {
+        const bool isMain = thread.isMain;
+        ThreadStack stack{.thread = thread.id,
+                          .name = isMain ? "stack of the main thread" : stacksOfThreads(thread.name),
+                          .stackPointer = thread.stackPointer,
+                          .code = thread.code,
+                          .arguments = thread.arguments};
+        const Address formerly = known.contains(thread.id) ? known[thread.id]->mapping.end - 1 : 0;
+        const Address within = stack.stackPointer != 0 ? stack.stackPointer : formerly;
         auto mapping = std::ranges::upper_bound(target.mappings, within, {}, &Mapping::end);
         if (isMain && stack.stackPointer == 0)
             mapping = std::ranges::find(target.mappings, "[stack]", &Mapping::path);

@@ -46,7 +46,7 @@ SourceFrame frameOf(const Json& frame) {
 
 class NodeJs : public Runtime {
 public:
-    explicit NodeJs(const Target& target) : m_pid(target.pid), m_mailbox(target.mailbox) {}
+    explicit NodeJs(const Target& target) : m_pid(target.pid), m_image(target.image), m_mailbox(target.mailbox) {}
 
     HeapFigures figures() override;
     std::optional<HeapReading> census(Looking looking, CensusBudget& budget) override;
@@ -58,6 +58,7 @@ private:
     }
 
     int m_pid;
+    std::shared_ptr<const ProcessImage> m_image;
     std::string m_mailbox;
     Time m_opened = monotonicNow();
     CostPacer m_pacer;
@@ -85,7 +86,7 @@ HeapFigures NodeJs::figures() {
         Bytes heap = 0;
         Bytes outside = 0;
         // Of the others who map without reserving, glibc aligns its heaps far more coarsely.
-        for (const Region& region : regionsOf(m_pid))
+        for (const Region& region : m_image->regions())
             (region.anonymous && region.unreserved && region.start % kV8Page == 0 && region.start % kMallocHeap != 0
                  ? heap
                  : outside) += region.held;

@@ -97,7 +97,7 @@ HeapReading CPython::readOwners(Objects& objects, const RuntimeState& runtime) c
     const std::vector<Holding> nameless = holdingsOfNoName(objects, unjoined, graph.names);
     malloc_trim(0); // The owner pass needs the room that reading took.
 
-    TargetMemory later(m_target.pid, objects.memory().budget(), TargetMemory::kSmallestCopy);
+    TargetMemory later(*m_target.image, objects.memory().budget(), TargetMemory::kSmallestCopy);
     Objects afresh(m_interpreter, later);
     PathSpeller speller(heap, afresh);
     Census census = censusOf(graph, speller, objects.memory().budget());
@@ -107,7 +107,7 @@ HeapReading CPython::readOwners(Objects& objects, const RuntimeState& runtime) c
 }
 
 std::optional<HeapReading> CPython::read(CensusBudget budget, bool withOwners) const {
-    TargetMemory memory(m_target.pid, budget);
+    TargetMemory memory(*m_target.image, budget);
     const RuntimeState runtime = readRuntime(m_interpreter, memory);
     if (runtime.interpreters.empty())
         return {};
@@ -164,7 +164,7 @@ std::optional<HeapReading> CPython::census(Looking looking, CensusBudget& budget
 } // namespace
 
 std::unique_ptr<Runtime> open(const Target& target) {
-    const Interpreter interpreter = findInterpreter(target.pid);
+    const Interpreter interpreter = findInterpreter(target);
     return interpreter.identity.build == Build::None ? nullptr : std::make_unique<CPython>(target, interpreter);
 }
 

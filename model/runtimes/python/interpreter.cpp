@@ -3,7 +3,6 @@
 #include "model/core/text.h"
 #include "model/runtimes/elf_file.h"
 #include "model/runtimes/target_memory.h"
-#include "model/system/proc.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -27,20 +26,18 @@ std::map<std::string, Address, std::less<>> pythonSymbols(const ElfFile& file, s
 
 } // namespace
 
-Interpreter findInterpreter(int pid) {
-    const Proc proc;
-    const std::string program = proc.link(pid, "exe");
+Interpreter findInterpreter(const Target& target) {
     std::map<std::string, Address, std::less<>> symbols;
     std::uint32_t version = 0;
     std::set<std::string> seen;
-    for (const Mapping& mapping : mappingsOf(pid)) {
+    for (const Mapping& mapping : target.mappings) {
         const std::string_view name = baseName(mapping.path);
-        const bool isProgram = mapping.path == program;
+        const bool isProgram = mapping.path == target.program;
         if (mapping.offset != 0 || !(isProgram || name.starts_with("libpython") || name.starts_with("libpypy")) ||
             !seen.insert(mapping.path).second)
             continue;
         // The executable's definition of a symbol is the one in use, even if it is a copy of the library's.
-        auto own = pythonSymbols(ElfFile(pid, mapping), version);
+        auto own = pythonSymbols(ElfFile(*target.image, mapping), version);
         if (isProgram)
             std::swap(own, symbols);
         symbols.merge(own);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/runtimes/python/layouts.h"
-#include "model/runtimes/target_memory.h"
+#include "model/runtimes/runtime.h"
 #include "model/system/target_files.h"
 
 #include <string>
@@ -17,7 +17,7 @@ struct Interpreter {
 };
 
 /// Its build is None for any other program.
-Interpreter findInterpreter(int pid);
+Interpreter findInterpreter(const Target& target);
 
 /// Why this interpreter cannot be read, as a clause and a sentence.
 std::string whyUnsupported(Identity identity);
@@ -30,7 +30,7 @@ struct RuntimeState {
 /// Empty while it starts up or shuts down.
 RuntimeState readRuntime(const Interpreter& interpreter, TargetMemory& memory);
 
-/// The top-level package that a source file belongs to; for a lone script, its name. `root` is the target's.
+/// The top-level package that a source file belongs to; for a lone script, its name.
 std::string packageOf(std::string_view file, const TargetFiles& files);
 
 } // namespace tidemark::python

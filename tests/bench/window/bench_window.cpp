@@ -63,7 +63,7 @@ int main(int argc, char** argv) {
     spinUntil([&] { return !window.session() || window.session()->snapshot().analysed; });
     const Time analysed = monotonicNow() - start;
 
-    if (!window.session() || window.session()->snapshot().run->has("reported")) {
+    if (!window.session() || window.session()->snapshot().run->has(Dimension::Reported)) {
         window.findChild<QAction*>("Reported group")->trigger();
         spinUntil([&] { return !shownTimeline(window)->frame().scene->bands.empty(); });
     }

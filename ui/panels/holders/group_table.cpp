@@ -102,7 +102,7 @@ GroupTable::GroupTable(HolderQueries& queries)
     sortByColumn(Size, Qt::DescendingOrder);
     connect(&queries, &HolderQueries::answered, this, &GroupTable::refresh);
     connect(this, &QTreeWidget::itemActivated, this, [this](const QTreeWidgetItem* item) {
-        if (m_queries.holders()->dimension->key != std::string_view("site"))
+        if (m_queries.holders()->dimension != Dimension::Site)
             return;
         m_queries.editChoice([&](HolderChoice& choice) { choice.tree.site = keyOf(item).toStdString(); });
         Q_EMIT stacksRequested();
@@ -118,7 +118,7 @@ void GroupTable::contextMenuEvent(QContextMenuEvent* event) {
     const auto offer = [&](const QString& text, bool enabled, const std::function<void(SceneOptions&)>& change) {
         const auto apply = [this, change, dimension = m_queries.holders()->dimension] {
             m_queries.session().view().editOptions([&](SceneOptions& options) {
-                options.dimension = dimension->key;
+                options.dimension = dimension;
                 options.isolated.clear();
                 change(options);
             });
@@ -183,8 +183,8 @@ void GroupTable::refresh() {
     if (isColumnHidden(Change) == changes && (sortColumn() == Size || sortColumn() == Change))
         sortByColumn(changes ? Change : Size, Qt::DescendingOrder);
     setColumnHidden(Change, !changes);
-    headerItem()->setText(Name, holders.dimension ? holders.dimension->label : "Group");
-    setTextElideMode(holders.dimension && holders.dimension->counted() ? Qt::ElideLeft : Qt::ElideMiddle);
+    headerItem()->setText(Name, holders.dimension ? groupingOf(*holders.dimension).label : "Group");
+    setTextElideMode(holders.dimension && isCounted(*holders.dimension) ? Qt::ElideLeft : Qt::ElideMiddle);
     fitColumns();
 }
 
@@ -194,11 +194,11 @@ void GroupTable::resizeEvent(QResizeEvent* event) {
 }
 
 void GroupTable::fitColumns() {
-    const Dimension* dimension = m_queries.holders()->dimension;
-    const bool ofStacks = dimension && dimension->fromStacks;
+    const auto dimension = m_queries.holders()->dimension;
+    const bool ofStacks = dimension && isFromStacks(*dimension);
     const bool wide = width() > 56 * fontMetrics().height();
     setColumnHidden(Margin, !ofStacks);
-    setColumnHidden(Blocks, !wide || !(ofStacks || (dimension && dimension->counted())));
+    setColumnHidden(Blocks, !wide || !(ofStacks || (dimension && isCounted(*dimension))));
     setColumnHidden(WholeRun, !wide && ofStacks && !isColumnHidden(Change));
     headerItem()->setText(Blocks, ofStacks ? "Blocks" : "Objects");
 }

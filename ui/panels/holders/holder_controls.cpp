@@ -100,7 +100,7 @@ QWidget* withHolderControls(HolderQueries& queries, QWidget* panel, bool ofStack
         totals->setFullText(holders.totals);
         caption->setFullText(ofStacks ? holders.stacksCaption : holders.caption);
         question->setVisible(ofStacks ? !holders.stacksCaption.isEmpty()
-                                      : holders.dimension && holders.dimension->fromStacks);
+                                      : holders.dimension && isFromStacks(*holders.dimension));
         site->setText("Only " + qs(shortened(printable(queries.choice().tree.site), 32)).replace('&', "&&") + "  ✕");
         site->setVisible(ofStacks && !queries.choice().tree.site.empty());
     });

@@ -22,7 +22,7 @@ public:
     void addButton(QAction* action);
 
 Q_SIGNALS:
-    void groupClicked(const std::string& dimension, const QString& name);
+    void groupClicked(Dimension dimension, const QString& name);
     void nextStepClicked();
 
 protected:

@@ -97,7 +97,7 @@ QString groupPart(const Inspected& inspected, const Theme& theme, int columns) {
         ++depth;
     }
     if (!group.contents.empty())
-        html += section(group.dimension->census == Counted::Types ? "Held by" : "Contains");
+        html += section(group.dimension == Dimension::Type ? "Held by" : "Contains");
     for (const GroupFigures& part : group.contents)
         html += row("<span class='code'>" + escaped(shortened(part.name, 80)) + "</span>", qs(formatSize(part.bytes)));
     if (group.lines.size() > 1) {
@@ -107,7 +107,7 @@ QString groupPart(const Inspected& inspected, const Theme& theme, int columns) {
     }
     for (const ShownStack& stack : group.stacks)
         html += stackPart(run, stack, &stack == &group.stacks.front());
-    if (!group.source && (group.dimension->fromStacks || group.dimension->counted()))
+    if (!group.source && (isFromStacks(group.dimension) || isCounted(group.dimension)))
         html += section("Source") + paragraph(whyNoSource(run, group));
     return html;
 }
