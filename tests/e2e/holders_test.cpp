@@ -79,6 +79,22 @@ private Q_SLOTS:
         QCOMPARE(reportOf(file).value("verdict")["causes"][0]["name"], "holders.ORDERS");
     }
 
+    void aRunningCallTakesNothingFromItsCaller_data() { addPythonRows(); }
+    void aRunningCallTakesNothingFromItsCaller() {
+        FETCH_PYTHON();
+        for (const char* name : {"busy", "awaiting"}) {
+            const QString file = recorded(python, name);
+            // The share of the censuses in which both holders have their lasting names.
+            const QString named = querySql(file, "SELECT avg(holders = 2) FROM (SELECT count(DISTINCT CASE WHEN owner "
+                                                 "GLOB '*().channel.*.closed' THEN owner END) AS holders FROM holdings "
+                                                 "WHERE time_s BETWEEN 2 AND 3.8 GROUP BY time_s)");
+            QVERIFY2(named.toDouble() > 0.7, qPrintable(named));
+            QCOMPARE(querySql(file, "SELECT count(*) FROM holdings WHERE time_s BETWEEN 2 AND 3.8 AND owner GLOB "
+                                    "'*.self.closed'"),
+                     "0");
+        }
+    }
+
     void aChainOfTracebacksIsNamed_data() { addPythonRows(); }
     void aChainOfTracebacksIsNamed() {
         FETCH_PYTHON();

@@ -119,14 +119,15 @@ private Q_SLOTS:
     void objectsThatNoNameHoldsAreLaidToTheExtensionThatWasCalling() {
         MadeRun made = alone(leak);
         const MadeStacks stacks;
-        const StackId stack =
-            stacks.add({MadeStacks::python("encode", "/srv/app.py", 15, "app"),
-                        MadeStacks::binary("objToJSON", "/env/site-packages/ujson.cpython-311-x86_64-linux-gnu.so"),
-                        MadeStacks::python("describe", "/srv/app.py", 8, "app")});
+        const StackId stack = stacks.add(
+            {MadeStacks::python("encode", "/srv/app.py", 15, "app"),
+             MadeStacks::binary("objToJSON", "/env/site-packages/fast/_json.cpython-311-x86_64-linux-gnu.so"),
+             MadeStacks::python("describe", "/srv/app.py", 8, "app")});
         made.held(kFirst, made.owned(owners::kNoName, "str", stack), [](double t) { return t; });
-        VERIFY_CONTAINS(summaryWith(made, stacks.gaining({})),
-                        "held by no name: str objects, made at describe app.py:8. The extension ujson was calling when "
-                        "they were made, so suspect its reference counting.");
+        VERIFY_CONTAINS(
+            summaryWith(made, stacks.gaining({})),
+            "held by no name: str objects, made at describe app.py:8. The extension fast._json was calling when "
+            "they were made, so suspect its reference counting.");
     }
 
     void aLesserCacheThatSetsTheBoundIsNamed() {
@@ -152,6 +153,14 @@ private Q_SLOTS:
         VERIFY_CONTAINS(summary(made), "It had 800 entries when last counted");
         VERIFY_NEAR(*verdictOn(made).causes.at(0).secondsToFill(), 100.0, 1.0);
         VERIFY_NEAR(double(*verdictOn(made).causes.at(0).bound()), 201.0 * kMiB, 1.0 * kMiB);
+    }
+
+    void lostBlocksWithoutStacksCallForStacks() {
+        MadeRun made = alone(leak);
+        made.run.info.source = "attach";
+        made.held(kFirst, made.owned(owners::kLost), [](double t) { return t; });
+        VERIFY_CONTAINS(QString::fromStdString(nextStepOf(made.run, analyse(made.run))),
+                        "Record who allocates it: tidemark attach --stacks");
     }
 
     void aSharedHelperIsNamedWithTheCallerWhoseBlocksGrow() {

@@ -119,6 +119,15 @@ private Q_SLOTS:
         }
     }
 
+    void onlyAGlobalTakesALocalByWayOfItsTask() {
+        for (const bool inGlobal : {true, false}) {
+            MadeGraph made({{16, {2}}, {kMiB, {3}}, {8 * kMiB, {}}});
+            made.graph.tiers = {{}, {}, {{{.node = 3, .owner = {"buffer"}, .within = 2}}}};
+            made.graph.tiers[inGlobal ? 0 : 1].roots = {{1, {"tasks"}}};
+            QCOMPARE(made.sizes(), inGlobal ? "tasks 9" : "buffer 8, tasks 1");
+        }
+    }
+
     void aStackGoesToTheOwnerOfTheObjectThatItsSampleLiesIn() {
         MadeGraph made({{16, {3, 4}}, {16, {5}}, {kMiB, {}}, {2 * kMiB, {}}, {4 * kMiB, {}}});
         made.graph.tiers = {{{{1, {"orders"}}, {2, {"audit"}}}}};

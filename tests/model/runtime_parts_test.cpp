@@ -3,6 +3,7 @@
 #include "model/runtimes/graph/dominators.h"
 #include "model/runtimes/jvm/objects.h"
 #include "model/runtimes/jvm/pause_forecast.h"
+#include "model/runtimes/python/lasting_locals.h"
 #include "model/system/limits.h"
 #include "tests/support/testing.h"
 
@@ -22,6 +23,17 @@ private Q_SLOTS:
                  (std::map<std::string, Count>{{"byte[]", {4160, 10}}, {"Orders$Order", {72, 3}}}));
         for (std::size_t length = 0; length < whole.size(); ++length)
             VERIFY_CONTAINS(errorOf([&] { jvm::parseHistogram(whole.substr(0, length)); }), "cut off");
+    }
+
+    void aLocalThatHasOnceLetGoIsNeverTakenToLast() {
+        python::LastingLocals locals;
+        locals.see({{"rows", {16}}, {"self", {32}}, {"request", {48}}, {"state", {64}}});
+        QVERIFY(!locals.hasLasted("rows"));
+        locals.see({{"rows", {16}}, {"self", {80}}, {"state", {64, 96}}, {"late", {112}}});
+        for (int census = 0; census < 2; ++census)
+            locals.see({{"rows", {16}}, {"self", {80}}, {"request", {48}}, {"state", {64, 96}}, {"late", {112}}});
+        QVERIFY(locals.hasLasted("rows") && locals.hasLasted("state") && locals.hasLasted("late"));
+        QVERIFY(!locals.hasLasted("self") && !locals.hasLasted("request"));
     }
 
     void aPauseIsForecastFromTheLastOneAndTheWorstForWhatIsNew() {

@@ -159,6 +159,38 @@ def futures(n):
     sys.exit()
 
 
+class Connection:
+    def __init__(self):
+        self.closed = {}
+
+    def work(self):
+        total = sum(part for part in (2 * i for i in range(2000)))
+        self.closed[len(self.closed)] = bytes(200 + total % 2)
+
+    async def request(self):
+        await asyncio.sleep(0)
+        self.work()
+
+
+def busy(n):
+    """Whenever it is read, it is within a generator, and in a method of one of the two holders."""
+    channel = types.SimpleNamespace(client=Connection(), server=Connection())
+    while time.monotonic() < started + 4:
+        channel.client.work()
+        channel.server.work()
+    sys.exit()
+
+
+def awaiting(n):
+    async def serve():
+        channel = types.SimpleNamespace(client=Connection(), server=Connection())
+        while time.monotonic() < started + 4:
+            await channel.client.request()
+            await asyncio.create_task(channel.server.request())
+    asyncio.run(serve())
+    sys.exit()
+
+
 def lists(n):
     ORDERS.append([str(i) * 20 for i in range(400)])
 

@@ -94,6 +94,7 @@ static void frames(void) {
     AT(frameDepth, _PyInterpreterFrame, stacktop);
 #endif
     AT(codeFile, PyCodeObject, co_filename);
+    AT(codeFlags, PyCodeObject, co_flags);
     AT(codeFirstLine, PyCodeObject, co_firstlineno);
     AT(codeLines, PyCodeObject, co_linetable);
 }

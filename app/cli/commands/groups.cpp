@@ -42,9 +42,7 @@ std::string groupsText(const Run& run, Dimension dimension, const HeapQuestion& 
                         group.count ? std::to_string(*group.count) : "", printable(group.name)});
     return describeQuestion(run, question, isFromStacks(dimension) ? std::nullopt : std::optional(metric)) + "\n" +
            (groups.empty() ? "  Nothing.\n" : textTable(rows, "rrrrl")) +
-           (breakdown.remainder && breakdown.total && breakdown.remainder->bytes < -*breakdown.total / 10
-                ? fmt::format("  {}\n", kWhyGroupsExceed)
-                : "") +
+           (breakdown.remainder && breakdown.remainder->bytes < 0 ? fmt::format("  {}\n", kWhyGroupsExceed) : "") +
            (std::ranges::any_of(shown, &GroupFigures::estimated) ? fmt::format("  ~ {}\n", kWhatIsEstimated) : "") +
            (groups.size() > kMostRows
                 ? fmt::format("  and {} smaller; --json lists them all\n", groups.size() - kMostRows)

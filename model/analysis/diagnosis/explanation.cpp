@@ -17,6 +17,8 @@ constexpr std::size_t kMostStacks = 3;
 constexpr Bytes kFirstStackToLeast = 10;
 constexpr std::size_t kMostContents = 6;
 constexpr double kSmallestGroupRise = 64 * kKiB;
+/// A cause and the whole are measured apart, and so differ by a few percent anyway.
+constexpr double kMoreThanAll = 1.1;
 /// In the order in which a name is looked for.
 constexpr std::array kSearched{Dimension::Owner,   Dimension::Line,     Dimension::Type,
                                Dimension::Site,    Dimension::Reported, Dimension::Kind,
@@ -136,7 +138,7 @@ void addObjects(const Run& run, const Report& report, const StackSource& stacks,
     if (isOwner) {
         result.ownerKind = run.objectNames[OwnerId(*group)].kind;
         const std::string bulk = result.contents.empty() ? "" : result.contents.front().name;
-        if (!isUnreached(*result.ownerKind))
+        if (!isUnreached(*result.ownerKind) && result.ownerKind != OwnerKind::Untold)
             std::ranges::transform(chainOf(run, OwnerId(*group), bulk), std::back_inserter(result.chain),
                                    [](const std::string& link) { return printable(link); });
     }
@@ -205,6 +207,7 @@ Explanation explain(const Run& run, const Report& report, const StackSource& sta
     if (const auto cause = std::ranges::find(verdict.causes, printable(group.name), &Cause::name);
         cause != verdict.causes.end())
         result.cause = *cause;
+    result.outgrowsWhole = result.cause && result.cause->rate > kMoreThanAll * verdict.bytesPerSecond.value_or(0);
     if (isFromStacks(dimension))
         addStacksOf(run, stacks, dimension, group.name, result);
     else if (isCounted(dimension))

@@ -20,6 +20,7 @@ struct Explanation {
     Series series;
     Trend trend;
     std::optional<Cause> cause;         ///< If the verdict names it.
+    bool outgrowsWhole = false;         ///< As a cause, it gains more than all the growth that is resident.
     std::vector<std::string> chain;     ///< From the name that keeps it alive, downwards.
     std::vector<GroupFigures> contents; ///< An owner's types, or a type's owners.
     std::optional<OwnerKind> ownerKind;

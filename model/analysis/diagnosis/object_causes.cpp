@@ -97,7 +97,8 @@ void ObjectCauses::addFills(std::span<const TrendLine> lines, double rate, std::
     const std::map<int, double> entriesPerByte = fills.shares();
     for (auto& [group, cause] : causes) {
         const auto [length, capacity] = fills.atEnd(group);
-        if (entriesPerByte.contains(group))
+        // A census that did not meet the container says nothing of its length.
+        if (entriesPerByte.contains(group) && length > 0)
             cause.container = {.length = length,
                                .rate = entriesPerByte.at(group) * rate,
                                .capacity = capacity > 0 ? std::optional(capacity) : std::nullopt,

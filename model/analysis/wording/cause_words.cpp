@@ -54,6 +54,9 @@ std::string linesOf(const Cause& cause) {
     for (const Place& place : cause.lines)
         if (lines.empty() || (lines.size() < kMostNamed && place.share >= kLineWorthNaming))
             lines.push_back(lines.empty() ? placeWords(place, isNativeMemory(cause)) : place.name);
+    // The later lines would read as further callers.
+    if (lines.size() > 1 && !cause.lines.front().caller.empty())
+        return fmt::format("{}, and at {}", lines.front(), listOf(std::span(lines).subspan(1)));
     const bool most = lines.size() > 1 || cause.lines.front().share > 0.5;
     return (most ? "" : "many lines, led by ") + listOf(lines);
 }
@@ -220,7 +223,7 @@ std::string causeSentences(const Run& run, std::span<const Cause> causes, std::s
     std::string text =
         " " + firstSentence(run, first, others.empty()) + meanwhile + "." + containerSentence(run, first);
     if (!others.empty())
-        text += " Another " + listOf(others) + ".";
+        text += fmt::format(" Another {}.", fmt::join(others, "; "));
     text += sentenceOfLinesApart(linesApart);
     if (first.lastMeasured)
         text += fmt::format(" Its objects were last counted at {}.", run.info.moment(*first.lastMeasured));

@@ -25,6 +25,8 @@ std::string summaryOf(const Run& run, const Explanation& explanation) {
     else
         text += fmt::format(", {} since {}.", formatChange(figures.change.value_or(0)),
                             run.info.moment(explanation.work.from));
+    if (explanation.outgrowsWhole)
+        text += " That is faster than the whole grows, since not all that it gains adds resident pages.";
     if (figures.estimated)
         text += fmt::format(" {}", kWhatIsEstimated);
     if (explanation.ownerKind == OwnerKind::NoName)

@@ -33,6 +33,14 @@ std::string recording(const Run& run, const Verdict& verdict, const std::string&
                        known ? std::to_string(*process.pid) : "PID");
 }
 
+/// The cause has no name that a person could look for, and the run has no lines.
+bool onlyStacksCanTell(const Run& run, const Verdict& verdict) {
+    if (verdict.causes.empty() || run.has(Dimension::Site) || run.info.imported())
+        return false;
+    const Cause& cause = verdict.causes.front();
+    return (cause.ownerKind && isUnreached(*cause.ownerKind)) || cause.typeKind == TypeKind::Blocks;
+}
+
 } // namespace
 
 bool wantsObjects(const Run& run, const Verdict& verdict) {
@@ -81,6 +89,8 @@ std::string nextStepOf(const Run& run, const Report& report) {
         return fmt::format(
             "Record who {}: {}", verdict.causes.empty() ? "allocates it" : "keeps it alive",
             recording(run, verdict, run.runtimeOf(ProcessId::Tree).empty() ? " --stacks" : " --objects"));
+    if (onlyStacksCanTell(run, verdict))
+        return "Record who allocates it: " + recording(run, verdict, " --stacks");
     if (!verdict.causes.empty() && verdict.causes.front().dimension != Dimension::Kind)
         return fmt::format("See {}, and after a fix compare the two runs: tidemark explain {}",
                            run.has(Dimension::Site) ? "its stacks and its source" : "what it contains", file);

@@ -20,6 +20,8 @@ struct Root {
     /// It is a local for as long as the program works. An earlier tier takes it only by a short path of names, and not
     /// through the items of some container that point back to it.
     bool lasts = false;
+    /// The task whose local it is. Only the first tier takes it by way of that.
+    Node within = 0;
 };
 
 struct RootTier {

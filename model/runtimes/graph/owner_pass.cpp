@@ -23,6 +23,7 @@ public:
     Census run();
 
 private:
+    std::set<Node> rootsTaken() const;
     void nameRoots();
     void nameWithParts(Node node, OwnerId owner, int depth);
     void findLargeBelow(Node node, Node top, int steps, std::unordered_map<Address, Node>& found) const;
@@ -79,11 +80,31 @@ void OwnerPass::nameWithParts(Node node, OwnerId owner, int depth) {
     }
 }
 
+/// An earlier tier takes a root only if one of its owners has it alone.
+std::set<Node> OwnerPass::rootsTaken() const {
+    const std::vector<Node>& parents = m_ownership.dominators.parent;
+    std::set<Node> taken;
+    std::ranges::copy_if(m_ownership.dominators.borrowed, std::inserter(taken, taken.end()),
+                         [&](Node node) { return parents[node] != 0; });
+    std::vector<bool> ofFirstTier(m_graph.end());
+    for (const Node node : taken.empty() ? std::span<const Node>() : m_ownership.tier(0))
+        ofFirstTier[node] = true;
+    for (const RootTier& tier : m_graph.tiers) {
+        for (const Root& root : tier.roots) {
+            if (root.within == 0 || ofFirstTier[root.node] || !taken.contains(root.node))
+                continue;
+            Node holder = root.node;
+            for (int step = 0; step < kMostStepsToAPart && holder != 0 && holder != root.within; ++step)
+                holder = parents[holder];
+            if (holder == root.within)
+                taken.erase(root.node);
+        }
+    }
+    return taken;
+}
+
 void OwnerPass::nameRoots() {
-    // An earlier tier takes a root only if one of its owners has it alone.
-    std::set<Node> borrowed;
-    std::ranges::copy_if(m_ownership.dominators.borrowed, std::inserter(borrowed, borrowed.end()),
-                         [&](Node node) { return m_ownership.dominators.parent[node] != 0; });
+    const std::set<Node> borrowed = rootsTaken();
     std::unordered_map<std::string_view, Bytes> sizes;
     for (const RootTier& tier : m_graph.tiers) {
         for (const Root& root : tier.roots) {

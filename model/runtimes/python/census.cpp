@@ -58,32 +58,33 @@ public:
 
 private:
     /// Empty if the interpreter was starting or ending.
-    std::optional<HeapReading> read(CensusBudget budget, bool withOwners) const;
-    HeapReading readOwners(Objects& objects, const RuntimeState& runtime) const;
+    std::optional<HeapReading> read(CensusBudget budget, bool withOwners);
+    HeapReading readOwners(Objects& objects, const Seeds& seeds, std::span<const CallStack> stacks);
     std::optional<HeapReading> readUntorn(const CensusBudget& budget);
 
     Target m_target;
     Interpreter m_interpreter;
+    LastingLocals m_locals;
     std::optional<Reach> m_reach; ///< Of the last census that was kept.
     int m_untilNextGraph = 0;     ///< Censuses, after one whose graph did not fit.
 };
 
-HeapReading readTypes(Objects& objects, const RuntimeState& runtime) {
+HeapReading readTypes(Objects& objects, const Seeds& seeds) {
     HeapReading reading{
         .census = {.hasTypes = true},
         .notSeen = {"Python's objects have types but no owners while their graph would take more than a "
                     "quarter of the memory that the recorder has left."}};
-    for (std::size_t index = 0; const Count& count : countTypes(objects, runtime))
+    for (std::size_t index = 0; const Count& count : countTypes(objects, seeds))
         reading.census.holdings.push_back(
             {{.type = reading.names.idOf(nameOf(objects, objects.types()[index++]))}, count});
     return reading;
 }
 
-HeapReading CPython::readOwners(Objects& objects, const RuntimeState& runtime) const {
+HeapReading CPython::readOwners(Objects& objects, const Seeds& seeds, std::span<const CallStack> stacks) {
     Heap heap(objects);
     ObjectGraph& graph = heap.graph;
-    std::vector<SampledBlock> unjoined = readGraph(heap, runtime, m_target.sampledBlocks());
-    const std::vector<Fill> calls = addRoots(heap, runtime);
+    std::vector<SampledBlock> unjoined = readGraph(heap, seeds, m_target.sampledBlocks());
+    const std::vector<Fill> calls = addRoots(heap, stacks, m_locals);
     heap.index.reset();
     graph.types = {kNativeBlocks};
     for (const Type& type : objects.types())
@@ -106,13 +107,15 @@ HeapReading CPython::readOwners(Objects& objects, const RuntimeState& runtime) c
     return {std::move(graph.names), std::move(census)};
 }
 
-std::optional<HeapReading> CPython::read(CensusBudget budget, bool withOwners) const {
+std::optional<HeapReading> CPython::read(CensusBudget budget, bool withOwners) {
     TargetMemory memory(*m_target.image, budget);
     const RuntimeState runtime = readRuntime(m_interpreter, memory);
     if (runtime.interpreters.empty())
         return {};
     Objects objects(m_interpreter, memory);
-    HeapReading reading = withOwners ? readOwners(objects, runtime) : readTypes(objects, runtime);
+    const std::vector<CallStack> stacks = readCallStacks(objects, runtime.threads);
+    const Seeds seeds = seedsOf(objects, runtime, stacks);
+    HeapReading reading = withOwners ? readOwners(objects, seeds, stacks) : readTypes(objects, seeds);
     if (memory.missedSwap())
         reading.notSeen.emplace_back(
             "Python objects that were in swap were not counted, since reading them would have brought them back.");

@@ -1,6 +1,9 @@
 #include "model/runtimes/python/frames.h"
 
+#include "model/core/text.h"
 #include "model/runtimes/frames.h"
+
+#include <algorithm>
 
 namespace tidemark::python {
 namespace {
@@ -23,6 +26,16 @@ FrameClass classOfSource(const SourceFrame& frame) {
     return frame.whose;
 }
 
+/// "msgspec._core", for an extension's file.
+std::string importNameOf(std::string_view path) {
+    constexpr std::string_view kPackages = "-packages/";
+    const std::size_t packages = path.rfind(kPackages);
+    std::string name(packages == std::string_view::npos ? baseName(path) : path.substr(packages + kPackages.size()));
+    name.resize(name.find('.', name.rfind('/') + 1));
+    std::ranges::replace(name, '/', '.');
+    return name;
+}
+
 } // namespace
 
 void classFrame(SourceFrame& frame) {
@@ -39,7 +52,7 @@ void classFrame(SourceFrame& frame) {
     } else {
         frame.extension = containsAny(frame.library, {".cpython-", ".abi3.so"});
         if (frame.extension)
-            frame.library.resize(frame.library.find('.'));
+            frame.library = importNameOf(frame.module);
         if (containsAny(frame.module, {"/uvloop/", "/greenlet/", "/lib-dynload/_asyncio"}))
             frame.whose = FrameClass::Loop;
         else if (containsAny(frame.module, {"/lib-dynload/"}))

@@ -343,7 +343,7 @@ std::vector<SampledBlock> GraphReader::joinSamples() {
 
 } // namespace
 
-Seeds seedsOf(Objects& objects, const RuntimeState& runtime) {
+Seeds seedsOf(Objects& objects, const RuntimeState& runtime, std::span<const CallStack> stacks) {
     // The modules and the heads of the collector's lists lie within this much of an interpreter's state. Where
     // exactly changes between bug-fix releases.
     const Address searched = objects.layout().hasOffsetTable ? 8192 : 1280;
@@ -352,15 +352,16 @@ Seeds seedsOf(Objects& objects, const RuntimeState& runtime) {
         for (Address field = interpreter; field < interpreter + searched; field += 8)
             seeds.links.push_back(objects.memory().word(field));
     seeds.objects = seeds.links;
-    for (const Address frame : runtime.frames)
-        for (const Attribute& local : objects.localsOf(frame))
-            seeds.objects.push_back(local.value);
+    for (const CallStack& stack : stacks)
+        for (const Call& call : stack)
+            for (const Attribute& local : call.locals)
+                seeds.objects.push_back(local.value);
     return seeds;
 }
 
-std::vector<SampledBlock> readGraph(Heap& heap, const RuntimeState& runtime, std::span<const SampledBlock> samples) {
+std::vector<SampledBlock> readGraph(Heap& heap, const Seeds& seeds, std::span<const SampledBlock> samples) {
     GraphReader reader(heap, samples);
-    reader.readAll(seedsOf(heap.objects, runtime));
+    reader.readAll(seeds);
     return reader.joinSamples();
 }
 

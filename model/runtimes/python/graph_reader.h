@@ -2,8 +2,8 @@
 // they point to.
 #pragma once
 
+#include "model/runtimes/python/call_stacks.h"
 #include "model/runtimes/python/node_index.h"
-#include "model/runtimes/python/objects.h"
 
 namespace tidemark::python {
 
@@ -29,7 +29,7 @@ struct Seeds {
     std::vector<Address> objects;
     std::vector<Address> links;
 };
-Seeds seedsOf(Objects& objects, const RuntimeState& runtime);
+Seeds seedsOf(Objects& objects, const RuntimeState& runtime, std::span<const CallStack> stacks);
 
 /// The object that a link of the collector's lists leads to.
 inline Address linkedObject(Address link) {
@@ -38,6 +38,6 @@ inline Address linkedObject(Address link) {
 
 /// Returns the `samples` that lie in no object. Throws NoRoom if the budget has too little for the graph and its
 /// owners.
-std::vector<SampledBlock> readGraph(Heap& heap, const RuntimeState& runtime, std::span<const SampledBlock> samples);
+std::vector<SampledBlock> readGraph(Heap& heap, const Seeds& seeds, std::span<const SampledBlock> samples);
 
 } // namespace tidemark::python

@@ -64,7 +64,6 @@ RuntimeState readRuntime(const Interpreter& interpreter, TargetMemory& memory) {
     // Lists that change under us may loop.
     constexpr std::size_t kMostInterpreters = 256;
     constexpr std::size_t kMostThreads = 10'000;
-    constexpr std::size_t kMostSteps = 200'000;
     const Layout layout = layoutOf(interpreter.identity.minor());
     const auto field = [&](Address base, std::uint32_t row) {
         return memory.word(base + (layout.hasOffsetTable ? memory.word(interpreter.runtime + row) : row));
@@ -74,20 +73,15 @@ RuntimeState readRuntime(const Interpreter& interpreter, TargetMemory& memory) {
     if (field(interpreter.runtime, layout.runtimeFinalizing) != 0)
         return state;
 
-    std::size_t steps = 0;
-    std::size_t threads = 0;
     for (Address each = field(interpreter.runtime, layout.runtimeInterpreters);
          each && state.interpreters.size() < kMostInterpreters; each = field(each, layout.interpreterNext)) {
         state.interpreters.push_back(each);
         for (Address thread = field(each, layout.interpreterThreads);
-             memory.word(thread + layout.threadInterpreter) == each && ++threads < kMostThreads;
+             memory.word(thread + layout.threadInterpreter) == each && state.threads.size() < kMostThreads;
              thread = memory.word(thread + layout.threadNext))
-            for (Address frame = currentFrame(layout, thread, std::ref(memory)); frame && ++steps < kMostSteps;
-                 frame = memory.word(frame + layout.framePrevious))
-                if (layout.minor < 12 || !isEntryFrame(layout, frame, std::ref(memory)))
-                    state.frames.push_back(frame);
+            state.threads.push_back(thread);
     }
-    std::ranges::reverse(state.frames);
+    std::ranges::reverse(state.threads);
     return state;
 }
 

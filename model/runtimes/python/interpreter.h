@@ -1,4 +1,4 @@
-// Finds CPython in a running process, and its threads and frames.
+// Finds CPython in a running process, and its threads.
 #pragma once
 
 #include "model/runtimes/python/layouts.h"
@@ -24,7 +24,7 @@ std::string whyUnsupported(Identity identity);
 
 struct RuntimeState {
     std::vector<Address> interpreters;
-    std::vector<Address> frames; ///< Running Python code; oldest thread first, and outermost first.
+    std::vector<Address> threads; ///< Oldest first.
 };
 
 /// Empty while it starts up or shuts down.

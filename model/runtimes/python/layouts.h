@@ -32,6 +32,7 @@
     X(entryFrom,             0,    1,    3,    3,    3,    3) \
     X(codeName,            112,  128,  128,  128,  128,  128) \
     X(codeFile,            104,  112,  112,  112,  112,  112) \
+    X(codeFlags,            36,   48,   48,   48,   48,   48) \
     X(codeFirstLine,        40,   72,   68,   68,   68,   68) \
     X(codeLines,           120,  136,  136,  136,  136,  136) \
     X(codeLocalNames,       72,   96,   96,   96,   96,   96) \

@@ -129,10 +129,8 @@ Objects::Name Objects::nameOfType(Address type) {
     return {text(itemOf(m_memory.word(type + m_layout.typeDict), "__module__")), qualified.empty() ? full : qualified};
 }
 
-Objects::Name Objects::nameOfFrame(Address frame) {
-    const Address code = m_memory.word(frame + m_layout.frameCode) & ~kReferenceTags;
-    return {text(itemOf(m_memory.word(frame + m_layout.frameGlobals), "__name__")),
-            text(m_memory.word(code + m_layout.codeName))};
+Objects::Name Objects::nameOfFunction(Address code, Address globals) {
+    return {text(itemOf(globals, "__name__")), text(m_memory.word(code + m_layout.codeName))};
 }
 
 } // namespace tidemark::python

@@ -125,7 +125,7 @@ public:
         std::string qualified;
     };
     Name nameOfType(Address type);
-    Name nameOfFrame(Address frame);
+    Name nameOfFunction(Address code, Address globals);
     /// A generator's or a coroutine's, or 0 once it has finished.
     Address frameOf(Address generator);
     /// Those of a suspended greenlet, outermost first.

@@ -1,6 +1,7 @@
 #include "model/runtimes/python/roots.h"
 
 #include "model/core/text.h"
+#include "model/runtimes/python/open_calls.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -10,18 +11,29 @@
 namespace tidemark::python {
 namespace {
 
+/// A function with more calls at once serves requests, and its locals are not followed from census to census.
+constexpr std::int64_t kMostLastingCalls = 64;
+/// Each is a tier, which may cost a pass over the graph.
+constexpr int kMostDepths = 24;
+
 class RootFinder {
 public:
     explicit RootFinder(Heap& heap) : m_heap(heap), m_objects(heap.objects), m_graph(heap.graph) {}
 
-    std::vector<Fill> find(const RuntimeState& runtime);
+    std::vector<Fill> find(std::span<const CallStack> stacks, LastingLocals& lasting);
 
 private:
     /// Of several names, those of the first rank count.
-    enum Rank { Definition, Global, ClassAttribute, Local, Self };
-    /// The standard library comes last, or its registries of threads and tasks would own all that runs.
-    /// So would any future through its event loop, which therefore belongs to nobody else.
-    enum Tier { ProgramGlobals, ProgramLocals, StandardGlobals, StandardLocals, EventLoops, kTiers };
+    enum Rank { Definition, Global, ClassAttribute, Local };
+    /// Of the program's locals, an earlier one takes what it reaches. One that comes and goes would otherwise take an
+    /// object from its lasting name whenever a census met it, and so would an argument from its caller.
+    struct Precedence {
+        bool unproven = false; ///< It has not kept its object since the census before.
+        int depth = 0;
+        bool isSelf = false;
+
+        auto operator<=>(const Precedence&) const = default;
+    };
 
     /// A module, a class or a function, under which roots are named.
     struct Scope {
@@ -33,6 +45,7 @@ private:
         Root root;
         Rank rank = Definition;
         bool standard = false;
+        Precedence precedence;
     };
     struct Module {
         Node node = 0;
@@ -46,15 +59,25 @@ private:
         return isMain(name) ? m_script : name.empty() ? "(no module)" : name;
     }
 
+    bool isOwn(const Objects::Name& function) const {
+        return !m_standardModules.contains(function.module) && function.qualified != "<module>";
+    }
+
     Scope scopeOf(const std::string& module);
     Scope scopeOf(const std::string& module, const std::string& name, OwnerKind kind);
-    void addRoot(Address object, Rank rank, const Scope& scope, Owner owner, bool lasts = false);
+    /// Null unless this is its best name so far.
+    Named* addRoot(Address object, Rank rank, const Scope& scope, Owner owner, Precedence precedence);
+    void addRoot(Address object, Rank rank, const Scope& scope, Owner owner) {
+        addRoot(object, rank, scope, std::move(owner), {});
+    }
     void addNamespace(Node node, const Scope& scope, Rank rank);
     void addClasses(std::vector<Node> classes);
     void sortByEndOfImport(std::vector<Module>& modules);
     void addModules(const std::vector<Node>& nodes);
     void addCaches(const std::vector<Node>& caches);
-    std::vector<Fill> addLocals(const std::vector<Address>& running, const std::vector<Node>& coroutines);
+    std::vector<Attribute> localsOf(const OpenCall& call);
+    std::vector<Fill> addLocals(std::span<const OpenCall> calls, LastingLocals& lasting);
+    void addTiers();
 
     Heap& m_heap;
     Objects& m_objects;
@@ -78,23 +101,23 @@ RootFinder::Scope RootFinder::scopeOf(const std::string& module, const std::stri
 
 /// An object with several names keeps the program's own that is oldest. Other modules have imported it, and an
 /// argument is only a second name for what a caller holds.
-void RootFinder::addRoot(Address object, Rank rank, const Scope& scope, Owner owner, bool lasts) {
+RootFinder::Named* RootFinder::addRoot(Address object, Rank rank, const Scope& scope, Owner owner,
+                                       Precedence precedence) {
     const Node node = m_heap.index->find(object);
     if (node == 0)
-        return;
+        return nullptr;
     const auto [place, isNew] = m_places.emplace(node);
     if (isNew) {
         place = m_named.size();
         m_named.emplace_back();
     }
     Named& known = m_named[place];
-    const bool locals = rank >= Local && known.rank >= Local;
-    if (isNew || (locals ? std::tie(scope.standard, rank) < std::tie(known.standard, known.rank)
-                         : std::tie(rank, scope.standard) < std::tie(known.rank, known.standard))) {
-        // Only the program's own names are worth listing among sharers.
-        const bool shares = !scope.standard && rank != Definition;
-        known = {{node, std::move(owner), scope.module, shares, lasts}, rank, scope.standard};
-    }
+    if (!isNew && std::tie(rank, scope.standard, precedence) >= std::tie(known.rank, known.standard, known.precedence))
+        return nullptr;
+    // Only the program's own names are worth listing among sharers.
+    const bool shares = !scope.standard && rank != Definition;
+    known = {{node, std::move(owner), scope.module, shares}, rank, scope.standard, precedence};
+    return &known;
 }
 
 void RootFinder::addNamespace(Node node, const Scope& scope, Rank rank) {
@@ -180,54 +203,70 @@ void RootFinder::addCaches(const std::vector<Node>& caches) {
     }
 }
 
-/// The first name wins, so those that last come first, whichever task happens to be running.
-std::vector<Fill> RootFinder::addLocals(const std::vector<Address>& running, const std::vector<Node>& coroutines) {
-    std::map<Address, Objects::Name> names; // By code object.
-    const auto nameOf = [&](Address frame) -> const Objects::Name& {
-        const auto [entry, isNew] = names.try_emplace(m_objects.memory().word(frame + m_objects.layout().frameCode));
-        return isNew ? entry->second = m_objects.nameOfFrame(frame) : entry->second;
+std::vector<Attribute> RootFinder::localsOf(const OpenCall& call) {
+    m_objects.memory().budget().step();
+    return call.running ? call.running->locals : callAt(m_objects, call.frame).locals;
+}
+
+std::vector<Fill> RootFinder::addLocals(std::span<const OpenCall> calls, LastingLocals& lasting) {
+    const auto scopeOfCall = [&](const OpenCall& call) {
+        return scopeOf(call.function->module, call.function->qualified + "()", OwnerKind::Function);
     };
-    std::vector<Address> frames;
-    for (const Node node : coroutines)
-        if (typeOf(node).form == Form::Greenlet)
-            std::ranges::copy(m_objects.framesOfGreenlet(m_graph.address(node)), std::back_inserter(frames));
-        else if (const Address frame = m_objects.frameOf(m_graph.address(node)))
-            frames.push_back(frame);
-    const auto inTask = std::ranges::find_first_of(running, frames);
-    std::map<const Objects::Name*, std::int64_t> tasks;
-    for (const Address frame : frames)
-        ++tasks[&nameOf(frame)];
-    std::ranges::stable_sort(frames, {}, [&](Address frame) {
-        return std::pair(tasks[&nameOf(frame)], std::string_view(nameOf(frame).qualified));
-    });
-    frames.insert(frames.begin(), running.begin(), inTask);
-    frames.insert(frames.end(), inTask, running.end());
-    std::map<OwnerId, std::int64_t> calls;
-    std::set<Address> seen;
-    bool beforeMain = true;
-    for (const Address frame : frames) {
-        m_objects.memory().budget().step();
-        if (!seen.insert(frame).second)
-            continue;
-        const auto& [module, function] = nameOf(frame);
-        const Scope scope = scopeOf(module, function + "()", OwnerKind::Function);
-        ++calls[scope.owner];
-        const bool isOwnFunction = !scope.standard && function != "<module>";
-        const bool lasts = isOwnFunction && (beforeMain || tasks[&nameOf(frame)] == 1);
-        beforeMain &= !isOwnFunction;
-        for (const auto& [name, value] : m_objects.localsOf(frame))
-            addRoot(m_objects.is(value, Form::Cell) ? m_objects.memory().word(value + kCellValue) : value,
-                    name == "self" ? Self : Local, scope,
-                    {m_graph.names[scope.owner].name + "." + name, OwnerKind::Local, scope.owner}, lasts);
+    LastingLocals::Bindings bindings;
+    for (const OpenCall& call : calls)
+        if (call.calls <= kMostLastingCalls && isOwn(*call.function))
+            for (const auto& [name, value] : localsOf(call))
+                if (value != 0)
+                    bindings[m_graph.names[scopeOfCall(call).owner].name + "." + name].insert(value);
+    lasting.see(std::move(bindings));
+
+    std::map<OwnerId, std::int64_t> counts;
+    for (const OpenCall& call : calls) {
+        const Scope scope = scopeOfCall(call);
+        ++counts[scope.owner];
+        const bool isMainOrLoneTask = isOwn(*call.function) && call.calls == 1 && (call.depth == 0 || call.task != 0);
+        for (const auto& [variable, value] : localsOf(call)) {
+            const std::string name = m_graph.names[scope.owner].name + "." + variable;
+            const Precedence precedence{!lasting.hasLasted(name), std::min(call.depth, kMostDepths),
+                                        variable == "self"};
+            if (Named* named = addRoot(value, Local, scope, {name, OwnerKind::Local, scope.owner}, precedence)) {
+                named->root.lasts = isMainOrLoneTask && !lasting.passes(name);
+                named->root.within = call.task;
+            }
+        }
     }
     std::vector<Fill> several;
-    for (const auto& [function, count] : calls)
+    for (const auto& [function, count] : counts)
         if (count > 1)
             several.push_back({function, count});
     return several;
 }
 
-std::vector<Fill> RootFinder::find(const RuntimeState& runtime) {
+/// The standard library comes last, or its registries of threads and tasks would own all that runs. So would any future
+/// through its event loop, which therefore belongs to nobody else.
+void RootFinder::addTiers() {
+    RootTier globals;
+    std::map<Precedence, RootTier> locals;
+    RootTier standardGlobals{.reserved = true, .namesSharers = false};
+    RootTier standardLocals{.namesSharers = false};
+    RootTier eventLoops{.reserved = true, .namesSharers = false};
+    for (Named& named : m_named) {
+        const Type* type = m_heap.typeOf(named.root.node);
+        if (type && type->eventLoop)
+            eventLoops.roots.push_back(std::move(named.root));
+        else if (named.standard)
+            (named.rank == Local ? standardLocals : standardGlobals).roots.push_back(std::move(named.root));
+        else
+            (named.rank == Local ? locals[named.precedence] : globals).roots.push_back(std::move(named.root));
+    }
+    m_graph.tiers.push_back(std::move(globals));
+    for (auto& [precedence, tier] : locals)
+        m_graph.tiers.push_back(std::move(tier));
+    for (RootTier* tier : {&standardGlobals, &standardLocals, &eventLoops})
+        m_graph.tiers.push_back(std::move(*tier));
+}
+
+std::vector<Fill> RootFinder::find(std::span<const CallStack> stacks, LastingLocals& lasting) {
     std::vector<Node> modules;
     std::vector<Node> classes;
     std::vector<Node> caches;
@@ -248,26 +287,16 @@ std::vector<Fill> RootFinder::find(const RuntimeState& runtime) {
     addModules(modules);
     addClasses(std::move(classes));
     addCaches(caches);
-    std::vector<Fill> calls = addLocals(runtime.frames, coroutines);
-
-    m_graph.tiers.resize(kTiers);
-    m_graph.tiers[StandardGlobals] = {.reserved = true, .namesSharers = false};
-    m_graph.tiers[StandardLocals] = {.namesSharers = false};
-    m_graph.tiers[EventLoops] = {.reserved = true, .namesSharers = false};
-    for (Named& named : m_named) {
-        const Type* type = m_heap.typeOf(named.root.node);
-        const int tier = type && type->eventLoop
-                             ? EventLoops
-                             : (named.standard ? StandardGlobals : ProgramGlobals) + (named.rank >= Local);
-        m_graph.tiers[tier].roots.push_back(std::move(named.root));
-    }
+    const OpenCalls open(m_heap, stacks, coroutines, [this](const Objects::Name& name) { return isOwn(name); });
+    std::vector<Fill> calls = addLocals(open.all(), lasting);
+    addTiers();
     return calls;
 }
 
 } // namespace
 
-std::vector<Fill> addRoots(Heap& heap, const RuntimeState& runtime) {
-    return RootFinder(heap).find(runtime);
+std::vector<Fill> addRoots(Heap& heap, std::span<const CallStack> stacks, LastingLocals& lasting) {
+    return RootFinder(heap).find(stacks, lasting);
 }
 
 } // namespace tidemark::python

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "model/runtimes/python/graph_reader.h"
+#include "model/runtimes/python/lasting_locals.h"
 
 namespace tidemark::python {
 
 /// Gives the graph its tiers of roots. Returns the number of calls that have not returned, of each function that has
 /// several.
-std::vector<Fill> addRoots(Heap& heap, const RuntimeState& runtime);
+std::vector<Fill> addRoots(Heap& heap, std::span<const CallStack> stacks, LastingLocals& lasting);
 
 } // namespace tidemark::python

@@ -38,7 +38,7 @@ private:
 
 } // namespace
 
-std::vector<Count> countTypes(Objects& objects, const RuntimeState& runtime) {
+std::vector<Count> countTypes(Objects& objects, const Seeds& seeds) {
     TargetMemory& memory = objects.memory();
     SeenAddresses seen(memory);
     std::vector<Address> ahead;
@@ -49,7 +49,6 @@ std::vector<Count> countTypes(Objects& objects, const RuntimeState& runtime) {
             memory.budget().take(Bytes(ahead.size() * sizeof address));
         ahead.push_back(address);
     };
-    const Seeds seeds = seedsOf(objects, runtime);
     std::ranges::for_each(seeds.objects, note);
     std::ranges::for_each(seeds.links, note, linkedObject);
 

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "model/core/census.h"
-#include "model/runtimes/python/objects.h"
+#include "model/runtimes/python/graph_reader.h"
 
 namespace tidemark::python {
 
 /// By the index of each type in Objects::types().
-std::vector<Count> countTypes(Objects& objects, const RuntimeState& runtime);
+std::vector<Count> countTypes(Objects& objects, const Seeds& seeds);
 
 } // namespace tidemark::python
