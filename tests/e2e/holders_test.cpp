@@ -120,6 +120,8 @@ private Q_SLOTS:
         QTest::newRow("lost") << "lost" << R"(held by no name: native blocks, made at lost holders)";
         QTest::newRow("recycled") << "recycled" << R"(holders\.ORDERS explains .* made at recycled holders\.py:\d+\.)";
         QTest::newRow("futures") << "futures" << R"(serve\(\)\.hub\.backlog explains)";
+        QTest::newRow("hidden") << "hidden" << "is held by C code: bytes";
+        QTest::newRow("cycles") << "cycles" << "is garbage in reference cycles, which awaits collection: bytes";
         QTest::newRow("threads") << "threads" << R"(Calls of holders\.wait\(\) pile up: [1-5]\d had not returned)";
     }
     void theVerdictSaysWhatKindOfHolderItIs() {

@@ -1,7 +1,10 @@
+#include "model/runtimes/native/lost_blocks.h"
 #include "model/runtimes/native/native.h"
+#include "model/runtimes/native/odd_pointers.h"
 #include "tests/support/heap_image.h"
 #include "tests/support/testing.h"
 
+#include <numeric>
 #include <random>
 
 namespace tidemark::test {
@@ -58,6 +61,56 @@ private Q_SLOTS:
         const auto runtime = native::open(image.asTarget());
         QCOMPARE(blocksOf(censusOf(*runtime).value(), "Lost"), 0);
         QCOMPARE(blocksOf(censusOf(*runtime).value(), "Lost"), HeapImage::kBlocksInUse - 2);
+    }
+
+    void blocksAreNotLostWhereMostOfThoseThatSeemedSoHaveGone() {
+        ObjectGraph graph;
+        for (Address block = 1; block <= 100; ++block) {
+            graph.setSize(graph.add(64 * block, TypeId(1)), 64);
+            graph.edges.ends.push_back(0);
+        }
+        const auto lostAtLast = [&](const std::vector<Node>& firsts) {
+            CensusBudget budget;
+            native::LostBlocks::Keys before;
+            std::int64_t count = 0;
+            for (const Node first : firsts) {
+                std::vector<Node> unreached(40);
+                std::iota(unreached.begin(), unreached.end(), first);
+                native::LostBlocks lost(graph, before, 8, budget);
+                count = std::ranges::count(lost.ownersOfUnreached(unreached), &owners::kLost);
+                before = lost.takeUnreached();
+            }
+            return count;
+        };
+        QCOMPARE(lostAtLast({1, 1, 1}), 40);
+        QCOMPARE(lostAtLast({1, 31, 61}), 0);
+    }
+
+    void aPointerIsOddIfItsTargetHasOneOfAFarCommonerKind() {
+        // Nodes 1 to 100 are a list of sessions, which all point to their server, node 101. Node 102 holds that server
+        // and the list's head. Node 103 is a closure with a stale pointer into the list.
+        std::vector<std::vector<Node>> pointers(103);
+        for (Node session = 1; session <= 100; ++session)
+            pointers[session - 1] = session < 100 ? std::vector<Node>{101, session + 1} : std::vector<Node>{101};
+        pointers[101] = {101, 1};
+        pointers[102] = {50};
+        const auto blockOf = [](Node node) {
+            return native::Block{4096 * Address(node), node <= 100 ? 48U : 16U * (node - 96)};
+        };
+        native::OddPointers odd(pointers.size());
+        Edges edges;
+        for (Node source = 1; source <= pointers.size(); ++source) {
+            for (Address field = blockOf(source).start; const Node target : pointers[source - 1]) {
+                odd.note(blockOf(source), field, blockOf(target), target);
+                edges.targets.push_back(target);
+                field += 8;
+            }
+            edges.ends.push_back(edges.targets.size());
+        }
+        CensusBudget budget;
+        const std::vector<bool> found = std::move(odd).among(edges, budget);
+        QVERIFY(found.back());
+        QCOMPARE(std::ranges::count(found, true), 1);
     }
 
     void aPageInSwapIsLeftThereAndIsMissed() {

@@ -119,6 +119,30 @@ private Q_SLOTS:
         }
     }
 
+    void whatAnOwnerReachesInTwoWaysGetsAPathOfNames() {
+        // Nodes 2 and 3 are a registry and a closure, and both lead to node 4.
+        MadeGraph made({{16, {2, 3}}, {16, {4}}, {16, {4}}, {16, {5}}, {8 * kMiB, {}}});
+        made.graph.tiers = {{{{1, {"app"}}}}};
+        made.fields = {{1, {{2, "extensions"}}}, {2, {{4, "audit"}}}, {4, {{5, "trail"}}}};
+        QCOMPARE(made.sizes(), "app.extensions.audit.trail 8");
+    }
+
+    void aChainGoesThroughATypicalItem() {
+        // Of twenty items, the last has a stale pointer to a stranger.
+        std::vector<std::pair<Bytes, std::vector<Node>>> nodes{{16, {}}};
+        for (Node item = 2; item <= 21; ++item) {
+            nodes.front().second.push_back(item);
+            nodes.push_back({64 * kKiB, item == 21 ? std::vector<Node>{22} : std::vector<Node>()});
+        }
+        MadeGraph made(nodes);
+        made.graph.types.push_back({"stranger"});
+        made.graph.setSize(made.graph.add(8 * Address(22), TypeId(2)), kKiB);
+        made.graph.edges.ends.push_back(made.graph.edges.targets.size());
+        made.graph.tiers = {{{{1, {"FILES"}}}}};
+        CensusBudget budget;
+        QCOMPARE(censusOf(made.graph, made, budget).chains.at(0).links, std::vector<std::string>{"object"});
+    }
+
     void onlyAGlobalTakesALocalByWayOfItsTask() {
         for (const bool inGlobal : {true, false}) {
             MadeGraph made({{16, {2}}, {kMiB, {3}}, {8 * kMiB, {}}});

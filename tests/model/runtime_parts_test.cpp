@@ -25,15 +25,26 @@ private Q_SLOTS:
             VERIFY_CONTAINS(errorOf([&] { jvm::parseHistogram(whole.substr(0, length)); }), "cut off");
     }
 
-    void aLocalThatHasOnceLetGoIsNeverTakenToLast() {
+    void aLocalPassesOnceItHasLetGoOften() {
         python::LastingLocals locals;
-        locals.see({{"rows", {16}}, {"self", {32}}, {"request", {48}}, {"state", {64}}});
-        QVERIFY(!locals.hasLasted("rows"));
-        locals.see({{"rows", {16}}, {"self", {80}}, {"state", {64, 96}}, {"late", {112}}});
-        for (int census = 0; census < 2; ++census)
-            locals.see({{"rows", {16}}, {"self", {80}}, {"request", {48}}, {"state", {64, 96}}, {"late", {112}}});
-        QVERIFY(locals.hasLasted("rows") && locals.hasLasted("state") && locals.hasLasted("late"));
-        QVERIFY(!locals.hasLasted("self") && !locals.hasLasted("request"));
+        for (Address census = 1; census <= 12; ++census) {
+            python::LastingLocals::Bindings now{{"rows", {16}}, {"self", {census < 4 ? 32 * census : 32}}};
+            for (Address thread = 0; thread < census; ++thread)
+                now["state"].insert(1024 + 16 * thread);
+            if (census != 6)
+                now["missedOnce"] = {48};
+            if (census % 2 == 1)
+                now["request"] = {64};
+            if (census >= 9)
+                now["late"] = {80};
+            locals.see(now);
+        }
+        for (const char* name : {"rows", "state", "missedOnce", "late"})
+            QVERIFY2(!locals.passes(name), name);
+        for (const char* name : {"self", "request", "unknown"})
+            QVERIFY2(locals.passes(name), name);
+        QCOMPARE(locals.firstSeen("missedOnce"), 1);
+        QCOMPARE(locals.firstSeen("late"), 9);
     }
 
     void aPauseIsForecastFromTheLastOneAndTheWorstForWhatIsNew() {

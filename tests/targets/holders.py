@@ -4,6 +4,7 @@ import atexit
 import collections
 import ctypes
 import functools
+import gc
 import json
 import sqlite3
 import sys
@@ -189,6 +190,19 @@ def awaiting(n):
             await asyncio.create_task(channel.server.request())
     asyncio.run(serve())
     sys.exit()
+
+
+def hidden(n):
+    """NumPy's arrays do not show their references to the collector, so it never frees these cycles."""
+    import numpy
+    cells = numpy.empty(1, object)
+    cells[0] = [cells, b"x" * (50000 + n % 2)]
+
+
+def cycles(n):
+    gc.disable()
+    ring = [b"x" * (50000 + n % 2)]
+    ring.append(ring)
 
 
 def lists(n):

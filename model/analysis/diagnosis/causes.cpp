@@ -12,7 +12,6 @@ namespace {
 /// A dimension explains growth if its groups of at least the first share come to the second together.
 constexpr double kLeastCause = 0.05;
 constexpr double kLeastExplained = 0.2;
-constexpr double kWellExplained = 0.65;
 constexpr std::size_t kMostCauses = 6;
 constexpr std::size_t kMostSites = 3;
 /// An owner is named beside growth that no census sees if it has this share of all that named owners gain.
@@ -137,7 +136,7 @@ void fillUp(std::vector<Cause>& causes, const std::vector<Cause>& more) {
     const bool alone = sumOfShares(causes) < kLeastExplained;
     for (const Cause& cause : more)
         if (const double explained = sumOfShares(causes);
-            alone || (cause.share >= kLeastExplained && explained < kWellExplained && explained + cause.share / 2 < 1))
+            alone || (cause.share >= kLeastExplained && explained + std::max(kLeastExplained, cause.share / 2) < 1))
             causes.push_back(cause);
 }
 

@@ -22,6 +22,32 @@ std::vector<Node> heaviestOf(const Ownership& ownership) {
     return heaviest;
 }
 
+/// Of a container's many items, the heaviest is the likeliest to have a stale pointer. This is the middle one of the
+/// type that retains the most.
+Node typicalItemOf(const Ownership& ownership, Node container, Node heaviest) {
+    constexpr Bytes kPartOfAnItem = 8;
+    constexpr std::size_t kMostLookedAt = 1000;
+    const std::vector<Bytes>& retained = ownership.retained;
+    if (heaviest == 0 || retained[heaviest] > retained[container] / kPartOfAnItem)
+        return heaviest;
+    const std::span<const Node> held = ownership.graph.edges.from(container);
+    std::map<TypeId, std::pair<Bytes, std::vector<Node>>> byType;
+    for (std::size_t i = 0; i < held.size(); i += held.size() / kMostLookedAt + 1) {
+        if (const Node item = held[i];
+            ownership.dominators.parent[item] == container && ownership.owners[item] == ownership.owners[container]) {
+            auto& [bytes, items] = byType[ownership.graph.type(item)];
+            bytes += retained[item];
+            items.push_back(item);
+        }
+    }
+    if (byType.empty())
+        return heaviest;
+    std::vector<Node>& items =
+        std::ranges::max_element(byType, {}, [](const auto& each) { return each.second.first; })->second.second;
+    std::ranges::sort(items, {}, [&](Node item) { return retained[item]; });
+    return items[items.size() / 2];
+}
+
 } // namespace
 
 std::vector<Chain> chainsOf(const Ownership& ownership, Speller& speller, const std::map<OwnerId, Node>& heads) {
@@ -32,7 +58,7 @@ std::vector<Chain> chainsOf(const Ownership& ownership, Speller& speller, const 
         std::vector<std::string> links;
         std::size_t steps = 0;
         for (Node node = head; node != 0 && links.size() < kMostLinks && ++steps < kMostSteps;) {
-            Node next = heaviest[node];
+            Node next = typicalItemOf(ownership, node, heaviest[node]);
             std::string field = next == 0 ? "" : speller.fieldOf(node, next);
             // An object may keep its fields in a table apart.
             if (const Node beyond = next == 0 ? 0 : heaviest[next]; field.empty() && beyond != 0) {

@@ -3,6 +3,7 @@
 #include "model/core/address_map.h"
 #include "model/runtimes/graph/ownership.h"
 
+#include <deque>
 #include <set>
 
 namespace tidemark {
@@ -14,6 +15,7 @@ constexpr int kMostStepsToAPart = 3;
 /// A longer path to a lasting local is no better name than its own.
 constexpr int kLongestPathToALocal = 2;
 constexpr Bytes kSmallestChained = 128 * kKiB;
+constexpr int kMostHoldersSearched = 300;
 
 class OwnerPass {
 public:
@@ -23,9 +25,13 @@ public:
     Census run();
 
 private:
+    void findBulky();
     std::set<Node> rootsTaken() const;
     void nameRoots();
     void nameWithParts(Node node, OwnerId owner, int depth);
+    void findHeldTwice(Node node, int steps, std::unordered_map<Address, Node>& found) const;
+    void nameHeldTwice(Node node, OwnerId owner, int depth);
+    std::unordered_map<Address, Node> nodesNear(Node node) const;
     void findLargeBelow(Node node, Node top, int steps, std::unordered_map<Address, Node>& found) const;
     void nameLargeShared(std::size_t tier);
     void nameTheRest();
@@ -37,6 +43,7 @@ private:
     Ownership m_ownership;
     std::vector<std::pair<OwnerId, OwnerId>> m_folded; ///< A small owner, and the one that takes it.
     std::map<Node, const Root*> m_lasting;             ///< Those that an earlier tier has reached.
+    std::multimap<Node, Node> m_bulky; ///< By dominator, those that retain much and a good part of what that does.
     std::map<OwnerId, Fill> m_fills;
     std::map<OwnerId, Node> m_heads; ///< The largest node of each large owner.
 };
@@ -78,6 +85,62 @@ void OwnerPass::nameWithParts(Node node, OwnerId owner, int depth) {
             (part.kind != OwnerKind::Key || m_ownership.retained[held->second] >= kSmallestKey))
             nameWithParts(held->second, m_graph.names.idOf(Owner{part.name, part.kind, owner}), depth + 1);
     }
+    if (!parts.empty())
+        nameHeldTwice(node, owner, depth);
+}
+
+/// Those without an owner that `node` retains and does not refer to, and likewise for the tables that it refers to.
+void OwnerPass::findHeldTwice(Node node, int steps, std::unordered_map<Address, Node>& found) const {
+    for (auto [entry, end] = m_bulky.equal_range(node); entry != end; ++entry) {
+        const Node held = entry->second;
+        if (m_ownership.owners[held] != OwnerId::Unknown || m_lasting.contains(held))
+            continue;
+        if (std::ranges::count(m_graph.edges.from(node), held) == 0)
+            found[m_graph.address(held)] = held;
+        else if (steps > 1)
+            findHeldTwice(held, steps - 1, found);
+    }
+}
+
+/// An object that its owner reaches in two ways is retained by neither, so the ways to it look small. It gets the
+/// shortest path of names.
+void OwnerPass::nameHeldTwice(Node node, OwnerId owner, int depth) {
+    std::unordered_map<Address, Node> wanted;
+    findHeldTwice(node, kMostStepsToAPart, wanted);
+    std::deque<std::pair<Node, Owner>> ahead{{node, m_graph.names[owner]}};
+    std::set<Node> seen;
+    for (int looks = 0; looks < kMostHoldersSearched && !ahead.empty() && !wanted.empty(); ++looks) {
+        const auto [holder, path] = std::move(ahead.front());
+        ahead.pop_front();
+        const std::unordered_map<Address, Node> near = nodesNear(holder);
+        for (const Part& part : m_speller.partsOf(holder, path)) {
+            const Owner named{part.name, part.kind, owner};
+            if (const auto found = wanted.extract(part.address))
+                nameWithParts(found.mapped(), m_graph.names.idOf(named), depth + 1);
+            else if (const auto next = near.find(part.address);
+                     next != near.end() && m_ownership.dominators.parent[next->second] != 0 &&
+                     m_ownership.owners[next->second] == OwnerId::Unknown && seen.insert(next->second).second)
+                ahead.emplace_back(next->second, named);
+        }
+    }
+}
+
+/// What it refers to, itself or by way of a small table.
+std::unordered_map<Address, Node> OwnerPass::nodesNear(Node node) const {
+    constexpr std::size_t kMostEntries = 256;
+    const auto fewFrom = [&](Node holder) {
+        const std::span<const Node> held = holder == 0 ? std::span<const Node>() : m_graph.edges.from(holder);
+        return held.size() <= kMostEntries ? held : std::span<const Node>();
+    };
+    std::unordered_map<Address, Node> near;
+    for (const Node held : fewFrom(node)) {
+        m_budget.step();
+        near[m_graph.address(held)] = held;
+        for (const Node beyond : fewFrom(held))
+            near[m_graph.address(beyond)] = beyond;
+    }
+    near.erase(0);
+    return near;
 }
 
 /// An earlier tier takes a root only if one of its owners has it alone.
@@ -214,7 +277,22 @@ std::vector<Holding> OwnerPass::holdings() {
     return result;
 }
 
+void OwnerPass::findBulky() {
+    constexpr Bytes kPartOfItsHolder = 8;
+    constexpr std::size_t kMostBulky = 10'000; // In a linked list, all are.
+    const std::vector<Bytes>& retained = m_ownership.retained;
+    for (const Node node : m_ownership.dominators.order) {
+        m_budget.step();
+        if (retained[node] < kSmallestKey || m_bulky.size() == kMostBulky)
+            continue;
+        if (const Node holder = m_ownership.dominators.parent[node];
+            retained[node] >= retained[holder] / kPartOfItsHolder)
+            m_bulky.emplace(holder, node);
+    }
+}
+
 Census OwnerPass::run() {
+    findBulky();
     nameRoots();
     for (std::size_t tier = 0; tier < m_graph.tiers.size(); ++tier) {
         nameLargeShared(tier);

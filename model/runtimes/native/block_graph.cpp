@@ -1,5 +1,7 @@
 #include "model/runtimes/native/block_graph.h"
 
+#include "model/runtimes/native/odd_pointers.h"
+
 namespace tidemark::native {
 namespace {
 
@@ -10,11 +12,12 @@ bool mayHaveSlack(const Block& block, const Block& target) {
     return block.size >= kSmallestBuffer && block.size != target.size;
 }
 
-/// A block's unused bytes still hold what was there before: malloc's links, and the pointers of an earlier block. So a
-/// pointer that may be one of those counts only if no surer path leads to its target.
-void dropNeedless(const std::vector<bool>& doubtful, BlockGraph& graph, CensusBudget& budget) {
-    auto& [ends, targets] = graph.edges;
+/// The nodes that the roots before a tier reach, by edges that are not `doubtful`.
+std::vector<bool> surelyReached(const BlockGraph& graph, NativeRoot::Tier before, const std::vector<bool>& doubtful,
+                                CensusBudget& budget) {
+    const auto& [ends, targets] = graph.edges;
     std::vector<bool> sure(ends.size());
+    sure[0] = true;
     std::vector<Node> ahead;
     const auto reach = [&](Node node) {
         if (!sure[node])
@@ -22,7 +25,7 @@ void dropNeedless(const std::vector<bool>& doubtful, BlockGraph& graph, CensusBu
         sure[node] = true;
     };
     for (const NativeRoot& root : graph.roots)
-        if (root.tier < NativeRoot::LibraryGlobals)
+        if (root.tier < before)
             std::ranges::for_each(root.targets, reach);
     while (!ahead.empty()) {
         const Node node = ahead.back();
@@ -33,6 +36,29 @@ void dropNeedless(const std::vector<bool>& doubtful, BlockGraph& graph, CensusBu
                 reach(targets[edge]);
         }
     }
+    return sure;
+}
+
+/// An odd pointer may also be the one that leads to a whole list, which a stack only happens to point into. So it takes
+/// a variable's path to overrule it.
+void cutOdd(const std::vector<bool>& odd, std::vector<bool>& doubtful, BlockGraph& graph, CensusBudget& budget) {
+    std::vector<bool> either = doubtful;
+    for (std::size_t edge = 0; edge < odd.size(); ++edge)
+        either[edge] = odd[edge] || doubtful[edge];
+    const std::vector<bool> sure = surelyReached(graph, NativeRoot::Structures, either, budget);
+    for (std::size_t edge = 0; edge < odd.size(); ++edge) {
+        if (Node& target = graph.edges.targets[edge]; odd[edge] && sure[target]) {
+            target = 0;
+            doubtful[edge] = true;
+        }
+    }
+}
+
+/// A block's unused bytes still hold what was there before: malloc's links, and the pointers of an earlier block. So a
+/// pointer that may be one of those counts only if no surer path leads to its target.
+void dropNeedless(const std::vector<bool>& doubtful, BlockGraph& graph, CensusBudget& budget) {
+    const std::vector<bool> sure = surelyReached(graph, NativeRoot::LibraryGlobals, doubtful, budget);
+    auto& [ends, targets] = graph.edges;
     std::uint32_t kept = 0;
     std::uint32_t edge = 0;
     for (std::uint32_t& end : ends) {
@@ -58,6 +84,7 @@ std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& tar
     graph.edges.ends.reserve(heap.blocks.size() + kUsualRoots);
     targets.reserve(std::min(mostEdges, 2 * heap.blocks.size()) + kUsualRoots);
     SpareRoom spare(memory, index);
+    OddPointers odd(heap.blocks.size());
     auto named = sources.fields.begin();
     for (const Block& block : heap.blocks) {
         const Node self = graph.edges.ends.size();
@@ -81,6 +108,7 @@ std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& tar
             if (idioms::isLongString(memory, field, index.blockOf(node)))
                 unused = field + 24;
             spare.note(field, node);
+            odd.note(block, field, index.blockOf(node), node);
         }
         graph.edges.ends.push_back(targets.size());
         if (targets.size() > mostEdges)
@@ -89,6 +117,7 @@ std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& tar
     memory.budget().take(std::ssize(targets) * kCostOfAnEdge);
     graph.roots = readRoots(memory, target, heap, index, modules, sources, spare);
     spare.doubt(graph.edges, doubtful);
+    cutOdd(std::move(odd).among(graph.edges, memory.budget()), doubtful, graph, memory.budget());
     dropNeedless(doubtful, graph, memory.budget());
     return graph;
 }

@@ -4,6 +4,8 @@
 
 #include "model/runtimes/mappings.h"
 
+#include <span>
+
 namespace tidemark::native {
 
 /// "Ruby", or empty for any other program.

@@ -34,6 +34,10 @@ std::vector<const Owner*> LostBlocks::ownersOfUnreached(std::span<const Node> no
     constexpr double kNearlyAll = 0.9;
     m_unreached.reserve(nodes.size());
     std::int64_t confirmed = 0;
+    Bytes stayed = 0;
+    // Those that had been missed twice, or else all.
+    const bool hadOld = std::ranges::any_of(m_before, [](const Key& key) { return key.isNew == 0; });
+    const auto weightOf = [&](const Key& key) { return hadOld && key.isNew ? 0 : Bytes(key.size); };
     for (const Node node : nodes) {
         m_budget.step();
         const Address address = m_graph.address(node);
@@ -42,15 +46,19 @@ std::vector<const Owner*> LostBlocks::ownersOfUnreached(std::span<const Node> no
             std::ranges::lower_bound(m_before, address, {}, [](const Key& key) -> Address { return key.address; });
         const bool again = before != m_before.end() && before->address == address && before->size == size;
         confirmed += again && before->isNew ? 1 : 0;
+        stayed += again ? weightOf(*before) : 0;
         m_unreached.push_back({address, size, !again});
     }
     const auto doubted = std::ranges::count_if(m_before, [](const Key& key) { return key.isNew != 0; });
     const bool newAreLost = confirmed > 0 && double(confirmed) >= kNearlyAll * double(doubted);
-    const bool tooMany = countHeads(nodes) > m_inRegisters;
+    Bytes suspected = 0;
+    for (const Key& key : m_before)
+        suspected += weightOf(key);
+    const bool losing = 2 * stayed >= suspected && countHeads(nodes) > m_inRegisters;
     std::vector<const Owner*> result;
     result.reserve(nodes.size());
     for (const Key& key : m_unreached)
-        result.push_back(tooMany && (!key.isNew || newAreLost) ? &owners::kLost : &owners::kNotTraced);
+        result.push_back(losing && (!key.isNew || newAreLost) ? &owners::kLost : &owners::kNotTraced);
     return result;
 }
 

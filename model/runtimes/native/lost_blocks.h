@@ -7,6 +7,8 @@ namespace tidemark::native {
 
 /// A block is Lost if the census before did not reach it either, and registers cannot account for it. One that is
 /// unreached for the first time is Lost too, if nearly all that were so in the census before have stayed so.
+/// What is lost stays lost, so none is if most of those that seemed so have gone: requests use the same addresses
+/// again.
 class LostBlocks : public Speller {
 public:
     struct Key {

@@ -3,37 +3,35 @@
 
 #include "model/runtimes/mappings.h"
 
-#include <algorithm>
 #include <map>
 #include <set>
-#include <utility>
 
 namespace tidemark::python {
 
-/// One process's. A name such as "app.main().rows" may have an object in each of several threads or tasks.
+/// One process's.
 class LastingLocals {
 public:
+    /// A local such as "app.main().rows" may have an object in each of several threads or tasks. A function has none.
     using Bindings = std::map<std::string, std::set<Address>>;
 
     /// For each census, before the questions about it.
-    void see(Bindings now) {
-        constexpr std::size_t kMostRemembered = 8192; // A program may make new functions for ever.
-        if (m_passing.size() > kMostRemembered)
-            m_passing.clear();
-        for (const auto& [name, objects] : m_now)
-            if (const auto still = now.find(name); still == now.end() || !std::ranges::includes(still->second, objects))
-                m_passing.insert(name);
-        m_before = std::exchange(m_now, std::move(now));
-    }
+    void see(const Bindings& now);
 
-    /// Whether it has ever let go of an object.
-    bool passes(const std::string& name) const { return m_passing.contains(name); }
-    bool hasLasted(const std::string& name) const { return m_before.contains(name) && !passes(name); }
+    /// Whether it has let go of its objects too often to be taken for lasting.
+    bool passes(const std::string& name) const;
+    /// The number of the census that first met it. It is the present one for a name that is not followed.
+    int firstSeen(const std::string& name) const;
 
 private:
-    Bindings m_before;
-    Bindings m_now;
-    std::set<std::string> m_passing;
+    struct History {
+        std::set<Address> objects;
+        int first = 0;
+        int misses = 0;
+        bool passes = false;
+    };
+
+    std::map<std::string, History> m_histories;
+    int m_census = 0;
 };
 
 } // namespace tidemark::python

@@ -59,7 +59,8 @@ std::vector<Attribute> Objects::attributesOf(Address object, const Type& type) {
                     {m_memory.text(m_memory.word(member), 120), m_memory.word(object + m_memory.word(member + 16))});
 
     std::erase_if(attributes, [](const Attribute& attribute) {
-        return attribute.name.empty() || (attribute.name.starts_with("__") && attribute.name.ends_with("__"));
+        const std::string& name = attribute.name;
+        return name.empty() || (name.starts_with("__") && name.ends_with("__") && name != "__self__");
     });
     return attributes;
 }

@@ -113,7 +113,7 @@ public:
     /// A dict's entries whose keys are strings.
     std::vector<Attribute> itemsOf(Address dict);
     Address itemOf(Address dict, std::string_view key);
-    /// An instance's or a class's, without the special ones.
+    /// An instance's or a class's, without the special ones but for a bound method's object.
     std::vector<Attribute> attributesOf(Address object, const Type& type);
     /// The cells of a function, each with its value.
     std::vector<Attribute> closureOf(Address function);

@@ -13,7 +13,7 @@ OpenCalls::OpenCalls(Heap& heap, std::span<const CallStack> stacks, std::span<co
     for (std::size_t i = 0; i < m_calls.size(); ++i)
         ofTasks[m_calls[i].frame] = i;
     for (const CallStack& stack : stacks)
-        addRunning(stack, ofTasks);
+        addRunning(stack, &stack == stacks.data(), ofTasks);
 
     std::map<const Objects::Name*, std::int64_t> counts;
     for (const OpenCall& call : m_calls)
@@ -77,7 +77,7 @@ void OpenCalls::addTasks(std::span<const Node> tasks) {
     }
 }
 
-void OpenCalls::addRunning(const CallStack& stack, const std::map<Address, std::size_t>& ofTasks) {
+void OpenCalls::addRunning(const CallStack& stack, bool isMain, const std::map<Address, std::size_t>& ofTasks) {
     int depth = 0;
     bool inTask = false;
     for (const Call& call : stack) {
@@ -89,7 +89,11 @@ void OpenCalls::addRunning(const CallStack& stack, const std::map<Address, std::
             inTask = true;
             m_calls[known->second].depth = depth;
         } else {
-            m_calls.push_back({.frame = call.frame, .function = function, .running = &call, .depth = depth});
+            m_calls.push_back({.frame = call.frame,
+                               .function = function,
+                               .running = &call,
+                               .depth = depth,
+                               .ofMainThread = isMain && !inTask});
         }
         depth += m_isOwn(*function) ? 1 : 0;
     }

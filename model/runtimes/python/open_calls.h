@@ -13,6 +13,7 @@ struct OpenCall {
     const Call* running = nullptr; ///< Null for a task's, whose frame can be read at any time.
     Node task = 0;                 ///< The coroutine or the greenlet that has its frame, if any.
     int depth = 0;                 ///< How many of the program's own functions it lies within, in its thread or task.
+    bool ofMainThread = false;     ///< And within no task.
     std::int64_t calls = 0;        ///< Of its function.
 };
 
@@ -30,7 +31,7 @@ private:
     /// Returns the depth of what it calls.
     int addWaiting(Address frame, Node task, int depth);
     void addTasks(std::span<const Node> tasks);
-    void addRunning(const CallStack& stack, const std::map<Address, std::size_t>& ofTasks);
+    void addRunning(const CallStack& stack, bool isMain, const std::map<Address, std::size_t>& ofTasks);
 
     Heap& m_heap;
     std::function<bool(const Objects::Name&)> m_isOwn;

@@ -28,7 +28,9 @@ private:
     /// Of the program's locals, an earlier one takes what it reaches. One that comes and goes would otherwise take an
     /// object from its lasting name whenever a census met it, and so would an argument from its caller.
     struct Precedence {
-        bool unproven = false; ///< It has not kept its object since the census before.
+        bool passes = false;
+        int firstSeen = 0; ///< Of its function.
+        bool besideMainThread = false;
         int depth = 0;
         bool isSelf = false;
 
@@ -84,6 +86,7 @@ private:
     ObjectGraph& m_graph;
     std::string m_script = "__main__";
     std::set<std::string> m_standardModules;
+    std::set<std::string> m_packageModules;
     std::vector<Named> m_named;
     AddressMap<std::size_t> m_places; ///< In m_named, by node.
 };
@@ -174,10 +177,12 @@ void RootFinder::addModules(const std::vector<Node>& nodes) {
         if (name == "os")
             library = file.substr(0, file.rfind('/') + 1);
     }
-    for (const auto& [node, name, file] : modules)
-        if (!isMain(name) && (file.empty() || (!library.empty() && file.starts_with(library) &&
-                                               file.find("-packages/") == std::string::npos)))
+    for (const auto& [node, name, file] : modules) {
+        if (file.find("-packages/") != std::string::npos)
+            m_packageModules.insert(name);
+        else if (!isMain(name) && (file.empty() || (!library.empty() && file.starts_with(library))))
             m_standardModules.insert(name);
+    }
     sortByEndOfImport(modules);
     for (const Module& module : modules)
         addNamespace(module.node, scopeOf(module.name), Global);
@@ -213,24 +218,35 @@ std::vector<Fill> RootFinder::addLocals(std::span<const OpenCall> calls, Lasting
         return scopeOf(call.function->module, call.function->qualified + "()", OwnerKind::Function);
     };
     LastingLocals::Bindings bindings;
-    for (const OpenCall& call : calls)
-        if (call.calls <= kMostLastingCalls && isOwn(*call.function))
-            for (const auto& [name, value] : localsOf(call))
-                if (value != 0)
-                    bindings[m_graph.names[scopeOfCall(call).owner].name + "." + name].insert(value);
-    lasting.see(std::move(bindings));
+    for (const OpenCall& call : calls) {
+        if (call.calls > kMostLastingCalls || m_standardModules.contains(call.function->module))
+            continue;
+        const std::string function = m_graph.names[scopeOfCall(call).owner].name;
+        bindings[function];
+        for (const auto& [variable, value] : localsOf(call))
+            if (value != 0)
+                bindings[fmt::format("{}.{}", function, variable)].insert(value);
+    }
+    lasting.see(bindings);
 
     std::map<OwnerId, std::int64_t> counts;
     for (const OpenCall& call : calls) {
         const Scope scope = scopeOfCall(call);
         ++counts[scope.owner];
-        const bool isMainOrLoneTask = isOwn(*call.function) && call.calls == 1 && (call.depth == 0 || call.task != 0);
+        const std::string function = m_graph.names[scope.owner].name;
+        const bool isAlone = isOwn(*call.function) && call.calls == 1;
+        const bool isOutermost = call.depth == 0 || call.task != 0;
+        const bool isUsers = !m_packageModules.contains(call.function->module);
         for (const auto& [variable, value] : localsOf(call)) {
-            const std::string name = m_graph.names[scope.owner].name + "." + variable;
-            const Precedence precedence{!lasting.hasLasted(name), std::min(call.depth, kMostDepths),
-                                        variable == "self"};
+            const std::string name = fmt::format("{}.{}", function, variable);
+            Precedence precedence{.passes = lasting.passes(name),
+                                  .besideMainThread = !call.ofMainThread,
+                                  .depth = std::min(call.depth, kMostDepths),
+                                  .isSelf = variable == "self"};
+            if (!precedence.passes)
+                precedence.firstSeen = lasting.firstSeen(function);
             if (Named* named = addRoot(value, Local, scope, {name, OwnerKind::Local, scope.owner}, precedence)) {
-                named->root.lasts = isMainOrLoneTask && !lasting.passes(name);
+                named->root.lasts = isAlone && !precedence.passes && (isOutermost || (isUsers && !precedence.isSelf));
                 named->root.within = call.task;
             }
         }

@@ -139,6 +139,37 @@ std::optional<std::vector<Address>> PathSpeller::referentsNow(Node node) {
     return referents;
 }
 
+std::vector<Node> PathSpeller::reachedAmong(std::vector<bool> among, std::vector<Node> ahead) const {
+    std::vector<Node> reached;
+    while (!ahead.empty()) {
+        m_objects.memory().budget().step();
+        const Node node = ahead.back();
+        ahead.pop_back();
+        if (!among[node])
+            continue;
+        among[node] = false;
+        reached.push_back(node);
+        std::ranges::copy_if(m_heap.graph.edges.from(node), std::back_inserter(ahead),
+                             [&](Node target) { return among[target]; });
+    }
+    return reached;
+}
+
+/// The collector does not see the references of an extension's type that lacks tp_traverse, and takes their targets for
+/// held. Where those lead back to such an object, none of it is ever freed.
+std::vector<Node> PathSpeller::uncollectable(std::span<const Node> nodes, const std::vector<bool>& garbage) const {
+    constexpr int kMostRounds = 4; // Each frees one more link of a chain of such objects that is no cycle.
+    std::vector<Node> kept(nodes.begin(), nodes.end());
+    for (int round = 0; round < kMostRounds && !kept.empty(); ++round) {
+        std::vector<Node> hidden;
+        for (const Node node : kept)
+            if (const Type* type = m_heap.typeOf(node); garbage[node] && (!type || !type->collected()))
+                std::ranges::copy(m_heap.graph.edges.from(node), std::back_inserter(hidden));
+        kept = reachedAmong(garbage, std::move(hidden));
+    }
+    return kept;
+}
+
 /// As the collector would: an object with more references than the graph shows is held from outside it, and one with
 /// fewer was changing as it was read.
 std::vector<const Owner*> PathSpeller::ownersOfUnreached(std::span<const Node> nodes) {
@@ -160,16 +191,10 @@ std::vector<const Owner*> PathSpeller::ownersOfUnreached(std::span<const Node> n
     std::vector<Node> held;
     std::ranges::copy_if(nodes, std::back_inserter(held),
                          [&](Node node) { return unexplained[node] > 0 && isCounted(node); });
-    while (!held.empty()) {
-        budget.step();
-        const Node node = held.back();
-        held.pop_back();
-        if (!undecided[node])
-            continue;
+    for (const Node node : reachedAmong(undecided, std::move(held)))
         undecided[node] = false;
-        std::ranges::copy_if(edges.from(node), std::back_inserter(held),
-                             [&](Node target) { return undecided[target]; });
-    }
+    for (const Node node : uncollectable(nodes, undecided))
+        undecided[node] = false;
     std::vector<const Owner*> result;
     result.reserve(nodes.size());
     for (const Node node : nodes)

@@ -19,6 +19,9 @@ public:
     std::vector<const Owner*> ownersOfUnreached(std::span<const Node> nodes) override;
 
 private:
+    /// What `ahead` leads to, by way of the nodes that are `among` these alone.
+    std::vector<Node> reachedAmong(std::vector<bool> among, std::vector<Node> ahead) const;
+    std::vector<Node> uncollectable(std::span<const Node> nodes, const std::vector<bool>& garbage) const;
     std::vector<Part> attributesOf(Node node, const Type& type, const std::string& path);
     std::vector<Part> attributesOfThreads(Node node, const std::string& path);
     std::vector<Part> itemsOf(Node node, const Type& type, const std::string& path);
