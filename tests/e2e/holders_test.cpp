@@ -95,6 +95,14 @@ private Q_SLOTS:
         }
     }
 
+    void noCensusGivesAnOwnerTheLineOfATemporaryWhoseObjectsItReuses() {
+        const QString file = recorded("/usr/bin/python3", "recycled");
+        const QString lines =
+            querySql(file, "SELECT group_concat(DISTINCT line) FROM holdings WHERE owner = 'holders.ORDERS'");
+        VERIFY_CONTAINS(lines, lineOf("REUSED"));
+        QVERIFY2(!lines.contains(lineOf("TEMPORARY")), qPrintable(lines));
+    }
+
     void aChainOfTracebacksIsNamed_data() { addPythonRows(); }
     void aChainOfTracebacksIsNamed() {
         FETCH_PYTHON();
@@ -118,7 +126,6 @@ private Q_SLOTS:
         QTest::newRow("references") << "references" << R"(held by no name: bytes objects, made at references holders)";
         QTest::newRow("extension") << "extension" << "The extension _ctypes was calling when they were made";
         QTest::newRow("lost") << "lost" << R"(held by no name: native blocks, made at lost holders)";
-        QTest::newRow("recycled") << "recycled" << R"(holders\.ORDERS explains .* made at recycled holders\.py:\d+\.)";
         QTest::newRow("futures") << "futures" << R"(serve\(\)\.hub\.backlog explains)";
         QTest::newRow("hidden") << "hidden" << "is held by C code: bytes";
         QTest::newRow("cycles") << "cycles" << "is garbage in reference cycles, which awaits collection: bytes";

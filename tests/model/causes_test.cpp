@@ -28,6 +28,19 @@ private Q_SLOTS:
         QCOMPARE(found(detectGrowth, made).at(0).as<found::Grew>()->causes.size(), 2);
     }
 
+    void aLineIsNamedBesideAnOwnerThatLeavesAThirdUnexplained() {
+        MadeRun made = alone(leak);
+        made.metric(kFirst, Metric::Heap, leak);
+        const MadeStacks stacks;
+        const StackId pending = stacks.add({{"handle", "/src/a.c", 15, "/src/a"}});
+        const StackId sent = stacks.add({{"handle", "/src/a.c", 17, "/src/a"}});
+        made.group(kFirst, Dimension::Site, "handle a.c:15", [](double t) { return 0.67 * t; });
+        made.group(kFirst, Dimension::Site, "handle a.c:17", [](double t) { return 0.33 * t; });
+        made.held(kFirst, made.owned({"pending"}, "Order", pending), [](double t) { return 0.67 * t; });
+        VERIFY_CONTAINS(summaryWith(made, stacks.gaining({{pending, 54}, {sent, 26}})),
+                        "Another 33% comes from handle a.c:17.");
+    }
+
     void oneOddCensusDoesNotChangeTheHolderAndAStaleOneIsDated() {
         MadeRun made = alone(leak);
         made.held(kFirst, made.owned({"app.KEPT"}), [](double t) { return t < 100 ? t + 1 : 1; });

@@ -238,6 +238,18 @@ private Q_SLOTS:
         QCOMPARE(found(detectAllocatorSlack, made).at(0).bytes, 290 * kMiB);
     }
 
+    void aCensusFromBeforeTheFreeingDoesNotHideSlack() {
+        const auto held = [](double) { return 100; };
+        MadeRun made = alone(held);
+        made.metric(kFirst, Metric::Heap, [](double t) { return t < 10 ? 100 : 10; });
+        made.group(kFirst, Dimension::Kind, kind::kPrivate, held);
+        made.group(kFirst, Dimension::Mapping, kind::kHeapMapping, held);
+        made.group(
+            kFirst, Dimension::Runtime, runtime_heap::kMallocFree, [](double t) { return t < 10 ? 0 : 90; }, 50s);
+        QCOMPARE(found(detectAllocatorSlack, made).at(0).bytes, 90 * kMiB);
+        QCOMPARE(found(detectAllocatorSlack, made).at(0).when.from, 10s);
+    }
+
     void whatALeakGainsBetweenCensusesIsNoSlack() {
         MadeRun made = alone(leak);
         made.group(kFirst, Dimension::Kind, kind::kPrivate, leak);

@@ -138,13 +138,13 @@ def turnover(n):
 
 
 def scratch():
-    return len([{"pair": (i, i / 2)} for i in range(300)])
+    return len([{"pair": (i, i / 2)} for i in range(300)])  # TEMPORARY
 
 
 def recycled(n):
     scratch()
     for i in range(100):
-        ORDERS.append({"pair": (i, i / 2)})
+        ORDERS.append({"pair": (i, i / 2)})  # REUSED
 
 
 def futures(n):

@@ -41,14 +41,16 @@ Series freedSoFar(const Series& heap) {
 TimeRange stretchOfSlack(const Run& run, ProcessId process, const Series& slack, Time end, Time longEnough) {
     const Series& heap = liveHeapOf(run, process);
     const Series freed = freedSoFar(heap);
-    const Series& walked = run.seriesOf(Dimension::Runtime, runtime_heap::kMallocFree, process);
+    // The agent knows the moment of each free, and a census only that it came since the one before.
+    const bool hasAgent = &heap == &run.seriesOf(Metric::Heap, process);
+    const Series walked = hasAgent ? Series() : run.seriesOf(Dimension::Runtime, runtime_heap::kMallocFree, process);
     const bool inArenas = run.seriesOf(Dimension::Mapping, kind::kHeapMapping, process).peak().value_or(Point{}).value >
                           slack.peak().value_or(Point{}).value / 2;
     const auto holds = [&](const Point& point) {
         const Bytes live = heap.valueAt(point.time).value_or(point.value);
-        const Bytes given = betweenCensuses(walked, point.time)
-                                .value_or(inArenas ? freed.valueAt(point.time).value_or(0)
-                                                   : heap.extremes(TimeRange{{}, point.time}).highest - live);
+        const Bytes fallen =
+            inArenas ? freed.valueAt(point.time).value_or(0) : heap.extremes(TimeRange{{}, point.time}).highest - live;
+        const Bytes given = betweenCensuses(walked, point.time).value_or(fallen);
         return point.value >= std::max(kLeastSlack, 2 * live) && given >= point.value / 2;
     };
     TimeRange longest;

@@ -265,9 +265,7 @@ std::vector<Holding> OwnerPass::holdings() {
         samplesByOwner[cell.counted.key.owner].emplace_back(&cell - cells.data(), sample);
     }
     for (auto& [owner, samples] : samplesByOwner) {
-        // What no name holds has no container, and its samples have nothing in common.
-        if (!isUnreached(m_graph.names[owner].kind))
-            dropUnconfirmed(samples);
+        m_speller.dropDoubtful(m_graph.names[owner], samples);
         for (const auto& [cell, sample] : samples)
             cells[cell].samples.push_back(sample);
     }

@@ -35,6 +35,8 @@ public:
     virtual void lookAgain() {}
     /// The addresses that an object refers to now. Empty if that cannot be known.
     virtual std::optional<std::vector<Address>> referentsNow(Node /*node*/) { return {}; }
+    /// Of one owner's samples, which have their places, leaves out those whose stack may be another object's.
+    virtual void dropDoubtful(const Owner& /*owner*/, std::vector<std::pair<std::size_t, SampledBlock>>& /*samples*/) {}
     /// Says whose each of the nodes is that no root reaches. They are in rising order.
     virtual std::vector<const Owner*> ownersOfUnreached(std::span<const Node> nodes) = 0;
 };

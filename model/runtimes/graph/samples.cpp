@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 namespace tidemark {
 namespace {
@@ -53,15 +52,6 @@ LastingSamples::LastingSamples(std::vector<SampledBlock> after) : m_after(std::m
 bool LastingSamples::contains(const SampledBlock& before) const {
     const auto same = std::ranges::lower_bound(m_after, before.address, {}, &SampledBlock::address);
     return same != m_after.end() && same->address == before.address && same->stack == before.stack;
-}
-
-void dropUnconfirmed(std::vector<std::pair<std::size_t, SampledBlock>>& samples) {
-    std::set<std::uint32_t> confirmed;
-    for (const auto& [place, sample] : samples)
-        if (!sample.recycled)
-            confirmed.insert(sample.function);
-    if (!confirmed.empty())
-        std::erase_if(samples, [&](const auto& each) { return !confirmed.contains(each.second.function); });
 }
 
 std::vector<Holding> divideAmongStacks(const Holding& whole, std::span<const SampledBlock> samples) {

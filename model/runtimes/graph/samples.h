@@ -28,10 +28,6 @@ private:
     std::vector<SampledBlock> m_after;
 };
 
-/// Of one owner's samples, leaves out the recycled ones from functions in which none of its others was made. Those are
-/// more likely a temporary's. If it has no others, all stay.
-void dropUnconfirmed(std::vector<std::pair<std::size_t, SampledBlock>>& samples);
-
 /// Divides what was counted of one type under one owner among the stacks of the `samples` that lie in those objects.
 /// The parts add up to the whole. One without a stack is what no sample speaks for, such as blocks from before an
 /// attach.

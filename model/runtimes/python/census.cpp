@@ -65,6 +65,7 @@ private:
     Target m_target;
     Interpreter m_interpreter;
     LastingLocals m_locals;
+    Makers m_makers;
     std::optional<Reach> m_reach; ///< Of the last census that was kept.
     int m_untilNextGraph = 0;     ///< Censuses, after one whose graph did not fit.
 };
@@ -100,7 +101,7 @@ HeapReading CPython::readOwners(Objects& objects, const Seeds& seeds, std::span<
 
     TargetMemory later(*m_target.image, objects.memory().budget(), TargetMemory::kSmallestCopy);
     Objects afresh(m_interpreter, later);
-    PathSpeller speller(heap, afresh);
+    PathSpeller speller(heap, afresh, m_makers);
     Census census = censusOf(graph, speller, objects.memory().budget());
     std::ranges::copy(nameless, std::back_inserter(census.holdings));
     std::ranges::copy(calls, std::back_inserter(census.fills));

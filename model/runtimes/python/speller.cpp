@@ -139,6 +139,21 @@ std::optional<std::vector<Address>> PathSpeller::referentsNow(Node node) {
     return referents;
 }
 
+/// An object from a free list has the stack of the first one at its address, which was most likely a temporary.
+void PathSpeller::dropDoubtful(const Owner& owner, std::vector<std::pair<std::size_t, SampledBlock>>& samples) {
+    constexpr std::size_t kMostOwnersRemembered = 4096;
+    // What no name holds has no container, and its samples have nothing in common.
+    if (isUnreached(owner.kind))
+        return;
+    if (m_makers.size() > kMostOwnersRemembered)
+        m_makers.clear();
+    std::set<std::uint32_t>& makers = m_makers[owner.name];
+    for (const auto& [place, sample] : samples)
+        if (!sample.recycled)
+            makers.insert(sample.function);
+    std::erase_if(samples, [&](const auto& each) { return !makers.contains(each.second.function); });
+}
+
 std::vector<Node> PathSpeller::reachedAmong(std::vector<bool> among, std::vector<Node> ahead) const {
     std::vector<Node> reached;
     while (!ahead.empty()) {
