@@ -194,6 +194,7 @@ const Layout* DebugInfo::layoutOf(Dwarf_Die type, int depth) {
     layout.name = entries::withoutArguments(name);
     layout.language = languageOf(type);
     const int tag = dwarf_tag(&type);
+    layout.isNumber = tag == DW_TAG_base_type || tag == DW_TAG_enumeration_type;
     if (tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type || tag == DW_TAG_rvalue_reference_type) {
         layout.kind = Layout::Pointer;
         layout.size = 8;

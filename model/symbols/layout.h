@@ -28,6 +28,7 @@ struct Layout {
     /// Of a pointer. It is read on demand, since most are never followed. It may give null.
     std::function<const Layout*()> target;
     enum Language { C, Cpp, Rust } language = Cpp;
+    bool isNumber = false;
 };
 
 /// A variable of a function, at one place in its code.

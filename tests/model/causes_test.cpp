@@ -41,6 +41,17 @@ private Q_SLOTS:
                         "Another 33% comes from handle a.c:17.");
     }
 
+    void whatIsLeftOfAnOwnersLineIsNoSecondLeak() {
+        MadeRun made = alone(leak);
+        made.metric(kFirst, Metric::Heap, leak);
+        const MadeStacks stacks;
+        const StackId opened = stacks.add({{"open", "/src/a.c", 11, "/src/a"}});
+        made.group(kFirst, Dimension::Site, "open a.c:11", [](double t) { return t; });
+        made.held(kFirst, made.owned({"closed"}, "Connection", opened), [](double t) { return 0.4 * t; });
+        VERIFY_CONTAINS(summaryWith(made, stacks.gaining({{opened, 80}})),
+                        "made at open a.c:11. Another 60% comes from open a.c:11 too, but has no named owner.");
+    }
+
     void oneOddCensusDoesNotChangeTheHolderAndAStaleOneIsDated() {
         MadeRun made = alone(leak);
         made.held(kFirst, made.owned({"app.KEPT"}), [](double t) { return t < 100 ? t + 1 : 1; });

@@ -1,3 +1,4 @@
+#include "model/runtimes/native/links.h"
 #include "model/runtimes/native/lost_blocks.h"
 #include "model/runtimes/native/native.h"
 #include "model/runtimes/native/odd_pointers.h"
@@ -21,6 +22,20 @@ class NativeHeapTest : public QObject {
         for (const auto& [key, count] : reading.census.holdings)
             blocks += reading.names[key.owner].name == owner ? count.objects : 0;
         return blocks;
+    }
+
+    static Edges edgesOf(const HeapImage& image, const native::GlibcHeap& heap,
+                         const native::RootSources& sources = {}) {
+        CensusBudget budget;
+        TargetMemory memory(image, budget);
+        return native::readBlockGraph(memory, image.asTarget(), heap, {}, sources, 1 << 20).value().edges;
+    }
+    static std::vector<Node> nodesOfOneSize(const native::GlibcHeap& heap) {
+        std::vector<Node> nodes;
+        for (Node node = 1; node <= heap.blocks.size(); ++node)
+            if (heap.blocks[node - 1].size == 128)
+                nodes.push_back(node);
+        return nodes;
     }
 
 private Q_SLOTS:
@@ -63,27 +78,34 @@ private Q_SLOTS:
         QCOMPARE(blocksOf(censusOf(*runtime).value(), "Lost"), HeapImage::kBlocksInUse - 2);
     }
 
-    void blocksAreNotLostWhereMostOfThoseThatSeemedSoHaveGone() {
+    void blocksAreNotLostWhereMostOfThoseThatSeemedSoHaveGoneOrChanged() {
+        constexpr Address kHeap = 1 << 20;
         ObjectGraph graph;
         for (Address block = 1; block <= 100; ++block) {
-            graph.setSize(graph.add(64 * block, TypeId(1)), 64);
+            graph.setSize(graph.add(kHeap + 64 * block, TypeId(1)), 64);
             graph.edges.ends.push_back(0);
         }
-        const auto lostAtLast = [&](const std::vector<Node>& firsts) {
+        MadeImage image;
+        image.map(kHeap, 2 * kTargetPage, "[heap]");
+        const auto lostAtLast = [&](const std::vector<Node>& firsts, bool inUse) {
             CensusBudget budget;
             native::LostBlocks::Keys before;
             std::int64_t count = 0;
             for (const Node first : firsts) {
                 std::vector<Node> unreached(40);
                 std::iota(unreached.begin(), unreached.end(), first);
-                native::LostBlocks lost(graph, before, 8, budget);
+                for (const Node node : unreached)
+                    image.at(graph.address(node)) += inUse ? 1 : 0;
+                TargetMemory memory(image, budget);
+                native::LostBlocks lost(graph, before, 8, memory);
                 count = std::ranges::count(lost.ownersOfUnreached(unreached), &owners::kLost);
                 before = lost.takeUnreached();
             }
             return count;
         };
-        QCOMPARE(lostAtLast({1, 1, 1}), 40);
-        QCOMPARE(lostAtLast({1, 31, 61}), 0);
+        QCOMPARE(lostAtLast({1, 1, 1}, false), 40);
+        QCOMPARE(lostAtLast({1, 1, 1}, true), 0);
+        QCOMPARE(lostAtLast({1, 31, 61}, false), 0);
     }
 
     void aPointerIsOddIfItsTargetHasOneOfAFarCommonerKind() {
@@ -111,6 +133,50 @@ private Q_SLOTS:
         const std::vector<bool> found = std::move(odd).among(edges, budget);
         QVERIFY(found.back());
         QCOMPARE(std::ranges::count(found, true), 1);
+    }
+
+    void aBlockThatWasDividedSinceTheWalkPointsNowhere() {
+        HeapImage image;
+        const native::GlibcHeap heap = image.walk();
+        const Node node = nodesOfOneSize(heap).front();
+        const Address start = heap.blocks[node - 1].start;
+        image.at(start + 64) = heap.blocks.back().start;
+        QCOMPARE(edgesOf(image, heap).from(node).size(), 1);
+        image.at(start - 8) -= 80;
+        QCOMPARE(edgesOf(image, heap).from(node).size(), 0);
+    }
+
+    void aStacksPointerToOneItemDoesNotCutAListOfInnerLinks() {
+        constexpr Address kStack = 0x7ffc'0000'0000;
+        HeapImage image;
+        const native::GlibcHeap heap = image.walk();
+        const std::vector<Node> items = nodesOfOneSize(heap);
+        const auto linkOf = [&](std::size_t item) { return heap.blocks[items[item] - 1].start + 16; };
+        for (std::size_t item = 1; item < items.size(); ++item)
+            image.at(linkOf(item - 1)) = linkOf(item);
+        image.map(kStack, kTargetPage, "[stack]");
+        image.at(kStack + 64) = heap.blocks[items[5] - 1].start;
+        const Edges edges = edgesOf(image, heap, {.threads = {{.mapping = {kStack, kStack + kTargetPage}}}});
+        QVERIFY(std::ranges::equal(edges.from(items[4]), std::array{items[5]}));
+    }
+
+    void aLinkThatLeadsOneWayIsDroppedOnlyIfItHasGone() {
+        for (const bool gone : {true, false}) {
+            HeapImage image;
+            const native::GlibcHeap heap = image.walk();
+            const std::vector<Node> items = nodesOfOneSize(heap);
+            const auto startOf = [&](std::size_t item) { return heap.blocks[items[item] - 1].start; };
+            // Two lists part after item 9, which was read while it still led to item 10.
+            for (std::size_t item = 1; item < items.size(); ++item) {
+                image.at(startOf(item - 1)) = startOf(item);
+                image.at(startOf(item) + 8) = item == 10 ? 0 : startOf(item - 1);
+            }
+            Edges edges = edgesOf(image, heap);
+            image.at(startOf(9)) = gone ? 0 : startOf(10);
+            CensusBudget budget;
+            native::dropTornLinks(edges, native::BlockIndex(heap), TargetMemory(image, budget), budget);
+            QVERIFY(std::ranges::equal(edges.from(items[9]), std::array{gone ? 0 : items[10], items[8]}));
+        }
     }
 
     void aPageInSwapIsLeftThereAndIsMissed() {

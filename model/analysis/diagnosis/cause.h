@@ -58,6 +58,7 @@ struct Cause {
     std::optional<Container> container;
     std::optional<OpenCalls> calls; ///< If the owner is a local of ever more of them.
     bool oneObject = false;         ///< The owner has only one, which gets larger.
+    bool isRest = false;            ///< Of a line's growth, after what another cause has of it.
     bool isRuntimeHeap = false;     ///< The pages of a collected heap, whatever is in them.
 
     bool isLine() const { return dimension == Dimension::Line || dimension == Dimension::Site; }

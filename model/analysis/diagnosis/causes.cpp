@@ -61,11 +61,16 @@ std::vector<Cause> typeCauses(const Inquiry& inquiry, bool hasLines) {
 std::vector<Cause> lineCauses(std::vector<Place> places, std::span<const Cause> causes, Dimension dimension) {
     std::vector<Cause> lines;
     for (Place& place : places) {
-        double share = std::exchange(place.share, 1);
+        const double whole = std::exchange(place.share, 1);
+        double share = whole;
         for (const Cause& cause : causes)
             if (const auto same = std::ranges::find(cause.lines, place.name, &Place::name); same != cause.lines.end())
                 share -= cause.share * same->share;
-        lines.push_back({.name = place.name, .dimension = dimension, .share = share, .lines = {place}});
+        lines.push_back({.name = place.name,
+                         .dimension = dimension,
+                         .share = share,
+                         .lines = {place},
+                         .isRest = whole - share >= kLeastCause});
     }
     return telling(std::move(lines));
 }
@@ -219,6 +224,7 @@ Attribution attribute(const Run& run, const ObjectCauses& objects, std::span<con
 
     std::ranges::stable_sort(causes, std::greater(),
                              [](const Cause& cause) { return exceedsChange(cause.share) ? 0 : cause.share; });
+    std::ranges::stable_partition(causes, [](const Cause& cause) { return !cause.isRest; });
     for (Cause& cause : causes)
         cause.rate = cause.share * rate;
     fitIntoWhole(causes);

@@ -205,7 +205,7 @@ Explanation explain(const Run& run, const Report& report, const StackSource& sta
                            {.fromStart = false, .smallestRise = kSmallestGroupRise, .fewestReadings = 5});
     const Verdict& verdict = report.verdict;
     if (const auto cause = std::ranges::find(verdict.causes, printable(group.name), &Cause::name);
-        cause != verdict.causes.end())
+        cause != verdict.causes.end() && !cause->isRest)
         result.cause = *cause;
     result.outgrowsWhole = result.cause && result.cause->rate > kMoreThanAll * verdict.bytesPerSecond.value_or(0);
     if (isFromStacks(dimension))

@@ -69,7 +69,8 @@ void addCauses(const Findings& findings, Verdict& verdict) {
         verdict.linesApart.emplace_back(line).share *= *verdict.growth->bytesPerSecond / verdict.trend.rate;
     verdict.ofSeveralRoles = roles > 1;
     if (verdict.ofSeveralRoles)
-        std::ranges::stable_sort(verdict.causes, std::greater(), &Cause::share);
+        std::ranges::stable_sort(verdict.causes, std::greater(),
+                                 [](const Cause& cause) { return cause.isRest ? 0 : cause.share; });
 }
 
 /// Growth whose causes nearly all have a capacity is a filling, however straight it is so far.

@@ -95,7 +95,7 @@ std::string kindWords(const Cause& cause) {
 
 std::string placeOf(const Cause& cause) {
     if (cause.isLine())
-        return linesOf(cause);
+        return cause.isRest ? cause.name + " too, but has no named owner" : linesOf(cause);
     if (cause.typeKind == TypeKind::TaskStack)
         return "the stacks of each " + cause.name;
     if (cause.typeKind)

@@ -26,7 +26,7 @@ std::string summaryOf(const Run& run, const Explanation& explanation) {
         text += fmt::format(", {} since {}.", formatChange(figures.change.value_or(0)),
                             run.info.moment(explanation.work.from));
     if (explanation.outgrowsWhole)
-        text += " That is faster than the whole grows, since not all that it gains adds resident pages.";
+        text += " That is faster than the whole grows: some of its gain is not resident, or was in use before.";
     if (figures.estimated)
         text += fmt::format(" {}", kWhatIsEstimated);
     if (explanation.ownerKind == OwnerKind::NoName)

@@ -1,15 +1,39 @@
 #include "model/runtimes/native/block_graph.h"
 
+#include "model/runtimes/native/links.h"
 #include "model/runtimes/native/odd_pointers.h"
 
 namespace tidemark::native {
 namespace {
+
+/// A larger block whose size has changed is an array that has grown, and still has its pointers.
+constexpr std::uint64_t kSmallestArray = 16 * kKiB;
 
 /// For a block whose only pointer is in its last word. Half of all blocks were asked for without that word, so a buffer
 /// may have anything there. A list's node has a pointer to its like.
 bool mayHaveSlack(const Block& block, const Block& target) {
     constexpr std::uint64_t kSmallestBuffer = 128;
     return block.size >= kSmallestBuffer && block.size != target.size;
+}
+
+/// A list whose links lie inside its items points from a field to about the same place in the next.
+bool isInnerLink(const Block& block, Address field, const Block& target, Address pointer) {
+    return block.size == target.size && (field - block.start) - (pointer - target.start) <= 8;
+}
+
+/// Its pages may be read again long after the walk, and it may have been freed and divided since.
+bool isAsWalked(TargetMemory& memory, const Block& block) {
+    return (memory.word(block.start - 8) & ~Address(7)) == block.size;
+}
+
+void trustWhatPointsBack(const Edges& edges, std::vector<bool>& doubtful, CensusBudget& budget) {
+    for (Node source = 1; source < edges.ends.size(); ++source) {
+        for (std::uint32_t edge = edges.ends[source - 1]; edge < edges.ends[source]; ++edge) {
+            budget.step();
+            if (doubtful[edge] && pointsBack(edges, edges.targets[edge], source))
+                doubtful[edge] = false;
+        }
+    }
 }
 
 /// The nodes that the roots before a tier reach, by edges that are not `doubtful`.
@@ -41,16 +65,14 @@ std::vector<bool> surelyReached(const BlockGraph& graph, NativeRoot::Tier before
 
 /// An odd pointer may also be the one that leads to a whole list, which a stack only happens to point into. So it takes
 /// a variable's path to overrule it.
-void cutOdd(const std::vector<bool>& odd, std::vector<bool>& doubtful, BlockGraph& graph, CensusBudget& budget) {
+void cutOdd(const std::vector<bool>& odd, const std::vector<bool>& doubtful, BlockGraph& graph, CensusBudget& budget) {
     std::vector<bool> either = doubtful;
     for (std::size_t edge = 0; edge < odd.size(); ++edge)
         either[edge] = odd[edge] || doubtful[edge];
     const std::vector<bool> sure = surelyReached(graph, NativeRoot::Structures, either, budget);
     for (std::size_t edge = 0; edge < odd.size(); ++edge) {
-        if (Node& target = graph.edges.targets[edge]; odd[edge] && sure[target]) {
+        if (Node& target = graph.edges.targets[edge]; odd[edge] && sure[target])
             target = 0;
-            doubtful[edge] = true;
-        }
     }
 }
 
@@ -64,7 +86,7 @@ void dropNeedless(const std::vector<bool>& doubtful, BlockGraph& graph, CensusBu
     for (std::uint32_t& end : ends) {
         budget.step();
         for (; edge < end; ++edge)
-            if (!doubtful[edge] || !sure[targets[edge]])
+            if (targets[edge] != 0 && (!doubtful[edge] || !sure[targets[edge]]))
                 targets[kept++] = targets[edge];
         end = kept;
     }
@@ -92,8 +114,10 @@ std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& tar
         while (named != sources.fields.end() && named->place.end <= block.start)
             ++named;
         const bool hasNames = named != sources.fields.end() && named->place.start <= block.end();
-        for (Address field = block.start;
-             (field = memory.skipUntouched(field)) <= block.end() && targets.size() <= mostEdges; field += 8) {
+        const bool isSmall = block.size < kSmallestArray;
+        const Address last = !isSmall || isAsWalked(memory, block) ? block.end() : 0;
+        for (Address field = block.start; (field = memory.skipUntouched(field)) <= last && targets.size() <= mostEdges;
+             field += 8) {
             const Address word = memory.word(field);
             const Node node = index.nodeAt(word);
             if (word == field + 16 &&
@@ -104,7 +128,9 @@ std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& tar
             targets.push_back(node);
             const bool isSlack = field == block.end() && targets.size() == graph.edges.ends.back() + 1 &&
                                  mayHaveSlack(block, index.blockOf(node));
-            doubtful.push_back(field == unused || isSlack || index.mayBeLeftover(memory, field, node));
+            const bool isLeftover =
+                index.mayBeLeftover(memory, field, node) && !isInnerLink(block, field, index.blockOf(node), word);
+            doubtful.push_back(field == unused || isSlack || isLeftover);
             if (idioms::isLongString(memory, field, index.blockOf(node)))
                 unused = field + 24;
             spare.note(field, node);
@@ -116,8 +142,11 @@ std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& tar
     }
     memory.budget().take(std::ssize(targets) * kCostOfAnEdge);
     graph.roots = readRoots(memory, target, heap, index, modules, sources, spare);
+    trustWhatPointsBack(graph.edges, doubtful, memory.budget());
     spare.doubt(graph.edges, doubtful);
-    cutOdd(std::move(odd).among(graph.edges, memory.budget()), doubtful, graph, memory.budget());
+    const std::vector<bool> isOdd = std::move(odd).among(graph.edges, memory.budget());
+    dropTornLinks(graph.edges, index, memory, memory.budget());
+    cutOdd(isOdd, doubtful, graph, memory.budget());
     dropNeedless(doubtful, graph, memory.budget());
     return graph;
 }

@@ -47,6 +47,8 @@ void FieldWalk::addGlobal(const std::string& name, Address address, const Layout
 
 void FieldWalk::addLocal(const LocalValue& local) {
     const LocalVariable& variable = *local.variable;
+    if (variable.layout->isNumber) // Its register may hold something else by now.
+        return;
     const bool isPointer = variable.layout->kind == Layout::Pointer;
     // Of several pointers to one block, the outermost function's is the one that lasts.
     const bool repeats = isPointer && !variable.borrowed && !local.words.empty() &&

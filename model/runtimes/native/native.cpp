@@ -140,7 +140,7 @@ bool Native::countOwners(ObjectGraph graph, std::vector<NativeRoot> roots, Targe
     m_structures.name(graph, roots, budget);
     addRoots(std::move(roots), graph);
     LostBlocks lost(graph, m_unreached, memory.missedPages() ? SIZE_MAX : kPointersInRegisters * m_threads.size(),
-                    budget);
+                    memory);
     reading.census = censusOf(graph, lost, budget);
     reading.names = std::move(graph.names);
     // What a variable seems to drop may be unreached, or be reached by a stale copy of its pointer.

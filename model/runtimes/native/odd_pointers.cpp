@@ -1,5 +1,7 @@
 #include "model/runtimes/native/odd_pointers.h"
 
+#include "model/runtimes/native/links.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -9,13 +11,6 @@ namespace {
 /// A larger block is taken for an array, all of whose words are one field.
 constexpr std::uint64_t kLargestRecord = 1024;
 constexpr std::uint32_t kFarCommoner = 16;
-/// A list or a tree points back to its holder from one of the first words of a node.
-constexpr std::size_t kLinksOfANode = 8;
-
-bool pointsBack(const Edges& edges, Node target, Node source) {
-    const std::span<const Node> links = edges.from(target);
-    return std::ranges::count(links.first(std::min(links.size(), kLinksOfANode)), source) > 0;
-}
 
 } // namespace
 
@@ -39,6 +34,7 @@ std::vector<bool> OddPointers::among(const Edges& edges, CensusBudget& budget) &
         for (std::uint32_t edge = edges.ends[source - 1]; edge < edges.ends[source]; ++edge) {
             budget.step();
             const Node target = edges.targets[edge];
+            // A list or a tree points back to its holder.
             odd[edge] = m_targets[m_kinds[edge]] <= m_targets[commonest[target]] / kFarCommoner &&
                         !pointsBack(edges, target, source);
         }
