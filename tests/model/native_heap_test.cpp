@@ -97,7 +97,7 @@ private Q_SLOTS:
                 for (const Node node : unreached)
                     image.at(graph.address(node)) += inUse ? 1 : 0;
                 TargetMemory memory(image, budget);
-                native::LostBlocks lost(graph, before, 8, memory);
+                native::LostBlocks lost(graph, {}, before, 8, memory);
                 count = std::ranges::count(lost.ownersOfUnreached(unreached), &owners::kLost);
                 before = lost.takeUnreached();
             }

@@ -145,7 +145,7 @@ std::optional<BlockGraph> readBlockGraph(TargetMemory& memory, const Target& tar
     trustWhatPointsBack(graph.edges, doubtful, memory.budget());
     spare.doubt(graph.edges, doubtful);
     const std::vector<bool> isOdd = std::move(odd).among(graph.edges, memory.budget());
-    dropTornLinks(graph.edges, index, memory, memory.budget());
+    graph.changing = dropTornLinks(graph.edges, index, memory, memory.budget());
     cutOdd(isOdd, doubtful, graph, memory.budget());
     dropNeedless(doubtful, graph, memory.budget());
     return graph;

@@ -11,6 +11,7 @@ struct BlockGraph {
     /// Those of the blocks. A pointer in a named field is that root's, and not its block's.
     Edges edges;
     std::vector<NativeRoot> roots;
+    std::vector<Node> changing; ///< Some of the blocks that changed as they were read.
 };
 
 /// Empty if it would have more than `mostEdges`.

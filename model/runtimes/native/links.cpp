@@ -1,5 +1,7 @@
 #include "model/runtimes/native/links.h"
 
+#include <utility>
+
 namespace tidemark::native {
 namespace {
 
@@ -47,12 +49,14 @@ bool pointsBack(const Edges& edges, Node target, Node source) {
     return std::ranges::count(links.first(std::min(links.size(), kLinksOfANode)), source) > 0;
 }
 
-void dropTornLinks(Edges& edges, const BlockIndex& index, const TargetMemory& memory, CensusBudget& budget) {
+std::vector<Node> dropTornLinks(Edges& edges, const BlockIndex& index, const TargetMemory& memory,
+                                CensusBudget& budget) {
     const std::vector<Node> ends = endsOfOneWayLinks(edges, index, budget);
     if (ends.empty())
-        return;
+        return {};
     TargetMemory afresh(memory.image(), budget, TargetMemory::kSmallestCopy);
     std::vector<Node> now;
+    std::vector<Node> inUse;
     for (const Node node : ends) {
         now.clear();
         const Block& block = index.blockOf(node);
@@ -63,8 +67,9 @@ void dropTornLinks(Edges& edges, const BlockIndex& index, const TargetMemory& me
         }
         for (std::uint32_t edge = edges.ends[node - 1]; edge < edges.ends[node]; ++edge)
             if (std::ranges::count(now, edges.targets[edge]) == 0)
-                edges.targets[edge] = 0;
+                inUse.insert(inUse.end(), {node, std::exchange(edges.targets[edge], 0)});
     }
+    return inUse;
 }
 
 } // namespace tidemark::native

@@ -11,6 +11,8 @@ bool pointsBack(const Edges& edges, Node target, Node source);
 /// A node that moves to another list while the heap is read seems to join the two. So wherever a link leads only one
 /// way, among blocks whose links often lead both ways, this reads both ends again. Their edges that have gone lead to
 /// 0.
-void dropTornLinks(Edges& edges, const BlockIndex& index, const TargetMemory& memory, CensusBudget& budget);
+/// Returns the blocks at either end of those, which are in use.
+std::vector<Node> dropTornLinks(Edges& edges, const BlockIndex& index, const TargetMemory& memory,
+                                CensusBudget& budget);
 
 } // namespace tidemark::native

@@ -60,10 +60,10 @@ std::vector<const Owner*> LostBlocks::ownersOfUnreached(std::span<const Node> no
     constexpr std::uint32_t kNotBefore = UINT32_MAX;
     const std::vector<Key>& before = m_before.blocks;
     std::vector<std::uint32_t> places; // In `before`.
-    std::vector<Node> changed;
+    std::vector<Node> changed = std::move(m_changing);
     for (const Node node : nodes) {
         m_budget.step();
-        const Key key{m_graph.address(node), std::uint16_t(m_graph.size(node) / 16), true};
+        const Key key{m_graph.address(node), std::uint64_t(m_graph.size(node)) / 16 % (1 << 15), true};
         const auto same = std::ranges::lower_bound(before, Address(key.address), {},
                                                    [](const Key& each) -> Address { return each.address; });
         const bool again = same != before.end() && same->address == key.address && same->size == key.size;
@@ -77,26 +77,27 @@ std::vector<const Owner*> LostBlocks::ownersOfUnreached(std::span<const Node> no
 
     // What seemed lost is what had been missed twice, or else all that had been missed.
     const bool hadOld = std::ranges::any_of(before, [](const Key& key) { return key.isNew == 0; });
-    const auto seemedLost = [&](const Key& key) { return hadOld && key.isNew ? 0 : Bytes(key.size); };
+    const auto seemedLost = [&](const Key& key) { return key.inUse || (hadOld && key.isNew) ? 0 : Bytes(key.size); };
     Bytes suspected = 0;
     for (const Key& key : before)
         suspected += seemedLost(key);
     Bytes stayed = 0;
     std::int64_t confirmed = 0;
     for (std::size_t i = 0; i < nodes.size(); ++i) {
-        if (places[i] == kNotBefore || inUse[nodes[i]])
+        m_unreached.blocks[i].inUse = inUse[nodes[i]];
+        if (places[i] == kNotBefore || inUse[nodes[i]] || before[places[i]].inUse)
             continue;
         m_unreached.blocks[i].isNew = 0;
         stayed += seemedLost(before[places[i]]);
         confirmed += before[places[i]].isNew;
     }
-    const auto doubted = std::ranges::count_if(before, [](const Key& key) { return key.isNew != 0; });
+    const auto doubted = std::ranges::count_if(before, [](const Key& key) { return key.isNew && !key.inUse; });
     const bool newAreLost = confirmed > 0 && double(confirmed) >= kNearlyAll * double(doubted);
     const bool losing = 2 * stayed >= suspected && countHeads(nodes) > m_inRegisters;
     std::vector<const Owner*> result;
     result.reserve(nodes.size());
     for (const Key& key : m_unreached.blocks)
-        result.push_back(losing && (!key.isNew || newAreLost) ? &owners::kLost : &owners::kNotTraced);
+        result.push_back(losing && !key.inUse && (!key.isNew || newAreLost) ? &owners::kLost : &owners::kNotTraced);
     return result;
 }
 

@@ -14,8 +14,9 @@ class LostBlocks : public Speller {
 public:
     struct Key {
         std::uint64_t address : 47 = 0;
-        std::uint64_t size : 16 = 0; ///< Its low bits, in units of 16 bytes.
+        std::uint64_t size : 15 = 0; ///< Its low bits, in units of 16 bytes.
         std::uint64_t isNew : 1 = 0;
+        std::uint64_t inUse : 1 = 0;
     };
     struct Keys {
         std::vector<Key> blocks;            ///< In rising order.
@@ -23,8 +24,10 @@ public:
     };
 
     /// `inRegisters` is how many structures may have their only pointer where it cannot be read.
-    LostBlocks(const ObjectGraph& graph, const Keys& before, std::size_t inRegisters, TargetMemory& memory)
-        : m_graph(graph), m_before(before), m_inRegisters(inRegisters), m_memory(memory) {}
+    LostBlocks(const ObjectGraph& graph, std::vector<Node> changing, const Keys& before, std::size_t inRegisters,
+               TargetMemory& memory)
+        : m_graph(graph), m_changing(std::move(changing)), m_before(before), m_inRegisters(inRegisters),
+          m_memory(memory) {}
 
     std::vector<const Owner*> ownersOfUnreached(std::span<const Node> nodes) override;
 
@@ -37,6 +40,7 @@ private:
     std::size_t countHeads(std::span<const Node> unreached) const;
 
     const ObjectGraph& m_graph;
+    std::vector<Node> m_changing;
     const Keys& m_before;
     std::size_t m_inRegisters;
     TargetMemory& m_memory;

@@ -76,7 +76,7 @@ private:
     RootSources rootSources(TargetMemory& memory, const std::map<Address, ModuleData>& modules);
     Samples joinSamples(std::span<const SampledBlock> sampled, const GlibcHeap& heap) const;
     /// False if the census is torn.
-    bool countOwners(ObjectGraph graph, std::vector<NativeRoot> roots, TargetMemory& memory, HeapReading& reading);
+    bool countOwners(ObjectGraph graph, BlockGraph pointers, TargetMemory& memory, HeapReading& reading);
     void addOtherHeaps(TargetMemory& memory, const GlibcHeap& heap, HeapReading& reading);
     void addGaps(const TargetMemory& memory, HeapReading& reading) const;
 
@@ -134,13 +134,15 @@ ObjectGraph graphOfBlocks(GlibcHeap& heap, BlockTypes& types, std::size_t roots,
     return graph;
 }
 
-bool Native::countOwners(ObjectGraph graph, std::vector<NativeRoot> roots, TargetMemory& memory, HeapReading& reading) {
+bool Native::countOwners(ObjectGraph graph, BlockGraph pointers, TargetMemory& memory, HeapReading& reading) {
     CensusBudget& budget = memory.budget();
+    std::vector<NativeRoot>& roots = pointers.roots;
+    graph.edges = std::move(pointers.edges);
     detachTangles(graph, roots, budget);
     m_structures.name(graph, roots, budget);
     addRoots(std::move(roots), graph);
-    LostBlocks lost(graph, m_unreached, memory.missedPages() ? SIZE_MAX : kPointersInRegisters * m_threads.size(),
-                    memory);
+    LostBlocks lost(graph, std::move(pointers.changing), m_unreached,
+                    memory.missedPages() ? SIZE_MAX : kPointersInRegisters * m_threads.size(), memory);
     reading.census = censusOf(graph, lost, budget);
     reading.names = std::move(graph.names);
     // What a variable seems to drop may be unreached, or be reached by a stale copy of its pointer.
@@ -232,9 +234,8 @@ std::optional<HeapReading> Native::census(Looking looking, CensusBudget& budget)
     HeapReading reading{.arenas = heap.arenas};
     if (pointers) {
         ObjectGraph graph = graphOfBlocks(heap, types, pointers->roots.size(), budget);
-        graph.edges = std::move(pointers->edges);
         graph.samples = std::move(samples);
-        if (!countOwners(std::move(graph), std::move(pointers->roots), memory, reading))
+        if (!countOwners(std::move(graph), std::move(*pointers), memory, reading))
             return {};
     } else {
         counts.finish(heap, samples, reading, budget);
