@@ -45,7 +45,7 @@ std::string groupingKeys() {
     keys.reserve(kGroupings.size());
     for (const Grouping& grouping : kGroupings)
         keys.push_back(keyOf(grouping.dimension));
-    return fmt::to_string(fmt::join(keys, ", "));
+    return fmt::format("{}", fmt::join(keys, ", "));
 }
 
 bool hasDimension(const Run& run, Dimension dimension) {

@@ -66,8 +66,8 @@ private:
 };
 
 bool EdgeChecker::dominates(Node above, Node node) const {
-    constexpr int kMostSteps = 64;
-    for (int step = 0; node != 0 && node != above && step < kMostSteps; ++step)
+    constexpr int kMostAncestors = 64;
+    for (int step = 0; node != 0 && node != above && step < kMostAncestors; ++step)
         node = m_ownership.dominators.parent[node];
     return node == above;
 }

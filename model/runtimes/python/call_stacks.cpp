@@ -12,7 +12,7 @@ namespace {
 /// Python code gets them all, since a failed look can seem the same.
 constexpr int kMostLooks = 64;
 /// In one look at all threads. A chain that changes under us may loop.
-constexpr std::size_t kMostSteps = 200'000;
+constexpr std::size_t kMostFramesInALook = 200'000;
 
 /// A frame and its code.
 using Step = std::pair<Address, Address>;
@@ -23,7 +23,7 @@ public:
 
     void lookAfresh() {
         m_memory.forgetAll();
-        m_stepsLeft = kMostSteps;
+        m_stepsLeft = kMostFramesInALook;
     }
     /// Outermost first. Empty unless it leads to what can be a thread's first call.
     std::vector<Step> walk(Address thread);

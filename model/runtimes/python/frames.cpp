@@ -28,9 +28,10 @@ FrameClass classOfSource(const SourceFrame& frame) {
 
 /// "msgspec._core", for an extension's file.
 std::string importNameOf(std::string_view path) {
-    constexpr std::string_view kPackages = "-packages/";
-    const std::size_t packages = path.rfind(kPackages);
-    std::string name(packages == std::string_view::npos ? baseName(path) : path.substr(packages + kPackages.size()));
+    constexpr std::string_view kPackagesFolder = "-packages/";
+    const std::size_t packages = path.rfind(kPackagesFolder);
+    std::string name(packages == std::string_view::npos ? baseName(path)
+                                                        : path.substr(packages + kPackagesFolder.size()));
     name.resize(name.find('.', name.rfind('/') + 1));
     std::ranges::replace(name, '/', '.');
     return name;
