@@ -66,8 +66,10 @@ private Q_SLOTS:
         const QString file =
             recordRun({"/usr/bin/python3", sourceFile("tests/targets/holders.py"), "turnover"}, {"--objects=0.05"});
         QVERIFY(querySql(file, "SELECT count(DISTINCT time_s) FROM holdings WHERE owner LIKE '%ledger%'").toInt() > 5);
+        // A census reads the locals first, so one that began before the list was assigned has no name for it.
         QCOMPARE(querySql(file, "SELECT group_concat(DISTINCT name) FROM samples WHERE dimension = 'owner' AND bytes > "
-                                "8e6 AND name NOT LIKE '%ledger%'"),
+                                "8e6 AND name NOT LIKE '%ledger%' AND time_s > (SELECT min(time_s) FROM holdings "
+                                "WHERE owner LIKE '%ledger%')"),
                  "");
     }
 
