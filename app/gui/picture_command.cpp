@@ -104,8 +104,8 @@ Picture pictureWanted(const QJsonObject& request, const std::vector<std::string>
 
     if (request.contains("names")) {
         const auto comparison = std::make_shared<Comparison>(
-            compare(sides[0], sides[1], options.dimension,
-                    comparedAtNamed(request["at"].toString("peak").toStdString()), heapAnswersOf(requests, sides)));
+            compare(sides[0], sides[1], options.dimension, comparedAtNamed(request["at"].toString().toStdString()),
+                    heapAnswersOf(requests, sides)));
         if (view == "flames" && comparison->flames.empty())
             throw Error("both runs need stacks for a flame graph", kNeedsStacks);
         if (view == "difference" && !comparison->alike)

@@ -12,7 +12,8 @@ enum class Dimension {
     Activity, ///< See activity.h.
     Arena,    ///< The used and the free bytes of each of malloc's arenas.
     Column,
-    Kind, ///< See kinds.h.
+    Kernel, ///< See kernel.h.
+    Kind,   ///< See kinds.h.
     Library,
     Line,
     Machine, ///< See machine.h.
@@ -28,9 +29,9 @@ enum class Dimension {
 };
 
 /// In run files, JSON and flags.
-inline constexpr std::array kDimensionKeys{"activity", "arena",   "column", "kind",  "library", "line",
-                                           "machine",  "mapping", "metric", "owner", "process", "reported",
-                                           "runtime",  "site",    "thread", "type"};
+inline constexpr std::array kDimensionKeys{"activity", "arena",   "column",  "kernel", "kind",  "library",
+                                           "line",     "machine", "mapping", "metric", "owner", "process",
+                                           "reported", "runtime", "site",    "thread", "type"};
 
 constexpr const char* keyOf(Dimension dimension) {
     return kDimensionKeys.at(static_cast<std::size_t>(dimension));

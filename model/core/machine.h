@@ -1,4 +1,4 @@
-// The series that describe a target's surroundings. They belong to the whole tree, except for the last three sizes.
+// The series that describe a target's surroundings. They belong to the whole tree, except for the last four sizes.
 #pragma once
 
 namespace tidemark::machine {
@@ -14,11 +14,16 @@ inline constexpr const char* kZswapUsed = "zswap_used";
 inline constexpr const char* kCgroupUsage = "cgroup_usage";
 inline constexpr const char* kCgroupLimit = "cgroup_limit";
 inline constexpr const char* kCgroupHeld = "cgroup_held";
+// Parts of what the cgroup is charged for. Shared memory includes all of its files in tmpfs.
+inline constexpr const char* kCgroupSharedMemory = "cgroup_shmem";
+inline constexpr const char* kCgroupKernel = "cgroup_kernel"; ///< Without the caches that it can drop.
+inline constexpr const char* kCgroupSockets = "cgroup_sockets";
 inline constexpr const char* kCgroupHigh = "cgroup_high";
 inline constexpr const char* kCgroupSwapUsed = "cgroup_swap_used";
 inline constexpr const char* kCgroupSwapLeft = "cgroup_swap_left";
 inline constexpr const char* kAddressLimit = "address_space_limit";
 inline constexpr const char* kAddressUsed = "address_space_used";
+inline constexpr const char* kTransparentHugePages = "transparent_huge_pages";
 /// The most by which a process's RSS, which the kernel counts loosely on each CPU, differed from its page tables.
 inline constexpr const char* kRssError = "rss_error";
 

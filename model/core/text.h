@@ -36,4 +36,7 @@ std::string counted(std::int64_t count, std::string_view noun);
 /// "SIGKILL", or "signal 40" for one without a name.
 std::string signalName(int signal);
 
+bool containsAny(std::string_view text, std::initializer_list<std::string_view> parts);
+bool startsWithAny(std::string_view text, std::initializer_list<std::string_view> beginnings);
+
 } // namespace tidemark

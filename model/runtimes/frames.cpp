@@ -8,14 +8,6 @@
 
 namespace tidemark {
 
-bool containsAny(std::string_view text, std::initializer_list<std::string_view> parts) {
-    return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
-}
-
-bool startsWithAny(std::string_view text, std::initializer_list<std::string_view> beginnings) {
-    return std::ranges::any_of(beginnings, [&](std::string_view beginning) { return text.starts_with(beginning); });
-}
-
 SourceFrame classed(SourceFrame frame) {
     frame.shortName = frame.function;
     frame.shortFile = baseName(frame.file);

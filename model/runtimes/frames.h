@@ -10,8 +10,4 @@ namespace tidemark {
 /// Every frame goes through this once, on its way into a StackTable.
 SourceFrame classed(SourceFrame frame);
 
-// For the runtimes:
-bool containsAny(std::string_view text, std::initializer_list<std::string_view> parts);
-bool startsWithAny(std::string_view text, std::initializer_list<std::string_view> beginnings);
-
 } // namespace tidemark

@@ -14,6 +14,13 @@ const Mapping* Target::module(std::string_view name) const {
     return found == mappings.end() ? nullptr : &*found;
 }
 
+const Interpreter* Target::interpreter() const {
+    for (const Mapping& mapping : mappings)
+        if (const Interpreter* found = mapping.offset == 0 ? interpreterInLibrary(mapping.path) : nullptr)
+            return found;
+    return interpreterRunAs(program);
+}
+
 const Mapping* Target::executable() const {
     const auto found = std::ranges::find(mappings, program, &Mapping::path);
     return found == mappings.end() || program.empty() ? nullptr : &*found;

@@ -1,6 +1,7 @@
 // What every runtime answers, from outside its process: its heap's figures, its groups and its stacks.
 #pragma once
 
+#include "model/core/interpreters.h"
 #include "model/runtimes/graph/samples.h"
 #include "model/runtimes/target_memory.h"
 #include "model/system/clock.h"
@@ -37,6 +38,8 @@ struct Target {
     /// The first mapping of the first file whose name begins so.
     const Mapping* module(std::string_view name) const;
     const Mapping* executable() const;
+    /// Null unless it runs one whose objects cannot be read.
+    const Interpreter* interpreter() const;
 };
 
 struct HeapFigures {

@@ -1,5 +1,6 @@
 #include "model/store/run_reader.h"
 
+#include "model/core/interpreters.h"
 #include "model/core/kinds.h"
 #include "model/core/runtime_heap.h"
 #include "model/store/chunk.h"
@@ -22,6 +23,9 @@ void requireSound(bool sound, const char* problem) {
 } // namespace
 
 bool SeriesChoice::includes(const SeriesKey& key) const {
+    // An interpreter is known by its files.
+    if (key.dimension == Dimension::Mapping && (interpreterInLibrary(key.group) || interpreterRunAs(key.group)))
+        return true;
     // Splitting private memory by kind takes the size of the heap's mappings.
     if (everything || key.dimension == Dimension::Runtime ||
         (key.dimension == Dimension::Mapping && key.group == kind::kHeapMapping &&

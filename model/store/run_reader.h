@@ -21,8 +21,8 @@ namespace tidemark {
 struct SeriesChoice {
     std::set<Metric> metrics{Metric::Rss,  Metric::Pss,  Metric::Uss,    Metric::File,      Metric::SharedMemory,
                              Metric::Swap, Metric::Heap, Metric::Mapped, Metric::Anonymous, Metric::HugePages};
-    std::set<Dimension> dimensions{Dimension::Site,    Dimension::Kind,     Dimension::Reported,
-                                   Dimension::Machine, Dimension::Activity, Dimension::Thread};
+    std::set<Dimension> dimensions{Dimension::Site,     Dimension::Kind,   Dimension::Reported, Dimension::Machine,
+                                   Dimension::Activity, Dimension::Thread, Dimension::Kernel};
     bool censuses = true;
     bool everything = false;
     /// Leaves out all but the RSS of brief processes, where there are thousands of them.

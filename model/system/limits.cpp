@@ -154,6 +154,12 @@ CgroupMemory Cgroup::read() const {
     CgroupMemory memory{.usage = sizeIn(own / usageFile), .stalled = stalledIn(contentOf(own / "memory.pressure"))};
     memory.swapUsed = m_unified ? sizeIn(own / "memory.swap.current")
                                 : difference(sizeIn(own / "memory.memsw.usage_in_bytes"), memory.usage);
+    const std::string parts = contentOf(own / "memory.stat");
+    memory.sharedMemory = numberAfter(parts, m_unified ? "shmem" : "total_shmem");
+    memory.sockets = numberAfter(parts, "sock");
+    for (const char* part : {"kernel_stack", "pagetables", "slab_unreclaimable"})
+        if (const Number size = numberAfter(parts, part))
+            memory.kernel = memory.kernel.value_or(0) + *size;
     for (fs::path level = own; level.string().size() >= m_mount.size() && level.has_relative_path();
          level = level.parent_path()) {
         // A cgroup without the memory controller is accounted for by the nearest one above that has it.
@@ -173,7 +179,7 @@ CgroupMemory Cgroup::read() const {
         }
         if (!limit && !high)
             continue;
-        const std::string stat = contentOf(level / "memory.stat");
+        const std::string stat = level == own ? parts : contentOf(level / "memory.stat");
         const std::string prefix = m_unified ? "" : "total_";
         const Number held =
             difference(sizeIn(level / usageFile), numberAfter(stat, prefix + "inactive_file").value_or(0) +

@@ -29,6 +29,10 @@ struct CgroupMemory {
     std::optional<Bytes> held;  ///< What counts against that limit and cannot be dropped, as file cache can.
     std::optional<Bytes> high;  ///< The lowest among it and its ancestors.
     std::optional<Bytes> left;  ///< Before it or an ancestor is killed or throttled.
+    // Parts of its own usage. Only cgroup v2 tells the last two.
+    std::optional<Bytes> sharedMemory;
+    std::optional<Bytes> kernel; ///< Without the caches that it can drop.
+    std::optional<Bytes> sockets;
     std::optional<Bytes> swapUsed;
     std::optional<Bytes> swapLeft; ///< Absent if only the machine's swap limits it.
     std::optional<std::int64_t> stalled;

@@ -28,6 +28,7 @@ struct Area {
     Bytes lazilyFreed = 0;
     Bytes swap = 0;
     Bytes hugePages = 0;
+    Bytes transparentHugePages = 0;
     std::string_view inode;
     std::string_view flags;
     bool holdsStacks = false;
@@ -60,6 +61,8 @@ std::vector<Area> areasOf(std::string_view smaps) {
             areas.back().anonymous = size();
         } else if (key == "LazyFree:") {
             areas.back().lazilyFreed = size();
+        } else if (key == "AnonHugePages:") {
+            areas.back().transparentHugePages = size();
         } else if (key == "SwapPss:") {
             areas.back().swap = size();
         } else if (key == "Shared_Hugetlb:" || key == "Private_Hugetlb:") {
@@ -148,6 +151,7 @@ std::optional<MemoryMap> parseMemoryMap(std::string_view smaps, const StackAddre
         map.totals.rss += area.rss;
         map.totals.pss += area.pss;
         map.totals.uss += area.owned;
+        map.transparentHugePages += area.transparentHugePages;
         map.byKind[kind::kSwap] += area.swap;
         if (area.hugePages > 0 && area.permissions.ends_with('s'))
             map.sharedHugePages[fmt::format("{} {}", area.inode, area.name)] += area.hugePages;

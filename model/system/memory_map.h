@@ -13,6 +13,7 @@ struct MemoryMap {
     ProcRollup totals;
     std::map<std::string, Bytes> byMapping;
     std::map<std::string, Bytes> byKind; ///< With the names in core/kinds.h, including those that are not resident.
+    Bytes transparentHugePages = 0;
     /// Huge pages that other processes may map too, by their file. The kernel does not divide them.
     std::map<std::string, Bytes> sharedHugePages;
 };

@@ -112,6 +112,8 @@ std::optional<ProcStatus> parseStatus(std::string_view text) {
             status.rights.groups = idsIn(rest);
         else if (key == "HugetlbPages")
             status.hugePages = takeInteger(rest) * kKiB;
+        else if (key == "VmPTE")
+            status.pageTables = takeInteger(rest) * kKiB;
         else if (key == "CapEff")
             status.rights.capabilities = parseInteger(takeWord(rest), 16).value_or(0);
         else if (key == "Seccomp_filters")

@@ -55,6 +55,7 @@ struct ProcStatus {
     std::optional<Bytes> sharedMemory;
     std::optional<Bytes> swap;
     std::optional<Bytes> hugePages;
+    std::optional<Bytes> pageTables;
     std::optional<Bytes> virtualSize;
     std::optional<Bytes> highWater;
 };

@@ -15,7 +15,7 @@ TreeRow generationRow(const Run& run, const Lane& lane, std::size_t index, std::
     const TimeRange range = selection.value_or(generation.shape.judged ? generation.shape.steady : generation.life);
     const auto before = rss.valueAt(std::clamp(range.from, generation.life.from, generation.life.to));
     const auto after = rss.valueAt(std::clamp(range.to, generation.life.from, generation.life.to));
-    const Growth* growth = generation.shape.ongoingGrowth();
+    const Growth* growth = generation.trend.ongoingGrowth();
     const bool replaced = !lane.folded && index + 1 < lane.generations.size();
     const QString ending = generation.life.to < process.life.to ? "restarted"
                            : !process.ended && run.info.live    ? "running"
@@ -32,7 +32,7 @@ TreeRow generationRow(const Run& run, const Lane& lane, std::size_t index, std::
                       sizeCell(process.peakPss),
                       sizeCell(generation.shape.judged ? std::optional(generation.shape.baseline) : std::nullopt),
                       growth ? Cell{qs(formatRate(growth->rate, run.info.duration)), growth->rate}
-                             : Cell{generation.shape.trend.decided() ? "none" : "–", 0},
+                             : Cell{generation.trend.decided() ? "none" : "–", 0},
                       {ending +
                        (replaced ? ", gave back " + qs(formatSize(givenBack(generation, lane.generations[index + 1])))
                                  : "")}},

@@ -107,13 +107,12 @@ QStringList CompareSession::livePaths() const {
 /// Whether that changed the dimension.
 bool CompareSession::followVerdicts(const std::vector<Snapshot>& snapshots) {
     const Snapshot& faster =
-        snapshots[snapshots[1].report->verdict.bytesPerSecond > snapshots[0].report->verdict.bytesPerSecond];
+        snapshots[snapshots[1].report->verdict.bytesPerSecond() > snapshots[0].report->verdict.bytesPerSecond()];
     const SceneOptions options = explainingOptions(*faster.run, *faster.report, {});
     const bool inBoth = options.dimension && std::ranges::all_of(snapshots, [&](const Snapshot& each) {
                             return hasDimension(*each.run, *options.dimension);
                         });
     const auto dimension = inBoth ? options.dimension : std::nullopt;
-    m_choices.at = faster.report->verdict.growing == true ? ComparedAt::WorkEnd : ComparedAt::Peak;
     m_choices.change = inBoth && options.change;
     return std::exchange(m_choices.dimension, dimension) != dimension;
 }

@@ -12,7 +12,7 @@ struct CompareChoices {
     CompareMode mode = CompareMode::SideBySide;
     Alignment alignment;
     std::optional<Dimension> dimension{}; ///< Empty for no breakdown, and the most telling groups in the table.
-    ComparedAt at = ComparedAt::Peak;
+    std::optional<ComparedAt> at;         ///< Until the user chooses, it is where the outcome is judged.
     bool change = false;
     bool followsVerdicts = true; ///< `dimension` and `at` are whatever explains the growth.
 };

@@ -22,7 +22,7 @@ LaneBar barOf(const Run& run, const Generation& generation, Metric metric) {
         details += "\nPeak RSS " + formatSize(*process.peakRss);
     if (generation.shape.judged)
         details += "\nBaseline after warm-up " + formatSize(generation.shape.baseline);
-    if (const Growth* growth = generation.shape.ongoingGrowth())
+    if (const Growth* growth = generation.trend.ongoingGrowth())
         details += "\nGrowing " + formatRate(growth->rate, run.info.duration);
     return {generation.life,
             process.id,
@@ -47,7 +47,7 @@ void addLanes(Scene& scene, const Run& run, const Report& report, bool withCurve
             scene.lanes.push_back({qs(name), lane.folded ? Theme::kOther : int(row)});
         else if (scene.lanes[row].name != qs(name))
             scene.lanes[row].name = "others";
-        if (!byRole && !lane.folded && lane.trend.decided() && report.verdict.growing == true)
+        if (!byRole && !lane.folded && lane.trend.decided() && report.verdict.growth())
             scene.lanes[row].trend =
                 lane.trend.ongoingGrowth() ? qs(formatRate(lane.trend.rate, run.info.duration)) : "not growing";
         curves.resize(scene.lanes.size());
@@ -143,7 +143,7 @@ std::vector<Group> groupsShown(const Run& run, const Report& report, const Stack
 
 SceneOptions explainingOptions(const Run& run, const Report& report, SceneOptions options) {
     const Verdict& verdict = report.verdict;
-    options.change = verdict.growing == true && !verdict.causes.empty();
+    options.change = verdict.growth() && !verdict.causes.empty();
     // Blocks that were never touched would stack up above the total, and hide that very fact.
     const auto peak = [&](Metric metric) { return totalOf(run, metric).peak().value_or(Point{}).value; };
     const bool untouched = peak(Metric::Heap) + peak(Metric::Mapped) > 3 * peak(Metric::Rss) / 2;

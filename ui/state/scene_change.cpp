@@ -1,5 +1,5 @@
 // The Change view, in which a small gain is not lost on top of a large, flat slab.
-#include "model/analysis/roles/witnesses.h"
+#include "model/analysis/roles/held_memory.h"
 #include "model/core/runtime_heap.h"
 #include "ui/state/qt_text.h"
 #include "ui/state/scene.h"
@@ -24,14 +24,15 @@ Series lowered(const Series& series, TimeRange range, Bytes level) {
 
 std::pair<QString, Series> judgedSeries(const Scene& scene, const Run& run, const Report& report,
                                         const SceneOptions& options) {
-    const auto& collected = report.verdict.collected;
+    const Verdict& verdict = report.verdict;
     if (options.metric || !options.isolated.empty() || options.dimension == Dimension::Process)
         return {scene.curves.front().name, scene.mainSeries()};
-    if (collected && collected->second == Witness::LiveHeap && options.dimension != Dimension::Kind)
-        return {"Live heap", run.seriesOf(Dimension::Runtime, runtime_heap::kLive,
-                                          scene.process == ProcessId::Tree ? collected->first : scene.process)};
+    if (verdict.judgedOn == Witness::LiveHeap && options.dimension != Dimension::Kind)
+        return {"Live heap",
+                run.seriesOf(Dimension::Runtime, runtime_heap::kLive,
+                             scene.process == ProcessId::Tree ? verdict.evidence.process() : scene.process)};
     const bool alone = scene.process == ProcessId::Tree && run.processes.size() == 1;
-    const Series held = witnessOf(run, alone ? run.processes.front().id : scene.process);
+    const Series held = heldMemoryOf(run, alone ? run.processes.front().id : scene.process);
     return held.empty() ? std::pair(scene.curves.front().name, scene.mainSeries())
                         : std::pair(QString("Memory held"), held);
 }

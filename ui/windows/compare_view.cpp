@@ -213,7 +213,7 @@ void CompareView::refresh() {
     m_warnings->setFullText((problem + " " + (live ? "" : headingOf(*comparison).subtitle)).trimmed());
     check(*m_mode, int(choices.mode));
     check(*m_level, choices.change);
-    check(*m_moment, int(choices.at));
+    check(*m_moment, int(choices.at.value_or(comparison->at)));
     offerAlignments();
     m_dimension->show(choices.dimension, {comparison->a.run.get(), comparison->b.run.get()});
     if (m_inspected != comparison)

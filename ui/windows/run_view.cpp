@@ -1,5 +1,6 @@
 #include "ui/windows/run_view.h"
 
+#include "model/analysis/diagnosis/advice.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/core/text.h"
 #include "ui/panels/holders/call_tree.h"
@@ -40,18 +41,16 @@ constexpr Offer kOffers[] = {
 
 NextStep nextStepFor(const Snapshot& snapshot) {
     const Run& run = *snapshot.run;
-    const Verdict& verdict = snapshot.report->verdict;
     if (run.info.live)
         return NextStep::Stop;
     if (run.info.imported() || run.processes.empty())
         return NextStep::NewRecording;
-    // With the user's line in hand, the next step is the fix.
-    const bool hasLine =
-        !verdict.causes.empty() && (!verdict.causes.front().lines.empty() || !verdict.linesApart.empty());
-    if (!hasLine && wantsObjects(run, verdict))
+    const Advice advice = adviceOn(run, *snapshot.report);
+    if (advice == Advice::RecordStacks || advice == Advice::RecordObjects)
         return NextStep::LookInside;
-    return !verdict.growing && !verdict.death && !run.processes.front().exitCode ? NextStep::RecordLonger
-                                                                                 : NextStep::RunAgain;
+    // A program that ended by itself would only end as soon again.
+    return advice == Advice::RecordLonger && !run.processes.front().exitCode ? NextStep::RecordLonger
+                                                                             : NextStep::RunAgain;
 }
 
 RunView::RunView(RunSession& session) : m_session(session), m_timeline(new Timeline(session.view())) {

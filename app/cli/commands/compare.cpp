@@ -24,12 +24,13 @@ int compareCommand(const Arguments& arguments) {
                     "Says what changed from run A to run B, or between two ranges of one run.");
     std::array<SideRequest, 2> sides;
     std::string by;
-    std::string at = "peak";
+    std::string at;
     std::string view = "sides";
     std::string alignment = "start";
     bool json = false;
     options.text("--by", "DIMENSION", by, "The groups to compare (default: the most telling that both have)");
-    options.text("--at", "peak|work-end|end", at, "The moment at which groups are compared (default: each run's peak)");
+    options.text("--at", "peak|work-end|end", at,
+                 "The moment at which groups are compared (default: where the outcome is judged)");
     options.flag("--json", json, "Print JSON");
     for (SideRequest& side : sides) {
         const std::string letter = &side == sides.data() ? "a" : "b";
@@ -44,7 +45,7 @@ int compareCommand(const Arguments& arguments) {
     const Arguments paths = options.parse(arguments, 1, 2);
     if (paths.size() == 1 && !(sides[0].range && sides[1].range))
         throw Error("give two runs, or one with --range-a and --range-b");
-    const ComparedAt moment = comparedAtNamed(at);
+    const auto moment = comparedAtNamed(at);
     if (view != "sides" && view != "overlay" && view != "difference" && view != "flames")
         throw Error(quote(view) + " is not a view", "Use sides, overlay, difference or flames.");
     Alignment::parse(alignment);

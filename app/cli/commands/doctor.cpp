@@ -3,6 +3,7 @@
 #include "model/core/text.h"
 #include "model/formats/export/text_table.h"
 #include "model/record/heap/agent_checks.h"
+#include "model/runtimes/live_image.h"
 #include "model/system/launch.h"
 #include "model/system/process_list.h"
 
@@ -38,7 +39,13 @@ int doctorCommand(const Arguments& arguments) {
         const std::string problem = permissionProblem(proc, process.pid);
         add("RSS", {});
         add("PSS and USS", unless(problem.empty(), {problem, "Run tidemark with sudo."}));
-        add("Objects", memoryObstacle(proc, process.pid));
+        const auto unreadable = memoryObstacle(proc, process.pid);
+        const Interpreter* interpreter =
+            unreadable ? interpreterRunAs(process.name) : liveTarget(process.pid).interpreter();
+        add("Objects", interpreter ? Obstacle{fmt::format("{}'s own objects and its live heap are not read",
+                                                          interpreter->language),
+                                              fmt::format("Use {} for those.", interpreter->tool)}
+                                   : unreadable);
         add("Stacks", attachObstacle(proc, process.pid));
     }
     print(heading + "\n" + textTable(rows, "ll"));

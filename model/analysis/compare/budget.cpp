@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kMostExplaining = 5;
 
-void requireJudgeable(const Side& side, bool growth) {
+void requireJudgeable(const Side& side) {
     if (!side.run->info.complete)
         throw Error(quote(side.name) + (side.run->info.live ? " is still being recorded" : " is incomplete") +
                         ", so it cannot be judged",
@@ -24,9 +24,17 @@ void requireJudgeable(const Side& side, bool growth) {
     if (root.signal && root.signal != SIGTERM && root.signal != SIGINT && side.run->textsOf(event::kOomKill).empty())
         throw Error(fmt::format("{} cannot be judged: {} was {} before it had finished", quote(side.name), root.label(),
                                 root.ending()));
-    if (growth && !side.report->verdict.growing)
-        throw Error(quote(side.name) + " cannot be judged: it is too short to tell whether it grows",
-                    "Record it for longer; tidemark report says how long.");
+}
+
+/// For a run that neither breaks a budget of growth nor shows that it keeps it.
+Error cannotShow(const Side& side, double budget) {
+    const auto rate = [&](double value) { return formatRate(value, side.run->info.duration); };
+    const auto fastest = side.report->verdict.fastestPossible();
+    return Error(fastest ? fmt::format("{} cannot be judged: it may grow by as much as {}, and the budget is {}",
+                                       quote(side.name), rate(*fastest), rate(budget))
+                         : quote(side.name) + " cannot be judged: it is too short to tell whether it grows",
+                 fastest ? "Record it for longer, or allow more."
+                         : "Record it for longer; tidemark report says how long.");
 }
 
 std::vector<GroupFigures> explaining(const Side& side, Dimension dimension, TimeRange range) {
@@ -37,38 +45,53 @@ std::vector<GroupFigures> explaining(const Side& side, Dimension dimension, Time
     return figures;
 }
 
-void checkAgainstBaseline(const Side& side, const Budget& budget, const HeapAnswers& heap, CheckResult& result) {
-    requireJudgeable(*budget.baseline, false);
-    const Comparison comparison = compare(*budget.baseline, side, std::nullopt, ComparedAt::Peak, heap);
-    if (!comparison.alike)
-        throw Error("the baseline is in another metric", comparison.warnings.front());
+std::vector<GroupFigures> grownIn(const Comparison& comparison) {
     std::vector<GroupFigures> grown;
     for (const GroupDifference& group : comparison.groups)
         if (group.significant && group.b > group.a && grown.size() < kMostExplaining)
             grown.push_back({.name = group.culprit(), .bytes = group.b, .change = group.b - group.a});
-    const auto add = [&](Check check) {
-        check.groups = check.passed ? check.groups : grown;
-        if (!check.passed)
-            check.remarks = comparison.warnings;
-        result.checks.push_back(std::move(check));
-    };
+    return grown;
+}
 
+/// Gives the budget of growth that the run leaves open, if there is one.
+std::optional<double> checkAgainstBaseline(const Side& side, const Budget& budget, const HeapAnswers& heap,
+                                           CheckResult& result) {
+    requireJudgeable(*budget.baseline);
+    const auto comparedAt = [&](ComparedAt at) { return compare(*budget.baseline, side, std::nullopt, at, heap); };
+    const Comparison comparison = comparedAt(ComparedAt::WorkEnd);
+    if (!comparison.alike)
+        throw Error("the baseline is in another metric", comparison.warnings.front());
+    const auto add = [&](Check::Kind kind, double value, double limit, double baseline, bool passed) {
+        Check& check = result.checks.emplace_back(Check{kind, passed, value, limit, baseline});
+        if (passed)
+            return;
+        check.groups = grownIn(kind == Check::Kind::BaselinePeak ? comparedAt(ComparedAt::Peak) : comparison);
+        check.remarks = comparison.warnings;
+    };
+    const auto allowed = [&](double baseline) { return baseline * (1 + budget.tolerance); };
     const auto& [before, after] = comparison.figures;
-    const double limit = double(*before.peak) * (1 + budget.tolerance);
-    add({Check::Kind::BaselinePeak, double(*after.peak) <= limit, double(*after.peak), limit, double(*before.peak)});
-    // A run that stopped early must not pass for one that stopped growing.
-    requireJudgeable(side, before.rate.has_value() && after.duration < before.duration / 2);
-    if (before.rate > 0 && after.rate == 0 && after.duration < before.duration / 4)
-        throw Error(quote(side.name) + " is under a quarter as long as its baseline, which grew",
-                    "Record it for as long.");
-    if (!before.rate || !after.rate) {
-        result.checks.back().remarks.push_back(fmt::format("Growth was not compared, as {} is too short to judge it.",
-                                                           before.rate ? "this run" : "the baseline"));
-        return;
+    const auto [oldPeak, peak] = std::pair(double(*before.peak), double(*after.peak));
+    add(Check::Kind::BaselinePeak, peak, allowed(oldPeak), oldPeak, peak <= allowed(oldPeak));
+    if (const auto& kept = comparison.kept) {
+        const auto [oldBytes, bytes] = std::pair(double(kept->bytes[0]), double(kept->bytes[1]));
+        const double limit = std::max(allowed(oldBytes), oldBytes + double(kept->noise));
+        add(Check::Kind::BaselineKept, bytes, limit, oldBytes, bytes <= limit);
     }
-    const double fastest = *before.rate * (1 + budget.tolerance);
-    add({Check::Kind::BaselineGrowth, *after.rate <= fastest || !comparison.rateDiffers, *after.rate, fastest,
-         *before.rate});
+
+    const auto& [old, now] = comparison.standings;
+    // A run that stopped early must not pass for one that stopped growing.
+    const bool stoppedEarly = !now.growing && old.growing && after.duration < before.duration / 2;
+    if (now.growing != true &&
+        (old.growing == true ? now.fastest > allowed(old.rate) || !old.showsInOther : stoppedEarly))
+        return allowed(*before.rate);
+    if (!old.growing || !now.growing) {
+        result.checks.back().remarks.push_back(fmt::format("Growth was not compared, as {} is too short to judge it.",
+                                                           old.growing ? "this run" : "the baseline"));
+        return {};
+    }
+    const bool faster = *now.growing && (!*old.growing || (now.rate > allowed(old.rate) && comparison.rateDiffers));
+    add(Check::Kind::BaselineGrowth, *after.rate, allowed(*before.rate), *before.rate, !faster);
+    return {};
 }
 
 } // namespace
@@ -77,8 +100,8 @@ CheckResult checkBudget(const Side& side, const Budget& budget, const HeapAnswer
     const Run& run = *side.run;
     const Report& report = *side.report;
     const Trend& trend = report.verdict.trend;
-    const bool withinAnyway = trend.course == Course::Undecided && trend.rate + trend.rateError <= budget.rate;
-    requireJudgeable(side, budget.rate && !withinAnyway);
+    requireJudgeable(side);
+    std::optional<double> open;
     CheckResult result{tellingDimension(run, run)};
     if (budget.peak) {
         const Bytes peak = report.peak->at.value;
@@ -91,18 +114,26 @@ CheckResult checkBudget(const Side& side, const Budget& budget, const HeapAnswer
             check.remarks.emplace_back(kWhyGroupsExceed);
     }
     if (budget.rate) {
-        const double rate = report.verdict.bytesPerSecond.value_or(std::max(0.0, trend.rate));
-        result.checks.push_back({Check::Kind::Growth, rate <= *budget.rate, rate, *budget.rate});
-        if (rate > *budget.rate)
+        const Verdict& verdict = report.verdict;
+        const double rate = verdict.bytesPerSecond().value_or(std::max(0.0, trend.rate));
+        // What piles up has no size yet, so no budget allows it.
+        const bool over = verdict.growth() ? rate > *budget.rate : verdict.growing() == true;
+        if (over || verdict.fastestPossible().value_or(INFINITY) <= *budget.rate)
+            result.checks.push_back({Check::Kind::Growth, !over, rate, *budget.rate});
+        else
+            open = budget.rate;
+        if (over && verdict.growth())
             result.checks.back().groups = explaining(side, result.dimension, trend.stretch);
     }
-    if (budget.baseline)
-        checkAgainstBaseline(side, budget, heap, result);
+    if (const auto left = budget.baseline ? checkAgainstBaseline(side, budget, heap, result) : std::nullopt)
+        open = open.value_or(*left);
     // What the kernel cut short never showed its real peak.
     for (const Finding& finding : report.findings)
         if (finding.kind() == FindingKind::OomKill)
             result.checks.push_back(
                 {.kind = Check::Kind::OomKill, .value = double(finding.bytes.value_or(0)), .kill = &finding});
+    if (open && result.passed())
+        throw cannotShow(side, *open);
     return result;
 }
 

@@ -15,8 +15,9 @@ struct Budget {
 };
 
 struct Check {
-    enum class Kind { Peak, Growth, BaselinePeak, BaselineGrowth, OomKill };
-    static constexpr std::array kNames{"peak", "growth", "baseline_peak", "baseline_growth", "oom_kill"};
+    enum class Kind { Peak, Growth, BaselinePeak, BaselineGrowth, BaselineKept, OomKill };
+    static constexpr std::array kNames{"peak",          "growth",  "baseline_peak", "baseline_growth",
+                                       "baseline_kept", "oom_kill"};
 
     Kind kind{};
     bool passed = false;
@@ -35,7 +36,8 @@ struct CheckResult {
     bool passed() const { return std::ranges::all_of(checks, &Check::passed); }
 };
 
-/// Throws if a run cannot be judged. For `heap`, the baseline is side 0 and the run side 1.
+/// Throws if a run cannot be judged, or breaks no budget but leaves one open.
+/// For `heap`, the baseline is side 0 and the run side 1.
 CheckResult checkBudget(const Side& side, const Budget& budget, const HeapAnswers& heap);
 
 } // namespace tidemark

@@ -11,15 +11,12 @@
 namespace tidemark {
 namespace {
 
-/// Two runs of one program differ by about this much in resident memory: placement, huge pages, shared libraries.
-constexpr Bytes kResidentNoise = 3 * kMiB / 2;
+/// Two runs of one program differ by this share in their sizes.
 constexpr double kRelativeNoise = 0.03;
-/// And by this share in their rate of growth, which follows the machine's speed.
-constexpr double kRateNoise = 0.2;
 
 RunFigures figuresOfSide(const Side& side) {
     const Report& report = *side.report;
-    RunFigures figures{.rate = report.verdict.bytesPerSecond,
+    RunFigures figures{.rate = report.verdict.bytesPerSecond(),
                        .notches = std::ranges::count(report.findings, FindingKind::Notch, &Finding::kind),
                        .restarts = std::ssize(report.lanes.restarts),
                        .duration = side.run->info.duration};
@@ -28,7 +25,7 @@ RunFigures figuresOfSide(const Side& side) {
     const Series total = totalOf(*side.run, report.metric);
     const TimeRange steady = figures.restarts > 0 ? TimeRange{{}, figures.duration} : report.total.steady;
     std::vector<double> levels;
-    for (int step = 0; step <= 500 && report.verdict.growing; ++step)
+    for (int step = 0; step <= 500 && report.verdict.growing(); ++step)
         if (const auto level = total.valueAt(steady.from + steady.length() / 500 * step))
             levels.push_back(double(*level));
     if (!levels.empty())
@@ -48,7 +45,7 @@ std::vector<Finding> findingsOnlyIn(const Report& report, const Report& other) {
     std::erase_if(largest, [](const auto& entry) { return !entry.second; });
     for (const Finding& finding : other.findings)
         largest.erase(keyOfFinding(finding));
-    if (!other.verdict.growing) // It might have grown too.
+    if (!other.verdict.growing()) // It might have grown too.
         largest.erase({FindingKind::Growth, true});
     std::vector<Finding> findings;
     findings.reserve(largest.size());
@@ -145,31 +142,46 @@ void addWarnings(Comparison& result) {
             result.warnings.push_back(side->name + " is incomplete: its recorder did not close it.");
 }
 
-/// Beyond both intervals, and beyond what two runs of one program differ by.
-bool isFaster(const Trend& faster, const Trend& slower) {
-    if (!faster.ongoingGrowth() || slower.course == Course::TooShort)
-        return false;
-    const double other =
-        slower.ongoingGrowth() || !slower.decided() ? slower.rate : std::min(slower.rate, slower.leastDetectable);
-    return faster.rate - std::max(0.0, other) >
-           std::max(kRateNoise * faster.rate, std::hypot(faster.rateError, slower.rateError));
+/// If one size has risen, that is the news, whatever the other has done.
+Bytes sizeChangeIn(const Comparison& result) {
+    const auto [least, most] =
+        std::minmax({result.peakDiffers ? *result.peakChange() : 0, result.keptDiffers ? result.kept->change() : 0});
+    return most > 0 ? most : least;
+}
+
+/// The peaks, unless growth or what is kept decided, or a start-up made them.
+ComparedAt whereJudged(const Comparison& result) {
+    const auto peaksAtWork = [](const Side& side) {
+        return side.report->peak && side.report->peak->at.time >= side.report->total.steady.from;
+    };
+    const bool grows = result.standings[0].growing == true || result.standings[1].growing == true;
+    const bool byPeak = result.peakDiffers || (!result.keptDiffers && peaksAtWork(result.a) && peaksAtWork(result.b));
+    return !grows && byPeak ? ComparedAt::Peak : ComparedAt::WorkEnd;
+}
+
+void judgeOutcome(Comparison& result) {
+    const auto& [a, b] = std::tie(result.a, result.b);
+    if (const auto change = result.peakChange())
+        result.peakDiffers = std::abs(*change) > std::max<double>(a.report->metric == Metric::Heap ? 0 : kResidentNoise,
+                                                                  kRelativeNoise * double(*result.figures[0].peak));
+    result.standings = {standingOf(a, b), standingOf(b, a)};
+    const auto& [before, after] = result.standings;
+    if (before.growing != true || after.growing != true)
+        result.kept = keptBy(a, b);
+    result.keptDiffers =
+        result.kept && std::abs(result.kept->change()) >
+                           std::max<double>(result.kept->noise, kRelativeNoise * double(result.kept->bytes[0]));
+    if (after.growing != true)
+        result.cause = fateOfCause(a, b);
+    result.outcome = outcomeOf(before, after, result.cause, sizeChangeIn(result));
+    result.rateDiffers = isFaster(before, after) || isFaster(after, before) || result.outcome == Outcome::Fixed;
 }
 
 } // namespace
 
-Outcome outcomeOf(const Trend& before, const Trend& after, Bytes peakChange) {
-    const auto calm = [](const Trend& trend) { return trend.decided() && !trend.ongoingGrowth(); };
-    if (isFaster(before, after))
-        return calm(after) ? Outcome::Fixed : Outcome::Better;
-    if (isFaster(after, before))
-        return calm(before) ? Outcome::Regressed : Outcome::Worse;
-    if (!before.decided() || !after.decided() || calm(before) != calm(after))
-        return Outcome::Undecided;
-    // A growing program's peak depends on how long it ran.
-    return peakChange == 0 || !calm(after) ? Outcome::Same : peakChange < 0 ? Outcome::Better : Outcome::Worse;
-}
-
-ComparedAt comparedAtNamed(std::string_view name) {
+std::optional<ComparedAt> comparedAtNamed(std::string_view name) {
+    if (name.empty())
+        return {};
     if (name != "peak" && name != "end" && name != "work-end")
         throw Error(quote(name) + " is not a moment that two runs share",
                     "Use peak, work-end or end, or cut them with --range-a and --range-b.");
@@ -188,19 +200,15 @@ std::optional<Bytes> Comparison::peakChange() const {
                                                        : std::nullopt;
 }
 
-Comparison compare(const Side& a, const Side& b, std::optional<Dimension> dimension, ComparedAt at,
+Comparison compare(const Side& a, const Side& b, std::optional<Dimension> dimension, std::optional<ComparedAt> asked,
                    const HeapAnswers& heap) {
     Comparison result{a, b, {figuresOfSide(a), figuresOfSide(b)}, a.report->metric == b.report->metric};
     result.dimension = dimension.value_or(tellingDimension(*a.run, *b.run));
     requireDimension(*a.run, result.dimension);
     requireDimension(*b.run, result.dimension);
-    const RunFigures& before = result.figures[0];
-    if (const auto change = result.peakChange())
-        result.peakDiffers = std::abs(*change) > std::max<double>(a.report->metric == Metric::Heap ? 0 : kResidentNoise,
-                                                                  kRelativeNoise * double(*before.peak));
-    const auto& [trendA, trendB] = std::tie(a.report->verdict.trend, b.report->verdict.trend);
-    result.rateDiffers = isFaster(trendA, trendB) || isFaster(trendB, trendA);
-    result.outcome = outcomeOf(trendA, trendB, result.peakDiffers ? *result.peakChange() : 0);
+    judgeOutcome(result);
+    result.at = asked.value_or(whereJudged(result));
+    const ComparedAt at = result.at;
     result.appeared = findingsOnlyIn(*b.report, *a.report);
     result.wentAway = findingsOnlyIn(*a.report, *b.report);
 

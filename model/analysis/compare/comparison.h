@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/analysis/compare/group_matching.h"
+#include "model/analysis/compare/standing.h"
 #include "model/analysis/holders/call_tree.h"
 #include "model/analysis/holders/heap_profile.h"
 
@@ -30,11 +31,7 @@ struct GroupDifference {
     const std::string& culprit() const { return b > a && !nameInB.empty() ? nameInB : name; }
 };
 
-enum class Outcome { Fixed, Better, Same, Worse, Regressed, Undecided };
-inline constexpr std::array kOutcomeKeys{"fixed", "better", "same", "worse", "regressed", "undecided"};
-
-/// By growth, and where that is the same by the peak. `peakChange` is 0 unless it is significant.
-Outcome outcomeOf(const Trend& before, const Trend& after, Bytes peakChange);
+enum class ComparedAt { Peak, End, WorkEnd };
 
 struct Comparison {
     Side a;
@@ -43,12 +40,17 @@ struct Comparison {
     bool alike = true; ///< Both are in one metric, so their sizes can be subtracted.
     bool peakDiffers = false;
     bool rateDiffers = false;
+    bool keptDiffers = false;
+    std::optional<Kept> kept; ///< None if both grow, since it then depends on how long they ran.
+    std::array<Standing, 2> standings;
+    CauseFate cause = CauseFate::NoCause;
     Outcome outcome = Outcome::Undecided;
     std::vector<std::string> warnings;
     std::vector<Finding> appeared; ///< The largest of each kind that only B has.
     std::vector<Finding> wentAway;
 
     Dimension dimension{};
+    ComparedAt at = ComparedAt::Peak;
     std::array<Time, 2> moments{};
     std::vector<GroupDifference> groups; ///< Largest difference first.
     std::vector<CallNode> flames;        ///< Sizes are A plus B. Empty unless both have stacks.
@@ -56,9 +58,8 @@ struct Comparison {
     std::optional<Bytes> peakChange() const;
 };
 
-enum class ComparedAt { Peak, End, WorkEnd };
-/// From "peak", "end" or "work-end". Throws for anything else.
-ComparedAt comparedAtNamed(std::string_view name);
+/// From "peak", "end" or "work-end"; none for an empty name. Throws for anything else.
+std::optional<ComparedAt> comparedAtNamed(std::string_view name);
 
 /// Answers a question about the stacks of side 0 or 1.
 using HeapAnswers = std::function<HeapProfile(std::size_t side, const HeapQuestion&)>;
@@ -67,7 +68,8 @@ using HeapAnswers = std::function<HeapProfile(std::size_t side, const HeapQuesti
 Dimension tellingDimension(const Run& a, const Run& b);
 
 /// Without a `dimension`, the most telling one. Throws if one lacks that which is asked for.
-Comparison compare(const Side& a, const Side& b, std::optional<Dimension> dimension, ComparedAt at,
+/// Without `at`, groups are compared where the outcome was judged.
+Comparison compare(const Side& a, const Side& b, std::optional<Dimension> dimension, std::optional<ComparedAt> at,
                    const HeapAnswers& heap);
 
 } // namespace tidemark

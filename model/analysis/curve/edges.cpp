@@ -62,12 +62,15 @@ private:
     static Spread spreadOf(const Readings& readings, std::size_t first, std::size_t last) {
         constexpr std::size_t kEnough = 1500;
         const std::size_t stride = (last - first) / kEnough | 1;
+        const double usualPause = (readings.time[last - 1] - readings.time[first - 1]) / double(last - first);
         std::vector<double> rates;
         std::vector<double> falls;
 
         for (std::size_t i = first; i < last; i += stride) {
             const double change = readings.value[i] - readings.value[i - 1];
-            rates.push_back(change / (readings.time[i] - readings.time[i - 1]));
+            // Two readings at nearly one moment, as around a collection, say nothing of the slope.
+            if (const double pause = readings.time[i] - readings.time[i - 1]; pause > usualPause / kEnough)
+                rates.push_back(change / pause);
 
             if (change < 0)
                 falls.push_back(-change);
@@ -198,12 +201,16 @@ std::optional<std::size_t> endOfJump(const Readings& readings, const Edge& rise,
 /// The level at reading `index`, from it and up to four more towards `limit`.
 double levelAt(const Readings& readings, const Background& background, std::size_t index, std::size_t limit) {
     std::vector<double> values;
+    double lowest = readings.value[index];
+    double highest = lowest;
     for (std::size_t i = index; values.size() < 5; limit > index ? ++i : --i) {
         values.push_back(readings.value[i] - background.slope(index) * (readings.time[i] - readings.time[index]));
+        lowest = std::min(lowest, readings.value[i]);
+        highest = std::max(highest, readings.value[i]);
         if (i == limit)
             break;
     }
-    return median(std::move(values));
+    return std::clamp(median(std::move(values)), lowest, highest);
 }
 
 } // namespace

@@ -278,10 +278,11 @@ double errorsToBeatFlat(double strictness) {
     return std::sqrt(strictness * kTermPenalty) / 2;
 }
 
-Contest explain(const Points& points, double resolution, double strictness) {
+Contest explain(const Points& points, double resolution, double strictness, bool hasGarbage) {
     const auto [lowest, highest] = std::ranges::minmax(points, {}, &Observation::value);
     const double leastNoise = std::max(resolution / 4, kModelError * (highest.value - lowest.value));
-    const std::vector<std::size_t> places = stepPlaces(points);
+    std::vector<std::size_t> places = stepPlaces(points);
+    std::erase_if(places, [&](std::size_t i) { return hasGarbage && points[i].value < points[i - 1].value; });
     Contest contest{{.score = INFINITY}, {.score = INFINITY}};
     for (std::size_t stepCount = 0; stepCount <= places.size(); ++stepCount) {
         if (stepCount > 1 && stepsAreTeeth(points, std::span(places).first(stepCount), leastNoise))

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "model/analysis/curve/floor.h"
+#include <cmath>
 
 namespace tidemark {
 
@@ -20,6 +21,7 @@ enum class Form {
     SpeedingUp
 };
 
+bool off(const char* rule);
 struct Step {
     double time = 0;
     double size = 0;
@@ -41,6 +43,8 @@ struct Fit {
     double score = 0;
 
     double at(double time) const;
+    /// Of a filling's height, after its last point.
+    double shareToFill() const { return std::exp((from - to) / knots[0]); }
 };
 
 struct Contest {
@@ -49,7 +53,8 @@ struct Contest {
 };
 
 /// `resolution` is the smallest change that means anything. `strictness` scales the penalties.
-Contest explain(const Points& points, double resolution, double strictness);
+/// With `hasGarbage`, a fall is no one-off step.
+Contest explain(const Points& points, double resolution, double strictness, bool hasGarbage);
 
 /// How many of its own errors a line must rise by to beat a flat.
 double errorsToBeatFlat(double strictness);

@@ -45,15 +45,19 @@ double valueAt(const Points& points, double time) {
 
 Points cellsOf(const Readings& readings, double from, double to) {
     constexpr std::size_t kEnoughInACell = 200;
-    const std::size_t first = std::ranges::lower_bound(readings.time, from) - readings.time.begin();
-    const std::size_t count = std::ranges::upper_bound(readings.time, to) - readings.time.begin() - first;
-    const std::size_t cellCount = std::min(count, kMostCells);
+    const auto begin = std::ranges::lower_bound(readings.time, from);
+    const auto end = std::ranges::upper_bound(readings.time, to);
     Points cells;
     Points members;
-    for (std::size_t cell = 0; cell < cellCount; ++cell) {
+    auto next = begin;
+    for (std::size_t cell = 1; next < end; ++cell) {
+        const std::size_t first = next - readings.time.begin();
+        next = std::upper_bound(next, end, std::lerp(*begin, end[-1], double(cell) / kMostCells));
+        const std::size_t count = next - readings.time.begin() - first;
+        if (count == 0)
+            continue;
         members.clear();
-        const std::size_t stride = count / cellCount / kEnoughInACell | 1;
-        for (std::size_t i = first + cell * count / cellCount; i < first + (cell + 1) * count / cellCount; i += stride)
+        for (std::size_t i = first; i < first + count; i += count / kEnoughInACell | 1)
             members.push_back({readings.time[i], readings.value[i]});
         std::ranges::stable_sort(members, {}, &Observation::value);
         const auto size = double(members.size());

@@ -9,8 +9,11 @@ namespace tidemark {
 
 using Points = std::vector<Observation>;
 
-/// The readings within `range`, in seconds, as at most a few hundred points. Each is the low end of its neighbours,
-/// without a lone dip.
+/// Fewer are no floor.
+constexpr std::size_t kFewestPoints = 3;
+
+/// The readings between these seconds, as at most a few hundred points. Each is the low end of those in an equal part
+/// of the time, without a lone dip. So a burst of readings counts for no more than its length.
 Points cellsOf(const Readings& readings, double from, double to);
 
 /// The lowest cell of each of `count` equal blocks, less any block that stands out from both of its neighbours.

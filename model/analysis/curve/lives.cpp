@@ -1,4 +1,5 @@
 // One trend for a program that has been restarted.
+#include "model/analysis/curve/statistics.h"
 #include "model/analysis/curve/trend.h"
 
 #include <algorithm>
@@ -33,7 +34,7 @@ Pool pooled(const std::vector<const Trend*>& lives) {
     for (const Trend* life : lives)
         pool.error += std::pow(lengthOf(*life) / whole, 2) *
                       std::max(std::pow(life->rateError, 2), 4 * std::pow(life->rate - pool.rate, 2));
-    pool.error = std::sqrt(pool.error);
+    pool.error = std::hypot(std::sqrt(pool.error), kErrorOfTheForm * pool.rate);
     return pool;
 }
 

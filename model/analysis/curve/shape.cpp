@@ -17,10 +17,6 @@ constexpr double kLongWarmUp = 0.15;
 /// A rise that begins within this share of a process's end is the work of its exit.
 constexpr double kLongestExit = 0.08;
 
-double strictnessOf(Sensitivity sensitivity) {
-    return sensitivity == Sensitivity::Low ? 2 : sensitivity == Sensitivity::High ? 0.7 : 1;
-}
-
 /// Drops the falls with which the series ends. In a live run, that also holds a fall back until it has lasted.
 void trimShutdown(Readings& readings, std::vector<Edge>& edges, bool ended) {
     const double whole = readings.time.back() - readings.time.front();
@@ -55,42 +51,19 @@ void trimShutdown(Readings& readings, std::vector<Edge>& edges, bool ended) {
     }
 }
 
-/// A leak follows the work done, so against CPU time it stays straight when the program is starved.
-bool isStraightInCpuTime(const Readings& readings, const Series& cpuTime, const TrendOptions& options) {
-    Readings retimed;
-    for (std::size_t i = 0; i < readings.size(); ++i)
-        if (const auto used = cpuTime.valueAt(readings.timeAt(i));
-            used && (retimed.size() == 0 || double(*used) / 1e3 > retimed.time.back()))
-            retimed.add(double(*used) / 1e3, readings.value[i], false);
-    const Trend trend = trendOf(retimed, options);
-    return trend.course == Course::Growing && trend.growths.size() == 1;
-}
-
-Trend trendOfWork(const Series& series, TimeRange& work, Bytes level, const ShapeOptions& options) {
+Curve curveOf(const Series& series, TimeRange work, Bytes level, const ShapeOptions& options) {
     const double strictness = strictnessOf(options.sensitivity);
     const double smallest = std::clamp(kSmallestRiseShare * double(level), kSmallestRiseAtLeast, kSmallestRiseAtMost);
-    const TrendOptions choice{options.fromStart,
-                              strictness,
-                              std::max(strictness * smallest, 2 * double(options.error)),
-                              kFewestReadingsToJudge * 3 / 4,
-                              options.wave,
-                              options.effort == Effort::Quick};
-    const Readings readings = readingsOf(series, work, options.spacing);
-    Trend trend = trendOf(readings, choice);
-    if (options.ended && trend.course == Course::Undecided && trend.stretch.length() < work.length() * kLongestExit) {
-        work.to = trend.stretch.from;
-        return trendOf(readingsOf(series, work, options.spacing), choice);
-    }
-    if (trend.growths.empty() || trend.growths.back().when.to < readings.timeAt(readings.size() - 1))
-        return trend;
-    Growth& last = trend.growths.back();
-    if (last.slowing && isStraightInCpuTime(readings, options.cpuTime, choice)) {
-        last.slowing = false;
-        last.ongoing = true;
-        trend.course = Course::Growing;
-        trend.limit.reset();
-    }
-    return trend;
+    return {series,
+            work,
+            options.spacing,
+            {.fromStart = options.fromStart,
+             .strictness = strictness,
+             .smallestRise = std::max(strictness * smallest, 2 * double(options.error)),
+             .fewestReadings = options.fewestReadings * 3 / 4, // Some went to its start and its end.
+             .wave = options.wave,
+             .quick = options.effort == Effort::Quick,
+             .cpuTime = options.cpuTime}};
 }
 
 /// The witness lies below the series by what it leaves out.
@@ -117,7 +90,7 @@ std::vector<Plateau> plateausOf(const Series& series, Time start, const Shape& s
             if (notch.when.from >= rest.from && notch.depth > rise / 2 && !notch.recovered)
                 rest.to = std::min(rest.to, notch.when.from);
         const bool holds = series.valueAt(rest.from + rest.length() * 9 / 10) > level - rise / 3;
-        const bool creeps = rest.to == shape.steady.to && trend.rate > trend.leastDetectable;
+        const bool creeps = rest.to == shape.steady.to && trend.rate > trend.resolution;
         if (rest.length() >= whole * kShortestPlateau && (holds || !shape.notches.empty()))
             plateaus.push_back({rest, level, creeps ? std::optional(trend.rate) : std::nullopt});
     };
@@ -133,6 +106,10 @@ std::vector<Plateau> plateausOf(const Series& series, Time start, const Shape& s
 
 } // namespace
 
+double strictnessOf(Sensitivity sensitivity) {
+    return sensitivity == Sensitivity::Low ? 2 : sensitivity == Sensitivity::High ? 0.7 : 1;
+}
+
 Shape shapeOf(const Series& series, const ShapeOptions& options) {
     Readings readings = readingsOf(series, options.range, options.spacing);
     Shape shape{.readings = readings.size()};
@@ -145,9 +122,15 @@ Shape shapeOf(const Series& series, const ShapeOptions& options) {
     const Time started = readings.timeAt(classifyEdges(readings, edges, options.fromStart, strictness, shape));
     shape.steady = {started, std::clamp(options.workEnd, started, readings.timeAt(readings.size() - 1))};
 
-    if (options.effort != Effort::EventsOnly && readings.size() >= kFewestReadingsToJudge) {
+    if (options.effort != Effort::EventsOnly && readings.size() >= options.fewestReadings) {
         const Series& witness = options.witness.empty() ? series : options.witness;
-        shape.trend = trendOfWork(witness, shape.steady, Bytes(readings.value.back()), options);
+        shape.curve = curveOf(witness, shape.steady, Bytes(readings.value.back()), options);
+        shape.trend = trendOf(shape.curve);
+        if (options.ended && shape.trend.course == Course::Undecided &&
+            shape.trend.stretch.length() < shape.steady.length() * kLongestExit) {
+            shape.curve.range.to = shape.steady.to = shape.trend.stretch.from;
+            shape.trend = trendOf(shape.curve);
+        }
         raiseOnto(series, witness, shape.trend);
         shape.judged = shape.trend.course != Course::TooShort;
         shape.steady.from = shape.trend.warmUpEnd.value_or(started);

@@ -1,7 +1,7 @@
 // What one series did, in figures. It knows nothing of processes, so it serves any series.
 #pragma once
 
-#include "model/analysis/curve/trend.h"
+#include "model/analysis/curve/curve.h"
 
 namespace tidemark {
 
@@ -47,11 +47,15 @@ struct Shape {
     std::vector<Jump> steps;
     std::vector<Jump> spikes;
     std::optional<Sawtooth> sawtooth;
+    Curve curve; ///< What was judged.
     Trend trend;
     std::vector<Plateau> plateaus;
 
     const Growth* ongoingGrowth() const { return trend.ongoingGrowth(); }
 };
+
+/// By how much its thresholds are multiplied.
+double strictnessOf(Sensitivity sensitivity);
 
 /// How closely the trend is looked at.
 enum class Effort { Full, Quick, EventsOnly };
@@ -69,6 +73,7 @@ struct ShapeOptions {
     Bytes error = 0; ///< By how much the series is known to be off.
     std::optional<Wave> wave;
     Effort effort = Effort::Full;
+    std::size_t fewestReadings = kFewestReadingsToJudge;
 };
 
 Shape shapeOf(const Series& series, const ShapeOptions& options);

@@ -1,7 +1,6 @@
 // Whether one series is growing. Nothing else in Tidemark decides that.
 #pragma once
 
-#include "model/analysis/curve/fit.h"
 #include "model/analysis/curve/waves.h"
 
 namespace tidemark {
@@ -36,11 +35,10 @@ enum class Course {
 
 struct Trend {
     Course course = Course::TooShort;
-    Form form = Form::Flat; ///< Of the last stretch.
-    TimeRange stretch;      ///< The last one, from where the curve last changed its ways.
-    double rate = 0;        ///< Over that stretch, whether it is growth or not.
+    TimeRange stretch; ///< The last one, from where the curve last changed its ways.
+    double rate = 0;   ///< Over that stretch, whether it is growth or not.
     double rateError = 0;
-    double leastDetectable = 0; ///< The slowest growth that would have shown in it.
+    double resolution = 0; ///< The slowest rate that its noise lets a fit tell from none.
     std::vector<Growth> growths;
     std::optional<Time> warmUpEnd;
     std::optional<Bytes> limit; ///< The level that a filling curve is heading for.
@@ -55,7 +53,13 @@ struct Trend {
     bool decided() const { return course != Course::TooShort && course != Course::Undecided; }
 };
 
+/// A fit's own error takes its form for the true one. The choice of the form and of the floor adds this share to a
+/// rate's error, and it does not average out over lives.
+constexpr double kErrorOfTheForm = 0.02;
+
 constexpr std::size_t kFewestReadingsToJudge = 20;
+/// For a series of which each reading is costly, and means more: collections, or censuses.
+constexpr std::size_t kFewestMomentsToJudge = 4;
 
 struct TrendOptions {
     bool fromStart = true; ///< The series begins with its program, so an early rise is warm-up.
@@ -64,7 +68,10 @@ struct TrendOptions {
     std::size_t fewestReadings = kFewestReadingsToJudge;
     /// A wave that was found in a longer curve, of which this is a part.
     std::optional<Wave> wave;
-    bool quick = false; ///< One coarse look, for a curve that is one of hundreds.
+    bool quick = false;       ///< One coarse look, for a curve that is one of hundreds.
+    Series cpuTime;           ///< Tells growth that levels off from a program that gets less done.
+    bool hasGarbage = false;  ///< So a fall shows that the rise before it was no growth.
+    bool endsAtLimit = false; ///< The readings end where the series could rise no further.
 };
 
 Trend trendOf(const Readings& readings, const TrendOptions& options);

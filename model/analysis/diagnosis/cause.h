@@ -25,13 +25,17 @@ struct TypeShare {
     double share = 0;
 };
 
+/// A bound or a limit is in reach within this many lengths of the run.
+constexpr int kRunsInReach = 10;
+
 /// A list, dict, set, deque or cache that gains entries.
 struct Container {
     std::int64_t length = 0;
     double rate = 0; ///< Entries a second.
     std::optional<std::int64_t> capacity;
     Bytes bytes = 0;
-    Time age{}; ///< How long before the end of the growth it was counted.
+    Time reach{}; ///< A capacity that would take longer than this to fill is no bound.
+    Time age{};   ///< How long before the end of the growth it was counted.
 };
 
 /// Calls of one function that have not returned: tasks, threads or generators.
@@ -40,6 +44,8 @@ struct OpenCalls {
     std::int64_t count = 0;
     double rate = 0; ///< A second.
 };
+
+inline constexpr const char* kTransparentHugePagesCause = "transparent huge pages";
 
 struct Cause {
     std::string name;
@@ -63,9 +69,10 @@ struct Cause {
 
     bool isLine() const { return dimension == Dimension::Line || dimension == Dimension::Site; }
 
-    /// Seconds until a container is full, if it is bounded.
+    /// Seconds until a container is full, if it has a bound within reach.
     std::optional<double> secondsToFill() const {
-        if (!container || !container->capacity || container->rate <= 0)
+        if (!container || !container->capacity || container->rate <= 0 ||
+            secondsFromCountToFull() > toSeconds(container->reach))
             return {};
         return std::max(0.0, secondsFromCountToFull() - toSeconds(container->age));
     }

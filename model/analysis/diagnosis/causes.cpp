@@ -3,6 +3,7 @@
 #include "model/analysis/diagnosis/places.h"
 #include "model/core/activity.h"
 #include "model/core/kinds.h"
+#include "model/core/machine.h"
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
 
@@ -87,7 +88,7 @@ std::optional<Cause> ownerMeanwhile(const Inquiry& inquiry) {
     return owners.front();
 }
 
-/// The parts of a runtime's memory, for growth that nothing more exact explains.
+/// The parts of a runtime's memory, or else its kind of pages, for growth that nothing more exact explains.
 std::vector<Cause> runtimeCauses(const Inquiry& inquiry) {
     const Run& run = inquiry.run;
     const std::map<std::string, std::string> names{{runtime_heap::kBuffers, "buffers outside the heap"},
@@ -101,6 +102,9 @@ std::vector<Cause> runtimeCauses(const Inquiry& inquiry) {
                               .dimension = Dimension::Kind,
                               .share = share,
                               .isRuntimeHeap = name == runtime_heap::kResident});
+    for (const auto& [share, name] : inquiry.sharesIn(Dimension::Machine))
+        if (causes.empty() && share >= kLeastExplained && name == machine::kTransparentHugePages)
+            causes.push_back({.name = kTransparentHugePagesCause, .dimension = Dimension::Kind, .share = share});
     return causes;
 }
 

@@ -1,6 +1,7 @@
 // What the groups of a census table gained along the lines of a growth.
 #pragma once
 
+#include "model/analysis/curve/statistics.h"
 #include "model/analysis/diagnosis/finding.h"
 #include "model/analysis/holders/census_table.h"
 

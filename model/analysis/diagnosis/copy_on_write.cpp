@@ -59,7 +59,7 @@ Findings detectCopyOnWrite(const Evidence& evidence) {
         const std::size_t before = copied.countUntil(firstReaching(copied, 0.1 * double(most)) - 1us);
         const TimeRange when{before ? copied.points()[before - 1].time : child->life.from,
                              firstReaching(copied, 0.97 * double(most))};
-        findings.push_back({found::CopyOnWrite{inherited}, id, when, most});
+        findings.push_back({found::CopyOnWrite{inherited, copied}, id, when, most});
     }
     return findings;
 }

@@ -19,6 +19,7 @@ Findings detectRestarts(const Evidence& evidence);
 /// Kills and failed allocations.
 Findings detectDeaths(const Evidence& evidence);
 Findings detectGrowth(const Evidence& evidence);
+Findings detectPileUps(const Evidence& evidence);
 Findings detectPlateaus(const Evidence& evidence);
 Findings detectCopyOnWrite(const Evidence& evidence);
 Findings detectAllocatorSlack(const Evidence& evidence);
@@ -28,9 +29,9 @@ Findings detectMatchingNotches(const Evidence& evidence);
 Findings detectPressure(const Evidence& evidence);
 Findings detectLimitApproach(const Evidence& evidence);
 
-inline constexpr std::array kDetectors{detectJumps,           detectRestarts,    detectDeaths,         detectGrowth,
-                                       detectPlateaus,        detectCopyOnWrite, detectAllocatorSlack, detectBursts,
-                                       detectMatchingNotches, detectPressure,    detectLimitApproach};
+inline constexpr std::array kDetectors{detectJumps,   detectRestarts,        detectDeaths,      detectGrowth,
+                                       detectPileUps, detectPlateaus,        detectCopyOnWrite, detectAllocatorSlack,
+                                       detectBursts,  detectMatchingNotches, detectPressure,    detectLimitApproach};
 
 /// The frames in the text of an event about an allocation, innermost first.
 std::vector<std::string> stackOf(const Event& allocation);

@@ -20,9 +20,9 @@ constexpr double kSmallestGroupRise = 64 * kKiB;
 /// A cause and the whole are measured apart, and so differ by a few percent anyway.
 constexpr double kMoreThanAll = 1.1;
 /// In the order in which a name is looked for.
-constexpr std::array kSearched{Dimension::Owner,   Dimension::Line,     Dimension::Type,
-                               Dimension::Site,    Dimension::Reported, Dimension::Kind,
-                               Dimension::Library, Dimension::Thread,   Dimension::Process};
+constexpr std::array kSearched{Dimension::Owner,    Dimension::Line,   Dimension::Type,   Dimension::Site,
+                               Dimension::Reported, Dimension::Kind,   Dimension::Kernel, Dimension::Library,
+                               Dimension::Thread,   Dimension::Process};
 
 /// What each stack holds, and how that has changed.
 using StackSizes = std::map<StackId, std::pair<Bytes, Bytes>>;
@@ -152,7 +152,7 @@ TimeRange workOf(const Report& report) {
     const Verdict& verdict = report.verdict;
     // Where processes follow each other, the total is that of the last.
     const Time start =
-        verdict.growing == true && verdict.restarts == 0 ? verdict.trend.stretch.from : report.total.steady.from;
+        verdict.growth() && verdict.restarts == 0 ? verdict.trend.stretch.from : report.total.steady.from;
     return {std::min(start, report.workEnd), report.workEnd};
 }
 
@@ -207,7 +207,7 @@ Explanation explain(const Run& run, const Report& report, const StackSource& sta
     if (const auto cause = std::ranges::find(verdict.causes, printable(group.name), &Cause::name);
         cause != verdict.causes.end() && !cause->isRest)
         result.cause = *cause;
-    result.outgrowsWhole = result.cause && result.cause->rate > kMoreThanAll * verdict.bytesPerSecond.value_or(0);
+    result.outgrowsWhole = result.cause && result.cause->rate > kMoreThanAll * verdict.bytesPerSecond().value_or(0);
     if (isFromStacks(dimension))
         addStacksOf(run, stacks, dimension, group.name, result);
     else if (isCounted(dimension))

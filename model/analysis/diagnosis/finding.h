@@ -4,6 +4,7 @@
 #include "model/analysis/diagnosis/cause.h"
 #include "model/analysis/policy/forecast.h"
 #include "model/analysis/roles/lanes.h"
+#include "model/analysis/witnesses/testimony.h"
 
 #include <variant>
 
@@ -53,6 +54,15 @@ struct Grew {
     std::int64_t restarts = 0;
     std::vector<Cause> causes;
     std::vector<Place> linesApart; ///< As in an Attribution.
+    Witness witness = Witness::Held;
+    std::string group; ///< As in a Testimony.
+};
+/// Descriptors, threads or goroutines keep rising.
+struct PileUp {
+    std::string what; ///< As in core/activity.h.
+    std::int64_t first = 0;
+    std::int64_t last = 0;
+    double rate = 0; ///< A second.
 };
 struct Pressure {
     std::optional<Time> stalled;
@@ -61,6 +71,7 @@ struct Pressure {
 };
 struct CopyOnWrite {
     Bytes inherited = 0;
+    Series copied;
 };
 struct AllocatorSlack {
     Bytes live = 0;
@@ -129,6 +140,7 @@ enum class FindingKind {
     AllocationFailed,
     LimitApproach,
     Growth,
+    PileUp,
     Pressure,
     CopyOnWrite,
     AllocatorSlack,
@@ -144,8 +156,8 @@ enum class FindingKind {
 };
 inline constexpr auto kFindingKeys =
     std::to_array<const char*>({"oom_kill", "killed", "heap_full", "allocation_failed", "limit_approach", "growth",
-                                "pressure", "copy_on_write", "allocator_slack", "retained", "doubling", "restart",
-                                "matching_notches", "sawtooth", "plateau", "step", "spike", "notch"});
+                                "pile_up", "pressure", "copy_on_write", "allocator_slack", "retained", "doubling",
+                                "restart", "matching_notches", "sawtooth", "plateau", "step", "spike", "notch"});
 
 inline const char* keyOf(FindingKind kind) {
     return kFindingKeys.at(static_cast<std::size_t>(kind));
@@ -170,6 +182,9 @@ inline bool isShape(FindingKind kind) {
            kind == FindingKind::Plateau;
 }
 
+/// The subject of a finding about a whole tree.
+inline constexpr const char* kTheTotal = "the total";
+
 /// The repeats that one finding speaks for, itself included.
 struct Pattern {
     std::int64_t count = 0;
@@ -183,9 +198,9 @@ struct Pattern {
 struct Finding {
     using Detail =
         std::variant<found::OomKill, found::Killed, found::HeapFull, found::AllocationFailed, found::LimitApproach,
-                     found::Grew, found::Pressure, found::CopyOnWrite, found::AllocatorSlack, found::Retained,
-                     found::Doubling, found::Restarted, found::MatchingNotches, found::Teeth, found::Levelled,
-                     found::Stepped, found::Spiked, found::Fell>;
+                     found::Grew, found::PileUp, found::Pressure, found::CopyOnWrite, found::AllocatorSlack,
+                     found::Retained, found::Doubling, found::Restarted, found::MatchingNotches, found::Teeth,
+                     found::Levelled, found::Stepped, found::Spiked, found::Fell>;
 
     Detail detail;
     ProcessId process = ProcessId::Tree;

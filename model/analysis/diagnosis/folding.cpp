@@ -1,4 +1,5 @@
 #include "model/analysis/diagnosis/folding.h"
+#include "model/analysis/curve/statistics.h"
 
 #include <csignal>
 #include <set>
@@ -22,7 +23,8 @@ bool isMinor(const Finding& finding, Bytes peak) {
 /// Findings with equal keys say the same thing. Empty for one that stands alone.
 std::string likenessOf(const Lanes& lanes, const Finding& finding) {
     const std::string kind = std::string(keyOf(finding.kind())) + (finding.minor ? " minor " : " ");
-    if (finding.kind() == FindingKind::Restart || finding.isOngoingGrowth())
+    if (finding.kind() == FindingKind::Restart || finding.kind() == FindingKind::PileUp ||
+        finding.kind() == FindingKind::LimitApproach || finding.isOngoingGrowth())
         return {};
     if (const auto* killed = finding.as<found::Killed>())
         return kind + std::to_string(killed->signal);
@@ -135,7 +137,9 @@ void fold(const Run& run, const Lanes& lanes, Bytes peak, Findings& findings) {
     for (Finding& finding : findings)
         while (finding.partOf && findings[*finding.partOf].partOf)
             finding.partOf = findings[*finding.partOf].partOf;
+}
 
+void capShown(Findings& findings) {
     std::size_t shown = 0;
     bool growthShown = false; // The verdict rests on it, however many deaths come first.
     for (const Finding* finding : shownOf(findings)) {

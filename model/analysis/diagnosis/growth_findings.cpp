@@ -1,4 +1,4 @@
-// Growth, whether it goes on or has ended, and the plateaus after it.
+// Growth, whether it goes on or has ended, counts that pile up, and the plateaus after it.
 #include "model/analysis/diagnosis/causes.h"
 #include "model/analysis/diagnosis/detectors.h"
 #include "model/core/text.h"
@@ -13,23 +13,32 @@ constexpr Bytes kNotableCache = kMiB;
 /// Attribution looks through every group, so only the largest growths get it.
 constexpr std::size_t kMostAttributed = 20;
 
-struct History {
+struct Past {
     ProcessId process{};
     std::string subject;
     Metric metric = Metric::Rss;
-    const Shape* shape = nullptr;
+    std::span<const Growth> growths;
+    std::span<const Plateau> plateaus;
 };
 
 /// Restarts cut the total into teeth, and processes coming and going make its history their own.
-std::vector<History> historiesOf(const Trends& trends) {
+std::vector<Past> pastsOf(const Trends& trends) {
     if (trends.tree && trends.lanes.restarts.empty())
-        return {{ProcessId::Tree, "the total", trends.metric, &trends.total}};
-    std::vector<History> histories;
-    for (const Lane& lane : trends.lanes.lanes)
-        for (const Generation& life : lane.generations)
-            if (!trends.tree || lane.generations.size() == 1)
-                histories.push_back({life.process, trends.tree ? lane.name : "", Metric::Rss, &life.shape});
-    return histories;
+        return trends.collected ? std::vector<Past>()
+                                : std::vector<Past>{{ProcessId::Tree, kTheTotal, trends.metric,
+                                                     trends.total.trend.growths, trends.total.plateaus}};
+    std::vector<Past> pasts;
+    for (const Lane& lane : trends.lanes.lanes) {
+        for (const Generation& life : lane.generations) {
+            if (trends.tree && lane.generations.size() > 1)
+                continue;
+            Past& past =
+                pasts.emplace_back(Past{life.process, trends.tree ? lane.name : "", Metric::Rss, life.trend.growths});
+            if (!trends.collected && life.trend.stretch == life.shape.trend.stretch) // Its pages speak for it.
+                past.plateaus = life.shape.plateaus;
+        }
+    }
+    return pasts;
 }
 
 Finding findingOf(const Trends& trends, const Grower& grower) {
@@ -42,7 +51,7 @@ Finding findingOf(const Trends& trends, const Grower& grower) {
             .bytes = rise,
             .bytesPerSecond = grower.grew.growth.rate,
             .subject = grower.name,
-            .metric = grower.lanes.empty() ? trends.metric : Metric::Rss,
+            .metric = grower.ofTotal ? trends.metric : Metric::Rss,
             .lines = grower.lines,
             .minor = !grower.material};
 }
@@ -84,12 +93,12 @@ Findings detectGrowth(const Evidence& evidence) {
         for (const TrendLine& line : grower.lines)
             spokenFor.emplace(line.process, line.from.time);
     }
-    for (const auto& [process, subject, metric, shape] : historiesOf(trends)) {
-        for (Growth growth : shape->trend.growths) {
+    for (const auto& [process, subject, metric, growths, plateaus] : pastsOf(trends)) {
+        for (Growth growth : growths) {
             // What is left of the ongoing ones is a leak that went on until a restart, and has not come back.
-            if (std::exchange(growth.ongoing, false) &&
-                (trends.tree || spokenFor.contains({process, growth.when.from})))
+            if (growth.ongoing && (trends.tree || spokenFor.contains({process, growth.when.from})))
                 continue;
+            growth.ongoing = false;
             findings.push_back({found::Grew{growth},
                                 process,
                                 growth.when,
@@ -106,11 +115,35 @@ Findings detectGrowth(const Evidence& evidence) {
         return findings;
     const ObjectCauses objects(evidence.run, trends.lanes, evidence.stacks);
     for (Finding& finding : std::span(findings).first(std::min(findings.size(), kMostAttributed))) {
+        auto& grew = std::get<found::Grew>(finding.detail);
+        if (grew.witness == Witness::Kernel) {
+            grew.causes = {
+                {.name = printable(grew.group), .dimension = Dimension::Kernel, .rate = grew.growth.rate, .share = 1}};
+            continue;
+        }
         Attribution attribution = attribute(evidence.run, objects, finding.lines, *finding.bytesPerSecond,
                                             finding.isOngoingGrowth() ? evidence.stacks : StackSource());
-        std::get<found::Grew>(finding.detail).causes = std::move(attribution.causes);
-        std::get<found::Grew>(finding.detail).linesApart = std::move(attribution.linesApart);
+        grew.causes = std::move(attribution.causes);
+        grew.linesApart = std::move(attribution.linesApart);
         finding.sites = std::move(attribution.sites);
+    }
+    return findings;
+}
+
+Findings detectPileUps(const Evidence& evidence) {
+    Findings findings;
+    for (const Grower& grower : evidence.trends.pileUps) {
+        found::PileUp pileUp{.what = grower.grew.group, .rate = grower.grew.growth.rate};
+        for (const Testimony& testimony : grower.testimonies) {
+            const auto life =
+                std::ranges::max_element(testimony.lives, {}, [](const Account& each) { return each.trend.moved; });
+            pileUp.first += life->curve.series.valueAt(life->trend.stretch.from).value_or(0);
+            pileUp.last += life->curve.series.valueAt(life->curve.range.to).value_or(0);
+        }
+        findings.push_back({.detail = pileUp,
+                            .process = grower.lines.size() == 1 ? grower.lines.front().process : ProcessId::Tree,
+                            .when = grower.grew.growth.when,
+                            .subject = grower.name});
     }
     return findings;
 }
@@ -118,8 +151,8 @@ Findings detectGrowth(const Evidence& evidence) {
 Findings detectPlateaus(const Evidence& evidence) {
     const Run& run = evidence.run;
     Findings findings;
-    for (const auto& [process, subject, metric, shape] : historiesOf(evidence.trends))
-        for (const Plateau& plateau : shape->plateaus)
+    for (const auto& [process, subject, metric, growths, plateaus] : pastsOf(evidence.trends))
+        for (const Plateau& plateau : plateaus)
             findings.push_back(
                 {found::Levelled{}, process, plateau.when, plateau.level, plateau.creep, subject, metric});
     const CensusTable fills = tabulateFills(run);

@@ -31,7 +31,7 @@ void addJumps(const Run& run, const Generation& life, const std::string& subject
                             {},
                             subject});
     if (const auto& teeth = shape.sawtooth) {
-        const Growth* growth = shape.ongoingGrowth();
+        const Growth* growth = life.trend.ongoingGrowth();
         const bool rising = growth && growth->when.overlaps(teeth->when);
         findings.push_back({found::Teeth{*teeth, rising}, life.process, teeth->when, teeth->depth,
                             rising ? growth->rate : teeth->troughRate, subject});

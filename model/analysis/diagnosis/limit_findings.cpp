@@ -1,9 +1,10 @@
 // The findings that set memory against what limits it.
 #include "model/analysis/diagnosis/detectors.h"
 #include "model/analysis/roles/headline.h"
-#include "model/analysis/roles/witnesses.h"
+#include "model/analysis/roles/held_memory.h"
 #include "model/core/machine.h"
 #include "model/core/runtime_heap.h"
+#include <set>
 
 namespace tidemark {
 namespace {
@@ -49,7 +50,7 @@ std::optional<Finding> earlierForecast(const Run& run, const Event& kill, Sensit
                                                                           .sensitivity = sensitivity,
                                                                           .fromStart = victim.bornInRun,
                                                                           .range = {victim.life.from, moment},
-                                                                          .witness = witnessOf(run, victim.id)});
+                                                                          .witness = heldMemoryOf(run, victim.id)});
         const Growth* growth = shape.ongoingGrowth();
         if (auto finding = growth ? approachAt(run, moment, *growth, kill.when.from - moment) : std::nullopt)
             return finding;
@@ -57,18 +58,21 @@ std::optional<Finding> earlierForecast(const Run& run, const Event& kill, Sensit
     return {};
 }
 
-std::optional<Finding> presentForecast(const Run& run, const Trends& trends) {
+std::optional<Finding> presentForecast(const Run& run, const Trends& trends, const std::set<ProcessId>& killed) {
+    if (!trends.growing() || killed.contains(trends.speaker.process()))
+        return {};
     Time longestLife{};
     for (const Lane& lane : trends.lanes.lanes)
         for (std::size_t i = 0; i + 1 < lane.generations.size() && !lane.folded; ++i)
-            longestLife = std::max(longestLife, lane.generations[i].life.length());
-    const bool inHeap = trends.collected && trends.collected->second == Witness::LiveHeap;
+            if (!killed.contains(lane.generations[i].process))
+                longestLife = std::max(longestLife, lane.generations[i].life.length());
+    const bool inHeap = trends.speaker.witness == Witness::LiveHeap;
     auto finding = approachAt(run, trends.workEnd, *trends.overall.ongoingGrowth(), {},
-                              inHeap ? std::optional(trends.collected->first) : std::nullopt);
+                              inHeap ? std::optional(trends.speaker.process()) : std::nullopt);
     const Forecast* forecast = finding ? &finding->as<found::LimitApproach>()->forecast : nullptr;
     // Restarts that come sooner keep the limit out of reach, and so does a bound below it.
     if (!forecast || (longestLife > Time::zero() && forecast->soonest > longestLife) ||
-        (trends.overall.limit && *trends.overall.limit - trends.level < forecast->room))
+        (trends.overall.limit && *trends.overall.limit - trends.overall.level < forecast->room))
         return {};
     return finding;
 }
@@ -134,13 +138,18 @@ Findings detectLimitApproach(const Evidence& evidence) {
     const Run& run = evidence.run;
     if (!run.has(Dimension::Machine) || run.processes.empty())
         return {};
-    const auto kill = std::ranges::find(run.events, event::kOomKill, &Event::kind);
-    std::optional<Finding> finding;
-    if (kill != run.events.end() && run.process(kill->process))
-        finding = earlierForecast(run, *kill, evidence.sensitivity);
-    else if (evidence.trends.growing())
-        finding = presentForecast(run, evidence.trends);
-    return finding ? Findings{*finding} : Findings();
+    Findings findings;
+    std::set<ProcessId> killed;
+    for (const Event& kill : run.events) {
+        if (kill.kind != event::kOomKill || !run.process(kill.process))
+            continue;
+        if (auto earlier = killed.empty() ? earlierForecast(run, kill, evidence.sensitivity) : std::nullopt)
+            findings.push_back(*earlier);
+        killed.insert(kill.process);
+    }
+    if (auto present = presentForecast(run, evidence.trends, killed))
+        findings.push_back(*present);
+    return findings;
 }
 
 } // namespace tidemark

@@ -20,26 +20,35 @@ Report extended(const Report& earlier, const Run& run) {
     report.total = earlier.total;
     report.findings = earlier.findings;
     report.verdict = earlier.verdict;
-    std::map<std::pair<ProcessId, Time>, const Shape*> shapes;
+    std::map<std::pair<ProcessId, Time>, const Generation*> judged;
     for (const Lane& lane : earlier.lanes.lanes)
         for (const Generation& generation : lane.generations)
-            shapes[{generation.process, generation.life.from}] = &generation.shape;
+            judged[{generation.process, generation.life.from}] = &generation;
     for (Lane& lane : report.lanes.lanes)
         for (Generation& generation : lane.generations)
-            if (const auto known = shapes.find({generation.process, generation.life.from}); known != shapes.end())
-                generation.shape = *known->second;
+            if (const auto known = judged.find({generation.process, generation.life.from}); known != judged.end())
+                std::tie(generation.shape, generation.trend) = std::tie(known->second->shape, known->second->trend);
     return report;
 }
 
 void ReportSteadier::steady(const Run& run, Report& report, const Report& shown) {
     const Time now = run.info.duration;
-    const Time patience = std::clamp<Time>(now / 20, 2s, 5min);
-    const bool differs = shown.verdict.trend.course != Course::TooShort &&
-                         report.verdict.state != shown.verdict.state && !report.verdict.death;
-    const Time differsSince = m_verdictDiffersSince.value_or(now);
-    m_verdictDiffersSince = differs && now - differsSince < patience ? std::optional(differsSince) : std::nullopt;
-    if (m_verdictDiffersSince) {
-        report.verdict = shown.verdict;
+    const Time patience = std::clamp<Time>(now / 10, 2s, 5min);
+    const Verdict& verdict = report.verdict;
+    const bool differs = verdict.state() != shown.verdict.state() && !verdict.death;
+    if (!differs || !m_change || m_change->growing != verdict.growing())
+        m_change = differs ? std::optional(Change{now, verdict.growing()}) : std::nullopt;
+    // Comfort takes more evidence than an alarm does.
+    const Time left = m_change ? m_change->since + (verdict.growing() == true ? 1 : 3) * patience - now : Time{};
+    if (left > Time::zero()) {
+        if (shown.verdict.as<state::Undecided>())
+            report.verdict = {.judgement = state::Undecided{state::Undecided::Why::Checking, left * 3 / 2},
+                              .trend = verdict.trend,
+                              .evidence = verdict.evidence,
+                              .judgedOn = verdict.judgedOn,
+                              .collected = verdict.collected};
+        else
+            report.verdict = shown.verdict;
         std::erase_if(report.findings, isTrend);
         std::ranges::copy_if(shown.findings, std::back_inserter(report.findings), isTrend);
     }
@@ -48,7 +57,8 @@ void ReportSteadier::steady(const Run& run, Report& report, const Report& shown)
     for (const Finding& finding : shown.findings) {
         const auto same = [&](const Finding& other) { return sameEvent(finding, other); };
         // A step that came down again has become a spike, and a changed verdict has had its wait.
-        const bool superseded = finding.kind() == FindingKind::Step || report.verdict.growing != shown.verdict.growing;
+        const bool superseded =
+            finding.kind() == FindingKind::Step || report.verdict.growing() != shown.verdict.growing();
         if (superseded || std::ranges::any_of(report.findings, same))
             continue;
         const auto earlier = std::ranges::find_if(m_missingSince, same, &std::pair<Finding, Time>::first);
@@ -60,6 +70,7 @@ void ReportSteadier::steady(const Run& run, Report& report, const Report& shown)
         report.findings.push_back(finding);
     m_missingSince = std::move(missing);
     fold(run, report.lanes, report.peak.value_or(Peak{}).at.value, report.findings);
+    capShown(report.findings);
 }
 
 } // namespace tidemark

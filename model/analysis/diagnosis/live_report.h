@@ -9,14 +9,19 @@ namespace tidemark {
 Report extended(const Report& earlier, const Run& run);
 
 /// Near a threshold, one more reading can tip a conclusion and the next tip it back. This lets a change of mind
-/// through only once it has held for a while.
+/// through only once it has held for a while. Until the first answer has, the verdict says that it is checking.
 class ReportSteadier {
 public:
     /// `shown` is what the user sees now; `report` is changed into what they should see next.
     void steady(const Run& run, Report& report, const Report& shown);
 
 private:
-    std::optional<Time> m_verdictDiffersSince;
+    struct Change {
+        Time since{};
+        std::optional<bool> growing;
+    };
+
+    std::optional<Change> m_change;
     std::vector<std::pair<Finding, Time>> m_missingSince;
 };
 

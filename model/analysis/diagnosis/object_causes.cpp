@@ -50,7 +50,7 @@ bool isTelling(OwnerKind kind, double share, const CensusGains& gains, int group
 
 ObjectCauses::ObjectCauses(const Run& run, const Lanes& lanes, const StackSource& stacks)
     : m_run(run), m_owners(run, lanes, Dimension::Owner), m_types(run, lanes, Dimension::Type),
-      m_fills(withEstimates(run, lanes, tabulateFills(run))),
+      m_fills(withEstimates(run, lanes, tabulateFills(run))), m_interpreters(interpretersOf(run)),
       m_stacks(run.censuses.empty() ? nullptr : stacks.tableOf(run)) {}
 
 void ObjectCauses::addLinesAndTypes(const ObjectGroups& groups, std::span<const TrendLine> lines,
@@ -103,6 +103,7 @@ void ObjectCauses::addFills(std::span<const TrendLine> lines, double rate, std::
                                .rate = entriesPerByte.at(group) * rate,
                                .capacity = capacity > 0 ? std::optional(capacity) : std::nullopt,
                                .bytes = sizes.atEnd(group).bytes,
+                               .reach = kRunsInReach * m_run.info.duration,
                                .age = sizes.age()};
         cause.oneObject = sizes.atEnd(group).objects == 1;
         for (OwnerId above = m_run.objectNames[OwnerId(group)].parent; above != OwnerId::Unknown;
@@ -116,6 +117,10 @@ void ObjectCauses::addFills(std::span<const TrendLine> lines, double rate, std::
 
 std::vector<Cause> ObjectCauses::of(Dimension what, std::span<const TrendLine> lines, double rate, double least) const {
     const bool ofOwners = what == Dimension::Owner;
+    // Runs of older formats have owners for such processes, which are only those of the interpreter's own C code.
+    if (ofOwners &&
+        std::ranges::any_of(lines, [&](const TrendLine& line) { return m_interpreters.contains(line.process); }))
+        return {};
     const ObjectGroups& groups = ofOwners ? m_owners : m_types;
     const CensusGains gains(m_run, groups.table(), lines);
     std::vector<std::pair<double, int>> ranked;

@@ -4,6 +4,7 @@
 #include "model/analysis/diagnosis/finding.h"
 #include "model/analysis/holders/heap_profile.h"
 #include "model/analysis/holders/object_groups.h"
+#include "model/analysis/witnesses/collected_heap.h"
 
 namespace tidemark {
 
@@ -25,6 +26,7 @@ private:
     ObjectGroups m_owners;
     ObjectGroups m_types;
     CensusTable m_fills;
+    std::map<ProcessId, const Interpreter*> m_interpreters;
     std::shared_ptr<const StackTable> m_stacks;
 };
 

@@ -13,7 +13,7 @@ Finding restartFinding(const Lanes& lanes, const Restart& restart) {
     const Lane& lane = lanes.lanes[restart.lane];
     const Generation& older = lane.generations[restart.generation];
     const Generation& newer = lane.generations[restart.generation + 1];
-    const Growth* growth = older.shape.ongoingGrowth();
+    const Growth* growth = older.trend.ongoingGrowth();
     // With the start of its shutdown where that shows, but not with that of a long idleness.
     const bool shutdownShows =
         older.shape.readings > 0 && older.life.to - older.shape.steady.to < older.life.length() / 20 + 1s;
@@ -51,8 +51,8 @@ std::optional<Finding> fullHeapOf(const Run& run, const Process& process) {
     const Bytes live = atEnd(runtime_heap::kLive);
     const bool failed = process.signal ? process.signal == SIGABRT : process.exitCode != 0 && process.exitCode < 128;
     // A soft limit, as Go's is, ends nothing. Only runtimes with a hard one report their use of it.
-    if (!process.ended || !failed || atEnd(runtime_heap::kUsed) == 0 || limit == 0 ||
-        double(live) < kFullShare * double(limit))
+    if (!process.ended || !failed || run.seriesOf(Dimension::Runtime, runtime_heap::kUsed, process.id).empty() ||
+        limit == 0 || double(live) < kFullShare * double(limit))
         return {};
     return Finding{found::HeapFull{limit}, process.id, {process.life.to, process.life.to}, live};
 }

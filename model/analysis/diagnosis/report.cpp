@@ -36,6 +36,7 @@ Report analyse(const Run& run, Sensitivity sensitivity, const StackSource& stack
     const Bytes peak = report.peak.value_or(Peak{}).at.value;
     fold(run, trends.lanes, peak, report.findings);
     report.verdict = verdictOf(run, trends, report.findings, peak);
+    capShown(report.findings);
     return report;
 }
 

@@ -1,6 +1,7 @@
 // How much of a growth each group of a run gained.
 #pragma once
 
+#include "model/analysis/curve/statistics.h"
 #include "model/analysis/diagnosis/finding.h"
 
 namespace tidemark {

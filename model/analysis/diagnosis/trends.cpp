@@ -1,8 +1,9 @@
 #include "model/analysis/diagnosis/trends.h"
 
 #include "model/analysis/roles/headline.h"
+#include "model/analysis/roles/held_memory.h"
 #include "model/analysis/roles/phases.h"
-#include "model/analysis/roles/witnesses.h"
+#include "model/analysis/witnesses/witnesses.h"
 #include "model/core/text.h"
 
 #include <cmath>
@@ -10,26 +11,33 @@
 namespace tidemark {
 namespace {
 
-/// A role's growth speaks for the run from this share of all of its memory.
+/// A role that holds this share of all the memory has a say. So has a lesser one that gains the second share of it.
+constexpr double kGoodPart = 0.1;
 constexpr double kMaterialRoleShare = 0.005;
 /// The total shows what no process does, such as processes piling up, if it grows this many times as fast as they do.
 constexpr double kBeyondRoles = 1.5;
 /// It must then rise by this share, as it also creeps while forked processes touch the pages that they share.
 constexpr double kMaterialTotalShare = 0.02;
-/// A total with too few readings to judge leaves the question open if it has risen by this share.
-constexpr double kUnjudgedRise = 0.1;
 
-/// By the role, unless one of its lanes has nearly all of the growth.
-std::string nameOf(const Run& run, const Trends& trends, const Grower& grower) {
-    constexpr double kOneLanesShare = 0.9;
-    const std::vector<Lane>& lanes = trends.lanes.lanes;
-    const Lane& fastest = lanes[std::ranges::max(grower.lanes, {}, [&](std::size_t i) { return lanes[i].trend.rate; })];
-    if (!trends.tree)
-        return {};
-    if (fastest.trend.rate < kOneLanesShare * grower.grew.growth.rate)
-        return counted(std::ssize(grower.lanes), fastest.role.ends_with("worker") || fastest.role == "child"
-                                                     ? fastest.role
-                                                     : fastest.role + " process");
+/// One testimony of one lane.
+struct Heard {
+    const Lane* lane = nullptr; ///< Null for the whole tree.
+    Testimony testimony;
+    bool hasASay = true;
+};
+
+/// By the role, unless one of its lanes has nearly all of the growth. `heard` are fastest first.
+std::string nameOf(const Run& run, std::span<const Heard* const> heard) {
+    const Lane& fastest = *heard.front()->lane;
+    std::map<const Lane*, double> rates;
+    double sum = 0;
+    for (const Heard* each : heard) {
+        rates[each->lane] += each->testimony.trend.rate;
+        sum += each->testimony.trend.rate;
+    }
+    if (rates[&fastest] < (1 - kGoodPart) * sum)
+        return counted(std::ssize(rates),
+                       fastest.forked || fastest.role == "child" ? fastest.role : fastest.role + " process");
     const std::string title = run.process(fastest.generations.back().process)->title();
     return fastest.name + (title.empty() ? "" : " (" + shortened(printable(title), 48) + ")");
 }
@@ -43,41 +51,55 @@ void addTo(Growth& sum, const Growth& part) {
     sum.slowing &= part.slowing;
 }
 
-void addLane(Grower& grower, const Lane& lane) {
-    const Growth& growth = *lane.trend.ongoingGrowth();
+void addTo(Grower& grower, const Heard& heard) {
+    const Testimony& testimony = heard.testimony;
+    const Growth& growth = *testimony.trend.ongoingGrowth();
+    const std::optional<Bytes>& limit = testimony.trend.limit;
     found::Grew& grew = grower.grew;
-    if (grower.lanes.empty()) {
-        grew = {growth, lane.trend.limit};
+    if (grower.testimonies.empty()) {
+        grew = {.growth = growth, .bound = limit, .witness = testimony.witness, .group = testimony.group};
     } else {
         addTo(grew.growth, growth);
-        grew.bound = grew.bound && lane.trend.limit ? std::optional(*grew.bound + *lane.trend.limit) : std::nullopt;
+        grew.bound = grew.bound && limit ? std::optional(*grew.bound + *limit) : std::nullopt;
     }
-    grew.restarts += std::ssize(lane.generations) - 1;
-    for (const Generation& life : lane.generations) {
-        grew.generations += life.shape.judged;
-        grew.growingGenerations += life.shape.ongoingGrowth() != nullptr;
-        if (!life.shape.judged || !life.shape.steady.overlaps(growth.when))
+    grower.testimonies.push_back(testimony);
+    grew.restarts += heard.lane && testimony.lives.size() > 1 ? std::ssize(heard.lane->generations) - 1 : 0;
+    for (const Account& life : testimony.lives) {
+        const Growth* own = life.trend.ongoingGrowth();
+        if (life.trend.course == Course::TooShort)
             continue;
+        grew.generations += heard.lane != nullptr;
+        grew.growingGenerations += heard.lane && own;
         // Lives that are each lost in their noise may still grow together.
-        const Growth pooled{.when = life.shape.steady, .rate = growth.rate, .startLevel = life.shape.baseline};
-        grower.lines.push_back(lineOf(life.process, life.shape.ongoingGrowth() ? *life.shape.ongoingGrowth() : pooled));
+        Growth pooled{.when = life.trend.stretch, .rate = growth.rate};
+        pooled.startLevel = life.trend.level - pooled.rise();
+        if (pooled.when.overlaps(growth.when))
+            grower.lines.push_back(lineOf(life.process, own ? *own : pooled));
     }
 }
 
-std::vector<Grower> growingRoles(const Run& run, const Trends& trends, const std::vector<std::size_t>& lasting) {
-    std::map<std::string, Grower> byRole;
-    for (const std::size_t index : lasting) {
-        if (const Lane& lane = trends.lanes.lanes[index]; lane.trend.ongoingGrowth()) {
-            addLane(byRole[lane.role], lane);
-            byRole[lane.role].lanes.push_back(index);
-        }
-    }
+/// Fastest first.
+std::vector<Grower> growersAmong(const Run& run, const Trends& trends, std::span<const Heard> heard) {
+    std::map<std::tuple<std::string, Witness, std::string>, std::vector<const Heard*>> alike;
+    for (const Heard& each : heard)
+        if (const Testimony& testimony = each.testimony; testimony.grows())
+            alike[{each.lane ? each.lane->role : "", testimony.witness,
+                   testimony.witness == Witness::Owner ? "" : testimony.group}]
+                .push_back(&each);
     std::vector<Grower> growers;
-    for (auto& [role, grower] : byRole) {
-        grower.name = nameOf(run, trends, grower);
-        grower.material =
-            !trends.tree || double(grower.grew.growth.rise()) >= kMaterialRoleShare * double(trends.level);
-        growers.push_back(std::move(grower));
+    for (auto& [key, members] : alike) {
+        std::ranges::stable_sort(members, std::greater(), [](const Heard* each) { return each->testimony.trend.rate; });
+        const bool ofTotal = !members.front()->lane;
+        Grower& grower = growers.emplace_back(Grower{.name = !trends.tree ? ""
+                                                             : ofTotal    ? kTheTotal
+                                                                          : nameOf(run, members),
+                                                     .ofTotal = ofTotal});
+        for (const Heard* member : members)
+            addTo(grower, *member);
+        // Pages creep in any process, so in a tree they must matter beside the whole.
+        const bool mayCreep = trends.tree && !ofTotal && grower.grew.witness == Witness::Held;
+        grower.material = (members.front()->hasASay && !mayCreep) ||
+                          double(grower.grew.growth.rise()) >= kMaterialRoleShare * double(trends.level);
     }
     std::ranges::stable_sort(growers, std::greater(), [](const Grower& grower) { return grower.grew.growth.rate; });
     return growers;
@@ -103,8 +125,90 @@ std::vector<std::size_t> lastingLanes(const Run& run, const Trends& trends) {
     return lasting;
 }
 
+Shape shapeOfTree(const Run& run, const Trends& trends, Sensitivity sensitivity) {
+    const Process& root = run.processes.front();
+    return shapeOf(heldOf(run, trends.metric), {.spacing = run.info.spacing(),
+                                                .sensitivity = sensitivity,
+                                                .fromStart = root.bornInRun,
+                                                .ended = root.ended,
+                                                .range = {workStartOf(run, trends.lanes), run.info.duration},
+                                                .workEnd = trends.workEnd,
+                                                .witness = heldMemoryOf(run, ProcessId::Tree),
+                                                .fewestReadings = kFewestReadingsToJudge / 2}); // PSS is read seldom.
+}
+
+/// Gives a lane and its lives the trend of the witness that speaks for them.
+void adopt(Lane& lane, const Testimony& testimony) {
+    lane.trend = testimony.trend;
+    auto life = lane.generations.begin();
+    for (const Account& account : testimony.lives) {
+        life = std::find_if(life, lane.generations.end(), [&](const Generation& each) {
+            return each.process == account.process && each.life.to >= account.curve.range.to;
+        });
+        if (life != lane.generations.end())
+            life++->trend = account.trend;
+    }
+}
+
+struct Hearing {
+    std::vector<Heard> memory; ///< The first is the main witness of the largest lane.
+    std::vector<Heard> counts;
+};
+
+Hearing hearLanes(const Run& run, Trends& trends, const std::vector<std::size_t>& lasting) {
+    std::vector<Lane>& lanes = trends.lanes.lanes;
+    Witnesses witnesses(run, trends.lanes);
+    std::vector<Testimony> mains(lanes.size());
+    for (std::size_t i = 0; i < lanes.size(); ++i)
+        if (!lanes[i].folded)
+            adopt(lanes[i], mains[i] = witnesses.mainOf(lanes[i]));
+    std::map<std::string, double> heldByRole;
+    double held = 0;
+    for (const std::size_t index : lasting) {
+        heldByRole[lanes[index].role] += double(lanes[index].generations.back().shape.finalLevel);
+        held += double(lanes[index].generations.back().shape.finalLevel);
+    }
+    Hearing hearing;
+    for (const std::size_t index : lasting) {
+        Lane& lane = lanes[index];
+        const bool hasASay = heldByRole[lane.role] >= kGoodPart * held;
+        trends.collected |= hasASay && witnesses.isCollected(lane);
+        hearing.memory.push_back({&lane, mains[index], hasASay});
+        for (const auto& others : {witnesses.besides(mains[index], lane), witnesses.inKernel(&lane)}) {
+            for (const Testimony& other : others) {
+                hearing.memory.push_back({&lane, other, hasASay});
+                if (other.grows() && (!lane.trend.ongoingGrowth() || other.trend.rate > lane.trend.rate))
+                    adopt(lane, other);
+            }
+        }
+        for (Testimony& count : witnesses.pileUpsIn(lane))
+            hearing.counts.push_back({&lane, std::move(count)});
+    }
+    for (Testimony& group : witnesses.inKernel(nullptr))
+        hearing.memory.push_back({nullptr, std::move(group)});
+    return hearing;
+}
+
+/// Where the total grows well beyond what the lanes hold, it speaks in their place.
+void weighTotal(const Trends& trends, const Testimony& total, bool anyLasts, std::vector<Heard>& memory) {
+    const auto isInTotal = [](const Heard& each) {
+        return each.testimony.grows() && each.testimony.witness != Witness::Kernel;
+    };
+    double inLanes = 0;
+    for (const Heard& each : memory)
+        inLanes += isInTotal(each) ? each.testimony.trend.rate : 0;
+    if (!total.grows() || total.trend.rate <= kBeyondRoles * inLanes ||
+        (anyLasts && double(total.trend.ongoingGrowth()->rise()) <= kMaterialTotalShare * double(trends.level)))
+        return;
+    std::erase_if(memory, isInTotal);
+    memory.push_back({nullptr, total});
+}
+
 Trend trendOfGrowers(const Trends& trends) {
-    Trend trend{.course = Course::Filling, .limit = trends.level, .level = trends.level};
+    Trend trend = trends.speaker.trend;
+    trend.growths.clear();
+    trend.level = trends.speaker.witness == Witness::LiveHeap ? trend.level : trends.level;
+    trend.limit = trend.level;
     for (const Grower& grower : trends.growers) {
         if (!grower.material)
             continue;
@@ -112,14 +216,10 @@ Trend trendOfGrowers(const Trends& trends) {
             trend.growths.push_back(grower.grew.growth);
         else
             addTo(trend.growths.back(), grower.grew.growth);
-        const Trend& first = grower.lanes.empty() ? trends.total.trend : trends.lanes.lanes[grower.lanes.front()].trend;
-        trend.cycle = trend.cycle ? trend.cycle : first.cycle;
-        trend.leastDetectable = std::max(trend.leastDetectable, first.leastDetectable);
-        Bytes held = grower.lanes.empty() ? first.level : 0;
-        for (const std::size_t lane : grower.lanes)
-            held += trends.lanes.lanes[lane].trend.level;
-        trend.limit =
-            trend.limit && grower.grew.bound ? std::optional(*trend.limit + *grower.grew.bound - held) : std::nullopt;
+        for (const Testimony& each : grower.testimonies)
+            trend.limit = trend.limit && each.trend.limit
+                              ? std::optional(*trend.limit + *each.trend.limit - each.trend.level)
+                              : std::nullopt;
     }
     trend.course = trend.limit ? Course::Filling : Course::Growing;
     trend.stretch = trend.growths.back().when;
@@ -128,32 +228,15 @@ Trend trendOfGrowers(const Trends& trends) {
     return trend;
 }
 
-/// No role grows. The total says how sure that is, unless restarts or its few readings get in the way.
-Trend calmTrend(const Run& run, const Trends& trends, const std::vector<std::size_t>& lasting) {
-    const Trend& total = trends.total.trend;
-    if (lasting.empty() || (trends.tree && !trends.collected && trends.lanes.restarts.empty() && total.decided() &&
-                            !total.ongoingGrowth()))
-        return total;
-    const auto calm =
-        std::ranges::find_if(lasting, [&](std::size_t i) { return !trends.lanes.lanes[i].trend.ongoingGrowth(); });
-    Trend trend = calm == lasting.end() ? Trend{.course = Course::Steady, .stretch = trends.total.steady}
-                                        : trends.lanes.lanes[*calm].trend;
-    if (!trends.tree || trends.collected)
-        return trend;
-    trend.level = trends.level;
-    trend.limit.reset();
-    for (const std::size_t index : lasting)
-        trend.leastDetectable = std::max(trend.leastDetectable, trends.lanes.lanes[index].trend.leastDetectable);
-    const Bytes halfWay = totalOf(run, trends.metric).valueAt(trends.workEnd / 2).value_or(trends.level);
-    if (trend.decided() && !total.decided() && trends.lanes.restarts.empty() &&
-        double(trends.level - halfWay) > std::max<double>(kUnjudgedRise * double(halfWay), kMiB)) {
-        trend.course = Course::Undecided;
-        trend.stretch = {trends.workEnd / 2, trends.workEnd};
-        trend.moved = trends.level - halfWay;
-        trend.rate = trend.rateError = double(trend.moved) / toSeconds(trend.stretch.length());
-        trend.recordFor = run.info.duration;
-    }
-    return trend;
+/// Nothing that matters grows. The total says how sure that is, unless restarts or a collector get in the way.
+Testimony calmSpeaker(const Trends& trends, const Testimony& total, std::span<const Heard> memory) {
+    for (const Heard& each : memory)
+        if (each.hasASay && (each.testimony.isBlind() || each.testimony.witness == Witness::Owner))
+            return each.testimony;
+    const bool totalSpeaks = trends.tree && trends.lanes.restarts.empty() && !total.grows() &&
+                             (total.trend.decided() || double(total.trend.moved) > kGoodPart * double(trends.level));
+    const auto calm = std::ranges::find_if(memory, [](const Heard& each) { return !each.testimony.grows(); });
+    return totalSpeaks || calm == memory.end() ? total : calm->testimony;
 }
 
 } // namespace
@@ -166,45 +249,39 @@ Trends trendsOf(const Run& run, Sensitivity sensitivity) {
     Trends trends{headlineMetric(run), isTree(run), lanesOf(run, sensitivity)};
     trends.workEnd = workEndOf(run, trends.lanes);
     const std::vector<std::size_t> lasting = lastingLanes(run, trends);
-    if (trends.tree) {
-        const Process& root = run.processes.front();
-        trends.total =
-            shapeOf(heldOf(run, trends.metric), {.spacing = run.info.spacing(),
-                                                 .sensitivity = sensitivity,
-                                                 .fromStart = root.bornInRun,
-                                                 .ended = root.ended,
-                                                 .range = {workStartOf(run, trends.lanes), run.info.duration},
-                                                 .workEnd = trends.workEnd,
-                                                 .witness = witnessOf(run, ProcessId::Tree)});
-    } else if (!lasting.empty()) {
+    if (trends.tree)
+        trends.total = shapeOfTree(run, trends, sensitivity);
+    else if (!lasting.empty())
         trends.total = trends.lanes.lanes[lasting.front()].generations.back().shape;
-    }
     trends.level = trends.total.finalLevel;
-    trends.judgedOn =
-        infoOf(run.has(Metric::Anonymous) || run.has(Metric::File) ? Metric::Anonymous : trends.metric).key;
-    trends.growers = growingRoles(run, trends, lasting);
 
-    if (!lasting.empty()) {
-        const std::size_t lane = trends.growers.empty() ? lasting.front() : trends.growers.front().lanes.front();
-        if (const Generation& life = trends.lanes.lanes[lane].generations.back(); hasCollectedHeap(run, life.process))
-            trends.collected = {life.process, life.witness};
+    Hearing hearing = hearLanes(run, trends, lasting);
+    // A collected heap's pages are in the total too, and mean nothing there.
+    const Testimony total = trends.tree && !trends.collected
+                                ? testimonyOf({{ProcessId::Tree, trends.total.curve, trends.total.trend}})
+                                : Testimony();
+    weighTotal(trends, total, !lasting.empty(), hearing.memory);
+    trends.growers = growersAmong(run, trends, hearing.memory);
+    trends.pileUps = growersAmong(run, trends, hearing.counts);
+    // Page tables and queues follow any growth, at a small share of its rate.
+    const double fastest = trends.growers.empty() ? 0 : trends.growers.front().grew.growth.rate;
+    std::erase_if(trends.growers, [&](const Grower& grower) {
+        return grower.grew.witness == Witness::Kernel && grower.grew.growth.rate < kGoodPart * fastest;
+    });
+
+    if (const auto first = std::ranges::find_if(trends.growers, &Grower::material); first != trends.growers.end()) {
+        trends.speaker = first->testimonies.front();
+        trends.overall = trendOfGrowers(trends);
+        return trends;
     }
-    if (trends.collected && trends.collected->second != Witness::Held)
-        trends.judgedOn = trends.collected->second == Witness::LiveHeap ? "live_heap" : "outside_heap";
-    if (trends.collected && trends.tree) { // The total has the heap's pages in it, which mean nothing.
-        trends.total.trend = {};
-        trends.total.plateaus.clear();
+    trends.speaker = calmSpeaker(trends, total, hearing.memory);
+    trends.overall = trends.speaker.trend;
+    if (trends.tree && trends.speaker.witness == Witness::Held && trends.speaker.process() != ProcessId::Tree) {
+        trends.overall.limit = trends.overall.limit
+                                   ? std::optional(trends.level + *trends.overall.limit - trends.overall.level)
+                                   : std::nullopt;
+        trends.overall.level = trends.level;
     }
-    double inRoles = 0;
-    for (const Grower& grower : trends.growers)
-        inRoles += grower.grew.growth.rate;
-    // Where no process lasts, only the total can speak for the run.
-    if (const Growth* total = trends.tree ? trends.total.ongoingGrowth() : nullptr;
-        total && total->rate > kBeyondRoles * inRoles &&
-        (lasting.empty() || double(total->rise()) > kMaterialTotalShare * double(trends.level)))
-        trends.growers = {{"the total", {}, {*total, trends.total.trend.limit}, {lineOf(ProcessId::Tree, *total)}}};
-    trends.overall = std::ranges::any_of(trends.growers, &Grower::material) ? trendOfGrowers(trends)
-                                                                            : calmTrend(run, trends, lasting);
     return trends;
 }
 

@@ -1,14 +1,15 @@
-// The trends of a run's roles and of its total: all that the detectors and the verdict know about growth.
+// What the witnesses of a run's roles and of its total say: all that the detectors and the verdict know about growth.
 #pragma once
 
 #include "model/analysis/diagnosis/finding.h"
 
 namespace tidemark {
 
-/// The lanes of one role that grow until the work ends, or a total that does.
+/// The lanes of one role in which one witness grows until the work ends, or a total that does.
 struct Grower {
     std::string name;
-    std::vector<std::size_t> lanes; ///< Empty for the total.
+    bool ofTotal = false;
+    std::vector<Testimony> testimonies; ///< Fastest first.
     found::Grew grew;
     std::vector<TrendLine> lines;
     bool material = true;
@@ -21,11 +22,13 @@ struct Trends {
     Shape total; ///< Of the headline series; where processes only follow each other, of the last.
     Time workEnd{};
     Bytes level = 0;             ///< Of the whole, when the work ended.
+    bool collected = false;      ///< A collector decides the pages of a good part of it.
     std::vector<Grower> growers; ///< Fastest first.
-    Trend overall;               ///< Of the growers together. If there are none, of what stands for the run.
-    const char* judgedOn = "rss";
-    /// The life that speaks for the run, if a collected heap was judged in it.
-    std::optional<std::pair<ProcessId, Witness>> collected;
+    std::vector<Grower> pileUps; ///< Their rates are of counts.
+    /// The fastest that grows. If none does, one that leaves the question open, or else the one that stands for the
+    /// run.
+    Testimony speaker;
+    Trend overall; ///< Of the growers together. If there are none, the speaker's.
 
     bool growing() const { return overall.ongoingGrowth(); }
 };

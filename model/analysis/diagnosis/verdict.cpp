@@ -1,32 +1,16 @@
 #include "model/analysis/diagnosis/verdict.h"
 
+#include "model/analysis/curve/statistics.h"
 #include "model/analysis/diagnosis/folding.h"
 
 #include <csignal>
+#include <set>
 
 namespace tidemark {
 namespace {
 
-/// A limit is near within this many lengths of the run.
-constexpr int kNearRuns = 10;
 /// Falls that begin within this share of each other are at a limit.
 constexpr double kSameHeight = 0.05;
-constexpr double kBoundedShare = 0.8;
-
-State stateOf(const Trend& trend) {
-    switch (trend.course) {
-    case Course::Growing:
-        return State::Growing;
-    case Course::Filling:
-        return State::Filling;
-    case Course::Grew:
-        return State::Grew;
-    case Course::Steady:
-        return State::Steady;
-    default:
-        return State::Undecided;
-    }
-}
 
 /// The end of a helper is no news of the program's.
 bool leads(const Finding& finding, Bytes peak) {
@@ -47,14 +31,17 @@ std::optional<Bytes> restartLevelOf(const Findings& findings) {
                                                                                : std::nullopt;
 }
 
-void addCauses(const Findings& findings, Verdict& verdict) {
-    int roles = 0;
+/// Gives the fastest growth that goes on, or null.
+const Finding* addCauses(const Findings& findings, Verdict& verdict) {
+    const Finding* fastest = nullptr;
+    std::set<std::string> roles;
     for (const Finding& finding : findings) {
         if (!finding.isOngoingGrowth() || finding.minor)
             continue;
-        roles += *finding.bytesPerSecond > verdict.trend.rate / 10;
-        if (!verdict.growth || finding.bytesPerSecond > verdict.growth->bytesPerSecond)
-            verdict.growth = finding;
+        if (*finding.bytesPerSecond > verdict.trend.rate / 10)
+            roles.insert(finding.subject);
+        if (!fastest || finding.bytesPerSecond > fastest->bytesPerSecond)
+            fastest = &finding;
         for (Cause cause : finding.as<found::Grew>()->causes) {
             cause.share = cause.rate / verdict.trend.rate;
             if (const auto same = std::ranges::find(verdict.causes, cause.name, &Cause::name);
@@ -65,93 +52,110 @@ void addCauses(const Findings& findings, Verdict& verdict) {
         }
     }
     fitIntoWhole(verdict.causes);
-    for (const Place& line : verdict.growth ? verdict.growth->as<found::Grew>()->linesApart : std::vector<Place>())
-        verdict.linesApart.emplace_back(line).share *= *verdict.growth->bytesPerSecond / verdict.trend.rate;
-    verdict.ofSeveralRoles = roles > 1;
+    for (const Place& line : fastest ? fastest->as<found::Grew>()->linesApart : std::vector<Place>())
+        verdict.linesApart.emplace_back(line).share *= *fastest->bytesPerSecond / verdict.trend.rate;
+    verdict.ofSeveralRoles = roles.size() > 1;
     if (verdict.ofSeveralRoles)
         std::ranges::stable_sort(verdict.causes, std::greater(),
                                  [](const Cause& cause) { return cause.isRest ? 0 : cause.share; });
+    return fastest;
 }
 
-/// Growth whose causes nearly all have a capacity is a filling, however straight it is so far.
-void addBound(Verdict& verdict) {
-    double explained = 0;
-    double bounded = 0;
-    double toCome = 0;
-    for (const Cause& cause : verdict.causes) {
-        explained += cause.share;
-        bounded += cause.secondsToFill() ? cause.share : 0;
-        toCome += cause.room();
+/// What forks that last have copied: during the rise if there is one, and else in all.
+void addCopied(const Run& run, const Trends& trends, const Findings& findings, Verdict& verdict) {
+    const Time since = verdict.growth()     ? verdict.trend.stretch.from
+                       : verdict.rise() > 0 ? trends.total.steady.from
+                                            : Time::min();
+    std::map<std::string, Bytes> byRole;
+    for (const Finding& finding : findings) {
+        const auto* copy = finding.as<found::CopyOnWrite>();
+        if (!copy || !run.process(finding.process)->life.contains(trends.workEnd))
+            continue;
+        const Bytes copied = copy->copied.points().back().value - copy->copied.valueAt(since).value_or(0);
+        byRole[trends.lanes.laneOf(finding.process).role] += copied;
+        verdict.copied += copied;
     }
-    if (bounded < kBoundedShare * explained || bounded < kBoundedShare / 2)
-        return;
-    verdict.state = State::Filling;
-    verdict.boundWasRead = true;
-    verdict.trend.limit = verdict.trend.level + boundedBytes(toCome / std::min(1.0, bounded));
-    if (verdict.limit && *verdict.trend.limit - verdict.trend.level < verdict.limit->bytes)
-        verdict.limit.reset();
-}
-
-/// Lost blocks are no cache. If they come ever more slowly, it is the work that has slowed.
-void dropBoundIfLost(Verdict& verdict) {
-    if (verdict.state != State::Filling || verdict.causes.empty() ||
-        verdict.causes.front().ownerKind != OwnerKind::Lost)
-        return;
-    verdict.state = State::Growing;
-    verdict.trend.course = Course::Growing;
-    verdict.trend.limit.reset();
+    if (!byRole.empty())
+        verdict.copiedIn = std::ranges::max_element(byRole, {}, [](const auto& role) { return role.second; })->first;
 }
 
 void addExplanations(const Run& run, const Trends& trends, const Findings& findings, Bytes peak, Verdict& verdict) {
+    if (!verdict.growth() || verdict.evidence.process() == ProcessId::Tree) // Copying adds to no process's own pages.
+        addCopied(run, trends, findings, verdict);
     for (const Finding& finding : findings) {
         const Process* process = run.process(finding.process);
         const bool lasts = process && process->life.contains(trends.workEnd);
         if (const auto* slack = finding.as<found::AllocatorSlack>(); slack && lasts && slack->untilEnd)
             verdict.slack += *finding.bytes;
-        else if (finding.kind() == FindingKind::CopyOnWrite && lasts &&
-                 finding.when.to <= trends.workEnd) // Not at exit.
-            verdict.copied += *finding.bytes;
         else if (const auto* plateau = finding.as<found::Levelled>();
                  plateau && plateau->cache && !trends.growing() &&
                  plateau->cache->bytes > std::max(trends.level / 10, verdict.fullCache ? verdict.fullCache->bytes : 0))
             verdict.fullCache = plateau->cache;
     }
-    const Bytes goodPart = (trends.growing() ? trends.overall.ongoingGrowth()->rise() : peak / 3) / 2;
-    for (Bytes* part : {&verdict.copied, &verdict.slack})
-        *part = *part > goodPart ? std::min(*part, trends.level) : 0;
+    const Bytes goodPart = (verdict.growth() ? verdict.rise() : peak / 3) / 2;
+    verdict.slack = verdict.slack > goodPart ? std::min(verdict.slack, trends.level) : 0;
+    verdict.copied =
+        verdict.copied > goodPart ? std::min(verdict.copied, verdict.rise() > 0 ? verdict.rise() : trends.level) : 0;
+}
+
+/// The most that one process's file pages rose by after its start-up, if that is most of what its RSS did.
+Bytes filePagesGained(const Run& run, const Trends& trends) {
+    Bytes most = 0;
+    for (const Lane& lane : trends.lanes.lanes) {
+        const Generation& life = lane.generations.back();
+        const Series& file = run.seriesOf(Metric::File, life.process);
+        const Bytes gain =
+            file.valueAt(life.shape.steady.to).value_or(0) - file.valueAt(life.shape.steady.from).value_or(0);
+        if (life.shape.judged && gain > std::max(kMiB, trends.level / 10) &&
+            2 * gain > life.shape.finalLevel - life.shape.baseline)
+            most = std::max(most, gain);
+    }
+    return most;
+}
+
+void addFindings(const Run& run, const Findings& findings, Bytes peak, Verdict& verdict) {
+    for (const Finding* finding : shownOf(findings)) {
+        const auto* approach = finding->as<found::LimitApproach>();
+        if ((!verdict.death && leads(*finding, peak)) || finding->kind() == FindingKind::HeapFull)
+            verdict.death = *finding;
+        else if (!verdict.pileUp && finding->kind() == FindingKind::PileUp)
+            verdict.pileUp = *finding;
+        else if (!verdict.sawtooth && finding->kind() == FindingKind::Sawtooth)
+            verdict.sawtooth = *finding;
+        else if (approach && !approach->killedAfter && approach->forecast.soonest < kRunsInReach * run.info.duration)
+            verdict.limit = *finding;
+    }
 }
 
 } // namespace
 
 Verdict verdictOf(const Run& run, const Trends& trends, const Findings& findings, Bytes peak) {
-    Verdict verdict{.state = stateOf(trends.overall),
-                    .trend = trends.overall,
-                    .judgedOn = trends.judgedOn,
+    Verdict verdict{.trend = trends.overall,
+                    .evidence = trends.speaker,
+                    .judgedOn = trends.speaker.witness,
                     .collected = trends.collected,
                     .restarts = std::ssize(trends.lanes.restarts),
                     .restartLevel = restartLevelOf(findings)};
-    if (verdict.state != State::Undecided) {
-        verdict.growing = trends.growing();
-        verdict.bytesPerSecond = trends.growing() ? trends.overall.rate : 0;
-    }
-    if (verdict.growing == false) {
+    addFindings(run, findings, peak, verdict);
+    const Finding* growth = addCauses(findings, verdict);
+    verdict.judgement = judge(trends.overall, trends.speaker,
+                              {.growth = growth,
+                               .pileUp = verdict.pileUp ? &*verdict.pileUp : nullptr,
+                               .causes = verdict.causes,
+                               .shortBy = 2 * kFewestReadingsToJudge * run.info.interval});
+    if (verdict.as<state::PilingUp>())
+        verdict.evidence = trends.pileUps.front().testimonies.front();
+    if (!verdict.growth()) {
+        verdict.leastDetectable = leastDetectableBy(trends.speaker);
         verdict.collapse = lastCollapseOf(run, trends);
         verdict.finalBurst = finalBurstOf(run, trends);
+        verdict.filePages = filePagesGained(run, trends);
     }
-    addCauses(findings, verdict);
-    for (const Finding* finding : shownOf(findings)) {
-        const auto* approach = finding->as<found::LimitApproach>();
-        if ((!verdict.death && leads(*finding, peak)) || finding->kind() == FindingKind::HeapFull)
-            verdict.death = *finding;
-        else if (!verdict.growth && finding->kind() == FindingKind::Growth)
-            verdict.growth = *finding;
-        else if (!verdict.sawtooth && finding->kind() == FindingKind::Sawtooth)
-            verdict.sawtooth = *finding;
-        else if (approach && !approach->killedAfter && approach->forecast.soonest < kNearRuns * run.info.duration)
-            verdict.limit = *finding;
-    }
-    dropBoundIfLost(verdict);
-    addBound(verdict);
+    // A bound below the limit keeps it out of reach, and a heap that is full has met it.
+    const auto* growing = verdict.as<state::Growing>();
+    if (verdict.limit && (growing ? growing->heapFullSince.has_value()
+                                  : verdict.bound().value_or(0) - verdict.trend.level < verdict.limit->bytes))
+        verdict.limit.reset();
     addExplanations(run, trends, findings, peak, verdict);
     return verdict;
 }

@@ -5,34 +5,110 @@
 
 namespace tidemark {
 
+/// Each state has the figures that earn it.
+namespace state {
+
+struct Undecided {
+    enum class Why {
+        FewReadings,
+        Unclear,        ///< The curve allows both answers.
+        FewCollections, ///< As in Sight.
+        Blind,          ///< Likewise.
+        FewCensuses,    ///< A container has gained at each.
+        Checking,       ///< A live run has an answer that has not held for long enough.
+    };
+    Why why = Why::FewReadings;
+    Time recordFor{};
+};
+struct Growing {
+    Finding growth; ///< The fastest.
+    /// What will go on once the causes that have a bound in reach are full. None if there are no such causes.
+    std::optional<double> lastingRate;
+    std::optional<Time> heapFullSince;
+};
+struct Filling {
+    Finding growth;
+    Bytes bound = 0;
+    bool boundWasRead = false; ///< From the capacities of the causes, and not from the curve.
+};
+/// A count keeps rising, though no memory was seen to.
+struct PilingUp {
+    Finding pileUp;
+};
+/// It has all but reached the level that it was closing in on.
+struct LevelledOff {
+    Bytes bound = 0;
+};
+struct Grew {
+    Bytes rise = 0;
+};
+struct Steady {};
+
+} // namespace state
+
+using Judgement = std::variant<state::Undecided, state::Growing, state::Filling, state::PilingUp, state::LevelledOff,
+                               state::Grew, state::Steady>;
+
+/// As users know them.
 enum class State { Growing, Filling, Grew, Steady, Undecided };
 inline constexpr std::array kStateKeys{"growing", "filling", "grew", "steady", "undecided"};
 
 struct Verdict {
-    State state = State::Undecided;
-    std::optional<bool> growing;          ///< Unknown when it is undecided.
-    std::optional<double> bytesPerSecond; ///< 0 if it is not growing. The trend has the rate that was measured.
-    Trend trend;
-    const char* judgedOn = "rss";
-    std::optional<std::pair<ProcessId, Witness>> collected; ///< As in Trends.
+    Judgement judgement;
+    Trend trend;                      ///< Of its memory.
+    Testimony evidence;               ///< What the judgement rests on.
+    Witness judgedOn = Witness::Held; ///< The witness of `trend`.
+    /// Unless it grows: the slowest growth that, added to the evidence, is called growing.
+    std::optional<double> leastDetectable;
+
     std::optional<Finding> death;
-    std::optional<Finding> growth; ///< The fastest that goes on, or else the largest that has ended.
     std::vector<Cause> causes;     ///< With their shares of all the growth.
-    std::vector<Place> linesApart; ///< Those of `growth`, likewise.
-    bool boundWasRead = false;     ///< The trend's limit comes from the capacities of the causes.
+    std::vector<Place> linesApart; ///< Those of the fastest growth, likewise.
     bool ofSeveralRoles = false;
+    bool collected = false;       ///< As in Trends.
     std::optional<Finding> limit; ///< One that is near.
     std::optional<Finding> sawtooth;
+    std::optional<Finding> pileUp;
     std::optional<found::FullCache> fullCache;
-    /// What lasts of these, if it is a good part of the growth or of the whole.
+    /// These two count only if they are a good part of the rise, or, where there is none, of the whole.
     Bytes copied = 0;
     Bytes slack = 0;
+    std::string copiedIn; ///< The role that copied the most.
+    Bytes filePages = 0;  ///< By which RSS rose while what it holds did not.
     std::int64_t restarts = 0;
     std::optional<Bytes> restartLevel; ///< If a bare curve falls to a cold start from the same height each time.
     /// Only if it is not growing.
     std::optional<Collapse> collapse;
     std::optional<Point> finalBurst;
+
+    template <typename T>
+    const T* as() const {
+        return std::get_if<T>(&judgement);
+    }
+    State state() const;
+    /// Unknown when it is undecided.
+    std::optional<bool> growing() const;
+    /// 0 if its memory is not growing. The trend has the rate that was measured.
+    std::optional<double> bytesPerSecond() const;
+    /// The fastest growth that the run leaves possible. None if it sets no bound at all.
+    std::optional<double> fastestPossible() const;
+    /// Null unless its memory grows.
+    const Finding* growth() const;
+    std::optional<Bytes> bound() const;
+    /// Of the growth that goes on, or that it has kept.
+    Bytes rise() const;
 };
+
+/// What is known beside the fits.
+struct Circumstances {
+    const Finding* growth = nullptr; ///< The fastest that goes on.
+    const Finding* pileUp = nullptr;
+    std::span<const Cause> causes;
+    Time shortBy{}; ///< How much longer it takes to have enough readings.
+};
+
+/// The one place where a run gets its state. `trend` is that of its memory, and `speaker` the witness for that.
+Judgement judge(const Trend& trend, const Testimony& speaker, const Circumstances& known);
 
 Verdict verdictOf(const Run& run, const Trends& trends, const Findings& findings, Bytes peak);
 

@@ -22,6 +22,7 @@ inline constexpr auto kGroupings = std::to_array<Grouping>({
     {Dimension::Process, "Process role", ""},
     {Dimension::Kind, "Kind of memory", kNeedsPss, Metric::Pss},
     {Dimension::Mapping, "Mapping", kNeedsPss, Metric::Pss},
+    {Dimension::Kernel, "Held by the kernel", "The kernel held too little for it to record, or it was imported."},
     {Dimension::Reported, "Reported group", "The program reports these itself: see reporting.md in the manual."},
     {Dimension::Site, "Allocation site", kNeedsStacks},
     {Dimension::Library, "Library", kNeedsStacks},

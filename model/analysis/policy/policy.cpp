@@ -201,7 +201,10 @@ WhatIf whatIf(const Run& run, const Lanes& lanes, const Policy& policy, const st
         byLane[life.name].second += toSeconds(std::max(age.value_or(life.when.length()), run.info.interval));
     }
     for (const auto& [name, lane] : byLane)
-        if (lane.first > 0 || std::ranges::any_of(lanes.lanes, [](const Lane& one) { return one.trend.decided(); }))
+        if (lane.first > 0 || std::ranges::any_of(lanes.lanes, [](const Lane& one) {
+                return std::ranges::any_of(one.generations,
+                                           [](const Generation& life) { return life.shape.trend.decided(); });
+            }))
             result.restartsPerDay =
                 result.restartsPerDay.value_or(0) + 86400 * lane.first / std::max(lane.second, 1e-3);
 

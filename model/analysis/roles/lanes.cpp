@@ -2,9 +2,9 @@
 
 #include "model/analysis/curve/restarts.h"
 #include "model/analysis/roles/headline.h"
+#include "model/analysis/roles/held_memory.h"
 #include "model/analysis/roles/phases.h"
 #include "model/analysis/roles/succession.h"
-#include "model/analysis/roles/witnesses.h"
 #include "model/core/activity.h"
 #include "model/core/text.h"
 
@@ -90,7 +90,7 @@ Generation LaneBuilder::generation(const Process& process, TimeRange life, bool 
                                ended,
                                life,
                                workEndWithin(m_run, process.id, life, ended),
-                               witnessOf(m_run, process.id),
+                               heldMemoryOf(m_run, process.id),
                                m_run.seriesOf(Dimension::Activity, activity::kCpuTime, process.id),
                                rssErrorOf(m_run, process.id),
                                wave,
@@ -99,8 +99,6 @@ Generation LaneBuilder::generation(const Process& process, TimeRange life, bool 
     Generation result{process.id, life, ended, shapeOf(held, options)};
     if (m_run.info.stackInterval)
         discountAgent(m_run, process.id, result.shape);
-    if (result.shape.judged && hasCollectedHeap(m_run, process.id))
-        result.witness = judgeCollectedHeap(m_run, process.id, held, options, result.shape);
     return result;
 }
 
@@ -165,7 +163,7 @@ bool LaneBuilder::restartedWithParent(const Process& older, const Process& newer
 void LaneBuilder::addLane(const Process& first) {
     const Process* parent = m_run.process(first.parent);
     const bool forked = parent && parent->name == first.name;
-    m_result.lanes.push_back({.role = printable(trimmed(first.name)) + (forked ? " worker" : "")});
+    m_result.lanes.push_back({.role = printable(trimmed(first.name)) + (forked ? " worker" : ""), .forked = forked});
     for (const Process* process = &first; process; process = successorOf(*process)) {
         addGenerations(*process);
         const Process* next = successorOf(*process);
@@ -178,10 +176,6 @@ void LaneBuilder::addLane(const Process& first) {
                                                                                 : Restart::How::Replaced,
                        process->command.empty());
     }
-    std::vector<Trend> lives;
-    for (const Generation& life : m_result.lanes.back().generations)
-        lives.push_back(life.shape.trend);
-    m_result.lanes.back().trend = trendAcross(lives);
 }
 
 void LaneBuilder::nameLanes() {

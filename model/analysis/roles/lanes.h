@@ -2,7 +2,6 @@
 #pragma once
 
 #include "model/analysis/curve/shape.h"
-#include "model/analysis/roles/collected_heap.h"
 #include "model/core/run.h"
 
 namespace tidemark {
@@ -12,8 +11,8 @@ struct Generation {
     ProcessId process{};
     TimeRange life;
     bool ended = false;
-    Shape shape; ///< Of its RSS, with the trend of its witness.
-    Witness witness = Witness::Held;
+    Shape shape; ///< Of its RSS, with the trend of the memory that it holds.
+    Trend trend; ///< Of the witness that speaks for it, once trendsOf() has heard them.
 };
 
 /// Successive generations that do one job.
@@ -22,7 +21,8 @@ struct Lane {
     std::string role; ///< Shared by lanes that do the same job side by side: "gunicorn worker".
     std::vector<Generation> generations;
     bool folded = false; ///< Holds all the short-lived processes, which may overlap and are not analysed.
-    Trend trend{};       ///< Between its restarts.
+    bool forked = false; ///< Its processes are copies of their parent, at work for it.
+    Trend trend{};       ///< Between its restarts. As in a Generation.
 };
 
 struct Restart {

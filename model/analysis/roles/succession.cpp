@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace tidemark {
 namespace {
@@ -47,6 +48,15 @@ bool looksAlike(const Run& run, const Process& older, const Process& newer) {
     return agreements >= 2 || !older.bornInRun;
 }
 
+/// A title begins with the job, and goes on to what it is doing now: "nginx: worker process is shutting down".
+std::string jobOf(const Process& process) {
+    constexpr std::size_t kWordsOfAJob = 3;
+    auto words = split(process.command, ' ');
+    if (!process.title().empty())
+        words.resize(std::min(words.size(), kWordsOfAJob));
+    return fmt::format("{}", fmt::join(words, " "));
+}
+
 /// Processes with equal keys do the same job: the same command, under ancestors with the same names.
 /// A build's compilers differ in their arguments, and so are not each other's restarts.
 std::vector<std::string> roleKeys(const Run& run) {
@@ -55,7 +65,7 @@ std::vector<std::string> roleKeys(const Run& run) {
     for (const Process& process : run.processes) {
         const std::size_t above = run.process(process.parent) ? ancestry[std::size_t(process.parent) - 1] : 0;
         ancestry.push_back(std::hash<std::string>()(fmt::format("{}/{}", above, process.name)));
-        keys.push_back(fmt::format("{} {}", ancestry.back(), process.command));
+        keys.push_back(fmt::format("{} {}", ancestry.back(), jobOf(process)));
     }
     return keys;
 }

@@ -1,6 +1,5 @@
 #include "model/analysis/wording/banner.h"
 
-#include "model/analysis/wording/cause_words.h"
 #include "model/analysis/wording/comparison_words.h"
 #include "model/analysis/wording/finding_words.h"
 #include "model/analysis/wording/report_words.h"
@@ -14,7 +13,7 @@ using Sign = Banner::Sign;
 
 /// A kill of unknown cause may be no more than a deploy, so growth comes before it.
 bool deathLeads(const Verdict& verdict) {
-    return verdict.death && (verdict.death->kind() != FindingKind::Killed || verdict.growing != true);
+    return verdict.death && (verdict.death->kind() != FindingKind::Killed || verdict.growing() != true);
 }
 
 /// A green badge would hide these.
@@ -40,12 +39,15 @@ std::vector<Banner::Link> linksOf(const Verdict& verdict) {
 std::vector<Banner::Figure> figuresOfVerdict(const Run& run, const Report& report) {
     const Verdict& verdict = report.verdict;
     const Trend& trend = verdict.trend;
-    const bool ofLiveHeap = verdict.collected && verdict.collected->second == Witness::LiveHeap;
+    const bool ofLiveHeap = verdict.judgedOn == Witness::LiveHeap;
     std::vector<Banner::Figure> figures;
-    if (verdict.growing == true) {
+    if (const auto* piling = verdict.as<state::PilingUp>()) {
+        const found::PileUp& pileUp = *piling->pileUp.as<found::PileUp>();
+        figures.push_back({"Its " + pileUp.what, fmt::format("{} → {}", pileUp.first, pileUp.last)});
+    } else if (verdict.growth()) {
         figures.push_back({ofLiveHeap ? "Live heap" : "Rate", formatRate(trend.rate, run.info.duration)});
-        figures.push_back({"Since", run.info.moment(verdict.growth->when.from)});
-    } else if (verdict.growing) {
+        figures.push_back({"Since", run.info.moment(verdict.growth()->when.from)});
+    } else if (verdict.growing()) {
         figures.push_back({ofLiveHeap ? "Live heap" : "Holds", formatSize(trend.level)});
     }
     if (report.peak)
@@ -53,8 +55,9 @@ std::vector<Banner::Figure> figuresOfVerdict(const Run& run, const Report& repor
     if (verdict.limit) {
         const Forecast& forecast = verdict.limit->as<found::LimitApproach>()->forecast;
         figures.push_back({formatSize(forecast.limit) + " limit in", formatDuration(forecast.soonest)});
-    } else if (trend.limit) {
-        figures.push_back({verdict.boundWasRead ? "Bounded at" : "Levels off near", formatSize(*trend.limit)});
+    } else if (const auto bound = verdict.bound()) {
+        const auto* filling = verdict.as<state::Filling>();
+        figures.push_back({filling && filling->boundWasRead ? "Bounded at" : "Levels off near", formatSize(*bound)});
     } else if (verdict.restarts > 0) {
         figures.push_back({"Restarts", std::to_string(verdict.restarts)});
     }
@@ -76,7 +79,7 @@ Banner bannerOf(const Run& run, const Report& report) {
                                                                                           {Sign::Calm, "Steady"},
                                                                                           {Sign::Open, "Undecided"}}};
     const Verdict& verdict = report.verdict;
-    const auto& [sign, badge] = kStates.at(std::size_t(verdict.state));
+    const auto& [sign, badge] = kStates.at(std::size_t(verdict.state()));
     Banner banner{sign, badge, figuresOfVerdict(run, report), summaryOf(run, report), linksOf(verdict)};
     if (deathLeads(verdict)) {
         banner.sign = Sign::Dead;
@@ -84,13 +87,15 @@ Banner bannerOf(const Run& run, const Report& report) {
     } else if (const char* warning = warningBadgeOf(verdict)) {
         banner.sign = Sign::Stepped;
         banner.badge = warning;
-    } else if (verdict.growing == true && !verdict.causes.empty()) {
+    } else if (run.info.live && !verdict.growing()) {
+        banner.badge = "Checking";
+    } else if (verdict.growth() && !verdict.causes.empty()) {
         // The figures say how fast and since when, which leaves the sentence to say who.
-        const std::string& subject = verdict.growth->subject;
-        banner.sentence = (subject.empty() || subject == "the total" || report.lanes.lanes.size() < 3
+        const std::string& subject = verdict.growth()->subject;
+        banner.sentence = (subject.empty() || subject == kTheTotal || report.lanes.lanes.size() < 3
                                ? ""
                                : "It grows in " + subject + ". ") +
-                          causeSentences(run, verdict.causes, verdict.linesApart).substr(1);
+                          causeSummaryOf(run, verdict);
     }
     return banner;
 }
@@ -109,12 +114,10 @@ Banner bannerOf(const Comparison& comparison) {
     const Verdict& verdict = faster.report->verdict;
     const std::string conclusion = conclusionOf(comparison);
     Banner banner{sign, badge, {}, conclusion.substr(conclusion.find(". ") + 2), linksOf(verdict)};
-    if (comparison.outcome == Outcome::Same && verdict.growing == true)
+    if (comparison.outcome == Outcome::Same && verdict.growing() == true)
         banner.sign = Sign::Rising;
-    if (comparison.outcome == Outcome::Fixed && !verdict.causes.empty())
-        banner.sentence = fmt::format(
-            "The growth that came from {} is gone. Any above {} would have shown in {}.", verdict.causes.front().name,
-            formatRate(comparison.b.report->verdict.trend.leastDetectable, b.duration), comparison.b.name);
+    if (comparison.outcome == Outcome::Fixed && comparison.cause == CauseFate::Flat)
+        banner.sentence = causeFateSentence(comparison);
     for (const auto& [what, before, after, change] : figureRows(comparison)) {
         if (what == "Growth rate")
             banner.figures.insert(banner.figures.begin(), {"Growth", fmt::format("{} → {}", before, after)});
@@ -127,12 +130,14 @@ Banner bannerOf(const Comparison& comparison) {
 std::string briefOf(const Run& run, const Report& report) {
     const Verdict& verdict = report.verdict;
     std::string badge = bannerOf(run, report).badge;
-    if (deathLeads(verdict) || warningBadgeOf(verdict) || !verdict.growing)
+    if (deathLeads(verdict) || warningBadgeOf(verdict) || !verdict.growing())
         return badge;
-    if (verdict.state == State::Growing)
+    if (verdict.as<state::PilingUp>())
+        return badge + " in " + verdict.evidence.group;
+    if (verdict.state() == State::Growing)
         return badge + " " + formatRate(verdict.trend.rate, run.info.duration);
-    return badge + (verdict.state == State::Steady ? " at " : " to ") +
-           formatSize(verdict.trend.limit.value_or(verdict.trend.level));
+    return badge + (verdict.state() == State::Steady ? " at " : " to ") +
+           formatSize(verdict.bound().value_or(verdict.trend.level));
 }
 
 } // namespace tidemark

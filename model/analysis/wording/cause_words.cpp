@@ -85,6 +85,8 @@ std::string objectsOf(const Cause& cause) {
 }
 
 std::string kindWords(const Cause& cause) {
+    if (cause.name == kTransparentHugePagesCause)
+        return cause.name + ", of which each makes 2 MiB resident as soon as one byte of it is touched";
     if (cause.name != kind::kStacks)
         return cause.isRuntimeHeap ? "the " + cause.name : lowerCase(cause.name);
     if (cause.threads && *cause.threads <= 1)
@@ -108,6 +110,8 @@ std::string placeOf(const Cause& cause) {
         return "memory that no name was seen to hold" + madeAt(cause);
     if (cause.ownerKind == OwnerKind::Garbage)
         return lowerCase(cause.name) + madeAt(cause);
+    if (cause.dimension == Dimension::Kernel)
+        return lowerCase(cause.name.substr(0, 1)) + cause.name.substr(1);
     return cause.dimension == Dimension::Kind ? kindWords(cause) : cause.name + madeAt(cause);
 }
 
@@ -169,48 +173,28 @@ std::string sentenceOfLinesApart(std::span<const Place> lines) {
     return parts.empty() ? "" : fmt::format(" Measured apart, the stacks put {}.", listOf(parts));
 }
 
-} // namespace
-
-std::string timeToFill(const Cause& cause) {
-    return formatDuration(fromSeconds(std::min(*cause.secondsToFill(), 1e9)));
+bool isWorthNaming(const Cause& later, const Cause& first) {
+    return !later.onlyMeanwhile && !exceedsChange(later.share) && later.share >= kWorthNaming * first.share;
 }
 
-std::string containerSentence(const Run& run, const Cause& cause) {
-    if (cause.calls)
-        return fmt::format(" Calls of {} pile up: {} had not returned when last counted, and they rise by {}.",
-                           cause.calls->function, cause.calls->count, perMinute(cause.calls->rate));
-    if (!cause.container)
-        return {};
-    const auto& [length, rate, capacity, bytes, age] = *cause.container;
-    const std::string text =
-        rate * toSeconds(age) > kOutOfDate * double(length) || cause.secondsToFill() == 0
-            ? fmt::format(" It had {} entries when last counted, and gains {}", length, perMinute(rate))
-            : fmt::format(" It has {} entries, and gains {}", length, perMinute(rate));
-    if (!cause.bound() || cause.lastMeasured)
-        return text + ".";
-    if (length >= *capacity)
-        return fmt::format(" It is now full, with {} entries in {}.", length, formatSize(*cause.bound()));
-    const std::string when =
-        cause.secondsToFill() == 0
-            ? "should be full by now"
-            : fmt::format("will be full {} {}", run.info.live ? "in" : "after another", timeToFill(cause));
-    return fmt::format("{}; it {}, with {} entries in about {}.", text, when, *capacity, formatSize(*cause.bound()));
+std::string leadingSentence(const Run& run, std::span<const Cause> causes) {
+    const std::span later = causes.subspan(1);
+    const bool alone =
+        std::ranges::none_of(later, [&](const Cause& cause) { return isWorthNaming(cause, causes.front()); });
+    const auto meanwhile = std::ranges::find_if(later, &Cause::onlyMeanwhile);
+    return firstSentence(run, causes.front(), alone) + (meanwhile == later.end() ? "" : meanwhileClause(*meanwhile)) +
+           ".";
 }
 
-std::string causeSentences(const Run& run, std::span<const Cause> causes, std::span<const Place> linesApart) {
-    if (causes.empty())
-        return {};
+std::string laterSentences(const Run& run, std::span<const Cause> causes, std::span<const Place> linesApart) {
     const Cause& first = causes.front();
     std::vector<std::string> others;
-    std::string meanwhile;
     double rest = 0;
     std::int64_t unnamed = 0;
     for (const Cause& cause : causes.subspan(1)) {
-        if (cause.onlyMeanwhile) {
-            meanwhile = meanwhileClause(cause);
-        } else if (exceedsChange(cause.share) || cause.share < kWorthNaming * first.share) {
+        if (!isWorthNaming(cause, first))
             continue;
-        } else if (others.size() + 1 < kMostNamed) {
+        if (others.size() + 1 < kMostNamed) {
             others.push_back(
                 fmt::format("{} {} {}", percent(cause.share), cause.isLine() ? "comes from" : "is in", placeOf(cause)));
         } else {
@@ -220,14 +204,80 @@ std::string causeSentences(const Run& run, std::span<const Cause> causes, std::s
     }
     if (unnamed > 0)
         others.push_back(fmt::format("{} in {}", percent(rest), counted(unnamed, "other group")));
-    std::string text =
-        " " + firstSentence(run, first, others.empty()) + meanwhile + "." + containerSentence(run, first);
-    if (!others.empty())
-        text += fmt::format(" Another {}.", fmt::join(others, "; "));
+    std::string text = others.empty() ? "" : fmt::format(" Another {}.", fmt::join(others, "; "));
     text += sentenceOfLinesApart(linesApart);
     if (first.lastMeasured)
         text += fmt::format(" Its objects were last counted at {}.", run.info.moment(*first.lastMeasured));
     return text;
+}
+
+/// With its first line and its first type alone.
+Cause withoutDetail(Cause cause) {
+    cause.lines.resize(std::min<std::size_t>(cause.lines.size(), 1));
+    cause.types.resize(std::min<std::size_t>(cause.types.size(), 1));
+    for (Place& line : cause.lines)
+        line.beneath = line.native = line.caller = "";
+    return cause;
+}
+
+} // namespace
+
+std::string containerSentence(const Run& run, const Cause& cause) {
+    if (cause.calls)
+        return fmt::format(" Calls of {} pile up: {} had not returned when last counted, and they rise by {}.",
+                           cause.calls->function, cause.calls->count, perMinute(cause.calls->rate));
+    if (!cause.container)
+        return {};
+    const auto& [length, rate, capacity, bytes, reach, age] = *cause.container;
+    const std::string text =
+        rate * toSeconds(age) > kOutOfDate * double(length) || cause.secondsToFill() == 0
+            ? fmt::format(" It had {} entries when last counted, and gains {}", length, perMinute(rate))
+            : fmt::format(" It has {} entries, and gains {}", length, perMinute(rate));
+    if (!cause.bound() || cause.lastMeasured)
+        return text +
+               (capacity && !cause.lastMeasured ? fmt::format(", far from its capacity of {}.", *capacity) : ".");
+    if (length >= *capacity)
+        return fmt::format(" It is now full, with {} entries in {}.", length, formatSize(*cause.bound()));
+    const std::string when = cause.secondsToFill() == 0
+                                 ? "should be full by now"
+                                 : fmt::format("will be full {} {}", run.info.live ? "in" : "after another",
+                                               formatDuration(fromSeconds(*cause.secondsToFill())));
+    return fmt::format("{}; it {}, with {} entries in about {}.", text, when, *capacity, formatSize(*cause.bound()));
+}
+
+std::ptrdiff_t wordsInFirstSentence(std::string_view text) {
+    return std::ranges::count(trimmed(text.substr(0, text.find(". "))), ' ') + 1;
+}
+
+std::string causeSentences(const Run& run, std::span<const Cause> causes, std::span<const Place> linesApart) {
+    if (causes.empty())
+        return {};
+    return " " + leadingSentence(run, causes) + containerSentence(run, causes.front()) +
+           laterSentences(run, causes, linesApart);
+}
+
+std::string briefCauseSentences(const Run& run, std::span<const Cause> causes, std::span<const Place> linesApart,
+                                std::ptrdiff_t words) {
+    if (causes.empty())
+        return {};
+    std::vector<Cause> brief(causes.begin(), causes.end());
+    for (Cause& cause : std::span(brief).subspan(1))
+        cause = withoutDetail(cause);
+    std::string lead = leadingSentence(run, brief);
+    if (wordsInFirstSentence(lead) > words) {
+        brief.front() = withoutDetail(brief.front());
+        lead = leadingSentence(run, brief);
+    }
+    if (wordsInFirstSentence(lead) > words) // Its names alone are too long.
+        lead = "It has a known cause. " + lead;
+    // What a lesser cache will hold is detail, and how full it is says as much.
+    const auto& container = brief.front().container;
+    const std::string fill =
+        brief.front().bound() && brief.front().share < 1 - brief.front().share
+            ? fmt::format(" It is {} full.", percent(double(container->length) / double(*container->capacity)))
+            : containerSentence(run, brief.front());
+    return " " + lead + fill +
+           laterSentences(run, brief, linesApart.first(std::min<std::size_t>(linesApart.size(), kMostNamed - 1)));
 }
 
 std::string siteSentence(const Finding& jump) {

@@ -5,10 +5,12 @@
 
 namespace tidemark {
 
-/// Only a duration, for a cause that is bounded.
-std::string timeToFill(const Cause& cause);
-
 std::string causeSentences(const Run& run, std::span<const Cause> causes, std::span<const Place> linesApart);
+/// The same for a verdict. The first sentence has at most `words` words, and the rest leave out the detail.
+std::string briefCauseSentences(const Run& run, std::span<const Cause> causes, std::span<const Place> linesApart,
+                                std::ptrdiff_t words);
+/// In the first sentence of `text`.
+std::ptrdiff_t wordsInFirstSentence(std::string_view text);
 /// A container's length and when it will be full, or the number of calls that hold a local.
 std::string containerSentence(const Run& run, const Cause& cause);
 std::string siteSentence(const Finding& jump);

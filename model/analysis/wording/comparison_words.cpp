@@ -1,6 +1,6 @@
 #include "model/analysis/wording/comparison_words.h"
 
-#include "model/analysis/wording/cause_words.h"
+#include "model/analysis/curve/statistics.h"
 #include "model/analysis/wording/finding_words.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/core/text.h"
@@ -46,16 +46,22 @@ std::string growthClause(const Comparison& comparison) {
     const auto& [a, b] = comparison.figures;
     const auto rate = [&](const RunFigures& side) { return formatRate(*side.rate, std::max(a.duration, b.duration)); };
     if (!a.rate && !b.rate)
-        return "both are too short to judge growth";
-    if (!a.rate || !b.rate) {
-        const auto& [known, open] =
-            a.rate ? std::tie(comparison.a, comparison.b) : std::tie(comparison.b, comparison.a);
-        const Trend& trend = open.report->verdict.trend;
-        if (trend.course == Course::TooShort || known.report->verdict.growing == false)
-            return open.name + " is too short to judge growth";
-        return fmt::format("{} grows {}, and {} by {} at most", known.name, rate(a.rate ? a : b), open.name,
-                           rate({.rate = std::max(0.0, trend.rate + trend.rateError)}));
+        return "neither run can tell whether it grows";
+    const bool aGrows = comparison.standings[0].growing == true;
+    if (const bool bGrows = comparison.standings[1].growing == true;
+        aGrows != bGrows && !(comparison.rateDiffers && a.rate && b.rate)) {
+        const auto& [grower, other] =
+            aGrows ? std::tie(comparison.a, comparison.b) : std::tie(comparison.b, comparison.a);
+        const double fastest = comparison.standings[aGrows].fastest;
+        if (comparison.outcome == Outcome::Fixed)
+            return fmt::format("{} grew {}", grower.name, rate(a));
+        return comparison.rateDiffers ? fmt::format("{} grows {}, and {} by {} at most", grower.name,
+                                                    rate(aGrows ? a : b), other.name, rate({.rate = fastest}))
+                                      : fmt::format("{} grows {}, and {} is too short or too noisy to have shown that",
+                                                    grower.name, rate(aGrows ? a : b), other.name);
     }
+    if (!a.rate || !b.rate)
+        return (a.rate ? comparison.b : comparison.a).name + " is too short to judge growth";
     if (const double factor = std::max(*a.rate, *b.rate) / std::min(*a.rate, *b.rate);
         comparison.rateDiffers && factor >= 2 && std::isfinite(factor))
         return fmt::format("{} grows {:.1f} times as fast as {}, {} against {}",
@@ -66,6 +72,8 @@ std::string growthClause(const Comparison& comparison) {
         return comparison.rateDiffers ? fmt::format("{} grows {}, {} against {}", comparison.b.name,
                                                     b.rate > a.rate ? "faster" : "more slowly", rate(b), rate(a))
                                       : "both grow about " + rate({.rate = (*a.rate + *b.rate) / 2});
+    if (const Side& side = aGrows ? comparison.a : comparison.b; side.report->verdict.as<state::PilingUp>())
+        return fmt::format("in {} {}", side.name, pileUpClause(*side.run, *side.report->verdict.pileUp));
     if (*a.rate > 0)
         return fmt::format("{} does not grow, where {} grew {}", comparison.b.name, comparison.a.name, rate(a));
     if (*b.rate > 0)
@@ -76,7 +84,11 @@ std::string growthClause(const Comparison& comparison) {
 std::string differenceOf(const Comparison& comparison) {
     const auto& [a, b] = comparison.figures;
     const auto top = std::ranges::find(comparison.groups, true, &GroupDifference::significant);
-    const std::string growth = growthClause(comparison);
+    std::string growth = growthClause(comparison);
+    if (comparison.keptDiffers && !comparison.rateDiffers && a.rate == b.rate)
+        growth += fmt::format("; {} keeps {} {} at the end of its work", comparison.b.name,
+                              formatSize(std::abs(comparison.kept->change())),
+                              comparison.kept->change() > 0 ? "more" : "less");
     const std::string group = top == comparison.groups.end()
                                   ? ""
                                   : fmt::format("; the largest difference is {} ({})", printable(top->culprit()),
@@ -85,15 +97,17 @@ std::string differenceOf(const Comparison& comparison) {
     if (!change)
         return fmt::format("Sizes cannot be compared ({} against {}), but {}{}.", comparison.a.report->metricLabel,
                            comparison.b.report->metricLabel, growth, group);
-    if (!comparison.peakDiffers && !comparison.rateDiffers && group.empty())
+    if (!comparison.peakDiffers && !comparison.rateDiffers && !comparison.keptDiffers && group.empty() &&
+        comparison.outcome == Outcome::Same)
         return fmt::format("No significant difference: both peak near {}, and {}.", formatSize(*b.peak), growth);
     const std::string peak = !comparison.peakDiffers
                                  ? "about the same"
                                  : fmt::format("{} ({:.0f}%) {}", formatSize(std::abs(*change)),
                                                100.0 * double(std::abs(*change)) / double(std::max<Bytes>(1, *a.peak)),
                                                *change > 0 ? "higher" : "lower");
-    if (comparison.rateDiffers)
-        return fmt::format("{}, and its peak is {}{}.", growth, peak, group);
+    if (comparison.standings[0].growing == true || comparison.standings[1].growing == true)
+        return fmt::format("{}. The peak of {} is {}{}.", growth.starts_with("both ") ? "B" + growth.substr(1) : growth,
+                           comparison.b.name, peak, group);
     return fmt::format("The peak of {} is {}, and {}{}.", comparison.b.name, peak, growth, group);
 }
 
@@ -118,15 +132,26 @@ std::vector<std::string> sharedNotchPatterns(const Side& a, const Side& b) {
     return {};
 }
 
+std::string causeFateSentence(const Comparison& comparison) {
+    if (comparison.cause == CauseFate::NoCause)
+        return {};
+    const Verdict& verdict = comparison.a.report->verdict;
+    const std::string name = verdict.growth() ? verdict.causes.front().name : "Its number of " + verdict.evidence.group;
+    const char* fate = comparison.cause == CauseFate::Flat     ? "was measured in {}, and no longer rises"
+                       : comparison.cause == CauseFate::Rising ? "still rises in {}"
+                                                               : "was not measured in {}";
+    return fmt::format("{} {}.", name, fmt::format(fmt::runtime(fate), comparison.b.name));
+}
+
 std::string conclusionOf(const Comparison& comparison) {
     static constexpr std::array kLeads{"Fixed. ", "Better. ", "The same. ", "Worse. ", "Regressed. ", "Undecided. "};
     const std::string difference = differenceOf(comparison);
-    const std::string text = kLeads.at(std::size_t(comparison.outcome)) + difference;
+    const std::string fate = causeFateSentence(comparison);
+    const std::string text = kLeads.at(std::size_t(comparison.outcome)) + difference + (fate.empty() ? "" : " " + fate);
     const Side& faster = comparison.figures[1].rate > comparison.figures[0].rate ? comparison.b : comparison.a;
-    const std::string causes =
-        causeSentences(*faster.run, faster.report->verdict.causes, faster.report->verdict.linesApart);
+    const std::string causes = causeSummaryOf(*faster.run, faster.report->verdict);
     return comparison.rateDiffers && !causes.empty()
-               ? fmt::format("{} Of the growth in {}:{}", text, faster.name, causes)
+               ? fmt::format("{} Of the growth in {}: {}", text, faster.name, causes)
                : text;
 }
 
@@ -147,6 +172,10 @@ std::string summaryOf(const Side& side, const Check& check) {
         break;
     case Check::Kind::BaselineGrowth:
         text = fmt::format("Growth is {}; the baseline's is {}.", rate(check.value), rate(check.baseline));
+        break;
+    case Check::Kind::BaselineKept:
+        text = fmt::format("It keeps {} at the end of its work; the baseline's {} allows {}.", formatSize(check.value),
+                           formatSize(check.baseline), formatSize(check.limit));
         break;
     case Check::Kind::OomKill:
         text = wordsFor(run, *check.kill).summary;
@@ -176,10 +205,14 @@ std::vector<std::array<std::string, 4>> figureRows(const Comparison& comparison)
     const auto rate = [&](std::optional<double> value) {
         return !value ? "unknown" : *value == 0 ? "none" : formatRate(*value, length);
     };
+    const auto keptOf = [&](std::size_t side) {
+        return comparison.kept ? std::optional(comparison.kept->bytes[side]) : std::nullopt;
+    };
     const bool rates = a.rate && b.rate && comparison.alike;
     const bool timed = comparison.a.run->info.axis == Axis::Seconds && comparison.b.run->info.axis == Axis::Seconds;
     return {sizes("Peak", a.peak, b.peak),
             sizes("Steady level", a.steady, b.steady),
+            sizes("Kept at the end", keptOf(0), keptOf(1)),
             {"Growth rate", rate(a.rate), rate(b.rate),
              !rates             ? ""
              : a.rate == b.rate ? "0"

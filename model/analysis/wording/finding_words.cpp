@@ -10,9 +10,12 @@
 namespace tidemark {
 namespace {
 
-constexpr const char* kCopyAdvice =
-    "In Python, reference counts and the collector write to every object: try gc.freeze() before "
-    "the fork, or keep the data in arrays.";
+/// Python's collector writes to every object that it tracks, so where it does, little stays shared.
+const char* adviceOnCopies(const found::CopyOnWrite& copy, Bytes copied) {
+    return 3 * copied > copy.inherited ? "In Python, reference counts and the collector write to every object: try "
+                                         "gc.freeze() before the fork, or keep the data in arrays."
+                                       : "Most of what was inherited is still shared.";
+}
 
 /// One overload for each kind of finding.
 struct Speaker {
@@ -25,6 +28,7 @@ struct Speaker {
     Words operator()(const found::AllocationFailed& failed) const;
     Words operator()(const found::LimitApproach& approach) const;
     Words operator()(const found::Grew& grew) const;
+    Words operator()(const found::PileUp& pileUp) const;
     Words operator()(const found::Pressure& pressure) const;
     Words operator()(const found::CopyOnWrite& copy) const;
     Words operator()(const found::AllocatorSlack& slack) const;
@@ -90,14 +94,19 @@ Words Speaker::operator()(const found::Grew& grew) const {
     const std::string what = grew.restarts > 0
                                  ? fmt::format("Grew{} from {} on, over {}; each restart hides it again.", where(),
                                                start(), counted(grew.generations, "generation"))
-                                 : fmt::format("Grew by {}{} from {} {}{}{}.", size(), where(), start(),
-                                               growth.ongoing ? "on" : "to " + run.info.moment(growth.when.to),
+                                 : fmt::format("Grew by {}{} from {} {}{}{}.", size(), where() + witnessWords(grew),
+                                               start(), growth.ongoing ? "on" : "to " + run.info.moment(growth.when.to),
                                                growth.throughTroughs  ? ", measured through its troughs"
                                                : growth.acrossNotches ? ", not counting what its notches gave back"
                                                                       : "",
                                                growth.slowing ? ", ever more slowly" : "");
     return {"Growth: " + formatRate(growth.rate, run.info.duration, growth.rateError),
             what + causeSentences(run, grew.causes, grew.linesApart)};
+}
+
+Words Speaker::operator()(const found::PileUp& pileUp) const {
+    return {fmt::format("Piling up: {} {}", pileUp.last, pileUp.what),
+            fmt::format("From {} on, {}.", start(), pileUpClause(run, finding))};
 }
 
 Words Speaker::operator()(const found::Pressure& pressure) const {
@@ -116,7 +125,7 @@ Words Speaker::operator()(const found::CopyOnWrite& copy) const {
     return {"Copy-on-write: " + size(),
             fmt::format("{} now has its own copy of {} of the {} that it shared with its parent, without allocating "
                         "it; RSS does not show this. {}",
-                        process().label(), size(), formatSize(copy.inherited), kCopyAdvice)};
+                        process().label(), size(), formatSize(copy.inherited), adviceOnCopies(copy, *finding.bytes))};
 }
 
 Words Speaker::operator()(const found::AllocatorSlack& slack) const {
@@ -232,9 +241,11 @@ Words Speaker::ofPattern(const Pattern& pattern, const Words& largest) const {
     if (finding.kind() == FindingKind::CopyOnWrite)
         return {
             fmt::format("Copy-on-write: {} in {}", formatSize(pattern.atOnce), counted(pattern.processes, "process")),
-            fmt::format("Forked children each copied up to {} that they had shared with their parent, {} at one time; "
+            fmt::format("Forked children each copied up to {} of what they shared with their parent, {} together since "
+                        "their forks; "
                         "RSS does not show this. {}",
-                        size(), formatSize(pattern.atOnce), kCopyAdvice)};
+                        size(), formatSize(pattern.atOnce),
+                        adviceOnCopies(*finding.as<found::CopyOnWrite>(), *finding.bytes))};
     const std::string times =
         pattern.count == pattern.processes ? "in " + counted(pattern.count, "process") : counted(pattern.count, "time");
     return {fmt::format("{}, {}", largest.title,
@@ -250,6 +261,25 @@ Words wordsFor(const Run& run, const Finding& finding, bool asPattern) {
     const Speaker speaker{run, finding};
     const Words words = std::visit(speaker, finding.detail);
     return asPattern && finding.pattern ? speaker.ofPattern(*finding.pattern, words) : words;
+}
+
+std::string witnessWords(const found::Grew& grew) {
+    static constexpr std::array kWords{"",
+                                       " in its live heap",
+                                       " in its live heap",
+                                       " in its objects",
+                                       " outside its heap",
+                                       " in the kernel, outside RSS,",
+                                       ""};
+    return kWords.at(std::size_t(grew.witness));
+}
+
+std::string pileUpClause(const Run& run, const Finding& finding) {
+    const auto& [what, first, last, rate] = *finding.as<found::PileUp>();
+    const auto [seconds, unit] = run.info.duration < 1h ? std::pair(60, "a minute") : std::pair(3600, "an hour");
+    return fmt::format("{} pile up, from {} to {} ({:.0f} {})",
+                       finding.subject.empty() ? "its " + what : fmt::format("{} in {}", what, finding.subject), first,
+                       last, rate * seconds, unit);
 }
 
 std::string limitName(const Forecast& forecast) {

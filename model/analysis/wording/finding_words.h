@@ -15,6 +15,11 @@ struct Words {
 /// With `asPattern`, one that speaks for repeats tells of them all.
 Words wordsFor(const Run& run, const Finding& finding, bool asPattern = true);
 
+/// " in its live heap". Empty for the memory that the program holds.
+std::string witnessWords(const found::Grew& grew);
+/// "its threads pile up, from 4 to 90 (60 a minute)".
+std::string pileUpClause(const Run& run, const Finding& finding);
+
 /// "the cgroup's limit of 64.0 MiB".
 std::string limitName(const Forecast& forecast);
 /// "in 12 s to 20 s".

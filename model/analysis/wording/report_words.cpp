@@ -25,8 +25,8 @@ std::vector<std::string> blindSpots(const Run& run, const Report& report) {
             fmt::format("Stacks do not explain {} of anonymous memory. It is in processes that have none, or was "
                         "mapped past the hooks, as by a direct system call or mprotect; --by mapping shows where.",
                         formatSize(bytes)));
-    if (const Verdict& verdict = report.verdict; verdict.growing == true && verdict.causes.empty() &&
-                                                 verdict.collected && verdict.collected->second == Witness::LiveHeap &&
+    if (const Verdict& verdict = report.verdict; verdict.growth() && verdict.causes.empty() &&
+                                                 verdict.judgedOn == Witness::LiveHeap &&
                                                  run.has(Dimension::Runtime, runtime_heap::kSampled))
         notes.emplace_back(
             "The runtime's own samples miss this growth, so it has no line. A heap snapshot would show what holds it.");

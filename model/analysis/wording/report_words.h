@@ -5,11 +5,11 @@
 
 namespace tidemark {
 
-/// The verdict, in a few sentences: a death, the state, and who is behind it.
+/// The verdict: a death, the state, and who is behind it. Its first two sentences are the answer, and are short.
 std::string summaryOf(const Run& run, const Report& report);
+/// Only who is behind its growth, for where the rate is shown apart.
+std::string causeSummaryOf(const Run& run, const Verdict& verdict);
 
-/// Whether the next step is to record again, looking inside objects.
-bool wantsObjects(const Run& run, const Verdict& verdict);
 /// What to do next. It ends with a command to paste.
 std::string nextStepOf(const Run& run, const Report& report);
 

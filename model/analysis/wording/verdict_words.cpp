@@ -1,14 +1,18 @@
 // The sentences of a verdict.
+#include "model/analysis/witnesses/collected_heap.h"
 #include "model/analysis/wording/cause_words.h"
 #include "model/analysis/wording/finding_words.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/core/text.h"
 
+#include <csignal>
 #include <fmt/format.h>
 
 namespace tidemark {
 namespace {
 
+/// Of the first two sentences, which are the answer.
+constexpr std::ptrdiff_t kMostWords = 45;
 /// Growth speeds up if it ends this many times as fast as it was on average.
 constexpr double kSpeedingUp = 1.3;
 
@@ -21,108 +25,208 @@ std::string nameOfPeriod(Time period) {
 }
 
 std::string deathSentence(const Run& run, const Finding& death) {
-    const std::string others = death.pattern ? fmt::format(" That was one of {}.", death.pattern->count) : "";
-    if (death.kind() != FindingKind::OomKill)
-        return wordsFor(run, death, false).summary + others + " ";
-    return fmt::format("{} was killed at {}, out of memory.{} ", run.process(death.process)->label(),
-                       run.info.moment(death.when.from), others);
+    const std::string who = run.process(death.process)->label();
+    const std::string when = run.info.moment(death.when.from);
+    const std::string others = death.pattern ? fmt::format(", one of {} such deaths", death.pattern->count) : "";
+    if (death.kind() == FindingKind::OomKill)
+        return fmt::format("{} was killed at {}, out of memory{}. ", who, when, others);
+    if (const auto* killed = death.as<found::Killed>())
+        return fmt::format("{} was {} at {}{}{}. ", who, run.process(death.process)->ending(), when,
+                           killed->signal == SIGKILL ? ", for an unknown reason" : "", others);
+    return wordsFor(run, death, false).summary + " ";
 }
 
-/// A lesser cache with a huge capacity sets the bound, yet may run out of keys long before it is full.
-std::string boundClause(const Verdict& verdict) {
-    const std::string bound = formatSize(*verdict.trend.limit);
-    const auto roomiest = std::ranges::max_element(verdict.causes, {}, &Cause::room);
-    if (roomiest->room() <= double(verdict.trend.level) || roomiest == verdict.causes.begin())
-        return ": it should level off near " + bound;
-    return fmt::format(", at about {}: {} has used {} of its {} entries, and would take {} to fill", bound,
-                       roomiest->name, roomiest->container->length, *roomiest->container->capacity,
-                       timeToFill(*roomiest));
-}
-
-std::string growingSentence(const Run& run, const Report& report) {
+/// One overload for each state. Each gives one sentence, and then what must be said with it.
+struct Teller {
+    const Run& run;
+    const Report& report;
     const Verdict& verdict = report.verdict;
     const Trend& trend = verdict.trend;
-    const Finding& finding = *verdict.growth;
+
+    std::string operator()(const state::Growing& growing) const;
+    std::string operator()(const state::Filling& filling) const;
+    std::string operator()(const state::PilingUp& piling) const;
+    std::string operator()(const state::LevelledOff& levelled) const;
+    std::string operator()(const state::Grew& grew) const;
+    std::string operator()(const state::Steady& steady) const;
+    std::string operator()(const state::Undecided& undecided) const;
+
+    std::string rate(double value) const { return formatRate(value, run.info.duration); }
+    std::string level() const {
+        return formatSize(trend.level) + (verdict.judgedOn == Witness::LiveHeap ? " of live heap" : "");
+    }
+    std::string wave() const { return trend.cycle ? ", under a wave that repeats " + nameOfPeriod(*trend.cycle) : ""; }
+    std::string growthClause(const Finding& finding) const;
+    std::string withCauses(const std::string& sentence) const;
+    std::string withProof(const std::string& clause) const;
+};
+
+std::string Teller::growthClause(const Finding& finding) const {
     const found::Grew& grew = *finding.as<found::Grew>();
-    const auto rate = [&](double value) { return formatRate(value, run.info.duration); };
-    const std::string where = finding.subject.empty() ? ""
-                              : finding.subject == "the total"
-                                  ? " in total"
-                                  : (verdict.ofSeveralRoles ? ", most of all in " : " in ") + finding.subject;
-    std::string text = "Growing " + rate(trend.rate) + where;
-    if (verdict.collected)
-        text += verdict.collected->second == Witness::LiveHeap ? " in its live heap" : " outside its heap";
+    std::string text = "Growing " + rate(trend.rate);
+    if (!finding.subject.empty())
+        text += finding.subject == kTheTotal
+                    ? " in total"
+                    : (verdict.ofSeveralRoles ? ", most of all in " : " in ") + finding.subject;
+    text += witnessWords(grew);
     if (grew.restarts > 0 && verdict.restartLevel)
         return text +
-               fmt::format(" between restarts: it falls to a cold start {} times, each near {}, as at a memory limit.",
+               fmt::format(" between restarts: it falls to a cold start {} times, each near {}, as at a memory limit",
                            verdict.restarts, formatSize(*verdict.restartLevel));
     text += " since " + run.info.moment(finding.when.from);
     if (grew.restarts > 0 && verdict.restarts > 0)
-        text += ", hidden by " + counted(std::min(grew.restarts, verdict.restarts), "restart");
-    else if (trend.cycle)
-        text += ", under a wave that repeats " + nameOfPeriod(*trend.cycle);
-    else if (grew.growth.throughTroughs)
-        text += verdict.sawtooth ? ", under a sawtooth" : ", beneath short ups and downs";
-    if (verdict.boundWasRead)
-        text += ", but what grows is bounded" + boundClause(verdict);
-    else if (trend.limit)
-        text += ", but ever more slowly: if it is a cache filling, it will level off near " + formatSize(*trend.limit);
-    else if (const double last = trend.ongoingGrowth()->finalRate; last > kSpeedingUp * trend.rate)
-        text += ", and speeding up: " + rate(last) + " at the end";
-    return text + ".";
+        return text + ", hidden by " + counted(std::min(grew.restarts, verdict.restarts), "restart");
+    if (grew.witness == Witness::Owner || grew.witness == Witness::Allocated)
+        return text + ", though RSS does not show it yet";
+    if (!trend.cycle && grew.growth.throughTroughs)
+        return text + (verdict.sawtooth ? ", under a sawtooth" : ", beneath short ups and downs");
+    return text + wave();
 }
 
-std::string calmSentence(const Run& run, const Report& report) {
-    const Verdict& verdict = report.verdict;
-    const Trend& trend = verdict.trend;
-    const bool live = verdict.collected && verdict.collected->second == Witness::LiveHeap;
-    const std::string level = formatSize(trend.level) + (live ? " of live heap" : "");
-    if (verdict.state == State::Filling)
-        return fmt::format("Levelling off near {}: it has risen ever more slowly since {}, as a filling cache does.",
-                           formatSize(trend.limit.value_or(trend.level)), run.info.moment(trend.stretch.from));
+std::string Teller::withCauses(const std::string& sentence) const {
+    return sentence +
+           briefCauseSentences(run, verdict.causes, verdict.linesApart, kMostWords - wordsInFirstSentence(sentence));
+}
+
+std::string Teller::operator()(const state::Growing& growing) const {
+    std::string text = growthClause(growing.growth);
+    if (growing.heapFullSince)
+        text += fmt::format(", until the heap was full at {}: it has had next to no room since",
+                            run.info.moment(*growing.heapFullSince));
+    else if (const double last = trend.ongoingGrowth()->finalRate; last > kSpeedingUp * trend.rate)
+        text += ", and speeding up: " + rate(last) + " at the end";
+    text = withCauses(text + ".");
+    return growing.lastingRate
+               ? fmt::format("{} About {} will go on once its caches are full.", text, rate(*growing.lastingRate))
+               : text;
+}
+
+std::string Teller::operator()(const state::Filling& filling) const {
+    return withCauses(fmt::format("{}, but {} level off near {}.", growthClause(filling.growth),
+                                  filling.boundWasRead ? "what grows is bounded: it should"
+                                                       : "ever more slowly: if it is a cache filling, it will",
+                                  formatSize(filling.bound)));
+}
+
+std::string Teller::operator()(const state::PilingUp& piling) const {
+    return fmt::format("Growing: {}. No memory was seen to rise with them yet.", pileUpClause(run, piling.pileUp));
+}
+
+/// The sentence that this clause begins, and what the run could have seen.
+std::string Teller::withProof(const std::string& clause) const {
     if (const auto& collapse = verdict.collapse)
         return fmt::format(
             "It climbed {} from {} until {}, to {}, and fell at once: a leak, if that was a kill or a restart. "
-            "Now, {} later, it is at {} and no growth has shown.",
-            formatRate(collapse->climb.rate, run.info.duration), run.info.moment(collapse->climb.when.from),
-            run.info.moment(collapse->top.time), formatSize(collapse->top.value),
-            formatDuration(run.info.duration - collapse->top.time), level);
-    std::string text;
-    if (verdict.state == State::Grew)
-        text = fmt::format("Grew by {}, and has since been steady at {}", formatSize(trend.moved), level);
-    else if (verdict.restarts > 0)
-        text = fmt::format("Steady at {}, through {}", level, counted(verdict.restarts, "restart"));
-    else if (verdict.sawtooth && !live)
-        text = fmt::format("Steady at {} in its troughs: it climbs and gives back {} again and again", level,
-                           formatSize(*verdict.sawtooth->bytes));
-    else
-        text = fmt::format("Steady at {} for {}", level, formatDuration(trend.stretch.length()));
-    if (trend.cycle && !verdict.sawtooth)
-        text += ", under a wave that repeats " + nameOfPeriod(*trend.cycle);
-    return text +
-           fmt::format(". Growth above {} would have shown.", formatRate(trend.leastDetectable, run.info.duration));
+            "Now, {} later, it is at {}.",
+            rate(collapse->climb.rate), run.info.moment(collapse->climb.when.from), run.info.moment(collapse->top.time),
+            formatSize(collapse->top.value), formatDuration(run.info.duration - collapse->top.time), level());
+    return verdict.leastDetectable
+               ? fmt::format("{}. Growth above {} would have shown.", clause, rate(*verdict.leastDetectable))
+               : clause + ".";
 }
 
-std::string openSentence(const Run& run, const Report& report) {
-    const Trend& trend = report.verdict.trend;
-    if (trend.course == Course::TooShort) {
+std::string Teller::operator()(const state::LevelledOff& levelled) const {
+    return withProof(fmt::format("Levelling off near {}: it has risen ever more slowly since {}",
+                                 formatSize(levelled.bound), run.info.moment(trend.stretch.from)));
+}
+
+std::string Teller::operator()(const state::Grew& grew) const {
+    return withProof(fmt::format("Grew by {}, and has since been steady at {}{}", formatSize(grew.rise), level(),
+                                 verdict.sawtooth ? "" : wave()));
+}
+
+std::string Teller::operator()(const state::Steady&) const {
+    if (verdict.restarts > 0)
+        return withProof(
+            fmt::format("Steady at {}, through {}{}", level(), counted(verdict.restarts, "restart"), wave()));
+    if (verdict.sawtooth && verdict.judgedOn != Witness::LiveHeap)
+        return withProof(fmt::format("Steady at {} in its troughs: it climbs and gives back {} again and again",
+                                     level(), formatSize(*verdict.sawtooth->bytes)));
+    return withProof(fmt::format("Steady at {} for {}{}", level(), formatDuration(trend.stretch.length()),
+                                 verdict.sawtooth ? "" : wave()));
+}
+
+std::string Teller::operator()(const state::Undecided& undecided) const {
+    using Why = state::Undecided::Why;
+    if (verdict.collapse)
+        return withProof({});
+    if (undecided.why == Why::FewReadings && !run.info.live) {
         // The total is judged on an even grid, which may have more points than were read.
         std::int64_t taken = 0;
         for (const Process& process : run.processes)
             taken = std::max(taken, process.readings);
-        return fmt::format("Too short to judge growth{}: {} in {}, and it takes at least {}.",
-                           run.info.live ? " yet" : "",
+        return fmt::format("Too short to judge growth: {} in {}, and it takes at least {}.",
                            counted(std::min(taken, std::int64_t(report.total.readings)), "reading"),
                            formatDuration(run.info.duration), kFewestReadingsToJudge);
     }
-    if (report.verdict.collected && report.verdict.collected->second == Witness::Held)
-        return fmt::format("Undecided: its heap {}was collected too seldom to tell garbage from a leak. "
-                           "Another {} should tell.",
-                           trend.moved > 0 ? "has moved by " + formatSize(trend.moved) + ", but " : "",
-                           formatDuration(trend.recordFor));
-    return fmt::format(
-        "Undecided: it is near {} and has moved by {}, which may or may not go on. Another {} should tell.",
-        formatSize(trend.level), formatChange(trend.moved), formatDuration(trend.recordFor));
+    std::string why;
+    switch (undecided.why) {
+    case Why::FewReadings:
+        why = "there are too few readings so far";
+        break;
+    case Why::Blind:
+        why = fmt::format("its pages have moved by {}, but {}'s heap keeps pages for garbage too, and this run did not "
+                          "see what is live in it",
+                          formatChange(trend.moved), unseenHeapOf(run, verdict.evidence.process()).runtime);
+        break;
+    case Why::FewCollections:
+        why = "its heap was collected too seldom to tell garbage from a leak";
+        break;
+    case Why::FewCensuses:
+        why = fmt::format("{} has gained entries at every census, {} in all, which may or may not go on",
+                          printable(verdict.evidence.group), formatSize(trend.moved));
+        break;
+    case Why::Unclear:
+    case Why::Checking:
+        why = fmt::format("it is near {} and has moved by {}{}", level(), formatChange(trend.moved),
+                          undecided.why == Why::Unclear ? ", which may or may not go on" : "");
+        break;
+    }
+    return fmt::format("{}: {}. Another {} should tell.", run.info.live ? "Checking" : "Undecided", why,
+                       formatDuration(undecided.recordFor));
+}
+
+std::string copiedSentence(const Verdict& verdict) {
+    if (verdict.rise() == 0)
+        return fmt::format(" {} of it is copy-on-write in {}s, not a leak.", formatSize(verdict.copied),
+                           verdict.copiedIn);
+    return fmt::format(" {} of that rise is copy-on-write in {}s, not a leak.",
+                       10 * verdict.copied > 9 * verdict.rise()
+                           ? "Nearly all"
+                           : fmt::format("About {}%", 100 * verdict.copied / verdict.rise()),
+                       verdict.copiedIn);
+}
+
+/// What else a reader must know, as sentences that each begin with a space.
+std::string remarksOn(const Run& run, const Report& report) {
+    const Verdict& verdict = report.verdict;
+    std::string text;
+    if (verdict.finalBurst)
+        text += fmt::format(" But at the very end, at {}, it jumped to {}.", run.info.moment(verdict.finalBurst->time),
+                            formatSize(verdict.finalBurst->value));
+    if (verdict.pileUp && verdict.growth())
+        text += fmt::format(" Meanwhile {}.", pileUpClause(run, *verdict.pileUp));
+    if (verdict.filePages > 0)
+        text += fmt::format(" RSS rose by {} in file pages, which the kernel can take back.",
+                            formatSize(verdict.filePages));
+    if (verdict.fullCache)
+        text += " " + fullCacheSentence(run, *verdict.fullCache);
+    if (verdict.copied > 0)
+        text += copiedSentence(verdict);
+    if (verdict.slack > 0)
+        text += fmt::format(" {} is allocator slack: freed, but not given back.", formatSize(verdict.slack));
+    if (verdict.limit) {
+        const Forecast& forecast = verdict.limit->as<found::LimitApproach>()->forecast;
+        text += fmt::format(" At this rate it meets {} {}.", limitName(forecast), timeLeft(forecast));
+    }
+    if (const Sight sight = verdict.evidence.sight; sight == Sight::OnlyPages || sight == Sight::Blind)
+        text += fmt::format(" {}Use {} to see {}.", sight == Sight::Blind ? "" : "Only its pages were seen. ",
+                            unseenHeapOf(run, verdict.evidence.process()).tool,
+                            sight == Sight::Blind ? "that" : "its live heap");
+    if (verdict.growing() && !run.info.live &&
+        run.info.duration - report.workEnd > std::max<Time>(1s, run.info.duration / 50))
+        text += fmt::format(" That is up to {}, when its work ended.", run.info.moment(report.workEnd));
+    return text;
 }
 
 } // namespace
@@ -132,28 +236,12 @@ std::string summaryOf(const Run& run, const Report& report) {
         return fmt::format("Growth is not judged, as the axis is {} and not time; {}.",
                            lowerCase(infoOf(run.info.axis).title), describePeak(run, report));
     const Verdict& verdict = report.verdict;
-    std::string text = verdict.death ? deathSentence(run, *verdict.death) : "";
-    text += verdict.growing == true
-                ? growingSentence(run, report) + causeSentences(run, verdict.causes, verdict.linesApart)
-            : verdict.growing ? calmSentence(run, report)
-                              : openSentence(run, report);
-    if (verdict.finalBurst)
-        text += fmt::format(" But at the very end, at {}, it jumped to {}.", run.info.moment(verdict.finalBurst->time),
-                            formatSize(verdict.finalBurst->value));
-    if (verdict.fullCache)
-        text += " " + fullCacheSentence(run, *verdict.fullCache);
-    if (verdict.copied > 0)
-        text += fmt::format(" {} is copy-on-write in forked children, not a leak.", formatSize(verdict.copied));
-    if (verdict.slack > 0)
-        text += fmt::format(" {} is allocator slack: freed, but not given back.", formatSize(verdict.slack));
-    if (verdict.limit) {
-        const Forecast& forecast = verdict.limit->as<found::LimitApproach>()->forecast;
-        text += fmt::format(" At this rate it meets {} {}.", limitName(forecast), timeLeft(forecast));
-    }
-    if (verdict.growing && !run.info.live &&
-        run.info.duration - report.workEnd > std::max<Time>(1s, run.info.duration / 50))
-        text += fmt::format(" That is up to {}, when its work ended.", run.info.moment(report.workEnd));
-    return text;
+    return (verdict.death ? deathSentence(run, *verdict.death) : "") +
+           std::visit(Teller{run, report}, verdict.judgement) + remarksOn(run, report);
+}
+
+std::string causeSummaryOf(const Run& run, const Verdict& verdict) {
+    return std::string(trimmed(briefCauseSentences(run, verdict.causes, verdict.linesApart, kMostWords)));
 }
 
 } // namespace tidemark

@@ -63,6 +63,8 @@ std::string comparisonJson(const Comparison& comparison) {
               {"groups", Json::array()}};
     json["a"]["steady_bytes"] = orNull(comparison.figures[0].steady);
     json["b"]["steady_bytes"] = orNull(comparison.figures[1].steady);
+    json["a"]["kept_bytes"] = comparison.kept ? Json(comparison.kept->bytes[0]) : Json();
+    json["b"]["kept_bytes"] = comparison.kept ? Json(comparison.kept->bytes[1]) : Json();
     for (const Finding& finding : comparison.appeared)
         json["appeared"].push_back(toJson(*comparison.b.run, finding));
     for (const Finding& finding : comparison.wentAway)

@@ -62,6 +62,9 @@ struct EvidenceOf {
         }
         return json;
     }
+    Json operator()(const found::PileUp& pileUp) const {
+        return {{"what", pileUp.what}, {"first", pileUp.first}, {"last", pileUp.last}, {"per_s", pileUp.rate}};
+    }
     Json operator()(const found::Pressure& pressure) const {
         return {{"stalled_s", secondsOrNull(pressure.stalled)},
                 {"stalls_of", pressure.ofCgroup ? "cgroup" : "machine"},

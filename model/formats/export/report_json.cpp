@@ -39,24 +39,32 @@ Json toJson(const Run& run, const Lane& lane) {
     for (std::size_t i = 0; i < lane.generations.size() && !lane.folded; ++i) {
         const Generation& generation = lane.generations[i];
         const Shape& shape = generation.shape;
-        const Growth* growth = shape.ongoingGrowth();
+        const Growth* growth = generation.trend.ongoingGrowth();
         generations.push_back(
             {{"pid", pidOf(run, generation.process)},
              {"start_s", secondsIn(run, generation.life.from)},
              {"end_s", secondsIn(run, generation.life.to)},
              {"warm_up_end_s", shape.judged ? Json(toSeconds(shape.steady.from)) : Json()},
              {"baseline_bytes", shape.judged ? Json(shape.baseline) : Json()},
-             {"bytes_per_s", shape.trend.decided() ? Json(growth ? growth->rate : 0.0) : Json()},
+             {"bytes_per_s", generation.trend.decided() ? Json(growth ? growth->rate : 0.0) : Json()},
              {"given_back_bytes",
               i + 1 < lane.generations.size() ? Json(givenBack(generation, lane.generations[i + 1])) : Json()}});
     }
     return {{"name", lane.name}, {"role", lane.role}, {"folded", lane.folded}, {"generations", generations}};
 }
 
+const char* keyOfWitness(const Run& run, const Report& report) {
+    static constexpr std::array kKeys{"", "live_heap", "heap", "owner", "outside_heap", "kernel", "count"};
+    if (const Witness witness = report.verdict.evidence.witness; witness != Witness::Held)
+        return kKeys.at(std::size_t(witness));
+    return infoOf(run.has(Metric::Anonymous) || run.has(Metric::File) ? Metric::Anonymous : report.metric).key;
+}
+
 Json verdictJson(const Run& run, const Report& report) {
     const Verdict& verdict = report.verdict;
     const Trend& trend = verdict.trend;
     const bool measured = trend.course != Course::TooShort;
+    const bool hasRate = measured && !verdict.evidence.isBlind();
     Json causes = Json::array();
     for (const Cause& cause : verdict.causes) {
         Json types = Json::array();
@@ -73,20 +81,21 @@ Json verdictJson(const Run& run, const Report& report) {
                           {"bound_bytes", orNull(cause.bound())},
                           {"length", cause.container ? Json(cause.container->length) : Json()}});
     }
-    return {{"growing", orNull(verdict.growing)},
-            {"bytes_per_s", orNull(verdict.bytesPerSecond)},
-            {"summary", summaryOf(run, report)},
-            {"state", kStateKeys.at(std::size_t(verdict.state))},
-            {"since_s", measured ? Json(toSeconds(trend.stretch.from)) : Json()},
-            {"work_end_s", secondsIn(run, report.workEnd)},
-            {"judged_on", measured ? Json(verdict.judgedOn) : Json()},
-            {"low_bytes_per_s", measured ? Json(trend.rate - trend.rateError) : Json()},
-            {"high_bytes_per_s", measured ? Json(trend.rate + trend.rateError) : Json()},
-            {"least_detectable_bytes_per_s", measured ? Json(trend.leastDetectable) : Json()},
-            {"bound_bytes", orNull(trend.limit)},
-            {"next_step", nextStepOf(run, report)},
-            {"causes", causes},
-            {"lines_apart", linesJson(verdict.linesApart)}};
+    return {
+        {"growing", orNull(verdict.growing())},
+        {"bytes_per_s", orNull(verdict.bytesPerSecond())},
+        {"summary", summaryOf(run, report)},
+        {"state", kStateKeys.at(std::size_t(verdict.state()))},
+        {"since_s", measured ? Json(toSeconds(trend.stretch.from)) : Json()},
+        {"work_end_s", secondsIn(run, report.workEnd)},
+        {"judged_on", measured ? Json(keyOfWitness(run, report)) : Json()},
+        {"low_bytes_per_s", hasRate ? Json(trend.rate - trend.rateError) : Json()},
+        {"high_bytes_per_s", hasRate ? Json(trend.rate + trend.rateError) : Json()},
+        {"least_detectable_bytes_per_s", verdict.growth() ? Json(trend.resolution) : orNull(verdict.leastDetectable)},
+        {"bound_bytes", orNull(verdict.bound())},
+        {"next_step", nextStepOf(run, report)},
+        {"causes", causes},
+        {"lines_apart", linesJson(verdict.linesApart)}};
 }
 
 } // namespace

@@ -57,7 +57,7 @@ ProcessRows processRows(const Run& run, const Report& report) {
         }
         for (const Generation& generation : lane.generations) {
             const Process& process = *run.process(generation.process);
-            const Growth* growth = generation.shape.ongoingGrowth();
+            const Growth* growth = generation.trend.ongoingGrowth();
             if (rows.size() > kMostProcesses || &lane.generations.back() - &generation >= kLatestGenerations) {
                 ++omitted;
                 continue;
@@ -66,9 +66,9 @@ ProcessRows processRows(const Run& run, const Report& report) {
                             run.info.moment(generation.life.from), run.info.moment(generation.life.to),
                             sizeOrDash(process.peakRss), sizeOrDash(process.peakPss),
                             generation.shape.judged ? formatSize(generation.shape.baseline) : "-",
-                            growth                             ? formatRate(growth->rate, run.info.duration)
-                            : generation.shape.trend.decided() ? "none"
-                                                               : "-",
+                            growth                       ? formatRate(growth->rate, run.info.duration)
+                            : generation.trend.decided() ? "none"
+                                                         : "-",
                             generation.life.to < process.life.to ? "restarted" : process.ending()});
             if (const std::string title = process.title(); !title.empty())
                 rows.back()[1] += " (" + shortened(printable(title), kLongestTitle) + ")";

@@ -17,9 +17,22 @@ public:
         m_builder.add(m_process, Metric::Heap, reading);
         add(runtime_heap::kUsed, reading);
     }
+    /// A collection may report several sizes before its last. `whole` says that it was of the whole heap.
+    void addCollection(Point left, std::optional<Bytes> capacity, bool whole) {
+        endCycle();
+        m_left = left;
+        // A JVM enlarges a heap that such a collection leaves this full, if it can.
+        const bool atLimit = whole && capacity && left.value > *capacity / 4 * 3;
+        if (atLimit || (m_limit && capacity > m_limit))
+            add(runtime_heap::kLimit, {left.time, *(m_limit = std::max(m_limit, capacity))});
+    }
+    /// What the last line left was from the middle of a cycle, and still has its garbage.
+    void resumeCycle() { m_left.reset(); }
     /// A time that steps back is that of a JVM which has been started again, and follows on.
     Time sinceFirstStart(Time uptime) {
         if (uptime + m_offset < m_last) {
+            endCycle();
+            m_limit.reset();
             m_offset = m_last + 1s;
             m_process = m_builder.processFor(std::to_string(m_offset.count()), {.name = "java", .command = "java"});
         }
@@ -27,6 +40,7 @@ public:
     }
     std::optional<Run> finish(const std::string& path, const char* source, bool wallClock,
                               const ImportOptions& options) {
+        endCycle();
         auto run = m_builder.finish({.command = std::string(baseName(path)), .source = source}, wallClock, options);
         for (const Process& process : run ? std::span(run->processes) : std::span<Process>())
             run->events.push_back({.kind = event::kRuntime, .process = process.id, .text = "Java"});
@@ -34,10 +48,18 @@ public:
     }
 
 private:
+    void endCycle() {
+        if (m_left)
+            add(runtime_heap::kLive, *m_left);
+        m_left.reset();
+    }
+
     RunBuilder m_builder{1e12}; // A quiet JVM is silent for as long as it likes.
     ProcessId m_process = m_builder.processFor("", {.name = "java", .command = "java", .bornInRun = false});
     Time m_offset{};
     Time m_last{};
+    std::optional<Point> m_left;
+    std::optional<Bytes> m_limit;
 };
 
 /// "24M", "24.0M(256.0M)" or "100M(10%)".
@@ -56,8 +78,14 @@ std::optional<Bytes> occupancyIn(std::string_view line) {
     return end == std::string_view::npos ? std::nullopt : heapSizeIn(line.substr(end + 3));
 }
 
-/// The whole heap before and after. Each generation's sizes come after its name and a colon.
-std::optional<std::pair<Bytes, Bytes>> collectionIn(std::string_view line) {
+struct Collection {
+    Bytes before = 0;
+    Bytes after = 0;
+    std::optional<Bytes> capacity;
+};
+
+/// Of the whole heap. Each generation's sizes come after its name and a colon.
+std::optional<Collection> collectionIn(std::string_view line) {
     const auto mentions = [&](std::string_view part) { return line.find(part) != std::string_view::npos; };
     for (std::size_t arrow = line.rfind("->"); arrow != std::string_view::npos && arrow > 0;
          arrow = line.rfind("->", arrow - 1)) {
@@ -67,16 +95,18 @@ std::optional<std::pair<Bytes, Bytes>> collectionIn(std::string_view line) {
         const auto after = heapSizeIn(line.substr(arrow + 2));
         if (before && after && (!label.ends_with(':') || label.ends_with("Heap:")) && !label.ends_with("Generation") &&
             !mentions("gc,metaspace") && !mentions("gc,heap"))
-            return std::pair(*before, *after);
+            return Collection{*before, *after,
+                              heapSizeIn(line.substr(std::min(line.find('(', arrow), line.size() - 1) + 1))};
     }
     return {};
 }
 
 /// These phases free nothing young, so what they leave is mostly garbage.
 bool onlyMarks(std::string_view line) {
-    return std::ranges::any_of(
-        std::array{"Remark", "Pause Cleanup", "GC cleanup", "Concurrent marking", "Concurrent reset"},
-        [&](std::string_view phase) { return line.find(phase) != std::string_view::npos; });
+    return std::ranges::any_of(std::array{"Remark", "Pause Cleanup", "GC cleanup", "Concurrent marking",
+                                          "Concurrent reset", "Concurrent evacuation", "Concurrent update",
+                                          "Concurrent precleaning", "Concurrent uncommit"},
+                               [&](std::string_view phase) { return line.find(phase) != std::string_view::npos; });
 }
 
 struct LogTime {
@@ -107,10 +137,10 @@ LogTime timeIn(std::string_view line) {
 } // namespace
 
 bool isGcLog(std::string_view beginning) {
-    const auto lines = split(beginning, '\n');
-    return std::ranges::any_of(lines, [](std::string_view line) {
-        return (line.find("GC") != std::string_view::npos || line.find("Heap:") != std::string_view::npos) &&
-               collectionIn(line);
+    // Before Java 9, other output may come between a pause's name and its sizes.
+    const bool hasPause = containsAny(beginning, {": [GC", ": [Full GC", "\n[GC", "CommandLine flags: -XX:"});
+    return std::ranges::any_of(split(beginning, '\n'), [&](std::string_view line) {
+        return (hasPause || containsAny(line, {"GC", "Heap:"})) && collectionIn(line);
     });
 }
 
@@ -120,11 +150,17 @@ Run importGcLog(LineReader& lines, const ImportOptions& options) {
     LogTime latest;
     std::optional<bool> dated;
     Time count{};
+    bool full = false;
+    bool afterCleanup = false;
     while (const auto written = lines.next()) {
         const std::string line = asShown(*written);
         // A pause that takes several lines has its date on the first alone.
         const LogTime own = timeIn(line);
         latest = {own.date ? own.date : latest.date, own.uptime ? own.uptime : latest.uptime};
+        full |= containsAny(line, {"Full GC", "Pause Full", "concurrent mode failure"});
+        // Shenandoah cleans up twice in a cycle, and evacuates in between.
+        if (afterCleanup && containsAny(line, {"Concurrent evacuation"}))
+            heap.resumeCycle();
         const auto sizes = collectionIn(line);
         const auto occupied = sizes ? std::nullopt : occupancyIn(line);
         if (!sizes && !occupied) {
@@ -139,12 +175,14 @@ Run importGcLog(LineReader& lines, const ImportOptions& options) {
         const Time time = options.every ? count += *options.every
                           : *dated      ? latest.date.value_or(Time{})
                                         : heap.sinceFirstStart(latest.uptime.value_or(Time{}));
-        heap.addUsed({time, sizes ? sizes->first : *occupied});
+        heap.addUsed({time, sizes ? sizes->before : *occupied});
         if (!sizes)
             continue;
-        heap.addUsed({time + 1us, sizes->second});
+        heap.addUsed({time + 1us, sizes->after});
         if (!onlyMarks(line))
-            heap.add(runtime_heap::kLive, {time + 1us, sizes->second});
+            heap.addCollection({time + 1us, sizes->after}, sizes->capacity, full);
+        afterCleanup = containsAny(line, {"Concurrent cleanup"});
+        full = false;
     }
     return skipped.conclude(
         heap.finish(lines.path(), "gc_log", dated.value_or(false), options), options,

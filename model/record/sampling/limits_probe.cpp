@@ -121,6 +121,7 @@ void LimitsProbe::read(Time now, const TreeStatus& tree, const HostMemory& host)
     putCounter(kStalled, now, host.stalled, kStallGrain);
     putCounter(kOomKills, now, host.oomKills);
 
+    std::optional<CgroupMemory> ofTheTree;
     // The limit that matters is that of the process which holds the most.
     if (const Cgroup* cgroup = m_chosen ? &*m_chosen : m_witness.cgroupOf(tree.largestPid)) {
         if (std::exchange(m_cgroupFolder, cgroup->folder()) != cgroup->folder())
@@ -128,6 +129,8 @@ void LimitsProbe::read(Time now, const TreeStatus& tree, const HostMemory& host)
                 return origin.first == kCgroupStalled || origin.first == kCgroupOomKills;
             });
         const CgroupMemory memory = cgroup->read();
+        if (m_chosen)
+            ofTheTree = memory;
         put(kCgroupLimit, now, memory.limit);
         put(kCgroupHigh, now, memory.high);
         put(kCgroupUsage, now, memory.usage, memory.limit ? kCgroupGrain : kMachineGrain);
@@ -135,9 +138,14 @@ void LimitsProbe::read(Time now, const TreeStatus& tree, const HostMemory& host)
                                            {kCgroupSwapUsed, memory.swapUsed},
                                            {kCgroupSwapLeft, memory.swapLeft}})
             put(group, now, value, kCgroupGrain);
+        for (const auto& [group, value] : {std::pair(kCgroupSharedMemory, memory.sharedMemory),
+                                           {kCgroupKernel, memory.kernel},
+                                           {kCgroupSockets, memory.sockets}})
+            put(group, now, value, kMachineGrain);
         putCounter(kCgroupStalled, now, memory.stalled, kStallGrain);
         putCounter(kCgroupOomKills, now, memory.oomKills);
     }
+    m_kernel.readIfDue(now, ofTheTree);
     m_latest[kAddressLimit] = addressSpaceLimit(m_proc, tree.largestPid);
     if (const auto status = m_latest[kAddressLimit] ? m_proc.status(tree.largestPid) : std::nullopt) {
         m_latest[kAddressUsed] = status->virtualSize;

@@ -3,6 +3,7 @@
 
 #include "model/record/group_tracks.h"
 #include "model/record/run_clock.h"
+#include "model/record/sampling/kernel_probe.h"
 #include "model/record/sampling/oom_witness.h"
 
 #include <condition_variable>
@@ -36,6 +37,7 @@ private:
     Tell m_tell;
     Proc m_proc;
     OomWitness m_witness;
+    KernelProbe m_kernel{m_journal, m_sampler};
     std::size_t m_nextMember = 0;
     std::string m_cgroupFolder;
     std::map<const char*, Track> m_tracks;

@@ -191,6 +191,10 @@ void WatchedProcess::addMemoryMap(Time time, const MemoryMap& map, Bytes counter
         m_mappings.read(m_journal, time, map.byMapping, kSmallestMapping);
     add(Metric::Pss, time, rollup.pss);
     add(Metric::Uss, time, rollup.uss);
+    if (map.transparentHugePages > 0 || m_transparentHugePages.started())
+        m_transparentHugePages.add(m_journal, {time, map.transparentHugePages}, [&] {
+            return SeriesKey{Dimension::Machine, machine::kTransparentHugePages, m_process.id};
+        });
     if (counterError > std::max(m_counterError, kCounterSlack / 2))
         m_counterErrors.add(m_journal, {time, m_counterError = counterError},
                             [&] { return SeriesKey{Dimension::Machine, machine::kRssError, m_process.id}; });

@@ -65,6 +65,7 @@ private:
     GroupTracks m_mappings{Dimension::Mapping, m_process.id};
     std::array<Track, 3> m_activity;
     std::optional<Time> m_activityRead;
+    Track m_transparentHugePages;
     Track m_counterErrors;
     Bytes m_counterError = 0;
     Time m_detailsRead{};

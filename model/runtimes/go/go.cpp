@@ -3,7 +3,6 @@
 #include "model/core/activity.h"
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
-#include "model/runtimes/frames.h"
 #include "model/runtimes/go/profile_rates.h"
 #include "model/runtimes/go/variables.h"
 #include "model/system/janitor.h"

@@ -3,7 +3,6 @@
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
 #include "model/runtimes/elf_file.h"
-#include "model/runtimes/frames.h"
 #include "model/system/proc.h"
 
 #include <unistd.h>

@@ -41,10 +41,18 @@ std::string Counters::text(const std::string& name) const {
     return found == m_values.end() ? "" : found->second.substr(0, found->second.find('\0'));
 }
 
-Bytes Counters::edenAtMost() const {
+bool Counters::countsEden() const {
     // From Java 25 no thread keeps the clock's counter and eden's up to date, and only G1 counts as it goes.
-    const bool counted = m_values.contains("sun.os.hrt.ticks") || text("sun.gc.policy.name") == "GarbageFirst";
-    return counted ? eden() : number("sun.gc.generation.0.space.0.capacity");
+    return hasClassicCollector() &&
+           (m_values.contains("sun.os.hrt.ticks") || text("sun.gc.policy.name") == "GarbageFirst");
+}
+
+bool Counters::countsGarbageAsSurvivors() const {
+    return text("sun.gc.collector.0.name").starts_with("Shenandoah");
+}
+
+Bytes Counters::edenAtMost() const {
+    return countsEden() ? eden() : number("sun.gc.generation.0.space.0.capacity");
 }
 
 Time Counters::stoodStill() const {

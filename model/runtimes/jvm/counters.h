@@ -17,6 +17,10 @@ public:
     std::string text(const std::string& name) const;
 
     Bytes eden() const { return number("sun.gc.generation.0.space.0.used"); }
+    /// Whether eden() follows the allocations, and does not only change at a collection.
+    bool countsEden() const;
+    /// Shenandoah has one space, and its use is all that it counts.
+    bool countsGarbageAsSurvivors() const;
     /// Eden can hold no more than this now, whatever the last reading of it.
     Bytes edenAtMost() const;
     /// What has survived a collection.

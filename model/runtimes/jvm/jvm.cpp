@@ -4,7 +4,6 @@
 #include "model/core/runtime_heap.h"
 #include "model/core/series.h"
 #include "model/core/text.h"
-#include "model/runtimes/frames.h"
 #include "model/runtimes/jvm/flight.h"
 #include "model/runtimes/jvm/objects.h"
 #include "model/runtimes/jvm/pause_forecast.h"
@@ -95,6 +94,7 @@ private:
     Descriptor m_counters;
     CostPacer m_pacer;
     std::int64_t m_lastCollectionEnd = 0;
+    Bytes m_lastInUse = 0;
     std::int64_t m_collectionsCounted = -1;
     std::optional<Commands> m_commands;
     std::optional<Flight> m_flight;
@@ -115,14 +115,16 @@ HeapFigures Jvm::figures() {
     const Counters counters(m_counters.read());
     if (counters.largestHeap() == 0)
         return {};
-    // ZGC and Shenandoah have no eden, and count nothing between their collections.
-    const bool counts = counters.number("sun.gc.generation.0.space.0.maxCapacity") > kKiB &&
-                        counters.text("sun.gc.collector.0.name").find("ZGC") == std::string::npos;
+    const bool counts = counters.countsEden() || counters.countsGarbageAsSurvivors();
     HeapFigures figures{{{runtime_heap::kUsed, counts ? counters.eden() + counters.survivors() : kUnknown},
                          {runtime_heap::kLimit, counters.largestHeap()},
                          {runtime_heap::kMetaspace, counters.number("sun.gc.metaspace.used")}},
                         {{activity::kCollections, counters.collections()}}};
-    if (const auto end = counters.lastCollectionEnd(); std::exchange(m_lastCollectionEnd, end) != end)
+    // Where the garbage is counted too, the nearest to the live heap is the first reading after a fall.
+    const bool fell = counters.survivors() < std::exchange(m_lastInUse, counters.survivors());
+    const bool collected =
+        std::exchange(m_lastCollectionEnd, counters.lastCollectionEnd()) != counters.lastCollectionEnd();
+    if (counters.countsGarbageAsSurvivors() ? fell : collected)
         figures.sizes[runtime_heap::kLive] = counters.survivors();
     m_pacer.ifDue([&] {
         const std::vector<Region> regions = m_image->regions();

@@ -1,6 +1,6 @@
 #include "model/runtimes/native/frames.h"
 
-#include "model/runtimes/frames.h"
+#include "model/core/text.h"
 
 #include <algorithm>
 

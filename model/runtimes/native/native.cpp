@@ -4,7 +4,6 @@
 #include "model/core/text.h"
 #include "model/runtimes/native/block_graph.h"
 #include "model/runtimes/native/block_types.h"
-#include "model/runtimes/native/interpreters.h"
 #include "model/runtimes/native/jemalloc_heap.h"
 #include "model/runtimes/native/lost_blocks.h"
 #include "model/runtimes/native/structures.h"
@@ -211,8 +210,8 @@ std::optional<HeapReading> Native::census(Looking looking, CensusBudget& budget)
     TargetMemory memory(*m_target.image, budget);
     m_target.mappings = memory.mappings();
     const auto& modules = m_globals.of(m_target);
-    const std::string_view interpreter = interpreterIn(m_target.program, m_target.mappings);
-    const RootSources sources = interpreter.empty() ? rootSources(memory, modules) : RootSources();
+    const Interpreter* interpreter = m_target.interpreter();
+    const RootSources sources = !interpreter ? rootSources(memory, modules) : RootSources();
     // The heap may have grown meanwhile, and the walk must reach all that those point to.
     memory.reloadMappings();
     m_target.mappings = memory.mappings();
@@ -226,7 +225,7 @@ std::optional<HeapReading> Native::census(Looking looking, CensusBudget& budget)
 
     // Some is kept back for the roots, whose number is not known yet.
     const Bytes roomForEdges = budget.room() / 8 * 7 - std::ssize(heap.blocks) * kRestOfANode;
-    auto pointers = interpreter.empty() && heap.unlisted == 0 && roomForEdges > 0
+    auto pointers = !interpreter && heap.unlisted == 0 && roomForEdges > 0
                         ? readBlockGraph(memory, m_target, heap, modules, sources,
                                          std::min<Bytes>(roomForEdges / kCostOfAnEdge, INT32_MAX))
                         : std::nullopt;
@@ -240,11 +239,12 @@ std::optional<HeapReading> Native::census(Looking looking, CensusBudget& budget)
     } else {
         counts.finish(heap, samples, reading, budget);
         reading.notSeen.push_back(
-            interpreter.empty()
+            !interpreter
                 ? "The heap's blocks have types but no owners while their graph would take more than a quarter of the "
                   "memory that the recorder has left."
-                : fmt::format("{}'s own objects and variables are not read, so its blocks have no owners.",
-                              interpreter));
+                : fmt::format(
+                      "{}'s own objects and variables are not read, so its blocks have no owners. Use {} for those.",
+                      interpreter->language, interpreter->tool));
     }
     addOtherHeaps(memory, heap, reading);
     addGaps(memory, reading);

@@ -4,7 +4,6 @@
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
 #include "model/protocol/node_reporter.h"
-#include "model/runtimes/frames.h"
 #include "model/system/launch.h"
 #include "model/system/proc.h"
 #include "model/system/target_files.h"

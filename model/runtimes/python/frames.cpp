@@ -1,7 +1,6 @@
 #include "model/runtimes/python/frames.h"
 
 #include "model/core/text.h"
-#include "model/runtimes/frames.h"
 
 #include <algorithm>
 

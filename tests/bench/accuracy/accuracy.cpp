@@ -1,5 +1,6 @@
 // Scores the verdict, and plain Mann-Kendall beside it, on generated curves that were not tuned on.
 // Prints one line of counts for the known families with fresh seeds, and one for the held-out families.
+#include "model/analysis/curve/statistics.h"
 #include "model/analysis/diagnosis/report.h"
 #include "tests/support/curve_families.h"
 

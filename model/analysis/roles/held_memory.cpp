@@ -1,4 +1,4 @@
-#include "model/analysis/roles/witnesses.h"
+#include "model/analysis/roles/held_memory.h"
 
 #include "model/core/kinds.h"
 #include "model/core/machine.h"
@@ -6,7 +6,7 @@
 namespace tidemark {
 namespace {
 
-Series witnessOfProcess(const Run& run, ProcessId process) {
+Series heldByProcess(const Run& run, ProcessId process) {
     const Series& file = run.seriesOf(Metric::File, process);
     const Series& shared = run.seriesOf(Metric::SharedMemory, process);
     Series anonymous = run.seriesOf(Metric::Anonymous, process);
@@ -25,7 +25,7 @@ Series witnessOfProcess(const Run& run, ProcessId process) {
     return parts.size() == 1 ? parts.front() : sumOf(parts);
 }
 
-Series witnessOfTree(const Run& run) {
+Series heldByTree(const Run& run) {
     std::vector<Series> parts;
     for (const Process& process : run.processes)
         for (const char* held : {kind::kPrivate, kind::kSharedAfterFork, kind::kStaticData, kind::kSharedMemory,
@@ -44,8 +44,8 @@ Series witnessOfTree(const Run& run) {
 
 } // namespace
 
-Series witnessOf(const Run& run, ProcessId process) {
-    return process == ProcessId::Tree ? witnessOfTree(run) : witnessOfProcess(run, process);
+Series heldMemoryOf(const Run& run, ProcessId process) {
+    return process == ProcessId::Tree ? heldByTree(run) : heldByProcess(run, process);
 }
 
 Bytes rssErrorOf(const Run& run, ProcessId process) {

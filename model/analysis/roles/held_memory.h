@@ -1,4 +1,4 @@
-// The series that say whether a program grows.
+// The memory that a program holds.
 //
 // RSS is a poor witness: the kernel reclaims file pages, and neighbours change PSS. What a program holds is its
 // anonymous memory, shared memory, huge pages and swap, less what it has freed lazily.
@@ -9,7 +9,7 @@
 namespace tidemark {
 
 /// What one process holds, or the whole tree with each shared page counted once. Empty if the run cannot tell.
-Series witnessOf(const Run& run, ProcessId process);
+Series heldMemoryOf(const Run& run, ProcessId process);
 
 /// The most by which a process's RSS was seen to be off.
 Bytes rssErrorOf(const Run& run, ProcessId process);

@@ -1,0 +1,33 @@
+// Whether a change helped, from plain figures of two runs.
+#pragma once
+
+#include "model/core/units.h"
+
+#include <array>
+#include <cmath>
+
+namespace tidemark {
+
+enum class Outcome { Fixed, Better, Same, Worse, Regressed, Undecided };
+inline constexpr std::array kOutcomeKeys{"fixed", "better", "same", "worse", "regressed", "undecided"};
+
+/// What one run says of its growth.
+struct Standing {
+    std::optional<bool> growing;
+    double rate = 0;
+    double error = 0;
+    double fastest = INFINITY; ///< That it leaves possible.
+    /// If it grows: cut to the length of the other run, it would still have been called growing.
+    bool showsInOther = false;
+};
+
+/// What B's own measurements say of the first cause of A's growth.
+enum class CauseFate { NoCause, NotMeasured, Rising, Flat };
+
+/// Beyond both intervals, and beyond what two runs of one program differ by.
+bool isFaster(const Standing& faster, const Standing& slower);
+
+/// By growth, and where neither grows by size. `sizeChange` is 0 unless it is significant.
+Outcome outcomeOf(const Standing& a, const Standing& b, CauseFate cause, Bytes sizeChange);
+
+} // namespace tidemark

@@ -1,0 +1,115 @@
+#include "model/analysis/compare/standing.h"
+
+#include "model/analysis/compare/group_matching.h"
+#include "model/analysis/diagnosis/explanation.h"
+#include "model/core/activity.h"
+#include "model/core/text.h"
+
+namespace tidemark {
+namespace {
+
+/// A cause is flat if it gains under this share of its old rate.
+constexpr double kFlatShare = 0.1;
+/// What is kept is the lowest level in this last share of the work, so that a temporary does not count.
+constexpr double kLastMoments = 0.03;
+/// Of the sampled heap, in standard errors.
+constexpr double kSamplingErrors = 3;
+
+/// For how long growth had the chance to show: the work of its longest life.
+Time judgedLengthOf(const Side& side) {
+    Time longest{};
+    for (const Lane& lane : side.report->lanes.lanes)
+        for (const Generation& life : lane.generations)
+            if (life.process == side.report->verdict.evidence.process() || lane.generations.size() > 1)
+                longest = std::max(longest, life.shape.curve.range.length());
+    return longest > Time::zero() ? longest : side.report->total.curve.range.length();
+}
+
+/// By the later half of the work, since what a start-up gains is no leak.
+CauseFate fateOf(const Series& series, TimeRange measured, double oldRate) {
+    const Time middle = measured.from + measured.length() / 2;
+    const auto lowestIn = [&](TimeRange range) {
+        const Extremes seen = series.extremes(range);
+        return seen.known() && range.to >= series.start() ? double(seen.lowest) : 0;
+    };
+    const Time quarter = measured.length() / 4;
+    const double gain = lowestIn({measured.to - quarter, measured.to}) - lowestIn({middle - quarter, middle});
+    return gain < kFlatShare * oldRate * toSeconds(measured.to - middle) ? CauseFate::Flat : CauseFate::Rising;
+}
+
+CauseFate fateOfCount(const Side& a, const Side& b) {
+    const found::PileUp& pileUp = *a.report->verdict.pileUp->as<found::PileUp>();
+    std::vector<Series> counts;
+    for (const auto& [key, series] : b.run->seriesIn(Dimension::Activity))
+        if (key.group == pileUp.what)
+            counts.push_back(series);
+    return counts.empty() ? CauseFate::NotMeasured : fateOf(sumOf(counts), workOf(*b.report), pileUp.rate);
+}
+
+Bytes keptIn(const Series& series, Time workEnd) {
+    const Time end = std::min(workEnd, series.end());
+    const Extremes last = series.extremes(TimeRange{end - fromSeconds(kLastMoments * toSeconds(end)), end});
+    return last.known() ? last.lowest : 0;
+}
+
+} // namespace
+
+Standing standingOf(const Side& side, const Side& other) {
+    const Verdict& verdict = side.report->verdict;
+    return {verdict.growing(), verdict.trend.rate, verdict.trend.rateError,
+            verdict.fastestPossible().value_or(INFINITY),
+            verdict.growing() == true && other.report->verdict.growing() != true &&
+                wouldShowWithin(verdict.evidence, judgedLengthOf(other))};
+}
+
+CauseFate fateOfCause(const Side& a, const Side& b) {
+    const Verdict& verdict = a.report->verdict;
+    if (verdict.as<state::PilingUp>())
+        return fateOfCount(a, b);
+    if (!verdict.growth() || verdict.causes.empty() || verdict.causes.front().onlyMeanwhile)
+        return CauseFate::NoCause;
+    const Cause& cause = verdict.causes.front();
+    // The kernel's groups are recorded only once they are large, by any recording that has the descriptors.
+    const bool recorded = cause.dimension == Dimension::Kernel ? b.run->has(Dimension::Activity, activity::kDescriptors)
+                                                               : hasDimension(*b.run, cause.dimension);
+    const TimeRange work{b.report->total.steady.from, b.report->workEnd};
+    const TimeRange measured = measuredRange(*b.run, cause.dimension, work);
+    if (!recorded || measured.length() < work.length() / 2) {
+        // Whatever survives collections is in the live heap, so that measures the cause too.
+        const Testimony& heap = b.report->verdict.evidence;
+        if (verdict.judgedOn != Witness::LiveHeap || heap.witness != Witness::LiveHeap)
+            return CauseFate::NotMeasured;
+        return fateOf(heap.lives.back().curve.series, heap.lives.back().curve.range, cause.rate);
+    }
+    for (const GroupPair& pair : matchGroups(cause.dimension, a, b))
+        if (printable(pair.a.name) == cause.name)
+            return fateOf(pair.b.series, measured, cause.rate);
+    return CauseFate::NoCause; // It is a part of the memory that is no group.
+}
+
+std::optional<Kept> keptBy(const Side& a, const Side& b) {
+    const auto both = [&](const auto& holds) { return holds(a) && holds(b); };
+    const auto keptOf = [&](const auto& measure) { return std::array{measure(a), measure(b)}; };
+    if (both([](const Side& side) { return side.report->verdict.judgedOn == Witness::LiveHeap; }))
+        return Kept{keptOf([](const Side& side) { return side.report->verdict.trend.level; }), 2 * kResidentNoise,
+                    true};
+    if (a.report->verdict.collected || b.report->verdict.collected || a.report->metric != b.report->metric)
+        return {};
+    // Freed memory stays resident, and would hide what is kept in its place.
+    if (both([](const Side& side) {
+            return side.run->has(Metric::Heap) && !*side.run->sinceAttach() && !isTree(*side.run);
+        })) {
+        Kept kept{
+            keptOf([](const Side& side) { return keptIn(totalOf(*side.run, Metric::Heap), side.report->workEnd); }), 0,
+            true};
+        const double interval = double(std::max(a.run->info.stackInterval, b.run->info.stackInterval).value_or(0));
+        kept.noise =
+            kResidentNoise + Bytes(kSamplingErrors * std::sqrt(interval * double(kept.bytes[0] + kept.bytes[1])));
+        return kept;
+    }
+    return Kept{
+        keptOf([](const Side& side) { return keptIn(heldOf(*side.run, side.report->metric), side.report->workEnd); }),
+        kResidentNoise};
+}
+
+} // namespace tidemark

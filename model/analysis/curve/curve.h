@@ -1,0 +1,29 @@
+// A series with all that it takes to judge it, so that it can be judged again: in part, or with a slope added.
+#pragma once
+
+#include "model/analysis/curve/trend.h"
+
+namespace tidemark {
+
+struct Curve {
+    Series series;
+    TimeRange range;
+    Spacing spacing;
+    TrendOptions options;
+};
+
+/// For a series that is read only now and then: the part of `range` from its first reading in it to its last.
+TimeRange partRead(const Series& series, TimeRange range);
+/// Whether the last reading within `range` is too long ago, by the pauses before it, to speak for the end.
+bool hasFallenSilent(const Series& series, TimeRange range);
+
+Trend trendOf(const Curve& curve, double addedRate = 0);
+
+/// The slowest slope that gets these lives of a program called growing when it is added to them. It is found by adding
+/// slopes, from `guess` up, and holds for somewhat less and more too. None if no slope would do.
+std::optional<double> leastDetectableIn(std::span<const Curve> lives, double guess);
+
+/// Whether the growth of a curve shows in its beginning alone, and in stretches of that length from `since` on.
+bool showsInEveryStretchOf(const Curve& curve, Time since, Time length);
+
+} // namespace tidemark

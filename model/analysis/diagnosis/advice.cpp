@@ -1,0 +1,51 @@
+#include "model/analysis/diagnosis/advice.h"
+
+namespace tidemark {
+namespace {
+
+/// Whether a runtime would have told more, had it been asked.
+bool runtimeWasNotAsked(const Run& run) {
+    return !run.runtimeOf(ProcessId::Tree).empty() && run.textsOf(event::kObjectsAsked).empty();
+}
+
+Advice adviceOnGrowth(const Run& run, const Verdict& verdict) {
+    const Cause* cause = verdict.causes.empty() ? nullptr : &verdict.causes.front();
+    if (cause && cause->isLine() && cause->lines.front().lacksSymbol && !run.info.imported())
+        return Advice::InstallSymbols;
+    if (!cause && verdict.copied > 0)
+        return Advice::SeeSharing;
+    if (verdict.judgedOn == Witness::Kernel)
+        return Advice::SeeGroups;
+    const bool hasLine = !verdict.linesApart.empty() ||
+                         std::ranges::any_of(verdict.causes, [](const Cause& each) { return !each.lines.empty(); });
+    if (!hasLine && runtimeWasNotAsked(run))
+        return Advice::RecordObjects;
+    // Only stacks can tell where a cause has no name that a person could look for.
+    const bool nameless = cause ? !run.info.imported() && ((cause->ownerKind && isUnreached(*cause->ownerKind)) ||
+                                                           cause->typeKind == TypeKind::Blocks)
+                                : !run.hasTypes() && run.runtimeOf(ProcessId::Tree).empty();
+    if (nameless && !run.has(Dimension::Site))
+        return Advice::RecordStacks;
+    return cause && cause->dimension != Dimension::Kind ? Advice::Explain : Advice::SeeGroups;
+}
+
+} // namespace
+
+Advice adviceOn(const Run& run, const Report& report) {
+    const Verdict& verdict = report.verdict;
+    if (run.processes.empty())
+        return Advice::RecordSomething;
+    if ((verdict.collapse && verdict.collapse->recent) || (verdict.finalBurst && run.info.imported()))
+        return Advice::CatchItAgain;
+    if (run.info.axis != Axis::Seconds || verdict.finalBurst || (verdict.death && verdict.growing() != true))
+        return Advice::SeeThePeak;
+    if (const auto* undecided = verdict.as<state::Undecided>())
+        return undecided->why == state::Undecided::Why::Blind && runtimeWasNotAsked(run) && run.info.source == "run"
+                   ? Advice::RecordObjects
+                   : Advice::RecordLonger;
+    if (verdict.as<state::PilingUp>())
+        return Advice::SeeWhatPilesUp;
+    return verdict.growth() ? adviceOnGrowth(run, verdict) : Advice::Gate;
+}
+
+} // namespace tidemark

@@ -1,0 +1,197 @@
+#include "model/analysis/witnesses/collected_heap.h"
+
+#include "model/core/activity.h"
+#include "model/core/runtime_heap.h"
+
+#include <algorithm>
+
+namespace tidemark {
+namespace {
+
+/// What survives a collection varies by this much with the work that was under way.
+constexpr double kSmallestLiveRise = 2 * kMiB;
+/// A runtime's compiler and its tables for the heap take this much more as they go, and this share of the heap.
+constexpr Bytes kRuntimeOwn = 4 * kMiB;
+constexpr double kTablesShare = 0.03;
+/// A collector needs the rest of its heap to work in.
+constexpr double kFullHeap = 0.9;
+/// V8 sizes its young generation, and puts off collecting the old one, until its pages have risen by this much.
+constexpr Bytes kGarbageInAYoungHeap = 128 * kMiB;
+/// A program that works for this long has been through several collections, whether they show or not.
+constexpr Time kTimeForCollections = 10min;
+/// A process that uses under this share of a core makes no garbage to speak of.
+constexpr double kIdleCore = 0.001;
+
+const Series& figure(const Run& run, const char* name, ProcessId process) {
+    return run.seriesOf(Dimension::Runtime, name, process);
+}
+
+TimeRange workOf(const Generation& life) {
+    return {life.life.from, life.shape.steady.to};
+}
+
+TimeRange afterStartUp(TimeRange work) {
+    return {work.from + work.length() / 3, work.to};
+}
+
+/// As the life's pages are judged, but for a series that is read only now and then.
+Curve curveOfMoments(const Generation& life, const Series& series, double smallestRise) {
+    const Curve& pages = life.shape.curve;
+    return {series,
+            partRead(series, workOf(life)),
+            pages.spacing,
+            {.fromStart = pages.options.fromStart,
+             .strictness = pages.options.strictness,
+             .smallestRise = smallestRise,
+             .fewestReadings = kFewestMomentsToJudge,
+             .hasGarbage = true}};
+}
+
+/// A full heap is flat only because it can go no higher, so what counts is how it got there.
+Curve untilFull(Curve live, const Series& limit) {
+    const auto points = live.series.points().first(live.series.countUntil(live.range.to));
+    const auto isFull = [&](const Point& point) {
+        return double(point.value) >= kFullHeap * double(limit.valueAt(live.range.to).value_or(INT64_MAX));
+    };
+    const auto firstFull = std::find_if_not(points.rbegin(), points.rend(), isFull).base();
+    if (firstFull != points.end() && firstFull != points.begin()) {
+        live.range.to = firstFull->time;
+        live.options.endsAtLimit = true;
+    }
+    return live;
+}
+
+/// Whether the latest collection found that most of what the heap had gained during the work was no garbage.
+bool keptItsGain(const Series& live, const Series& used, TimeRange work) {
+    std::vector<Point> collections;
+    std::ranges::copy_if(live.points(), std::back_inserter(collections),
+                         [&](const Point& point) { return point.known() && point.time <= work.to; });
+    if (collections.size() < 2 || collections.back().time < afterStartUp(work).from)
+        return false;
+    const auto [before, last] = std::pair(collections.end()[-2], collections.back());
+    const auto atBefore = used.valueAt(before.time);
+    const auto atWork = used.valueAt(std::max(before.time, work.from));
+    if (!atBefore || !atWork)
+        return false;
+    const Bytes highest = used.extremes(TimeRange{std::max(before.time, work.from), last.time}).highest;
+    const Bytes freed = (highest - *atBefore) - (last.value - before.value);
+    return highest - *atWork > kRuntimeOwn && freed < (highest - *atWork) / 4;
+}
+
+bool standsStill(const Series& series, TimeRange range) {
+    const Extremes seen = series.extremes(range);
+    return seen.known() && seen.highest - seen.lowest <= kRuntimeOwn;
+}
+
+bool isIdle(const Run& run, ProcessId process, TimeRange range) {
+    const Extremes used = run.seriesOf(Dimension::Activity, activity::kCpuTime, process).extremes(range);
+    return used.known() && std::chrono::milliseconds(used.highest - used.lowest) <= range.length() * kIdleCore;
+}
+
+Account withoutAnswer(const Generation& life, Sight sight, Time recordFor) {
+    const Trend& pages = life.shape.trend;
+    return {.process = life.process,
+            .trend = {.course = Course::Undecided,
+                      .stretch = workOf(life),
+                      .level = life.shape.finalLevel,
+                      .moved = pages.moved,
+                      .recordFor = recordFor},
+            .sight = sight};
+}
+
+/// For a heap of which only the pages were seen. They can rise by `garbage` before several collections must have run.
+Account accountOfPages(const Run& run, const Generation& life, Bytes garbage) {
+    const Shape& shape = life.shape;
+    const TimeRange work = workOf(life);
+    // A collection shows when it gives pages back.
+    const auto falls =
+        std::ranges::count_if(shape.notches, [](const Notch& notch) { return notch.depth > kRuntimeOwn; });
+    const Growth* growth = shape.ongoingGrowth();
+    const Bytes rise = growth ? growth->rise() : 0;
+    if (rise >= garbage || std::size_t(falls) >= kFewestMomentsToJudge || work.length() >= kTimeForCollections ||
+        (!growth && isIdle(run, life.process, afterStartUp(work))))
+        return {life.process, shape.curve, shape.trend, Witness::Held, Sight::OnlyPages};
+    return withoutAnswer(life, Sight::Blind, kTimeForCollections * 11 / 10 - work.length());
+}
+
+} // namespace
+
+std::map<ProcessId, const Interpreter*> interpretersOf(const Run& run) {
+    std::map<ProcessId, const Interpreter*> found;
+    // A launcher in one of these languages may have executed another program in its place, and left its mappings.
+    std::map<ProcessId, Time> executed;
+    for (const Event& each : run.events)
+        if (each.kind == event::kExec)
+            executed[each.process] = each.when.to;
+    for (const auto& [key, series] : run.seriesIn(Dimension::Mapping)) {
+        const Interpreter* library = interpreterInLibrary(key.group);
+        const Interpreter* interpreter = library ? library : interpreterRunAs(key.group);
+        if (interpreter && (!executed.contains(key.process) || series.valueAt(series.end()) > 0))
+            found.emplace(key.process, interpreter);
+    }
+    for (const Process& process : run.processes)
+        if (const Interpreter* interpreter = interpreterRunAs(process.name))
+            found.emplace(process.id, interpreter);
+    return found;
+}
+
+bool hasCollectedHeap(const Run& run, ProcessId process) {
+    return !run.runtimeOf(process).empty() || !figure(run, runtime_heap::kUsed, process).empty();
+}
+
+UnseenHeap unseenHeapOf(const Run& run, ProcessId process) {
+    if (const auto interpreters = interpretersOf(run);
+        !hasCollectedHeap(run, process) && interpreters.contains(process))
+        return {std::string(interpreters.at(process)->language), std::string(interpreters.at(process)->tool)};
+    return {run.runtimeOf(process), run.textsOf(event::kObjectsAsked).empty() || run.info.source != "run"
+                                        ? "tidemark run --objects"
+                                        : "the runtime's own heap profiler"};
+}
+
+Account heapAccountOf(const Run& run, const Generation& life, const Interpreter* interpreter) {
+    const Series& live = figure(run, runtime_heap::kLive, life.process);
+    const Series& used = figure(run, runtime_heap::kUsed, life.process);
+    if (interpreter)
+        return accountOfPages(run, life, interpreter->garbage);
+    if (live.empty() && used.empty())
+        return accountOfPages(
+            run, life, figure(run, runtime_heap::kResident, life.process).empty() ? INT64_MAX : kGarbageInAYoungHeap);
+
+    const TimeRange work = workOf(life);
+    if (!hasFallenSilent(live, work))
+        if (Account account = accountOf(life.process, Witness::LiveHeap,
+                                        untilFull(curveOfMoments(life, live, kSmallestLiveRise),
+                                                  figure(run, runtime_heap::kLimit, life.process)));
+            account.trend.course != Course::TooShort)
+            return account;
+
+    // Without enough collections, the heap's use speaks only if it makes next to no garbage, or gains nothing at all.
+    Curve inUse = life.shape.curve;
+    inUse.series = used.empty() ? inUse.series : used;
+    inUse.options.smallestRise = kRuntimeOwn;
+    if (keptItsGain(live, inUse.series, work))
+        if (Account account = accountOf(life.process, Witness::LiveHeap, inUse); account.trend.ongoingGrowth())
+            return account;
+    inUse.range = afterStartUp(work);
+    inUse.options.fewestReadings = kFewestMomentsToJudge;
+    if (isIdle(run, life.process, inUse.range))
+        inUse.series = life.shape.curve.series;
+    if (standsStill(inUse.series, inUse.range)) {
+        Account account = accountOf(life.process, Witness::Held, inUse);
+        account.trend.level = life.shape.finalLevel;
+        return account;
+    }
+    // Collections come at the pace that the heap's start-up has left them at, or more slowly as it grows.
+    const auto seen = std::int64_t(live.countUntil(work.to) - live.countUntil(afterStartUp(work).from));
+    return withoutAnswer(life, Sight::FewCollections,
+                         work.length() * std::int64_t(kFewestMomentsToJudge) / std::max<std::int64_t>(1, seen));
+}
+
+Account outsideAccountOf(const Run& run, const Generation& life, const char* part) {
+    const Series& series = figure(run, part, life.process);
+    const Bytes heap = figure(run, runtime_heap::kResident, life.process).valueAt(life.shape.steady.to).value_or(0);
+    const double runtimeOwn = double(kRuntimeOwn) + kTablesShare * double(heap);
+    return accountOf(life.process, Witness::OutsideHeap, curveOfMoments(life, series, 2 * runtimeOwn));
+}
+
+} // namespace tidemark

@@ -1,0 +1,32 @@
+// The witnesses of a process whose runtime manages its heap.
+//
+// Its pages say little: a heap that was touched in advance hides a leak, and one that is being touched for the first
+// time looks like one. So the heap is judged by what survives collections, and the rest of the process apart from it.
+#pragma once
+
+#include "model/analysis/roles/lanes.h"
+#include "model/analysis/witnesses/testimony.h"
+#include "model/core/interpreters.h"
+
+namespace tidemark {
+
+/// The processes that run one, by the files that they map or else by their names.
+std::map<ProcessId, const Interpreter*> interpretersOf(const Run& run);
+
+/// Whether it is of a runtime whose figures Tidemark reads.
+bool hasCollectedHeap(const Run& run, ProcessId process);
+
+struct UnseenHeap {
+    std::string runtime;
+    std::string tool; ///< It would show what is live.
+};
+
+/// For a process of which only the pages were seen.
+UnseenHeap unseenHeapOf(const Run& run, ProcessId process);
+
+/// `interpreter` is null for a runtime whose figures are read.
+Account heapAccountOf(const Run& run, const Generation& life, const Interpreter* interpreter);
+/// `part` is kOutside, kBuffers or kMetaspace.
+Account outsideAccountOf(const Run& run, const Generation& life, const char* part);
+
+} // namespace tidemark

@@ -1,0 +1,156 @@
+#include "model/analysis/witnesses/owner_witnesses.h"
+#include "model/analysis/curve/floor.h"
+
+#include <algorithm>
+
+namespace tidemark {
+namespace {
+
+/// Any program's objects come to a little more as it goes. A container that gains entries is a surer sign.
+constexpr double kSmallestOwnerRise = 256 * kKiB;
+constexpr double kSmallestContainerRise = 64 * kKiB;
+constexpr std::size_t kMostOwnersFitted = 6;
+
+const ProcessCounts* countsOf(const CensusTable& table, ProcessId process) {
+    const auto found = std::ranges::find(table, process, &ProcessCounts::process);
+    return found == table.end() ? nullptr : &*found;
+}
+
+/// The censuses of one life's work. Estimates are no witness.
+class Counted {
+public:
+    Counted(const CensusTable& sizes, const CensusTable& lengths, const Generation& life)
+        : m_life(life), m_sizes(countsOf(sizes, life.process)), m_lengths(countsOf(lengths, life.process)) {
+        if (m_sizes && m_sizes->measured)
+            std::ranges::copy_if(m_sizes->times, std::back_inserter(m_times), [&](Time time) {
+                return m_sizes->measured->contains(time) && life.shape.curve.range.contains(time);
+            });
+    }
+
+    /// Those that have gained in all, and in the later half of the censuses. The most in that half comes first.
+    std::vector<int> gainers() const {
+        std::vector<std::pair<Bytes, int>> ranked;
+        if (m_times.size() < kFewestPoints ||
+            hasFallenSilent(seriesOf([](Time) { return 0; }), m_life.shape.curve.range))
+            return {};
+        for (const auto& [owner, counts] : m_sizes->groups)
+            if (const auto gainSince =
+                    [&, &group = counts](Time time) { return group.at(m_times.back()).bytes - group.at(time).bytes; };
+                double(gainSince(m_times.front())) > smallestRiseOf(owner) &&
+                gainSince(m_times[m_times.size() / 2]) > 0)
+                ranked.emplace_back(gainSince(m_times[m_times.size() / 2]), owner);
+        std::ranges::sort(ranked, std::greater());
+        std::vector<int> owners;
+        for (const auto& [gain, owner] : ranked)
+            owners.push_back(owner);
+        return owners;
+    }
+
+    bool lengthensAtEachCensus(int owner) const {
+        return std::ranges::adjacent_find(m_times, [&](Time before, Time after) {
+                   return sizeIn(m_lengths, owner, after) <= sizeIn(m_lengths, owner, before);
+               }) == m_times.end();
+    }
+
+    Curve curveOf(int owner) const {
+        return curveOf(seriesOf([&](Time time) { return sizeIn(m_sizes, owner, time); }), smallestRiseOf(owner));
+    }
+
+    /// Whether the other owners keep losing what this one gains, as a queue does to its results.
+    bool onlyTakesOver(int owner, const Growth& growth) const {
+        const auto others = [&](Time time) {
+            Bytes sum = 0;
+            for (const auto& [other, counts] : m_sizes->groups)
+                sum += other == owner ? 0 : counts.at(time).bytes;
+            return sum;
+        };
+        const Series held = seriesOf(others);
+        const Bytes most = held.peak()->value;
+        const Trend lost =
+            trendOf(curveOf(seriesOf([&](Time time) { return most - *held.valueAt(time); }), kSmallestContainerRise));
+        return lost.ongoingGrowth() && lost.rate > growth.rate / 2 && lost.stretch.length() > growth.when.length() / 2;
+    }
+
+private:
+    static Bytes sizeIn(const ProcessCounts* counts, int owner, Time time) {
+        return counts && counts->groups.contains(owner) ? counts->groups.at(owner).at(time).bytes : 0;
+    }
+
+    double smallestRiseOf(int owner) const {
+        const bool lengthens = !m_times.empty() && sizeIn(m_lengths, owner, m_times.back()) >
+                                                       sizeIn(m_lengths, owner, m_times[m_times.size() / 2]);
+        return m_life.shape.curve.options.strictness * (lengthens ? kSmallestContainerRise : kSmallestOwnerRise);
+    }
+
+    Series seriesOf(const std::function<Bytes(Time)>& valueAt) const {
+        Series series;
+        for (const Time time : m_times)
+            series.append({time, valueAt(time)});
+        return series;
+    }
+
+    Curve curveOf(const Series& series, double smallestRise) const {
+        TrendOptions options = m_life.shape.curve.options;
+        options.smallestRise = smallestRise;
+        options.fewestReadings = kFewestMomentsToJudge;
+        options.wave.reset();
+        const Time usualPause = (series.end() - series.start()) / std::max<std::int64_t>(1, std::ssize(m_times));
+        return {series, {series.start(), series.end()}, {usualPause}, options};
+    }
+
+    const Generation& m_life;
+    const ProcessCounts* m_sizes;
+    const ProcessCounts* m_lengths;
+    std::vector<Time> m_times;
+};
+
+/// Garbage comes and goes with its collections, and the others are only what is left over.
+bool canTestify(OwnerKind kind) {
+    return kind != OwnerKind::Garbage && kind != OwnerKind::NoName && kind != OwnerKind::Untold;
+}
+
+} // namespace
+
+OwnerWitnesses::OwnerWitnesses(const Run& run, const Lanes& lanes)
+    : m_run(run), m_owners(run, lanes, Dimension::Owner), m_lengths(tabulateFills(run)) {}
+
+std::vector<Testimony> OwnerWitnesses::of(const Lane& lane) const {
+    // A life that has only just begun is still warming up.
+    const auto latest =
+        std::ranges::find_if(lane.generations.rbegin(), lane.generations.rend(), [&](const Generation& life) {
+            return life.life.length() * 2 * std::ssize(lane.generations) >=
+                   lane.generations.back().life.to - lane.generations.front().life.from;
+        });
+    if (latest == lane.generations.rend())
+        return {};
+    const Counted counted(m_owners.table(), m_lengths, *latest);
+    std::vector<int> owners = counted.gainers();
+    std::erase_if(owners, [&](int owner) { return !canTestify(m_run.objectNames[OwnerId(owner)].kind); });
+    owners.resize(std::min(owners.size(), kMostOwnersFitted));
+    std::vector<Testimony> testimonies;
+    for (const int owner : owners) {
+        Account account = accountOf(latest->process, Witness::Owner, counted.curveOf(owner));
+        const Growth* growth = account.trend.ongoingGrowth();
+        if (growth ? counted.onlyTakesOver(owner, *growth)
+                   : account.trend.course == Course::Filling || !counted.lengthensAtEachCensus(owner))
+            continue;
+        if (!growth) {
+            const Curve& curve = account.curve;
+            const Bytes size = curve.series.points().back().value;
+            const Bytes gain = size - curve.series.points().front().value;
+            const double rate = double(gain) / toSeconds(curve.range.length());
+            account.trend = {.course = Course::Undecided,
+                             .stretch = curve.range,
+                             .rate = rate,
+                             .rateError = rate,
+                             .resolution = rate,
+                             .level = size,
+                             .moved = gain,
+                             .recordFor = 2 * latest->life.length()};
+        }
+        testimonies.push_back(testimonyOf({account}, m_owners.nameOf(owner)));
+    }
+    return testimonies;
+}
+
+} // namespace tidemark

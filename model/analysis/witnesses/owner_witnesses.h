@@ -1,0 +1,22 @@
+// The owners that keep gaining. They show a leak that fills freed space, or that is too slow to show in the pages yet.
+#pragma once
+
+#include "model/analysis/holders/object_groups.h"
+#include "model/analysis/witnesses/testimony.h"
+
+namespace tidemark {
+
+class OwnerWitnesses {
+public:
+    OwnerWitnesses(const Run& run, const Lanes& lanes);
+
+    /// Those of a lane that grow, and the containers that have gained at each of too few censuses to tell.
+    std::vector<Testimony> of(const Lane& lane) const;
+
+private:
+    const Run& m_run;
+    ObjectGroups m_owners;
+    CensusTable m_lengths;
+};
+
+} // namespace tidemark

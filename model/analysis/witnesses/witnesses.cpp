@@ -1,0 +1,126 @@
+#include "model/analysis/witnesses/witnesses.h"
+
+#include "model/core/activity.h"
+#include "model/core/runtime_heap.h"
+
+namespace tidemark {
+namespace {
+
+/// Samples of the heap, and buffers of the kernel, come and go by this much.
+constexpr double kSmallestSideRise = 2 * kMiB;
+/// Pools of connections and threads grow by this many as the load does.
+constexpr double kSmallestPileUp = 32;
+/// The latest lives say what a lane does now.
+constexpr std::size_t kMostLivesHeard = 8;
+
+template <typename AccountOf>
+Testimony hear(const Lane& lane, const std::string& group, AccountOf accountFor) {
+    std::vector<Account> lives;
+    for (const Generation& life : std::span(lane.generations).last(std::min(lane.generations.size(), kMostLivesHeard)))
+        if (life.shape.judged)
+            lives.push_back(accountFor(life));
+    return testimonyOf(std::move(lives), group);
+}
+
+/// A series that changes seldom is read seldom too, so its silence at the end counts only once it is long.
+Curve sideCurveOf(const Curve& pages, const Series& series, double smallestRise) {
+    return {series,
+            hasFallenSilent(series, pages.range) ? pages.range : partRead(series, pages.range),
+            pages.spacing,
+            {.fromStart = pages.options.fromStart,
+             .strictness = pages.options.strictness,
+             .smallestRise = pages.options.strictness * smallestRise,
+             .fewestReadings = 2 * kFewestMomentsToJudge,
+             .quick = pages.options.quick,
+             .hasGarbage = true}};
+}
+
+} // namespace
+
+const Interpreter* Witnesses::interpreterOf(ProcessId process) const {
+    const auto found = m_interpreters.find(process);
+    return found == m_interpreters.end() || hasCollectedHeap(m_run, process) ? nullptr : found->second;
+}
+
+bool Witnesses::isCollected(const Lane& lane) const {
+    const ProcessId process = lane.generations.back().process;
+    const Interpreter* interpreter = interpreterOf(process);
+    return interpreter ? interpreter->garbage > 0 : hasCollectedHeap(m_run, process);
+}
+
+Testimony Witnesses::mainOf(const Lane& lane) const {
+    std::vector<Account> lives;
+    for (const Generation& life : lane.generations) {
+        const Interpreter* interpreter = interpreterOf(life.process);
+        lives.push_back(life.shape.judged && (interpreter || hasCollectedHeap(m_run, life.process))
+                            ? heapAccountOf(m_run, life, interpreter)
+                            : Account{life.process, life.shape.curve, life.shape.trend});
+    }
+    return testimonyOf(std::move(lives));
+}
+
+std::vector<Testimony> Witnesses::withinPages(const Lane& lane) {
+    if (!m_owners && m_run.hasOwners())
+        m_owners.emplace(m_run, m_lanes);
+    std::vector<Testimony> found = m_owners ? m_owners->of(lane) : std::vector<Testimony>();
+    // After an attach, the heap that the agent knows rises until all old blocks have been replaced.
+    if (std::ranges::any_of(found, &Testimony::grows) || *m_run.sinceAttach() || !m_run.has(Metric::Rss))
+        return found;
+    Testimony allocated = hear(lane, {}, [&](const Generation& life) {
+        return accountOf(life.process, Witness::Allocated,
+                         sideCurveOf(life.shape.curve, m_run.seriesOf(Metric::Heap, life.process), kSmallestSideRise));
+    });
+    if (allocated.grows())
+        return {std::move(allocated)};
+    return found;
+}
+
+std::vector<Testimony> Witnesses::besides(const Testimony& main, const Lane& lane) {
+    const ProcessId process = lane.generations.back().process;
+    if (!hasCollectedHeap(m_run, process))
+        return main.grows() || interpreterOf(process) ? std::vector<Testimony>() : withinPages(lane);
+    if (main.grows() && main.witness == Witness::Held)
+        return {};
+    for (const char* part : {runtime_heap::kOutside, runtime_heap::kBuffers, runtime_heap::kMetaspace}) {
+        Testimony outside =
+            hear(lane, part, [&](const Generation& life) { return outsideAccountOf(m_run, life, part); });
+        // A heap that grows takes its tables, and the buffers that its objects hold, along.
+        if (outside.trend.course == Course::Growing && !(main.grows() && main.trend.rate > 2 * outside.trend.rate))
+            return {std::move(outside)};
+    }
+    return {};
+}
+
+std::vector<Testimony> Witnesses::inKernel(const Lane* lane) const {
+    const ProcessId process = lane ? lane->generations.back().process : ProcessId::Tree;
+    std::vector<Testimony> growing;
+    for (const auto& [key, series] : m_run.seriesIn(Dimension::Kernel)) {
+        if (key.process != process)
+            continue;
+        const auto accountIn = [&, &group = key.group](ProcessId id, const Curve& pages) {
+            return accountOf(id, Witness::Kernel,
+                             sideCurveOf(pages, m_run.seriesOf(Dimension::Kernel, group, id), kSmallestSideRise));
+        };
+        const Curve whole{.range = {{}, m_run.info.duration}, .spacing = m_run.info.spacing()};
+        growing.push_back(lane ? hear(*lane, key.group,
+                                      [&](const Generation& life) { return accountIn(life.process, life.shape.curve); })
+                               : testimonyOf({accountIn(process, whole)}, key.group));
+    }
+    std::erase_if(growing, [](const Testimony& each) { return !each.grows(); });
+    return growing;
+}
+
+std::vector<Testimony> Witnesses::pileUpsIn(const Lane& lane) const {
+    std::vector<Testimony> rising;
+    for (const char* name : {activity::kGoroutines, activity::kThreads, activity::kDescriptors}) {
+        Testimony count = hear(lane, name, [&](const Generation& life) {
+            const Series& series = m_run.seriesOf(Dimension::Activity, name, life.process);
+            return accountOf(life.process, Witness::Count, sideCurveOf(life.shape.curve, series, kSmallestPileUp));
+        });
+        if (count.trend.course == Course::Growing)
+            rising.push_back(std::move(count));
+    }
+    return rising;
+}
+
+} // namespace tidemark
