@@ -38,6 +38,7 @@ struct Fit {
     std::array<double, 2> errors{}; ///< Half the width of the 95% interval.
     std::vector<Step> steps;
     double level = 0;     ///< At `from`.
+    double endOffset = 0; ///< How far the last points lie above it, as they can where the noise wanders.
     double noise = 0;     ///< The deviation of what it leaves over.
     double lineError = 0; ///< Half the interval that a plain line's rate would have under the same noise.
     double score = 0;

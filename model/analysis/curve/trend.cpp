@@ -17,8 +17,8 @@ namespace {
 constexpr double kBrief = 0.08;
 /// Growth has ended only once the curve has rested for this share of the time that it grew.
 constexpr double kLongEnoughRest = 0.2;
-/// A line that loses to a flat by less than this leaves the question open.
-constexpr double kCloseContest = 5;
+/// A flat that beats a line leaves the question open if the line rises by this many times its error.
+constexpr double kDoubtfulFlat = 1.3;
 /// Warm-up is over within this share of the series.
 constexpr double kLongestWarmUp = 1.0 / 3;
 /// A filling still rises materially while this share of it is to come.
@@ -66,7 +66,7 @@ Ruling rulingOnRise(const History& history, const std::function<bool()>& isStarv
 
 Ruling rulingOnRest(const History& history) {
     const double brief = kBrief * (history.end - history.start);
-    const auto& [fit, line] = history.last;
+    const Fit& line = history.last.line;
     const double rest = history.end - history.lastChange;
     // It has only paused.
     if (const Growth* last = history.growths.empty() ? nullptr : &history.growths.back();
@@ -86,9 +86,7 @@ Ruling rulingOnRest(const History& history) {
         if (history.end - stairs.back() < needed)
             return {Course::Undecided, stairs.back(), 2 * std::max(brief, needed)};
     }
-    const bool close = !off("close") && fit.form == Form::Flat && line.sizes[0] * rest > history.material &&
-                       line.score < fit.score + kCloseContest;
-    if (close)
+    if (line.sizes[0] > kDoubtfulFlat * line.errors[0] && line.sizes[0] * rest > history.material)
         return {Course::Undecided, history.lastChange, 2 * rest};
     return {Course::Steady, history.lastChange};
 }
@@ -124,8 +122,8 @@ Growth chordOf(const Readings& readings) {
 } // namespace
 
 Trend trendOf(const Readings& readings, const TrendOptions& options) {
-    if (readings.size() < std::max(kFewestPoints, options.fewestReadings) ||
-        cellsOf(readings, readings.time.front(), readings.time.back()).size() < kFewestPoints)
+    if (readings.size() < std::max(kFewestMomentsToJudge, options.fewestReadings) ||
+        cellsOf(readings, readings.time.front(), readings.time.back()).size() < kFewestMomentsToJudge)
         return {};
     const TimeRange whole{readings.timeAt(0), readings.timeAt(readings.size() - 1)};
     const auto [lowest, highest] = std::ranges::minmax(readings.value);
@@ -137,6 +135,10 @@ Trend trendOf(const Readings& readings, const TrendOptions& options) {
 
     const Views views(readings, options);
     History history = historyOf(readings, views, options);
+    // A line through a rise that bends can overshoot it.
+    for (Growth& growth : history.growths)
+        if (!growth.acrossNotches && double(growth.rise()) > highest - lowest + growth.rateError * lengthOf(growth))
+            growth.rate = (highest - lowest) / lengthOf(growth);
     if (options.endsAtLimit && history.growths.empty() && readings.value.back() > readings.value.front())
         history.growths.push_back(chordOf(readings));
     const Ruling ruling = options.endsAtLimit && !history.growths.empty()
@@ -146,6 +148,13 @@ Trend trendOf(const Readings& readings, const TrendOptions& options) {
                               : rulingOnRest(history);
 
     const auto& [fit, line] = history.last;
+    if (off("debug")) {
+        fprintf(stderr,
+                "form %d from %g to %g knots %g %g size %g steps %zu score %g | line %g +- %g score %g steps %zu "
+                "growths %zu n %zu\n",
+                int(fit.form), fit.from, fit.to, fit.knots[0], fit.knots[1], fit.sizes[0], fit.steps.size(), fit.score,
+                line.sizes[0], line.errors[0], line.score, line.steps.size(), history.growths.size(), readings.size());
+    }
     const bool rests = ruling.course != Course::Growing && !history.risesAtEnd();
     Trend trend{.stretch = {fromSeconds(ruling.since), whole.to},
                 .rate = rests ? line.sizes[0] : history.growths.back().rate,
@@ -153,7 +162,7 @@ Trend trendOf(const Readings& readings, const TrendOptions& options) {
                 .resolution = history.resolution,
                 .growths = history.growths,
                 .cycle = views.cycle(),
-                .level = Bytes(std::clamp(fit.at(history.end), lowest, highest)),
+                .level = Bytes(std::clamp(fit.at(history.end) + fit.endOffset, lowest, highest)),
                 .recordFor = fromSeconds(ruling.recordFor)};
     if (ruling.course == Course::Filling)
         trend.limit = std::max(trend.level, boundedBytes(fit.at(fit.to) + fit.sizes[0] * fit.shareToFill()));
@@ -164,7 +173,8 @@ Trend trendOf(const Readings& readings, const TrendOptions& options) {
     }
     if (options.fromStart)
         trend.warmUpEnd = takeWarmUp(history, trend.growths);
-    trend.moved = movedSince(views.withoutWaves(), toSeconds(trend.warmUpEnd.value_or(whole.from)));
+    trend.moved = std::min(movedSince(views.withoutWaves(), toSeconds(trend.warmUpEnd.value_or(whole.from))),
+                           trend.level - Bytes(lowest));
 
     double stepped = 0;
     for (const Step& step : history.steps)

@@ -148,7 +148,8 @@ Verdict verdictOf(const Run& run, const Trends& trends, const Findings& findings
     if (!verdict.growth()) {
         verdict.leastDetectable = leastDetectableBy(trends.speaker);
         verdict.collapse = lastCollapseOf(run, trends);
-        verdict.finalBurst = finalBurstOf(run, trends);
+        verdict.finalBurst =
+            trends.overall.course == Course::TooShort || trends.collected ? std::nullopt : finalBurstOf(run, trends);
         verdict.filePages = filePagesGained(run, trends);
     }
     // A bound below the limit keeps it out of reach, and a heap that is full has met it.

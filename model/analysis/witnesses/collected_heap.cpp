@@ -1,5 +1,6 @@
 #include "model/analysis/witnesses/collected_heap.h"
 
+#include "model/analysis/witnesses/garbage.h"
 #include "model/core/activity.h"
 #include "model/core/runtime_heap.h"
 
@@ -99,6 +100,22 @@ Account withoutAnswer(const Generation& life, Sight sight, Time recordFor) {
             .sight = sight};
 }
 
+/// None if there were too few collections.
+std::optional<Account> accountOfLiveHeap(const Run& run, const Generation& life) {
+    const Curve live =
+        untilFull(curveOfMoments(life, figure(run, runtime_heap::kLive, life.process), kSmallestLiveRise),
+                  figure(run, runtime_heap::kLimit, life.process));
+    const Series troughs = live.options.endsAtLimit ? Series() : troughsOfCollections(live);
+    const bool troughsSpeak = troughs.points().size() >= kFewestMomentsToJudge && !hasFallenSilent(troughs, live.range);
+    Account account = accountOf(life.process, Witness::LiveHeap,
+                                troughsSpeak ? curveOfMoments(life, troughs, kSmallestLiveRise) : live);
+    if (account.trend.course == Course::TooShort)
+        return {};
+    const bool mayBeGarbage = account.trend.ongoingGrowth() && !troughsSpeak && !live.options.endsAtLimit;
+    const auto wait = mayBeGarbage ? timeToOutlastGarbage(live) : std::nullopt;
+    return wait ? withoutAnswer(life, Sight::FewCollections, *wait + 2 * live.range.length()) : account;
+}
+
 /// For a heap of which only the pages were seen. They can rise by `garbage` before several collections must have run.
 Account accountOfPages(const Run& run, const Generation& life, Bytes garbage) {
     const Shape& shape = life.shape;
@@ -158,12 +175,8 @@ Account heapAccountOf(const Run& run, const Generation& life, const Interpreter*
             run, life, figure(run, runtime_heap::kResident, life.process).empty() ? INT64_MAX : kGarbageInAYoungHeap);
 
     const TimeRange work = workOf(life);
-    if (!hasFallenSilent(live, work))
-        if (Account account = accountOf(life.process, Witness::LiveHeap,
-                                        untilFull(curveOfMoments(life, live, kSmallestLiveRise),
-                                                  figure(run, runtime_heap::kLimit, life.process)));
-            account.trend.course != Course::TooShort)
-            return account;
+    if (const auto account = hasFallenSilent(live, work) ? std::nullopt : accountOfLiveHeap(run, life))
+        return *account;
 
     // Without enough collections, the heap's use speaks only if it makes next to no garbage, or gains nothing at all.
     Curve inUse = life.shape.curve;

@@ -1,5 +1,6 @@
 #include "model/analysis/witnesses/witnesses.h"
 
+#include "model/analysis/witnesses/garbage.h"
 #include "model/core/activity.h"
 #include "model/core/runtime_heap.h"
 
@@ -70,7 +71,7 @@ std::vector<Testimony> Witnesses::withinPages(const Lane& lane) {
         return accountOf(life.process, Witness::Allocated,
                          sideCurveOf(life.shape.curve, m_run.seriesOf(Metric::Heap, life.process), kSmallestSideRise));
     });
-    if (allocated.grows())
+    if (allocated.grows() && !timeToOutlastGarbage(allocated.lives.back().curve))
         return {std::move(allocated)};
     return found;
 }

@@ -8,6 +8,12 @@
 namespace tidemark {
 namespace {
 
+struct Collection {
+    Bytes before = 0;
+    Bytes after = 0;
+    std::optional<Bytes> capacity;
+};
+
 class JavaHeap {
 public:
     void add(const char* figure, Point reading) {
@@ -17,14 +23,17 @@ public:
         m_builder.add(m_process, Metric::Heap, reading);
         add(runtime_heap::kUsed, reading);
     }
-    /// A collection may report several sizes before its last. `whole` says that it was of the whole heap.
-    void addCollection(Point left, std::optional<Bytes> capacity, bool whole) {
+    /// `whole` says that it was of the whole heap, and that the JVM itself saw the need.
+    void addCollection(Time time, const Collection& sizes, bool whole) {
         endCycle();
-        m_left = left;
-        // A JVM enlarges a heap that such a collection leaves this full, if it can.
-        const bool atLimit = whole && capacity && left.value > *capacity / 4 * 3;
-        if (atLimit || (m_limit && capacity > m_limit))
-            add(runtime_heap::kLimit, {left.time, *(m_limit = std::max(m_limit, capacity))});
+        m_left = {time, sizes.after};
+        // A JVM enlarges a heap that such a collection leaves this full, if it can. Some of its capacity may be a
+        // survivor space that it cannot use, so one that frees next to nothing shows the limit best.
+        const bool atLimit = whole && sizes.capacity && sizes.after > *sizes.capacity / 4 * 3;
+        m_metLimit |= atLimit;
+        if (m_metLimit && sizes.capacity)
+            add(runtime_heap::kLimit,
+                {time, atLimit && sizes.after > sizes.before / 10 * 9 ? sizes.before : *sizes.capacity});
     }
     /// What the last line left was from the middle of a cycle, and still has its garbage.
     void resumeCycle() { m_left.reset(); }
@@ -32,7 +41,7 @@ public:
     Time sinceFirstStart(Time uptime) {
         if (uptime + m_offset < m_last) {
             endCycle();
-            m_limit.reset();
+            m_metLimit = false;
             m_offset = m_last + 1s;
             m_process = m_builder.processFor(std::to_string(m_offset.count()), {.name = "java", .command = "java"});
         }
@@ -59,12 +68,12 @@ private:
     Time m_offset{};
     Time m_last{};
     std::optional<Point> m_left;
-    std::optional<Bytes> m_limit;
+    bool m_metLimit = false;
 };
 
 /// "24M", "24.0M(256.0M)" or "100M(10%)".
 std::optional<Bytes> heapSizeIn(std::string_view text) {
-    text = text.substr(0, text.find_first_of("(,] "));
+    text = text.substr(0, text.find_first_of("(),] "));
     const std::size_t power = text.empty() ? std::string_view::npos : std::string_view("BKMG").find(text.back());
     if (power == std::string_view::npos)
         return {};
@@ -77,12 +86,6 @@ std::optional<Bytes> occupancyIn(std::string_view line) {
     const std::size_t end = line.find(")] ", line.find("[1 CMS-"));
     return end == std::string_view::npos ? std::nullopt : heapSizeIn(line.substr(end + 3));
 }
-
-struct Collection {
-    Bytes before = 0;
-    Bytes after = 0;
-    std::optional<Bytes> capacity;
-};
 
 /// Of the whole heap. Each generation's sizes come after its name and a colon.
 std::optional<Collection> collectionIn(std::string_view line) {
@@ -103,10 +106,9 @@ std::optional<Collection> collectionIn(std::string_view line) {
 
 /// These phases free nothing young, so what they leave is mostly garbage.
 bool onlyMarks(std::string_view line) {
-    return std::ranges::any_of(std::array{"Remark", "Pause Cleanup", "GC cleanup", "Concurrent marking",
-                                          "Concurrent reset", "Concurrent evacuation", "Concurrent update",
-                                          "Concurrent precleaning", "Concurrent uncommit"},
-                               [&](std::string_view phase) { return line.find(phase) != std::string_view::npos; });
+    return containsAny(line,
+                       {"Remark", "Pause Cleanup", "GC cleanup", "Concurrent marking", "Concurrent reset",
+                        "Concurrent evacuation", "Concurrent update", "Concurrent precleaning", "Concurrent uncommit"});
 }
 
 struct LogTime {
@@ -152,12 +154,17 @@ Run importGcLog(LineReader& lines, const ImportOptions& options) {
     Time count{};
     bool full = false;
     bool afterCleanup = false;
+    bool collectedOld = false;
     while (const auto written = lines.next()) {
         const std::string line = asShown(*written);
         // A pause that takes several lines has its date on the first alone.
         const LogTime own = timeIn(line);
         latest = {own.date ? own.date : latest.date, own.uptime ? own.uptime : latest.uptime};
-        full |= containsAny(line, {"Full GC", "Pause Full", "concurrent mode failure"});
+        full |=
+            containsAny(line, {"Full GC", "Pause Full", "concurrent mode failure"}) && !containsAny(line, {"(System"});
+        collectedOld =
+            collectedOld || containsAny(line, {"Full", "CMS-remark", "Pause Remark", "ixed)", "Tenured",
+                                               "Concurrent cleanup", "Garbage Collection (", "Major Collection"});
         // Shenandoah cleans up twice in a cycle, and evacuates in between.
         if (afterCleanup && containsAny(line, {"Concurrent evacuation"}))
             heap.resumeCycle();
@@ -180,13 +187,15 @@ Run importGcLog(LineReader& lines, const ImportOptions& options) {
             continue;
         heap.addUsed({time + 1us, sizes->after});
         if (!onlyMarks(line))
-            heap.addCollection({time + 1us, sizes->after}, sizes->capacity, full);
+            heap.addCollection(time + 1us, *sizes, full);
         afterCleanup = containsAny(line, {"Concurrent cleanup"});
         full = false;
     }
-    return skipped.conclude(
-        heap.finish(lines.path(), "gc_log", dated.value_or(false), options), options,
-        {"The curve is the Java heap before and after each collection. The JVM's other memory is not in the log."});
+    std::vector<std::string> notes{
+        "The curve is the Java heap before and after each collection. The JVM's other memory is not in the log."};
+    if (!collectedOld)
+        notes.emplace_back("The old generation was never collected, so some of what survives may be garbage.");
+    return skipped.conclude(heap.finish(lines.path(), "gc_log", dated.value_or(false), options), options, notes);
 }
 
 bool isJstat(std::string_view beginning) {

@@ -78,6 +78,13 @@ Bytes Counters::largestHeap() const {
     return padded / kKiB * kKiB; // G1 adds a word for each space, so that none is ever empty.
 }
 
+std::optional<Bytes> Counters::roomOnceOldIsFull() const {
+    const Bytes old = number("sun.gc.generation.1.maxCapacity");
+    const bool full = text("sun.gc.policy.name").find(':') != std::string::npos &&
+                      number("sun.gc.generation.1.space.0.used") > old / 50 * 49;
+    return full ? std::optional(old + number("sun.gc.generation.0.space.0.capacity")) : std::nullopt;
+}
+
 std::int64_t Counters::lastCollectionEnd() const {
     return std::max({number("sun.gc.collector.0.lastExitTime"), number("sun.gc.collector.1.lastExitTime"),
                      number("sun.gc.collector.2.lastExitTime")});

@@ -26,6 +26,9 @@ public:
     /// What has survived a collection.
     Bytes survivors() const;
     Bytes largestHeap() const;
+    /// Where the generations have fixed sizes and the old one is full: all that the heap can hold. Collections then
+    /// leave live objects in eden.
+    std::optional<Bytes> roomOnceOldIsFull() const;
     std::int64_t collections() const;
     /// Changes when a collection has ended, and so its figures are in. Their number already changes as one begins.
     std::int64_t lastCollectionEnd() const;

@@ -115,9 +115,10 @@ HeapFigures Jvm::figures() {
     const Counters counters(m_counters.read());
     if (counters.largestHeap() == 0)
         return {};
+    const auto room = counters.roomOnceOldIsFull();
     const bool counts = counters.countsEden() || counters.countsGarbageAsSurvivors();
     HeapFigures figures{{{runtime_heap::kUsed, counts ? counters.eden() + counters.survivors() : kUnknown},
-                         {runtime_heap::kLimit, counters.largestHeap()},
+                         {runtime_heap::kLimit, room.value_or(counters.largestHeap())},
                          {runtime_heap::kMetaspace, counters.number("sun.gc.metaspace.used")}},
                         {{activity::kCollections, counters.collections()}}};
     // Where the garbage is counted too, the nearest to the live heap is the first reading after a fall.
@@ -125,7 +126,7 @@ HeapFigures Jvm::figures() {
     const bool collected =
         std::exchange(m_lastCollectionEnd, counters.lastCollectionEnd()) != counters.lastCollectionEnd();
     if (counters.countsGarbageAsSurvivors() ? fell : collected)
-        figures.sizes[runtime_heap::kLive] = counters.survivors();
+        figures.sizes[runtime_heap::kLive] = counters.survivors() + (room ? counters.eden() : 0);
     m_pacer.ifDue([&] {
         const std::vector<Region> regions = m_image->regions();
         if (const auto heap = heldInHeap(regions, counters.largestHeap())) {
