@@ -26,6 +26,12 @@ def accuracy():
         row(f"False alarms, {name}", f"{alarms} of {n['healthy']}; Mann-Kendall {n['healthy_by_mann_kendall']}", "1%",
             alarms <= 0.01 * n["healthy"])
         row(f"Rate within 25%, {name}", f"{n['rate_right']} of {found}", "95%", n["rate_right"] >= 0.95 * found)
+        row(f"Healthy but undecided, {name}", f"{n['healthy_undecided']} of {n['healthy']}", "1%",
+            n["healthy_undecided"] <= 0.01 * n["healthy"])
+        row(f"Rate within its interval, {name}", f"{n['rate_in_interval']} of {found}", "90%",
+            n["rate_in_interval"] >= 0.9 * found)
+        row(f"Least detectable slope detected, {name}", f"{n['least_detected']} of {n['calm']}", "95%",
+            n["least_detected"] >= 0.95 * n["calm"])
         row(f"Restarts counted, {name}", f"{n['restarts_right']} of {n['restarted']}", "90%",
             n["restarts_right"] >= 0.9 * n["restarted"])
         row(f"Changed by a cut of 4%, {name}", f"{n['changed_by_cut']} of {curves}", "1%",

@@ -1,6 +1,6 @@
 // The owners of a C or C++ heap are names that a person can find in the code.
-#include "model/runtimes/native/interpreters.h"
 #include "model/runtimes/native/named_fields.h"
+#include "model/runtimes/runtime.h"
 #include "tests/support/marked_lines.h"
 #include "tests/support/stacks.h"
 
@@ -134,13 +134,15 @@ private Q_SLOTS:
     }
 
     void anInterpreterIsKnownByItsProgramOrItsLibrary() {
-        QVERIFY(native::interpreterIn("/usr/sbin/php-fpm8.2", {}) == "PHP");
-        QVERIFY(native::interpreterIn("/usr/bin/luajit-2.1.0", {}) == "Lua");
-        QVERIFY(native::interpreterIn("/srv/app", std::vector<Mapping>{{.path = "/usr/lib/libruby-3.1.so.3.1"}}) ==
-                "Ruby");
-        QVERIFY(native::interpreterIn("/usr/bin/Renderer", {}).empty());
-        QVERIFY(
-            native::interpreterIn("/usr/bin/game", std::vector<Mapping>{{.path = "/usr/lib/liblua5.4.so"}}).empty());
+        const auto languageOf = [](const char* program, const char* library = "") {
+            const Interpreter* found = Target{.program = program, .mappings = {{.path = library}}}.interpreter();
+            return found ? std::string(found->language) : "";
+        };
+        QCOMPARE(languageOf("/usr/sbin/php-fpm8.2"), "PHP");
+        QCOMPARE(languageOf("/usr/bin/luajit-2.1.0"), "Lua");
+        QCOMPARE(languageOf("/srv/app", "/usr/lib/libruby-3.1.so.3.1"), "Ruby");
+        QCOMPARE(languageOf("/usr/bin/Renderer"), "");
+        QCOMPARE(languageOf("/usr/bin/game", "/usr/lib/liblua5.4.so"), "");
     }
 };
 

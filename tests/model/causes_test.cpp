@@ -297,9 +297,9 @@ private Q_SLOTS:
     void lostBlocksAreNoCacheThatFills() {
         const auto slowing = [](double t) { return 100 * (1 - std::exp(-t / 80)); };
         MadeRun made = alone([&](double t) { return 100 + slowing(t); });
-        QCOMPARE(verdictOn(made).state, State::Filling);
+        QCOMPARE(verdictOn(made).state(), State::Filling);
         made.held(kFirst, made.owned(owners::kLost), [&](double t) { return 1 + slowing(t); });
-        QCOMPARE(verdictOn(made).state, State::Growing);
+        QCOMPARE(verdictOn(made).state(), State::Growing);
         QVERIFY(!verdictOn(made).trend.limit);
     }
 };

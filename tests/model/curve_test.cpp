@@ -33,8 +33,9 @@ private Q_SLOTS:
             for (unsigned seed = 0; seed < 4; ++seed) {
                 CurveMaker maker = made(family, seed);
                 const Verdict verdict = analyse(runOf(maker.readings())).verdict;
-                if ((verdict.growing == true) != (maker.slope > 0) || std::size_t(verdict.restarts) != maker.restarts ||
-                    std::abs(verdict.bytesPerSecond.value_or(0) - maker.rate()) > maker.rate() / 4)
+                if ((verdict.growing() == true) != (maker.slope > 0) ||
+                    std::size_t(verdict.restarts) != maker.restarts ||
+                    std::abs(verdict.bytesPerSecond().value_or(0) - maker.rate()) > maker.rate() / 4)
                     wrong.append(QString("%1 #%2").arg(family.name).arg(seed));
             }
         }
@@ -111,17 +112,16 @@ private Q_SLOTS:
         VERIFY_NEAR(double(trend.limit.value_or(0)), 200 * kMiB, 5 * kMiB);
     }
 
-    void growthAboveTheLeastDetectableShows() {
-        const Trend flat = trendOf(curve(1000s, [](double) { return 1; }), {});
-        QCOMPARE(flat.course, Course::Steady);
-        const double rise = 2 * flat.leastDetectable * 1000 / (100 * kMiB);
-        QVERIFY(rise < 0.02);
-        QVERIFY(trendOf(curve(1000s, [&](double x) { return 1 + rise * x; }), {}).ongoingGrowth());
+    void aBurstOfReadingsCountsForNoMoreThanItsLength() {
+        Readings readings = curve(1000s, [](double x) { return 1 + x; });
+        for (int i = 1; i <= 20'000; ++i)
+            readings.add(1000 + i * 1e-3, 200.0 * kMiB, false);
+        VERIFY_NEAR(trendOf(readings, {}).rate, 0.1 * kMiB, 0.005 * kMiB);
     }
 
     void aRiseThatHasJustBegunIsUndecided() {
         const Run run = runOf(curve(1000s, [](double x) { return 1 + 5 * std::max(0.0, x - 0.95); }));
-        QCOMPARE(analyse(run).verdict.state, State::Undecided);
+        QCOMPARE(analyse(run).verdict.state(), State::Undecided);
         VERIFY_CONTAINS(summary(run), "should tell");
     }
 
@@ -142,7 +142,7 @@ private Q_SLOTS:
         VERIFY_NEAR(analyse(killed).verdict.trend.rate, kMiB, kMiB / 20.0);
         const Verdict collected = analyse(runOf(curve(550s, [&](double x) { return 1 + age(x); }))).verdict;
         QCOMPARE(collected.restarts, 0);
-        QCOMPARE(collected.growing, false);
+        QCOMPARE(collected.growing(), false);
     }
 };
 

@@ -165,7 +165,7 @@ private Q_SLOTS:
         const auto creep = [](double t) { return std::min(t, 8.0) / 4; };
         const Report report = analyse(anonymousCurve([&](double t) { return t < 0.1 ? 4 : 40 + creep(t); }));
         VERIFY_NEAR(double(report.total.baseline), 41.0 * kMiB, 1.5 * kMiB);
-        QCOMPARE(report.verdict.growing, false);
+        QCOMPARE(report.verdict.growing(), false);
     }
 
     void aTinyNotchInAHugeProcessCounts() {
@@ -190,7 +190,7 @@ private Q_SLOTS:
         QVERIFY(report.lanes.restarts[0].inferred);
         QVERIFY(std::ranges::none_of(report.findings,
                                      [](const Finding& finding) { return finding.kind() == FindingKind::Notch; }));
-        VERIFY_NEAR(*report.verdict.bytesPerSecond, kMiB, kMiB / 20.0);
+        VERIFY_NEAR(*report.verdict.bytesPerSecond(), kMiB, kMiB / 20.0);
         QVERIFY(analyse(anonymousCurve([](double t) { return 8 + 4 * std::fmod(t, 20); })).lanes.restarts.empty());
     }
 
@@ -202,7 +202,7 @@ private Q_SLOTS:
         for (int reading = 0; reading <= 10; ++reading)
             run.series[SeriesKey::of(Metric::Pss, ProcessId::Tree)].append(
                 {run.info.duration * reading / 10, (100 + 10 * reading) * kMiB});
-        QVERIFY(!analyse(run).verdict.growing.has_value());
+        QVERIFY(!analyse(run).verdict.growing().has_value());
         VERIFY_CONTAINS(summaryOf(run, analyse(run)).c_str(), "near 200 MiB and has moved by +50.0 MiB");
     }
 
@@ -215,7 +215,7 @@ private Q_SLOTS:
     void aShortRunSaysThatItIsTooShort() {
         Run run = anonymousCurve([](double t) { return 10 + t; });
         run.processes[0].life.to = run.info.duration = 1s;
-        QVERIFY(!analyse(run).verdict.growing);
+        QVERIFY(!analyse(run).verdict.growing());
         VERIFY_CONTAINS(summaryOf(run, analyse(run)).c_str(), "Too short");
     }
 };

@@ -1,7 +1,7 @@
 // The detectors and the verdict, on runs that are made of plain values.
-#include "model/analysis/compare/budget.h"
 #include "model/analysis/diagnosis/detectors.h"
 #include "model/analysis/diagnosis/folding.h"
+#include "model/analysis/diagnosis/live_report.h"
 #include "model/analysis/holders/heap_profile.h"
 #include "model/analysis/holders/heap_split.h"
 #include "model/analysis/roles/headline.h"
@@ -30,7 +30,7 @@ private Q_SLOTS:
         made.resident(
             kFirst, [](double t) { return 100 + t / 10; }, [](double t) { return 40 - t / 10 - (t > 50 ? 20 : 0); });
         const Report report = analyse(made.run);
-        VERIFY_NEAR(report.verdict.bytesPerSecond.value_or(0), 0.1 * kMiB, 0.001 * kMiB);
+        VERIFY_NEAR(report.verdict.bytesPerSecond().value_or(0), 0.1 * kMiB, 0.001 * kMiB);
         const auto notch = std::ranges::find(report.findings, FindingKind::Notch, &Finding::kind);
         QVERIFY(notch != report.findings.end() && notch->minor);
     }
@@ -50,7 +50,7 @@ private Q_SLOTS:
     void lazilyFreedPagesAreNoGrowthAndSharedMemoryIs() {
         MadeRun lazy = alone(leak);
         lazy.group(kFirst, Dimension::Kind, kind::kLazilyFreed, [](double t) { return t; }, 1s);
-        QCOMPARE(verdictOn(lazy).growing, false);
+        QCOMPARE(verdictOn(lazy).growing(), false);
         MadeRun shared = alone(flat);
         shared.metric(kFirst, Metric::SharedMemory, [](double t) { return t; });
         shared.group(kFirst, Dimension::Kind, kind::kSharedMemory, [](double t) { return t; }, 1s);
@@ -59,18 +59,18 @@ private Q_SLOTS:
 
     void aRiseWithinTheErrorOfRssIsNoGrowth() {
         MadeRun made = alone([](double t) { return 100 + t / 50; });
-        QCOMPARE(verdictOn(made).growing, true);
+        QCOMPARE(verdictOn(made).growing(), true);
         made.group(kFirst, Dimension::Machine, machine::kRssError, [](double) { return 2; });
-        QCOMPARE(verdictOn(made).growing, false);
+        QCOMPARE(verdictOn(made).growing(), false);
     }
 
     void cpuTimeTellsIdleFromFixed() {
         MadeRun made = alone([](double t) { return leak(std::min(t, 72.0)); });
         made.group(kFirst, Dimension::Activity, activity::kCpuTime, [](double t) { return t; }, 1s, 500);
-        QCOMPARE(verdictOn(made).state, State::Grew);
+        QCOMPARE(verdictOn(made).state(), State::Grew);
         made.group(
             kFirst, Dimension::Activity, activity::kCpuTime, [](double t) { return std::min(t, 72.0); }, 1s, 500);
-        VERIFY_NEAR(verdictOn(made).bytesPerSecond.value_or(0), kMiB, kMiB / 20.0);
+        VERIFY_NEAR(verdictOn(made).bytesPerSecond().value_or(0), kMiB, kMiB / 20.0);
         VERIFY_NEAR(toSeconds(analyse(made.run).workEnd), 72, 2);
     }
 
@@ -84,16 +84,16 @@ private Q_SLOTS:
     void aLeakThatGetsLessCpuHasNotLevelledOff() {
         const auto work = [](double t) { return 100 * -std::expm1(-t / 40); };
         MadeRun made = alone([&](double t) { return 100 + work(t); });
-        QCOMPARE(verdictOn(made).state, State::Filling);
+        QCOMPARE(verdictOn(made).state(), State::Filling);
         made.group(kFirst, Dimension::Activity, activity::kCpuTime, work, 100ms, 300);
-        QCOMPARE(verdictOn(made).state, State::Growing);
+        QCOMPARE(verdictOn(made).state(), State::Growing);
     }
 
     void aSlowTeardownIsNoPartOfTheWork() {
         MadeRun made = alone([](double t) { return leak(std::min(t, 78.0)); });
         made.run.processes[0].ended = true;
         made.metric(kFirst, Metric::Heap, [](double t) { return t < 78 ? t : 78 - 3.5 * (t - 78); });
-        QCOMPARE(verdictOn(made).growing, true);
+        QCOMPARE(verdictOn(made).growing(), true);
         VERIFY_CONTAINS(summary(made), "up to 1:18, when its work ended");
     }
 
@@ -118,14 +118,14 @@ private Q_SLOTS:
     void aRiseAtExitIsNoLeak() {
         MadeRun made = alone([](double t) { return 100 + std::max(0.0, t - 95); });
         made.run.processes[0].ended = true;
-        QCOMPARE(verdictOn(made).growing, false);
+        QCOMPARE(verdictOn(made).growing(), false);
     }
 
     void aSmallHelperDoesNotSpeakForALargeStore() {
         MadeRun made = alone([](double) { return 8000; });
         made.process("logger", [](double t) { return 5 + t / 50; });
         const Report report = analyse(made.run);
-        QCOMPARE(report.verdict.growing, false);
+        QCOMPARE(report.verdict.growing(), false);
         QCOMPARE(report.findings.size(), 1);
         QVERIFY(report.findings[0].isOngoingGrowth() && report.findings[0].minor);
     }
@@ -143,7 +143,7 @@ private Q_SLOTS:
         made.run.info.duration = 99900ms;
         made.group(ProcessId::Tree, Dimension::Metric, "rss", [&](double t) { return 2 * (held(t) + 10); });
         VERIFY_CONTAINS(summary(made), "in total");
-        VERIFY_NEAR(verdictOn(made).bytesPerSecond.value_or(0), 0.2 * kMiB, 0.02 * kMiB);
+        VERIFY_NEAR(verdictOn(made).bytesPerSecond().value_or(0), 0.2 * kMiB, 0.02 * kMiB);
     }
 
     void growthIsShownHoweverManyDeathsComeFirst() {
@@ -308,31 +308,62 @@ private Q_SLOTS:
         QVERIFY(forecast.soonest < 300s && forecast.latest > 300s && forecast.latest < 400s);
     }
 
-    void outcomesFollowTheRatesAndTheirIntervals() {
-        const auto growing = [](double rate, double error) {
-            return Trend{.course = Course::Growing,
-                         .rate = rate,
-                         .rateError = error,
-                         .growths = {{.rate = rate, .ongoing = true}}};
-        };
-        const Trend steady{.course = Course::Steady, .rateError = 1, .leastDetectable = 2};
-        const Trend blind{.course = Course::Steady, .rateError = 150, .leastDetectable = 300};
-        QCOMPARE(outcomeOf(growing(100, 5), steady, 0), tidemark::Outcome::Fixed);
-        QCOMPARE(outcomeOf(growing(100, 5), blind, 0), tidemark::Outcome::Undecided);
-        QCOMPARE(outcomeOf(growing(100, 5), growing(50, 5), 0), tidemark::Outcome::Better);
-        QCOMPARE(outcomeOf(growing(100, 60), growing(50, 5), kMiB), tidemark::Outcome::Same);
-        QCOMPARE(outcomeOf(growing(50, 5), growing(100, 5), 0), tidemark::Outcome::Worse);
-        QCOMPARE(outcomeOf(steady, growing(100, 5), 0), tidemark::Outcome::Regressed);
-        QCOMPARE(outcomeOf(steady, steady, -kMiB), tidemark::Outcome::Better);
-        QCOMPARE(outcomeOf(growing(100, 5), Trend{}, 0), tidemark::Outcome::Undecided);
+    void anEarlierKillDoesNotHideThePresentForecast() {
+        MadeRun made;
+        made.process("service", [](double t) { return 100 + 10 * t; }, {0s, 40s});
+        made.process("service", [](double t) { return 100 + 2 * (t - 41); }, {41s, 100s});
+        made.run.processes[1].parent = ProcessId::Tree;
+        made.run.events.push_back({event::kOomKill, {40s, 40s}, kFirst});
+        made.group(ProcessId::Tree, Dimension::Machine, machine::kCgroupLimit, [](double) { return 500; });
+        made.group(ProcessId::Tree, Dimension::Machine, machine::kCgroupHeld,
+                   [](double t) { return t < 41 ? 100 + 10 * t : 100 + 2 * (t - 41); });
+        QCOMPARE(found(detectLimitApproach, made).size(), 2);
+        QCOMPARE(verdictOn(made).limit.value().bytes, 282 * kMiB);
     }
 
-    void anUndecidedRunPassesOnlyIfItsWholeIntervalDoes() {
-        const auto run = std::make_shared<Run>(alone([](double t) { return 100 + std::max(0.0, t - 95); }).run);
-        const Side side{"run", run, std::make_shared<Report>(analyse(*run))};
-        QCOMPARE(side.report->verdict.state, State::Undecided);
-        QVERIFY(checkBudget(side, {.rate = 2.0 * kMiB}, {}).passed());
-        VERIFY_CONTAINS(errorOf([&] { checkBudget(side, {.rate = 0.5 * kMiB}, {}); }), "cannot be judged");
+    void theCapOnFindingsChangesNoVerdict() {
+        MadeRun made = alone(leak);
+        made.group(ProcessId::Tree, Dimension::Machine, machine::kCgroupLimit, [](double) { return 500; });
+        made.group(ProcessId::Tree, Dimension::Machine, machine::kCgroupHeld, leak);
+        made.process("worker", leak);
+        const Verdict uncapped = verdictOn(made);
+        for (int signal = 31; signal < 41; ++signal) {
+            made.process("job" + std::to_string(signal), [](double) { return 1; }, {signal * 1s, signal * 1s + 900ms});
+            made.run.processes.back().signal = signal;
+        }
+        QVERIFY(uncapped.limit && uncapped.ofSeveralRoles);
+        QVERIFY(verdictOn(made).limit && verdictOn(made).ofSeveralRoles);
+    }
+
+    void aWorkerThatChangesItsTitleAsItLeavesIsStillReplaced() {
+        MadeRun made = alone(flat);
+        made.process("nginx", flat, {0s, 50s});
+        made.process("nginx", flat, {50s, 100s});
+        made.run.processes[1].command = "nginx: worker process is shutting down";
+        made.run.processes[2].command = "nginx: worker process";
+        QCOMPARE(verdictOn(made).restarts, 1);
+        made.run.processes[2].command = "nginx: cache manager process";
+        QCOMPARE(verdictOn(made).restarts, 0);
+    }
+
+    void aLiveVerdictIsCheckingUntilItHasHeld() {
+        MadeRun made = alone([](double t) { return leak(std::max(0.0, t - 4)); });
+        ReportSteadier steadier;
+        Report shown;
+        QStringList badges;
+        for (Time now = 1s; now < 30s; now += 500ms) {
+            Run run = sliceOf(made.run, {{}, now});
+            run.info.live = true;
+            Report report = analyse(run);
+            steadier.steady(run, report, shown);
+            shown = report;
+            const Banner banner = bannerOf(run, shown);
+            if (banner.badge == "Checking")
+                VERIFY_CONTAINS(banner.sentence.c_str(), " should tell.");
+            if (badges.isEmpty() || badges.last() != banner.badge.c_str())
+                badges << banner.badge.c_str();
+        }
+        QCOMPARE(badges, QStringList({"Checking", "Growing"}));
     }
 
     void aBareCurveThatClimbedAndCollapsedIsNotLeftAtSteady() {
@@ -340,7 +371,7 @@ private Q_SLOTS:
         QVERIFY(!verdictOn(made).collapse); // With a PID, the fall is known to be no restart.
         made.run.processes.front().pid.reset();
         const Verdict verdict = verdictOn(made);
-        QCOMPARE(verdict.growing, false);
+        QCOMPARE(verdict.growing(), false);
         QCOMPARE(briefOf(made.run, analyse(made.run)), "Climbed and fell");
         VERIFY_NEAR(verdict.collapse.value().climb.rate, 10 * kMiB, 0.1 * kMiB);
         VERIFY_CONTAINS(summary(made), "climbed 600 MiB/min from 0:30 until 1:20, to 609 MiB");

@@ -1,4 +1,5 @@
 #include "model/analysis/diagnosis/report.h"
+#include "model/core/runtime_heap.h"
 #include "model/formats/export/export.h"
 #include "model/formats/export/report_text.h"
 #include "model/formats/open_run.h"
@@ -297,9 +298,46 @@ private Q_SLOTS:
             for (const QByteArray& log : {unified, old}) {
                 const Report report = analyse(opened(log));
                 QCOMPARE(report.peak->at.value, 380 * kMiB);
-                VERIFY_NEAR(report.verdict.bytesPerSecond.value_or(-kGiB), kept * kMiB, 0.05 * kMiB);
+                VERIFY_NEAR(report.verdict.bytesPerSecond().value_or(-kGiB), kept * kMiB, 0.05 * kMiB);
             }
         }
+    }
+
+    void fullCollectionsThatFreeNothingAreGrowthAndHaveNoWildFigures() {
+        QByteArray log;
+        // Of its 450 MiB, 50 are a survivor space that Parallel leaves empty. The lines of a pause are apart.
+        for (int n = 1; n <= 50; ++n)
+            log += QString("%1.000: [GC (Allocation Failure) \nDesired survivor size 1 bytes\n[PSYoungGen: 9K->1K(9K)] "
+                           "%2K->%3K(460800K), 0.1 secs]\n")
+                       .arg(10 * n)
+                       .arg((50 + 7 * n) * 1024)
+                       .arg(7 * n * 1024)
+                       .toUtf8();
+        for (int n = 1; n <= 200; ++n)
+            log += QString("%1.000: [Full GC (Ergonomics) 409600K->409500K(460800K), 1.9 secs]\n")
+                       .arg(500 + 2 * n)
+                       .toUtf8();
+        const Report report = analyse(opened(log));
+        QCOMPARE(report.verdict.state(), State::Growing);
+        VERIFY_NEAR(report.verdict.trend.rate, 0.7 * kMiB, 0.05 * kMiB);
+        for (const Finding& finding : report.findings)
+            QVERIFY(finding.bytes >= 0 && finding.bytes <= 400 * kMiB);
+    }
+
+    void onlyTheEndOfAShenandoahCycleIsItsLiveHeap() {
+        QByteArray log;
+        for (int n = 0; n < 2; ++n)
+            log += QString("[%1.0s][info][gc] GC(%2) Concurrent cleanup 900M->700M(1024M) 1ms\n"
+                           "[%1.1s][info][gc] GC(%2) Concurrent evacuation 700M->750M(1024M) 9ms\n"
+                           "[%1.2s][info][gc] GC(%2) Concurrent update references 750M->760M(1024M) 9ms\n"
+                           "[%1.3s][info][gc] GC(%2) Concurrent cleanup 760M->10%2M(1024M) 1ms\n")
+                       .arg(n + 1)
+                       .arg(n)
+                       .toUtf8();
+        const Run run = opened(log);
+        const Series& live = run.seriesOf(Dimension::Runtime, runtime_heap::kLive, ProcessId(1));
+        QCOMPARE(live.points().size(), 2U);
+        QCOMPARE(live.peak()->value, 101 * kMiB);
     }
 
     void aDamagedPauseInAGcLogIsNamed() {

@@ -107,8 +107,8 @@ private Q_SLOTS:
         QVERIFY2(recorder.largest <= kMiB, qPrintable(QString::number(recorder.largest)));
         QVERIFY(!run.textsOf(event::kThinned).empty());
         const Verdict verdict = analyse(run).verdict;
-        QCOMPARE(verdict.state, leaks ? State::Growing : State::Steady);
-        VERIFY_NEAR(verdict.bytesPerSecond.value_or(-1), rate, rate / 4);
+        QCOMPARE(verdict.state(), leaks ? State::Growing : State::Steady);
+        VERIFY_NEAR(verdict.bytesPerSecond().value_or(-1), rate, rate / 4);
         QCOMPARE(verdict.causes.empty() ? "" : verdict.causes.front().name, leaks ? "kept" : "");
     }
 
@@ -188,8 +188,8 @@ private Q_SLOTS:
         }
         const Verdict verdict = analyse(recorder.finish()).verdict;
         QVERIFY2(recorder.largest <= kMiB, qPrintable(QString::number(recorder.largest)));
-        VERIFY_NEAR(verdict.bytesPerSecond.value_or(0), 100 * kKiB, 25 * kKiB);
-        QCOMPARE(verdict.growth.value_or(Finding{}).process, leaker);
+        VERIFY_NEAR(verdict.bytesPerSecond().value_or(0), 100 * kKiB, 25 * kKiB);
+        QCOMPARE(verdict.evidence.process(), leaker);
     }
 
     void stacksThatWouldFillTheFileAreDropped() {
@@ -205,7 +205,7 @@ private Q_SLOTS:
         const Run run = recorder.finish();
         QVERIFY2(recorder.largest <= kMiB, qPrintable(QString::number(recorder.largest)));
         QVERIFY(run.textsOf(event::kNotSeen).at(0).starts_with("No stacks are kept"));
-        VERIFY_NEAR(analyse(run).verdict.bytesPerSecond.value_or(0), 50 * kKiB, kKiB);
+        VERIFY_NEAR(analyse(run).verdict.bytesPerSecond().value_or(0), 50 * kKiB, kKiB);
     }
 
     void aRunThatCannotBeThinnedEndsWithinItsLimit() {

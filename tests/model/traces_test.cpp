@@ -49,7 +49,7 @@ class TracesTest : public QObject {
 private Q_SLOTS:
     void anIdleServerHasNoFindings() {
         QVERIFY(trace("idle_flat").findings.empty());
-        QCOMPARE(trace("idle_flat").verdict.growing, false);
+        QCOMPARE(trace("idle_flat").verdict.growing(), false);
     }
 
     void aFillingCacheGrowsAndThenLevelsOff() {
@@ -57,7 +57,7 @@ private Q_SLOTS:
         verifyStarts(ofKind(report, Kind::Growth), {5.1});
         verifyStarts(ofKind(report, Kind::Plateau), {43});
         VERIFY_NEAR(*ofKind(report, Kind::Growth).at(0).bytesPerSecond / kMiB, 2.16, 0.1);
-        QCOMPARE(report.verdict.growing, false);
+        QCOMPARE(report.verdict.growing(), false);
     }
 
     void aSawtoothWithoutALeakIsNotGrowing() {
@@ -65,27 +65,27 @@ private Q_SLOTS:
         verifyStarts(ofKind(report, Kind::Notch, 20), {11.2, 22.7, 34.1, 45.6, 57.1, 68.5, 79.8, 91.2});
         QCOMPARE(ofKind(report, Kind::Sawtooth).size(), 1);
         QVERIFY(ofKind(report, Kind::Growth).empty());
-        QCOMPARE(report.verdict.growing, false);
+        QCOMPARE(report.verdict.growing(), false);
     }
 
     void aLeakUnderASawtoothIsMeasured() {
         const Report report = trace("node_leak_under_sawtooth");
         verifyStarts(ofKind(report, Kind::Notch, 20), {11.2, 22.7, 34.0, 45.6, 57.1, 68.6, 79.9, 91.2, 102.5, 113.7});
         verifyStarts(ofKind(report, Kind::Growth), {30.3}, 11.4);
-        QCOMPARE(report.verdict.growing, true);
-        VERIFY_NEAR(*report.verdict.bytesPerSecond / kMiB, 0.3125, 0.03125);
+        QCOMPARE(report.verdict.growing(), true);
+        VERIFY_NEAR(*report.verdict.bytesPerSecond() / kMiB, 0.3125, 0.03125);
     }
 
     void oneStepIsNotGrowth() {
         const Report report = trace("flat_then_step");
         QCOMPARE(report.findings.size(), 1);
         verifyStarts(ofKind(report, Kind::Step, 63), {55.1});
-        QCOMPARE(report.verdict.growing, false);
+        QCOMPARE(report.verdict.growing(), false);
     }
 
     void fragmentationShowsOnlyItsTwoNotches() {
         verifyStarts(ofKind(trace("glibc_frag"), Kind::Notch), {62.2, 72.3});
-        QCOMPARE(trace("glibc_frag").verdict.growing, false);
+        QCOMPARE(trace("glibc_frag").verdict.growing(), false);
     }
 
     void restartsDoNotHideTheWorkersLeak() {
@@ -94,8 +94,8 @@ private Q_SLOTS:
         QCOMPARE(std::ranges::count(report.lanes.lanes, 4, [](const Lane& lane) { return lane.generations.size(); }),
                  2);
         QVERIFY(ofKind(report, Kind::Notch).empty());
-        QCOMPARE(report.verdict.growing, true);
-        VERIFY_NEAR(*report.verdict.bytesPerSecond / kMiB, 3.75, 0.2);
+        QCOMPARE(report.verdict.growing(), true);
+        VERIFY_NEAR(*report.verdict.bytesPerSecond() / kMiB, 3.75, 0.2);
     }
 
     void aRestartStormIsFoundAmongTinyChildren() {
@@ -107,7 +107,7 @@ private Q_SLOTS:
     void rssAloneCannotShowSharingAndSaysSo() {
         const Report report = trace("fork_cow_rss");
         QVERIFY(report.findings.empty());
-        QCOMPARE(report.verdict.growing, false);
+        QCOMPARE(report.verdict.growing(), false);
         VERIFY_CONTAINS(blindSpots(openRun(pathOf("fork_cow_rss").toStdString()), report).at(0).c_str(),
                         "cannot show sharing");
     }
@@ -117,7 +117,7 @@ private Q_SLOTS:
         QCOMPARE(report.findings.size(), 2);
         verifyStarts(ofKind(report, Kind::Growth), {47.5});
         verifyStarts(ofKind(report, Kind::Plateau), {67.5});
-        QCOMPARE(report.verdict.growing, false);
+        QCOMPARE(report.verdict.growing(), false);
     }
 
     void aWorkerThatDiesAtItsPeakIsNoRestart() {
@@ -135,8 +135,8 @@ private Q_SLOTS:
     void slowGrowthSurvivesANotch() {
         const Report report = trace("cylc_growth");
         verifyStarts(ofKind(report, Kind::Notch), {66.7});
-        QCOMPARE(report.verdict.growing, true);
-        VERIFY_NEAR(*report.verdict.bytesPerSecond * 60 / kMiB, 0.3, 0.05);
+        QCOMPARE(report.verdict.growing(), true);
+        VERIFY_NEAR(*report.verdict.bytesPerSecond() * 60 / kMiB, 0.3, 0.05);
     }
 
     void scaleChangesNothing_data() {
@@ -148,7 +148,7 @@ private Q_SLOTS:
     void scaleChangesNothing() {
         QFETCH(QString, name);
         const auto kinds = [](const Report& report) {
-            QStringList all{report.verdict.growing == true ? "growing" : "calm"};
+            QStringList all{report.verdict.growing() == true ? "growing" : "calm"};
             for (const Finding& finding : report.findings)
                 all.append(keyOf(finding.kind()));
             return all;
@@ -170,7 +170,8 @@ private Q_SLOTS:
             for (const Kind kind : {Kind::Notch, Kind::Restart})
                 QVERIFY2(ofKind(report, kind, 10).size() >= ofKind(shown, kind, 10).size(),
                          qPrintable(QString::number(second)));
-            if (shown.verdict.growing && report.verdict.growing && report.verdict.growing != shown.verdict.growing)
+            if (shown.verdict.growing() && report.verdict.growing() &&
+                report.verdict.growing() != shown.verdict.growing())
                 changes.push_back(second);
             shown = report;
         }

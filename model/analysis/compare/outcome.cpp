@@ -30,6 +30,9 @@ Outcome outcomeOf(const Standing& a, const Standing& b, CauseFate cause, Bytes s
     }
     if (isFaster(a, b))
         return Outcome::Better;
+    // A count that piles up has no rate in bytes to be compared.
+    if (a.growing == false && b.growing == true && b.pilesUp && b.showsInOther)
+        return Outcome::Regressed;
     if (isFaster(b, a))
         return a.growing == false ? Outcome::Regressed : Outcome::Worse;
     if (!a.growing || a.growing != b.growing)

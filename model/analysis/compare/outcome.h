@@ -19,6 +19,7 @@ struct Standing {
     double fastest = INFINITY; ///< That it leaves possible.
     /// If it grows: cut to the length of the other run, it would still have been called growing.
     bool showsInOther = false;
+    bool pilesUp = false; ///< What grows is a count, and the rates are of its memory.
 };
 
 /// What B's own measurements say of the first cause of A's growth.

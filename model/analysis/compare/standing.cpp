@@ -56,10 +56,13 @@ Bytes keptIn(const Series& series, Time workEnd) {
 
 Standing standingOf(const Side& side, const Side& other) {
     const Verdict& verdict = side.report->verdict;
-    return {verdict.growing(), verdict.trend.rate, verdict.trend.rateError,
+    return {verdict.growing(),
+            verdict.trend.rate,
+            verdict.trend.rateError,
             verdict.fastestPossible().value_or(INFINITY),
             verdict.growing() == true && other.report->verdict.growing() != true &&
-                wouldShowWithin(verdict.evidence, judgedLengthOf(other))};
+                wouldShowWithin(verdict.evidence, judgedLengthOf(other)),
+            verdict.as<state::PilingUp>() != nullptr};
 }
 
 CauseFate fateOfCause(const Side& a, const Side& b) {

@@ -51,7 +51,7 @@ void trimShutdown(Readings& readings, std::vector<Edge>& edges, bool ended) {
     }
 }
 
-Curve curveOf(const Series& series, TimeRange work, Bytes level, const ShapeOptions& options) {
+JudgedSeries curveOf(const Series& series, TimeRange work, Bytes level, const ShapeOptions& options) {
     const double strictness = strictnessOf(options.sensitivity);
     const double smallest = std::clamp(kSmallestRiseShare * double(level), kSmallestRiseAtLeast, kSmallestRiseAtMost);
     return {series,

@@ -1,7 +1,7 @@
 // What one series did, in figures. It knows nothing of processes, so it serves any series.
 #pragma once
 
-#include "model/analysis/curve/curve.h"
+#include "model/analysis/curve/judged_series.h"
 
 namespace tidemark {
 
@@ -47,7 +47,7 @@ struct Shape {
     std::vector<Jump> steps;
     std::vector<Jump> spikes;
     std::optional<Sawtooth> sawtooth;
-    Curve curve; ///< What was judged.
+    JudgedSeries curve; ///< What was judged.
     Trend trend;
     std::vector<Plateau> plateaus;
 

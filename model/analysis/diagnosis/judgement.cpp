@@ -9,7 +9,7 @@ constexpr double kBoundedShare = 0.8;
 
 Judgement judgeGrowth(const Trend& trend, const Testimony& speaker, const Circumstances& known) {
     const Finding& growth = *known.growth;
-    if (const Curve& curve = speaker.lives.back().curve; curve.options.endsAtLimit)
+    if (const JudgedSeries& curve = speaker.lives.back().curve; curve.options.endsAtLimit)
         return state::Growing{.growth = growth, .heapFullSince = curve.range.to};
     double explained = 0;
     double bounded = 0;

@@ -106,8 +106,9 @@ std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, Dimension dimens
     std::erase_if(
         groups, [](const Group& group) { return group.series.extremes(0, group.series.points().size()).highest <= 0; });
     for (Group& group : groups)
-        group.apart = dimension == Dimension::Kind &&
-                      (group.name == kind::kSwap || group.name == kind::kReserved || group.name == kind::kHugePages);
+        group.apart = dimension == Dimension::Kernel ||
+                      (dimension == Dimension::Kind &&
+                       (group.name == kind::kSwap || group.name == kind::kReserved || group.name == kind::kHugePages));
     std::ranges::stable_sort(groups, {}, &Group::apart);
     return groups;
 }

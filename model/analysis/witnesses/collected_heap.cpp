@@ -36,8 +36,8 @@ TimeRange afterStartUp(TimeRange work) {
 }
 
 /// As the life's pages are judged, but for a series that is read only now and then.
-Curve curveOfMoments(const Generation& life, const Series& series, double smallestRise) {
-    const Curve& pages = life.shape.curve;
+JudgedSeries curveOfMoments(const Generation& life, const Series& series, double smallestRise) {
+    const JudgedSeries& pages = life.shape.curve;
     return {series,
             partRead(series, workOf(life)),
             pages.spacing,
@@ -49,7 +49,7 @@ Curve curveOfMoments(const Generation& life, const Series& series, double smalle
 }
 
 /// A full heap is flat only because it can go no higher, so what counts is how it got there.
-Curve untilFull(Curve live, const Series& limit) {
+JudgedSeries untilFull(JudgedSeries live, const Series& limit) {
     const auto points = live.series.points().first(live.series.countUntil(live.range.to));
     const auto isFull = [&](const Point& point) {
         return double(point.value) >= kFullHeap * double(limit.valueAt(live.range.to).value_or(INT64_MAX));
@@ -102,7 +102,7 @@ Account withoutAnswer(const Generation& life, Sight sight, Time recordFor) {
 
 /// None if there were too few collections.
 std::optional<Account> accountOfLiveHeap(const Run& run, const Generation& life) {
-    const Curve live =
+    const JudgedSeries live =
         untilFull(curveOfMoments(life, figure(run, runtime_heap::kLive, life.process), kSmallestLiveRise),
                   figure(run, runtime_heap::kLimit, life.process));
     const Series troughs = live.options.endsAtLimit ? Series() : troughsOfCollections(live);
@@ -179,7 +179,7 @@ Account heapAccountOf(const Run& run, const Generation& life, const Interpreter*
         return *account;
 
     // Without enough collections, the heap's use speaks only if it makes next to no garbage, or gains nothing at all.
-    Curve inUse = life.shape.curve;
+    JudgedSeries inUse = life.shape.curve;
     inUse.series = used.empty() ? inUse.series : used;
     inUse.options.smallestRise = kRuntimeOwn;
     if (keptItsGain(live, inUse.series, work))

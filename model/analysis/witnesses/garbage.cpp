@@ -12,7 +12,7 @@ struct Tooth {
     Point trough;
 };
 
-std::vector<Tooth> teethOf(const Curve& heap) {
+std::vector<Tooth> teethOf(const JudgedSeries& heap) {
     std::vector<Tooth> teeth;
     std::optional<Tooth> rising;
     for (const Point& point : heap.series.points()) {
@@ -35,14 +35,14 @@ std::vector<Tooth> teethOf(const Curve& heap) {
 
 } // namespace
 
-Series troughsOfCollections(const Curve& heap) {
+Series troughsOfCollections(const JudgedSeries& heap) {
     Series troughs;
     for (const Tooth& tooth : teethOf(heap))
         troughs.append(tooth.trough);
     return troughs;
 }
 
-std::optional<Time> timeToOutlastGarbage(const Curve& heap) {
+std::optional<Time> timeToOutlastGarbage(const JudgedSeries& heap) {
     std::optional<Time> left;
     for (const auto& [start, top, trough] : teethOf(heap))
         if (const Time end = trough.time + 2 * (top.time - start.time);

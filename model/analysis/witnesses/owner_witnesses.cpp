@@ -52,7 +52,7 @@ public:
                }) == m_times.end();
     }
 
-    Curve curveOf(int owner) const {
+    JudgedSeries curveOf(int owner) const {
         return curveOf(seriesOf([&](Time time) { return sizeIn(m_sizes, owner, time); }), smallestRiseOf(owner));
     }
 
@@ -89,7 +89,7 @@ private:
         return series;
     }
 
-    Curve curveOf(const Series& series, double smallestRise) const {
+    JudgedSeries curveOf(const Series& series, double smallestRise) const {
         TrendOptions options = m_life.shape.curve.options;
         options.smallestRise = smallestRise;
         options.fewestReadings = kFewestMomentsToJudge;
@@ -135,7 +135,7 @@ std::vector<Testimony> OwnerWitnesses::of(const Lane& lane) const {
                    : account.trend.course == Course::Filling || !counted.lengthensAtEachCensus(owner))
             continue;
         if (!growth) {
-            const Curve& curve = account.curve;
+            const JudgedSeries& curve = account.curve;
             const Bytes size = curve.series.points().back().value;
             const Bytes gain = size - curve.series.points().front().value;
             const double rate = double(gain) / toSeconds(curve.range.length());

@@ -4,7 +4,7 @@
 
 namespace tidemark {
 
-Account accountOf(ProcessId process, Witness witness, Curve curve) {
+Account accountOf(ProcessId process, Witness witness, JudgedSeries curve) {
     Trend trend = trendOf(curve);
     return {process, std::move(curve), std::move(trend), witness};
 }
@@ -27,7 +27,7 @@ Testimony testimonyOf(std::vector<Account> lives, std::string group) {
 }
 
 std::optional<double> leastDetectableBy(const Testimony& testimony) {
-    std::vector<Curve> curves;
+    std::vector<JudgedSeries> curves;
     for (const Account& life : testimony.lives)
         if (life.trend.course != Course::TooShort && !life.curve.series.empty())
             curves.push_back(life.curve);

@@ -1,7 +1,7 @@
 // What one witness says of one lane. A witness is anything measured that can show growth.
 #pragma once
 
-#include "model/analysis/curve/curve.h"
+#include "model/analysis/curve/judged_series.h"
 #include "model/core/ids.h"
 
 namespace tidemark {
@@ -27,7 +27,7 @@ enum class Sight {
 /// Of one life.
 struct Account {
     ProcessId process{};
-    Curve curve;
+    JudgedSeries curve;
     Trend trend;
     Witness witness = Witness::Held;
     Sight sight = Sight::Clear;
@@ -46,7 +46,7 @@ struct Testimony {
     ProcessId process() const { return lives.empty() ? ProcessId::Tree : lives.back().process; }
 };
 
-Account accountOf(ProcessId process, Witness witness, Curve curve);
+Account accountOf(ProcessId process, Witness witness, JudgedSeries curve);
 /// Its witness and its sight are those of the latest life that is long enough to have any.
 Testimony testimonyOf(std::vector<Account> lives, std::string group = {});
 

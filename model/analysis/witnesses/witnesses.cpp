@@ -24,7 +24,7 @@ Testimony hear(const Lane& lane, const std::string& group, AccountOf accountFor)
 }
 
 /// A series that changes seldom is read seldom too, so its silence at the end counts only once it is long.
-Curve sideCurveOf(const Curve& pages, const Series& series, double smallestRise) {
+JudgedSeries sideCurveOf(const JudgedSeries& pages, const Series& series, double smallestRise) {
     return {series,
             hasFallenSilent(series, pages.range) ? pages.range : partRead(series, pages.range),
             pages.spacing,
@@ -98,11 +98,11 @@ std::vector<Testimony> Witnesses::inKernel(const Lane* lane) const {
     for (const auto& [key, series] : m_run.seriesIn(Dimension::Kernel)) {
         if (key.process != process)
             continue;
-        const auto accountIn = [&, &group = key.group](ProcessId id, const Curve& pages) {
+        const auto accountIn = [&, &group = key.group](ProcessId id, const JudgedSeries& pages) {
             return accountOf(id, Witness::Kernel,
                              sideCurveOf(pages, m_run.seriesOf(Dimension::Kernel, group, id), kSmallestSideRise));
         };
-        const Curve whole{.range = {{}, m_run.info.duration}, .spacing = m_run.info.spacing()};
+        const JudgedSeries whole{.range = {{}, m_run.info.duration}, .spacing = m_run.info.spacing()};
         growing.push_back(lane ? hear(*lane, key.group,
                                       [&](const Generation& life) { return accountIn(life.process, life.shape.curve); })
                                : testimonyOf({accountIn(process, whole)}, key.group));

@@ -36,16 +36,25 @@ void score(std::span<const CurveFamily> families) {
             family.make(maker);
             const Readings readings = maker.readings();
             const Verdict verdict = analyse(runOf(readings)).verdict;
-            const bool growing = verdict.growing == true;
+            const bool growing = verdict.growing() == true;
             const std::string truth = maker.slope > 0 ? "leaks" : "healthy";
             ++counts[truth];
             counts[truth + "_called_growing"] += growing;
-            counts[truth + "_undecided"] += !verdict.growing;
+            counts[truth + "_undecided"] += !verdict.growing();
             counts[truth + "_by_mann_kendall"] += mannKendallSaysGrowing(readings);
             counts["rate_right"] += growing && std::abs(verdict.trend.rate - maker.rate()) <= maker.rate() / 4;
+            counts["rate_in_interval"] +=
+                growing && std::abs(verdict.trend.rate - maker.rate()) <= verdict.trend.rateError;
+            if (verdict.growing() == false) {
+                Readings tilted = readings;
+                for (std::size_t at = 0; at < tilted.size(); ++at)
+                    tilted.value[at] += verdict.leastDetectable.value_or(0) * tilted.time[at];
+                ++counts["calm"];
+                counts["least_detected"] += analyse(runOf(tilted)).verdict.growing() == true;
+            }
             counts["restarted"] += maker.restarts > 0;
             counts["restarts_right"] += maker.restarts > 0 && std::size_t(verdict.restarts) == maker.restarts;
-            counts["changed_by_cut"] += (analyse(runOf(readings, 0.96)).verdict.growing == true) != growing;
+            counts["changed_by_cut"] += (analyse(runOf(readings, 0.96)).verdict.growing() == true) != growing;
         }
     }
     for (const auto& [name, count] : counts)

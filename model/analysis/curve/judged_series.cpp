@@ -1,4 +1,4 @@
-#include "model/analysis/curve/curve.h"
+#include "model/analysis/curve/judged_series.h"
 
 #include <algorithm>
 
@@ -34,17 +34,17 @@ bool hasFallenSilent(const Series& series, TimeRange range) {
     return points.empty() || range.to - points.back().time > kLongestSilence * longestPause;
 }
 
-Trend trendOf(const Curve& curve, double addedRate) {
+Trend trendOf(const JudgedSeries& curve, double addedRate) {
     Readings readings = readingsOf(curve.series, curve.range, curve.spacing);
     for (std::size_t i = 0; i < readings.size() && addedRate != 0; ++i)
         readings.value[i] += addedRate * (readings.time[i] - readings.time.front());
     return trendOf(readings, curve.options);
 }
 
-std::optional<double> leastDetectableIn(std::span<const Curve> lives, double guess) {
+std::optional<double> leastDetectableIn(std::span<const JudgedSeries> lives, double guess) {
     const auto shows = [&](double rate) {
         std::vector<Trend> trends;
-        for (const Curve& life : lives.last(std::min(lives.size(), kMostLivesTried)))
+        for (const JudgedSeries& life : lives.last(std::min(lives.size(), kMostLivesTried)))
             trends.push_back(trendOf(life, rate));
         return trendAcross(trends).ongoingGrowth() != nullptr;
     };
@@ -60,12 +60,12 @@ std::optional<double> leastDetectableIn(std::span<const Curve> lives, double gue
     return {};
 }
 
-bool showsInEveryStretchOf(const Curve& curve, Time since, Time length) {
+bool showsInEveryStretchOf(const JudgedSeries& curve, Time since, Time length) {
     // Two recordings of one length differ a little in when their work starts and ends.
     if (length >= curve.range.length() * 9 / 10)
         return true;
     const auto showsFrom = [&](Time from) {
-        Curve part = curve;
+        JudgedSeries part = curve;
         part.range = {from, from + length};
         part.options.fromStart &= from == curve.range.from;
         part.options.endsAtLimit = false;

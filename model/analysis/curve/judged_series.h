@@ -5,7 +5,7 @@
 
 namespace tidemark {
 
-struct Curve {
+struct JudgedSeries {
     Series series;
     TimeRange range;
     Spacing spacing;
@@ -17,13 +17,13 @@ TimeRange partRead(const Series& series, TimeRange range);
 /// Whether the last reading within `range` is too long ago, by the pauses before it, to speak for the end.
 bool hasFallenSilent(const Series& series, TimeRange range);
 
-Trend trendOf(const Curve& curve, double addedRate = 0);
+Trend trendOf(const JudgedSeries& curve, double addedRate = 0);
 
 /// The slowest slope that gets these lives of a program called growing when it is added to them. It is found by adding
 /// slopes, from `guess` up, and holds for somewhat less and more too. None if no slope would do.
-std::optional<double> leastDetectableIn(std::span<const Curve> lives, double guess);
+std::optional<double> leastDetectableIn(std::span<const JudgedSeries> lives, double guess);
 
 /// Whether the growth of a curve shows in its beginning alone, and in stretches of that length from `since` on.
-bool showsInEveryStretchOf(const Curve& curve, Time since, Time length);
+bool showsInEveryStretchOf(const JudgedSeries& curve, Time since, Time length);
 
 } // namespace tidemark
