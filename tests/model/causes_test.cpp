@@ -154,7 +154,7 @@ private Q_SLOTS:
             "they were made, so suspect its reference counting.");
     }
 
-    void aLesserCacheThatSetsTheBoundIsNamed() {
+    void aCacheThatWouldTakeAgesToFillSetsNoBound() {
         MadeRun made = alone(leak);
         const auto cache = [&](const char* name, double entriesASecond, std::int64_t capacity) {
             made.held(kFirst, made.owned({name}), [=](double t) { return 1 + entriesASecond * t / 10; });
@@ -162,9 +162,9 @@ private Q_SLOTS:
         };
         cache("app.DATES", 8, 800);
         cache("app.MONTHS", 2, 14600);
-        // 14,400 more entries take two hours and 1,440 MiB, on top of 200 MiB and 10 MiB of files.
-        VERIFY_CONTAINS(summary(made),
-                        "at about 1.61 GiB: app.MONTHS has used 200 of its 14600 entries, and would take 2 h to fill");
+        // 14,400 more entries would take two hours.
+        QCOMPARE(verdictOn(made).state(), State::Growing);
+        VERIFY_CONTAINS(summary(made), "About 12.0 MiB/min will go on");
         VERIFY_CONTAINS(summary(made), "It is now full, with 800 entries in 81.0 MiB.");
     }
 
@@ -211,9 +211,8 @@ private Q_SLOTS:
                 frames.push_back(MadeStacks::binary(name, "/usr/bin/db"));
             return stacks.add(frames);
         };
-        VERIFY_CONTAINS(
-            summaryWith(made, stacks.gaining({{under("copy_list"), 48}, {under("make_row"), 32}})),
-            "60% comes from copy_list (db), through Prepare. Another 40% comes from make_row (db), through Prepare.");
+        VERIFY_CONTAINS(summaryWith(made, stacks.gaining({{under("copy_list"), 48}, {under("make_row"), 32}})),
+                        "60% comes from copy_list (db), through Prepare. Another 40% comes from make_row (db).");
     }
 
     void theLineThatStartedAnEventLoopIsNotThatOfItsTasks() {
@@ -300,7 +299,7 @@ private Q_SLOTS:
         QCOMPARE(verdictOn(made).state(), State::Filling);
         made.held(kFirst, made.owned(owners::kLost), [&](double t) { return 1 + slowing(t); });
         QCOMPARE(verdictOn(made).state(), State::Growing);
-        QVERIFY(!verdictOn(made).trend.limit);
+        QVERIFY(!verdictOn(made).bound());
     }
 };
 

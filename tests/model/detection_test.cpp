@@ -202,8 +202,7 @@ private Q_SLOTS:
         for (int reading = 0; reading <= 10; ++reading)
             run.series[SeriesKey::of(Metric::Pss, ProcessId::Tree)].append(
                 {run.info.duration * reading / 10, (100 + 10 * reading) * kMiB});
-        QVERIFY(!analyse(run).verdict.growing().has_value());
-        VERIFY_CONTAINS(summaryOf(run, analyse(run)).c_str(), "near 200 MiB and has moved by +50.0 MiB");
+        VERIFY_CONTAINS(summaryOf(run, analyse(run)).c_str(), "Growing 50.0 MiB/min in total");
     }
 
     void anAbsurdRateDoesNotWrapAround() {

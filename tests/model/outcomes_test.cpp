@@ -66,7 +66,8 @@ private Q_SLOTS:
         const MadeRun before = withTrail(leak, rising);
         const Comparison fixed = compared(before.run, withTrail(flat, small).run);
         QCOMPARE(fixed.outcome, Outcome::Fixed);
-        VERIFY_CONTAINS(conclusionOf(fixed).c_str(), "audit.TRAIL was measured in run, and no longer rises.");
+        VERIFY_CONTAINS(conclusionOf(fixed).c_str(),
+                        "The cause, audit.TRAIL, was measured in run, and no longer rises.");
         QCOMPARE(compared(before.run, alone(flat).run).outcome, Outcome::Better);
     }
 
@@ -95,6 +96,32 @@ private Q_SLOTS:
         QCOMPARE(failed.kind, Check::Kind::BaselineKept);
         QCOMPARE(failed.value - failed.baseline, 36.0 * kMiB);
         QVERIFY(checkBudget(sideOf(suite(1).run), {.baseline = sideOf(suite(0).run)}, {}).passed());
+    }
+
+    void aJobThatOnlyRanFasterIsTheSame() {
+        const auto job = [](Time length, double kept) {
+            MadeRun made;
+            made.run.info.duration = length;
+            made.process("suite", [=](double t) { return 100 + kept * t / toSeconds(length); }, {0s, length});
+            made.run.processes[0].exitCode = 0;
+            return made.run;
+        };
+        QCOMPARE(compared(job(100s, 50), job(30s, 50)).outcome, Outcome::Same);
+        QVERIFY(checkBudget(sideOf(job(30s, 50)), {.baseline = sideOf(job(100s, 50))}, {}).passed());
+        QCOMPARE(compared(job(100s, 50), job(100s, 90)).outcome, Outcome::Worse);
+    }
+
+    void aPileUpIsComparedByItsCountWhetherOrNotMemoryShowsIt() {
+        std::array runs{alone(flat), alone(leak)};
+        for (MadeRun& made : runs)
+            made.group(kFirst, Dimension::Activity, activity::kGoroutines, rising, 1s, 3);
+        QCOMPARE(compared(runs[0].run, runs[1].run).outcome, Outcome::Same);
+    }
+
+    void growthDoesNotPassAgainstABaselineThatCannotTell() {
+        const Side brief = sideOf(sliceOf(alone([](double) { return 300; }).run, {0s, 1s}));
+        VERIFY_CONTAINS(errorOf([&] { checkBudget(sideOf(alone(leak).run), {.baseline = brief}, {}); }),
+                        "baseline cannot show");
     }
 
     void groupsOfGrowingRunsAreNotComparedAtAPeakInStartUp() {

@@ -1,6 +1,7 @@
 // Each witness of growth, and each way of being blind, on runs that are made of plain values.
 #include "model/core/activity.h"
 #include "model/core/kernel.h"
+#include "model/core/kinds.h"
 #include "model/core/machine.h"
 #include "model/core/runtime_heap.h"
 #include "tests/model/made_verdicts.h"
@@ -49,6 +50,25 @@ private Q_SLOTS:
         QCOMPARE(verdictOn(made).state(), State::Steady);
         made.filled(kFirst, made.idOf(kTrail), [](double t) { return 1000 + t; });
         QCOMPARE(verdictOn(made).state(), State::Growing);
+    }
+
+    void aStartUpIsNoGrowthInAnyWitness() {
+        const auto starting = [](double t) { return 5 + 4 * std::min(t, 25.0); };
+        MadeRun made = alone(starting);
+        made.countAt(kFirst, {1s, 5s, 10s, 15s, 20s, 25s, 70s});
+        made.held(kFirst, made.owned(kTrail), starting);
+        made.filled(kFirst, made.idOf(kTrail), [](double t) { return t; });
+        QCOMPARE(verdictOn(made).state(), State::Steady);
+    }
+
+    void workersThatTouchSharedBuffersDoNotGrow() {
+        MadeRun made = alone(flat);
+        for (int i = 0; i < 2; ++i) {
+            const ProcessId worker = made.process("service", flat);
+            made.metric(worker, Metric::SharedMemory, [](double t) { return t; });
+            made.group(worker, Dimension::Kind, kind::kSharedMemory, [](double t) { return t / 3; }, 1s);
+        }
+        QCOMPARE(verdictOn(made).growing(), false);
     }
 
     void resultsThatOnlyReplaceTheirQueueAreNoGrowth() {

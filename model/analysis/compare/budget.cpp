@@ -53,9 +53,9 @@ std::vector<GroupFigures> grownIn(const Comparison& comparison) {
     return grown;
 }
 
-/// Gives the budget of growth that the run leaves open, if there is one.
-std::optional<double> checkAgainstBaseline(const Side& side, const Budget& budget, const HeapAnswers& heap,
-                                           CheckResult& result) {
+/// Says why its growth cannot be judged, if it cannot.
+std::optional<Error> checkAgainstBaseline(const Side& side, const Budget& budget, const HeapAnswers& heap,
+                                          CheckResult& result) {
     requireJudgeable(*budget.baseline);
     const auto comparedAt = [&](ComparedAt at) { return compare(*budget.baseline, side, std::nullopt, at, heap); };
     const Comparison comparison = comparedAt(ComparedAt::WorkEnd);
@@ -79,18 +79,35 @@ std::optional<double> checkAgainstBaseline(const Side& side, const Budget& budge
     }
 
     const auto& [old, now] = comparison.standings;
-    // A run that stopped early must not pass for one that stopped growing.
-    const bool stoppedEarly = !now.growing && old.growing && after.duration < before.duration / 2;
-    if (now.growing != true &&
-        (old.growing == true ? now.fastest > allowed(old.rate) || !old.showsInOther : stoppedEarly))
-        return allowed(*before.rate);
-    if (!old.growing || !now.growing) {
+    const auto addGrowth = [&](bool passed) {
+        add(Check::Kind::BaselineGrowth, after.rate.value_or(0), allowed(before.rate.value_or(0)),
+            before.rate.value_or(0), passed);
+    };
+    const std::string tooShort = "Record it for as long as the other.";
+    const bool growsAnew =
+        now.growing == true && isFaster(now, old) && (old.growing != true || now.rate > allowed(old.rate));
+    if (!growsAnew && comparison.kept && isSameJob(*budget.baseline, side)) {
+        result.checks.back().remarks.emplace_back("It did the same job, so that says more than its rate of growth.");
+    } else if (now.growing == true) {
+        if (!growsAnew && (old.growing != true || old.pilesUp != now.pilesUp))
+            return Error(quote(side.name) +
+                             " cannot be judged: it grows, and its baseline cannot show whether that is new",
+                         "Record the baseline for longer.");
+        addGrowth(!growsAnew);
+    } else if (old.growing == true) {
+        // A run that stopped early must not pass for one that stopped growing.
+        if (!isFaster(old, now) && comparison.outcome != Outcome::Fixed)
+            return Error(quote(side.name) + " cannot be judged: it is too short to have shown its baseline's growth",
+                         tooShort);
+        addGrowth(true);
+    } else if (old.growing && now.growing) {
+        addGrowth(true);
+    } else if (old.growing && after.duration < before.duration / 2) {
+        return Error(quote(side.name) + " cannot be judged: it is too short to tell whether it grows", tooShort);
+    } else {
         result.checks.back().remarks.push_back(fmt::format("Growth was not compared, as {} is too short to judge it.",
                                                            old.growing ? "this run" : "the baseline"));
-        return {};
     }
-    const bool faster = *now.growing && (!*old.growing || (now.rate > allowed(old.rate) && comparison.rateDiffers));
-    add(Check::Kind::BaselineGrowth, *after.rate, allowed(*before.rate), *before.rate, !faster);
     return {};
 }
 
@@ -101,7 +118,7 @@ CheckResult checkBudget(const Side& side, const Budget& budget, const HeapAnswer
     const Report& report = *side.report;
     const Trend& trend = report.verdict.trend;
     requireJudgeable(side);
-    std::optional<double> open;
+    std::optional<Error> open;
     CheckResult result{tellingDimension(run, run)};
     if (budget.peak) {
         const Bytes peak = report.peak->at.value;
@@ -121,7 +138,7 @@ CheckResult checkBudget(const Side& side, const Budget& budget, const HeapAnswer
         if (over || verdict.fastestPossible().value_or(INFINITY) <= *budget.rate)
             result.checks.push_back({Check::Kind::Growth, !over, rate, *budget.rate});
         else
-            open = budget.rate;
+            open = cannotShow(side, *budget.rate);
         if (over && verdict.growth())
             result.checks.back().groups = explaining(side, result.dimension, trend.stretch);
     }
@@ -133,7 +150,7 @@ CheckResult checkBudget(const Side& side, const Budget& budget, const HeapAnswer
             result.checks.push_back(
                 {.kind = Check::Kind::OomKill, .value = double(finding.bytes.value_or(0)), .kill = &finding});
     if (open && result.passed())
-        throw cannotShow(side, *open);
+        throw Error(*open);
     return result;
 }
 

@@ -164,10 +164,10 @@ void judgeOutcome(Comparison& result) {
     if (const auto change = result.peakChange())
         result.peakDiffers = std::abs(*change) > std::max<double>(a.report->metric == Metric::Heap ? 0 : kResidentNoise,
                                                                   kRelativeNoise * double(*result.figures[0].peak));
-    result.standings = {standingOf(a, b), standingOf(b, a)};
-    const auto& [before, after] = result.standings;
-    if (before.growing != true || after.growing != true)
+    if (isSameJob(a, b) || a.report->verdict.growing() != true || b.report->verdict.growing() != true)
         result.kept = keptBy(a, b);
+    result.standings = {standingOf(a, b, result.kept), standingOf(b, a, result.kept ? keptBy(b, a) : std::nullopt)};
+    const auto& [before, after] = result.standings;
     result.keptDiffers =
         result.kept && std::abs(result.kept->change()) >
                            std::max<double>(result.kept->noise, kRelativeNoise * double(result.kept->bytes[0]));

@@ -41,7 +41,7 @@ struct Comparison {
     bool peakDiffers = false;
     bool rateDiffers = false;
     bool keptDiffers = false;
-    std::optional<Kept> kept; ///< None if both grow, since it then depends on how long they ran.
+    std::optional<Kept> kept; ///< None if it depends on how long they ran.
     std::array<Standing, 2> standings;
     CauseFate cause = CauseFate::NoCause;
     Outcome outcome = Outcome::Undecided;

@@ -11,28 +11,33 @@ constexpr double kRateNoise = 0.2;
 } // namespace
 
 bool isFaster(const Standing& faster, const Standing& slower) {
-    if (faster.growing != true)
+    if (faster.growing != true || faster.keptNoMore)
         return false;
     if (slower.growing != true)
-        return faster.showsInOther && slower.fastest < faster.rate;
+        return faster.showsInOther && (faster.pilesUp ? slower.growing.has_value() : slower.fastest < faster.rate);
     return faster.rate - slower.rate > std::max(kRateNoise * faster.rate, std::hypot(faster.error, slower.error));
 }
 
+bool growsAsTheJobDoes(const Standing& a, const Standing& b) {
+    return (a.keptNoMore || b.keptNoMore) && (a.keptNoMore || a.growing != true) && (b.keptNoMore || b.growing != true);
+}
+
 Outcome outcomeOf(const Standing& a, const Standing& b, CauseFate cause, Bytes sizeChange) {
+    if (growsAsTheJobDoes(a, b) && sizeChange == 0)
+        return Outcome::Same;
     if (a.growing == true && b.growing != true) {
         // A cause that is seen to be flat needs no verdict on the rest, unless the growth has only changed its name.
         const bool movedElsewhere = b.rate - b.error > 0 && b.rate > a.rate / 2;
-        if (cause == CauseFate::Flat && a.showsInOther && !movedElsewhere)
+        if (cause == CauseFate::Flat && a.showsInOther && !a.keptNoMore && !movedElsewhere)
             return Outcome::Fixed;
         if (!isFaster(a, b) || cause == CauseFate::Rising)
             return Outcome::Undecided;
         return b.growing && cause == CauseFate::NoCause ? Outcome::Fixed : Outcome::Better;
     }
+    if (a.growing == true && a.pilesUp != b.pilesUp)
+        return Outcome::Undecided; // A count cannot be set against bytes.
     if (isFaster(a, b))
         return Outcome::Better;
-    // A count that piles up has no rate in bytes to be compared.
-    if (a.growing == false && b.growing == true && b.pilesUp && b.showsInOther)
-        return Outcome::Regressed;
     if (isFaster(b, a))
         return a.growing == false ? Outcome::Regressed : Outcome::Worse;
     if (!a.growing || a.growing != b.growing)

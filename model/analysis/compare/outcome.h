@@ -14,12 +14,15 @@ inline constexpr std::array kOutcomeKeys{"fixed", "better", "same", "worse", "re
 /// What one run says of its growth.
 struct Standing {
     std::optional<bool> growing;
-    double rate = 0;
+    double rate =
+        0; ///< In bytes a second. If a count piles up in both runs, and is all that grows in one, in that count.
     double error = 0;
     double fastest = INFINITY; ///< That it leaves possible.
     /// If it grows: cut to the length of the other run, it would still have been called growing.
     bool showsInOther = false;
-    bool pilesUp = false; ///< What grows is a count, and the rates are of its memory.
+    bool pilesUp = false; ///< What grows is a count.
+    /// It did the same job as the other run, and its growth left it with no more than that kept.
+    bool keptNoMore = false;
 };
 
 /// What B's own measurements say of the first cause of A's growth.
@@ -27,6 +30,10 @@ enum class CauseFate { NoCause, NotMeasured, Rising, Flat };
 
 /// Beyond both intervals, and beyond what two runs of one program differ by.
 bool isFaster(const Standing& faster, const Standing& slower);
+
+/// Whether at least one grows, and only as part of a job that both did. How fast a job runs decides its rate, and even
+/// whether that shows.
+bool growsAsTheJobDoes(const Standing& a, const Standing& b);
 
 /// By growth, and where neither grows by size. `sizeChange` is 0 unless it is significant.
 Outcome outcomeOf(const Standing& a, const Standing& b, CauseFate cause, Bytes sizeChange);

@@ -15,14 +15,24 @@ constexpr double kLastMoments = 0.03;
 /// Of the sampled heap, in standard errors.
 constexpr double kSamplingErrors = 3;
 
-/// For how long growth had the chance to show: the work of its longest life.
-Time judgedLengthOf(const Side& side) {
-    Time longest{};
-    for (const Lane& lane : side.report->lanes.lanes)
-        for (const Generation& life : lane.generations)
-            if (life.process == side.report->verdict.evidence.process() || lane.generations.size() > 1)
-                longest = std::max(longest, life.shape.curve.range.length());
-    return longest > Time::zero() ? longest : side.report->total.curve.range.length();
+/// Whether a run that grows would have been called growing had it been this short: from its start, and from moments
+/// all through its growth, since a wave or a pause can hide a leak for a while.
+bool wouldShowWithin(const Side& side, Time length) {
+    constexpr int kStretchesTried = 4;
+    const Report& report = *side.report;
+    // Two recordings of one length differ a little in when their work ends.
+    if (length >= report.workEnd * 9 / 10)
+        return true;
+    const auto showsFrom = [&](Time from) {
+        const Trends trends = trendsOf(sliceOf(*side.run, {from, from + length}), report.sensitivity);
+        return trends.growing() || !trends.pileUps.empty();
+    };
+    const Time latest = report.workEnd - length;
+    const Time earliest = std::min(report.verdict.evidence.trend.stretch.from, latest);
+    bool shows = length > Time::zero() && showsFrom({});
+    for (int i = 0; i < kStretchesTried && shows; ++i)
+        shows = showsFrom(latest - (latest - earliest) * i / kStretchesTried);
+    return shows;
 }
 
 /// By the later half of the work, since what a start-up gains is no leak.
@@ -54,15 +64,38 @@ Bytes keptIn(const Series& series, Time workEnd) {
 
 } // namespace
 
-Standing standingOf(const Side& side, const Side& other) {
+Standing standingOf(const Side& side, const Side& other, const std::optional<Kept>& kept) {
     const Verdict& verdict = side.report->verdict;
-    return {verdict.growing(),
-            verdict.trend.rate,
-            verdict.trend.rateError,
-            verdict.fastestPossible().value_or(INFINITY),
-            verdict.growing() == true && other.report->verdict.growing() != true &&
-                wouldShowWithin(verdict.evidence, judgedLengthOf(other)),
-            verdict.as<state::PilingUp>() != nullptr};
+    const Verdict& others = other.report->verdict;
+    Standing standing{.growing = verdict.growing(),
+                      .rate = verdict.trend.rate,
+                      .error = verdict.trend.rateError,
+                      .fastest = verdict.fastestPossible().value_or(INFINITY),
+                      .pilesUp = verdict.as<state::PilingUp>() != nullptr};
+    if (standing.growing != true)
+        return standing;
+    standing.showsInOther = others.growing() != true && wouldShowWithin(side, other.report->workEnd);
+    const auto countIn = [](const Verdict& each) { return each.pileUp ? each.pileUp->as<found::PileUp>()->what : ""; };
+    if ((standing.pilesUp || others.as<state::PilingUp>()) && countIn(verdict) == countIn(others)) {
+        standing.rate = verdict.pileUp->as<found::PileUp>()->rate;
+        standing.error = 0;
+        standing.pilesUp = true;
+    }
+    const bool keptSeesIt =
+        kept && (verdict.judgedOn == Witness::Held ||
+                 (kept->ofLiveHeap && verdict.judgedOn != Witness::Kernel && verdict.judgedOn != Witness::OutsideHeap));
+    // The sampled heap has garbage in it, so as a witness it is no surer than it is as a measure of what is kept.
+    const Bytes noise = kept && verdict.judgedOn == Witness::Allocated ? kept->noise : 0;
+    standing.keptNoMore = keptSeesIt && isSameJob(side, other) && -kept->change() < std::max(noise, verdict.rise() / 2);
+    return standing;
+}
+
+bool isSameJob(const Side& a, const Side& b) {
+    const auto finished = [](const Run& run) {
+        return run.info.source == "run" && run.info.slicedAt == Time::zero() && !run.processes.empty() &&
+               run.processes.front().exitCode == 0;
+    };
+    return finished(*a.run) && finished(*b.run) && a.run->info.command == b.run->info.command;
 }
 
 CauseFate fateOfCause(const Side& a, const Side& b) {

@@ -91,23 +91,6 @@ std::vector<std::size_t> stepPlaces(const Points& points) {
     return places;
 }
 
-/// A walk strays further in a long pause between points than in a usual one. The weights multiply to 1, so they
-/// favour no kind of noise.
-Vector weightsOfAWalk(const Points& points) {
-    Vector weights{1};
-    for (std::size_t i = 1; i < points.size(); ++i)
-        weights.push_back(points[i].time - points[i - 1].time);
-    const double usual = median(weights);
-    double meanLog = 0;
-    for (double& weight : std::span(weights).subspan(1)) {
-        weight = std::sqrt(usual / std::max(usual, weight));
-        meanLog += std::log(weight) / double(points.size() - 1);
-    }
-    for (double& weight : weights)
-        weight /= std::exp(meanLog);
-    return weights;
-}
-
 /// Least squares for one kind of noise and one set of steps, both of which it takes out of whatever it is given.
 class Regression {
 public:
@@ -115,8 +98,6 @@ public:
                double strictness)
         : m_points(points), m_correlation(correlation), m_steps(steps), m_leastNoise(leastNoise),
           m_strictness(strictness) {
-        if (correlation == 1 && !off("weights"))
-            m_weights = weightsOfAWalk(points);
         addNuisance(0);
         for (const std::size_t place : steps)
             addNuisance(place);
@@ -151,8 +132,6 @@ private:
         for (std::size_t i = column.size() - 1; i > 0; --i)
             column[i] -= m_correlation * column[i - 1];
         column[0] *= std::sqrt(1 - m_correlation * m_correlation);
-        for (std::size_t i = 0; i < m_weights.size(); ++i)
-            column[i] *= m_weights[i];
         for (const Vector& nuisance : m_nuisances) {
             const double share = dot(column, nuisance);
             for (std::size_t i = 0; i < column.size(); ++i)
@@ -166,7 +145,6 @@ private:
     double m_leastNoise;
     double m_strictness;
     double m_noiseScore = 0;
-    Vector m_weights;                ///< Empty where all points count alike.
     std::vector<Vector> m_nuisances; ///< Orthonormal.
     Vector m_values;
     std::array<Vector, 2> m_terms{Vector(m_points.size()), Vector(m_points.size())};

@@ -21,7 +21,6 @@ enum class Form {
     SpeedingUp
 };
 
-bool off(const char* rule);
 struct Step {
     double time = 0;
     double size = 0;

@@ -39,7 +39,7 @@ bool isOneGrowth(const Growth& a, const Growth& b) {
 }
 
 bool isCreep(const Growth& before, const Growth& last) {
-    return !off("creep") && last.rate < before.rate && last.when.from - before.when.to < before.when.length() &&
+    return last.rate < before.rate && last.when.from - before.when.to < before.when.length() &&
            double(last.rise()) < kCreepShare * double(before.rise()) &&
            last.when.length() < kCreepLengths * before.when.length();
 }
@@ -82,6 +82,7 @@ private:
 
     const Views& m_views;
     History m_history;
+    std::optional<Growth> m_beforeFall; ///< The line that led up to a fall, after which the last stretch begins.
 };
 
 void Historian::add(Growth growth) {
@@ -115,6 +116,11 @@ std::optional<double> Historian::peel(const View& view) {
     if (fit.form != Form::TwoLines && double(std::abs(first.rise())) <= m_history.materialIfSure)
         return {};
     add(first);
+    m_beforeFall.reset();
+    const double onset = toSeconds(first.when.from);
+    if (const auto before = first.rate < 0 ? m_views.best(start, onset) : std::nullopt;
+        before && before->contest.best.form == Form::Line)
+        m_beforeFall = growthOf(*before, start, onset, before->contest.best.sizes[0], before->contest.best.errors[0]);
     const double end = toSeconds(first.when.to);
     std::ranges::copy_if(fit.steps, std::back_inserter(m_history.steps), [&](Step step) { return step.time < end; });
     return end;
@@ -145,6 +151,10 @@ void Historian::addLastStretch(const View& view) {
         last = growthOf(view, start, end, fit.sizes[0] * (1 - fit.shareToFill()) / length, fit.lineError);
         last.finalRate = fit.sizes[0] * fit.shareToFill() / fit.knots[0];
         last.slowing = true;
+    }
+    if (m_beforeFall && std::max(last.rate, m_beforeFall->rate) < kSameRate * std::min(last.rate, m_beforeFall->rate)) {
+        last = joined(*m_beforeFall, last);
+        last.acrossNotches = true;
     }
     add(last);
 }

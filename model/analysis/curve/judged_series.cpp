@@ -12,7 +12,6 @@ constexpr double kRung = 1.3;
 constexpr int kMostRungs = 36;
 /// Older lives add little to what the newest show, and each try fits every life again.
 constexpr std::size_t kMostLivesTried = 8;
-constexpr int kStretchesTried = 6;
 
 std::span<const Point> pointsWithin(const Series& series, TimeRange range) {
     const auto points = series.points().first(series.countUntil(range.to));
@@ -58,25 +57,6 @@ std::optional<double> leastDetectableIn(std::span<const JudgedSeries> lives, dou
         rate *= kRung;
     }
     return {};
-}
-
-bool showsInEveryStretchOf(const JudgedSeries& curve, Time since, Time length) {
-    // Two recordings of one length differ a little in when their work starts and ends.
-    if (length >= curve.range.length() * 9 / 10)
-        return true;
-    const auto showsFrom = [&](Time from) {
-        JudgedSeries part = curve;
-        part.range = {from, from + length};
-        part.options.fromStart &= from == curve.range.from;
-        part.options.endsAtLimit = false;
-        return trendOf(part).ongoingGrowth() != nullptr;
-    };
-    const Time latest = curve.range.to - length;
-    const Time earliest = std::clamp(since, curve.range.from, latest);
-    bool shows = showsFrom(curve.range.from);
-    for (int i = 0; i < kStretchesTried && shows; ++i)
-        shows = showsFrom(latest - (latest - earliest) * i / kStretchesTried);
-    return shows;
 }
 
 } // namespace tidemark

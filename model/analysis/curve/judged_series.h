@@ -1,4 +1,4 @@
-// A series with all that it takes to judge it, so that it can be judged again: in part, or with a slope added.
+// A series with all that it takes to judge it, so that it can be judged again with a slope added.
 #pragma once
 
 #include "model/analysis/curve/trend.h"
@@ -22,8 +22,5 @@ Trend trendOf(const JudgedSeries& curve, double addedRate = 0);
 /// The slowest slope that gets these lives of a program called growing when it is added to them. It is found by adding
 /// slopes, from `guess` up, and holds for somewhat less and more too. None if no slope would do.
 std::optional<double> leastDetectableIn(std::span<const JudgedSeries> lives, double guess);
-
-/// Whether the growth of a curve shows in its beginning alone, and in stretches of that length from `since` on.
-bool showsInEveryStretchOf(const JudgedSeries& curve, Time since, Time length);
 
 } // namespace tidemark

@@ -51,6 +51,13 @@ struct Shape {
     Trend trend;
     std::vector<Plateau> plateaus;
 
+    /// Where the series itself shows no growth, so that only another witness can: its last rest if that is long, and
+    /// else all of its work.
+    TimeRange calm() const {
+        return trend.decided() && trend.stretch.length() > steady.length() / 4
+                   ? TimeRange{std::max(steady.from, trend.stretch.from), steady.to}
+                   : steady;
+    }
     const Growth* ongoingGrowth() const { return trend.ongoingGrowth(); }
 };
 

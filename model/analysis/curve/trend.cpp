@@ -4,13 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 namespace tidemark {
-bool off(const char* rule) {
-    static const char* all = getenv("OFF");
-    return all && strstr(all, rule);
-}
 namespace {
 
 /// A stretch under this share of the series is too brief to show anything. A rise that long may be a step or a job.
@@ -18,7 +13,9 @@ constexpr double kBrief = 0.08;
 /// Growth has ended only once the curve has rested for this share of the time that it grew.
 constexpr double kLongEnoughRest = 0.2;
 /// A flat that beats a line leaves the question open if the line rises by this many times its error.
-constexpr double kDoubtfulFlat = 1.3;
+constexpr double kDoubtfulFlat = 1.6;
+/// So does one that wins by taking the curve for a random walk, which has ended this share of the level above it.
+constexpr double kWanderedOff = 0.25;
 /// Warm-up is over within this share of the series.
 constexpr double kLongestWarmUp = 1.0 / 3;
 /// A filling still rises materially while this share of it is to come.
@@ -33,6 +30,7 @@ struct Ruling {
     Course course = Course::Steady;
     double since = 0;     ///< The start of the stretch that it rests on.
     double recordFor = 0; ///< If it is undecided.
+    double stepRate = 0;  ///< If steps leave it so: the growth that they may be.
 };
 
 /// A leak follows the work done, so against CPU time it stays straight when the program is starved.
@@ -53,20 +51,12 @@ Ruling rulingOnRise(const History& history, const std::function<bool()>& isStarv
     const double since = toSeconds(last.when.from);
     if (lengthOf(last) < brief)
         return {Course::Undecided, since, 2 * brief};
-    const Growth* before = history.growths.size() > 1 ? &history.growths.end()[-2] : nullptr;
-    const bool maySettle = !off("settle") && before && last.rate < before->rate && lengthOf(last) < lengthOf(*before) &&
-                           last.when.from - before->when.to < before->when.length();
-    const bool fills = history.last.best.form == Form::Filling;
-    if ((!maySettle && !fills) || isStarved())
-        return {Course::Growing, since};
-    if (fills && (!maySettle || history.last.best.shareToFill() <= kStillFilling))
-        return {Course::Filling, since};
-    return {Course::Undecided, since, 2 * lengthOf(*before) - lengthOf(last)};
+    return {history.last.best.form == Form::Filling && !isStarved() ? Course::Filling : Course::Growing, since};
 }
 
 Ruling rulingOnRest(const History& history) {
     const double brief = kBrief * (history.end - history.start);
-    const Fit& line = history.last.line;
+    const auto& [fit, line] = history.last;
     const double rest = history.end - history.lastChange;
     // It has only paused.
     if (const Growth* last = history.growths.empty() ? nullptr : &history.growths.back();
@@ -75,18 +65,23 @@ Ruling rulingOnRest(const History& history) {
         return {Course::Growing, toSeconds(last->when.from)};
     if (rest < brief && !history.growths.empty())
         return {Course::Undecided, history.lastChange, 2 * brief};
-    // After steps, a rest must outlast the pause between the last two, if there is a pattern, and the last must be
-    // past.
-    std::vector<double> stairs;
-    for (const Step& step : history.steps)
+    // Steps at the very end may be the start of a leak, and after three stairs a rest must outlast the last pause.
+    std::vector<Step> stairs;
+    std::optional<Step> late;
+    for (const Step& step : history.steps) {
         if (step.size > history.material)
-            stairs.push_back(step.time);
-    if (!stairs.empty()) {
-        const double needed = std::max(brief / 2, stairs.size() > 2 ? stairs.back() - stairs.end()[-2] : 0);
-        if (history.end - stairs.back() < needed)
-            return {Course::Undecided, stairs.back(), 2 * std::max(brief, needed)};
+            stairs.push_back(step);
+        if (step.size > 0 && history.end - step.time < (stairs.size() > 1 ? brief : brief / 2))
+            late = {late.value_or(step).time, late.value_or(Step{}).size + step.size};
     }
-    if (line.sizes[0] > kDoubtfulFlat * line.errors[0] && line.sizes[0] * rest > history.material)
+    if (late && late->size > history.material)
+        return {Course::Undecided, late->time, 2 * brief, late->size / (history.end - late->time)};
+    if (stairs.size() > 2)
+        if (const double pause = stairs.back().time - stairs.end()[-2].time; history.end - stairs.back().time < pause)
+            return {Course::Undecided, stairs.back().time, 2 * pause, stairs.back().size / pause};
+    const bool lineRises = line.sizes[0] > kDoubtfulFlat * line.errors[0] && line.sizes[0] * rest > history.material;
+    const bool wanderedOff = fit.endOffset > std::max(history.material, kWanderedOff * history.level);
+    if (fit.form == Form::Flat && (lineRises || wanderedOff))
         return {Course::Undecided, history.lastChange, 2 * rest};
     return {Course::Steady, history.lastChange};
 }
@@ -137,7 +132,8 @@ Trend trendOf(const Readings& readings, const TrendOptions& options) {
     History history = historyOf(readings, views, options);
     // A line through a rise that bends can overshoot it.
     for (Growth& growth : history.growths)
-        if (!growth.acrossNotches && double(growth.rise()) > highest - lowest + growth.rateError * lengthOf(growth))
+        if (!growth.acrossNotches &&
+            double(growth.rise()) > std::min(highest, highest - lowest + growth.rateError * lengthOf(growth)))
             growth.rate = (highest - lowest) / lengthOf(growth);
     if (options.endsAtLimit && history.growths.empty() && readings.value.back() > readings.value.front())
         history.growths.push_back(chordOf(readings));
@@ -148,17 +144,10 @@ Trend trendOf(const Readings& readings, const TrendOptions& options) {
                               : rulingOnRest(history);
 
     const auto& [fit, line] = history.last;
-    if (off("debug")) {
-        fprintf(stderr,
-                "form %d from %g to %g knots %g %g size %g steps %zu score %g | line %g +- %g score %g steps %zu "
-                "growths %zu n %zu\n",
-                int(fit.form), fit.from, fit.to, fit.knots[0], fit.knots[1], fit.sizes[0], fit.steps.size(), fit.score,
-                line.sizes[0], line.errors[0], line.score, line.steps.size(), history.growths.size(), readings.size());
-    }
     const bool rests = ruling.course != Course::Growing && !history.risesAtEnd();
     Trend trend{.stretch = {fromSeconds(ruling.since), whole.to},
                 .rate = rests ? line.sizes[0] : history.growths.back().rate,
-                .rateError = rests ? line.errors[0] : history.growths.back().rateError,
+                .rateError = rests ? std::max(line.errors[0], ruling.stepRate) : history.growths.back().rateError,
                 .resolution = history.resolution,
                 .growths = history.growths,
                 .cycle = views.cycle(),
@@ -169,12 +158,18 @@ Trend trendOf(const Readings& readings, const TrendOptions& options) {
     if (!rests) {
         Growth& last = trend.growths.back();
         last.ongoing = ruling.course == Course::Growing || (trend.limit && fit.shareToFill() > kStillFilling);
-        last.slowing = ruling.course != Course::Growing && (last.slowing || trend.growths.size() > 1);
+        last.slowing &= ruling.course != Course::Growing;
     }
+    // A small rise is news only while it goes on.
+    std::erase_if(trend.growths,
+                  [&](const Growth& growth) { return !growth.ongoing && double(growth.rise()) <= history.material; });
     if (options.fromStart)
         trend.warmUpEnd = takeWarmUp(history, trend.growths);
-    trend.moved = std::min(movedSince(views.withoutWaves(), toSeconds(trend.warmUpEnd.value_or(whole.from))),
-                           trend.level - Bytes(lowest));
+    trend.moved = movedSince(views.withoutWaves(), toSeconds(trend.warmUpEnd.value_or(whole.from)));
+    // The two are estimated apart, and must agree. Where no form fits, the floor itself is the better guide.
+    if (ruling.course == Course::Undecided)
+        trend.level = std::max(trend.level, Bytes(std::min(highest, lowest + double(trend.moved))));
+    trend.moved = std::min(trend.moved, trend.level - Bytes(lowest));
 
     double stepped = 0;
     for (const Step& step : history.steps)

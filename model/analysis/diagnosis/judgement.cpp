@@ -5,7 +5,7 @@ namespace tidemark {
 namespace {
 
 /// Growth is bounded if causes with a bound in reach have this share of what is explained, and over half of it all.
-constexpr double kBoundedShare = 0.8;
+constexpr double kBoundedShare = 0.9;
 
 Judgement judgeGrowth(const Trend& trend, const Testimony& speaker, const Circumstances& known) {
     const Finding& growth = *known.growth;

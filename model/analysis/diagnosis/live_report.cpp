@@ -17,6 +17,7 @@ bool sameEvent(const Finding& a, const Finding& b) {
 
 Report extended(const Report& earlier, const Run& run) {
     Report report = outline(run);
+    report.sensitivity = earlier.sensitivity;
     report.total = earlier.total;
     report.findings = earlier.findings;
     report.verdict = earlier.verdict;

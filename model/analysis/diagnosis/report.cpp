@@ -29,6 +29,7 @@ Report analyse(const Run& run, Sensitivity sensitivity, const StackSource& stack
         return outline(run);
     const Trends trends = trendsOf(run, sensitivity);
     Report report = reportOn(run, trends.lanes);
+    report.sensitivity = sensitivity;
     report.total = trends.total;
     report.workEnd = trends.workEnd;
     for (const auto detect : kDetectors)

@@ -11,6 +11,7 @@ struct Report {
     Metric metric = Metric::Rss;
     Axis axis = Axis::Seconds;
     std::string metricLabel;
+    Sensitivity sensitivity = Sensitivity::Normal;
     std::optional<Peak> peak;
     Bytes unexplainedByStacks = 0;
     Lanes lanes;

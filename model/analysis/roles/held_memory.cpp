@@ -18,9 +18,16 @@ Series heldByProcess(const Run& run, ProcessId process) {
     // The kinds leave out the agent's ring, and divide shared memory among those who have touched it.
     const Series& ownShare = run.seriesOf(Dimension::Kind, kind::kSharedMemory, process);
     const bool sharedIsOwn = run.processes.size() == 1 && !run.info.stackInterval;
-    for (const Series* part : {sharedIsOwn ? &shared : &ownShare, &run.seriesOf(Metric::Swap, process),
-                               &run.seriesOf(Metric::HugePages, process)})
-        if (part->peak().value_or(Point{}).value > 0)
+    // Its share of pages that others map too shifts as they touch them, so those count only in the tree's total.
+    const auto peakOf = [](const Series& series) { return series.peak().value_or(Point{}).value; };
+    const Bytes ring = 2 * peakOf(run.seriesOf(Dimension::Kind, kind::kAgent, process));
+    const bool amongOthers = run.processes.size() > 1 && peakOf(ownShare) < (peakOf(shared) - ring) * 3 / 4;
+    const Series none;
+    for (const Series* part : {sharedIsOwn   ? &shared
+                               : amongOthers ? &none
+                                             : &ownShare,
+                               &run.seriesOf(Metric::Swap, process), &run.seriesOf(Metric::HugePages, process)})
+        if (peakOf(*part) > 0)
             parts.push_back(*part);
     return parts.size() == 1 ? parts.front() : sumOf(parts);
 }

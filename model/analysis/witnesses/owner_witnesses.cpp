@@ -23,15 +23,14 @@ public:
         : m_life(life), m_sizes(countsOf(sizes, life.process)), m_lengths(countsOf(lengths, life.process)) {
         if (m_sizes && m_sizes->measured)
             std::ranges::copy_if(m_sizes->times, std::back_inserter(m_times), [&](Time time) {
-                return m_sizes->measured->contains(time) && life.shape.curve.range.contains(time);
+                return m_sizes->measured->contains(time) && life.shape.calm().contains(time);
             });
     }
 
     /// Those that have gained in all, and in the later half of the censuses. The most in that half comes first.
     std::vector<int> gainers() const {
         std::vector<std::pair<Bytes, int>> ranked;
-        if (m_times.size() < kFewestPoints ||
-            hasFallenSilent(seriesOf([](Time) { return 0; }), m_life.shape.curve.range))
+        if (m_times.size() < kFewestPoints || hasFallenSilent(seriesOf([](Time) { return 0; }), m_life.shape.calm()))
             return {};
         for (const auto& [owner, counts] : m_sizes->groups)
             if (const auto gainSince =

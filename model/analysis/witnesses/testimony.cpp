@@ -36,10 +36,4 @@ std::optional<double> leastDetectableBy(const Testimony& testimony) {
                                : leastDetectableIn(curves, trend.resolution + std::max(0.0, -trend.rate));
 }
 
-bool wouldShowWithin(const Testimony& growing, Time length) {
-    const auto lengthOf = [](const Account& life) { return life.curve.range.length(); };
-    const auto longest = std::ranges::max_element(growing.lives, {}, lengthOf);
-    return longest != growing.lives.end() && showsInEveryStretchOf(longest->curve, longest->trend.stretch.from, length);
-}
-
 } // namespace tidemark

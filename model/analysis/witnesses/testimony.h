@@ -52,7 +52,5 @@ Testimony testimonyOf(std::vector<Account> lives, std::string group = {});
 
 /// The slowest growth that would have been called growing, had it been added. None for a witness that is blind.
 std::optional<double> leastDetectableBy(const Testimony& testimony);
-/// Whether its growth would have shown in a recording of only this length, whenever that was made.
-bool wouldShowWithin(const Testimony& growing, Time length);
 
 } // namespace tidemark

@@ -68,10 +68,16 @@ std::vector<Testimony> Witnesses::withinPages(const Lane& lane) {
     if (std::ranges::any_of(found, &Testimony::grows) || *m_run.sinceAttach() || !m_run.has(Metric::Rss))
         return found;
     Testimony allocated = hear(lane, {}, [&](const Generation& life) {
+        JudgedSeries pages = life.shape.curve;
+        pages.range = life.shape.calm();
         return accountOf(life.process, Witness::Allocated,
-                         sideCurveOf(life.shape.curve, m_run.seriesOf(Metric::Heap, life.process), kSmallestSideRise));
+                         sideCurveOf(pages, m_run.seriesOf(Metric::Heap, life.process), kSmallestSideRise));
     });
-    if (allocated.grows() && !timeToOutlastGarbage(allocated.lives.back().curve))
+    if (!allocated.grows())
+        return found;
+    JudgedSeries whole = allocated.lives.back().curve;
+    whole.range.from = {};
+    if (!timeToOutlastGarbage(whole))
         return {std::move(allocated)};
     return found;
 }

@@ -215,8 +215,10 @@ std::string laterSentences(const Run& run, std::span<const Cause> causes, std::s
 Cause withoutDetail(Cause cause) {
     cause.lines.resize(std::min<std::size_t>(cause.lines.size(), 1));
     cause.types.resize(std::min<std::size_t>(cause.types.size(), 1));
-    for (Place& line : cause.lines)
-        line.beneath = line.native = line.caller = "";
+    for (Place& line : cause.lines) {
+        line.beneath = line.native = "";
+        line.caller = line.lacksSymbol ? line.caller : "";
+    }
     return cause;
 }
 

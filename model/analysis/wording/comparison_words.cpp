@@ -42,11 +42,26 @@ NotchPattern patternOf(const Report& report) {
     return {depths.size(), median(depths), median(pauses)};
 }
 
+/// For where a count piles up in one of the two.
+std::string countClause(const Side& side) {
+    const Verdict& verdict = side.report->verdict;
+    if (!verdict.pileUp)
+        return side.name + (verdict.growing() == true ? " grows in its memory"
+                            : verdict.growing()       ? " has no such rise"
+                                                      : " is undecided");
+    const found::PileUp& pileUp = *verdict.pileUp->as<found::PileUp>();
+    return fmt::format("{} gains {:.0f} {} a minute", side.name, 60 * pileUp.rate, pileUp.what);
+}
+
 std::string growthClause(const Comparison& comparison) {
     const auto& [a, b] = comparison.figures;
     const auto rate = [&](const RunFigures& side) { return formatRate(*side.rate, std::max(a.duration, b.duration)); };
     if (!a.rate && !b.rate)
         return "neither run can tell whether it grows";
+    if (growsAsTheJobDoes(comparison.standings[0], comparison.standings[1]))
+        return "both did the same job, and what grew in it left neither with more";
+    if (comparison.standings[0].pilesUp || comparison.standings[1].pilesUp)
+        return fmt::format("{}; {}", countClause(comparison.a), countClause(comparison.b));
     const bool aGrows = comparison.standings[0].growing == true;
     if (const bool bGrows = comparison.standings[1].growing == true;
         aGrows != bGrows && !(comparison.rateDiffers && a.rate && b.rate)) {
@@ -72,8 +87,6 @@ std::string growthClause(const Comparison& comparison) {
         return comparison.rateDiffers ? fmt::format("{} grows {}, {} against {}", comparison.b.name,
                                                     b.rate > a.rate ? "faster" : "more slowly", rate(b), rate(a))
                                       : "both grow about " + rate({.rate = (*a.rate + *b.rate) / 2});
-    if (const Side& side = aGrows ? comparison.a : comparison.b; side.report->verdict.as<state::PilingUp>())
-        return fmt::format("in {} {}", side.name, pileUpClause(*side.run, *side.report->verdict.pileUp));
     if (*a.rate > 0)
         return fmt::format("{} does not grow, where {} grew {}", comparison.b.name, comparison.a.name, rate(a));
     if (*b.rate > 0)
@@ -136,7 +149,8 @@ std::string causeFateSentence(const Comparison& comparison) {
     if (comparison.cause == CauseFate::NoCause)
         return {};
     const Verdict& verdict = comparison.a.report->verdict;
-    const std::string name = verdict.growth() ? verdict.causes.front().name : "Its number of " + verdict.evidence.group;
+    const std::string name = verdict.growth() ? "The cause, " + verdict.causes.front().name + ","
+                                              : "The number of " + verdict.evidence.group;
     const char* fate = comparison.cause == CauseFate::Flat     ? "was measured in {}, and no longer rises"
                        : comparison.cause == CauseFate::Rising ? "still rises in {}"
                                                                : "was not measured in {}";
@@ -171,7 +185,11 @@ std::string summaryOf(const Side& side, const Check& check) {
                            formatSize(check.baseline), formatSize(check.limit));
         break;
     case Check::Kind::BaselineGrowth:
-        text = fmt::format("Growth is {}; the baseline's is {}.", rate(check.value), rate(check.baseline));
+        if (side.report->verdict.as<state::PilingUp>())
+            text = summaryOf(run, *side.report) +
+                   (check.passed ? " So they do in the baseline." : " That is beyond the baseline.");
+        else
+            text = fmt::format("Growth is {}; the baseline's is {}.", rate(check.value), rate(check.baseline));
         break;
     case Check::Kind::BaselineKept:
         text = fmt::format("It keeps {} at the end of its work; the baseline's {} allows {}.", formatSize(check.value),

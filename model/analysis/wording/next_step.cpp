@@ -38,7 +38,8 @@ std::string recordLonger(const Run& run, const Verdict& verdict, const std::stri
     const Time length = run.info.duration + verdict.as<state::Undecided>()->recordFor;
     if (run.info.live)
         return fmt::format("Let it record for {} or more, and then: tidemark report {}", formatDuration(length), file);
-    const char* options = run.textsOf(event::kObjectsAsked).empty() ? "" : " --objects";
+    const char* options =
+        run.textsOf(event::kObjectsAsked).empty() || verdict.evidence.sight == Sight::Blind ? "" : " --objects";
     return fmt::format("{} for {} or more: {}", run.processes.front().exitCode == 0 ? "Give it work" : "Record it",
                        formatDuration(length), recording(run, verdict, options, length));
 }
@@ -51,7 +52,8 @@ std::string gate(const Verdict& verdict, const std::string& file) {
 }
 
 std::string seeGroups(const Run& run, const Verdict& verdict, const std::string& file) {
-    const Dimension dimension = !verdict.causes.empty()       ? verdict.causes.front().dimension
+    const Dimension dimension = !verdict.causes.empty() && verdict.causes.front().name != kTransparentHugePagesCause
+                                    ? verdict.causes.front().dimension
                                 : run.has(Dimension::Mapping) ? Dimension::Mapping
                                                               : Dimension::Process;
     return fmt::format(

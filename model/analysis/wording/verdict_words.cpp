@@ -64,11 +64,13 @@ struct Teller {
 std::string Teller::growthClause(const Finding& finding) const {
     const found::Grew& grew = *finding.as<found::Grew>();
     std::string text = "Growing " + rate(trend.rate);
-    if (!finding.subject.empty())
-        text += finding.subject == kTheTotal
-                    ? " in total"
-                    : (verdict.ofSeveralRoles ? ", most of all in " : " in ") + finding.subject;
-    text += witnessWords(grew);
+    if (finding.subject.empty())
+        text += witnessWords(grew);
+    else if (finding.subject == kTheTotal)
+        text += " in total" + witnessWords(grew);
+    else
+        text += (verdict.ofSeveralRoles ? ", most of all in " : " in ") + finding.subject +
+                (grew.witness == Witness::Held ? "" : ",") + witnessWords(grew);
     if (grew.restarts > 0 && verdict.restartLevel)
         return text +
                fmt::format(" between restarts: it falls to a cold start {} times, each near {}, as at a memory limit",
@@ -165,9 +167,9 @@ std::string Teller::operator()(const state::Undecided& undecided) const {
         why = "there are too few readings so far";
         break;
     case Why::Blind:
-        why = fmt::format("its pages have moved by {}, but {}'s heap keeps pages for garbage too, and this run did not "
+        why = fmt::format("it is at {}, but {}'s heap keeps pages for garbage too, and this run did not "
                           "see what is live in it",
-                          formatChange(trend.moved), unseenHeapOf(run, verdict.evidence.process()).runtime);
+                          level(), unseenHeapOf(run, verdict.evidence.process()).runtime);
         break;
     case Why::FewCollections:
         why = "its heap was collected too seldom to tell garbage from a leak";
@@ -188,7 +190,7 @@ std::string Teller::operator()(const state::Undecided& undecided) const {
 
 std::string copiedSentence(const Verdict& verdict) {
     if (verdict.rise() == 0)
-        return fmt::format(" {} of it is copy-on-write in {}s, not a leak.", formatSize(verdict.copied),
+        return fmt::format(" {} of its memory is copy-on-write in {}s, not a leak.", formatSize(verdict.copied),
                            verdict.copiedIn);
     return fmt::format(" {} of that rise is copy-on-write in {}s, not a leak.",
                        10 * verdict.copied > 9 * verdict.rise()
@@ -220,9 +222,9 @@ std::string remarksOn(const Run& run, const Report& report) {
         text += fmt::format(" At this rate it meets {} {}.", limitName(forecast), timeLeft(forecast));
     }
     if (const Sight sight = verdict.evidence.sight; sight == Sight::OnlyPages || sight == Sight::Blind)
-        text += fmt::format(" {}Use {} to see {}.", sight == Sight::Blind ? "" : "Only its pages were seen. ",
-                            unseenHeapOf(run, verdict.evidence.process()).tool,
-                            sight == Sight::Blind ? "that" : "its live heap");
+        text +=
+            fmt::format(" {}Use {} to see its live heap.", sight == Sight::Blind ? "" : "Only its pages were seen. ",
+                        unseenHeapOf(run, verdict.evidence.process()).tool);
     if (verdict.growing() && !run.info.live &&
         run.info.duration - report.workEnd > std::max<Time>(1s, run.info.duration / 50))
         text += fmt::format(" That is up to {}, when its work ended.", run.info.moment(report.workEnd));
