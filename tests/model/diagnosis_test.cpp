@@ -342,7 +342,7 @@ private Q_SLOTS:
         made.run.processes[1].command = "nginx: worker process is shutting down";
         made.run.processes[2].command = "nginx: worker process";
         QCOMPARE(verdictOn(made).restarts, 1);
-        made.run.processes[2].command = "nginx: cache manager process";
+        made.run.processes[2].command = "nginx: worker process is starting";
         QCOMPARE(verdictOn(made).restarts, 0);
     }
 

@@ -82,6 +82,10 @@ private Q_SLOTS:
         QVERIFY(map->byKind == kinds);
         QCOMPARE(map->byMapping.at("/opt/my app/lib-1.so"), 20 * kKiB);
         QCOMPARE(map->totals.pss, 366 * kKiB);
+        QCOMPARE(parseMemoryMap(area("200000-600000 rw-p 00000000 00:00 0", 2052, 2052, 2052, 2052) +
+                                "AnonHugePages: 2048 kB\n")
+                     ->transparentHugePages,
+                 2 * kMiB);
         // An area that is merged with its neighbour between two reads of the file is listed again.
         QCOMPARE(parseMemoryMap(area("1000-9000 rw-p 00000000 00:00 0", 32, 32, 32, 32) +
                                 area("1000-a000 rw-p 00000000 00:00 0", 36, 36, 36, 36))

@@ -59,6 +59,16 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorOf([&] { Cgroup::named(proc(), "/none"); }), "no cgroup '/none'");
     }
 
+    void theChargeIsDividedWithoutWhatCanBeDropped() {
+        makeUnified();
+        put("/cg/pod/app/memory.stat", "shmem_thp 1\nshmem 70\nsock 20\nkernel 99\nkernel_stack 1\npagetables "
+                                       "2\nslab_reclaimable 90\nslab_unreclaimable 4");
+        const CgroupMemory memory = Cgroup::of(proc(), 7)->read();
+        QCOMPARE(memory.sharedMemory, 70);
+        QCOMPARE(memory.sockets, 20);
+        QCOMPARE(memory.kernel, 7);
+    }
+
     void version1InAContainerIsRead() {
         put("/proc/self/mountinfo",
             "1 1 0:1 / /x rw - cgroup2 none rw\n2 1 0:2 /docker/a " + m_root + "/cg rw - cgroup cgroup rw,memory");

@@ -4,12 +4,30 @@
 #include "model/formats/export/text_table.h"
 #include "model/record/heap/agent_checks.h"
 #include "model/runtimes/live_image.h"
+#include "model/runtimes/runtimes.h"
 #include "model/system/launch.h"
 #include "model/system/process_list.h"
 
 #include <fmt/format.h>
 
 namespace tidemark {
+
+namespace {
+
+std::optional<Obstacle> objectsObstacle(const Proc& proc, const ProcStat& process) {
+    auto unreadable = memoryObstacle(proc, process.pid);
+    const Target target = unreadable ? Target{.program = process.name} : liveTarget(process.pid);
+    if (const Interpreter* interpreter = target.interpreter())
+        return Obstacle{fmt::format("{}'s own objects and its live heap are not read", interpreter->language),
+                        fmt::format("Use {} for those.", interpreter->tool)};
+    for (const RuntimeKind& kind : runtimeKinds())
+        if (kind.prepareLaunch && kind.open(target))
+            return Obstacle{fmt::format("{} shows its live heap only when Tidemark starts it", kind.name),
+                            "Use tidemark run --objects."};
+    return unreadable;
+}
+
+} // namespace
 
 int doctorCommand(const Arguments& arguments) {
     Options options("doctor", "[PID]",
@@ -39,13 +57,7 @@ int doctorCommand(const Arguments& arguments) {
         const std::string problem = permissionProblem(proc, process.pid);
         add("RSS", {});
         add("PSS and USS", unless(problem.empty(), {problem, "Run tidemark with sudo."}));
-        const auto unreadable = memoryObstacle(proc, process.pid);
-        const Interpreter* interpreter =
-            unreadable ? interpreterRunAs(process.name) : liveTarget(process.pid).interpreter();
-        add("Objects", interpreter ? Obstacle{fmt::format("{}'s own objects and its live heap are not read",
-                                                          interpreter->language),
-                                              fmt::format("Use {} for those.", interpreter->tool)}
-                                   : unreadable);
+        add("Objects", objectsObstacle(proc, process));
         add("Stacks", attachObstacle(proc, process.pid));
     }
     print(heading + "\n" + textTable(rows, "ll"));

@@ -109,19 +109,6 @@ Points troughsOf(const Points& cells, std::size_t reach) {
     return troughs;
 }
 
-bool hidesALateRise(const Points& floor, const Points& cells) {
-    constexpr double kTallerTooth = 2;
-    double tallest = 0;
-    for (const Observation& cell : cells)
-        if (cell.time <= floor.back().time)
-            tallest = std::max(tallest, cell.value - valueAt(floor, cell.time));
-    const Observation& first = floor.front();
-    const Observation& last = floor.back();
-    const double expected =
-        last.value + (last.value - first.value) * (cells.back().time - last.time) / (last.time - first.time);
-    return cells.back().value - expected > kTallerTooth * tallest;
-}
-
 double heightAbove(const Points& floor, const Points& cells) {
     std::vector<double> heights;
     for (const Observation& cell : cells)

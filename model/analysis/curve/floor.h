@@ -25,7 +25,4 @@ Points troughsOf(const Points& cells, std::size_t reach);
 /// How far the cells usually lie above a floor.
 double heightAbove(const Points& floor, const Points& cells);
 
-/// Whether the cells end further above a floor than they have ever been before, so that it is no floor of theirs.
-bool hidesALateRise(const Points& floor, const Points& cells);
-
 } // namespace tidemark

@@ -54,14 +54,11 @@ Trend trendAcross(std::span<const Trend> lives) {
     const Trend& newest = *judged.back();
     std::erase_if(judged, [&](const Trend* life) { return lengthOf(*life) < kGrownUp * usual; });
 
-    // The lives since its ways last changed: a young one speaks only to say that a leak of its elders is gone.
+    // The lives since its ways last changed: one rules out the leak of another if it is sure to grow far less.
     const auto rulesOut = [](const Trend& calm, const Trend& leaking) {
         return leaking.ongoingGrowth() && !calm.ongoingGrowth() && calm.decided() &&
                calm.rate + calm.rateError < leaking.rate / 2;
     };
-    const bool cured = rulesOut(newest, *judged.back()) && lengthOf(newest) > usual / 4;
-    if (cured)
-        judged.push_back(&newest);
     auto first = judged.end() - 1;
     while (first != judged.begin() && !rulesOut(*judged.back(), *first[-1]) && !rulesOut(*first[-1], *judged.back()))
         --first;

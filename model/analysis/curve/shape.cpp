@@ -33,14 +33,6 @@ void trimShutdown(Readings& readings, std::vector<Edge>& edges, bool ended) {
         }
     }
     edges.resize(kept);
-    // In a restless series no edge stands out, but a last reading far below all the recent ones does.
-    if (const std::size_t recent = readings.size() / 10; ended && recent >= 5) {
-        const double lowest = std::ranges::min(std::span(readings.value).last(recent + 1).first(recent));
-        if (readings.value.back() < 0.75 * lowest) {
-            readings.truncate(readings.size() - 1);
-            std::erase_if(edges, [&](const Edge& edge) { return edge.to >= readings.size(); });
-        }
-    }
     // A lone change in the very last reading of a quiet process is the work of its exit.
     const std::size_t count = readings.size();
     const std::vector<double>& value = readings.value;

@@ -13,7 +13,7 @@ constexpr double kBrief = 0.08;
 /// Growth has ended only once the curve has rested for this share of the time that it grew.
 constexpr double kLongEnoughRest = 0.2;
 /// A flat that beats a line leaves the question open if the line rises by this many times its error.
-constexpr double kDoubtfulFlat = 1.6;
+constexpr double kDoubtfulFlat = 2;
 /// So does one that wins by taking the curve for a random walk, which has ended this share of the level above it.
 constexpr double kWanderedOff = 0.25;
 /// Warm-up is over within this share of the series.
@@ -54,7 +54,12 @@ Ruling rulingOnRise(const History& history, const std::function<bool()>& isStarv
     return {history.last.best.form == Form::Filling && !isStarved() ? Course::Filling : Course::Growing, since};
 }
 
-Ruling rulingOnRest(const History& history) {
+double highestBefore(const Readings& readings, double time) {
+    const auto count = std::ranges::upper_bound(readings.time, time) - readings.time.begin();
+    return *std::max_element(readings.value.begin(), readings.value.begin() + std::max<std::ptrdiff_t>(1, count));
+}
+
+Ruling rulingOnRest(const History& history, const Readings& readings) {
     const double brief = kBrief * (history.end - history.start);
     const auto& [fit, line] = history.last;
     const double rest = history.end - history.lastChange;
@@ -65,16 +70,17 @@ Ruling rulingOnRest(const History& history) {
         return {Course::Growing, toSeconds(last->when.from)};
     if (rest < brief && !history.growths.empty())
         return {Course::Undecided, history.lastChange, 2 * brief};
-    // Steps at the very end may be the start of a leak, and after three stairs a rest must outlast the last pause.
+    // Steps to a new height at the very end may be the start of a leak. After three stairs a rest must outlast the last
+    // pause.
     std::vector<Step> stairs;
     std::optional<Step> late;
     for (const Step& step : history.steps) {
         if (step.size > history.material)
             stairs.push_back(step);
-        if (step.size > 0 && history.end - step.time < (stairs.size() > 1 ? brief : brief / 2))
+        if (step.size > 0 && history.end - step.time < brief / 2)
             late = {late.value_or(step).time, late.value_or(Step{}).size + step.size};
     }
-    if (late && late->size > history.material)
+    if (late && late->size > history.material && history.level > highestBefore(readings, late->time - brief / 2))
         return {Course::Undecided, late->time, 2 * brief, late->size / (history.end - late->time)};
     if (stairs.size() > 2)
         if (const double pause = stairs.back().time - stairs.end()[-2].time; history.end - stairs.back().time < pause)
@@ -107,6 +113,22 @@ Bytes movedSince(const Readings& readings, double from) {
     return floor.empty() ? 0 : boundedBytes(floor.back().value - floor.front().value);
 }
 
+/// A line through a rise that bends, or across a long pause, can overshoot all that the readings did.
+void keepWithin(const Readings& readings, std::vector<Growth>& growths) {
+    const auto [lowest, highest] = std::ranges::minmax(readings.value);
+    double deepestFall = 0;
+    for (double top = lowest; const double value : readings.value) {
+        top = std::max(top, value);
+        deepestFall = std::max(deepestFall, top - value);
+    }
+    for (Growth& growth : growths) {
+        const double givenBack = growth.acrossNotches ? deepestFall : 0;
+        if (double(growth.rise()) >
+            std::min(highest, highest - lowest + growth.rateError * lengthOf(growth)) + givenBack)
+            growth.finalRate = growth.rate = (highest - lowest + givenBack) / lengthOf(growth);
+    }
+}
+
 /// For a series that reached its limit by jumps: the straight way there.
 Growth chordOf(const Readings& readings) {
     const TimeRange when{readings.timeAt(0), readings.timeAt(readings.size() - 1)};
@@ -130,18 +152,14 @@ Trend trendOf(const Readings& readings, const TrendOptions& options) {
 
     const Views views(readings, options);
     History history = historyOf(readings, views, options);
-    // A line through a rise that bends can overshoot it.
-    for (Growth& growth : history.growths)
-        if (!growth.acrossNotches &&
-            double(growth.rise()) > std::min(highest, highest - lowest + growth.rateError * lengthOf(growth)))
-            growth.rate = (highest - lowest) / lengthOf(growth);
+    keepWithin(readings, history.growths);
     if (options.endsAtLimit && history.growths.empty() && readings.value.back() > readings.value.front())
         history.growths.push_back(chordOf(readings));
     const Ruling ruling = options.endsAtLimit && !history.growths.empty()
                               ? Ruling{Course::Growing, toSeconds(history.growths.back().when.from)}
                           : history.risesAtEnd()
                               ? rulingOnRise(history, [&] { return isStraightInCpuTime(readings, options); })
-                              : rulingOnRest(history);
+                              : rulingOnRest(history, readings);
 
     const auto& [fit, line] = history.last;
     const bool rests = ruling.course != Course::Growing && !history.risesAtEnd();

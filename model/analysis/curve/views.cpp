@@ -14,16 +14,8 @@ constexpr std::array<std::size_t, 4> kFewerBlocks{36, 18, 9, 6};
 constexpr std::array<std::size_t, 3> kTroughReaches{48, 24, 10};
 /// Longer blocks hide detail, so they must pin a slope down this many times better.
 constexpr double kCoarserGain = 2;
-/// A slope that is known to within this share needs no second look.
-constexpr double kKnownSlope = 0.1;
 /// What lies above such a floor must be this many times its noise, or it is straight by chance.
 constexpr double kHeightAboveFloor = 3;
-
-Points tilted(Points points, double slope) {
-    for (Observation& point : points)
-        point.value += slope * point.time;
-    return points;
-}
 
 } // namespace
 
@@ -46,8 +38,7 @@ std::optional<View> Views::best(double from, double to) const {
     const auto consider = [&](const Points& floor, const Points& cells, bool coarse) {
         const double height = floor.size() < kFewestPoints ? 0 : heightAbove(floor, cells);
         if (floor.size() < kFewestPoints ||
-            (coarse &&
-             (height <= std::min(best->contest.best.noise, best->contest.line.noise) || hidesALateRise(floor, cells))))
+            (coarse && height <= std::min(best->contest.best.noise, best->contest.line.noise)))
             return;
         const double resolution = std::max(m_options.smallestRise / 16, 1e-9 * (std::abs(floor.back().value) + 1));
         const Contest contest = explain(floor, resolution, m_options.strictness, m_options.hasGarbage);
@@ -68,20 +59,11 @@ std::optional<View> Views::best(double from, double to) const {
         consider(floorOf(cells, std::min(m_options.quick ? kQuickBlocks : kMostBlocks, cells.size())), cells, false);
     }
     for (const Points& cells : std::span(versions).first(best && !m_options.quick ? versions.size() : 0)) {
-        // On a steep slope the lowest point of a block is its first, whatever rides on it.
-        const double slope = robustLine(floorOf(cells, std::min(kFewerBlocks.front(), cells.size()))).slope;
-        const Points level = best->finestError > kKnownSlope * std::abs(slope) ? tilted(cells, -slope) : Points();
-        for (const std::size_t blocks : kFewerBlocks) {
-            if (2 * blocks > cells.size())
-                continue;
-            consider(floorOf(cells, blocks), cells, true);
-            if (!level.empty())
-                consider(tilted(floorOf(level, blocks), slope), cells, true);
-        }
-        for (const std::size_t share : kTroughReaches) {
+        for (const std::size_t blocks : kFewerBlocks)
+            if (2 * blocks <= cells.size())
+                consider(floorOf(cells, blocks), cells, true);
+        for (const std::size_t share : kTroughReaches)
             consider(troughsOf(cells, cells.size() / share + 1), cells, true);
-            consider(tilted(troughsOf(level, cells.size() / share + 1), slope), cells, true);
-        }
     }
     return best;
 }

@@ -23,7 +23,8 @@ Judgement judgeGrowth(const Trend& trend, const Testimony& speaker, const Circum
     if (bounded >= kBoundedShare * explained && bounded > 1 - bounded)
         return state::Filling{growth, trend.level + boundedBytes(toCome / std::min(1.0, bounded)), true};
     // Lost blocks are no cache. If they come ever more slowly, it is the work that has slowed.
-    if (trend.limit && (known.causes.empty() || known.causes.front().ownerKind != OwnerKind::Lost))
+    const bool isLost = !known.causes.empty() && known.causes.front().ownerKind == OwnerKind::Lost;
+    if (trend.limit && !isLost && toCome <= double(*trend.limit - trend.level))
         return state::Filling{growth, *trend.limit};
     return state::Growing{growth, bounded > 0 ? std::optional(trend.rate * std::max(0.0, 1 - bounded)) : std::nullopt};
 }

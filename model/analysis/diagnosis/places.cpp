@@ -12,8 +12,6 @@ namespace {
 constexpr std::size_t kMostLinesAsked = 4;
 /// A caller is named if this share of a line's gain came through it.
 constexpr double kThroughOneCaller = 0.8;
-/// This share of a growth is left out, as warm-up may reach into it.
-constexpr double kWarmUp = 0.2;
 /// Finding a caller looks through every stack, so only what could be named gets one.
 constexpr double kWorthACaller = 0.005;
 
@@ -114,9 +112,8 @@ std::vector<Place> placesOf(const Run& run, const Rates& sites, std::span<const 
     std::map<StackId, double> gains;
     auto table = std::make_shared<const StackTable>();
     for (const TrendLine& line : asked) {
-        const TimeRange range{line.from.time + fromSeconds(kWarmUp * toSeconds(line.to.time - line.from.time)),
-                              line.to.time};
-        const HeapProfile profile = stacks.answer({HeapQuestion::Kind::Changed, range, line.process});
+        const HeapProfile profile =
+            stacks.answer({HeapQuestion::Kind::Changed, {line.from.time, line.to.time}, line.process});
         table = profile.stacks;
         for (const HeapProfile::Entry& entry : profile.entries)
             gains[entry.stack] += double(entry.amount.bytes);

@@ -69,10 +69,12 @@ void addCopied(const Run& run, const Trends& trends, const Findings& findings, V
     std::map<std::string, Bytes> byRole;
     for (const Finding& finding : findings) {
         const auto* copy = finding.as<found::CopyOnWrite>();
-        if (!copy || !run.process(finding.process)->life.contains(trends.workEnd))
+        const Lane* lane = copy ? &trends.lanes.laneOf(finding.process) : nullptr;
+        // Brief ones were there before the rise too.
+        if (!lane || lane->folded || !run.process(finding.process)->life.contains(trends.workEnd))
             continue;
-        const Bytes copied = copy->copied.points().back().value - copy->copied.valueAt(since).value_or(0);
-        byRole[trends.lanes.laneOf(finding.process).role] += copied;
+        const Bytes copied = *finding.bytes - copy->copied.valueAt(since).value_or(0);
+        byRole[lane->role] += copied;
         verdict.copied += copied;
     }
     if (!byRole.empty())

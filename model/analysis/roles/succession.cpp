@@ -4,7 +4,7 @@
 
 #include <cmath>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <set>
 
 namespace tidemark {
 namespace {
@@ -48,24 +48,28 @@ bool looksAlike(const Run& run, const Process& older, const Process& newer) {
     return agreements >= 2 || !older.bornInRun;
 }
 
-/// A title begins with the job, and goes on to what it is doing now: "nginx: worker process is shutting down".
-std::string jobOf(const Process& process) {
-    constexpr std::size_t kWordsOfAJob = 3;
-    auto words = split(process.command, ' ');
-    if (!process.title().empty())
-        words.resize(std::min(words.size(), kWordsOfAJob));
-    return fmt::format("{}", fmt::join(words, " "));
+/// A title begins with the job, and may go on to what it is doing now: "nginx: worker process is shutting down". So a
+/// title that begins with another process's whole title is of the same job.
+std::string jobOf(const Process& process, const std::set<std::string>& titles) {
+    const std::string title = process.title();
+    for (std::size_t end = title.find(' '); end != std::string::npos; end = title.find(' ', end + 1))
+        if (titles.contains(title.substr(0, end)))
+            return title.substr(0, end);
+    return process.command;
 }
 
 /// Processes with equal keys do the same job: the same command, under ancestors with the same names.
 /// A build's compilers differ in their arguments, and so are not each other's restarts.
 std::vector<std::string> roleKeys(const Run& run) {
+    std::set<std::string> titles;
+    for (const Process& process : run.processes)
+        titles.insert(process.title());
     std::vector<std::size_t> ancestry;
     std::vector<std::string> keys;
     for (const Process& process : run.processes) {
         const std::size_t above = run.process(process.parent) ? ancestry[std::size_t(process.parent) - 1] : 0;
         ancestry.push_back(std::hash<std::string>()(fmt::format("{}/{}", above, process.name)));
-        keys.push_back(fmt::format("{} {}", ancestry.back(), jobOf(process)));
+        keys.push_back(fmt::format("{} {}", ancestry.back(), jobOf(process, titles)));
     }
     return keys;
 }

@@ -194,10 +194,10 @@ Account heapAccountOf(const Run& run, const Generation& life, const Interpreter*
         account.trend.level = life.shape.finalLevel;
         return account;
     }
-    // Collections come at the pace that the heap's start-up has left them at, or more slowly as it grows.
-    const auto seen = std::int64_t(live.countUntil(work.to) - live.countUntil(afterStartUp(work).from));
+    // It takes four more, at a pace that is at best the one since its start-up, and slows as the heap grows.
+    const auto seen = std::int64_t(live.countUntil(work.to) - live.countUntil(inUse.range.from));
     return withoutAnswer(life, Sight::FewCollections,
-                         work.length() * std::int64_t(kFewestMomentsToJudge) / std::max<std::int64_t>(1, seen));
+                         2 * std::int64_t(kFewestMomentsToJudge) * work.length() / (1 + seen));
 }
 
 Account outsideAccountOf(const Run& run, const Generation& life, const char* part) {
