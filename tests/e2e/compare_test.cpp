@@ -97,7 +97,8 @@ private Q_SLOTS:
     }
 
     void checkPassesFailsAndRefuses() {
-        QCOMPARE(runTidemark({"check", m_fixed, "--max-peak", "30MiB", "--max-growth", "1MiB/h"}).status, 0);
+        QCOMPARE(runTidemark({"check", m_fixed, "--max-peak", "30MiB", "--max-growth", "30MiB/min"}).status, 0);
+        QCOMPARE(runTidemark({"check", m_fixed, "--max-growth", "1MiB/h"}).status, 2); // It is too short to show that.
         QCOMPARE(runTidemark({"check", m_again, "--baseline", m_leaky}).status, 0);
         QCOMPARE(runTidemark({"check", m_fixed, "--baseline", m_leaky, "--tolerance", "0%"}).status, 0);
         for (const QStringList& budget :

@@ -175,7 +175,7 @@ private Q_SLOTS:
         int tried = 0;
         QStringList stillOpen;
         for (const Case& each : m_cases) {
-            for (const int parts : {3, 6}) {
+            for (const int parts : {3, 5, 8, 12}) {
                 const Time length = each.run().info.duration / parts;
                 const Verdict early = each.trueRate ? analyse(sliceOf(each.run(), {{}, length})).verdict : Verdict();
                 const auto* undecided = early.as<state::Undecided>();

@@ -160,7 +160,10 @@ namespace {
 
 void addBands(Scene& scene, std::vector<Group> groups, const SceneOptions& options, TimeRange work,
               GroupColours& colours) {
-    std::erase_if(groups, [&](const Group& group) { return group.apart || options.hidden.contains(group.name); });
+    // The kernel's groups are all apart from the total, and are all that there is to draw.
+    std::erase_if(groups, [&](const Group& group) {
+        return (group.apart && options.dimension != Dimension::Kernel) || options.hidden.contains(group.name);
+    });
     if (options.change)
         groups = gainsOf(std::move(groups), work);
     // A band too thin to see would only take a label's room.

@@ -84,9 +84,9 @@ Standing standingOf(const Side& side, const Side& other, const std::optional<Kep
     const bool keptSeesIt =
         kept && (verdict.judgedOn == Witness::Held ||
                  (kept->ofLiveHeap && verdict.judgedOn != Witness::Kernel && verdict.judgedOn != Witness::OutsideHeap));
-    // The sampled heap has garbage in it, so as a witness it is no surer than it is as a measure of what is kept.
-    const Bytes noise = kept && verdict.judgedOn == Witness::Allocated ? kept->noise : 0;
-    standing.keptNoMore = keptSeesIt && isSameJob(side, other) && -kept->change() < std::max(noise, verdict.rise() / 2);
+    // A rise that is lost in the noise of what is kept may still be new, unless it was seen in that very measure.
+    standing.keptNoMore = keptSeesIt && isSameJob(side, other) && -kept->change() < kept->noise &&
+                          (-kept->change() < verdict.rise() / 2 || verdict.judgedOn == Witness::Allocated);
     return standing;
 }
 

@@ -16,21 +16,21 @@ const ProcessCounts* countsOf(const CensusTable& table, ProcessId process) {
     return found == table.end() ? nullptr : &*found;
 }
 
-/// The censuses of one life's work. Estimates are no witness.
+/// The censuses of a part of one life. Estimates are no witness.
 class Counted {
 public:
-    Counted(const CensusTable& sizes, const CensusTable& lengths, const Generation& life)
-        : m_life(life), m_sizes(countsOf(sizes, life.process)), m_lengths(countsOf(lengths, life.process)) {
+    Counted(const CensusTable& sizes, const CensusTable& lengths, const Generation& life, TimeRange range)
+        : m_life(life), m_range(range), m_sizes(countsOf(sizes, life.process)),
+          m_lengths(countsOf(lengths, life.process)) {
         if (m_sizes && m_sizes->measured)
-            std::ranges::copy_if(m_sizes->times, std::back_inserter(m_times), [&](Time time) {
-                return m_sizes->measured->contains(time) && life.shape.calm().contains(time);
-            });
+            std::ranges::copy_if(m_sizes->times, std::back_inserter(m_times),
+                                 [&](Time time) { return m_sizes->measured->contains(time) && range.contains(time); });
     }
 
     /// Those that have gained in all, and in the later half of the censuses. The most in that half comes first.
     std::vector<int> gainers() const {
         std::vector<std::pair<Bytes, int>> ranked;
-        if (m_times.size() < kFewestPoints || hasFallenSilent(seriesOf([](Time) { return 0; }), m_life.shape.calm()))
+        if (m_times.size() < kFewestPoints || hasFallenSilent(seriesOf([](Time) { return 0; }), m_range))
             return {};
         for (const auto& [owner, counts] : m_sizes->groups)
             if (const auto gainSince =
@@ -98,10 +98,25 @@ private:
     }
 
     const Generation& m_life;
+    TimeRange m_range;
     const ProcessCounts* m_sizes;
     const ProcessCounts* m_lengths;
     std::vector<Time> m_times;
 };
+
+Trend unjudgedRiseOf(const JudgedSeries& curve, Time recordFor) {
+    const Bytes size = curve.series.points().back().value;
+    const Bytes gain = size - curve.series.points().front().value;
+    const double rate = double(gain) / toSeconds(curve.range.length());
+    return {.course = Course::Undecided,
+            .stretch = curve.range,
+            .rate = rate,
+            .rateError = rate,
+            .resolution = rate,
+            .level = size,
+            .moved = gain,
+            .recordFor = recordFor};
+}
 
 /// Garbage comes and goes with its collections, and the others are only what is left over.
 bool canTestify(OwnerKind kind) {
@@ -122,7 +137,8 @@ std::vector<Testimony> OwnerWitnesses::of(const Lane& lane) const {
         });
     if (latest == lane.generations.rend())
         return {};
-    const Counted counted(m_owners.table(), m_lengths, *latest);
+    const Counted counted(m_owners.table(), m_lengths, *latest, latest->shape.calm());
+    const Counted allAlong(m_owners.table(), m_lengths, *latest, latest->shape.steady);
     std::vector<int> owners = counted.gainers();
     std::erase_if(owners, [&](int owner) { return !canTestify(m_run.objectNames[OwnerId(owner)].kind); });
     owners.resize(std::min(owners.size(), kMostOwnersFitted));
@@ -133,20 +149,12 @@ std::vector<Testimony> OwnerWitnesses::of(const Lane& lane) const {
         if (growth ? counted.onlyTakesOver(owner, *growth)
                    : account.trend.course == Course::Filling || !counted.lengthensAtEachCensus(owner))
             continue;
-        if (!growth) {
-            const JudgedSeries& curve = account.curve;
-            const Bytes size = curve.series.points().back().value;
-            const Bytes gain = size - curve.series.points().front().value;
-            const double rate = double(gain) / toSeconds(curve.range.length());
-            account.trend = {.course = Course::Undecided,
-                             .stretch = curve.range,
-                             .rate = rate,
-                             .rateError = rate,
-                             .resolution = rate,
-                             .level = size,
-                             .moved = gain,
-                             .recordFor = 2 * latest->life.length()};
-        }
+        if (!growth)
+            account.trend = unjudgedRiseOf(account.curve, 2 * latest->life.length());
+        // It may have begun before the pages came to rest.
+        else if (Account longer = accountOf(latest->process, Witness::Owner, allAlong.curveOf(owner));
+                 longer.trend.ongoingGrowth() && std::abs(longer.trend.rate - growth->rate) < growth->rate / 2)
+            account = std::move(longer);
         testimonies.push_back(testimonyOf({account}, m_owners.nameOf(owner)));
     }
     return testimonies;
