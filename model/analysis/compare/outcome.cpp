@@ -28,7 +28,7 @@ Outcome outcomeOf(const Standing& a, const Standing& b, CauseFate cause, Bytes s
     if (a.growing == true && b.growing != true) {
         // A cause that is seen to be flat needs no verdict on the rest, unless the growth has only changed its name.
         const bool movedElsewhere = b.rate - b.error > 0 && b.rate > a.rate / 2;
-        if (cause == CauseFate::Flat && a.showsInOther && !a.keptNoMore && !movedElsewhere)
+        if (cause == CauseFate::Flat && a.showsInOther && !movedElsewhere)
             return Outcome::Fixed;
         if (!isFaster(a, b) || cause == CauseFate::Rising)
             return Outcome::Undecided;

@@ -1,6 +1,7 @@
 #include "model/analysis/compare/standing.h"
 
 #include "model/analysis/compare/group_matching.h"
+#include "model/analysis/curve/statistics.h"
 #include "model/analysis/diagnosis/explanation.h"
 #include "model/core/activity.h"
 #include "model/core/text.h"
@@ -10,8 +11,9 @@ namespace {
 
 /// A cause is flat if it gains under this share of its old rate.
 constexpr double kFlatShare = 0.1;
-/// What is kept is the lowest level in this last share of the work, so that a temporary does not count.
-constexpr double kLastMoments = 0.03;
+/// What is kept is the median of so many moments, half a percent of the work apart. So neither a temporary counts, nor
+/// the start of a teardown.
+constexpr int kLastMoments = 9;
 /// Of the sampled heap, in standard errors.
 constexpr double kSamplingErrors = 3;
 
@@ -58,8 +60,11 @@ CauseFate fateOfCount(const Side& a, const Side& b) {
 
 Bytes keptIn(const Series& series, Time workEnd) {
     const Time end = std::min(workEnd, series.end());
-    const Extremes last = series.extremes(TimeRange{end - fromSeconds(kLastMoments * toSeconds(end)), end});
-    return last.known() ? last.lowest : 0;
+    std::vector<double> levels;
+    for (int i = 0; i < kLastMoments; ++i)
+        if (const auto level = series.valueAt(end - end * i / 200))
+            levels.push_back(double(*level));
+    return Bytes(median(levels));
 }
 
 } // namespace
@@ -81,12 +86,14 @@ Standing standingOf(const Side& side, const Side& other, const std::optional<Kep
         standing.error = 0;
         standing.pilesUp = true;
     }
-    const bool keptSeesIt =
-        kept && (verdict.judgedOn == Witness::Held ||
-                 (kept->ofLiveHeap && verdict.judgedOn != Witness::Kernel && verdict.judgedOn != Witness::OutsideHeap));
+    // Pages that rise in one run and stand still in the other are no matter of pace, nor is a cause that is flat there.
+    const bool inHeap = verdict.judgedOn == Witness::Owner || verdict.judgedOn == Witness::Allocated;
+    const bool mayBePace = kept && isSameJob(side, other) &&
+                           (inHeap ? kept->ofLiveHeap : verdict.judgedOn == Witness::Held && others.growth());
     // A rise that is lost in the noise of what is kept may still be new, unless it was seen in that very measure.
-    standing.keptNoMore = keptSeesIt && isSameJob(side, other) && -kept->change() < kept->noise &&
-                          (-kept->change() < verdict.rise() / 2 || verdict.judgedOn == Witness::Allocated);
+    standing.keptNoMore = mayBePace && -kept->change() < kept->noise &&
+                          (-kept->change() < verdict.rise() / 2 || verdict.judgedOn == Witness::Allocated) &&
+                          fateOfCause(side, other) != CauseFate::Flat;
     return standing;
 }
 
@@ -105,6 +112,13 @@ CauseFate fateOfCause(const Side& a, const Side& b) {
     if (!verdict.growth() || verdict.causes.empty() || verdict.causes.front().onlyMeanwhile)
         return CauseFate::NoCause;
     const Cause& cause = verdict.causes.front();
+    // A job that takes longer gains as much more slowly.
+    const double pace =
+        isSameJob(a, b) ? std::min(1.0, toSeconds(a.report->workEnd) / toSeconds(b.report->workEnd)) : 1;
+    // Only the heap showed the growth, and its owners may go by other names in the other run.
+    if (verdict.judgedOn == Witness::Allocated &&
+        fateOf(totalOf(*b.run, Metric::Heap), b.report->total.calm(), pace * verdict.trend.rate) == CauseFate::Rising)
+        return CauseFate::Rising;
     // The kernel's groups are recorded only once they are large, by any recording that has the descriptors.
     const bool recorded = cause.dimension == Dimension::Kernel ? b.run->has(Dimension::Activity, activity::kDescriptors)
                                                                : hasDimension(*b.run, cause.dimension);
@@ -119,7 +133,7 @@ CauseFate fateOfCause(const Side& a, const Side& b) {
     }
     for (const GroupPair& pair : matchGroups(cause.dimension, a, b))
         if (printable(pair.a.name) == cause.name)
-            return fateOf(pair.b.series, measured, cause.rate);
+            return fateOf(pair.b.series, measured, pace * cause.rate);
     return CauseFate::NoCause; // It is a part of the memory that is no group.
 }
 

@@ -18,6 +18,21 @@ std::span<const Point> pointsWithin(const Series& series, TimeRange range) {
     return points.subspan(std::min(points.size(), series.countUntil(range.from - 1us)));
 }
 
+/// A floor takes only so many readings anyway. With fewer it is no surer, so a slope that shows in these shows in all.
+Readings fewerOf(const Readings& readings) {
+    constexpr std::size_t kEnough = 50'000;
+    Readings fewer;
+    for (std::size_t i = 0; i < readings.size(); i += readings.size() / kEnough | 1)
+        fewer.add(readings.time[i], readings.value[i], readings.afterGap[i]);
+    return fewer;
+}
+
+Readings withSlope(Readings readings, double rate) {
+    for (std::size_t i = 0; i < readings.size(); ++i)
+        readings.value[i] += rate * (readings.time[i] - readings.time.front());
+    return readings;
+}
+
 } // namespace
 
 TimeRange partRead(const Series& series, TimeRange range) {
@@ -33,18 +48,19 @@ bool hasFallenSilent(const Series& series, TimeRange range) {
     return points.empty() || range.to - points.back().time > kLongestSilence * longestPause;
 }
 
-Trend trendOf(const JudgedSeries& curve, double addedRate) {
-    Readings readings = readingsOf(curve.series, curve.range, curve.spacing);
-    for (std::size_t i = 0; i < readings.size() && addedRate != 0; ++i)
-        readings.value[i] += addedRate * (readings.time[i] - readings.time.front());
-    return trendOf(readings, curve.options);
+Trend trendOf(const JudgedSeries& curve) {
+    return trendOf(readingsOf(curve.series, curve.range, curve.spacing), curve.options);
 }
 
 std::optional<double> leastDetectableIn(std::span<const JudgedSeries> lives, double guess) {
+    lives = lives.last(std::min(lives.size(), kMostLivesTried));
+    std::vector<Readings> readings;
+    for (const JudgedSeries& life : lives)
+        readings.push_back(fewerOf(readingsOf(life.series, life.range, life.spacing)));
     const auto shows = [&](double rate) {
         std::vector<Trend> trends;
-        for (const JudgedSeries& life : lives.last(std::min(lives.size(), kMostLivesTried)))
-            trends.push_back(trendOf(life, rate));
+        for (std::size_t i = 0; i < lives.size(); ++i)
+            trends.push_back(trendOf(withSlope(readings[i], rate), lives[i].options));
         return trendAcross(trends).ongoingGrowth() != nullptr;
     };
     // Near the threshold the answer can go either way, so the slope is the middle one of three that all show.

@@ -17,7 +17,7 @@ TimeRange partRead(const Series& series, TimeRange range);
 /// Whether the last reading within `range` is too long ago, by the pauses before it, to speak for the end.
 bool hasFallenSilent(const Series& series, TimeRange range);
 
-Trend trendOf(const JudgedSeries& curve, double addedRate = 0);
+Trend trendOf(const JudgedSeries& curve);
 
 /// The slowest slope that gets these lives of a program called growing when it is added to them. It is found by adding
 /// slopes, from `guess` up, and holds for somewhat less and more too. None if no slope would do.
