@@ -233,15 +233,23 @@ FrameRule Interpreter::rule() const {
     return {m_row.base, std::uint32_t(m_row.offset / 8), std::uint32_t(saved / 8)};
 }
 
+/// Bun's builds have .eh_frame removed, and keep the index that points to where it was.
+bool wasStripped(const LoadedModule& module, std::uintptr_t address) {
+    const std::span segments = module.segments();
+    return !segments.empty() && std::ranges::none_of(segments, [&](const Elf64_Phdr& segment) {
+        return segment.p_type == PT_LOAD && address - module.map->l_addr - segment.p_vaddr < segment.p_filesz;
+    });
+}
+
 } // namespace
 
-FrameRule frameRuleAt(std::uintptr_t pc, const void* frameIndex) {
+FrameRule frameRuleAt(std::uintptr_t pc, const LoadedModule& module) {
     struct Entry {
         std::int32_t start;
         std::int32_t description;
     };
     // Linkers write the search table in this one encoding.
-    const auto* index = static_cast<const std::uint8_t*>(frameIndex);
+    const auto* index = static_cast<const std::uint8_t*>(module.frameIndex);
     if (!index || index[0] != 1 || index[2] != DW_EH_PE_udata4 || index[3] != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
         return {};
     Cursor cursor{index + 4};
@@ -251,7 +259,7 @@ FrameRule frameRuleAt(std::uintptr_t pc, const void* frameIndex) {
     const auto origin = reinterpret_cast<std::intptr_t>(index);
     const auto after = std::ranges::upper_bound(entries, std::intptr_t(pc) - origin, {},
                                                 [](const Entry& e) { return std::intptr_t(e.start); });
-    if (after == entries.begin())
+    if (after == entries.begin() || wasStripped(module, origin + after[-1].description))
         return {};
 
     Cursor description{index + after[-1].description};

@@ -1,6 +1,8 @@
 // Reads .eh_frame to learn how to step from one frame to its caller's.
 #pragma once
 
+#include "app/agent/modules.h"
+
 #include <cstdint>
 
 namespace tidemark::agent {
@@ -21,7 +23,7 @@ struct FrameRule {
 };
 static_assert(sizeof(FrameRule) == 4);
 
-/// `frameIndex` is the .eh_frame_hdr of the module that holds `pc`.
-FrameRule frameRuleAt(std::uintptr_t pc, const void* frameIndex);
+/// `module` holds `pc`.
+FrameRule frameRuleAt(std::uintptr_t pc, const LoadedModule& module);
 
 } // namespace tidemark::agent

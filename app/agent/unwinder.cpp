@@ -21,7 +21,7 @@ std::atomic<std::uint64_t> ruleCache[1 << kRuleCacheBits];
 [[gnu::noinline]] FrameRule lookUpRule(std::uintptr_t pc) {
     const LoadedModule module = moduleAt(pc);
     // JIT code has no tables, but keeps frame pointers if it can be walked at all.
-    return module.map ? frameRuleAt(pc, module.frameIndex) : FrameRule{FrameRule::FramePointer, 2, 2};
+    return module.map ? frameRuleAt(pc, module) : FrameRule{FrameRule::FramePointer, 2, 2};
 }
 
 FrameRule ruleAt(std::uintptr_t pc) {

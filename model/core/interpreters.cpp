@@ -7,7 +7,7 @@ namespace {
 
 constexpr Interpreter kInterpreters[] = {
     {"Ruby", "ruby", "libruby", "ObjectSpace.dump_all with heapy", 64 * kMiB},
-    {"PHP", "php", "libphp", "the memprof extension"},
+    {"PHP", "php", "libphp", "the memprof extension", 32 * kMiB},
     {"Perl", "perl", "", "Devel::MAT"},
     {"Lua", "lua", "", "collectgarbage('count')", 16 * kMiB},
     {"Lua", "luajit", "", "collectgarbage('count')", 16 * kMiB},

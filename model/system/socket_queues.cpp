@@ -3,7 +3,6 @@
 #include "model/system/descriptor.h"
 
 #include <array>
-#include <cstring>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -25,7 +24,7 @@ constexpr std::uint32_t kWantedStates = ~(1U << TCP_TIME_WAIT | 1U << TCP_SYN_RE
 template <typename Record>
 Record recordAt(std::string_view bytes) {
     Record record{};
-    std::memcpy(&record, bytes.data(), std::min(sizeof record, bytes.size()));
+    bytes.copy(reinterpret_cast<char*>(&record), sizeof record);
     return record;
 }
 

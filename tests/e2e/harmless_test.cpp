@@ -2,7 +2,9 @@
 #include "tests/support/stacks.h"
 
 #include <csignal>
+#include <elf.h>
 #include <random>
+#include <span>
 #include <thread>
 #include <unistd.h>
 
@@ -45,6 +47,22 @@ private Q_SLOTS:
             runTidemark(QStringList{"run", "-o", scratch("a"), "--"} + awkward({"refused", "prctl"}));
         QCOMPARE(outcome.status, 128 + SIGSYS);
         VERIFY_CONTAINS(outcome.err, "--no-stacks");
+    }
+
+    void anIndexOfUnwindTablesThatWereStrippedIsNotFollowed() {
+        QByteArray program = readFile(builtFile("tests/scripted"));
+        const auto* header = reinterpret_cast<const Elf64_Ehdr*>(program.data());
+        const std::span segments(reinterpret_cast<const Elf64_Phdr*>(program.data() + header->e_phoff),
+                                 header->e_phnum);
+        const Elf64_Phdr& index = *std::ranges::find(segments, PT_GNU_EH_FRAME, &Elf64_Phdr::p_type);
+        // After three words of heading come pairs of a function and its table.
+        const std::span words(reinterpret_cast<std::int32_t*>(program.data() + index.p_offset), index.p_filesz / 4);
+        for (std::size_t i = 4; i < words.size(); i += 2)
+            words[i] = -(1 << 30);
+        QStringList command = scripted("touch=20 sleep=100");
+        command.front() = writeFile("stripped", program);
+        QFile::setPermissions(command.front(), QFile::ReadOwner | QFile::ExeOwner);
+        QCOMPARE(runTidemark(QStringList{"run", "-o", scratch("run.tidemark"), "--"} + command).status, 0);
     }
 
     void aHookTakesLittleStack() {

@@ -98,6 +98,18 @@ private Q_SLOTS:
         QVERIFY(checkBudget(sideOf(suite(1).run), {.baseline = sideOf(suite(0).run)}, {}).passed());
     }
 
+    void whatTheLastTestKeepsCountsAndWhatComesAndGoesDoesNot() {
+        const auto passes = [](const MadeRun::Values& before, const MadeRun::Values& after) {
+            const auto withPeak = [](const MadeRun::Values& level) {
+                return sideOf(alone([&](double t) { return t > 10 && t < 14 ? 300 : level(t); }).run);
+            };
+            return checkBudget(withPeak(after), {.baseline = withPeak(before)}, {}).passed();
+        };
+        QVERIFY(!passes(flat, [](double t) { return t > 94 ? 136 : 100; }));
+        QVERIFY(passes([](double t) { return 30 + 6 * std::fmod(t + 5, 9); },
+                       [](double t) { return 30 + 6 * std::fmod(t + 7.9, 9); }));
+    }
+
     void aJobThatOnlyRanFasterIsTheSame() {
         const auto job = [](Time length, double kept) {
             MadeRun made;

@@ -129,7 +129,7 @@ private Q_SLOTS:
         QCOMPARE(teeth(60, 0).state(), State::Undecided);
         QCOMPARE(teeth(14, 0).state(), State::Steady);
         VERIFY_NEAR(teeth(14, 0).trend.level, 50 * kMiB, kMiB);
-        VERIFY_NEAR(teeth(14, 1).bytesPerSecond().value_or(0), kMiB, kMiB / 20);
+        VERIFY_NEAR(teeth(14, 1).bytesPerSecond().value_or(0), kMiB, kMiB / 20.0);
     }
 
     void aHeapThatCountsNothingBetweenCollectionsIsNotSteady() {
@@ -153,7 +153,7 @@ private Q_SLOTS:
         QTest::addColumn<QString>("file");
         QTest::addColumn<QString>("words");
         QTest::newRow("PHP") << "/usr/sbin/php-fpm8.2"
-                             << "Growing 6.00 MiB/min since 0:00. Only its pages were seen. Use the memprof";
+                             << "Use the memprof";
         QTest::newRow(".NET") << "/opt/app/libcoreclr.so" << "dotnet-gcdump";
         QTest::newRow("Erlang") << "/usr/lib/erlang/bin/beam.smp" << "Erlang's heap";
         QTest::newRow("Deno") << "/usr/bin/deno" << "deno --inspect";
@@ -163,6 +163,33 @@ private Q_SLOTS:
         QFETCH(QString, file);
         QFETCH(QString, words);
         VERIFY_CONTAINS(summary(mapping(qPrintable(file), creep)), words);
+    }
+
+    void timeAloneClearsOnlyPagesThatStandStill() {
+        const auto afterAnHour = [](const MadeRun::Values& pages) {
+            MadeRun made;
+            made.run.info.duration = 1h;
+            made.run.info.interval = 100ms;
+            made.process("ruby", pages, {0s, 1h});
+            return verdictOn(made);
+        };
+        QCOMPARE(afterAnHour(flat).state(), State::Steady);
+        // It takes three more hours to pass the 64 MiB that may be garbage.
+        const Verdict slow = afterAnHour([](double t) { return 100 + 16 * t / 3600; });
+        QVERIFY(slow.as<state::Undecided>());
+        VERIFY_NEAR(toSeconds(slow.as<state::Undecided>()->recordFor), 3 * 3600, 300);
+    }
+
+    void whatWouldHaveShownHoldsOutsideTheHeapToo() {
+        MadeRun made = java([](double) { return 30; });
+        made.group(kFirst, Dimension::Runtime, runtime_heap::kOutside, [](double t) { return 40 + t / 15; }, 1s);
+        QVERIFY(verdictOn(made).fastestPossible() > kMiB / 15.0);
+    }
+
+    void pageTablesThatFollowAnUnseenHeapAreNoGrowth() {
+        MadeRun made = inRuntime("Node.js", leak);
+        made.group(kFirst, Dimension::Kernel, kernel::kPageTables, [](double t) { return t / 30; }, 4s);
+        QCOMPARE(verdictOn(made).state(), State::Undecided);
     }
 
     void aLauncherInRubyLeavesNoBlindness() {

@@ -41,7 +41,7 @@ std::string groupsText(const Run& run, Dimension dimension, const HeapQuestion& 
                                             : "±" + formatSize(*group.error),
                         group.count ? std::to_string(*group.count) : "", printable(group.name)});
     return describeQuestion(run, question, isFromStacks(dimension) ? std::nullopt : std::optional(metric)) + "\n" +
-           (groups.empty() ? "  Nothing.\n" : textTable(rows, "rrrrl")) +
+           (groups.empty() && breakdown.apart.empty() ? "  Nothing.\n" : textTable(rows, "rrrrl")) +
            (breakdown.remainder && breakdown.remainder->bytes < 0 ? fmt::format("  {}\n", kWhyGroupsExceed) : "") +
            (std::ranges::any_of(shown, &GroupFigures::estimated) ? fmt::format("  ~ {}\n", kWhatIsEstimated) : "") +
            (groups.size() > kMostRows

@@ -68,8 +68,8 @@ using HeapAnswers = std::function<HeapProfile(std::size_t side, const HeapQuesti
 Dimension tellingDimension(const Run& a, const Run& b);
 
 /// Without a `dimension`, the most telling one. Throws if one lacks that which is asked for.
-/// Without `at`, groups are compared where the outcome was judged.
-Comparison compare(const Side& a, const Side& b, std::optional<Dimension> dimension, std::optional<ComparedAt> at,
+/// Unless a moment is `asked` for, groups are compared where the outcome was judged.
+Comparison compare(const Side& a, const Side& b, std::optional<Dimension> dimension, std::optional<ComparedAt> asked,
                    const HeapAnswers& heap);
 
 } // namespace tidemark

@@ -58,13 +58,23 @@ CauseFate fateOfCount(const Side& a, const Side& b) {
     return counts.empty() ? CauseFate::NotMeasured : fateOf(sumOf(counts), workOf(*b.report), pileUp.rate);
 }
 
-Bytes keptIn(const Series& series, Time workEnd) {
-    const Time end = std::min(workEnd, series.end());
-    std::vector<double> levels;
-    for (int i = 0; i < kLastMoments; ++i)
-        if (const auto level = series.valueAt(end - end * i / 200))
-            levels.push_back(double(*level));
-    return Bytes(median(levels));
+/// Where memory still comes and goes at the end, the moment is luck, so that counts as noise.
+Kept keptIn(const Side& a, const Side& b, Series (*seriesOf)(const Side&)) {
+    Kept kept{.noise = kResidentNoise};
+    for (std::size_t i = 0; const Side* side : {&a, &b}) {
+        const Series series = seriesOf(*side);
+        const Time end = std::min(side->report->workEnd, series.end());
+        std::vector<double> levels;
+        for (int moment = 0; moment < 2 * kLastMoments; ++moment)
+            if (const auto level = series.valueAt(end - end * moment / 200))
+                levels.push_back(double(*level));
+        const bool onlyRose = std::ranges::is_sorted(levels, std::greater());
+        const double swing = onlyRose ? 0 : quantile(levels, 0.8) - quantile(levels, 0.2);
+        levels.resize(std::min<std::size_t>(levels.size(), kLastMoments));
+        kept.bytes.at(i++) = Bytes(median(levels));
+        kept.noise += Bytes(swing);
+    }
+    return kept;
 }
 
 } // namespace
@@ -149,17 +159,13 @@ std::optional<Kept> keptBy(const Side& a, const Side& b) {
     if (both([](const Side& side) {
             return side.run->has(Metric::Heap) && !*side.run->sinceAttach() && !isTree(*side.run);
         })) {
-        Kept kept{
-            keptOf([](const Side& side) { return keptIn(totalOf(*side.run, Metric::Heap), side.report->workEnd); }), 0,
-            true};
+        Kept kept = keptIn(a, b, [](const Side& side) { return totalOf(*side.run, Metric::Heap); });
+        kept.ofLiveHeap = true;
         const double interval = double(std::max(a.run->info.stackInterval, b.run->info.stackInterval).value_or(0));
-        kept.noise =
-            kResidentNoise + Bytes(kSamplingErrors * std::sqrt(interval * double(kept.bytes[0] + kept.bytes[1])));
+        kept.noise += Bytes(kSamplingErrors * std::sqrt(interval * double(kept.bytes[0] + kept.bytes[1])));
         return kept;
     }
-    return Kept{
-        keptOf([](const Side& side) { return keptIn(heldOf(*side.run, side.report->metric), side.report->workEnd); }),
-        kResidentNoise};
+    return keptIn(a, b, [](const Side& side) { return heldOf(*side.run, side.report->metric); });
 }
 
 } // namespace tidemark

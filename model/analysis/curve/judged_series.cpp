@@ -59,6 +59,7 @@ std::optional<double> leastDetectableIn(std::span<const JudgedSeries> lives, dou
         readings.push_back(fewerOf(readingsOf(life.series, life.range, life.spacing)));
     const auto shows = [&](double rate) {
         std::vector<Trend> trends;
+        trends.reserve(lives.size());
         for (std::size_t i = 0; i < lives.size(); ++i)
             trends.push_back(trendOf(withSlope(readings[i], rate), lives[i].options));
         return trendAcross(trends).ongoingGrowth() != nullptr;

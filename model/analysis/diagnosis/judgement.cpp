@@ -43,6 +43,8 @@ Judgement judge(const Trend& trend, const Testimony& speaker, const Circumstance
         return judgeGrowth(trend, speaker, known);
     if (known.pileUp)
         return state::PilingUp{*known.pileUp};
+    if (known.seesTooLittle && trend.decided())
+        return state::Undecided{state::Undecided::Why::Unclear, 2 * trend.stretch.to};
     switch (trend.course) {
     case Course::TooShort:
         return state::Undecided{state::Undecided::Why::FewReadings, known.shortBy};

@@ -153,6 +153,7 @@ void adopt(Lane& lane, const Testimony& testimony) {
 struct Hearing {
     std::vector<Heard> memory; ///< The first is the main witness of the largest lane.
     std::vector<Heard> counts;
+    double held = 0; ///< By the lanes that were heard.
 };
 
 Hearing hearLanes(const Run& run, Trends& trends, const std::vector<std::size_t>& lasting) {
@@ -168,7 +169,7 @@ Hearing hearLanes(const Run& run, Trends& trends, const std::vector<std::size_t>
         heldByRole[lanes[index].role] += double(lanes[index].generations.back().shape.finalLevel);
         held += double(lanes[index].generations.back().shape.finalLevel);
     }
-    Hearing hearing;
+    Hearing hearing{.held = held};
     for (const std::size_t index : lasting) {
         Lane& lane = lanes[index];
         const bool hasASay = heldByRole[lane.role] >= kGoodPart * held;
@@ -229,14 +230,17 @@ Trend trendOfGrowers(const Trends& trends) {
 }
 
 /// Nothing that matters grows. The total says how sure that is, unless restarts or a collector get in the way.
-Testimony calmSpeaker(const Trends& trends, const Testimony& total, std::span<const Heard> memory) {
+Testimony calmSpeaker(const Trends& trends, const Testimony& total, const Hearing& hearing) {
+    const std::span memory = hearing.memory;
     for (const Heard& each : memory)
         if (each.hasASay && (each.testimony.isBlind() || each.testimony.witness == Witness::Owner))
             return each.testimony;
     const bool totalSpeaks = trends.tree && trends.lanes.restarts.empty() && !total.grows() &&
                              (total.trend.decided() || double(total.trend.moved) > kGoodPart * double(trends.level));
     const auto calm = std::ranges::find_if(memory, [](const Heard& each) { return !each.testimony.grows(); });
-    return totalSpeaks || calm == memory.end() ? total : calm->testimony;
+    // A build's driver says nothing of its compilers.
+    const bool lanesAreMinor = !total.lives.empty() && !total.grows() && 2 * hearing.held < double(trends.level);
+    return totalSpeaks || lanesAreMinor || calm == memory.end() ? total : calm->testimony;
 }
 
 } // namespace
@@ -274,7 +278,11 @@ Trends trendsOf(const Run& run, Sensitivity sensitivity) {
         trends.overall = trendOfGrowers(trends);
         return trends;
     }
-    trends.speaker = calmSpeaker(trends, total, hearing.memory);
+    trends.speaker = calmSpeaker(trends, total, hearing);
+    if (const auto outside = std::ranges::find(hearing.memory, Witness::OutsideHeap,
+                                               [](const Heard& each) { return each.testimony.witness; });
+        outside != hearing.memory.end() && outside->hasASay)
+        trends.outside = outside->testimony;
     trends.overall = trends.speaker.trend;
     if (trends.tree && trends.speaker.witness == Witness::Held && trends.speaker.process() != ProcessId::Tree) {
         trends.overall.limit = trends.overall.limit

@@ -28,7 +28,8 @@ struct Trends {
     /// The fastest that grows. If none does, one that leaves the question open, or else the one that stands for the
     /// run.
     Testimony speaker;
-    Trend overall; ///< Of the growers together. If there are none, the speaker's.
+    std::optional<Testimony> outside; ///< Of the largest collected heap, if that is calm.
+    Trend overall;                    ///< Of the growers together. If there are none, the speaker's.
 
     bool growing() const { return overall.ongoingGrowth(); }
 };

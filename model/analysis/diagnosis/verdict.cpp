@@ -9,6 +9,8 @@
 namespace tidemark {
 namespace {
 
+/// A run in which memory could have risen by so many times its peak unseen has shown nothing.
+constexpr double kBlindPeaks = 3;
 /// Falls that begin within this share of each other are at a limit.
 constexpr double kSameHeight = 0.05;
 
@@ -115,6 +117,15 @@ Bytes filePagesGained(const Run& run, const Trends& trends) {
     return most;
 }
 
+/// The slowest growth that would have shown, whether it was in the heap or outside it.
+std::optional<double> leastDetectableIn(const Trends& trends) {
+    const auto inside = leastDetectableBy(trends.speaker);
+    if (!inside || !trends.outside)
+        return inside;
+    return std::max(*inside,
+                    leastDetectableBy(*trends.outside).value_or(0) + std::max(0.0, trends.outside->trend.rate));
+}
+
 void addFindings(const Run& run, const Findings& findings, Bytes peak, Verdict& verdict) {
     for (const Finding* finding : shownOf(findings)) {
         const auto* approach = finding->as<found::LimitApproach>();
@@ -140,15 +151,18 @@ Verdict verdictOf(const Run& run, const Trends& trends, const Findings& findings
                     .restartLevel = restartLevelOf(findings)};
     addFindings(run, findings, peak, verdict);
     const Finding* growth = addCauses(findings, verdict);
+    if (!growth)
+        verdict.leastDetectable = leastDetectableIn(trends);
     verdict.judgement = judge(trends.overall, trends.speaker,
                               {.growth = growth,
                                .pileUp = verdict.pileUp ? &*verdict.pileUp : nullptr,
                                .causes = verdict.causes,
+                               .seesTooLittle = verdict.leastDetectable.value_or(0) * toSeconds(trends.workEnd) >
+                                                kBlindPeaks * double(peak) + kMiB,
                                .shortBy = 2 * kFewestReadingsToJudge * run.info.interval});
     if (verdict.as<state::PilingUp>())
         verdict.evidence = trends.pileUps.front().testimonies.front();
     if (!verdict.growth()) {
-        verdict.leastDetectable = leastDetectableBy(trends.speaker);
         verdict.collapse = lastCollapseOf(run, trends);
         verdict.finalBurst =
             trends.overall.course == Course::TooShort || trends.collected ? std::nullopt : finalBurstOf(run, trends);

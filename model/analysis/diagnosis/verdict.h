@@ -104,7 +104,8 @@ struct Circumstances {
     const Finding* growth = nullptr; ///< The fastest that goes on.
     const Finding* pileUp = nullptr;
     std::span<const Cause> causes;
-    Time shortBy{}; ///< How much longer it takes to have enough readings.
+    bool seesTooLittle = false; ///< Hardly any growth would have shown.
+    Time shortBy{};             ///< How much longer it takes to have enough readings.
 };
 
 /// The one place where a run gets its state. `trend` is that of its memory, and `speaker` the witness for that.

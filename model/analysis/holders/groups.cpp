@@ -33,7 +33,8 @@ Dimension dimensionNamed(std::string_view key) {
     for (const Grouping& grouping : kGroupings)
         if (key == keyOf(grouping.dimension))
             return grouping.dimension;
-    throw Error(quote(key) + " is not a dimension", fmt::format("Use one of: {}.", groupingKeys()));
+    throw Error(key.empty() ? "there is no dimension to group by" : quote(key) + " is not a dimension",
+                fmt::format("Use one of: {}.", groupingKeys()));
 }
 
 std::optional<Dimension> dimensionIfNamed(std::string_view key) {

@@ -18,8 +18,9 @@ constexpr double kTablesShare = 0.03;
 constexpr double kFullHeap = 0.9;
 /// V8 sizes its young generation, and puts off collecting the old one, until its pages have risen by this much.
 constexpr Bytes kGarbageInAYoungHeap = 128 * kMiB;
-/// A program that works for this long has been through several collections, whether they show or not.
+/// Pages that stand still through this much work have no room left to hide a leak in.
 constexpr Time kTimeForCollections = 10min;
+constexpr Time kLongestWait = 24h;
 /// A process that uses under this share of a core makes no garbage to speak of.
 constexpr double kIdleCore = 0.001;
 
@@ -123,12 +124,17 @@ Account accountOfPages(const Run& run, const Generation& life, Bytes garbage) {
     // A collection shows when it gives pages back.
     const auto falls =
         std::ranges::count_if(shape.notches, [](const Notch& notch) { return notch.depth > kRuntimeOwn; });
-    const Growth* growth = shape.ongoingGrowth();
-    const Bytes rise = growth ? growth->rise() : 0;
-    if (rise >= garbage || std::size_t(falls) >= kFewestMomentsToJudge || work.length() >= kTimeForCollections ||
-        (!growth && isIdle(run, life.process, afterStartUp(work))))
-        return {life.process, shape.curve, shape.trend, Witness::Held, Sight::OnlyPages};
-    return withoutAnswer(life, Sight::Blind, kTimeForCollections * 11 / 10 - work.length());
+    const Trend& pages = shape.trend;
+    const bool rises = pages.course == Course::Growing || pages.course == Course::Filling;
+    const Bytes rise = rises && !pages.growths.empty() ? pages.growths.back().rise() : 0;
+    // However long it took, a rise that no collection was seen to survive may be garbage.
+    const bool restsLongEnough =
+        !rises && (work.length() >= kTimeForCollections || isIdle(run, life.process, afterStartUp(work)));
+    if (rise >= garbage || std::size_t(falls) >= kFewestMomentsToJudge || restsLongEnough)
+        return {life.process, shape.curve, pages, Witness::Held, Sight::OnlyPages};
+    const double toOutgrow = rises ? std::min(double(garbage - rise) / pages.rate, toSeconds(kLongestWait)) : 0;
+    return withoutAnswer(life, Sight::Blind,
+                         std::max(kTimeForCollections * 11 / 10 - work.length(), fromSeconds(toOutgrow)));
 }
 
 } // namespace
@@ -152,13 +158,19 @@ std::map<ProcessId, const Interpreter*> interpretersOf(const Run& run) {
     return found;
 }
 
-bool hasCollectedHeap(const Run& run, ProcessId process) {
-    return !run.runtimeOf(process).empty() || !figure(run, runtime_heap::kUsed, process).empty();
+std::set<ProcessId> collectedProcessesOf(const Run& run) {
+    std::set<ProcessId> found;
+    for (const Event& each : run.events)
+        if (each.kind == event::kRuntime)
+            found.insert(each.process);
+    for (const auto& [key, series] : run.seriesIn(Dimension::Runtime))
+        if (key.group == runtime_heap::kUsed)
+            found.insert(key.process);
+    return found;
 }
 
 UnseenHeap unseenHeapOf(const Run& run, ProcessId process) {
-    if (const auto interpreters = interpretersOf(run);
-        !hasCollectedHeap(run, process) && interpreters.contains(process))
+    if (const auto interpreters = interpretersOf(run); run.runtimeOf(process).empty() && interpreters.contains(process))
         return {std::string(interpreters.at(process)->language), std::string(interpreters.at(process)->tool)};
     return {run.runtimeOf(process), run.textsOf(event::kObjectsAsked).empty() || run.info.source != "run"
                                         ? "tidemark run --objects"

@@ -7,14 +7,15 @@
 #include "model/analysis/roles/lanes.h"
 #include "model/analysis/witnesses/testimony.h"
 #include "model/core/interpreters.h"
+#include <set>
 
 namespace tidemark {
 
 /// The processes that run one, by the files that they map or else by their names.
 std::map<ProcessId, const Interpreter*> interpretersOf(const Run& run);
 
-/// Whether it is of a runtime whose figures Tidemark reads.
-bool hasCollectedHeap(const Run& run, ProcessId process);
+/// The processes of the runtimes whose figures Tidemark reads.
+std::set<ProcessId> collectedProcessesOf(const Run& run);
 
 struct UnseenHeap {
     std::string runtime;

@@ -40,6 +40,7 @@ public:
                 ranked.emplace_back(gainSince(m_times[m_times.size() / 2]), owner);
         std::ranges::sort(ranked, std::greater());
         std::vector<int> owners;
+        owners.reserve(ranked.size());
         for (const auto& [gain, owner] : ranked)
             owners.push_back(owner);
         return owners;

@@ -2,6 +2,7 @@
 
 #include "model/analysis/witnesses/garbage.h"
 #include "model/core/activity.h"
+#include "model/core/kernel.h"
 #include "model/core/runtime_heap.h"
 
 namespace tidemark {
@@ -11,6 +12,7 @@ namespace {
 constexpr double kSmallestSideRise = 2 * kMiB;
 /// Pools of connections and threads grow by this many as the load does.
 constexpr double kSmallestPileUp = 32;
+constexpr Bytes kPagesToKernel = 10;
 /// The latest lives say what a lane does now.
 constexpr std::size_t kMostLivesHeard = 8;
 
@@ -40,20 +42,20 @@ JudgedSeries sideCurveOf(const JudgedSeries& pages, const Series& series, double
 
 const Interpreter* Witnesses::interpreterOf(ProcessId process) const {
     const auto found = m_interpreters.find(process);
-    return found == m_interpreters.end() || hasCollectedHeap(m_run, process) ? nullptr : found->second;
+    return found == m_interpreters.end() || m_collected.contains(process) ? nullptr : found->second;
 }
 
 bool Witnesses::isCollected(const Lane& lane) const {
     const ProcessId process = lane.generations.back().process;
     const Interpreter* interpreter = interpreterOf(process);
-    return interpreter ? interpreter->garbage > 0 : hasCollectedHeap(m_run, process);
+    return interpreter ? interpreter->garbage > 0 : m_collected.contains(process);
 }
 
 Testimony Witnesses::mainOf(const Lane& lane) const {
     std::vector<Account> lives;
     for (const Generation& life : lane.generations) {
         const Interpreter* interpreter = interpreterOf(life.process);
-        lives.push_back(life.shape.judged && (interpreter || hasCollectedHeap(m_run, life.process))
+        lives.push_back(life.shape.judged && (interpreter || m_collected.contains(life.process))
                             ? heapAccountOf(m_run, life, interpreter)
                             : Account{life.process, life.shape.curve, life.shape.trend});
     }
@@ -84,18 +86,21 @@ std::vector<Testimony> Witnesses::withinPages(const Lane& lane) {
 
 std::vector<Testimony> Witnesses::besides(const Testimony& main, const Lane& lane) {
     const ProcessId process = lane.generations.back().process;
-    if (!hasCollectedHeap(m_run, process))
+    if (!m_collected.contains(process))
         return main.grows() || interpreterOf(process) ? std::vector<Testimony>() : withinPages(lane);
     if (main.grows() && main.witness == Witness::Held)
         return {};
+    std::vector<Testimony> calm;
     for (const char* part : {runtime_heap::kOutside, runtime_heap::kBuffers, runtime_heap::kMetaspace}) {
         Testimony outside =
             hear(lane, part, [&](const Generation& life) { return outsideAccountOf(m_run, life, part); });
         // A heap that grows takes its tables, and the buffers that its objects hold, along.
         if (outside.trend.course == Course::Growing && !(main.grows() && main.trend.rate > 2 * outside.trend.rate))
             return {std::move(outside)};
+        if (calm.empty() && outside.trend.decided() && !outside.grows())
+            calm.push_back(std::move(outside));
     }
-    return {};
+    return calm;
 }
 
 std::vector<Testimony> Witnesses::inKernel(const Lane* lane) const {
@@ -113,7 +118,14 @@ std::vector<Testimony> Witnesses::inKernel(const Lane* lane) const {
                                       [&](const Generation& life) { return accountIn(life.process, life.shape.curve); })
                                : testimonyOf({accountIn(process, whole)}, key.group));
     }
-    std::erase_if(growing, [](const Testimony& each) { return !each.grows(); });
+    // Page tables follow any rise in the pages, even one in garbage or in file pages.
+    const Series& rss = m_run.seriesOf(Metric::Rss, process);
+    std::erase_if(growing, [&](const Testimony& each) {
+        const Extremes pages = rss.extremes(each.trend.stretch);
+        return !each.grows() ||
+               (pages.known() && pages.highest - pages.lowest > kPagesToKernel * each.trend.ongoingGrowth()->rise() &&
+                each.group == kernel::kPageTables);
+    });
     return growing;
 }
 

@@ -99,6 +99,8 @@ std::string nextStepOf(const Run& run, const Report& report) {
     case Advice::RecordStacks:
         return "Record who allocates it: " + recording(run, verdict, " --stacks");
     case Advice::RecordObjects:
+        if (verdict.evidence.sight == Sight::OnlyPages && run.info.source != "run")
+            return "Only a launch shows its live heap: tidemark run --objects -- COMMAND";
         return fmt::format("Record {}: {}", verdict.growth() ? fmt::format("who {}", whom) : "its live heap",
                            recording(run, verdict, " --objects"));
     case Advice::Explain:

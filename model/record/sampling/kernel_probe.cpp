@@ -7,10 +7,10 @@
 namespace tidemark {
 namespace {
 
-/// The pause after a reading is this many times its cost. A young run needs its readings sooner.
-constexpr int kRestPerCost = 3000;
+/// The pause after a reading is a share of the run so far, but between so many times its cost.
+constexpr int kLongestRest = 3000;
 constexpr int kPausesInARun = 10;
-constexpr int kLeastRestPerCost = 200;
+constexpr int kShortestRest = 200;
 /// Every process has some page tables, and every change takes room in the file.
 constexpr Bytes kSmallestKept = 512 * kKiB;
 constexpr Bytes kKernelGrain = 16 * kKiB;
@@ -23,7 +23,7 @@ void KernelProbe::readIfDue(Time now, const std::optional<CgroupMemory>& whole) 
     const Time began = readClock(CLOCK_THREAD_CPUTIME_ID);
     read(now, whole);
     const Time cost = readClock(CLOCK_THREAD_CPUTIME_ID) - began;
-    m_due = now + std::clamp(now / kPausesInARun, cost * kLeastRestPerCost, cost * kRestPerCost);
+    m_due = now + std::clamp(now / kPausesInARun, cost * kShortestRest, cost * kLongestRest);
 }
 
 void KernelProbe::read(Time now, const std::optional<CgroupMemory>& whole) {
@@ -42,9 +42,10 @@ void KernelProbe::read(Time now, const std::optional<CgroupMemory>& whole) {
         const std::map<std::string, Bytes> sizes = memory.of(pid);
         // One that is exiting has closed its files, which is no news.
         const auto status = proc.status(pid);
-        if (!status || !status->rss)
+        const ProcessId process = m_sampler.identify(pid, now).process;
+        if (!status || !status->rss || process == ProcessId::Tree)
             continue;
-        write(m_sampler.identify(pid, now).process, sizes);
+        write(process, sizes);
         ofProcesses += status->sharedMemory.value_or(0);
         for (const auto& [group, bytes] : sizes)
             ofProcesses += bytes;
