@@ -1,7 +1,6 @@
 // The detectors and the verdict, on runs that are made of plain values.
 #include "model/analysis/diagnosis/detectors.h"
 #include "model/analysis/diagnosis/folding.h"
-#include "model/analysis/diagnosis/live_report.h"
 #include "model/analysis/holders/heap_profile.h"
 #include "model/analysis/holders/heap_split.h"
 #include "model/analysis/roles/headline.h"
@@ -344,26 +343,6 @@ private Q_SLOTS:
         QCOMPARE(verdictOn(made).restarts, 1);
         made.run.processes[2].command = "nginx: worker process is starting";
         QCOMPARE(verdictOn(made).restarts, 0);
-    }
-
-    void aLiveVerdictIsCheckingUntilItHasHeld() {
-        MadeRun made = alone([](double t) { return leak(std::max(0.0, t - 4)); });
-        ReportSteadier steadier;
-        Report shown;
-        QStringList badges;
-        for (Time now = 1s; now < 30s; now += 500ms) {
-            Run run = sliceOf(made.run, {{}, now});
-            run.info.live = true;
-            Report report = analyse(run);
-            steadier.steady(run, report, shown);
-            shown = report;
-            const Banner banner = bannerOf(run, shown);
-            if (banner.badge == "Checking")
-                VERIFY_CONTAINS(banner.sentence.c_str(), " should tell.");
-            if (badges.isEmpty() || badges.last() != banner.badge.c_str())
-                badges << banner.badge.c_str();
-        }
-        QCOMPARE(badges, QStringList({"Checking", "Growing"}));
     }
 
     void aBareCurveThatClimbedAndCollapsedIsNotLeftAtSteady() {

@@ -1,6 +1,8 @@
 #include "app/cli/commands.h"
 #include "app/cli/reading_options.h"
 #include "app/cli/terminal.h"
+#include "model/analysis/compare/alignment.h"
+#include "model/analysis/diagnosis/live_report.h"
 #include "model/core/error.h"
 #include "model/formats/export/report_json.h"
 #include "model/formats/export/report_text.h"
@@ -20,7 +22,9 @@ int reportCommand(const Arguments& arguments) {
     reading.declareSensitivity(options);
     reading.declareImport(options);
     const Run run = reading.open(options.parse(arguments, 1, 1).front());
-    const Report report = analyse(run, reading.sensitivity, stacksOf(run));
+    Report report = analyse(run, reading.sensitivity, stacksOf(run));
+    holdBackIfNew(run, report.verdict,
+                  [&](Time end) { return analyse(sliceOf(run, {{}, end}), reading.sensitivity).verdict; });
     if (json && markdown)
         throw Error("--json and --markdown exclude each other", "Give one of them.");
     print(json       ? reportJson(run, report)

@@ -9,6 +9,24 @@ bool isTrend(const Finding& finding) {
     return finding.kind() == FindingKind::Growth || finding.kind() == FindingKind::Plateau;
 }
 
+Time patienceAt(Time now) {
+    return std::clamp<Time>(now / 10, 2s, 5min);
+}
+
+/// Comfort takes more evidence than an alarm does.
+Time timeToHold(const Verdict& verdict, Time now) {
+    return (verdict.growing() == true ? 1 : 3) * patienceAt(now);
+}
+
+/// The time to hold grows with the run, so more is needed than is `left` now.
+Verdict stillChecking(const Verdict& verdict, Time left) {
+    return {.judgement = state::Undecided{state::Undecided::Why::Checking, left * 3 / 2},
+            .trend = verdict.trend,
+            .evidence = verdict.evidence,
+            .judgedOn = verdict.judgedOn,
+            .collected = verdict.collected};
+}
+
 bool sameEvent(const Finding& a, const Finding& b) {
     return a.kind() == b.kind() && a.when.overlaps(b.when) && (a.process == b.process || isTrend(a));
 }
@@ -32,24 +50,23 @@ Report extended(const Report& earlier, const Run& run) {
     return report;
 }
 
+void holdBackIfNew(const Run& run, Verdict& verdict, const std::function<Verdict(Time)>& verdictAsOf) {
+    if (!run.info.live || !verdict.growing() || verdict.death)
+        return;
+    const Time hold = timeToHold(verdict, run.info.duration);
+    if (hold >= run.info.duration || verdictAsOf(run.info.duration - hold).growing() != verdict.growing())
+        verdict = stillChecking(verdict, hold);
+}
+
 void ReportSteadier::steady(const Run& run, Report& report, const Report& shown) {
     const Time now = run.info.duration;
-    const Time patience = std::clamp<Time>(now / 10, 2s, 5min);
+    const Time patience = patienceAt(now);
     const Verdict& verdict = report.verdict;
     const bool differs = verdict.state() != shown.verdict.state() && !verdict.death;
     if (!differs || !m_change || m_change->growing != verdict.growing())
         m_change = differs ? std::optional(Change{now, verdict.growing()}) : std::nullopt;
-    // Comfort takes more evidence than an alarm does.
-    const Time left = m_change ? m_change->since + (verdict.growing() == true ? 1 : 3) * patience - now : Time{};
-    if (left > Time::zero()) {
-        if (shown.verdict.as<state::Undecided>())
-            report.verdict = {.judgement = state::Undecided{state::Undecided::Why::Checking, left * 3 / 2},
-                              .trend = verdict.trend,
-                              .evidence = verdict.evidence,
-                              .judgedOn = verdict.judgedOn,
-                              .collected = verdict.collected};
-        else
-            report.verdict = shown.verdict;
+    if (const Time left = m_change ? m_change->since + timeToHold(verdict, now) - now : Time{}; left > Time::zero()) {
+        report.verdict = shown.verdict.as<state::Undecided>() ? stillChecking(verdict, left) : shown.verdict;
         std::erase_if(report.findings, isTrend);
         std::ranges::copy_if(shown.findings, std::back_inserter(report.findings), isTrend);
     }
