@@ -23,11 +23,13 @@ struct Past {
 
 /// Restarts cut the total into teeth, and processes coming and going make its history their own.
 std::vector<Past> pastsOf(const Trends& trends) {
-    if (trends.tree && trends.lanes.restarts.empty())
-        return trends.collected ? std::vector<Past>()
-                                : std::vector<Past>{{ProcessId::Tree, kTheTotal, trends.metric,
-                                                     trends.total.trend.growths, trends.total.plateaus}};
     std::vector<Past> pasts;
+    if (trends.tree && trends.lanes.restarts.empty()) {
+        if (!trends.collected)
+            pasts.push_back(
+                {ProcessId::Tree, kTheTotal, trends.metric, trends.total.trend.growths, trends.total.plateaus});
+        return pasts;
+    }
     for (const Lane& lane : trends.lanes.lanes) {
         for (const Generation& life : lane.generations) {
             if (trends.tree && lane.generations.size() > 1)

@@ -261,9 +261,9 @@ Trends trendsOf(const Run& run, Sensitivity sensitivity) {
 
     Hearing hearing = hearLanes(run, trends, lasting);
     // A collected heap's pages are in the total too, and mean nothing there.
-    const Testimony total = trends.tree && !trends.collected
-                                ? testimonyOf({{ProcessId::Tree, trends.total.curve, trends.total.trend}})
-                                : Testimony();
+    Testimony total;
+    if (trends.tree && !trends.collected)
+        total = testimonyOf({{ProcessId::Tree, trends.total.curve, trends.total.trend}});
     weighTotal(trends, total, !lasting.empty(), hearing.memory);
     trends.growers = growersAmong(run, trends, hearing.memory);
     trends.pileUps = growersAmong(run, trends, hearing.counts);
