@@ -32,12 +32,13 @@ public:
         std::vector<std::pair<Bytes, int>> ranked;
         if (m_times.size() < kFewestPoints || hasFallenSilent(seriesOf([](Time) { return 0; }), m_range))
             return {};
-        for (const auto& [owner, counts] : m_sizes->groups)
-            if (const auto gainSince =
-                    [&, &group = counts](Time time) { return group.at(m_times.back()).bytes - group.at(time).bytes; };
-                double(gainSince(m_times.front())) > smallestRiseOf(owner) &&
-                gainSince(m_times[m_times.size() / 2]) > 0)
-                ranked.emplace_back(gainSince(m_times[m_times.size() / 2]), owner);
+        for (const auto& [owner, counts] : m_sizes->groups) {
+            const Bytes last = counts.at(m_times.back()).bytes;
+            const Bytes inAll = last - counts.at(m_times.front()).bytes;
+            const Bytes lately = last - counts.at(m_times[m_times.size() / 2]).bytes;
+            if (double(inAll) > smallestRiseOf(owner) && lately > 0)
+                ranked.emplace_back(lately, owner);
+        }
         std::ranges::sort(ranked, std::greater());
         std::vector<int> owners;
         owners.reserve(ranked.size());
