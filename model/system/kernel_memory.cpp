@@ -2,7 +2,6 @@
 
 #include "model/core/kernel.h"
 #include "model/core/text.h"
-#include "model/system/socket_queues.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -10,13 +9,6 @@
 #include <sys/sysmacros.h>
 
 namespace tidemark {
-
-Bytes KernelMemory::takeQueueOf(std::uint64_t socketInode) {
-    if (!m_queues)
-        m_queues = readSocketQueues();
-    const auto queue = m_queues->extract(socketInode);
-    return queue ? queue.mapped() : 0;
-}
 
 const std::map<dev_t, std::string>& KernelMemory::tmpfsMountsOf(int pid) {
     const auto [known, isNew] = m_mounts.try_emplace(m_proc.link(pid, "ns/mnt"));
@@ -45,7 +37,7 @@ std::map<std::string, Bytes> KernelMemory::of(int pid) {
         if (statx(AT_FDCWD, m_proc.path(pid, link).c_str(), AT_STATX_DONT_SYNC, STATX_BASIC_STATS, &file) != 0)
             continue;
         if (S_ISSOCK(file.stx_mode))
-            held[kernel::kSocketQueues] += takeQueueOf(file.stx_ino);
+            held[kernel::kSocketQueues] += m_queues.take(file.stx_ino);
         const dev_t device = makedev(file.stx_dev_major, file.stx_dev_minor);
         const bool mayBeInMemory = S_ISREG(file.stx_mode) && file.stx_dev_major == 0 && file.stx_blocks > 0;
         if (!mayBeInMemory || !m_counted.emplace(device, file.stx_ino).second)

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "model/system/proc.h"
+#include "model/system/socket_queues.h"
 
 #include <map>
 #include <set>
-#include <unordered_map>
 
 namespace tidemark {
 
@@ -18,12 +18,11 @@ public:
     std::map<std::string, Bytes> of(int pid);
 
 private:
-    Bytes takeQueueOf(std::uint64_t socketInode);
     /// The mount points of the process's tmpfs file systems, by device.
     const std::map<dev_t, std::string>& tmpfsMountsOf(int pid);
 
     const Proc& m_proc;
-    std::optional<std::unordered_map<std::uint64_t, Bytes>> m_queues;
+    SocketQueues m_queues;
     std::map<std::string, std::map<dev_t, std::string>> m_mounts; ///< By mount namespace.
     std::set<std::pair<dev_t, std::uint64_t>> m_counted;
 };

@@ -6,6 +6,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
+#include <utility>
 
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>
@@ -62,27 +63,38 @@ void addQueues(const Request& request, std::uint32_t Reply::* inode, int attribu
             if (header.nlmsg_type != SOCK_DIAG_BY_FAMILY || header.nlmsg_len < sizeof header)
                 return; // The end, or a kernel without this family.
             const std::string_view body = after(rest.substr(0, header.nlmsg_len), sizeof header);
-            if (const Bytes queued = queuedIn(after(body, sizeof(Reply)), attribute))
-                queues[recordAt<Reply>(body).*inode] = queued;
+            queues[recordAt<Reply>(body).*inode] = queuedIn(after(body, sizeof(Reply)), attribute);
             rest = after(rest, header.nlmsg_len);
         }
     }
 }
 
+struct Table {
+    std::uint8_t family = 0;
+    std::uint8_t protocol = 0;
+};
+constexpr std::array kTables{Table{AF_UNIX}, Table{AF_INET, IPPROTO_TCP}, Table{AF_INET6, IPPROTO_TCP},
+                             Table{AF_INET, IPPROTO_UDP}, Table{AF_INET6, IPPROTO_UDP}};
+
+void addTable(Table table, Queues& queues) {
+    if (table.family == AF_UNIX)
+        addQueues(
+            unix_diag_req{.sdiag_family = AF_UNIX, .udiag_states = kWantedStates, .udiag_show = UDIAG_SHOW_MEMINFO},
+            &unix_diag_msg::udiag_ino, UNIX_DIAG_MEMINFO, queues);
+    else
+        addQueues(inet_diag_req_v2{.sdiag_family = table.family,
+                                   .sdiag_protocol = table.protocol,
+                                   .idiag_ext = 1 << (INET_DIAG_SKMEMINFO - 1),
+                                   .idiag_states = kWantedStates},
+                  &inet_diag_msg::idiag_inode, INET_DIAG_SKMEMINFO, queues);
+}
+
 } // namespace
 
-Queues readSocketQueues() {
-    Queues queues;
-    addQueues(unix_diag_req{.sdiag_family = AF_UNIX, .udiag_states = kWantedStates, .udiag_show = UDIAG_SHOW_MEMINFO},
-              &unix_diag_msg::udiag_ino, UNIX_DIAG_MEMINFO, queues);
-    for (const std::uint8_t family : {AF_INET, AF_INET6})
-        for (const std::uint8_t protocol : {IPPROTO_TCP, IPPROTO_UDP})
-            addQueues(inet_diag_req_v2{.sdiag_family = family,
-                                       .sdiag_protocol = protocol,
-                                       .idiag_ext = 1 << (INET_DIAG_SKMEMINFO - 1),
-                                       .idiag_states = kWantedStates},
-                      &inet_diag_msg::idiag_inode, INET_DIAG_SKMEMINFO, queues);
-    return queues;
+Bytes SocketQueues::take(std::uint64_t inode) {
+    while (!m_queues.contains(inode) && m_tablesRead < kTables.size())
+        addTable(kTables.at(m_tablesRead++), m_queues);
+    return std::exchange(m_queues[inode], 0);
 }
 
 } // namespace tidemark

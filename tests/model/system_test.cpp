@@ -1,10 +1,14 @@
 #include "model/record/sampling/pss_probe.h"
+#include "model/system/descriptor.h"
 #include "model/system/output_file.h"
 #include "model/system/process_list.h"
+#include "model/system/socket_queues.h"
 #include "model/system/target_files.h"
 #include "tests/support/testing.h"
 
 #include <linux/magic.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,6 +25,33 @@ class SystemTest : public QObject {
     }
 
 private Q_SLOTS:
+    void whatWaitsInASocketCountsOnce_data() {
+        QTest::addColumn<int>("type");
+        QTest::newRow("TCP") << int(SOCK_STREAM);
+        QTest::newRow("UDP") << int(SOCK_DGRAM);
+    }
+    void whatWaitsInASocketCountsOnce() {
+        QFETCH(int, type);
+        // A socket on loopback may be its own peer.
+        const Descriptor own(socket(AF_INET, type, 0));
+        sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+        auto* generic = reinterpret_cast<sockaddr*>(&address);
+        socklen_t length = sizeof address;
+        QCOMPARE(bind(own.number(), generic, length), 0);
+        QCOMPARE(getsockname(own.number(), generic, &length), 0);
+        QCOMPARE(::connect(own.number(), generic, length), 0);
+        std::string message(20'000, 'x');
+        QCOMPARE(write(own.number(), message.data(), message.size()), 20'000);
+        QVERIFY(recv(own.number(), message.data(), 1, MSG_PEEK) > 0);
+        struct stat file{};
+        QCOMPARE(fstat(own.number(), &file), 0);
+
+        SocketQueues queues;
+        const Bytes queued = queues.take(file.st_ino);
+        QVERIFY2(queued >= 20'000 && queued < 80'000, qPrintable(QString::number(queued)));
+        QCOMPARE(queues.take(file.st_ino), 0);
+    }
+
     void aNameMayHoldAnything() {
         const auto stat = parseStat("12 (a) R 1 (\n b) S 7 12 9 0 -1 4194368 1 0 0 0 0 0 0 0 20 0 3 0 555 1000 25\n");
         QVERIFY(stat);
