@@ -60,6 +60,11 @@ private Q_SLOTS:
         }
     }
 
+    void aRiseByCopyOnWriteIsToBeLookedAtAndNotKept() {
+        const QString copy = writeFile("example", readFile(sourceFile("resources/examples/airflow_unfrozen.tidemark")));
+        VERIFY_CONTAINS(reportOf(copy).value("verdict")["next_step"].toString(), "lose what they shared");
+    }
+
     void eachExampleShowsWhatItIsFor_data() {
         QTest::addColumn<QString>("kinds");
         QTest::newRow("cylc_fast") << "growth";

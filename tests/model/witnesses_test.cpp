@@ -216,6 +216,12 @@ private Q_SLOTS:
         QVERIFY(!summary(hidden).contains("page tables"));
     }
 
+    void aFewReadingsOfTheKernelAreEnough() {
+        MadeRun made = alone(flat);
+        made.group(kFirst, Dimension::Kernel, kernel::kSocketQueues, [](double t) { return t; }, 20s);
+        VERIFY_CONTAINS(summary(made), "Growing 60.0 MiB/min in the kernel");
+    }
+
     void descriptorsThatPileUpAreGrowthAndAPoolIsNot() {
         MadeRun made = alone(flat);
         made.group(kFirst, Dimension::Activity, activity::kDescriptors, [](double t) { return 10 + 2 * t; }, 1s, 1);

@@ -45,7 +45,9 @@ Advice adviceOn(const Run& run, const Report& report) {
                    : Advice::RecordLonger;
     if (verdict.as<state::PilingUp>())
         return Advice::SeeWhatPilesUp;
-    return verdict.growth() ? adviceOnGrowth(run, verdict) : Advice::Gate;
+    if (verdict.growth())
+        return adviceOnGrowth(run, verdict);
+    return verdict.as<state::Grew>() && verdict.copied > 0 ? Advice::SeeSharing : Advice::Gate;
 }
 
 } // namespace tidemark

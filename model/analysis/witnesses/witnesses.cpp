@@ -33,7 +33,7 @@ JudgedSeries sideCurveOf(const JudgedSeries& pages, const Series& series, double
             {.fromStart = pages.options.fromStart,
              .strictness = pages.options.strictness,
              .smallestRise = pages.options.strictness * smallestRise,
-             .fewestReadings = 2 * kFewestMomentsToJudge,
+             .fewestReadings = kFewestMomentsToJudge,
              .quick = pages.options.quick,
              .hasGarbage = true}};
 }

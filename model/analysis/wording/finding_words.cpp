@@ -241,9 +241,8 @@ Words Speaker::ofPattern(const Pattern& pattern, const Words& largest) const {
     if (finding.kind() == FindingKind::CopyOnWrite)
         return {
             fmt::format("Copy-on-write: {} in {}", formatSize(pattern.atOnce), counted(pattern.processes, "process")),
-            fmt::format("Forked children each copied up to {} of what they shared with their parent, {} together since "
-                        "their forks; "
-                        "RSS does not show this. {}",
+            fmt::format("Forked children each copied up to {} of what they shared with their parent, {} together, "
+                        "start-up included; RSS does not show this. {}",
                         size(), formatSize(pattern.atOnce),
                         adviceOnCopies(*finding.as<found::CopyOnWrite>(), *finding.bytes))};
     const std::string times =

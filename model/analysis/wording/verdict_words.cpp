@@ -111,7 +111,7 @@ std::string Teller::operator()(const state::Filling& filling) const {
 }
 
 std::string Teller::operator()(const state::PilingUp& piling) const {
-    return fmt::format("Growing: {}. So far they hold too little memory to count.", pileUpClause(run, piling.pileUp));
+    return fmt::format("Growing: {}. No memory was seen to grow with them.", pileUpClause(run, piling.pileUp));
 }
 
 /// The sentence that this clause begins, and what the run could have seen.
