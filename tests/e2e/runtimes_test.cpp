@@ -82,6 +82,17 @@ private Q_SLOTS:
             QCOMPARE(groupNamed(file, "type", markedLine("runtimes/orders.go", "WAITS"))["count"].toInt(), 300);
     }
 
+    void nativeStacksShowNoFixOfALineOfJavaScript() {
+        const QStringList command = commandFor("Node.js") + QStringList{"leaky"};
+        const QString blind = scratch("blind.tidemark");
+        Running withoutObjects(tidemarkCommand({"run", "-o", blind, "--"}) + command);
+        const QString seen = recordRun(command, {"--objects"});
+        QCOMPARE(withoutObjects.finish().status, 0);
+        const QString text = runTidemark({"compare", seen, blind}).out;
+        QVERIFY2(text.startsWith("Undecided."), qPrintable(text));
+        VERIFY_CONTAINS(text, "was not measured in");
+    }
+
     void juliaHasItsOwnFunctionsAndLines() {
         const QString julia = builtFile("julia/bin/julia");
         if (!QFile::exists(julia))

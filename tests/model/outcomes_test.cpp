@@ -49,6 +49,7 @@ private Q_SLOTS:
         QCOMPARE(outcome(growing(100, 5), open, CauseFate::Flat), Outcome::Fixed);
         QCOMPARE(outcome(growing(100, 5), {{}, 90, 20, 200}, CauseFate::Flat), Outcome::Undecided);
         QCOMPARE(outcome(growing(100, 5), steady, CauseFate::Rising), Outcome::Undecided);
+        QCOMPARE(outcome(growing(100, 5), steady, CauseFate::Slower), Outcome::Better);
         QCOMPARE(outcome(growing(100, 5), steady, CauseFate::NotMeasured), Outcome::Better);
         QCOMPARE(outcome(growing(100, 5), growing(50, 5)), Outcome::Better);
         QCOMPARE(outcome(growing(50, 5), growing(100, 5)), Outcome::Worse);
@@ -69,6 +70,23 @@ private Q_SLOTS:
         VERIFY_CONTAINS(conclusionOf(fixed).c_str(),
                         "The cause, audit.TRAIL, was measured in run, and no longer rises.");
         QCOMPARE(compared(before.run, alone(flat).run).outcome, Outcome::Better);
+    }
+
+    void aBlindRunIsToldWhatWouldSee() {
+        MadeRun blind = alone(leak);
+        blind.run.events.push_back({.kind = event::kRuntime, .process = kFirst, .text = "Node.js"});
+        VERIFY_CONTAINS(errorOf([&] { checkBudget(sideOf(blind.run), {.rate = kMiB}, {}); }),
+                        "did not see what is live in its heap");
+    }
+
+    void aCauseThatRisesTooSlowlyToCountIsNotFixed() {
+        const auto slowly = [](double t) { return 1 + t / 25; };
+        const MadeRun before = withTrail([&](double t) { return 99 + slowly(t); }, slowly);
+        const Comparison slower = compared(before.run, withTrail(flat, [](double t) { return 1 + t / 800; }).run);
+        QCOMPARE(slower.standings[1].growing, false);
+        QCOMPARE(slower.outcome, Outcome::Better);
+        VERIFY_CONTAINS(conclusionOf(slower).c_str(), "still rises in run, though more slowly");
+        QCOMPARE(compared(before.run, withTrail(flat, small).run).outcome, Outcome::Fixed);
     }
 
     void aRunThatEndsBeforeTheLeakBeginsShowsNoFix() {
@@ -123,6 +141,21 @@ private Q_SLOTS:
         QCOMPARE(compared(job(100s, 50), job(100s, 90)).outcome, Outcome::Worse);
     }
 
+    void aFasterLeakIsNotLostInTheErrorOfSampledStacks() {
+        const auto job = [](double rate) {
+            MadeRun made = alone([=](double t) { return 10 + rate * t; });
+            made.metric(kFirst, Metric::Heap, [=](double t) { return 5 + rate * t; });
+            made.run.info.stackInterval = 128 * kKiB;
+            made.run.processes[0].exitCode = 0;
+            return made.run;
+        };
+        const Comparison faster = compared(job(0.06), job(0.1));
+        QVERIFY(faster.kept->ofLiveHeap && !faster.keptDiffers);
+        QCOMPARE(faster.outcome, Outcome::Worse);
+        QVERIFY(!checkBudget(sideOf(job(0.1)), {.baseline = sideOf(job(0.06)), .tolerance = 0.3}, {}).passed());
+        VERIFY_CONTAINS(conclusionOf(compared(job(0.1), job(0.1))).c_str(), "both grow, 6.00 MiB/min and 6.00 MiB/min");
+    }
+
     void aPileUpIsComparedByItsCountWhetherOrNotMemoryShowsIt() {
         std::array runs{alone(flat), alone(leak)};
         for (MadeRun& made : runs)
@@ -147,6 +180,9 @@ private Q_SLOTS:
         QVERIFY(checkBudget(steady, {.rate = 10.0 * kKiB}, {}).passed());
         VERIFY_CONTAINS(errorOf([&] { checkBudget(steady, {.rate = 1.0 * kKiB}, {}); }), "it may grow by as much as");
         QVERIFY(!checkBudget(steady, {.peak = kMiB, .rate = 1.0 * kKiB}, {}).passed());
+
+        const Trend creeping = verdictOn(alone([](double t) { return 100 + t / 1024; })).trend;
+        QVERIFY(creeping.course == Course::Steady && creeping.rate + creeping.rateError >= kKiB);
 
         const Side late = sideOf(alone([](double t) { return 100 + std::max(0.0, t - 95); }).run);
         QCOMPARE(late.report->verdict.state(), State::Undecided);

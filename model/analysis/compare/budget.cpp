@@ -1,5 +1,6 @@
 #include "model/analysis/compare/budget.h"
 
+#include "model/analysis/witnesses/collected_heap.h"
 #include "model/core/error.h"
 #include "model/core/text.h"
 
@@ -29,6 +30,10 @@ void requireJudgeable(const Side& side) {
 /// For a run that neither breaks a budget of growth nor shows that it keeps it.
 Error cannotShow(const Side& side, double budget) {
     const auto rate = [&](double value) { return formatRate(value, side.run->info.duration); };
+    if (const Testimony& evidence = side.report->verdict.evidence; evidence.sight == Sight::Blind)
+        return Error(
+            quote(side.name) + " cannot be judged: it did not see what is live in its heap",
+            fmt::format("Use {} to see that, or record for longer.", unseenHeapOf(*side.run, evidence.process()).tool));
     const auto fastest = side.report->verdict.fastestPossible();
     return Error(fastest ? fmt::format("{} cannot be judged: it may grow by as much as {}, and the budget is {}",
                                        quote(side.name), rate(*fastest), rate(budget))

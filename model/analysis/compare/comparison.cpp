@@ -2,6 +2,7 @@
 
 #include "model/analysis/curve/statistics.h"
 #include "model/core/error.h"
+#include "model/core/runtime_heap.h"
 #include "model/core/text.h"
 
 #include <algorithm>
@@ -45,8 +46,10 @@ std::vector<Finding> findingsOnlyIn(const Report& report, const Report& other) {
     std::erase_if(largest, [](const auto& entry) { return !entry.second; });
     for (const Finding& finding : other.findings)
         largest.erase(keyOfFinding(finding));
-    if (!other.verdict.growing()) // It might have grown too.
+    if (!other.verdict.growing()) { // It might have grown too.
         largest.erase({FindingKind::Growth, true});
+        largest.erase({FindingKind::LimitApproach, false});
+    }
     std::vector<Finding> findings;
     findings.reserve(largest.size());
     for (const auto& [key, finding] : largest)
@@ -189,8 +192,11 @@ std::optional<ComparedAt> comparedAtNamed(std::string_view name) {
 }
 
 Dimension tellingDimension(const Run& a, const Run& b) {
+    const bool stacksAreAlike =
+        a.has(Dimension::Runtime, runtime_heap::kSampled) == b.has(Dimension::Runtime, runtime_heap::kSampled);
     for (const Dimension dimension : {Dimension::Site, Dimension::Owner, Dimension::Reported})
-        if (hasDimension(a, dimension) && hasDimension(b, dimension))
+        if (hasDimension(a, dimension) && hasDimension(b, dimension) &&
+            (dimension != Dimension::Site || stacksAreAlike))
             return dimension;
     return Dimension::Process;
 }

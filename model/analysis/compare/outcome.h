@@ -26,7 +26,7 @@ struct Standing {
 };
 
 /// What B's own measurements say of the first cause of A's growth.
-enum class CauseFate { NoCause, NotMeasured, Rising, Flat };
+enum class CauseFate { NoCause, NotMeasured, Rising, Slower, Flat };
 
 /// Beyond both intervals, and beyond what two runs of one program differ by.
 bool isFaster(const Standing& faster, const Standing& slower);

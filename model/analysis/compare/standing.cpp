@@ -4,13 +4,15 @@
 #include "model/analysis/curve/statistics.h"
 #include "model/analysis/diagnosis/explanation.h"
 #include "model/core/activity.h"
+#include "model/core/runtime_heap.h"
 #include "model/core/text.h"
 
 namespace tidemark {
 namespace {
 
-/// A cause is flat if it gains under this share of its old rate.
-constexpr double kFlatShare = 0.1;
+/// A cause that gains the first share of its old rate still rises, however unevenly. Under the second it is flat.
+constexpr double kRisingShare = 0.1;
+constexpr double kNegligibleShare = 0.01;
 /// What is kept is the median of so many moments, half a percent of the work apart. So neither a temporary counts, nor
 /// the start of a teardown.
 constexpr int kLastMoments = 9;
@@ -46,7 +48,42 @@ CauseFate fateOf(const Series& series, TimeRange measured, double oldRate) {
     };
     const Time quarter = measured.length() / 4;
     const double gain = lowestIn({measured.to - quarter, measured.to}) - lowestIn({middle - quarter, middle});
-    return gain < kFlatShare * oldRate * toSeconds(measured.to - middle) ? CauseFate::Flat : CauseFate::Rising;
+    const double oldGain = oldRate * toSeconds(measured.to - middle);
+    if (gain >= kRisingShare * oldGain)
+        return 2 * gain < oldGain ? CauseFate::Slower : CauseFate::Rising;
+    // A smaller gain is the cause's own noise only if its curve has come to rest.
+    const TrendOptions options{.smallestRise = kNegligibleShare * oldGain, .fewestReadings = kFewestMomentsToJudge};
+    if (gain <= options.smallestRise)
+        return CauseFate::Flat;
+    // What it holds besides is left out, or the gain would be too small a share to count.
+    Readings readings = readingsOf(series, measured, {});
+    for (const double base = lowestIn(measured); double& value : readings.value)
+        value -= base;
+    const Course course = trendOf(readings, options).course;
+    return course == Course::Steady || course == Course::Grew ? CauseFate::Flat : CauseFate::Slower;
+}
+
+/// The end of the time in which a runtime's own stacks were read. 0 if they never were.
+Time runtimeStacksUntil(const Run& run) {
+    Time until{};
+    for (const auto& [key, series] : run.seriesIn(Dimension::Runtime))
+        for (const Point& point : key.group == runtime_heap::kSampled ? series.points() : std::span<const Point>())
+            until = point.known() ? std::max(until, point.time) : until;
+    return until;
+}
+
+/// The part of B's work in which it measured the cause of A's growth.
+TimeRange timeMeasured(const Side& a, const Side& b, const Cause& cause) {
+    const TimeRange work{b.report->total.steady.from, b.report->workEnd};
+    // The kernel's groups are recorded only once they are large, by any recording that has the descriptors.
+    if (cause.dimension == Dimension::Kernel ? !b.run->has(Dimension::Activity, activity::kDescriptors)
+                                             : !hasDimension(*b.run, cause.dimension))
+        return {};
+    TimeRange measured = measuredRange(*b.run, cause.dimension, work);
+    // Native stacks do not see into a collected heap.
+    if (cause.isLine() && a.report->verdict.judgedOn == Witness::LiveHeap)
+        measured.to = std::clamp(runtimeStacksUntil(*b.run), measured.from, measured.to);
+    return measured;
 }
 
 CauseFate fateOfCount(const Side& a, const Side& b) {
@@ -77,6 +114,31 @@ Kept keptIn(const Side& a, const Side& b, Series (*seriesOf)(const Side&)) {
     return kept;
 }
 
+Kept pagesKeptBy(const Side& a, const Side& b) {
+    return keptIn(a, b, [](const Side& side) { return heldOf(*side.run, side.report->metric); });
+}
+
+/// Whether `side` has grown only as the other did, or would have at its pace. `kept` is that of `side` and then of
+/// `other`.
+bool keptNoMore(const Side& side, const Side& other, const Kept& kept) {
+    const Verdict& verdict = side.report->verdict;
+    const auto isWithinNoise = [](const Kept& each) { return -each.change() < each.noise; };
+    if (!isSameJob(side, other) || !isWithinNoise(kept) || fateOfCause(side, other) == CauseFate::Flat)
+        return false;
+    // A rise that is lost in the noise of what is kept may still be new, unless it was seen in that very measure.
+    const bool isNew = -kept.change() >= verdict.rise() / 2;
+    switch (verdict.judgedOn) {
+    case Witness::Allocated:
+        return kept.ofLiveHeap;
+    case Witness::Owner:
+        return kept.ofLiveHeap && !isNew;
+    case Witness::Held: // Pages that rise in one run and stand still in the other are no matter of pace.
+        return !isNew && other.report->verdict.growth() && isWithinNoise(pagesKeptBy(side, other));
+    default:
+        return false;
+    }
+}
+
 } // namespace
 
 Standing standingOf(const Side& side, const Side& other, const std::optional<Kept>& kept) {
@@ -96,14 +158,7 @@ Standing standingOf(const Side& side, const Side& other, const std::optional<Kep
         standing.error = 0;
         standing.pilesUp = true;
     }
-    // Pages that rise in one run and stand still in the other are no matter of pace, nor is a cause that is flat there.
-    const bool inHeap = verdict.judgedOn == Witness::Owner || verdict.judgedOn == Witness::Allocated;
-    const bool mayBePace = kept && isSameJob(side, other) &&
-                           (inHeap ? kept->ofLiveHeap : verdict.judgedOn == Witness::Held && others.growth());
-    // A rise that is lost in the noise of what is kept may still be new, unless it was seen in that very measure.
-    standing.keptNoMore = mayBePace && -kept->change() < kept->noise &&
-                          (-kept->change() < verdict.rise() / 2 || verdict.judgedOn == Witness::Allocated) &&
-                          fateOfCause(side, other) != CauseFate::Flat;
+    standing.keptNoMore = kept && keptNoMore(side, other, *kept);
     return standing;
 }
 
@@ -126,15 +181,13 @@ CauseFate fateOfCause(const Side& a, const Side& b) {
     const double pace =
         isSameJob(a, b) ? std::min(1.0, toSeconds(a.report->workEnd) / toSeconds(b.report->workEnd)) : 1;
     // Only the heap showed the growth, and its owners may go by other names in the other run.
-    if (verdict.judgedOn == Witness::Allocated &&
-        fateOf(totalOf(*b.run, Metric::Heap), b.report->total.calm(), pace * verdict.trend.rate) == CauseFate::Rising)
-        return CauseFate::Rising;
-    // The kernel's groups are recorded only once they are large, by any recording that has the descriptors.
-    const bool recorded = cause.dimension == Dimension::Kernel ? b.run->has(Dimension::Activity, activity::kDescriptors)
-                                                               : hasDimension(*b.run, cause.dimension);
-    const TimeRange work{b.report->total.steady.from, b.report->workEnd};
-    const TimeRange measured = measuredRange(*b.run, cause.dimension, work);
-    if (!recorded || measured.length() < work.length() / 2) {
+    if (verdict.judgedOn == Witness::Allocated)
+        if (const CauseFate ofHeap =
+                fateOf(totalOf(*b.run, Metric::Heap), b.report->total.calm(), pace * verdict.trend.rate);
+            ofHeap != CauseFate::Flat)
+            return ofHeap;
+    const TimeRange measured = timeMeasured(a, b, cause);
+    if (measured.length() <= (b.report->workEnd - b.report->total.steady.from) / 2) {
         // Whatever survives collections is in the live heap, so that measures the cause too.
         const Testimony& heap = b.report->verdict.evidence;
         if (verdict.judgedOn != Witness::LiveHeap || heap.witness != Witness::LiveHeap)
@@ -165,7 +218,7 @@ std::optional<Kept> keptBy(const Side& a, const Side& b) {
         kept.noise += Bytes(kSamplingErrors * std::sqrt(interval * double(kept.bytes[0] + kept.bytes[1])));
         return kept;
     }
-    return keptIn(a, b, [](const Side& side) { return heldOf(*side.run, side.report->metric); });
+    return pagesKeptBy(a, b);
 }
 
 } // namespace tidemark

@@ -147,6 +147,7 @@ Trend trendOf(const Readings& readings, const TrendOptions& options) {
     if (highest - lowest <= options.smallestRise / 2)
         return {.course = Course::Steady,
                 .stretch = whole,
+                .rateError = 2 * (highest - lowest) / toSeconds(whole.length()),
                 .resolution = options.smallestRise / toSeconds(whole.length()),
                 .level = boundedBytes(readings.value.back())};
 

@@ -59,17 +59,23 @@ std::string growthClause(const Comparison& comparison) {
     if (!a.rate && !b.rate)
         return "neither run can tell whether it grows";
     if (growsAsTheJobDoes(comparison.standings[0], comparison.standings[1]))
-        return "both did the same job, and what grew in it left neither with more";
+        return a.rate > 0 && b.rate > 0
+                   ? fmt::format("both grow, {} and {}, and the same job left neither with more", rate(a), rate(b))
+                   : "both did the same job, and what grew in it left neither with more";
     if (comparison.standings[0].pilesUp || comparison.standings[1].pilesUp)
         return fmt::format("{}; {}", countClause(comparison.a), countClause(comparison.b));
+    const bool stillRises = comparison.cause == CauseFate::Rising || comparison.cause == CauseFate::Slower;
     const bool aGrows = comparison.standings[0].growing == true;
     if (const bool bGrows = comparison.standings[1].growing == true;
-        aGrows != bGrows && !(comparison.rateDiffers && a.rate && b.rate)) {
+        aGrows != bGrows && (stillRises || !(comparison.rateDiffers && a.rate && b.rate))) {
         const auto& [grower, other] =
             aGrows ? std::tie(comparison.a, comparison.b) : std::tie(comparison.b, comparison.a);
         const double fastest = comparison.standings[aGrows].fastest;
         if (comparison.outcome == Outcome::Fixed)
             return fmt::format("{} grew {}", grower.name, rate(a));
+        if (other.report->verdict.evidence.isBlind() && !comparison.rateDiffers)
+            return fmt::format("{} grows {}, and {} saw too little of its live heap to tell", grower.name,
+                               rate(aGrows ? a : b), other.name);
         return comparison.rateDiffers ? fmt::format("{} grows {}, and {} by {} at most", grower.name,
                                                     rate(aGrows ? a : b), other.name, rate({.rate = fastest}))
                                       : fmt::format("{} grows {}, and {} is too short or too noisy to have shown that",
@@ -91,7 +97,8 @@ std::string growthClause(const Comparison& comparison) {
         return fmt::format("{} does not grow, where {} grew {}", comparison.b.name, comparison.a.name, rate(a));
     if (*b.rate > 0)
         return fmt::format("{} grows {}, where {} did not", comparison.b.name, rate(b), comparison.a.name);
-    return "neither grows";
+    const double unseen = std::max(comparison.standings[0].fastest, comparison.standings[1].fastest);
+    return std::isfinite(unseen) ? "neither grows by more than " + rate({.rate = unseen}) : "neither grows";
 }
 
 std::string differenceOf(const Comparison& comparison) {
@@ -151,9 +158,10 @@ std::string causeFateSentence(const Comparison& comparison) {
     const Verdict& verdict = comparison.a.report->verdict;
     const std::string name = verdict.growth() ? "The cause, " + verdict.causes.front().name + ","
                                               : "The number of " + verdict.evidence.group;
-    const char* fate = comparison.cause == CauseFate::Flat     ? "was measured in {}, and no longer rises"
-                       : comparison.cause == CauseFate::Rising ? "still rises in {}"
-                                                               : "was not measured in {}";
+    static constexpr std::array kFates{"", "was not measured in {}", "still rises in {}",
+                                       "still rises in {}, though more slowly",
+                                       "was measured in {}, and no longer rises"};
+    const char* fate = kFates.at(std::size_t(comparison.cause));
     return fmt::format("{} {}.", name, fmt::format(fmt::runtime(fate), comparison.b.name));
 }
 
@@ -172,6 +180,8 @@ std::string conclusionOf(const Comparison& comparison) {
 std::string summaryOf(const Side& side, const Check& check) {
     const Run& run = *side.run;
     const auto rate = [&](double value) { return formatRate(value, run.info.duration); };
+    const std::string baselinesGrowth =
+        check.baseline > 0 ? "the baseline's is " + rate(check.baseline) : "the baseline shows none";
     std::string text;
     switch (check.kind) {
     case Check::Kind::Peak:
@@ -188,8 +198,10 @@ std::string summaryOf(const Side& side, const Check& check) {
         if (side.report->verdict.as<state::PilingUp>())
             text = summaryOf(run, *side.report) +
                    (check.passed ? " So they do in the baseline." : " That is beyond the baseline.");
+        else if (const auto fastest = side.report->verdict.fastestPossible(); fastest && check.value == 0)
+            text = fmt::format("Growth is {} at most; {}.", rate(*fastest), baselinesGrowth);
         else
-            text = fmt::format("Growth is {}; the baseline's is {}.", rate(check.value), rate(check.baseline));
+            text = fmt::format("Growth is {}; {}.", rate(check.value), baselinesGrowth);
         break;
     case Check::Kind::BaselineKept:
         text = fmt::format("It keeps {} at the end of its work; the baseline's {} allows {}.", formatSize(check.value),

@@ -52,9 +52,10 @@ struct Teller {
     std::string operator()(const state::Undecided& undecided) const;
 
     std::string rate(double value) const { return formatRate(value, run.info.duration); }
-    std::string level() const {
-        return formatSize(trend.level) + (verdict.judgedOn == Witness::LiveHeap ? " of live heap" : "");
+    std::string level(Bytes bytes) const {
+        return formatSize(bytes) + (verdict.judgedOn == Witness::LiveHeap ? " of live heap" : "");
     }
+    std::string level() const { return level(trend.level); }
     std::string wave() const { return trend.cycle ? ", under a wave that repeats " + nameOfPeriod(*trend.cycle) : ""; }
     std::string growthClause(const Finding& finding) const;
     std::string withCauses(const std::string& sentence) const;
@@ -128,8 +129,8 @@ std::string Teller::withProof(const std::string& clause) const {
 }
 
 std::string Teller::operator()(const state::LevelledOff& levelled) const {
-    return withProof(fmt::format("Levelling off near {}: it has risen ever more slowly since {}",
-                                 formatSize(levelled.bound), run.info.moment(trend.stretch.from)));
+    return withProof(fmt::format("Levelling off near {}: it has risen ever more slowly since {}", level(levelled.bound),
+                                 run.info.moment(trend.stretch.from)));
 }
 
 std::string Teller::operator()(const state::Grew& grew) const {
