@@ -86,7 +86,8 @@ private Q_SLOTS:
         QCOMPARE(slower.standings[1].growing, false);
         QCOMPARE(slower.outcome, Outcome::Better);
         VERIFY_CONTAINS(conclusionOf(slower).c_str(), "still rises in run, though more slowly");
-        QCOMPARE(compared(before.run, withTrail(flat, small).run).outcome, Outcome::Fixed);
+        const auto dipping = [](double t) { return t > 40 && t < 70 ? 0.9 : 1; };
+        QCOMPARE(compared(before.run, withTrail(flat, dipping).run).outcome, Outcome::Fixed);
     }
 
     void aRunThatEndsBeforeTheLeakBeginsShowsNoFix() {

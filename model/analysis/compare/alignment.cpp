@@ -79,6 +79,14 @@ Alignment Alignment::parse(std::string_view text) {
     return {text == "start" ? By::Start : text == "warm-up" ? By::WarmUp : By::Stretch};
 }
 
+bool isSameJob(const Side& a, const Side& b) {
+    const auto finished = [](const Run& run) {
+        return run.info.source == "run" && run.info.slicedAt == Time::zero() && !run.processes.empty() &&
+               run.processes.front().exitCode == 0;
+    };
+    return finished(*a.run) && finished(*b.run) && a.run->info.command == b.run->info.command;
+}
+
 std::vector<TimeMap> align(std::span<const Side> sides, const Alignment& alignment) {
     Time longest{};
     for (const Side& side : sides)

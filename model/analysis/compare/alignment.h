@@ -34,6 +34,9 @@ struct Side {
     StackSource stacks{};
 };
 
+/// Whether both are one command that ran to its end, and so did the same work however long that took.
+bool isSameJob(const Side& a, const Side& b);
+
 /// No run begins before 0. Throws if one lacks the mark, or is too short to have an end of warm-up.
 std::vector<TimeMap> align(std::span<const Side> sides, const Alignment& alignment);
 

@@ -1,5 +1,6 @@
 #include "model/analysis/compare/comparison.h"
 
+#include "model/analysis/compare/cause_fate.h"
 #include "model/analysis/curve/statistics.h"
 #include "model/core/error.h"
 #include "model/core/runtime_heap.h"

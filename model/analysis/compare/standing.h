@@ -9,8 +9,6 @@ namespace tidemark {
 /// Two runs of one program differ by about this much in resident memory: placement, huge pages, shared libraries.
 constexpr Bytes kResidentNoise = 3 * kMiB / 2;
 
-CauseFate fateOfCause(const Side& a, const Side& b);
-
 /// What two runs keep at the end of their work, by the most exact measure that both have.
 struct Kept {
     std::array<Bytes, 2> bytes{};
@@ -22,9 +20,6 @@ struct Kept {
 
 /// None if the two have no measure in common, or only the pages of a collected heap.
 std::optional<Kept> keptBy(const Side& a, const Side& b);
-
-/// Whether both are one command that ran to its end, and so did the same work however long that took.
-bool isSameJob(const Side& a, const Side& b);
 
 /// `kept` is that of `side` and then of `other`.
 Standing standingOf(const Side& side, const Side& other, const std::optional<Kept>& kept);
