@@ -88,9 +88,10 @@ private Q_SLOTS:
         Running withoutObjects(tidemarkCommand({"run", "-o", blind, "--"}) + command);
         const QString seen = recordRun(command, {"--objects"});
         QCOMPARE(withoutObjects.finish().status, 0);
-        const QString text = runTidemark({"compare", seen, blind}).out;
+        const QString text = runTidemark({"compare", seen, blind, "--by", "line"}).out;
         QVERIFY2(text.startsWith("Undecided."), qPrintable(text));
         VERIFY_CONTAINS(text, "was not measured in");
+        QVERIFY2(!text.contains("the largest difference"), qPrintable(text));
     }
 
     void juliaHasItsOwnFunctionsAndLines() {

@@ -1,5 +1,6 @@
 // What a comparison and a check conclude, on plain figures and on made runs.
 #include "model/analysis/compare/budget.h"
+#include "model/analysis/wording/banner.h"
 #include "model/analysis/wording/comparison_words.h"
 #include "model/core/activity.h"
 #include "tests/model/made_verdicts.h"
@@ -85,7 +86,7 @@ private Q_SLOTS:
         const Comparison slower = compared(before.run, withTrail(flat, [](double t) { return 1 + t / 800; }).run);
         QCOMPARE(slower.standings[1].growing, false);
         QCOMPARE(slower.outcome, Outcome::Better);
-        VERIFY_CONTAINS(conclusionOf(slower).c_str(), "still rises in run, though more slowly");
+        VERIFY_CONTAINS(bannerOf(slower).sentence.c_str(), "still rises in run, though more slowly");
         const auto dipping = [](double t) { return t > 40 && t < 70 ? 0.9 : 1; };
         QCOMPARE(compared(before.run, withTrail(flat, dipping).run).outcome, Outcome::Fixed);
     }

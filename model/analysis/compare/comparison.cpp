@@ -16,6 +16,12 @@ namespace {
 /// Two runs of one program differ by this share in their sizes.
 constexpr double kRelativeNoise = 0.03;
 
+/// Stacks do not if only one run has those of its collected heap.
+bool seeAlike(const Run& a, const Run& b, Dimension dimension) {
+    return !isFromStacks(dimension) ||
+           a.has(Dimension::Runtime, runtime_heap::kSampled) == b.has(Dimension::Runtime, runtime_heap::kSampled);
+}
+
 RunFigures figuresOfSide(const Side& side) {
     const Report& report = *side.report;
     RunFigures figures{.rate = report.verdict.bytesPerSecond(),
@@ -78,6 +84,7 @@ void compareGroupsOf(Comparison& result, ComparedAt at, const std::array<HeapPro
     const std::vector<GroupPair> pairs = matchGroups(dimension, result.a, result.b);
     // Errors are at 95%, so among many groups some would pass by chance. This widens them to 99% for all together.
     const double widening = std::sqrt(2 * std::log(100.0 * double(pairs.size() + 1))) / 1.96;
+    const bool comparable = seeAlike(*result.a.run, *result.b.run, dimension);
     const bool resident = !isFromStacks(dimension) && !isCounted(dimension) && dimension != Dimension::Reported;
     for (const GroupPair& pair : pairs) {
         std::array<Bytes, 2> bytes{};
@@ -98,8 +105,8 @@ void compareGroupsOf(Comparison& result, ComparedAt at, const std::array<HeapPro
                                       Bytes(kRelativeNoise * double(bytes[bIsLarger])),
                                       resident ? kResidentNoise : result.figures[0].peak.value_or(0) / 1000});
         if (bytes[0] > 0 || bytes[1] > 0)
-            result.groups.push_back(
-                {pair.name(), pair.b.name, bytes[0], bytes[1], noise, bytes[bIsLarger] - reach[!bIsLarger] > noise});
+            result.groups.push_back({pair.name(), pair.b.name, bytes[0], bytes[1], noise,
+                                     comparable && bytes[bIsLarger] - reach[!bIsLarger] > noise});
     }
     std::ranges::stable_sort(result.groups, std::greater(),
                              [](const GroupDifference& group) { return std::abs(group.b - group.a); });
@@ -134,6 +141,8 @@ void addWarnings(Comparison& result) {
         result.warnings.emplace_back("The two are measured along unlike axes, so their lengths cannot be compared.");
     if (isFromStacks(result.dimension) && *a.sinceAttach() != *b.sinceAttach())
         result.warnings.emplace_back("One run has stacks only since attach, so its groups leave out older blocks.");
+    if (!seeAlike(a, b, result.dimension))
+        result.warnings.emplace_back("Only one run has the stacks of its runtime's heap, so no group's change counts.");
     if (isFromStacks(result.dimension) && (a.info.source == "massif" || b.info.source == "massif"))
         result.warnings.emplace_back("Massif's sites are those of its last detailed snapshot, which may be earlier.");
     if (a.info.source == "run" && b.info.source == "run" && (a.info.stackInterval == 0) != (b.info.stackInterval == 0))
@@ -193,11 +202,8 @@ std::optional<ComparedAt> comparedAtNamed(std::string_view name) {
 }
 
 Dimension tellingDimension(const Run& a, const Run& b) {
-    const bool stacksAreAlike =
-        a.has(Dimension::Runtime, runtime_heap::kSampled) == b.has(Dimension::Runtime, runtime_heap::kSampled);
     for (const Dimension dimension : {Dimension::Site, Dimension::Owner, Dimension::Reported})
-        if (hasDimension(a, dimension) && hasDimension(b, dimension) &&
-            (dimension != Dimension::Site || stacksAreAlike))
+        if (hasDimension(a, dimension) && hasDimension(b, dimension) && seeAlike(a, b, dimension))
             return dimension;
     return Dimension::Process;
 }

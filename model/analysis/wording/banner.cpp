@@ -119,7 +119,8 @@ Banner bannerOf(const Comparison& comparison) {
     Banner banner{sign, badge, {}, conclusion.substr(conclusion.find(". ") + 2), linksOf(verdict)};
     if (comparison.outcome == Outcome::Same && verdict.growing() == true)
         banner.sign = Sign::Rising;
-    if (comparison.outcome == Outcome::Fixed && comparison.cause == CauseFate::Flat)
+    if ((comparison.outcome == Outcome::Fixed && comparison.cause == CauseFate::Flat) ||
+        (comparison.outcome == Outcome::Better && comparison.cause == CauseFate::Slower))
         banner.sentence = causeFateSentence(comparison);
     for (const auto& [what, before, after, change] : figureRows(comparison)) {
         if (what == "Growth rate")
