@@ -9,6 +9,11 @@ class UnseenTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void aBriefOrphanKeepsItsStacks() {
+        const QString file = recordRun(awkward({"orphan"}), {"--stacks"});
+        QCOMPARE(totalIn(groupsIn(file, {"--allocated"}), "keep"), 2 * kMiB);
+    }
+
     void aChildWithoutTheAgentIsExplained_data() {
         QTest::addColumn<QStringList>("wrapper");
         QTest::addColumn<QString>("reason");

@@ -243,6 +243,18 @@ void leaderExits() {
     pthread_exit(nullptr);
 }
 
+/// A grandchild that outlives its parent, allocates, and is never waited for.
+void orphan() {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    usleep(250'000);
+    if (fork() == 0) {
+        if (fork() == 0)
+            keep();
+        _exit(0);
+    }
+    usleep(400'000);
+}
+
 void undumpable() {
     prctl(PR_SET_DUMPABLE, 0);
     say("ready");
@@ -253,10 +265,10 @@ void undumpable() {
 
 int main(int argc, char** argv) {
     const std::map<std::string, void (*)()> scenarios{
-        {"sandboxed", sandboxed},   {"refused", refused},       {"stack", stackUse},         {"stacks", mergedStacks},
-        {"deep", deepBound},        {"maps", mapsDirectly},     {"signals", signals},        {"writes", blockedWrite},
-        {"sleeps", sleeps},         {"computes", computes},     {"handler", forksInHandler}, {"leader", leaderExits},
-        {"undumpable", undumpable}, {"coroutine", sleepsInHeap}};
+        {"sandboxed", sandboxed},   {"refused", refused},        {"stack", stackUse},         {"stacks", mergedStacks},
+        {"deep", deepBound},        {"maps", mapsDirectly},      {"signals", signals},        {"writes", blockedWrite},
+        {"sleeps", sleeps},         {"computes", computes},      {"handler", forksInHandler}, {"leader", leaderExits},
+        {"undumpable", undumpable}, {"coroutine", sleepsInHeap}, {"orphan", orphan}};
     argument = argc > 2 ? argv[2] : "";
     scenarios.at(argv[1])();
     _exit(0);
