@@ -247,11 +247,14 @@ void leaderExits() {
 void orphan() {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     usleep(250'000);
-    if (fork() == 0) {
+    const pid_t child = fork();
+    if (child == 0) {
         if (fork() == 0)
             keep();
         _exit(0);
     }
+    waitpid(child, nullptr, 0);
+    require(waitid(P_ALL, 0, nullptr, WEXITED | WNOWAIT) == 0);
     usleep(400'000);
 }
 

@@ -71,9 +71,9 @@ int ForkFamily::findChild(const HeapSource& parent, int innerPid) const {
     const auto isRelated = [&](const ProcStat& stat) {
         return stat.parentPid == parent.pid || (m_stackAddress != 0 && stat.stackAddress == m_stackAddress);
     };
-    // One that has exited no longer shows its stack, and may no longer show its parent.
+    // One that has begun to exit no longer shows its stack, and may no longer show its parent.
     if (const auto stat = proc.stat(innerPid);
-        parent.pid == parent.innerPid && (!stat || stat->hasExited() || isRelated(*stat)))
+        parent.pid == parent.innerPid && (!stat || stat->exiting || isRelated(*stat)))
         return innerPid;
     for (const ProcEntry& entry : proc.processes())
         if (const auto stat = proc.stat(entry.pid);
