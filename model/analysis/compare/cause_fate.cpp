@@ -41,9 +41,13 @@ CauseFate fateOf(const Series& series, TimeRange measured, double oldRate) {
 /// The end of the time in which a runtime's own stacks were read. 0 if they never were.
 Time runtimeStacksUntil(const Run& run) {
     Time until{};
-    for (const auto& [key, series] : run.seriesIn(Dimension::Runtime))
-        for (const Point& point : key.group == runtime_heap::kSampled ? series.points() : std::span<const Point>())
-            until = point.known() ? std::max(until, point.time) : until;
+    for (const auto& [key, series] : run.seriesIn(Dimension::Runtime)) {
+        if (key.group != runtime_heap::kSampled)
+            continue;
+        for (const Point& point : series.points())
+            if (point.known())
+                until = std::max(until, point.time);
+    }
     return until;
 }
 

@@ -60,7 +60,7 @@ Kept pagesKeptBy(const Side& a, const Side& b) {
 bool keptNoMore(const Side& side, const Side& other, const Kept& kept) {
     const Verdict& verdict = side.report->verdict;
     const auto isWithinNoise = [](const Kept& each) { return -each.change() < each.noise; };
-    if (!isSameJob(side, other) || !isWithinNoise(kept) || fateOfCause(side, other) == CauseFate::Flat)
+    if (!isSameJob(side, other) || !isWithinNoise(kept))
         return false;
     // A rise that is lost in the noise of what is kept may still be new, unless it was seen in that very measure.
     const bool isNew = -kept.change() >= verdict.rise() / 2;
@@ -95,7 +95,8 @@ Standing standingOf(const Side& side, const Side& other, const std::optional<Kep
         standing.error = 0;
         standing.pilesUp = true;
     }
-    standing.keptNoMore = kept && keptNoMore(side, other, *kept);
+    // A cause that is flat in the other run is no matter of pace. It is the costly test, so it comes last.
+    standing.keptNoMore = kept && keptNoMore(side, other, *kept) && fateOfCause(side, other) != CauseFate::Flat;
     return standing;
 }
 
