@@ -86,6 +86,13 @@ private Q_SLOTS:
         }
     }
 
+    void aStaticObjectIsNotTakenForDeadMemory() {
+        Running target(objects("/usr/bin/python3", "static_code"));
+        const int ofFunctions = target.readLine().toInt();
+        QVERIFY(ofFunctions > 0);
+        VERIFY_NEAR(censusOf(target.pid()).types.counts["code"], ofFunctions, 20); // Running modules have some too.
+    }
+
     void ownersHaveTheProgrammersNames_data() { addPythonRows(); }
     void ownersHaveTheProgrammersNames() {
         FETCH_PYTHON();

@@ -224,6 +224,23 @@ def resizes():
     pause()
 
 
+def static_code():
+    """Maps the address that the reference counts of 3.11's static objects look like, and counts its functions' code."""
+    import ctypes
+    import mmap
+    import types
+    fixed_unless_taken = 0x100000
+    ctypes.CDLL(None).mmap(ctypes.c_void_p(1_000_000_000 & -mmap.PAGESIZE), mmap.PAGESIZE,
+                           mmap.PROT_READ | mmap.PROT_WRITE,
+                           mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | fixed_unless_taken, -1, 0)
+    seen = set()
+    waiting = [each.__code__ for each in gc.get_objects() if isinstance(each, types.FunctionType)]
+    while waiting:
+        seen.add(id(waiting[-1]))
+        waiting.extend(each for each in waiting.pop().co_consts if isinstance(each, types.CodeType))
+    pause(len(seen))
+
+
 def many():
     """2.5 million objects. With a second argument, it times Pympler on them."""
     pool.done.extend(Task({"name": str(n), "size": n + 0.5, "tags": [None]}) for n in range(500_000))

@@ -271,12 +271,16 @@ std::optional<Bytes> Objects::inspectContents(Address object, const Type& type, 
 }
 
 /// An interpreter that is linked to a fixed address has pointers low enough to pass for a reference count. Then dead
-/// memory can look like an int of any size.
+/// memory can look like an int of any size. The program's own static objects never die, and in 3.11 their counts are
+/// near 10^9, which is an address whenever the heap happens to lie there.
 bool Objects::beginsWithPointer(Address object) {
     constexpr Address kLowestProgram = 0x400000;
     constexpr Address kImmortal = 0x80000000;
     const Address word = m_memory.word(object);
-    return word >= kLowestProgram && word < kImmortal && word % 8 == 0 && m_memory.holds(word, 8);
+    if (word < kLowestProgram || word >= kImmortal || word % 8 != 0 || !m_memory.holds(word, 8))
+        return false;
+    const Mapping* home = m_memory.mappingAt(object);
+    return !home || !home->path.starts_with('/');
 }
 
 /// A table that moved or was resized while we read it would take all of its items out of the census.
