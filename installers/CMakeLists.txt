@@ -40,9 +40,9 @@ set(CPACK_DEBIAN_RECORDER_PACKAGE_SUGGESTS openssh-client)
 set(CPACK_DEBIAN_RECORDER_DESCRIPTION
     "Records the memory of a process tree, with allocation stacks, and says whether\nit is growing and who holds it. This is the command line, which needs no Qt.")
 set(CPACK_DEBIAN_DESKTOP_PACKAGE_NAME tidemark)
-# Qt's plugins and a font are loaded at run time, where no tool can see the need.
+# Qt's plugins and fonts are loaded at run time, where no tool can see the need.
 set(CPACK_DEBIAN_DESKTOP_PACKAGE_DEPENDS
-    "tidemark-recorder (= ${PROJECT_VERSION}), qt6-qpa-plugins, qt6-wayland, fonts-dejavu-core")
+    "tidemark-recorder (= ${PROJECT_VERSION}), qt6-qpa-plugins, qt6-wayland, fonts-dejavu-core, fonts-inter, fonts-jetbrains-mono")
 if(Qt6_VERSION VERSION_GREATER_EQUAL 6.7) # Before that, Debian ships them with the SVG library.
     string(APPEND CPACK_DEBIAN_DESKTOP_PACKAGE_DEPENDS ", qt6-svg-plugins")
 endif()

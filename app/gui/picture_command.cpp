@@ -133,8 +133,9 @@ Picture pictureWanted(const QJsonObject& request, const std::vector<std::string>
 
 void drawPicture(const std::string& request, const std::string& output, const std::vector<std::string>& inputs) {
     const QJsonObject wanted = QJsonDocument::fromJson(QByteArray::fromStdString(request)).object();
-    Picture picture =
-        pictureWanted(wanted, inputs, {.fitY = wanted["fit"].toBool(), .clockTime = wanted["clock"].toBool()});
+    Picture picture = pictureWanted(
+        wanted, inputs,
+        {.fitY = wanted["fit"].toBool(), .clockTime = wanted["clock"].toBool() ? std::optional(true) : std::nullopt});
     if (wanted.contains("title")) {
         picture.heading.subtitle = picture.heading.title + " · " + picture.heading.subtitle;
         picture.heading.title = qs(printable(textOf(wanted["title"])));

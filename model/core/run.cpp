@@ -35,8 +35,8 @@ Process& Run::addProcess() {
 }
 
 std::string RunInfo::moment(Time time) const {
-    if (axis == Axis::Seconds && duration > 24h && startedAt)
-        return formatWallClock(*startedAt + time, "%b %-d %H:%M");
+    if (dated())
+        return formatWallClock(*startedAt + time, duration > 24h ? "%b %-d %H:%M" : "%H:%M:%S");
     if (axis == Axis::Seconds && duration > 24h)
         return fmt::format("day {} {:02}:{:02}", time / 24h + 1, time % 24h / 1h, time % 1h / 1min);
     return formatPosition(time, axis, duration < 30s ? 100ms : 1s);

@@ -112,7 +112,11 @@ struct RunInfo {
     Tiers tiers;      ///< Of the series that are judged, if it has been thinned.
 
     Spacing spacing() const { return {interval, tiers}; }
-    /// A moment, as exactly as a run of this length needs: a date, if it lasts for more than a day.
+    /// Whether its moments go by the clock: it lasts for days, or comes from a table or a server that dates them.
+    bool dated() const {
+        return startedAt && axis == Axis::Seconds && (duration > 24h || source == "table" || source == "prometheus");
+    }
+    /// A moment, as exactly as a run of this length needs.
     std::string moment(Time time) const;
     bool imported() const { return source != "run" && source != "attach"; }
 };

@@ -181,9 +181,13 @@ std::vector<std::string> splitShellWords(std::string_view line) {
     return words;
 }
 
+std::string formatCount(std::int64_t count) {
+    return (count < 0 ? "-" : "") + fmt::to_string(fmt::group_digits(std::abs(count)));
+}
+
 std::string counted(std::int64_t count, std::string_view noun) {
     const char* plural = noun.ends_with("child") ? "ren" : noun.ends_with('s') || noun.ends_with("ch") ? "es" : "s";
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : plural);
+    return fmt::format("{} {}{}", formatCount(count), noun, count == 1 ? "" : plural);
 }
 
 std::string signalName(int signal) {

@@ -31,6 +31,8 @@ std::string shortened(std::string_view text, std::size_t characters);
 std::string shellWords(std::span<const std::string> arguments);
 /// Splits at blanks, honouring quotes and backslashes. Nothing is expanded.
 std::vector<std::string> splitShellWords(std::string_view line);
+/// "36,500".
+std::string formatCount(std::int64_t count);
 /// "1 restart", "6 restarts".
 std::string counted(std::int64_t count, std::string_view noun);
 /// "SIGKILL", or "signal 40" for one without a name.

@@ -28,7 +28,7 @@ std::vector<RunningProcess> runningProcesses(const Proc& proc) {
         if (!stat || stat->kernelThread || stat->hasExited())
             continue;
         if (const auto status = proc.status(entry.pid))
-            running.push_back({*stat, proc.command(entry.pid), status->uid});
+            running.push_back({*stat, proc.command(entry.pid), status->uid, status->anonymous.value_or(stat->rss)});
     }
     return running;
 }

@@ -9,6 +9,7 @@ struct RunningProcess {
     ProcStat stat;
     std::string command;
     int uid = 0;
+    Bytes anonymous = 0;
 };
 
 /// Every process with memory of its own: no kernel threads, no zombies.

@@ -15,6 +15,6 @@ export HOME=$PWD/$1
 mkdir -p "$HOME/cylc-run/forecast"
 cp "$here/flow.cylc" "$HOME/cylc-run/forecast"
 echo "RUN_LENGTH=\"$2\"" >"$HOME/variables"
-# The stacks of its imports would make the run over ten times as large.
-tidemark run -q --no-stacks --interval 1 -o "$1.tidemark" -- \
+# Sampled more finely, the stacks of its imports would be most of the file.
+tidemark run -q --stack-interval 32KiB --interval 1 -o "$1.tidemark" -- \
     timeout -s INT 900 cylc play -N --mode=simulation --set-file="$1/variables" forecast >"$HOME/log" 2>&1 || true

@@ -15,6 +15,7 @@ cd "$work"
 # keep NAME: puts a run among the examples, without this machine's name and paths.
 keep() {
     local place table column
+    test -s "$1.tidemark"
     sqlite3 "$1.tidemark" "UPDATE run SET host = ''; DELETE FROM event WHERE kind = 'recipe'"
     for place in name.text event.text process.command; do
         table=${place%.*} column=${place#*.}
@@ -30,7 +31,7 @@ keep() {
 
 # record NAME ARGUMENT...
 record() {
-    timeout --foreground 50 tidemark run -q -o "$1.tidemark" "${@:2}" || true
+    timeout --foreground 44 tidemark run -q -o "$1.tidemark" "${@:2}" || true
     keep "$1"
 }
 
@@ -56,13 +57,13 @@ fi
 if [[ $wanted == all || $wanted == runtimes ]]; then
     javac -g Sessions.java
     CGO_ENABLED=0 go build replies.go
-    g++ -O2 -o audit audit.cpp
+    g++ -g -O2 -o audit audit.cpp
     record java_sessions --objects -- java -Xmx256m -Xmn24m Sessions &
     record node_listeners --objects -- node listeners.js &
     record go_replies --objects --no-stacks -- ./replies &
     ./audit &
     sleep 12
-    tidemark attach -q -o cpp_attach.tidemark $!
+    tidemark attach -q --stacks -o cpp_attach.tidemark $!
     keep cpp_attach
     wait
 fi

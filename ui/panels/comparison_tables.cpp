@@ -21,7 +21,7 @@ KeyedTree* tableOf(CompareSession& session, const QString& name, const QStringLi
                              return;
                          for (int column = 1; column <= 2 && named; ++column)
                              table->headerItem()->setText(column,
-                                                          qs(shortened((column == 1 ? shown->a : shown->b).name, 18)));
+                                                          qs(shortened((column == 1 ? shown->a : shown->b).name, 26)));
                          table->setRows(rowsOfComparison(*shown, *table));
                      });
     return table;
@@ -43,7 +43,7 @@ KeyedTree* makeFiguresTable(CompareSession& session) {
 
 KeyedTree* makeDifferencesTable(CompareSession& session) {
     KeyedTree* differences = tableOf(
-        session, "Differences", {"*Group", ">A", ">B", ">Change"}, true,
+        session, "Differences", {"*Group", ">A", ">B", ">Change", ""}, true,
         [](const Comparison& comparison, KeyedTree& table) {
             constexpr std::size_t kMostDifferences = 500;
             table.headerItem()->setText(0, groupingOf(comparison.dimension).label);
@@ -55,6 +55,9 @@ KeyedTree* makeDifferencesTable(CompareSession& session) {
             for (const GroupDifference& group :
                  std::span(comparison.groups).first(std::min(comparison.groups.size(), kMostDifferences))) {
                 const QString name = qs(printable(group.name));
+                const auto tone = !group.significant ? &Theme::muted : group.b > group.a ? &Theme::alarm : &Theme::good;
+                const double largest =
+                    std::max<double>(1, std::abs(comparison.groups.front().b - comparison.groups.front().a));
                 const bool renamed = !group.nameInB.empty() && group.nameInB != group.name;
                 rows.push_back(
                     {.key = name + qs(group.nameInB),
@@ -62,7 +65,13 @@ KeyedTree* makeDifferencesTable(CompareSession& session) {
                      .cells = {{name},
                                sizeCell(group.a),
                                sizeCell(group.b),
-                               {qs(formatChange(group.b - group.a)), std::abs(group.b - group.a)}},
+                               {.text = qs(formatChange(group.b - group.a)),
+                                .order = std::abs(group.b - group.a),
+                                .tone = tone,
+                                .bold = group.significant},
+                               {.order = std::abs(group.b - group.a),
+                                .tone = tone,
+                                .bar = double(std::abs(group.b - group.a)) / largest}},
                      .toolTip =
                          name + (renamed ? qs("\nIn " + comparison.b.name + ": " + printable(group.nameInB)) : ""),
                      .payload = QStringList{name, qs(printable(group.nameInB))}});
@@ -81,7 +90,6 @@ KeyedTree* makeDifferencesTable(CompareSession& session) {
             return rows;
         });
     differences->setRootIsDecorated(true);
-    differences->setIndentation(14);
     differences->sortByColumn(3, Qt::DescendingOrder);
     return differences;
 }

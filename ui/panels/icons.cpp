@@ -43,22 +43,18 @@ public:
     QIconEngine* clone() const override { return new Swatch(m_colour); }
 
     void paint(QPainter* painter, const QRect& area, QIcon::Mode, QIcon::State) override {
-        painter->fillRect(area.adjusted(2, 2, -2, -2), m_colour);
+        painter->save();
+        painter->setRenderHint(QPainter::Antialiasing);
+        painter->setPen(Qt::NoPen);
+        painter->setBrush(m_colour);
+        const double inset = area.width() / 5.0;
+        painter->drawRoundedRect(QRectF(area).adjusted(inset, inset, -inset, -inset), 25, 25, Qt::RelativeSize);
+        painter->restore();
     }
 
 private:
     QColor m_colour;
 };
-
-struct Look {
-    const char* icon;
-    QColor Theme::* colour;
-};
-
-/// In the order of Banner::Sign.
-constexpr Look kLooks[] = {{"open", &Theme::muted},      {"calm", &Theme::good},      {"good", &Theme::good},
-                           {"filling", &Theme::warning}, {"stepped", &Theme::accent}, {"rising", &Theme::alarm},
-                           {"dead", &Theme::alarm}};
 
 } // namespace
 
@@ -70,12 +66,9 @@ QIcon swatchOf(const QColor& colour) {
     return QIcon(new Swatch(colour));
 }
 
-QColor Theme::* colourOf(Banner::Sign sign) {
-    return kLooks[int(sign)].colour;
-}
-
 QIcon iconOf(Banner::Sign sign) {
-    return iconNamed(kLooks[int(sign)].icon, colourOf(sign));
+    static constexpr std::array kIcons{"open", "calm", "good", "filling", "stepped", "rising", "dead"};
+    return iconNamed(kIcons.at(std::size_t(sign)), colourOf(sign));
 }
 
 } // namespace tidemark

@@ -12,7 +12,6 @@ QIcon iconNamed(const QString& name, QColor Theme::* colour = &Theme::muted);
 /// A square. Given a plain colour, a view would make a pixmap at each paint, and Qt's cache would keep them all.
 QIcon swatchOf(const QColor& colour);
 
-QColor Theme::* colourOf(Banner::Sign sign);
 QIcon iconOf(Banner::Sign sign);
 
 } // namespace tidemark

@@ -49,9 +49,12 @@ KeyedTree::KeyedTree(const QString& name, const QStringList& headings) {
         header()->setSectionResizeMode(column,
                                        heading.startsWith('*') ? QHeaderView::Stretch : QHeaderView::ResizeToContents);
     }
-    setStyleSheet("QTreeView::item { border: 0; padding: 2px 11px 2px 7px; } QTreeView::item:selected { background: "
-                  "palette(highlight); }"
-                  "QHeaderView::section { padding-left: 10px; }");
+    setItemDelegate(new CellDelegate(this));
+    setIndentation(16);
+    setStyleSheet("QTreeView { padding: 0 8px; }");
+    header()->setStyleSheet(QString("QHeaderView { font-size: %1pt; }").arg(font().pointSizeF() * 0.88) +
+                            "QHeaderView::section { padding: 5px 8px 3px 8px; }"
+                            "QHeaderView::down-arrow, QHeaderView::up-arrow { width: 0; }");
     sortByColumn(-1, Qt::AscendingOrder);
     setSortingEnabled(true);
 }
@@ -71,6 +74,7 @@ void KeyedTree::update(QTreeWidgetItem& item, const TreeRow& row) {
     for (int column = 0; column < int(row.cells.size()); ++column) {
         const Cell& cell = row.cells[column];
         item.setText(column, cell.text);
+        item.setData(column, CellDelegate::kCellRole, QVariant::fromValue(cell));
         item.setData(column, kOrderRole, cell.order ? QVariant(*cell.order) : QVariant());
         item.setToolTip(column, toolTip);
         if (m_rightAligned[column])
@@ -94,7 +98,6 @@ void KeyedTree::setRows(const std::vector<TreeRow>& rows) {
             if (previousParent)
                 previousParent->removeChild(item);
             parent->addChild(item);
-            item->setExpanded(m_expandsNewRows);
         }
         m_items.insert(row.key, item);
     }

@@ -1,14 +1,10 @@
 // A sortable table or tree that is refreshed in place, so a live update keeps the selection and the scrolling.
 #pragma once
 
+#include "ui/panels/cell_delegate.h"
 #include <QTreeWidget>
 
 namespace tidemark {
-
-struct Cell {
-    QString text;
-    std::optional<double> order; ///< Sorts by this where given, else by the text.
-};
 
 /// "12.0 MiB", or a dash for a size that is not known.
 Cell sizeCell(std::optional<std::int64_t> bytes);
@@ -35,7 +31,6 @@ public:
     void setRows(const std::vector<TreeRow>& rows);
     /// Shown in place of the rows when there are none.
     void setEmptyText(const QString& text);
-    void setExpandsNewRows(bool expands) { m_expandsNewRows = expands; }
     QTreeWidgetItem* itemWithKey(const QString& key) const { return m_items.value(key); }
     static QString keyOf(const QTreeWidgetItem* item);
 
@@ -48,7 +43,6 @@ private:
     QHash<QString, QTreeWidgetItem*> m_items;
     QList<bool> m_rightAligned;
     QString m_emptyText;
-    bool m_expandsNewRows = false;
 };
 
 } // namespace tidemark

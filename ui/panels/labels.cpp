@@ -1,6 +1,7 @@
 #include "ui/panels/labels.h"
 
 #include "ui/state/qt_text.h"
+#include "ui/state/theme.h"
 
 #include <QStyle>
 
@@ -15,10 +16,7 @@ QLabel* plainLabel(const QString& text, const char* tone) {
 
 QLabel* headingLabel(const QString& text, double scale) {
     QLabel* label = plainLabel(text);
-    QFont font = label->font();
-    font.setPointSizeF(font.pointSizeF() * scale);
-    font.setBold(true);
-    label->setFont(font);
+    label->setFont(scaled(label->font(), scale, true));
     return label;
 }
 
@@ -27,6 +25,14 @@ void setTone(QLabel& label, const char* tone) {
         return;
     label.setProperty("tone", tone);
     label.style()->polish(&label);
+}
+
+QPushButton* linkButton(const QString& name, const QString& text) {
+    auto* button = new QPushButton(text);
+    button->setObjectName(name);
+    button->setProperty("link", true);
+    button->setCursor(Qt::PointingHandCursor);
+    return button;
 }
 
 QWidget* makeRule(Qt::Orientation orientation) {

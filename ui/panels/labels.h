@@ -2,6 +2,7 @@
 #pragma once
 
 #include <QLabel>
+#include <QPushButton>
 
 namespace tidemark {
 
@@ -9,6 +10,9 @@ namespace tidemark {
 QLabel* plainLabel(const QString& text = {}, const char* tone = nullptr);
 QLabel* headingLabel(const QString& text, double scale = 1.1);
 void setTone(QLabel& label, const char* tone);
+
+/// It looks like a link.
+QPushButton* linkButton(const QString& name, const QString& text = {});
 
 /// A line of one pixel between two parts.
 QWidget* makeRule(Qt::Orientation orientation);

@@ -24,7 +24,7 @@ TreeRow generationRow(const Run& run, const Lane& lane, std::size_t index, std::
             .parentKey = lane.folded ? "folded" : "",
             .cells = {{qs(lane.folded ? printable(process.name) : lane.name)},
                       {process.pid ? QString::number(*process.pid) : "–", process.pid.value_or(0)},
-                      {qs(formatElapsed(generation.life.from)), toSeconds(generation.life.from)},
+                      {qs(run.info.moment(generation.life.from)), toSeconds(generation.life.from)},
                       {qs(formatDuration(generation.life.length())), toSeconds(generation.life.length())},
                       sizeCell(after),
                       before && after ? Cell{qs(formatChange(*after - *before)), *after - *before} : Cell{"–", 0},
@@ -50,9 +50,9 @@ ProcessTable::ProcessTable(RunSession& session)
     connect(&session, &RunSession::updated, this, &ProcessTable::refresh);
     connect(&session.view(), &ViewState::selectionChanged, this, &ProcessTable::refresh);
     connect(this, &QTreeWidget::itemSelectionChanged, this, [this] {
-        m_session.view().pick(selectedItems().isEmpty()
-                                  ? ProcessId::Tree
-                                  : ProcessId(selectedItems().first()->data(0, kPayloadRole).toInt()));
+        const auto process =
+            ProcessId(selectedItems().isEmpty() ? 0 : selectedItems().first()->data(0, kPayloadRole).toInt());
+        process == ProcessId::Tree ? m_session.view().showEverything() : m_session.view().ask(about::Worker{process});
     });
 }
 

@@ -14,10 +14,30 @@ namespace {
 /// The index among the runs that are shown. A heading has none.
 constexpr int kRunRole = Qt::UserRole;
 constexpr int kPathRole = Qt::UserRole + 1;
+constexpr int kTimeRole = Qt::UserRole + 2;
 
 QString headingFor(const ListedRun& run) {
     const qint64 days = run.when.date().daysTo(QDate::currentDate());
     return run.live ? "Recording" : days <= 0 ? "Today" : days == 1 ? "Yesterday" : "Earlier";
+}
+
+/// As much of its time as tells it from the other runs of its name under its heading. Empty if there are none anywhere.
+QString tellingTime(const ListedRun& run, const QList<ListedRun>& runs) {
+    QStringList formats{"HH:mm", "HH:mm:ss"};
+    if (headingFor(run) == "Earlier")
+        formats = QStringList{"MMM d", "MMM d HH:mm", "MMM d HH:mm:ss"};
+    const auto textOf = [](const ListedRun& each, const QString& format) {
+        return QLocale::c().toString(each.when, format);
+    };
+    if (std::ranges::count(runs, run.name, &ListedRun::name) < 2)
+        return {};
+    for (const QString& format : std::as_const(formats))
+        if (std::ranges::count_if(runs, [&](const ListedRun& other) {
+                return other.name == run.name && headingFor(other) == headingFor(run) &&
+                       textOf(other, format) == textOf(run, format);
+            }) == 1)
+            return textOf(run, format);
+    return textOf(run, formats.last());
 }
 
 class RunDelegate : public QStyledItemDelegate {
@@ -32,8 +52,7 @@ public:
         const Theme& theme = Theme::current();
         const int line = option.fontMetrics.height();
         const QRect text = option.rect.adjusted(14, 7, -14, -7);
-        QFont bold = option.font;
-        bold.setBold(true);
+        const QFont bold = scaled(option.font, index.data(kRunRole).isValid() ? 1 : 0.86, true);
         painter->save();
         painter->setRenderHint(QPainter::Antialiasing);
         painter->setFont(bold);
@@ -49,10 +68,16 @@ public:
             painter->drawRoundedRect(QRectF(option.rect).adjusted(6.5, 1.5, -6.5, -1.5), 7, 7);
         }
         const QRectF curve(text.right() - 2.5 * line, text.top() + 1, 2.5 * line, line);
+        const QString time = index.data(kTimeRole).toString();
+        const int room = int(curve.left()) - text.left() - 6 -
+                         (time.isEmpty() ? 0 : option.fontMetrics.horizontalAdvance(" " + time));
+        const QString name = QFontMetrics(bold).elidedText(run.name, Qt::ElideRight, std::max(room, 3 * line));
         painter->setPen(theme.text);
-        painter->drawText(text, Qt::TextSingleLine,
-                          QFontMetrics(bold).elidedText(run.name, Qt::ElideRight, int(curve.left()) - text.left() - 6));
-        painter->setFont(option.font);
+        painter->drawText(text, Qt::TextSingleLine, name);
+        painter->setFont(scaled(option.font, 0.92));
+        painter->setPen(theme.muted);
+        painter->drawText(text.adjusted(QFontMetrics(bold).horizontalAdvance(name + " "), 1, 0, 0), Qt::TextSingleLine,
+                          time);
         painter->setPen(run.live ? theme.alarm : theme.muted);
         painter->drawText(
             text, Qt::AlignBottom | Qt::TextSingleLine,
@@ -99,7 +124,10 @@ void RunList::refresh() {
             continue;
         if (m_shown.isEmpty() || headingFor(m_shown.last()) != headingFor(run))
             (new QListWidgetItem(headingFor(run), this))->setFlags(Qt::NoItemFlags);
-        auto* entry = new QListWidgetItem(run.name + ", " + run.brief + (run.live ? ", recording" : ""));
+        const QString time = tellingTime(run, m_library.runs());
+        auto* entry =
+            new QListWidgetItem((run.name + " " + time).trimmed() + ", " + run.brief + (run.live ? ", recording" : ""));
+        entry->setData(kTimeRole, time);
         entry->setData(kRunRole, int(m_shown.size()));
         entry->setData(kPathRole, run.path);
         entry->setToolTip(plainToolTip(run.command + '\n' + run.when.toString("yyyy-MM-dd HH:mm") + '\n' + run.path));
@@ -144,7 +172,8 @@ void RunList::mouseReleaseEvent(QMouseEvent* event) {
     QListWidget::mouseReleaseEvent(event);
     // A long stretch is selected to be deleted, and not to be compared.
     const QStringList paths = selectedPaths();
-    if (event->button() == Qt::LeftButton && !paths.isEmpty() && paths.size() <= 2 && paths != m_open)
+    if (event->button() == Qt::LeftButton && !paths.isEmpty() &&
+        (paths.size() <= 2 || event->modifiers().testFlag(Qt::ControlModifier)) && paths != m_open)
         Q_EMIT chosen(paths);
 }
 

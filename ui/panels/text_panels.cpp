@@ -1,10 +1,11 @@
 #include "ui/panels/text_panels.h"
 
+#include "model/analysis/wording/report_words.h"
 #include "model/core/text.h"
 #include "model/formats/export/report_text.h"
 #include "ui/state/qt_text.h"
+#include "ui/state/theme.h"
 
-#include <QFontDatabase>
 #include <QRegularExpression>
 #include <QScrollBar>
 
@@ -25,13 +26,14 @@ QPlainTextEdit* makeTextPanel(const QString& name) {
 QString detailsOf(const RunSession& session) {
     const Run& run = *session.snapshot().run;
     QStringList lines{"Command: " + qs(printable(run.info.command)), "Recorded: " + qs(describeRun(run)),
-                      "One reading every " + qs(formatDuration(run.info.interval)), "File: " + session.path()};
+                      "One reading every " + qs(formatDuration(run.info.interval)),
+                      "File: " + session.path() + ", " + qs(formatSize(session.snapshot().fileSize))};
     if (!run.info.endReason.empty())
         lines.append("The recording ended: " + qs(printable(run.info.endReason)));
     const MetricInfo& metric = infoOf(session.snapshot().scene->metric);
     lines.append(QString("%1: %2").arg(metric.label, metric.meaning));
     for (const std::string& note : run.textsOf(event::kNote))
-        lines.append(qs(printable(note)));
+        lines.append(qs(withoutCommands(printable(note))));
     return lines.join('\n');
 }
 
@@ -39,7 +41,7 @@ QString detailsOf(const RunSession& session) {
 
 QPlainTextEdit* makeOutputPanel(RunSession& session) {
     QPlainTextEdit* panel = makeTextPanel("Output");
-    panel->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    panel->setFont(codeFont(panel->font()));
     panel->setMaximumBlockCount(20'000);
     panel->setPlaceholderText("Nothing printed. Output is kept for programs that are launched from this window.");
     QObject::connect(&session, &RunSession::updated, panel, [panel, &session, shown = std::string()]() mutable {

@@ -1,4 +1,5 @@
 #include "ui/plot/band_labels.h"
+#include "model/analysis/holders/groups.h"
 
 #include <QPainter>
 #include <QRegularExpression>
@@ -13,36 +14,51 @@ QString fitted(QString name, const QFontMetrics& metrics, int width) {
 }
 
 int labelWidthOf(const Frame& frame, int width) {
-    const QFontMetrics metrics(frame.font);
-    int longest = 0;
+    const QFontMetrics metrics(scaled(frame.font, 1, true));
+    int longest = metrics.horizontalAdvance(frame.scene->zero ? frame.scene->metricLabel : "");
     for (const Band& band : frame.scene->bands)
-        longest = std::max(longest, metrics.horizontalAdvance(band.name) + 2 * frame.line);
-    return std::min(longest, width * 27 / 100);
+        longest = std::max({longest, metrics.horizontalAdvance(band.name), metrics.horizontalAdvance(kNotAttributed)});
+    for (const Curve& curve : frame.scene->curves)
+        longest = std::max(longest, metrics.horizontalAdvance(curve.name));
+    return std::min(longest + 2 * frame.line, width * 23 / 100);
 }
 
 std::vector<BandLabel> placeBandLabels(const Frame& frame) {
     const Scene& scene = *frame.scene;
-    const int height = frame.line + 3;
-    Time end = frame.time.from;
-    for (const Band& band : scene.bands)
-        end = std::max(end, std::min({band.series.end(), frame.time.to, scene.steady.to}));
     // Just before the end, since the very last reading may be of a program that is leaving.
+    Time end = std::clamp(std::min(scene.mainSeries().end(), scene.steady.to), frame.time.from, frame.time.to);
     end -= (end - frame.time.from) / 100;
 
-    std::vector<BandLabel> labels;
+    std::multimap<double, BandLabel> bySize;
     auto stacked = double(scene.zero.value_or(0));
-    int floor = frame.plot.bottom() + height / 2;
+    const auto whole = double(scene.mainSeries().valueAt(end).value_or(0));
     for (const Band& band : scene.bands) {
-        const auto size = double(band.series.valueAt(end).value_or(0));
-        const int middle = std::min(int(frame.y(stacked + size / 2)), floor - height / 2);
+        const auto size = double(band.series.valueAt(std::min(end, band.series.end())).value_or(0));
+        if (!band.series.empty())
+            bySize.insert({stacked + size / 2, {&band, band.name, frame.theme->series(band.colour)}});
         stacked += size;
-        if (band.series.empty() || (std::ssize(labels) + 1) * height > frame.plot.height() + 2 * height)
-            continue;
-        const QRect box(frame.plot.right() + 5, middle - height / 2, frame.margin - 8, height);
-        labels.push_back({&band, fitted(band.name, QFontMetrics(frame.font), box.width() - frame.line - 2), box});
-        floor = box.top();
     }
-    int ceiling = frame.markers.top();
+    if (!scene.bands.empty() && frame.y(stacked) - frame.y(whole) > frame.line)
+        bySize.insert({(stacked + whole) / 2, {nullptr, kNotAttributed, frame.theme->series(Theme::kUnattributed)}});
+    for (const Curve& curve : scene.curves) {
+        const Series& last = *std::ranges::max_element(curve.pieces, {}, &Series::end);
+        const auto size = double(last.valueAt(std::min(end, last.end())).value_or(0));
+        bySize.insert({&curve == scene.curves.data() && scene.bandsUnderLine ? std::max(size, stacked) : size,
+                       {nullptr, curve.name, frame.colourOf(curve), true}});
+    }
+
+    const int height = std::min<int>(frame.line + 2, frame.plot.height() / std::max<std::size_t>(1, bySize.size()));
+    std::vector<BandLabel> labels;
+    int floor = frame.plot.bottom();
+    for (auto& [size, label] : bySize) {
+        const int middle = std::min(int(frame.y(size)), floor - height / 2);
+        label.box =
+            QRect(frame.plot.right() + frame.line / 2, middle - height / 2, frame.margin - frame.line * 3 / 4, height);
+        label.text = fitted(label.text, QFontMetrics(scaled(frame.font, 1, true)), label.box.width() - frame.line);
+        floor = label.box.top();
+        labels.push_back(label);
+    }
+    int ceiling = frame.plot.top();
     for (auto label = labels.rbegin(); label != labels.rend(); ++label) {
         label->box.moveTop(std::max(label->box.top(), ceiling));
         ceiling = label->box.bottom() + 1;
@@ -51,17 +67,20 @@ std::vector<BandLabel> placeBandLabels(const Frame& frame) {
 }
 
 void paintBandLabels(QPainter& painter, const Frame& frame) {
-    for (const auto& [band, text, box] : frame.labels) {
-        const bool marked = band->name == frame.viewport.hovered || band->name == frame.viewport.chosen;
-        painter.setPen(marked ? QPen(frame.theme->accent) : QPen(Qt::NoPen));
-        painter.setBrush(faded(frame.theme->accent, marked ? 0.10 : 0));
-        painter.drawRoundedRect(QRectF(box).adjusted(0.5, 0.5, -0.5, -0.5), 4, 4);
-        const double side = frame.line * 0.5;
-        painter.fillRect(QRectF(box.left() + 4, box.top() + (box.height() - side) / 2, side, side),
-                         frame.theme->series(band->colour));
-        painter.setPen(band->colour < 0 ? frame.theme->muted : frame.theme->text);
-        painter.drawText(box.adjusted(frame.line, 0, 0, 0), Qt::AlignVCenter | Qt::TextSingleLine, text);
+    for (const auto& [band, text, colour, ofLine, box] : frame.labels) {
+        const double side = frame.line * 0.55;
+        const double tall = ofLine ? 2 : side;
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(colour);
+        painter.drawRoundedRect(QRectF(box.left(), box.top() + (box.height() - tall) / 2, side, tall), 1.5, 1.5);
+        painter.setFont(scaled(frame.font, 1, band && band->name == frame.viewport.chosen));
+        painter.setPen(!band || band->colour < 0              ? frame.theme->muted
+                       : band->name == frame.viewport.hovered ? frame.theme->accent
+                                                              : frame.theme->text);
+        painter.drawText(box.adjusted(frame.line * 7 / 8, 0, 0, 0),
+                         Qt::AlignVCenter | Qt::TextSingleLine | Qt::TextDontClip, text);
     }
+    painter.setFont(frame.font);
 }
 
 const Band* bandAt(const Frame& frame, QPoint position) {

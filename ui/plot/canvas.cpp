@@ -47,8 +47,9 @@ void styleAxis(QCPAxis& axis, const Frame& frame, const AxisTicks& ticks, QCPRan
     axis.setTickLabelColor(frame.theme->muted);
     axis.setLabelPadding(frame.line / 5);
     axis.setBasePen(QPen(frame.theme->border));
-    axis.setTickPen(QPen(frame.theme->border));
-    axis.setTickLength(0, 3);
+    axis.setTickPen(Qt::NoPen);
+    axis.setTickLength(0, 0);
+    axis.setTickLabelPadding(frame.line / 3);
     axis.setSubTicks(false);
     axis.grid()->setPen(QPen(frame.theme->grid));
     axis.grid()->setZeroLinePen(Qt::NoPen);
@@ -90,8 +91,12 @@ void Canvas::arrange(const Viewport& viewport, const Theme& theme, const QFont& 
         times.title.clear();
     AxisTicks sizes = sizeTicks(m_frame);
     sizes.title = QFontMetrics(font).elidedText(sizes.title, Qt::ElideMiddle, area.height() + 2 * m_frame.line);
+    if (!m_standalone) // Its unit stands above it.
+        sizes.title.clear();
     styleAxis(*m_plot->xAxis, m_frame, times, {toSeconds(m_frame.time.from), toSeconds(m_frame.time.to)});
     styleAxis(*m_plot->yAxis, m_frame, sizes, {m_frame.lowest, m_frame.highest});
+    m_plot->xAxis->grid()->setVisible(false);
+    m_plot->yAxis->setBasePen(Qt::NoPen);
 }
 
 void Canvas::redraw() {

@@ -44,9 +44,10 @@ void addValues(Readout& readout, const Frame& frame) {
     const Scene& scene = *frame.scene;
     const Time time = *readout.time;
     const auto main = scene.mainSeries().valueAt(time);
-    readout.lines.push_back(
-        {frame.timeText(time, scene.interval < 100ms || frame.time.length() < 10s ? 1ms : 100ms),
-         main ? QLocale().toString(qlonglong(*main - scene.zero.value_or(0))) + " bytes" : "no reading"});
+    readout.lines.push_back({frame.timeText(time, scene.interval < 100ms || frame.time.length() < 10s ? 1ms : 100ms),
+                             !main        ? "no reading"
+                             : scene.zero ? ""
+                                          : QLocale().toString(qlonglong(*main)) + " bytes"});
     for (const Curve& curve : scene.curves) {
         std::optional<Bytes> sum;
         for (const Series& piece : curve.pieces)
@@ -74,11 +75,10 @@ Readout readoutAt(const Frame& frame, QPoint position) {
         return readout;
     readout.time = snapped(frame, frame.timeAt(position.x()));
     addValues(readout, frame);
-    for (const Cluster& cluster : clustersOf(frame))
-        if (std::abs(cluster.centre.x() - position.x()) <= frame.line * 0.4)
-            addWrapped(readout.lines,
-                       cluster.largest->text +
-                           (cluster.count > 1 ? QString(" (and %1 more here)").arg(cluster.count - 1) : ""));
+    if (const auto cluster = clusterAt(frame, position))
+        addWrapped(readout.lines,
+                   cluster->largest->text +
+                       (cluster->count > 1 ? QString(" (and %1 more here)").arg(cluster->count - 1) : ""));
     return readout;
 }
 
@@ -86,21 +86,38 @@ void paintSelection(QPainter& painter, const Frame& frame) {
     const auto& selection = frame.viewport.selection;
     if (!selection || !selection->overlaps(frame.time))
         return;
-    const QRectF box(QPointF(frame.x(std::max(selection->from, frame.time.from)), frame.plot.top()),
-                     QPointF(frame.x(std::min(selection->to, frame.time.to)), frame.plot.bottom() + 1));
-    painter.fillRect(box, faded(frame.theme->accent, 0.13));
-    painter.setPen(frame.theme->accent);
+    const int bottom = std::max({frame.plot.bottom(), frame.tracks.isEmpty() ? 0 : frame.tracks.bottom() - 2,
+                                 frame.lanes.isEmpty() ? 0 : frame.lanes.bottom() - 2});
+    const QRectF box(QPointF(std::round(frame.x(std::max(selection->from, frame.time.from))), frame.plot.top()),
+                     QPointF(std::round(frame.x(std::min(selection->to, frame.time.to))), bottom + 1));
+    painter.fillRect(box, faded(frame.theme->accent, 0.09));
+    painter.setPen(faded(frame.theme->accent, frame.viewport.event ? 0.45 : 1));
     painter.drawLines({QLineF(box.topLeft(), box.bottomLeft()), QLineF(box.topRight(), box.bottomRight())});
-    const auto before = frame.scene->mainSeries().valueAt(selection->from);
-    const auto after = frame.scene->mainSeries().valueAt(selection->to);
+    if (frame.viewport.event) // Its marker says what it is.
+        return;
+
+    const bool isChange = frame.scene->zero && !frame.scene->whole.series.empty();
+    const Series& sizes = isChange ? frame.scene->whole.series : frame.scene->mainSeries();
+    const auto before = sizes.valueAt(selection->from);
+    const auto after = sizes.valueAt(selection->to);
     const bool moment = selection->from == selection->to;
-    QString text =
-        moment ? frame.timeText(selection->from, 100ms) : qs(formatLength(selection->length(), frame.scene->axis));
+    const Time resolution = frame.time.length() < 30s ? 100ms : frame.time.length() < 24h ? Time(1s) : 1min;
+    QString text = frame.timeText(selection->from, resolution) +
+                   (moment ? "" : " to " + frame.timeText(selection->to, resolution));
     if (before && after)
-        text += " · " + (moment ? frame.sizeText(*after) : qs(formatChange(*after - *before)));
+        text += " · " + (!moment    ? qs(formatChange(*after - *before))
+                         : isChange ? qs(formatSize(*after))
+                                    : frame.sizeText(*after));
     painter.setRenderHint(QPainter::Antialiasing);
-    paintLabel(painter, frame, labelBox(frame, {box.center().x(), box.bottom() - frame.line}, text), text,
-               frame.theme->accent);
+    QRectF heading = labelBox(frame, {box.center().x(), frame.markers.center().y() + 1.0}, text).adjusted(-6, -1, 6, 2);
+    heading |= QRectF(box.left(), heading.top(), box.width(), heading.height());
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(frame.theme->tint(frame.theme->accent, 0.18));
+    painter.drawRoundedRect(heading, 4, 4);
+    painter.setPen(frame.theme->accent);
+    painter.setFont(scaled(frame.font, 1, true));
+    painter.drawText(heading, Qt::AlignCenter | Qt::TextDontClip, text);
+    painter.setFont(frame.font);
 }
 
 void paintCursor(QPainter& painter, const Frame& frame, QPoint position) {
@@ -127,16 +144,16 @@ void paintCursor(QPainter& painter, const Frame& frame, QPoint position) {
               QSize(width + 16, int(readout.lines.size()) * (frame.line + 1) + 12));
     if (box.right() > frame.plot.right())
         box.moveRight(std::max(box.width(), position.x() - frame.line));
-    box.moveBottom(std::max(box.height(), std::min(box.bottom(), frame.lanes.top() - 2)));
-    painter.setPen(frame.theme->border);
-    painter.setBrush(faded(frame.theme->background, 0.96));
+    box.moveBottom(std::max(box.height(), std::min(box.bottom(), frame.lanes.bottom())));
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(faded(Theme::named(true).grid, 0.96));
     painter.drawRoundedRect(QRectF(box).translated(0.5, 0.5), 5, 5);
     QRect row(box.left() + 8, box.top() + 6, width, frame.line + 1);
     for (const ReadoutLine& line : readout.lines) {
         if (line.colour.isValid())
             painter.fillRect(row.left(), row.center().y() - frame.line / 4, frame.line / 2 + 1, frame.line / 2 + 1,
-                             line.colour);
-        painter.setPen(frame.theme->text);
+                             line.colour == frame.theme->text ? Theme::named(true).text : line.colour);
+        painter.setPen(Theme::named(true).text);
         painter.drawText(row.adjusted(line.colour.isValid() ? frame.line : 0, 0, 0, 0), Qt::AlignVCenter,
                          metrics.elidedText(line.name, Qt::ElideMiddle, longest + 1));
         painter.drawText(row, Qt::AlignVCenter | Qt::AlignRight, line.value);

@@ -17,9 +17,9 @@ int columnsOf(const QPainter& painter, const Frame& frame) {
 template <typename Visit>
 void forEachSegment(const Frame& frame, const Series& series, int columns, Visit visit) {
     std::vector<Point> line = polylineOf(series, frame.time, columns);
-    // A total that slanted over its groups would show a remainder that is not there.
-    if (!frame.scene->bands.empty())
-        line = inSteps(line, 2 * frame.time.length() / columns);
+    // A change that is far below its baseline runs along the floor.
+    for (Point& point : frame.scene->zero ? std::span(line) : std::span<Point>())
+        point.value = point.known() ? std::max(point.value, Bytes(frame.lowest)) : kUnknown;
     const double left = frame.plot.left() - 2;
     const double right = frame.plot.right() + 3;
     for (std::size_t i = 0; i < line.size(); ++i) {
@@ -73,19 +73,38 @@ void paintBandsAsLines(QPainter& painter, const Frame& frame) {
     }
 }
 
-/// The topmost first.
-std::vector<Area> stackedBands(const Frame& frame, int columns) {
+/// With straight lines between readings that are close enough to be of one movement.
+std::vector<Bytes> slantedAt(const Series& series, std::span<const Time> times, Time longest) {
+    std::vector<Bytes> values = series.valuesAt(times);
+    const auto points = series.points();
+    const std::vector<std::size_t> counts = series.countsUntil(times);
+    for (std::size_t i = 0; i < times.size(); ++i) {
+        if (counts[i] == 0 || counts[i] == points.size())
+            continue;
+        const Point& before = points[counts[i] - 1];
+        const Point& after = points[counts[i]];
+        if (before.known() && after.known() && after.time - before.time <= longest)
+            values[i] += Bytes(double(after.value - before.value) * toSeconds(times[i] - before.time) /
+                               toSeconds(after.time - before.time));
+    }
+    return values;
+}
+
+/// The topmost first. `line` is the area under the main curve.
+std::vector<Area> stackedBands(const Frame& frame, int columns, const Area& line) {
+    const Scene& scene = *frame.scene;
     std::vector<Time> times(columns);
     for (int column = 0; column < columns; ++column)
         times[column] = frame.timeAt(frame.plot.left() + (column + 0.5) * frame.plot.width() / columns);
-    std::vector<double> stacked(columns, double(frame.scene->zero.value_or(0)));
+    std::vector<double> stacked(columns, double(scene.zero.value_or(0)));
     std::vector<Area> areas;
-    for (const Band& band : frame.scene->bands) {
+    for (const Band& band : scene.bands) {
         Area& area = *areas.insert(areas.begin(), {frame.colourOf(band), std::vector<double>(columns)});
-        const std::vector<Bytes> values = band.series.valuesAt(times);
+        const std::vector<Bytes> values =
+            scene.bandsSlant ? slantedAt(band.series, times, scene.duration / 15) : band.series.valuesAt(times);
         for (int column = 0; column < columns; ++column) {
             stacked[column] += double(std::max<Bytes>(0, values[column]));
-            area.tops[column] = frame.y(stacked[column]);
+            area.tops[column] = std::max(frame.y(stacked[column]), scene.bandsUnderLine ? line.tops[column] : 0);
         }
     }
     return areas;
@@ -108,36 +127,35 @@ Area areaUnder(const Frame& frame, int columns, const Series& series, const QCol
 void paintFills(QPainter& painter, const Frame& frame) {
     const Scene& scene = *frame.scene;
     const int columns = columnsOf(painter, frame);
-    std::vector<Area> areas = stackedBands(frame, columns);
-    if (!scene.curves.empty() && scene.curves.front().style == Curve::Style::Total)
-        areas.insert(areas.begin(), areaUnder(frame, columns, scene.mainSeries(),
-                                              scene.bands.empty() ? faded(frame.theme->accent, 0.10)
-                                                                  : frame.theme->series(Theme::kUnattributed)));
+    if (scene.curves.empty() || scene.curves.front().style != Curve::Style::Total)
+        return;
+    const Area line =
+        areaUnder(frame, columns, scene.mainSeries(),
+                  scene.bands.empty() ? faded(frame.theme->accent, 0.10) : frame.theme->series(Theme::kUnattributed));
+    std::vector<Area> areas = stackedBands(frame, columns, line);
+    areas.insert(areas.begin(), line);
     if (scene.zero) // A change is filled only down to its zero.
         areas.push_back({Qt::transparent, std::vector<double>(columns, frame.y(double(*scene.zero)))});
     paintAreas(painter, frame.plot, areas);
 }
 
-/// Says why the Change view is empty at either end.
-void paintIdleEnds(QPainter& painter, const Frame& frame) {
-    const Scene& scene = *frame.scene;
-    for (const auto& [when, text] : {std::pair(TimeRange{{}, scene.steady.from}, "before"),
-                                     std::pair(TimeRange{scene.steady.to, scene.duration}, "shutdown")}) {
-        const QRectF box(QPointF(frame.x(std::max(when.from, frame.time.from)), frame.plot.top()),
-                         QPointF(frame.x(std::min(when.to, frame.time.to)), frame.plot.bottom() + 1));
-        if (box.width() <= 0)
-            continue;
-        painter.fillRect(box, frame.theme->panel);
-        painter.setPen(frame.theme->muted);
-        if (box.width() > 4 * frame.line)
-            painter.drawText(box, Qt::AlignCenter, text);
-    }
+void paintCensuses(QPainter& painter, const Frame& frame) {
+    int last = -frame.line;
+    for (const Time time : frame.scene->censuses)
+        if (const int x = int(frame.x(std::clamp(time, frame.time.from, frame.time.to)));
+            frame.time.contains(time) && x > last + 3)
+            painter.fillRect(last = x, frame.plot.bottom() + 1 - frame.line / 3, 1, frame.line / 3,
+                             faded(frame.theme->text, 0.75));
 }
 
 } // namespace
 
 void paintArea(QPainter& painter, const Frame& frame, const Series& series, const QColor& colour) {
     paintAreas(painter, frame.plot, std::array{areaUnder(frame, columnsOf(painter, frame), series, colour)});
+}
+
+void paintThinLine(QPainter& painter, const Frame& frame, const Series& series, const QColor& colour) {
+    paintLine(painter, frame, series, colour, 1);
 }
 
 void paintData(QPainter& painter, const Frame& frame) {
@@ -153,17 +171,16 @@ void paintData(QPainter& painter, const Frame& frame) {
         if (box.width() > 6 * frame.line)
             painter.drawText(box, Qt::AlignCenter, "no readings");
     }
-    if (scene.zero && scene.curves.front().style == Curve::Style::Total)
-        paintIdleEnds(painter, frame);
     scene.bandsAsLines ? paintBandsAsLines(painter, frame) : paintFills(painter, frame);
+    paintCensuses(painter, frame);
     const double weight = std::max(1.0, frame.line / 16.0);
     for (auto curve = scene.curves.rbegin(); curve != scene.curves.rend(); ++curve)
         for (const Series& piece : curve->pieces)
             paintLine(painter, frame, piece, frame.colourOf(*curve),
-                      weight * (curve->style == Curve::Style::Part ? 1.25 : 1.6));
+                      weight * (curve->style == Curve::Style::Part || !scene.bands.empty() ? 1.2 : 1.6));
 
     painter.setPen(frame.theme->muted);
-    if (scene.zero)
+    if (scene.zero > frame.lowest)
         painter.drawLine(QLineF(frame.plot.left(), frame.y(*scene.zero), frame.plot.right(), frame.y(*scene.zero)));
     for (const Level& level : scene.levels) {
         painter.setPen(QPen(level.alarming ? frame.theme->warning : frame.theme->good, 1.3 * weight, Qt::DashLine));

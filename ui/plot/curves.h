@@ -11,6 +11,8 @@ namespace tidemark {
 /// Fills from the bottom of the plot up to the series.
 void paintArea(QPainter& painter, const Frame& frame, const Series& series, const QColor& colour);
 
+void paintThinLine(QPainter& painter, const Frame& frame, const Series& series, const QColor& colour);
+
 /// Gaps, bands, curves and trend lines.
 void paintData(QPainter& painter, const Frame& frame);
 

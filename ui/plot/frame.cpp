@@ -13,15 +13,6 @@ namespace {
 /// Of two plots side by side, each names only its largest bands.
 constexpr std::size_t kMostInPeerLegend = 3;
 
-/// 1, 2 or 5 times a power of ten, and at least `least`.
-double roundStep(double least) {
-    const double power = std::pow(10, std::floor(std::log10(least)));
-    for (const double factor : {1, 2, 5})
-        if (power * factor >= least)
-            return power * factor;
-    return power * 10;
-}
-
 Bytes highestStack(std::span<const Band> bands, TimeRange range) {
     constexpr int kSteps = 200;
     std::vector<Time> times(kSteps + 1);
@@ -45,8 +36,20 @@ Extremes sizesShown(const Scene& scene, TimeRange range, bool fit) {
     if (scene.peak && range.contains(scene.peak->at.time))
         seen.include(scene.peak->at.value);
     // Allocated memory that was never touched can stack up above the resident total.
-    if (!scene.bands.empty() && !scene.bandsAsLines)
+    if (!scene.bands.empty() && !scene.bandsAsLines && !scene.bandsUnderLine)
         seen.include(highestStack(scene.bands, range) + scene.zero.value_or(0));
+    // In a change, start-up and shutdown lie far below the rest, and so may a level before a step.
+    if (scene.zero && !scene.stages.empty()) {
+        Bytes lowest = *scene.zero;
+        for (const Stage& stage : scene.stages)
+            if (stage.work.overlaps(range))
+                lowest = std::min(lowest, scene.mainSeries()
+                                              .extremes(TimeRange{std::max(range.from, stage.work.from),
+                                                                  std::min(range.to, stage.work.to)})
+                                              .lowest);
+        if (seen.highest > *scene.zero)
+            seen.lowest = std::max(lowest, *scene.zero - (seen.highest - *scene.zero) / 2);
+    }
     // A limit far above would flatten the curve, and is only named in the legend.
     const Bytes highest = seen.highest;
     for (const Level& level : scene.levels)
@@ -59,9 +62,10 @@ Extremes shifted(Extremes seen, Bytes distance) {
     return seen.known() ? Extremes{seen.lowest + distance, seen.highest + distance} : seen;
 }
 
-/// Bands that are stacked are named beside the plot, except where two plots share the width.
+/// Bands and curves are named beside the plot, except where two plots share the width or the names are long.
 bool labelsBeside(const Scene& scene) {
-    return !scene.bands.empty() && !scene.bandsAsLines && !scene.peer;
+    return !scene.curves.empty() && scene.curves.front().style == Curve::Style::Total && !scene.bandsAsLines &&
+           !scene.peer;
 }
 
 void fitSizes(Frame& frame) {
@@ -83,8 +87,8 @@ void fitSizes(Frame& frame) {
     const double top = seen.known() ? double(seen.highest) : double(kMiB);
     const double bottom = fit && seen.known() ? double(seen.lowest) : 0;
     const double height = std::max(top - bottom, 16.0 * kKiB);
-    frame.lowest = scene.zero ? bottom - 0.02 * height : std::max(0.0, bottom - 0.06 * height);
-    frame.highest = bottom + 1.12 * height;
+    frame.lowest = scene.zero ? bottom : std::max(0.0, bottom - 0.06 * height);
+    frame.highest = bottom + 1.1 * height;
 }
 
 std::vector<LegendEntry> legendOf(const Frame& frame) {
@@ -92,7 +96,7 @@ std::vector<LegendEntry> legendOf(const Frame& frame) {
     const Scene& scene = *frame.scene;
     std::vector<LegendEntry> entries;
     entries.reserve(scene.curves.size() + scene.bands.size());
-    for (const Curve& curve : scene.curves)
+    for (const Curve& curve : labelsBeside(scene) ? std::span<const Curve>() : scene.curves)
         entries.push_back({curve.name, Symbol::Line, frame.colourOf(curve)});
     for (const Band& band : scene.bands)
         if (!band.series.empty() && !labelsBeside(scene) &&
@@ -102,8 +106,6 @@ std::vector<LegendEntry> legendOf(const Frame& frame) {
                                                        qs(formatSize(band.series.peak().value_or(Point{}).value)) + ")"
                                                  : ""),
                  Symbol::Area, frame.theme->series(band.colour)});
-    if (labelsBeside(scene))
-        entries.push_back({kNotAttributed, Symbol::Area, frame.theme->series(Theme::kUnattributed)});
     for (const Level& level : scene.levels)
         if (std::ranges::find(entries, level.name, &LegendEntry::text) == entries.end())
             entries.push_back({level.name, Symbol::Dashes, level.alarming ? frame.theme->warning : frame.theme->good});
@@ -111,7 +113,7 @@ std::vector<LegendEntry> legendOf(const Frame& frame) {
         entries.push_back({"growth", Symbol::Dashes, frame.theme->alarm});
     std::set<FindingKind> kinds;
     for (const Marker& marker : scene.markers)
-        if (marker.kind)
+        if (marker.kind && isJump(*marker.kind) && frame.standalone) // The others have their pills.
             kinds.insert(*marker.kind);
     for (const FindingKind kind : kinds)
         entries.push_back({QString(keyOf(kind)).replace('_', ' '), Symbol::Marker, frame.theme->of(kind), kind});
@@ -141,6 +143,32 @@ int placeLegend(Frame& frame, const QRect& area) {
     return bottom;
 }
 
+/// Lanes come before tracks, and together they get up to two fifths of the height.
+void chooseRows(Frame& frame, int height) {
+    const Scene& scene = *frame.scene;
+    const auto room = std::size_t(std::max(2, height * 2 / 5 / frame.laneHeight()));
+    const auto telling = std::size_t(std::ranges::count(scene.tracks, true, &Track::telling));
+    const std::size_t lanes = std::min(scene.lanes.size(), std::max(room - std::min(room, telling), room / 2));
+    frame.shownLanes.clear();
+    for (const LaneRow& lane : std::span(scene.lanes).first(lanes))
+        frame.shownLanes.push_back(&lane);
+    if (lanes < scene.lanes.size()) {
+        LaneRow more{.colour = Theme::kOther};
+        for (const LaneRow& lane : std::span(scene.lanes).subspan(lanes - 1)) {
+            more.lanes.insert(more.lanes.end(), lane.lanes.begin(), lane.lanes.end());
+            more.bars.insert(more.bars.end(), lane.bars.begin(), lane.bars.end());
+        }
+        more.name = QString("%1 more").arg(more.lanes.size());
+        frame.moreLanes = std::make_shared<LaneRow>(std::move(more));
+        frame.shownLanes.back() = frame.moreLanes.get();
+    }
+    frame.shownTracks.clear();
+    const bool roomy = frame.standalone || lanes + scene.tracks.size() <= room;
+    for (const Track& track : scene.tracks)
+        if (track.telling || roomy)
+            frame.shownTracks.push_back(&track);
+}
+
 } // namespace
 
 QColor Frame::colourOf(const Curve& curve) const {
@@ -163,9 +191,9 @@ QColor Frame::colourOf(const Curve& curve) const {
 }
 
 QColor Frame::colourOf(const Band& band) const {
-    const QString& marked = viewport.hovered.isEmpty() ? viewport.chosen : viewport.hovered;
-    const bool outshone = band.name != marked && std::ranges::count(scene->bands, marked, &Band::name) > 0;
-    return faded(theme->series(band.colour), !outshone ? 1 : viewport.hovered.isEmpty() ? 0.72 : 0.3);
+    const bool outshone =
+        band.name != viewport.hovered && std::ranges::count(scene->bands, viewport.hovered, &Band::name) > 0;
+    return theme->tint(theme->series(band.colour), outshone ? 0.45 : 1);
 }
 
 QString Frame::sizeText(Bytes value) const {
@@ -205,42 +233,49 @@ Frame layOut(const Scene& scene, const Viewport& viewport, const Theme& theme, c
     const QFontMetrics metrics(font);
     Frame frame{&scene,           &theme,   font,
                 metrics.height(), viewport, keptWithin(scene, viewport.zoom.value_or(scene.extent()))};
+    frame.standalone = standalone;
     const int line = frame.line;
     fitSizes(frame);
+    chooseRows(frame, size.height());
 
-    // Scenes that share a y axis make room for each other's lanes and legend, so that their plots are level.
-    int laneRows = 0;
-    int left = 4 * line + line / 2;
-    for (const Scene* each : {&scene, scene.peer ? scene.peer.get() : &scene}) {
-        const int rows = std::min<int>(each->lanes.size(), size.height() / 4 / frame.laneHeight());
-        laneRows = std::max(laneRows, rows);
-        for (int row = 0; row < rows; ++row)
-            left = std::max(left, std::min(metrics.horizontalAdvance(each->lanes[row].name) + line, size.width() / 6));
+    // Scenes that share a y axis make room for each other's rows and legend, so that their plots are level.
+    Frame other = frame;
+    other.scene = scene.peer ? scene.peer.get() : &scene;
+    chooseRows(other, size.height());
+    int left = (standalone ? 9 : 8) * line / 2;
+    int notes = 0;
+    for (const Frame* each : {&frame, &other}) {
+        const auto fit = [&](const QString& name, const QString& note) {
+            left = std::max(left, std::min(QFontMetrics(scaled(font, 1, true)).horizontalAdvance(name) + line * 3 / 2,
+                                           size.width() / 6));
+            notes = std::max(notes, QFontMetrics(scaled(font, 1, true)).horizontalAdvance(note) + line);
+        };
+        for (const LaneRow* lane : each->shownLanes)
+            fit(lane->name, lane->trend);
+        for (const Track* track : each->shownTracks)
+            fit(track->name, track->note);
     }
-    const bool trends =
-        !scene.peer && std::ranges::any_of(scene.lanes, [](const LaneRow& lane) { return !lane.trend.isEmpty(); });
-    frame.margin = std::max((trends ? 7 : 2) * line, labelsBeside(scene) ? labelWidthOf(frame, size.width()) : 0);
+    frame.margin = labelsBeside(scene) ? std::max(notes, labelWidthOf(frame, size.width()))
+                                       : std::max(scene.peer ? 0 : notes, 3 * line / 2);
     const int width = std::max(1, size.width() - left - frame.margin);
     const QRect legend(left, line / 4, width, std::max(line + 4, size.height() / 5));
-    int top = 0;
-    if (scene.peer) {
-        Frame other = frame;
-        other.scene = scene.peer.get();
-        top = placeLegend(other, legend);
-    }
-    top = std::max(top, placeLegend(frame, legend));
-    frame.markers = QRect(left, top + 2, width, line + 4);
+    const int top = std::max(placeLegend(other, legend), placeLegend(frame, legend));
+    frame.markers = QRect(left, top, width, line + 6);
 
-    int bottom = size.height() - line / 2;
+    int bottom = size.height() - line / 3;
     if (!standalone && viewport.zoom) {
         frame.overview = QRect(left, bottom - line * 7 / 4, width, line * 7 / 4);
         bottom = frame.overview.top() - line / 3;
     }
-    frame.lanes = QRect(left, bottom - laneRows * frame.laneHeight(), width, laneRows * frame.laneHeight());
-    const int stripHeight = scene.strip.empty() ? 0 : std::min(3 * line, size.height() / 6);
-    frame.strip = QRect(left, frame.lanes.top() - stripHeight - (stripHeight ? line / 4 : 0), width, stripHeight);
-    bottom = frame.strip.top() - line * (standalone ? 11 : 7) / 4;
-    frame.lanes.setHeight(std::min<int>(laneRows, scene.lanes.size()) * frame.laneHeight());
+    const auto rows = [&](std::size_t own, std::size_t others) {
+        bottom -= int(std::max(own, others)) * frame.laneHeight();
+        const QRect box(left, bottom, width, int(own) * frame.laneHeight());
+        bottom -= own + others > 0 ? line / 4 : 0;
+        return box;
+    };
+    frame.lanes = rows(frame.shownLanes.size(), other.shownLanes.size());
+    frame.tracks = rows(frame.shownTracks.size(), other.shownTracks.size());
+    bottom -= line * (standalone ? 11 : 6) / 4;
     frame.plot = QRect(left, frame.markers.bottom() + 1, width, std::max(1, bottom - frame.markers.bottom()));
     if (labelsBeside(scene))
         frame.labels = placeBandLabels(frame);
@@ -248,16 +283,11 @@ Frame layOut(const Scene& scene, const Viewport& viewport, const Theme& theme, c
 }
 
 AxisTicks timeTicks(const Frame& frame) {
-    static constexpr Time kSteps[] = {1s,    2s,    5s,    10s, 15s, 30s, 1min, 2min, 5min,
-                                      10min, 15min, 30min, 1h,  2h,  3h,  6h,   12h,  24h};
     const bool clock = frame.showsClock();
-    const double least = toSeconds(frame.time.length()) * frame.line * (clock ? 7.5 : 5.5) / frame.plot.width();
-    const auto* fitting = std::ranges::lower_bound(kSteps, fromSeconds(least));
     const bool timed = frame.scene->axis == Axis::Seconds;
-    const Time step = !timed                        ? Time(std::llround(roundStep(std::max(1.0, least * 1.6e6))))
-                      : least < 0.5                 ? fromSeconds(roundStep(std::max(least, 1e-3)))
-                      : fitting != std::end(kSteps) ? *fitting
-                                                    : fromSeconds(roundStep(least / 86400) * 86400);
+    const Time step =
+        roundStep(fromSeconds(toSeconds(frame.time.length()) * frame.line * (clock ? 6.5 : 4.2) / frame.plot.width()),
+                  frame.scene->axis);
     // Clock ticks fall on round times of the local day.
     Time origin{};
     if (clock)
@@ -282,14 +312,15 @@ AxisTicks sizeTicks(const Frame& frame) {
     const SizeUnit unit = unitFor(std::max({(frame.highest - zero) / 2, (zero - frame.lowest) / 2, 1.0 * kKiB}));
     const double lineShare = double(frame.line) / frame.plot.height();
     const double step = roundStep((frame.highest - frame.lowest) / double(unit.size) *
-                                  std::min({0.4, 2.6 * lineShare, std::max(0.2, 1.4 * lineShare)}));
+                                  std::min({0.4, 3.2 * lineShare, std::max(0.17, 1.4 * lineShare)}));
     const int decimals = std::max(0, -int(std::floor(std::log10(step) + 1e-9)));
-    AxisTicks ticks{.title = QString("%1 (%2)").arg(frame.scene->metricLabel, unit.name)};
+    AxisTicks ticks{.title =
+                        frame.standalone ? QString("%1 (%2)").arg(frame.scene->metricLabel, unit.name) : unit.name};
     for (auto count = std::int64_t(std::ceil((frame.lowest - zero) / double(unit.size) / step));
          zero + double(count) * step * double(unit.size) <= frame.highest; ++count) {
         ticks.positions.append(zero + double(count) * step * double(unit.size));
         ticks.labels.append((frame.scene->zero && count > 0 ? "+" : "") +
-                            QString::number(double(count) * step, 'f', decimals));
+                            QString::number(double(count) * step, 'f', count == 0 ? 0 : decimals).replace('-', u'−'));
     }
     return ticks;
 }

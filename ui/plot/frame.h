@@ -19,11 +19,13 @@ struct LegendEntry {
     QRect box;
 };
 
-/// A band's name, beside it.
+/// The name of a band or of a curve, beside its end.
 struct BandLabel {
     const Band* band = nullptr;
     QString text;
-    QRect box;
+    QColor colour;
+    bool ofLine = false;
+    QRect box{};
 };
 
 struct Frame {
@@ -38,10 +40,14 @@ struct Frame {
 
     std::vector<LegendEntry> legend;
     std::vector<BandLabel> labels;
+    std::vector<const Track*> shownTracks;
+    std::vector<const LaneRow*> shownLanes;
+    std::shared_ptr<const LaneRow> moreLanes; ///< The last of those, if it stands for the rows that have no room.
+    bool standalone = false;
     int margin = 0; ///< To the right of the plot.
     QRect markers;
     QRect plot;
-    QRect strip;
+    QRect tracks;
     QRect lanes;
     QRect overview; ///< Empty in a picture, and unless the view is zoomed.
 
@@ -52,16 +58,15 @@ struct Frame {
     Time timeAt(double pixel) const {
         return time.from + fromSeconds((pixel - plot.left()) / plot.width() * toSeconds(time.length()));
     }
-    int laneHeight() const { return line + 4; }
+    int laneHeight() const { return line + 3; }
     QColor colourOf(const Curve& curve) const;
-    /// Paler if another band is marked.
+    /// Paler if the pointer is on another band.
     QColor colourOf(const Band& band) const;
 
     /// With a sign in a difference.
     QString sizeText(Bytes value) const;
+    bool showsClock() const { return scene->startedAt && viewport.clockTime.value_or(scene->dated); }
     /// As the x axis shows it.
-    /// Times past a day are dates, whatever was chosen.
-    bool showsClock() const { return scene->startedAt && (viewport.clockTime || scene->duration > 24h); }
     QString timeText(Time moment, Time resolution) const;
     /// The same frame, showing the whole run in the overview's rectangle.
     Frame ofOverview() const;

@@ -14,6 +14,77 @@ bool sitsOnCurve(std::optional<FindingKind> kind) {
     return kind == FindingKind::Notch || kind == FindingKind::Step || kind == FindingKind::Spike;
 }
 
+/// Each gets the longest label that fits between its neighbours.
+void placePills(const Frame& frame, std::vector<Cluster>& clusters) {
+    const QFontMetrics metrics(frame.font);
+    const double icon = frame.line * 1.3;
+    double left = frame.plot.left();
+    for (auto cluster = clusters.begin(); cluster != clusters.end(); ++cluster) {
+        if (cluster->onCurve)
+            continue;
+        const double x = cluster->centre.x();
+        const auto next = std::find_if(cluster + 1, clusters.end(), [](const Cluster& each) { return !each.onCurve; });
+        const double right = next == clusters.end() ? frame.plot.right() + icon / 2
+                                                    : std::max(x + icon / 2, (x + next->centre.x()) / 2 - 1);
+        left = std::min(left, x - icon / 2);
+        const QString more = cluster->count > 1 ? QString("+%1").arg(cluster->count - 1) : "";
+        const int room = int(right - left - icon - frame.line / 2.0);
+        QStringList labels = cluster->largest->labels;
+        for (QString& label : labels)
+            label = (label + " " + more).trimmed();
+        if (!cluster->largest->kind && room > 3 * frame.line)
+            labels << metrics.elidedText(labels.value(0), Qt::ElideRight, room);
+        labels << more;
+        const auto fitting = std::ranges::find_if(
+            labels, [&](const QString& label) { return metrics.horizontalAdvance(label) <= room; });
+        cluster->text = fitting == labels.end() ? "" : *fitting;
+        const double width =
+            icon + (cluster->text.isEmpty() ? 0 : metrics.horizontalAdvance(cluster->text) + frame.line / 2.0);
+        cluster->box = QRectF(std::max(left, std::min(x - width / 2, right - width)), frame.markers.top() + 1, width,
+                              frame.line + 3);
+        left = cluster->box.right() + 3;
+    }
+}
+
+void paintPill(QPainter& painter, const Frame& frame, const Cluster& cluster, const QColor& colour, bool selected) {
+    const double x = std::floor(cluster.centre.x()) + 0.5;
+    QPen dashes(faded(colour, 0.85), 1);
+    dashes.setDashPattern({3, 3});
+    painter.setPen(dashes);
+    painter.drawLine(QLineF(x, cluster.box.bottom(), x, frame.plot.bottom()));
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(selected ? colour : frame.theme->tint(colour));
+    painter.drawRoundedRect(cluster.box, cluster.box.height() / 2, cluster.box.height() / 2);
+    const QColor ink = selected ? frame.theme->background : colour;
+    paintSymbol(painter, cluster.largest->kind, {cluster.box.left() + frame.line * 0.65, cluster.box.center().y()},
+                frame.line * 0.25, ink);
+    painter.setPen(ink);
+    painter.drawText(cluster.box.adjusted(frame.line * 1.25, 0, 0, 0), Qt::AlignVCenter | Qt::TextSingleLine,
+                     cluster.text);
+}
+
+void paintJump(QPainter& painter, const Frame& frame, const Cluster& cluster, const QColor& colour, bool selected) {
+    const Marker& marker = *cluster.largest;
+    if (!selected) {
+        // Changes too small to see at this scale get a quieter marker.
+        const bool slight = double(marker.size) < 0.03 * (frame.highest - frame.lowest);
+        return paintSymbol(painter, marker.kind, cluster.centre, frame.line * (slight ? 0.24 : 0.36),
+                           slight ? faded(colour, 0.65) : colour);
+    }
+    painter.setPen(QPen(frame.theme->background, 2));
+    painter.setBrush(colour);
+    painter.drawEllipse(cluster.centre, frame.line * 0.62, frame.line * 0.62);
+    paintSymbol(painter, marker.kind, cluster.centre, frame.line * 0.28, frame.theme->background);
+    QRectF box =
+        labelBox(frame, cluster.centre - QPointF(0, 1.6 * frame.line), marker.labels.value(0)).adjusted(-3, -2, 3, 2);
+    box.moveTop(std::max<double>(box.top(), frame.markers.top()));
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(frame.theme->text);
+    painter.drawRoundedRect(box, 5, 5);
+    painter.setPen(frame.theme->background);
+    painter.drawText(box, Qt::AlignCenter, marker.labels.value(0));
+}
+
 void paintSpans(QPainter& painter, const Frame& frame) {
     const int height = frame.line + 2;
     std::array<double, kSpanRows> rowEnds{};
@@ -94,17 +165,22 @@ std::vector<Cluster> clustersOf(const Frame& frame) {
             continue;
         const bool onCurve = sitsOnCurve(marker.kind);
         const double x = frame.x(marker.time);
-        const int row = onCurve ? 0 : marker.kind ? 1 : 2;
+        const int row = onCurve ? 0 : 1;
         const auto last = open.find(row);
         if (last == open.end() ||
             x - std::max(last->second.second, clusters[last->second.first].centre.x() - frame.line / 2.0) >
-                frame.line * (onCurve ? 0.9 : 1.1)) {
+                frame.line * (onCurve ? 0.9 : 1.4)) {
             open[row] = {clusters.size(), x};
             clusters.push_back({&marker, 0, {x, frame.markers.center().y() + 1.0}, onCurve});
         }
         Cluster& cluster = clusters[open[row].first];
         ++cluster.count;
-        if (onCurve ? marker.size > cluster.largest->size : marker.kind < cluster.largest->kind) {
+        // The selected one speaks for its cluster; else the largest jump, or the gravest event.
+        const auto weightOf = [&](const Marker& each) {
+            return std::pair(each.subject && each.subject == frame.viewport.event,
+                             onCurve ? each.size : -Bytes(each.kind.value_or(FindingKind::Notch)));
+        };
+        if (weightOf(marker) > weightOf(*cluster.largest)) {
             cluster.largest = &marker;
             cluster.centre.rx() = x;
         }
@@ -114,10 +190,29 @@ std::vector<Cluster> clustersOf(const Frame& frame) {
             continue;
         const Extremes near = frame.scene->mainSeries().extremes(
             TimeRange{frame.timeAt(cluster.centre.x() - 3), frame.timeAt(cluster.centre.x() + 3)});
-        cluster.centre.ry() =
-            std::clamp<double>(frame.y(near.highest) - frame.line * 0.6, frame.plot.top(), frame.plot.bottom());
+        cluster.centre.ry() = std::clamp<double>(frame.y(near.highest) - frame.line * 0.7, frame.plot.top(),
+                                                 frame.plot.bottom() - frame.line / 2);
+        cluster.box = QRectF(cluster.centre, cluster.centre)
+                          .adjusted(-0.6 * frame.line, -0.7 * frame.line, 0.6 * frame.line, 0.9 * frame.line);
     }
+    placePills(frame, clusters);
     return clusters;
+}
+
+std::optional<Cluster> clusterAt(const Frame& frame, QPointF position) {
+    std::optional<Cluster> nearest;
+    const auto distance = [&](const Cluster& cluster) { return std::abs(cluster.centre.x() - position.x()); };
+    for (const Cluster& cluster : clustersOf(frame)) {
+        // Its line counts too, and for a jump that is the edge itself.
+        const bool onIt =
+            cluster.box.contains(position) ||
+            (distance(cluster) <= 3 && position.y() > cluster.box.top() && position.y() < frame.plot.bottom() &&
+             (!cluster.onCurve ||
+              position.y() < cluster.box.bottom() + frame.y(0) - frame.y(double(cluster.largest->size))));
+        if (onIt && (!nearest || distance(cluster) < distance(*nearest)))
+            nearest = cluster;
+    }
+    return nearest;
 }
 
 void paintSymbol(QPainter& painter, std::optional<FindingKind> kind, QPointF centre, double radius,
@@ -135,8 +230,8 @@ void paintSymbol(QPainter& painter, std::optional<FindingKind> kind, QPointF cen
     painter.setPen(stroke);
     painter.setBrush(Qt::NoBrush);
     if (!kind) {
-        painter.drawLine(QLineF(0, -1.1, 0, 1.4));
-        fill({{0, -1.2}, {1.5, -0.5}, {0, 0.2}});
+        painter.drawLine(QLineF(-0.7, -1.1, -0.7, 1.2));
+        fill({{-0.7, -1.2}, {1.2, -0.5}, {-0.7, 0.3}});
     } else if (kind == FindingKind::Restart) {
         painter.drawArc(QRectF(-1, -1, 2, 2), 70 * 16, 290 * 16);
         fill({{0.1, -1.6}, {1.1, -0.8}, {0, -0.3}});
@@ -162,28 +257,8 @@ void paintMarkers(QPainter& painter, const Frame& frame) {
     for (const Cluster& cluster : clusters) {
         const Marker& marker = *cluster.largest;
         const QColor colour = marker.kind ? frame.theme->of(*marker.kind) : frame.theme->muted;
-        const double x = cluster.centre.x();
-        if (cluster.onCurve) {
-            // Changes too small to see at this scale get a quieter marker.
-            const bool slight = double(marker.size) < 0.05 * (frame.highest - frame.lowest);
-            paintSymbol(painter, marker.kind, cluster.centre, frame.line * (slight ? 0.2 : 0.3),
-                        slight ? faded(colour, 0.6) : colour);
-            continue;
-        }
-        painter.setPen(QPen(faded(colour, 0.7), 1, Qt::DashLine));
-        painter.drawLine(QLineF(std::floor(x) + 0.5, frame.plot.top(), std::floor(x) + 0.5, frame.plot.bottom()));
-        paintSymbol(painter, marker.kind, cluster.centre, frame.line * 0.3, colour);
-        double room = frame.plot.right() + frame.line - x;
-        for (const Cluster& other : clusters)
-            if (!other.onCurve && other.centre.x() > x)
-                room = std::min(room, other.centre.x() - x);
-        const QString more = cluster.count > 1 ? QString("×%1 ").arg(cluster.count) : QString();
-        const QString text = painter.fontMetrics().elidedText(more + (marker.kind ? "" : marker.text), Qt::ElideRight,
-                                                              int(room - frame.line));
-        painter.setPen(marker.kind ? colour : frame.theme->text);
-        if (text.size() > 1)
-            painter.drawText(QRectF(x + frame.line * 0.6, frame.markers.top(), room, frame.markers.height()),
-                             Qt::AlignVCenter, text);
+        (cluster.onCurve ? paintJump : paintPill)(painter, frame, cluster, colour,
+                                                  marker.subject && marker.subject == frame.viewport.event);
     }
     paintPeak(painter, frame, clusters);
 }

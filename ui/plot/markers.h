@@ -7,15 +7,18 @@ class QPainter;
 
 namespace tidemark {
 
-/// Markers of one kind that are too close to be told apart, drawn as one.
+/// Markers that are too close to be told apart, drawn as one.
 struct Cluster {
     const Marker* largest = nullptr;
     int count = 0;
     QPointF centre;
     bool onCurve = false;
+    QRectF box{};   ///< Where a click hits it.
+    QString text{}; ///< In its pill.
 };
 
 std::vector<Cluster> clustersOf(const Frame& frame);
+std::optional<Cluster> clusterAt(const Frame& frame, QPointF position);
 
 void paintSymbol(QPainter& painter, std::optional<FindingKind> kind, QPointF centre, double radius,
                  const QColor& colour);

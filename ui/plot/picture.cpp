@@ -16,7 +16,7 @@ namespace {
 
 void paintPicture(QPaintDevice& device, const Picture& picture, const PictureOptions& options, double scale) {
     // The type grows with the picture, so that a large one stays readable when it is shown shrunk.
-    QFont font = QApplication::font();
+    QFont font = textFont();
     font.setPixelSize(std::clamp(std::min(options.size.width() / 100, options.size.height() / 56), 11, 160));
     const int line = QFontMetrics(font).height();
     const Theme& theme = Theme::named(options.dark);

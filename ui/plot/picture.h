@@ -1,6 +1,7 @@
 // Pictures that stand alone, drawn with the window's own code.
 #pragma once
 
+#include "model/analysis/wording/banner.h"
 #include "model/formats/open_sides.h"
 #include "ui/plot/flames.h"
 #include "ui/state/compared_scenes.h"
@@ -13,6 +14,8 @@ struct Heading {
     QString title;
     QString subtitle;
     QStringList verdicts;
+    QString badge{}; ///< Before the title.
+    Banner::Sign sign{};
 };
 
 Heading headingOf(const Comparison& comparison);
@@ -30,7 +33,7 @@ Picture flamePicture(const Heading& heading, const Flames& flames);
 Picture comparisonPicture(const std::shared_ptr<const Comparison>& comparison, const ComparedScenes& shown,
                           const Viewport& viewport);
 /// Returns where it ends. What does not fit in `area` is shortened or left out.
-int paintHeading(QPainter& painter, const QRect& area, const Heading& heading, const Theme& theme, double titleScale);
+int paintHeading(QPainter& painter, QRect area, const Heading& heading, const Theme& theme, double titleScale);
 
 struct PictureOptions {
     QSize size{1600, 900};

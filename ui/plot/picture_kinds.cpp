@@ -41,10 +41,22 @@ int paintFigures(QPainter& painter, const QRect& area, const Comparison& compari
 
 } // namespace
 
-int paintHeading(QPainter& painter, const QRect& area, const Heading& heading, const Theme& theme, double titleScale) {
+int paintHeading(QPainter& painter, QRect area, const Heading& heading, const Theme& theme, double titleScale) {
     const QFont base = painter.font();
     const int line = painter.fontMetrics().height() * 5 / 4;
     int top = area.top();
+    if (!heading.badge.isEmpty()) {
+        painter.setFont(scaled(base, 1.4, true));
+        const QRect badge(area.topLeft(),
+                          QSize(painter.fontMetrics().horizontalAdvance(heading.badge) + 2 * line, 2 * line));
+        painter.setRenderHint(QPainter::Antialiasing);
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(theme.tint(theme.*colourOf(heading.sign)));
+        painter.drawRoundedRect(badge, line / 3.0, line / 3.0);
+        painter.setPen(theme.*colourOf(heading.sign));
+        painter.drawText(badge, Qt::AlignCenter, heading.badge);
+        area.setLeft(badge.right() + line);
+    }
     const auto write = [&](QString text, double scale, const QColor& colour, int mostLines) {
         QFont font = base;
         font.setPixelSize(int(base.pixelSize() * scale));
@@ -71,7 +83,9 @@ int paintHeading(QPainter& painter, const QRect& area, const Heading& heading, c
 }
 
 Heading headingOf(const Comparison& comparison) {
-    Heading heading{qs(comparison.a.name + " vs " + comparison.b.name), {}, {qs(conclusionOf(comparison))}};
+    const Banner banner = bannerOf(comparison);
+    Heading heading{
+        qs(comparison.a.name + " → " + comparison.b.name), {}, {qs(banner.sentence)}, qs(banner.badge), banner.sign};
     for (const std::string& warning : comparison.warnings)
         heading.subtitle += qs(warning) + " ";
     return heading;

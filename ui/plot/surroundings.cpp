@@ -9,25 +9,71 @@
 namespace tidemark {
 namespace {
 
-void paintStrip(QPainter& painter, const Frame& frame) {
-    painter.setClipRect(frame.strip);
-    painter.fillRect(frame.strip, frame.theme->panel);
-    Frame own = frame;
-    own.plot = frame.strip;
-    own.lowest = 0;
-    for (const StripLine& line : frame.scene->strip) {
-        own.highest = 1.1 * double(std::max<Bytes>(1, line.series.peak().value_or(Point{}).value));
-        paintArea(painter, own, line.series, faded(frame.theme->series(line.colour), 0.45));
-    }
-    QRect label = frame.strip.adjusted(5, 2, 0, 0);
-    for (const StripLine& line : frame.scene->strip) {
-        painter.fillRect(label.left(), label.top() + frame.line / 4, frame.line / 2, frame.line / 2,
-                         frame.theme->series(line.colour));
-        painter.setPen(frame.theme->text);
-        painter.drawText(label.adjusted(frame.line * 3 / 4, 0, 0, 0), Qt::TextSingleLine, line.name);
-        label.setLeft(label.left() + painter.fontMetrics().horizontalAdvance(line.name) + 2 * frame.line);
-    }
-    painter.setClipping(false);
+QRect rowOf(const Frame& frame, const QRect& rows, std::size_t row) {
+    return {rows.left(), rows.top() + int(row) * frame.laneHeight(), rows.width(), frame.laneHeight() - 2};
+}
+
+/// The name to the left of a row, and the note to its right.
+void paintCaptions(QPainter& painter, const Frame& frame, const QRect& row, const QString& name, const QString& note,
+                   bool standsOut) {
+    painter.setFont(scaled(frame.font, 1, standsOut));
+    painter.setPen(standsOut ? frame.theme->text : frame.theme->muted);
+    const QRect before(4, row.top(), row.left() - frame.line / 2 - 4, row.height());
+    painter.drawText(before, Qt::AlignVCenter | Qt::AlignRight,
+                     painter.fontMetrics().elidedText(name, Qt::ElideLeft, before.width()));
+    painter.setPen(standsOut ? frame.theme->alarm : frame.theme->muted);
+    if (!frame.scene->peer)
+        painter.drawText(QRect(row.right() + frame.line / 2, row.top(), frame.margin, row.height()), Qt::AlignVCenter,
+                         note);
+    painter.setFont(frame.font);
+}
+
+void paintProfile(QPainter& painter, const Frame& frame, const QRect& row, const Series& series, Bytes scale,
+                  const QColor& colour) {
+    static const Scene plain;
+    Frame own{.scene = &plain,
+              .theme = frame.theme,
+              .line = frame.line,
+              .time = frame.time,
+              .highest = 1.1 * double(std::max<Bytes>(1, scale))};
+    own.plot = row;
+    painter.save();
+    painter.setClipRect(row);
+    paintArea(painter, own, series, faded(colour, 0.3));
+    paintThinLine(painter, own, series, faded(colour, 0.8));
+    painter.restore();
+}
+
+void paintTrack(QPainter& painter, const Frame& frame, std::size_t index) {
+    const Track& track = *frame.shownTracks[index];
+    const QRect row = rowOf(frame, frame.tracks, index);
+    painter.fillRect(row, frame.theme->panel);
+    paintProfile(painter, frame, row, track.series, track.series.peak().value_or(Point{}).value, QColor("#7f9cc0"));
+    paintCaptions(painter, frame, row, track.name, track.note, false);
+}
+
+/// What the axes show, in the corners of the plot.
+void paintCorners(QPainter& painter, const Frame& frame) {
+    const Scene& scene = *frame.scene;
+    painter.setPen(frame.theme->muted);
+    if (!frame.standalone)
+        painter.drawText(QRect(0, frame.markers.top(), frame.plot.left() - frame.line / 3, frame.line), Qt::AlignRight,
+                         sizeTicks(frame).title);
+    if (frame.labels.empty())
+        return;
+    const QRect margin(frame.plot.right() + frame.line * 11 / 8, frame.markers.top(), frame.margin - frame.line * 3 / 2,
+                       frame.markers.height());
+    if (scene.zero && !frame.standalone)
+        painter.drawText(margin, Qt::AlignVCenter,
+                         painter.fontMetrics().elidedText(scene.metricLabel, Qt::ElideRight, margin.width()));
+    if (scene.censuses.empty())
+        return;
+    const QRect below(margin.left() + frame.line * 3 / 4, frame.plot.bottom() + frame.line / 3, margin.width(),
+                      frame.line);
+    for (int tick = 0; tick < 2; ++tick)
+        painter.fillRect(margin.left() + 2 + tick * frame.line / 4, below.top() + frame.line / 3, 1, frame.line / 3 + 1,
+                         frame.theme->text);
+    painter.drawText(below, Qt::AlignVCenter, "counted");
 }
 
 void paintLegend(QPainter& painter, const Frame& frame) {
@@ -48,60 +94,50 @@ void paintLegend(QPainter& painter, const Frame& frame) {
     }
 }
 
-QRectF boxOf(const Frame& frame, int row, const LaneBar& bar) {
+QRectF boxOf(const Frame& frame, const QRect& row, const LaneBar& bar) {
     const double left = frame.x(std::max(bar.life.from, frame.time.from));
     const double right = frame.x(std::min(bar.life.to, frame.time.to));
-    return {left, double(frame.lanes.top() + row * frame.laneHeight() + 1), std::max(1.5, right - left - 1),
-            frame.laneHeight() - 3.0};
+    return {left, double(row.top()), std::max(1.5, right - left - 1.5), double(row.height())};
 }
 
-/// Each process's curve fills its bar, from 0 to its own peak, so that one sees which of them grows.
-void paintProfile(QPainter& painter, const Frame& frame, const LaneBar& bar, const QRectF& box, QColor colour) {
-    Frame own = frame;
-    own.plot = box.toRect();
-    own.time = {std::max(bar.life.from, frame.time.from), std::min(bar.life.to, frame.time.to)};
-    own.lowest = 0;
-    own.highest = double(std::max<Bytes>(1, bar.size.peak().value_or(Point{}).value));
-    painter.save();
-    paintArea(painter, own, bar.size, colour);
-    painter.restore();
-}
-
-void paintLane(QPainter& painter, const Frame& frame, int row) {
-    const LaneRow& lane = frame.scene->lanes[row];
-    const QRect nameBox(0, frame.lanes.top() + row * frame.laneHeight(), frame.lanes.left() - frame.line / 2,
-                        frame.laneHeight() - 1);
-    painter.setPen(frame.theme->muted);
-    painter.drawText(nameBox, Qt::AlignVCenter | Qt::AlignRight,
-                     painter.fontMetrics().elidedText(lane.name, Qt::ElideMiddle, nameBox.width()));
-    if (!frame.scene->peer)
-        painter.drawText(QRect(frame.lanes.right() + frame.line / 2, nameBox.top(), frame.margin, nameBox.height()),
-                         Qt::AlignVCenter, lane.trend);
-    // With a breakdown, colours stand for groups and not for lanes.
-    const QColor colour = frame.scene->bands.empty() && frame.scene->lanes.size() > 1 ? frame.theme->series(lane.colour)
-                                                                                      : frame.theme->accent;
-    double labelsFrom = 0;
+void paintLane(QPainter& painter, const Frame& frame, std::size_t index) {
+    const LaneRow& lane = *frame.shownLanes[index];
+    const QRect row = rowOf(frame, frame.lanes, index);
+    // With one lane, the plot is its profile already.
+    const bool namesGenerations =
+        frame.scene->lanes.size() == 1 && lane.lanes.size() == 1 && lane.colour != Theme::kOther;
     double paintedUntil = 0;
     for (const LaneBar& bar : lane.bars) {
         const QRectF box = boxOf(frame, row, bar);
         const bool picked = bar.process == frame.scene->process;
-        if (!bar.life.overlaps(frame.time) || (box.right() < paintedUntil + 0.5 && !picked && !bar.killed))
+        if (!bar.life.overlaps(frame.time) || (box.right() < paintedUntil + 0.5 && !picked && lane.lanes.size() == 1))
             continue;
         paintedUntil = std::max(paintedUntil, box.right());
-        painter.setPen(picked ? QPen(frame.theme->text, 1.5) : QPen(Qt::NoPen));
-        painter.setBrush(faded(colour, box.width() < 4 ? 0.7 : 0.12));
-        painter.drawRoundedRect(box, 2, 2);
-        if (box.width() >= 4)
-            paintProfile(painter, frame, bar, box, faded(colour, 0.3));
-        if (bar.killed && bar.life.to <= frame.time.to)
-            painter.fillRect(QRectF(box.right() - 2, box.top(), 3, box.height()), frame.theme->alarm);
-        const int width = painter.fontMetrics().horizontalAdvance(bar.label) + 8;
-        if (width < box.width() && box.left() >= labelsFrom && lane.colour != Theme::kOther) {
-            painter.setPen(frame.theme->text);
-            painter.drawText(box.adjusted(4, 0, 0, 0), Qt::AlignVCenter, bar.label);
-            labelsFrom = box.right() - 2;
+        painter.setPen(picked ? QPen(frame.theme->accent) : QPen(Qt::NoPen));
+        painter.setBrush(box.width() < 4 ? frame.theme->series(Theme::kOther)
+                         : picked        ? frame.theme->selected
+                                         : frame.theme->grid);
+        painter.drawRoundedRect(box, 3, 3);
+        painter.setPen(frame.theme->text);
+        for (const QString& label :
+             namesGenerations ? QStringList{bar.label, bar.label.section(" · ", 0, 0)} : QStringList()) {
+            if (painter.fontMetrics().horizontalAdvance(label) + frame.line < box.width()) {
+                painter.drawText(box.adjusted(frame.line / 2.0, 0, 0, 0), Qt::AlignVCenter, label);
+                break;
+            }
         }
     }
+    // With a breakdown, colours stand for groups and not for lanes.
+    const bool hasCurve = std::ranges::count(frame.scene->curves, lane.name, &Curve::name) > 0;
+    if (!namesGenerations)
+        paintProfile(painter, frame, row, lane.profile, lane.scale,
+                     hasCurve         ? frame.theme->series(lane.colour)
+                     : lane.standsOut ? frame.theme->alarm
+                                      : frame.theme->muted);
+    for (const LaneBar& bar : lane.bars)
+        if (bar.killed && frame.time.contains(bar.life.to))
+            painter.fillRect(QRectF(frame.x(bar.life.to) - 2, row.top(), 2, row.height()), frame.theme->alarm);
+    paintCaptions(painter, frame, row, lane.name, lane.trend, lane.standsOut && !namesGenerations);
 }
 
 void paintOverview(QPainter& painter, const Frame& frame) {
@@ -122,24 +158,32 @@ void paintOverview(QPainter& painter, const Frame& frame) {
 
 void paintSurroundings(QPainter& painter, const Frame& frame) {
     painter.setClipping(false);
-    if (!frame.strip.isEmpty())
-        paintStrip(painter, frame);
     painter.setRenderHint(QPainter::Antialiasing);
     paintLegend(painter, frame);
     paintBandLabels(painter, frame);
-    for (int row = 0; row < frame.lanes.height() / frame.laneHeight(); ++row)
-        paintLane(painter, frame, row);
+    paintCorners(painter, frame);
+    for (std::size_t track = 0; track < frame.shownTracks.size(); ++track)
+        paintTrack(painter, frame, track);
+    for (std::size_t lane = 0; lane < frame.shownLanes.size(); ++lane)
+        paintLane(painter, frame, lane);
     if (!frame.overview.isEmpty())
         paintOverview(painter, frame);
 }
 
+const LaneRow* laneAt(const Frame& frame, QPoint position) {
+    const bool inRows = position.y() >= frame.lanes.top() && position.y() <= frame.lanes.bottom();
+    return inRows ? frame.shownLanes[(position.y() - frame.lanes.top()) / frame.laneHeight()] : nullptr;
+}
+
 const LaneBar* laneBarAt(const Frame& frame, QPoint position) {
-    if (!frame.lanes.contains(position))
+    const LaneRow* lane = laneAt(frame, position);
+    if (!lane || lane->lanes.size() > 1)
         return nullptr;
-    const int row = (position.y() - frame.lanes.top()) / frame.laneHeight();
+    if (!frame.lanes.contains(position)) // On its name or its rate.
+        return lane->colour == Theme::kOther ? nullptr : &lane->bars.back();
     const LaneBar* found = nullptr;
-    for (const LaneBar& bar : frame.scene->lanes[row].bars)
-        if (bar.life.overlaps(frame.time) && boxOf(frame, row, bar).adjusted(-2, -2, 2, 2).contains(position) &&
+    for (const LaneBar& bar : lane->bars)
+        if (bar.life.overlaps(frame.time) && boxOf(frame, frame.lanes, bar).adjusted(-2, -2, 2, 2).contains(position) &&
             (!found || bar.life.length() < found->life.length()))
             found = &bar;
     return found;

@@ -1,4 +1,4 @@
-// Paints what lies around the plot: the heading, the legend, the process lanes and the overview.
+// Paints what lies around the plot: the legend, the tracks, the lanes and the overview.
 #pragma once
 
 #include "ui/plot/frame.h"
@@ -9,6 +9,8 @@ namespace tidemark {
 
 void paintSurroundings(QPainter& painter, const Frame& frame);
 
+const LaneRow* laneAt(const Frame& frame, QPoint position);
+/// Null in a row that several lanes share.
 const LaneBar* laneBarAt(const Frame& frame, QPoint position);
 
 } // namespace tidemark

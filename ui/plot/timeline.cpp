@@ -38,7 +38,7 @@ void Timeline::setScene(std::shared_ptr<const Scene> scene) {
 }
 
 void Timeline::refresh() {
-    m_canvas.arrange(m_view.viewport(), Theme::current(), font(), size());
+    m_canvas.arrange(m_view.viewport(), Theme::current(), scaled(font(), 0.92), size());
     m_canvas.redraw();
 }
 
@@ -99,8 +99,9 @@ void Timeline::mouseMoveEvent(QMouseEvent* event) {
     const int x = event->pos().x();
     m_moved |= std::abs(x - m_pressed.x()) > 3;
     if (m_drag == Drag::None) {
-        const Band* band = bandAt(frame(), event->pos());
-        setCursor(band || laneBarAt(frame(), event->pos()) ? Qt::PointingHandCursor : Qt::ArrowCursor);
+        const bool onMarker = clusterAt(frame(), event->position()).has_value();
+        const Band* band = onMarker ? nullptr : bandAt(frame(), event->pos());
+        setCursor(band || onMarker || laneAt(frame(), event->pos()) ? Qt::PointingHandCursor : Qt::ArrowCursor);
         m_view.hover(band ? band->name : QString());
         m_canvas.redrawOverlay(m_view.viewport().selection, event->pos());
         Q_EMIT hovered(frame().plot.contains(event->pos()) ? std::optional(frame().timeAt(x)) : std::nullopt);
@@ -118,26 +119,22 @@ void Timeline::mouseMoveEvent(QMouseEvent* event) {
 void Timeline::mouseReleaseEvent(QMouseEvent* event) {
     if (std::exchange(m_drag, Drag::None) != Drag::Select || m_moved)
         return;
-    for (const Cluster& cluster : clustersOf(frame())) {
-        const Marker marker = *cluster.largest;
-        if (cluster.onCurve || (cluster.centre - event->position()).manhattanLength() > frame().line)
-            continue;
-        m_view.select(TimeRange{marker.time, marker.time});
-        if (marker.kind && isDeath(*marker.kind)) {
-            m_view.pick(marker.process);
-            Q_EMIT deathClicked();
-        }
-        return;
-    }
-    const auto& selection = m_view.viewport().selection;
-    if (const LaneBar* bar = laneBarAt(frame(), event->pos()))
-        m_view.pick(bar->process == m_view.options().process ? ProcessId::Tree : bar->process);
+    const auto selection = m_view.viewport().selection;
+    const auto dimension = frame().scene->dimension;
+    const Band* band = bandAt(frame(), event->pos());
+    if (const auto cluster = clusterAt(frame(), event->position()))
+        m_view.ask(Subject(
+            cluster->largest->subject.value_or(about::Range{{cluster->largest->time, cluster->largest->time}})));
+    else if (const LaneBar* bar = laneBarAt(frame(), event->pos()))
+        bar->process == m_view.options().process ? m_view.showEverything() : m_view.ask(about::Worker{bar->process});
+    else if (const LaneRow* lane = laneAt(frame(), event->pos()))
+        m_view.ask(about::Workers{lane->lanes});
+    else if (band && band->colour >= 0 && dimension &&
+             m_view.subject() != Subject(about::Group{*dimension, band->name.toStdString()}))
+        m_view.ask(about::Group{*dimension, band->name.toStdString()});
     else if (selection && selection->from < selection->to)
         m_view.select({});
-    else if (const Band* band = bandAt(frame(), event->pos());
-             band && band->colour >= 0 && band->name != m_view.viewport().chosen)
-        m_view.choose(band->name);
-    else if (frame().plot.contains(event->pos()))
+    else if (frame().plot.united(frame().tracks).contains(event->pos()))
         m_view.select(TimeRange{m_anchor, m_anchor});
 }
 
@@ -174,6 +171,17 @@ void Timeline::moveSelection(int direction, bool extend) {
     showCursorAt(moved);
 }
 
+void Timeline::askAboutNextEvent(bool later) {
+    const auto& selection = m_view.viewport().selection;
+    const Marker* found = nullptr;
+    for (const Marker& marker : frame().scene->markers)
+        if (marker.subject && (later ? !found && (!selection || marker.time > selection->from)
+                                     : !selection || marker.time < selection->from))
+            found = &marker;
+    if (found)
+        m_view.ask(Subject(*found->subject));
+}
+
 void Timeline::keyPressEvent(QKeyEvent* event) {
     const auto selection = m_view.viewport().selection;
     const TimeRange around = selection.value_or(frame().time);
@@ -194,6 +202,9 @@ void Timeline::keyPressEvent(QKeyEvent* event) {
         return zoomAround(around.from + around.length() / 2, event->key() == Qt::Key_Minus ? 1.5 : 1 / 1.5);
     case Qt::Key_Return:
         return around.from < around.to ? zoomTo(around) : void();
+    case Qt::Key_BracketLeft:
+    case Qt::Key_BracketRight:
+        return askAboutNextEvent(event->key() == Qt::Key_BracketRight);
     case Qt::Key_Home:
         return m_view.zoomTo({});
     default:

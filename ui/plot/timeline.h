@@ -24,8 +24,6 @@ public:
 Q_SIGNALS:
     void hovered(std::optional<tidemark::Time> time);
     void dragged(tidemark::Time distance);
-    /// The marker of a death was clicked, and its process and moment are now selected.
-    void deathClicked();
     /// `mark` is the user's mark under the pointer, if there is one.
     void menuRequested(QPoint globalPosition, tidemark::Time time, const tidemark::Marker* mark);
 
@@ -49,6 +47,7 @@ private:
     void zoomAround(Time centre, double factor);
     void panBy(Time distance);
     void moveSelection(int direction, bool extend);
+    void askAboutNextEvent(bool later);
     Time momentAt(double x) const;
 
     ViewState& m_view;

@@ -1,23 +1,22 @@
 #include "ui/state/compare_session.h"
 
+#include "model/analysis/wording/run_names.h"
 #include "model/core/error.h"
 #include "ui/state/qt_text.h"
-#include "ui/state/run_library.h"
 
 namespace tidemark {
 
 namespace {
 
 std::vector<std::string> namesFor(std::vector<SideRequest> sides, const std::vector<Snapshot>& snapshots) {
-    const bool namesakes = nameOf(*snapshots[0].run) == nameOf(*snapshots[1].run) && sides.size() == 2;
-    const auto startOf = [&](std::size_t side) { return snapshots[side].run->info.startedAt; };
-    for (std::size_t i = 0; i < sides.size(); ++i) {
-        if (!sides[i].name.empty() || sides[i].range || snapshots[i].run->info.imported())
-            continue;
-        sides[i].name = !namesakes                    ? nameOf(*snapshots[i].run).toStdString()
-                        : startOf(i) < startOf(1 - i) ? "the first run"
-                                                      : "the second run";
-    }
+    std::vector<const Run*> runs;
+    runs.reserve(snapshots.size());
+    for (const Snapshot& snapshot : snapshots)
+        runs.push_back(snapshot.run.get());
+    const std::vector<std::string> names = namesApart(runs);
+    for (std::size_t i = 0; i < sides.size(); ++i)
+        if (sides[i].name.empty() && !sides[i].range && !runs[i]->info.imported())
+            sides[i].name = names[i];
     return namesOf(sides);
 }
 
@@ -110,7 +109,7 @@ bool CompareSession::followVerdicts(const std::vector<Snapshot>& snapshots) {
         snapshots[snapshots[1].report->verdict.bytesPerSecond() > snapshots[0].report->verdict.bytesPerSecond()];
     const SceneOptions options = explainingOptions(*faster.run, *faster.report, {});
     const bool inBoth = options.dimension && std::ranges::all_of(snapshots, [&](const Snapshot& each) {
-                            return hasDimension(*each.run, *options.dimension);
+                            return each.run->info.live || hasDimension(*each.run, *options.dimension);
                         });
     const auto dimension = inBoth ? options.dimension : std::nullopt;
     m_choices.change = inBoth && options.change;
@@ -130,7 +129,8 @@ void CompareSession::recompute() {
         std::swap(m_choices.sides[0], m_choices.sides[1]);
         std::swap(snapshots[0], snapshots[1]);
     }
-    if (m_choices.followsVerdicts && followVerdicts(snapshots))
+    // A live chart keeps the view that it has.
+    if (m_choices.followsVerdicts && (!m_compared.comparison || livePaths().isEmpty()) && followVerdicts(snapshots))
         return openRuns();
     m_job.request([this, cache = m_cache, choices = m_choices, snapshots](const std::stop_token&) {
         return [this, compared = cache->compute(choices, snapshots)] {

@@ -42,6 +42,7 @@ Scene overlayOf(const std::vector<Scene>& scenes, const std::vector<TimeMap>& ma
         for (Marker marker : scene.markers) {
             marker.time = map(marker.time);
             marker.text = scene.title + ": " + marker.text;
+            marker.subject.reset();
             if (!marker.kind || !isJump(*marker.kind)) // A jump would sit on the wrong curve.
                 overlay.markers.push_back(marker);
         }
@@ -112,6 +113,7 @@ ComparedScenes comparedScenes(std::span<const Side> sides, const SceneOptions& o
         Scene& scene = scenes.emplace_back(sceneOf(*side.run, *side.report, own, groups[scenes.size() % 2], colours));
         scene.subtitle = scene.title + " · " + scene.subtitle.section(" · ", 0, 0);
         scene.title = qs(side.name);
+        scene.dated = false; // Both count from their start.
     }
     if (!apart) {
         const auto overlay = std::make_shared<Scene>(overlayOf(scenes, maps));

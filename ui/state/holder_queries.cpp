@@ -1,9 +1,6 @@
 #include "ui/state/holder_queries.h"
 
-#include "model/analysis/curve/polyline.h"
 #include "model/analysis/holders/heap_totals.h"
-#include "model/analysis/holders/owner_tree.h"
-#include "model/analysis/roles/phases.h"
 #include "model/core/text.h"
 #include "ui/state/qt_text.h"
 
@@ -12,88 +9,20 @@ namespace {
 
 using Kind = HeapQuestion::Kind;
 
-constexpr std::size_t kMostRows = 500;
-constexpr std::size_t kRowsWithTrends = 30;
-constexpr std::size_t kRowsLookedAtClosely = 6;
-
-QString trendWord(const Shape& shape) {
-    const Trend& trend = shape.trend;
-    if (!trend.decided())
-        return {};
-    if (trend.ongoingGrowth())
-        return trend.limit ? "filling" : "growing";
-    if (shape.sawtooth)
-        return "sawtooth";
-    if (!trend.growths.empty() || !shape.plateaus.empty())
-        return "levelled off";
-    return std::abs(shape.finalLevel - shape.baseline) <= shape.finalLevel / 10 ? "steady" : "changed";
-}
-
 HeapQuestion questionFor(const Snapshot& snapshot, ProcessId process, std::optional<TimeRange> selection,
                          const HolderChoice& choice, bool ofStacks) {
     const Run& run = *snapshot.run;
     const Time end = ofStacks ? heapEndOf(run, process) : lastReadingOf(run, process);
-    const Time workEnd =
-        run.info.live || !snapshot.analysed ? end : std::min(end, workEndOf(run, snapshot.report->lanes, process));
-    const TimeRange range =
-        selection
-            ? TimeRange{std::min(selection->from, end), std::min(selection->to, end)}
-            : TimeRange{snapshot.options.change ? std::min(workOf(*snapshot.report).from, workEnd) : workEnd, workEnd};
+    const TimeRange work = tellingWork(snapshot.scene->stages);
+    const Time workEnd = !snapshot.analysed ? end : std::min(end, work.to);
+    const TimeRange range = selection
+                                ? TimeRange{std::min(selection->from, end), std::min(selection->to, end)}
+                                : TimeRange{snapshot.options.change ? std::min(work.from, workEnd) : workEnd, workEnd};
     const Kind kind = ofStacks && choice.allAllocations ? Kind::Allocated
                       : range.from == range.to          ? Kind::Live
                       : ofStacks                        ? choice.ofRange
                                                         : Kind::Changed;
     return {kind, selection && kind == Kind::Live ? *selection : range, process, end};
-}
-
-std::vector<GroupRow> rowsOf(const Snapshot& snapshot, std::vector<GroupFigures> figures,
-                             const std::vector<Group>& groups) {
-    figures.resize(std::min(figures.size(), kMostRows));
-    std::vector<GroupRow> rows;
-    for (GroupFigures& figure : figures) {
-        GroupRow& row = rows.emplace_back(GroupRow{std::move(figure)});
-        const auto group =
-            rows.size() <= kRowsWithTrends ? std::ranges::find(groups, row.figures.name, &Group::name) : groups.end();
-        if (group == groups.end())
-            continue;
-        const RunInfo& info = snapshot.run->info;
-        row.sparkline = inSteps(polylineOf(group->series, {{}, info.duration}, 100), info.duration / 25);
-        const Shape shape =
-            shapeOf(group->series, {.spacing = info.spacing(),
-                                    .sensitivity = snapshot.options.sensitivity,
-                                    .ended = !info.live,
-                                    .workEnd = info.live ? info.duration : snapshot.report->workEnd,
-                                    .effort = rows.size() > kRowsLookedAtClosely ? Effort::Quick : Effort::Full});
-        row.trend = trendWord(shape);
-        if (const Growth* growth = shape.ongoingGrowth())
-            row.rate = growth->rate;
-        const std::vector<Cause>& causes = snapshot.report->verdict.causes;
-        if (const auto cause = std::ranges::find(causes, printable(group->name), &Cause::name); cause != causes.end()) {
-            row.rate = cause->rate;
-            row.trend = cause->bound() ? "filling" : "growing";
-        }
-    }
-    return rows;
-}
-
-/// Each row counts all that is below it, in its curve too.
-std::vector<GroupRow> ownerRows(const Snapshot& snapshot, std::vector<GroupFigures> figures,
-                                const std::vector<Group>& groups) {
-    figures.resize(std::min(figures.size(), kMostRows / 2));
-    const std::vector<OwnerNode> tree = ownerTreeOf(snapshot.run->objectNames, figures);
-    figures.clear();
-    GroupParts parts;
-    for (const OwnerNode& node : tree) {
-        figures.push_back(node.retained);
-        for (const std::string& member : node.members)
-            if (const auto group = std::ranges::find(groups, member, &Group::name);
-                group != groups.end() && figures.size() <= kRowsWithTrends)
-                parts[node.retained.name].push_back(group->series);
-    }
-    std::vector<GroupRow> rows = rowsOf(snapshot, figures, groupsFrom(parts));
-    for (std::size_t i = 0; i < rows.size(); ++i)
-        rows[i].parent = tree[i].parent;
-    return rows;
 }
 
 QString totalsText(const Run& run, const HeapTotals& totals) {
@@ -108,6 +37,11 @@ QString totalsText(const Run& run, const HeapTotals& totals) {
     return (run.info.stackInterval == 0 ? "" : "Estimated: ") + parts.join("  ·  ");
 }
 
+std::string captionOf(const Run& run, TimeRange range, const Scene& scene) {
+    return (range.from == range.to ? "At " : "Change from " + run.info.moment(range.from) + " to ") +
+           run.info.moment(range.to) + " · " + scene.whole.name;
+}
+
 Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection, const HolderChoice& choice,
                     HeapReader& reader) {
     const Run& run = *snapshot.run;
@@ -120,15 +54,13 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
         options.dimension = explainingDimension(run, *snapshot.report);
     const Dimension dimension = *options.dimension;
     const std::vector<Group> groups = chosen ? *snapshot.groups : groupsShown(run, *snapshot.report, stacks, options);
-    HeapQuestion asked = questionFor(snapshot, process, selection, choice, isFromStacks(dimension));
-    if (!selection)
-        asked.range = fromNextCensus(run, dimension, asked.range);
+    const HeapQuestion asked = questionFor(snapshot, process, selection, choice, isFromStacks(dimension));
     Holders holders{.dimension = dimension,
                     .question = asMeasured(run, dimension, asked),
                     .interval = run.info.stackInterval.value_or(0),
                     .duration = run.info.duration};
-    holders.caption = qs(describeQuestion(
-        run, holders.question, isFromStacks(dimension) ? std::nullopt : std::optional(snapshot.scene->metric)));
+    holders.caption = qs(isFromStacks(dimension) ? describeQuestion(run, holders.question, {})
+                                                 : captionOf(run, holders.question.range, *snapshot.scene));
     if (snapshot.scene->peak)
         holders.peak = snapshot.scene->peak->at.time;
     std::vector<GroupFigures> figures;
@@ -148,24 +80,18 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
                 regrouped(figuresOf(run, profile, dimension, question.kind == Kind::Changed), snapshot.options.rules);
     }
     const bool hasTotal = holders.question.kind == Kind::Live || holders.question.kind == Kind::Changed;
-    Breakdown breakdown =
-        breakdownOf(isFromStacks(dimension) ? figures : figuresOf(groups, holders.question.range),
-                    hasTotal ? totalOf(run, snapshot.scene->metric, process) : Series(), holders.question.range);
+    Breakdown breakdown = breakdownOf(isFromStacks(dimension) ? figures : figuresOf(groups, holders.question.range),
+                                      hasTotal ? snapshot.scene->whole.series : Series(), holders.question.range);
     std::erase_if(breakdown.groups, [&](const GroupFigures& group) {
         return !qs(group.name).contains(choice.search, Qt::CaseInsensitive);
     });
-    // A change is listed as the chart draws it, by the owners that gained.
-    const bool asTree = dimension == Dimension::Owner && holders.question.kind == Kind::Live;
-    holders.groups = (asTree ? ownerRows : rowsOf)(snapshot, breakdown.groups, groups);
+    holders.groups = groupRows(snapshot, dimension, breakdown.groups, groups, holders.question.range, stacks);
     if (std::ranges::any_of(breakdown.groups, &GroupFigures::estimated))
         holders.caption += QString(". ") + kWhatIsEstimated;
     if (breakdown.remainder)
         breakdown.apart.insert(breakdown.apart.begin(), *breakdown.remainder);
-    for (GroupRow& row :
-         choice.search.isEmpty() ? rowsOf(snapshot, breakdown.apart, groups) : std::vector<GroupRow>()) {
-        row.figures.apart = true;
-        holders.groups.push_back(std::move(row));
-    }
+    if (choice.search.isEmpty())
+        std::ranges::move(rowsApart(snapshot, dimension, breakdown.apart, groups), std::back_inserter(holders.groups));
     return holders;
 }
 

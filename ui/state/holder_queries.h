@@ -4,6 +4,7 @@
 #include "model/analysis/holders/call_tree.h"
 #include "model/analysis/holders/heap_profile.h"
 #include "model/store/heap_tables.h"
+#include "ui/state/group_rows.h"
 #include "ui/state/run_session.h"
 
 namespace tidemark {
@@ -14,14 +15,6 @@ struct HolderChoice {
     bool allAllocations = false;
     CallTreeOptions tree{.fold = true};
     QString search; ///< Only groups whose name holds this.
-};
-
-struct GroupRow {
-    GroupFigures figures;
-    std::vector<Point> sparkline; ///< Only for the first rows.
-    std::optional<double> rate;
-    QString trend;
-    std::string parent; ///< Python owners form a tree.
 };
 
 struct Holders {

@@ -10,22 +10,21 @@
 namespace tidemark {
 namespace {
 
-std::optional<Explanation> explanationFor(const Inspection::Question& question) {
+Page pageFor(const Inspection::Question& question) {
     const Run& run = *question.run;
-    const Report& report = *question.report;
-    const StackSource stacks = stacksOf(run);
-    const Dimension dimension = question.dimension.value_or(explainingDimension(run, report));
-    // No group is to blame for copy-on-write, so there the findings speak.
-    const bool copying = report.verdict.causes.empty() && report.verdict.copied > 0;
-    if (question.name.isEmpty() && (copying || dimension == Dimension::Process))
-        return {};
-    const std::vector<Group> groups = question.groups ? *question.groups : groupsOf(run, report, stacks, dimension);
-    const Group* group = question.name.isEmpty() ? blamedAmong(groups, report.verdict)
-                                                 : groupShownAs(groups, question.name.toStdString());
-    // With nothing to blame, what matters is what was largest.
-    if (!group && question.name.isEmpty() && !groups.empty())
-        group = &groups.front();
-    return group ? std::optional(explain(run, report, stacks, dimension, *group)) : std::nullopt;
+    const Scene& scene = *question.scene;
+    return pageOn({.run = run,
+                   .report = *question.report,
+                   .stacks = stacksOf(run),
+                   .dimension = question.dimension.value_or(explainingDimension(run, *question.report)),
+                   .groups = question.dimension ? question.groups.get() : nullptr,
+                   .process = scene.process,
+                   .work = scene.stages.empty() ? workOf(*question.report) : tellingWork(scene.stages),
+                   .selection = question.selection,
+                   .whole = scene.whole.series,
+                   .flames = question.flames,
+                   .tree = question.tree},
+                  question.subject);
 }
 
 /// A masked excerpt cannot show that a masked part has changed, so the file must be no newer than the run too.
@@ -39,14 +38,24 @@ std::optional<SourceExcerpt> realSourceOf(const SourceExcerpt& stored, const QFi
 
 } // namespace
 
+Inspection::Inspection() {
+    connect(&m_job, &LatestJob::failed, this, [this](const QString& message) {
+        m_inspected.page = {.title = "No answer", .subtitle = message.toStdString()};
+        Q_EMIT answered();
+    });
+}
+
 void Inspection::ask(Question question) {
     m_job.request([this, question = std::move(question)](const std::stop_token&) {
-        Inspected inspected{question.run, question.report, explanationFor(question), false, question.side};
-        if (inspected.explanation && inspected.explanation->line) {
-            const QFileInfo file(QFile::decodeName(inspected.explanation->line->file.c_str()));
-            inspected.sourceIsHere = file.isAbsolute() && file.isFile();
-            if (inspected.sourceIsHere && inspected.explanation->source)
-                inspected.realSource = realSourceOf(*inspected.explanation->source, file, question.run->info);
+        Inspected inspected{question.run, question.scene, question.subject, pageFor(question), {}, question.side};
+        for (Page::Section& section : inspected.page.sections) {
+            const QFileInfo file(section.source ? QFile::decodeName(section.source->line.file.c_str()) : QString());
+            if (!file.isAbsolute() || !file.isFile())
+                continue;
+            inspected.filesHere.insert(section.source->line.file);
+            auto& excerpt = section.source->excerpt;
+            if (const auto real = excerpt ? realSourceOf(*excerpt, file, question.run->info) : std::nullopt)
+                excerpt = real;
         }
         return [this, inspected] {
             m_inspected = inspected;

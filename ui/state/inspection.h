@@ -1,18 +1,20 @@
-// Explains one group in the background, for the inspector.
+// Answers for one subject in the background, for the inspector.
 #pragma once
 
-#include "ui/state/run_session.h"
+#include "model/analysis/answers/page.h"
+#include "ui/state/latest_job.h"
+#include "ui/state/scene.h"
 
 namespace tidemark {
 
 struct Inspected {
-    std::shared_ptr<const Run> run;
-    std::shared_ptr<const Report> report;
-    std::optional<Explanation> explanation;
-    bool sourceIsHere = false; ///< This machine has a file by the name of its line's.
-    QString side{};            ///< In a comparison, the name of the run.
-    /// From that file, if it is unchanged. It is only for the screen; whatever is copied or exported stays masked.
-    std::optional<SourceExcerpt> realSource{};
+    std::shared_ptr<const Run> run; ///< Null before the first answer.
+    std::shared_ptr<const Scene> scene;
+    Subject subject;
+    /// Source whose file is here and unchanged is not masked in it. That is only for the screen.
+    Page page;
+    std::set<std::string> filesHere;
+    QString side{}; ///< In a comparison, the name of the run.
 };
 
 class Inspection : public QObject {
@@ -20,14 +22,19 @@ class Inspection : public QObject {
 
 public:
     struct Question {
+        Subject subject;
         std::shared_ptr<const Run> run;
         std::shared_ptr<const Report> report;
+        std::shared_ptr<const Scene> scene; ///< Of that run.
         std::optional<Dimension> dimension{};
-        QString name; ///< Printable. Empty for the verdict's first cause, or else the group that gained the most.
         std::shared_ptr<const std::vector<Group>> groups{}; ///< Of `dimension`, if they are at hand.
+        std::optional<TimeRange> selection{};
+        HeapQuestion flames{};
+        CallTreeOptions tree{};
         QString side{};
     };
 
+    Inspection();
     void ask(Question question);
     const Inspected& inspected() const { return m_inspected; }
 

@@ -44,7 +44,30 @@ std::vector<std::string> RecordRequest::measuringOptions() const {
         words.emplace_back(stacks ? "--stacks" : "--no-stacks");
     if (!objects)
         words.emplace_back("--no-objects");
+    else if (!command.empty()) // Java, Node.js and Go give little without it.
+        words.emplace_back("--objects");
     return words;
+}
+
+void RecordRequest::addStacks() {
+    options = measuringOptions();
+    std::erase(options, "--no-stacks");
+    if (std::ranges::none_of(options, [](const std::string& word) { return word.starts_with("--stacks"); }))
+        options.emplace_back("--stacks");
+}
+
+void RecordRequest::addObjects() {
+    options = measuringOptions();
+    std::erase_if(options, [](const std::string& word) { return word == "--read-only" || word == "--no-objects"; });
+    if (std::ranges::none_of(options, [](const std::string& word) { return word.starts_with("--objects"); }))
+        options.emplace_back("--objects");
+}
+
+int runningCopyOf(const Run& run) {
+    for (const RunningProcess& process : runningProcesses(Proc()))
+        if (isMaskedAs(process.command, run.processes.at(0).command))
+            return process.stat.pid;
+    return 0;
 }
 
 RecordRequest requestToRepeat(const Run& run, bool recordedHere) {

@@ -27,11 +27,14 @@ struct RecordRequest {
     Time interval = 100ms;
     bool pss = true;
     bool stacks = false;
-    bool objects = true; ///< Only where that takes no more than reading.
+    bool objects = true; ///< On an attach, only where that takes no more than reading.
     /// In the place of the four choices above, for a run that is repeated.
     std::vector<std::string> options{};
 
     std::vector<std::string> measuringOptions() const;
+    void addStacks();
+    /// In every way that a runtime offers.
+    void addObjects();
 
     /// The command line that records this into `path`.
     std::vector<std::string> recorderArguments(const std::string& path) const;
@@ -40,6 +43,9 @@ struct RecordRequest {
 /// What would record a run again. For one that was attached to, `pid` is still to be found. Only a run that was
 /// `recordedHere` is trusted with its own options.
 RecordRequest requestToRepeat(const Run& run, bool recordedHere);
+
+/// A process that runs the command of this run's first one, or 0.
+int runningCopyOf(const Run& run);
 
 /// The oldest process that runs what `run` was attached to. Throws if there is none.
 int successorOf(const Run& run);

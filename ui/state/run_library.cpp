@@ -1,5 +1,6 @@
 #include "ui/state/run_library.h"
 
+#include "model/analysis/wording/run_names.h"
 #include "model/core/text.h"
 #include "model/core/version.h"
 #include "model/formats/open_run.h"
@@ -39,7 +40,7 @@ QString versionOf(const QString& path) {
 }
 
 ListedRun listed(const QString& path, const Run& run, const Report& report) {
-    ListedRun entry{path, nameOf(run), qs(shortened(printable(run.info.command), 300)), qs(briefOf(run, report)),
+    ListedRun entry{path, qs(nameOf(run)), qs(shortened(printable(run.info.command), 300)), qs(briefOf(run, report)),
                     bannerOf(run, report).sign};
     const Series total = totalOf(run, report.metric);
     const auto highest = float(std::max<Bytes>(1, total.peak().value_or(Point{}).value));
@@ -78,20 +79,6 @@ ListedRun fromJson(const QJsonObject& json) {
 }
 
 } // namespace
-
-QString nameOf(const Run& run) {
-    if (const auto names = run.textsOf(event::kName); !names.empty() && !names.back().empty())
-        return qs(printable(names.back()));
-    const QFileInfo file(QFile::decodeName(run.info.path.c_str()));
-    const QString stem = file.completeBaseName();
-    static const QRegularExpression generated(R"(-\d{8}-\d{6}(-\d+)?$)");
-    if (!stem.contains(generated))
-        return run.info.imported() ? file.fileName() : stem;
-    // An interpreter's name says less than that of its script.
-    static const QRegularExpression script(R"(([^/ ']+)\.(py|js|mjs|jar|jl|rb)\b)");
-    const auto match = script.match(qs(printable(run.info.command)));
-    return match.hasMatch() ? match.captured(1) : QString(stem).remove(generated);
-}
 
 /// Keeps an index on disk, so that only new and changed runs are read. Only the one running job uses it.
 class RunLibrary::Scanner {

@@ -23,9 +23,6 @@ struct ListedRun {
     bool operator==(const ListedRun&) const = default;
 };
 
-/// What the user called it, or else its program or its file.
-QString nameOf(const Run& run);
-
 class RunLibrary : public QObject {
     Q_OBJECT
 

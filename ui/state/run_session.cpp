@@ -22,6 +22,7 @@ constexpr Time kLongestPoll = 1s;
 constexpr std::int64_t kQuickToLoad = 300'000;
 /// A live run is analysed again only after this many times what the last analysis took.
 constexpr int kAnalysisRest = 10;
+constexpr Time kWaitForACensus = 2s;
 
 } // namespace
 
@@ -70,8 +71,28 @@ private:
             m_report = std::make_shared<Report>(extended(*m_report, *m_run));
         }
         if (options.followsVerdict)
-            options = explainingOptions(*m_run, *m_report, options);
+            options = following(options);
         return snapshot(m_report, options, true);
+    }
+
+    /// A live chart keeps the view that it has. One that opened before there were any groups gets them, once.
+    SceneOptions following(SceneOptions options) {
+        const Run& run = *m_run;
+        if (!run.info.live || !m_liveView) {
+            options = explainingOptions(run, *m_report, options);
+            m_liveView = {options.dimension, options.change};
+        }
+        if (!run.info.live)
+            return options;
+        if (!m_hasLiveGroups && (run.hasOwners() || run.info.duration > kWaitForACensus)) {
+            m_hasLiveGroups = true;
+            m_liveView->dimension = explainingOptions(run, *m_report, options).dimension;
+        } else if (!m_hasLiveGroups) {
+            m_liveView->dimension.reset();
+        }
+        options.dimension = m_liveView->dimension;
+        options.change = m_liveView->change;
+        return options;
     }
 
     Snapshot snapshot(const std::shared_ptr<const Report>& report, const SceneOptions& options, bool analysed) {
@@ -109,11 +130,13 @@ private:
     SceneOptions m_linesOptions;
     ReportSteadier m_steadier;
     GroupColours m_colours;
+    std::optional<ChartView> m_liveView;
+    bool m_hasLiveGroups = false;
 };
 
 RunSession::RunSession(QString path, bool awaited, ImportOptions import, bool followsVerdict)
     : m_path(std::move(path)), m_loader(std::make_shared<Loader>(pathOf(m_path), awaited, std::move(import))) {
-    m_view.editOptions([&](SceneOptions& options) { options.followsVerdict = followsVerdict; });
+    m_view.editOptions([&](SceneOptions& options) { options.followsVerdict = options.activity = followsVerdict; });
     connect(&m_changes, &Errands::failed, this, &RunSession::failed);
     m_poll.setSingleShot(true);
     connect(&m_poll, &QTimer::timeout, this, &RunSession::reload);

@@ -1,6 +1,8 @@
 // All that a timeline draws, as plain values. The window and exported pictures are drawn from the same scene.
 #pragma once
 
+#include "model/analysis/answers/chart.h"
+#include "model/analysis/answers/subject.h"
 #include "model/analysis/diagnosis/explanation.h"
 #include "model/analysis/diagnosis/report.h"
 #include "model/analysis/holders/group_rules.h"
@@ -16,15 +18,15 @@ struct SceneOptions {
     std::optional<Metric> metric; ///< The headline metric if not given.
     ProcessId process = ProcessId::Tree;
     std::optional<Dimension> dimension{}; ///< Empty for no breakdown.
-    bool change = false;                  ///< Draws each series from its own level at the start of the work.
+    bool change = false;                  ///< Draws each generation of each series from its own baseline.
     Sensitivity sensitivity = Sensitivity::Normal;
 
     GroupRules rules;
     std::set<std::string> hidden;
     std::string isolated;  ///< A group that is drawn alone, in the place of the total.
     bool lines = false;    ///< Each group is a line on its own scale, and not a band.
-    bool strip = false;    ///< Toggles the strip for swap and pressure, which appears by itself under pressure.
-    bool activity = false; ///< Puts CPU, threads and descriptors into the strip.
+    bool strip = false;    ///< Toggles the tracks of swap and pressure, which appear by themselves under pressure.
+    bool activity = false; ///< Adds the tracks of CPU, threads and descriptors.
     Policy policy;
 
     bool keepsThinBands = false; ///< So that both sides of a comparison have the same ones.
@@ -39,10 +41,11 @@ struct Viewport {
     std::optional<TimeRange> zoom;
     std::optional<TimeRange> selection; ///< One moment if it has no length.
     bool fitY = false;
-    bool clockTime = false;
+    std::optional<bool> clockTime{}; ///< Unless the user has chosen, a run with dates shows them.
     // Groups by their printable names.
     QString hovered{};
     QString chosen{};
+    std::optional<Subject> event{}; ///< Whose marker is selected.
 
     bool operator==(const Viewport&) const = default;
 };
@@ -68,7 +71,8 @@ struct Marker {
     Bytes size = 0;
     QString text;
     std::int64_t markId = 0;
-    ProcessId process = ProcessId::Tree;
+    QStringList labels{}; ///< For its pill, from the longest to the shortest.
+    std::optional<Subject> subject{};
 };
 
 struct LabelledSpan {
@@ -82,14 +86,18 @@ struct LaneBar {
     QString label;
     QString details;
     bool killed = false;
-    Series size; ///< Its process's.
 };
 
+/// One lane, or several that share a row.
 struct LaneRow {
     QString name;
     int colour = 0;
-    std::vector<LaneBar> bars;
+    std::vector<std::size_t> lanes;
+    std::vector<LaneBar> bars{};
     QString trend{};
+    bool standsOut = false;
+    Series profile{}; ///< Its mean gain, each generation from its baseline; or its size, if no lane grows.
+    Bytes scale = 1;  ///< What the row's height stands for.
 };
 
 /// A horizontal line: a limit, or a policy's baseline or threshold.
@@ -100,11 +108,12 @@ struct Level {
     bool alarming = true;
 };
 
-/// A curve in the strip, from 0 to its own peak.
-struct StripLine {
+/// A thin curve below the plot, from 0 to its own peak.
+struct Track {
     QString name;
-    int colour = 0;
+    QString note;
     Series series;
+    bool telling = true; ///< If not, it gives way where there is little room.
 };
 
 struct Scene {
@@ -113,6 +122,7 @@ struct Scene {
     QStringList verdicts;
     QString metricLabel;
     Metric metric = Metric::Rss;
+    std::optional<Dimension> dimension{};
     ProcessId process = ProcessId::Tree;
     Time duration{};
     Time interval{};
@@ -121,6 +131,12 @@ struct Scene {
     std::vector<Curve> curves; ///< The first is the main one.
     std::vector<Band> bands;   ///< Stacked from the bottom.
     bool bandsAsLines = false;
+    bool bandsUnderLine = false; ///< As in a Chart.
+    bool bandsSlant = false;     ///< They are samples of something that moves between them, and not its steps.
+    Whole whole;                 ///< The main curve's sizes, where that is drawn as a change.
+    std::vector<Stage> stages;
+    std::vector<Time> censuses; ///< In rising order.
+    bool dated = false;
     std::vector<Marker> markers; ///< In order of time.
     std::vector<LabelledSpan> spans;
     std::vector<LabelledSpan> gaps;
@@ -129,7 +145,8 @@ struct Scene {
     std::optional<Peak> peak;
 
     std::vector<Level> levels;
-    std::vector<StripLine> strip;
+    std::vector<Track> tracks;
+    bool showsPressure = false;
     Axis axis = Axis::Seconds;
     std::optional<Bytes> zero;     ///< Set for a difference or a change, whose curves are raised by this.
     std::optional<TimeRange> span; ///< In the place of the run's own, to match another scene.
@@ -167,16 +184,18 @@ private:
 Scene sceneOf(const Run& run, const Report& report, const SceneOptions& options, const std::vector<Group>& groups,
               GroupColours& colours);
 
-// scene_change.cpp
+// scene_lanes.cpp
 
-/// Each group less its level at the start of `work`, the largest gain first. What has shrunk counts as nothing.
-std::vector<Group> gainsOf(std::vector<Group> groups, TimeRange work);
-
-/// Makes the main curve that of the memory which was judged, less its level at the start of `work`.
-void showChange(Scene& scene, const Run& run, const Report& report, const SceneOptions& options, TimeRange work);
+/// `withCurves` adds a curve for each row.
+void addLanes(Scene& scene, const Run& run, const Report& report, bool withCurves);
 
 // scene_limits.cpp
-/// The limit that applies, the strip, and what a policy would do.
+
+/// The limit that applies, and what a policy would do.
 void addLimits(Scene& scene, const Run& run, const Report& report, const SceneOptions& options);
+
+// scene_tracks.cpp
+
+void addTracks(Scene& scene, const Run& run, const Report& report, const SceneOptions& options);
 
 } // namespace tidemark

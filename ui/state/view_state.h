@@ -11,6 +11,8 @@ class ViewState : public QObject {
     Q_OBJECT
 
 public:
+    enum class Regroup { No, Yes };
+
     using QObject::QObject;
 
     const SceneOptions& options() const { return m_options; }
@@ -34,8 +36,6 @@ public:
             Q_EMIT viewportChanged();
         if (m_viewport.selection != before.selection)
             Q_EMIT selectionChanged();
-        if (m_viewport.chosen != before.chosen)
-            Q_EMIT groupChosen();
     }
 
     /// Takes over what the verdict has chosen, which is already being shown.
@@ -46,54 +46,53 @@ public:
         m_options.change = shown.change;
     }
 
-    void groupBy(std::optional<Dimension> dimension, const QString& chosen = {}) {
-        editOptions([&](SceneOptions& options) {
-            options.dimension = dimension;
-            options.followsVerdict = false;
-            options.isolated.clear();
-        });
-        choose(chosen);
-    }
-    /// Selects a stretch, and zooms to it with some of its surroundings.
-    void showEvidence(TimeRange when, const RunInfo& info) {
-        const Time margin = std::max(when.length() / 8, std::min(40 * info.interval, info.duration / 8));
-        editViewport([&](Viewport& viewport) {
-            viewport.zoom = TimeRange{when.from - margin, when.to + margin};
-            viewport.selection = when;
-        });
-    }
+    const Subject& subject() const { return m_subject; }
+    /// Makes the chart show it too: its breakdown, its range or its process.
+    void ask(const Subject& subject, Regroup regroup = Regroup::Yes);
+    bool canGoBack() const { return !m_earlier.empty(); }
+    bool canGoForward() const { return !m_later.empty(); }
+    void back() { revisit(m_earlier, m_later); }
+    void forward() { revisit(m_later, m_earlier); }
 
+    void groupBy(std::optional<Dimension> dimension);
+    /// Zooms to a stretch with some of its surroundings.
+    void showEvidence(TimeRange when, const RunInfo& info);
     void hover(const QString& group) {
         editViewport([&](Viewport& viewport) { viewport.hovered = group; });
     }
+    /// Only marks its band, its label and its row.
     void choose(const QString& group) {
         editViewport([&](Viewport& viewport) { viewport.chosen = group; });
     }
-    void select(std::optional<TimeRange> range) {
-        editViewport([&](Viewport& viewport) { viewport.selection = range; });
-    }
+    void select(std::optional<TimeRange> range);
     void zoomTo(std::optional<TimeRange> range) {
         editViewport([&](Viewport& viewport) { viewport.zoom = range; });
     }
-    void pick(ProcessId process) {
-        editOptions([&](SceneOptions& options) { options.process = process; });
-    }
-
     /// Ends the narrowing to one process or one group.
-    void showEverything() {
-        editOptions([](SceneOptions& options) {
-            options.process = ProcessId::Tree;
-            options.isolated.clear();
-        });
-    }
+    void showEverything();
 
 Q_SIGNALS:
     void optionsChanged();
     void viewportChanged();
     void selectionChanged();
-    void groupChosen();
+    void subjectChanged();
 
 private:
+    struct Visit {
+        Subject subject;
+        std::optional<TimeRange> selection;
+        std::optional<Dimension> dimension;
+        ProcessId process{};
+    };
+
+    Visit current() const { return {m_subject, m_viewport.selection, m_options.dimension, m_options.process}; }
+    void go(const Visit& visit);
+    void show(const Visit& visit);
+    void revisit(std::vector<Visit>& from, std::vector<Visit>& to);
+
+    Subject m_subject;
+    std::vector<Visit> m_earlier;
+    std::vector<Visit> m_later;
     SceneOptions m_options;
     Viewport m_viewport;
 };

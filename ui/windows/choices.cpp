@@ -95,7 +95,7 @@ void DimensionChoice::show(std::optional<Dimension> dimension, std::initializer_
         QAction* action = m_choice->actions().at(positionOf(each.dimension));
         action->setEnabled(
             std::ranges::all_of(runs, [&](const Run* run) { return hasDimension(*run, each.dimension); }));
-        action->setToolTip(action->isEnabled() ? each.label : each.missing);
+        action->setToolTip(action->isEnabled() ? each.label : "This was not recorded.");
     }
     check(*m_choice, positionOf(dimension));
     const bool inMenu = dimension && std::ranges::find(kSegments, *dimension) == kSegments.end();

@@ -1,6 +1,8 @@
 #include "ui/windows/compare_view.h"
 
 #include "model/analysis/wording/comparison_words.h"
+#include "model/analysis/wording/report_words.h"
+#include "model/analysis/wording/run_names.h"
 #include "model/core/text.h"
 #include "ui/panels/comparison_tables.h"
 #include "ui/panels/holders/holder_controls.h"
@@ -12,12 +14,24 @@ namespace {
 
 enum AlignmentEntry { AtStart, AtWarmUp, Stretched, ByDragging, FirstMark };
 
+QString subtitleOf(const Comparison& comparison, const CompareChoices& choices) {
+    static constexpr std::array kAlignments{"aligned at the start", "aligned after warm-up", "aligned at a mark",
+                                            "stretched to one span"};
+    const bool exactly = startOf(*comparison.a.run) == startOf(*comparison.b.run);
+    const QString first = qs(startOf(*comparison.a.run, exactly));
+    const QString second = qs(startOf(*comparison.b.run, exactly));
+    return (first.isEmpty() || second.isEmpty() ? "" : first + " and " + second + ", ") +
+           (choices.alignment.shift == Time::zero() ? kAlignments.at(std::size_t(choices.alignment.by))
+                                                    : "aligned by hand") +
+           (choices.sides.size() > 2 ? QString(", with %1 more in the overlay").arg(choices.sides.size() - 2) : "");
+}
+
 } // namespace
 
 CompareView::CompareView(std::vector<SideRequest> sides, std::string awaited)
     : m_session(std::move(sides), std::move(awaited)) {
     m_warnings->setProperty("tone", "alarm");
-    m_warnings->setContentsMargins(16, 0, 16, 2);
+    m_warnings->setContentsMargins(20, 0, 16, 2);
     auto* plots = new QWidget;
     auto* grid = new QGridLayout(plots);
     grid->setContentsMargins({});
@@ -26,7 +40,8 @@ CompareView::CompareView(std::vector<SideRequest> sides, std::string awaited)
     grid->addWidget(makePane(1), 0, 1);
     grid->addWidget(m_warnings, 1, 0, 1, 2);
     grid->setRowStretch(0, 1);
-    arrange(makeControls(), plots);
+    grid->setColumnStretch(0, 1);
+    arrange(makeControls(), plots, m_asking);
     addTables();
     setFocusProxy(m_panes[0].timeline);
 
@@ -41,10 +56,22 @@ CompareView::CompareView(std::vector<SideRequest> sides, std::string awaited)
         });
     });
     connect(&m_session, &CompareSession::updated, this, &CompareView::refresh);
+    connect(&inspector(), &InspectorPanel::searched, m_flames, &FlameGraph::search);
+    connect(&m_asking, &ViewState::subjectChanged, this, [this] {
+        m_common.chosen = m_asking.viewport().chosen;
+        m_common.event = m_asking.viewport().event;
+        spread();
+        inspect();
+    });
     connect(&banner(), &BannerView::groupClicked, this, [this](Dimension dimension, const QString& name) {
-        m_common.chosen = name;
+        m_asking.ask(about::Group{dimension, name.toStdString()});
         Q_EMIT m_dimension->chosen(dimension);
     });
+}
+
+void CompareView::escape() {
+    m_panes[0].view->select({});
+    m_asking.ask(about::Overview{});
 }
 
 void CompareView::align(Alignment::By by, const std::string& mark) {
@@ -91,7 +118,7 @@ QWidget* CompareView::makeControls() {
 
     auto* controls = new QWidget;
     auto* row = new QHBoxLayout(controls);
-    row->setContentsMargins(16, 6, 14, 4);
+    row->setContentsMargins(20, 7, 14, 6);
     row->addWidget(makeSegments("View", m_mode->actions()));
     row->addWidget(m_dimension);
     row->addStretch();
@@ -114,14 +141,15 @@ QWidget* CompareView::makePane(std::size_t index) {
     pane.name->setObjectName("name " + letter);
     pane.name->setAccessibleName("Name of run " + letter);
     pane.name->setToolTip("Type to rename this run");
-    pane.name->setFixedWidth(8 * fontMetrics().height());
+    pane.name->setFixedWidth(10 * fontMetrics().height());
     pane.name->setStyleSheet("QLineEdit:!focus:!hover { border-color: transparent; } QLineEdit { padding: 1px 3px; }");
     auto* heading = new QHBoxLayout;
-    heading->setContentsMargins(16, 0, 8, 0);
+    heading->setContentsMargins(20, 0, 8, 0);
     heading->addWidget(pane.role);
     heading->addWidget(pane.name);
     heading->addWidget(pane.verdict, 1);
     auto* column = new QVBoxLayout(pane.widget);
+    pane.widget->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     column->setContentsMargins({});
     column->addLayout(heading);
     column->addWidget(pane.timeline, 1);
@@ -138,9 +166,10 @@ QWidget* CompareView::makePane(std::size_t index) {
         m_common = shown().commonViewport(index, m_panes[index].view->viewport());
         spread(index);
     });
-    connect(pane.view, &ViewState::groupChosen, this, [this] {
-        if (!m_spreading)
-            inspect();
+    connect(pane.view, &ViewState::subjectChanged, this, [this, index, shown] {
+        m_asked = index;
+        if (shown().scenes.size() == 2) // One chart of several runs does not say which is meant.
+            m_asking.ask(m_panes[index].view->subject());
     });
     connect(pane.timeline, &Timeline::hovered, this, [this, index, shown](std::optional<Time> time) {
         if (shown().maps.size() == 2)
@@ -163,24 +192,41 @@ void CompareView::addTables() {
     tabs().addTab(makeChangedFindingsTable(m_session), "Events");
     tabs().addTab(makeFiguresTable(m_session), "Figures");
     connect(differences, &QTreeWidget::currentItemChanged, this, [this](const QTreeWidgetItem* item) {
-        if (item)
-            m_panes[0].view->choose(item->data(0, KeyedTree::kPayloadRole).toStringList().value(0));
+        if (const QString name = item ? item->data(0, KeyedTree::kPayloadRole).toStringList().value(0) : "";
+            !name.isEmpty())
+            m_asking.ask(about::Group{m_session.compared().comparison->dimension, name.toStdString()});
+    });
+    connect(m_flames, &FlameGraph::frameChosen, this, [this](const about::Frame& frame) {
+        const Comparison& comparison = *m_session.compared().comparison;
+        m_asked = comparison.flames[nodeAt(comparison.flames, frame.path)].change > 0;
+        if (!frame.path.empty())
+            m_asking.ask(about::Function{frame.path.back(), comparison.moments.at(m_asked)});
     });
 }
 
-/// The chosen group, or else the one that differs most, in the run in which it is larger.
+/// A group is shown in the run in which it is larger. Unless the user has chosen, it is the one that differs most.
 void CompareView::inspect() {
     const Comparison& comparison = *(m_inspected = m_session.compared().comparison);
-    auto group = std::ranges::find_if(comparison.groups, [&](const GroupDifference& each) {
-        return qs(printable(each.name)) == m_common.chosen ||
-               (!each.nameInB.empty() && qs(printable(each.nameInB)) == m_common.chosen);
+    Subject subject = m_asking.subject();
+    const auto* chosen = std::get_if<about::Group>(&subject);
+    const auto group = std::ranges::find_if(comparison.groups, [&](const GroupDifference& each) {
+        return chosen ? printable(each.name) == chosen->name || printable(each.nameInB) == chosen->name
+                      : each.significant && subject == Subject();
     });
-    if (group == comparison.groups.end())
-        group = std::ranges::find(comparison.groups, true, &GroupDifference::significant);
-    const bool found = group != comparison.groups.end();
-    const Side& side = found && group->a > group->b ? comparison.a : comparison.b;
-    inspector().inspection().ask(
-        {side.run, side.report, comparison.dimension, found ? qs(printable(group->culprit())) : "", {}, qs(side.name)});
+    if (group != comparison.groups.end()) {
+        m_asked = group->b >= group->a;
+        subject = about::Group{comparison.dimension, printable(group->culprit())};
+    } else if (subject == Subject()) {
+        m_asked = 1;
+    }
+    const Side& side = m_asked == 0 ? comparison.a : comparison.b;
+    const auto& scenes = m_session.compared().shown.scenes;
+    inspector().inspection().ask({.subject = subject,
+                                  .run = side.run,
+                                  .report = side.report,
+                                  .scene = scenes[std::min(m_asked, scenes.size() - 1)],
+                                  .dimension = comparison.dimension,
+                                  .side = qs(side.name)});
 }
 
 void CompareView::spread(std::optional<std::size_t> except) {
@@ -207,10 +253,11 @@ void CompareView::refresh() {
     const auto& [comparison, shown, marks, problem] = m_session.compared();
     const CompareChoices& choices = m_session.choices();
     const bool live = !m_session.livePaths().isEmpty();
-    banner().show(qs(comparison->a.name + " → " + comparison->b.name),
-                  qs(shortened(printable(comparison->b.run->info.command), 400)), bannerOf(*comparison));
+    banner().show(qs(comparison->a.name + " → " + comparison->b.name), subtitleOf(*comparison, choices),
+                  bannerOf(*comparison));
     banner().offerNextStep(live ? "Stop recording" : "", "stop", "The program runs on.");
-    m_warnings->setFullText((problem + " " + (live ? "" : headingOf(*comparison).subtitle)).trimmed());
+    m_warnings->setFullText(
+        (problem + " " + (live ? "" : qs(withoutCommands(headingOf(*comparison).subtitle.toStdString())))).trimmed());
     check(*m_mode, int(choices.mode));
     check(*m_level, choices.change);
     check(*m_moment, int(choices.at.value_or(comparison->at)));
@@ -221,6 +268,7 @@ void CompareView::refresh() {
 
     const bool apart = shown.scenes.size() == 2;
     m_panes[1].widget->setVisible(apart);
+    static_cast<QGridLayout*>(m_warnings->parentWidget()->layout())->setColumnStretch(1, apart ? 1 : 0);
     m_spreading = true; // A live scene moves its own viewport along.
     for (std::size_t i = 0; i < shown.scenes.size(); ++i) {
         const Scene& scene = *shown.scenes[i];
@@ -237,7 +285,7 @@ void CompareView::refresh() {
         pane.timeline->setDragsRun(m_alignment->checkedAction()->data() == ByDragging);
     }
     spread();
-    m_flames->setFlames(flamesOf(comparison), "Both runs need stacks for this. " + QString(kNeedsStacks));
+    m_flames->setFlames(flamesOf(comparison), "Both runs need stacks for this.");
 }
 
 QList<std::pair<QString, Picture>> CompareView::pictures() const {

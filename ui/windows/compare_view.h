@@ -21,7 +21,7 @@ public:
     QList<std::pair<QString, Picture>> pictures() const override;
 
 protected:
-    void escape() override { m_panes[0].view->select({}); }
+    void escape() override;
 
 private:
     struct Pane {
@@ -45,6 +45,8 @@ private:
 
     CompareSession m_session;
     Viewport m_common;
+    ViewState m_asking;      ///< Only its subject counts.
+    std::size_t m_asked = 0; ///< The side that was clicked last.
     bool m_spreading = false;
     std::array<Pane, 2> m_panes;
     ElidedLabel* m_warnings = new ElidedLabel;

@@ -2,6 +2,7 @@
 
 #include "model/core/error.h"
 #include "model/store/run_file.h"
+#include "ui/state/examples.h"
 #include "ui/state/qt_text.h"
 #include "ui/windows/dialogs/export_dialog.h"
 #include "ui/windows/dialogs/mark_editing.h"
@@ -10,10 +11,10 @@
 
 #include <QCloseEvent>
 #include <QFileDialog>
+#include <QMenuBar>
 #include <QMimeData>
 #include <QScreen>
 #include <QSettings>
-#include <QStatusBar>
 
 static void loadResources() { // Qt requires this call to stand outside any namespace.
     Q_INIT_RESOURCE(resources);
@@ -38,16 +39,17 @@ MainWindow::MainWindow() {
     row->addWidget(m_pages, 1);
     setCentralWidget(whole);
     buildMenus();
-    m_file->setProperty("tone", "muted");
-    m_file->setIndent(10);
-    statusBar()->addWidget(m_file, 1);
-    statusBar()->setSizeGripEnabled(false);
+    m_messageTime.setSingleShot(true);
+    connect(&m_messageTime, &QTimer::timeout, this, [this] { say({}); });
+
     resize(1500, 900);
     restoreGeometry(QSettings().value("layout/window").toByteArray());
     resize(size().boundedTo(screen()->availableSize()));
 
     connect(m_start, &StartPage::recordRequested, this, [this](const RecordRequest& request) { record(request); });
-    connect(m_start, &StartPage::openRequested, this, [this](const QString& path) { open(path); });
+    connect(m_start, &StartPage::openRequested, this, &MainWindow::compareWith);
+    connect(m_start, &StartPage::fileWanted, findChild<QAction*>("open"), &QAction::trigger);
+    connect(m_start, &StartPage::prometheusWanted, findChild<QAction*>("prometheus"), &QAction::trigger);
     connect(&m_errands, &Errands::failed, this, [this](const QString& problem) { showProblem(this, problem); });
     connectSidebar();
     updateControls();
@@ -55,7 +57,7 @@ MainWindow::MainWindow() {
 }
 
 void MainWindow::connectSidebar() {
-    connect(m_sidebar, &Sidebar::newRecordingRequested, this, [this] { showStartPage().focusLaunch(); });
+    connect(m_sidebar, &Sidebar::newRecordingRequested, this, [this] { showStartPage().focusAttach(); });
     connect(&m_sidebar->list(), &RunList::chosen, this, [this](const QStringList& paths) {
         closeRun();
         compareWith(paths);
@@ -131,6 +133,7 @@ void MainWindow::open(const QString& path, bool awaited, const ImportOptions& im
         m_progress->setRange(0, 100);
         m_progress->setValue(percent);
     });
+    connect(m_view.get(), &RunView::findLineRequested, this, &MainWindow::findLine, Qt::QueuedConnection);
     connect(&m_view->timeline(), &Timeline::menuRequested, this, &MainWindow::showTimelineMenu);
 }
 
@@ -140,7 +143,7 @@ void MainWindow::showRun() {
         if (!m_sidebar->list().hasFocus())
             m_view->setFocus();
     }
-    if (m_session->snapshot().analysed && !StartPage::isExample(m_session->path()))
+    if (m_session->snapshot().analysed && !isExample(m_session->path()))
         m_sidebar->library().note(m_session->snapshot(), m_session->path());
     updateControls();
 }
@@ -149,6 +152,12 @@ void MainWindow::report(const QString& problem) {
     if (m_pages->currentWidget() == m_waiting)
         closeRun();
     showProblem(this, problem);
+}
+
+void MainWindow::say(const QString& text) {
+    m_message->setText(text);
+    if (!text.isEmpty())
+        m_messageTime.start(10s);
 }
 
 StartPage& MainWindow::showStartPage() {

@@ -58,12 +58,16 @@ private:
     void send(const char* action, const QStringList& paths, const std::function<void()>& then = {});
     void takeNextStep();
     void recordAgain(NextStep step);
+    void repeat(const std::shared_ptr<RecordRequest>& request, const QString& before);
+    void findLine();
 
     void connectSidebar();
     void present(Screen& screen);
     void closeRun();
     void showRun();
     void report(const QString& problem);
+    /// For a few seconds, beside the menus.
+    void say(const QString& text);
     StartPage& showStartPage();
     void addMarkAt(Time time);
 
@@ -72,6 +76,7 @@ private:
     void compareSelection();
     void saveAs(const std::function<void()>& then = {});
     void exportPicture();
+    void exportPage();
     void exportData(const Exporter& exporter);
     void copyReport();
 
@@ -82,7 +87,8 @@ private:
     QWidget* m_waiting = nullptr;
     QProgressBar* m_progress = new QProgressBar;
     QLabel* m_recording = plainLabel({}, "alarm");
-    ElidedLabel* m_file = new ElidedLabel;
+    QLabel* m_message = plainLabel({}, "muted");
+    QTimer m_messageTime;
     QList<QAction*> m_runActions;
     QList<QAction*> m_liveActions;
     QList<QAction*> m_runButtons; ///< In the banner, from right to left.
@@ -95,7 +101,7 @@ private:
     std::unique_ptr<RunView> m_view;
     std::unique_ptr<CompareView> m_comparison;
     std::optional<TimeRange> m_firstRange;
-    QAction* m_export = nullptr;
+    QAction* m_export = nullptr; ///< It opens the menu of exports.
     bool m_mayClose = false;
     /// By the run's path. Only here, in memory, are the variables that the user typed.
     QMap<QString, RecordRequest> m_requests;

@@ -1,5 +1,7 @@
 // The main window's work with files: choosing, comparing, saving and exporting.
+#include "model/formats/export/comparison_report.h"
 #include "model/formats/export/export.h"
+#include "model/formats/export/html/report_html.h"
 #include "model/formats/export/report_text.h"
 #include "model/formats/open_run.h"
 #include "model/store/run_file.h"
@@ -12,7 +14,6 @@
 #include <QClipboard>
 #include <QFileDialog>
 #include <QSettings>
-#include <QStatusBar>
 
 namespace tidemark {
 
@@ -52,10 +53,10 @@ void MainWindow::compareSelection() {
         return showProblem(this, "Select a range on the timeline first.");
     const auto first = std::exchange(m_firstRange, selection);
     if (!first || first == selection)
-        return statusBar()->showMessage("  Now select the second range, and choose Compare ranges again.", 15'000);
+        return say("Now select the second range, and choose Compare ranges again.");
     const std::string path = pathOf(m_session->path());
     m_firstRange.reset();
-    statusBar()->clearMessage();
+    say({});
     another().compare({{path, {}, first}, {path, {}, selection}});
 }
 
@@ -85,8 +86,7 @@ void MainWindow::exportPicture() {
     auto* dialog = m_comparison
                        ? new ExportDialog(m_comparison->pictures(), "comparison", this)
                        : new ExportDialog(m_view->pictures(), QFileInfo(m_session->path()).completeBaseName(), this);
-    connect(dialog, &ExportDialog::saved, this,
-            [this](const QString& path) { statusBar()->showMessage("  Saved " + path, 6000); });
+    connect(dialog, &ExportDialog::saved, this, [this](const QString& path) { say("Saved " + path); });
     dialog->open();
 }
 
@@ -109,20 +109,46 @@ void MainWindow::exportData(const Exporter& exporter) {
                                    sink);
             });
         };
-        m_session->change(write, [this, path] { statusBar()->showMessage("  Saved " + path, 6000); });
+        m_session->change(write, [this, path] { say("Saved " + path); });
+    });
+    dialog->open();
+}
+
+void MainWindow::exportPage() {
+    const auto comparison = m_comparison ? m_comparison->session().compared().comparison : nullptr;
+    const Snapshot snapshot = m_session ? m_session->snapshot() : Snapshot();
+    const QString name = comparison ? "comparison" : QFileInfo(m_session->path()).completeBaseName();
+    auto* dialog =
+        new QFileDialog(this, "Export a web page", QDir::home().filePath(name + ".html"), "Web pages (*.html)");
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix("html");
+    connect(dialog, &QFileDialog::fileSelected, this, [this, comparison, snapshot](const QString& path) {
+        const auto write = [comparison, snapshot, target = pathOf(path)] {
+            for (const auto& run :
+                 comparison ? std::vector{comparison->a.run, comparison->b.run} : std::vector{snapshot.run})
+                requireDifferentFiles(run->info.path, target);
+            writeOutput(target,
+                        comparison ? comparisonHtml(*comparison)
+                                   : reportHtml(*snapshot.run, *snapshot.report, stacksOf(*snapshot.run)),
+                        Overwrite::Yes);
+        };
+        m_errands.run(write, [this, path] { say("Saved " + path); });
     });
     dialog->open();
 }
 
 void MainWindow::copyReport() {
     const auto text = std::make_shared<std::string>();
-    m_session->change(
-        [text, snapshot = m_session->snapshot()](const std::string&) {
-            *text = reportMarkdown(*snapshot.run, *snapshot.report, stacksOf(*snapshot.run));
+    m_errands.run(
+        [text, snapshot = m_session ? m_session->snapshot() : Snapshot(),
+         comparison = m_comparison ? m_comparison->session().compared().comparison : nullptr] {
+            *text = comparison ? comparisonMarkdown(*comparison)
+                               : reportMarkdown(*snapshot.run, *snapshot.report, stacksOf(*snapshot.run));
         },
         [this, text] {
             QApplication::clipboard()->setText(qs(*text));
-            statusBar()->showMessage("  The report is on the clipboard, as Markdown.", 6000);
+            say("The report is on the clipboard, as Markdown.");
         });
 }
 

@@ -14,7 +14,6 @@
 #include <QBoxLayout>
 #include <QMenuBar>
 #include <QSettings>
-#include <QStatusBar>
 #include <QToolButton>
 
 namespace tidemark {
@@ -46,12 +45,15 @@ void MainWindow::buildFileMenu(QMenu& menu) {
         [this] { askPrometheus(this, [this](const QString& path) { open(path); }); });
     file->addSeparator();
     m_runActions << add(file, "saveAs", "Save &as…", QKeySequence("Ctrl+Shift+S"), [this] { saveAs(); });
-    m_export = add(file, "export", "&Export picture…", QKeySequence("Ctrl+E"), [this] { exportPicture(); });
-    QMenu* exports = file->addMenu("Export &data");
+    QMenu* exports = file->addMenu("&Export");
+    m_export = exports->menuAction();
+    add(exports, "export", "&Picture…", QKeySequence("Ctrl+E"), [this] { exportPicture(); });
+    add(exports, "exportPage", "&Web page…", QKeySequence("Ctrl+Shift+E"), [this] { exportPage(); });
+    add(exports, "copyReport", "Cop&y the report as Markdown", QKeySequence("Ctrl+Shift+C"), [this] { copyReport(); });
+    exports->addSeparator();
     for (const Exporter& exporter : kExporters)
-        add(exports, exporter.key, exporter.label + QString("…"), {}, [this, &exporter] { exportData(exporter); });
-    m_runActions << exports->menuAction()
-                 << add(file, "copyReport", "Cop&y the report", QKeySequence("Ctrl+Shift+C"), [this] { copyReport(); });
+        m_runActions << add(exports, exporter.key, exporter.label + QString("…"), {},
+                            [this, &exporter] { exportData(exporter); });
     m_mprofMenu = file->addMenu("This mpro&f file's MEM lines");
     for (const bool included : {true, false})
         m_mprofMenu->addAction(included ? "&Include the children (mprof -C)" : "Are the &parent alone", this,
@@ -65,7 +67,7 @@ void MainWindow::buildRecordMenu(QMenu& menu) {
     const auto asButton = [this](QAction* action, const QString& text, const QString& icon) {
         action->setIcon(iconNamed(icon));
         action->setIconVisibleInMenu(false);
-        action->setToolTip(action->iconText() + " (" + action->shortcut().toString() + ")");
+        action->setToolTip(action->iconText() + (action->menu() ? "" : " (" + action->shortcut().toString() + ")"));
         action->setIconText(text);
         m_runButtons << action;
     };
@@ -100,8 +102,14 @@ void MainWindow::buildMenus() {
     buildFileMenu(*menuBar()->addMenu("&File"));
     buildRecordMenu(*menuBar()->addMenu("&Record"));
     m_recording->setObjectName("recording");
-    m_recording->setContentsMargins(10, 0, 10, 0);
-    statusBar()->addPermanentWidget(m_recording);
+    auto* status = new QWidget;
+    auto* row = new QHBoxLayout(status);
+    row->setContentsMargins(0, 0, 12, 0);
+    row->setSpacing(16);
+    row->setSizeConstraint(QLayout::SetFixedSize);
+    row->addWidget(m_message);
+    row->addWidget(m_recording);
+    menuBar()->setCornerWidget(status);
     buildViewMenu(*menuBar()->addMenu("&View"));
     add(menuBar()->addMenu("&Help"), "help", "&About, mouse and keys", QKeySequence::HelpContents,
         [this] { showHelp(); });
@@ -109,7 +117,8 @@ void MainWindow::buildMenus() {
     auto* runs = new QToolButton;
     runs->setDefaultAction(m_showRuns);
     runs->setProperty("quiet", true);
-    runs->setFixedHeight(fontMetrics().height() + 6);
+    runs->setFixedHeight(fontMetrics().height() + 4);
+    runs->setStyleSheet("padding: 0 4px");
     menuBar()->setCornerWidget(runs, Qt::TopLeftCorner);
 }
 
@@ -124,24 +133,22 @@ void MainWindow::buildViewMenu(QMenu& menu) {
     m_runActions << menu.addAction("Show the &whole run", QKeySequence("Ctrl+0"), this,
                                    [this] { m_session->view().zoomTo({}); });
     m_runActions << menu.addAction("Go to the &peak", QKeySequence("Ctrl+P"), this, [this] {
-        if (const auto& peak = m_session->snapshot().scene->peak)
-            m_session->view().editViewport([&](Viewport& viewport) {
-                viewport.selection = {peak->at.time, peak->at.time};
-                viewport.zoom.reset();
-            });
+        if (const auto& peak = m_session->snapshot().scene->peak) {
+            m_session->view().select(TimeRange{peak->at.time, peak->at.time});
+            m_session->view().zoomTo({});
+        }
     });
-    QAction* strip = add(&menu, "strip", "&Swap and pressure strip", QKeySequence("Ctrl+I"), [this] {
+    QAction* strip = add(&menu, "strip", "&Swap and pressure", QKeySequence("Ctrl+I"), [this] {
         m_session->view().editOptions([](SceneOptions& options) { options.strip = !options.strip; });
     });
     strip->setCheckable(true);
     connect(&menu, &QMenu::aboutToShow, strip, [this, strip] {
-        strip->setChecked(m_session && m_session->snapshot() && !m_session->snapshot().scene->strip.empty());
+        strip->setChecked(m_session && m_session->snapshot() && m_session->snapshot().scene->showsPressure);
     });
     m_runActions << strip;
-    QAction* activity =
-        add(&menu, "activity", "CPU, &threads and descriptors strip", QKeySequence("Ctrl+Shift+I"), [this] {
-            m_session->view().editOptions([](SceneOptions& options) { options.activity = !options.activity; });
-        });
+    QAction* activity = add(&menu, "activity", "CPU, &threads and descriptors", QKeySequence("Ctrl+Shift+I"), [this] {
+        m_session->view().editOptions([](SceneOptions& options) { options.activity = !options.activity; });
+    });
     activity->setCheckable(true);
     connect(&menu, &QMenu::aboutToShow, activity,
             [this, activity] { activity->setChecked(m_session && m_session->view().options().activity); });
@@ -189,6 +196,9 @@ void MainWindow::updateControls() {
     m_again->setEnabled(snapshot && !live && !snapshot.run->info.imported() && !snapshot.run->processes.empty());
     const Comparison* comparison = m_comparison ? m_comparison->session().compared().comparison.get() : nullptr;
     m_export->setEnabled(snapshot || comparison);
+    for (QAction* action : m_export->menu()->actions())
+        if (!m_runActions.contains(action))
+            action->setEnabled(m_export->isEnabled());
     m_startStacks->setVisible(live && !snapshot.run->has(Metric::Heap));
     const Run* recorded = live                                         ? snapshot.run.get()
                           : comparison && comparison->b.run->info.live ? comparison->b.run.get()
@@ -200,8 +210,6 @@ void MainWindow::updateControls() {
     setWindowTitle(snapshot     ? name + " – Tidemark"
                    : comparison ? headingOf(*comparison).title + " – Tidemark"
                                 : "Tidemark");
-    m_file->setFullText(snapshot ? name + " · " + qs(formatSize(snapshot.fileSize)) + " · " + snapshot.scene->subtitle
-                                 : QString());
     if (!recorded)
         return m_recording->setText(
             snapshot && !snapshot.run->info.complete ? "Incomplete: the recorder did not close this run" : "");
@@ -239,12 +247,14 @@ void MainWindow::showHelp() {
                             "Shift-drag, the overview, Ctrl+arrows: pan\n"
                             "Drag, Shift+arrows: select a range\n"
                             "Click, arrows: select a moment\n"
-                            "Click a band or its label: inspect that group\n"
+                            "Click a band, a notch, a pill or a lane: ask about it\n"
+                            "[ and ]: the event before, and the next\n"
                             "Enter: zoom to the selection\n"
                             "Double-click, Home: show the whole run\n"
-                            "Click a lane: show only that process\n"
                             "Right-click, menu key: add, rename or delete a mark\n"
-                            "Esc: clear the selection, then the process");
+                            "Esc: clear the selection, then the process\n\n"
+                            "Ctrl+F: search the run\n"
+                            "Alt+Left, Alt+Right: back and forward in the inspector");
     box->open();
 }
 

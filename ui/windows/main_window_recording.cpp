@@ -66,15 +66,13 @@ void MainWindow::recordAgain(NextStep step) {
     const bool known = m_requests.contains(before);
     const auto request = std::make_shared<RecordRequest>(known ? m_requests[before]
                                                                : requestToRepeat(*snapshot.run, snapshot.recordedHere));
-    if (step == NextStep::LookInside) {
-        request->options = request->measuringOptions();
-        std::erase_if(request->options, [](const std::string& word) {
-            return word == "--read-only" || word == "--no-stacks" || word == "--no-objects";
-        });
-        request->options.insert(request->options.end(), {"--stacks", "--objects"});
-    }
+    // Stacks that were started midway are in the run, but not in its options.
+    if (step == NextStep::FindLine || snapshot.run->has(Metric::Heap))
+        request->addStacks();
+    if (step == NextStep::FindLine)
+        request->addObjects();
     const auto start = [this, request, step, before] {
-        record(*request, step == NextStep::RunAgain ? before : QString());
+        repeat(request, step == NextStep::RunAgain ? before : QString());
     };
     if (request->command.empty() && request->host.empty() && (known || snapshot.recordedHere))
         return m_errands.run([request, run = snapshot.run] { request->pid = successorOf(*run); }, start);
@@ -95,6 +93,56 @@ void MainWindow::recordAgain(NextStep step) {
             });
     question->setDefaultButton(question->addButton(QMessageBox::Cancel));
     question->open();
+}
+
+/// Asks first if the program is still running: a second copy would fight it for its ports and its files.
+void MainWindow::repeat(const std::shared_ptr<RecordRequest>& request, const QString& before) {
+    if (request->command.empty() || !request->host.empty() || !m_session)
+        return record(*request, before);
+    const auto running = std::make_shared<int>();
+    const auto ask = [this, request, before, running] {
+        if (*running == 0)
+            return record(*request, before);
+        QMessageBox* question = messageBox(this, QMessageBox::Question,
+                                           QString("This command is already running, as PID %1.").arg(*running));
+        question->setInformativeText("If you have changed its code, end it first, and then run it again.");
+        connect(question->addButton("Attach to it", QMessageBox::AcceptRole), &QPushButton::clicked, this,
+                [this, request, before, running] {
+                    RecordRequest attaching = *request;
+                    attaching.options = request->measuringOptions();
+                    attaching.command.clear();
+                    attaching.pid = *running;
+                    record(attaching, before);
+                });
+        connect(question->addButton("Start another", QMessageBox::AcceptRole), &QPushButton::clicked, this,
+                [this, request, before] { record(*request, before); });
+        question->setDefaultButton(question->addButton(QMessageBox::Cancel));
+        question->open();
+    };
+    m_errands.run([running, run = m_session->snapshot().run] { *running = runningCopyOf(*run); }, ask);
+}
+
+void MainWindow::findLine() {
+    if (!m_session)
+        return;
+    const Run& run = *m_session->snapshot().run;
+    if (!run.info.live)
+        return recordAgain(NextStep::FindLine);
+    if (run.runtimeOf(ProcessId::Tree).empty())
+        return send(request::kStartStacks, livePaths());
+    // A runtime's own sampler is started with a recording, so another one takes over.
+    RecordRequest next = m_requests.value(m_session->path(), requestToRepeat(run, m_session->snapshot().recordedHere));
+    next.addObjects();
+    next.command.clear();
+    const auto attach = [this, next, recorded = m_session->snapshot().run] {
+        const auto found = std::make_shared<RecordRequest>(next);
+        m_errands.run(
+            [found, recorded] {
+                found->pid = found->host.empty() ? successorOf(*recorded) : recorded->processes.front().pid.value_or(0);
+            },
+            [this, found] { record(*found); });
+    };
+    send(request::kStop, livePaths(), attach);
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

@@ -1,7 +1,9 @@
 #include "ui/windows/run_view.h"
 
+#include "model/analysis/answers/event_names.h"
 #include "model/analysis/diagnosis/advice.h"
 #include "model/analysis/wording/report_words.h"
+#include "model/analysis/wording/run_names.h"
 #include "model/core/text.h"
 #include "ui/panels/holders/call_tree.h"
 #include "ui/panels/holders/flame_graph.h"
@@ -10,12 +12,13 @@
 #include "ui/panels/policy_panel.h"
 #include "ui/panels/process_table.h"
 #include "ui/panels/text_panels.h"
-#include "ui/panels/verdict/findings_panel.h"
+#include "ui/panels/verdict/event_table.h"
 #include "ui/state/qt_text.h"
 #include "ui/state/run_library.h"
 #include "ui/windows/view_controls.h"
 
 #include <QComboBox>
+#include <QHeaderView>
 #include <QScopedValueRollback>
 
 namespace tidemark {
@@ -33,9 +36,18 @@ struct Offer {
 constexpr Offer kOffers[] = {
     {"Stop recording", "stop", "The program runs on."},
     {"Record the program", "plus", "This run comes from another tool. A recording can tell who holds the memory."},
-    {"Record its objects", "play", "Records it again with stacks and --objects. Java pauses briefly for each census."},
+    {"Find the line", "stacks", "Records it again, with stacks and objects. Java pauses briefly for each census."},
     {"Record it for longer", "play", "This run is too short to tell."},
     {"Run again and compare", "play", "After a fix: records the same again, and compares the two as it goes."}};
+
+/// Whether recording more would tell. The script that Node.js needs can only be given at its start.
+bool canFindLine(const Run& run) {
+    const std::string runtime = run.runtimeOf(ProcessId::Tree);
+    if (runtime.empty())
+        return !run.has(Metric::Heap);
+    return run.textsOf(event::kObjectsAsked).empty() &&
+           (runtime != "Node.js" || (!run.info.live && run.info.source == "run"));
+}
 
 } // namespace
 
@@ -46,39 +58,37 @@ NextStep nextStepFor(const Snapshot& snapshot) {
     if (run.info.imported() || run.processes.empty())
         return NextStep::NewRecording;
     const Advice advice = adviceOn(run, *snapshot.report);
-    if (advice == Advice::RecordStacks || advice == Advice::RecordObjects)
-        return NextStep::LookInside;
+    if ((advice == Advice::RecordStacks || advice == Advice::RecordObjects) && canFindLine(run))
+        return NextStep::FindLine;
     // A program that ended by itself would only end as soon again.
     return advice == Advice::RecordLonger && !run.processes.front().exitCode ? NextStep::RecordLonger
                                                                              : NextStep::RunAgain;
 }
 
 RunView::RunView(RunSession& session) : m_session(session), m_timeline(new Timeline(session.view())) {
-    arrange(new ViewControls(session), m_timeline);
+    arrange(new ViewControls(session), m_timeline, session.view());
     addPanels();
     setFocusProxy(m_timeline);
 
     ViewState& view = session.view();
     connect(&session, &RunSession::updated, this, &RunView::refresh);
     connect(m_queries, &HolderQueries::answered, this, &RunView::inspect);
-    connect(&view, &ViewState::groupChosen, this, [this] {
-        if (m_adopting)
-            return;
-        m_userChose = m_session.view().viewport().chosen;
-        inspect();
-    });
+    connect(&view, &ViewState::subjectChanged, this, &RunView::inspect);
     connect(&inspector().inspection(), &Inspection::answered, this, &RunView::adoptInspected);
-    connect(&inspector(), &Inspector::findingClicked, this,
-            [this](TimeRange when) { m_session.view().showEvidence(when, m_session.snapshot().run->info); });
+    connect(&inspector(), &InspectorPanel::findLineClicked, this, &RunView::findLineRequested);
+    connect(&inspector(), &InspectorPanel::searched, this, [this](const QString& text) {
+        m_flames->search(text);
+        m_queries->editChoice([&](HolderChoice& choice) { choice.search = text; });
+    });
     connect(&banner(), &BannerView::groupClicked, this, [this](Dimension dimension, const QString& name) {
-        m_session.view().groupBy(dimension, name);
+        m_session.view().ask(about::Group{dimension, name.toStdString()});
         tabs().setCurrentIndex(GroupsTab);
     });
 }
 
 void RunView::addPanels() {
     auto* groups = new GroupTable(*m_queries);
-    tabs().addTab(makeGroupPanel(*m_queries, groups), "Groups");
+    tabs().addTab(withHolderControls(*m_queries, groups, false), "Groups");
     tabs().addTab(makeFlamePanel(*m_queries, m_flames), "Flame graph");
     tabs().addTab(withHolderControls(*m_queries, new CallTree(*m_queries), true), "Call tree");
     tabs().addTab(new ProcessTable(m_session), "Processes");
@@ -87,7 +97,6 @@ void RunView::addPanels() {
     tabs().addTab(new PolicyPanel(m_session), "Restart policy");
     tabs().addTab(makeDetailsPanel(m_session), "Details");
     connect(groups, &GroupTable::stacksRequested, this, [this] { tabs().setCurrentIndex(FlamesTab); });
-    connect(m_timeline, &Timeline::deathClicked, this, [this] { tabs().setCurrentIndex(GroupsTab); });
 }
 
 QWidget* RunView::makeEventsPanel() {
@@ -101,12 +110,12 @@ QWidget* RunView::makeEventsPanel() {
     connect(sensitivity, &QComboBox::activated, this, [this](int index) {
         m_session.view().editOptions([&](SceneOptions& options) { options.sensitivity = Sensitivity(index); });
     });
-    auto* panel = new QWidget;
-    auto* row = new QHBoxLayout(panel);
-    row->setContentsMargins(0, 4, 10, 0);
-    row->addWidget(new FindingsPanel(m_session), 1);
-    row->addWidget(sensitivity, 0, Qt::AlignTop);
-    return panel;
+    sensitivity->setStyleSheet("QComboBox:!focus { border-color: transparent; } QComboBox { padding: 1px 6px; }");
+    auto* table = new EventTable(m_session);
+    auto* row = new QHBoxLayout(table->header());
+    row->setContentsMargins(0, 0, 10, 0);
+    row->addWidget(sensitivity, 0, Qt::AlignRight);
+    return table;
 }
 
 void RunView::escape() {
@@ -126,12 +135,19 @@ QList<std::pair<QString, Picture>> RunView::pictures() const {
 void RunView::refresh() {
     const Snapshot& snapshot = m_session.snapshot();
     const Run& run = *snapshot.run;
-    banner().show(nameOf(run), snapshot.scene->title,
+    QStringList facts{qs(shortened(snapshot.scene->title.toStdString(), 70)),
+                      qs(formatLength(run.info.duration, run.info.axis)), qs(startOf(run))};
+    facts.removeAll("");
+    banner().show(qs(nameOf(run)), facts.join(" · "),
                   snapshot.analysed ? bannerOf(run, *snapshot.report)
                                     : Banner{.badge = "Reading…", .sentence = "The verdict follows in a moment."});
     const Offer& offer = kOffers[int(nextStepFor(snapshot))];
     banner().offerNextStep(snapshot.analysed ? offer.text : "", offer.icon, offer.help);
     m_timeline->setScene(snapshot.scene);
+    inspector().setCanFindLine(!run.info.imported() && canFindLine(run));
+    const auto events = std::ranges::count_if(snapshot.report->findings,
+                                              [](const Finding& each) { return isMomentary(each) && !each.minor; });
+    tabs().setTabText(EventsTab, events > 0 ? QString("Events (%1)").arg(events) : "Events");
     const bool hasGroups = run.has(Dimension::Site) || run.hasTypes() || run.has(Dimension::Reported);
     if (tabs().currentIndex() == m_suggestedTab) // Until the user has chosen another.
         tabs().setCurrentIndex(m_suggestedTab = hasGroups                                   ? GroupsTab
@@ -141,18 +157,23 @@ void RunView::refresh() {
 
 void RunView::inspect() {
     const Snapshot& snapshot = m_session.snapshot();
-    if (snapshot.analysed && snapshot.options.dimension == m_session.view().options().dimension)
-        inspector().inspection().ask({snapshot.run, snapshot.report, snapshot.options.dimension, m_userChose,
-                                      snapshot.options.dimension ? snapshot.groups : nullptr});
+    const ViewState& view = m_session.view();
+    // Otherwise a snapshot for the new choices is on its way.
+    if (!snapshot.analysed || snapshot.options.dimension != view.options().dimension ||
+        snapshot.options.process != view.options().process)
+        return;
+    CallTreeOptions tree = m_queries->choice().tree;
+    tree.own = snapshot.run->ownCode();
+    inspector().inspection().ask({view.subject(), snapshot.run, snapshot.report, snapshot.scene,
+                                  snapshot.options.dimension, snapshot.groups, view.viewport().selection,
+                                  stacksQuestion(), tree});
 }
 
 /// Marks the band, the label and the row of the group that the inspector chose by itself.
 void RunView::adoptInspected() {
-    const auto& explanation = inspector().inspection().inspected().explanation;
-    if (!explanation || !m_userChose.isEmpty())
-        return;
-    const QScopedValueRollback adopting(m_adopting, true);
-    m_session.view().choose(qs(printable(explanation->figures.name)));
+    const Inspected& inspected = inspector().inspection().inspected();
+    if (inspected.page.group && inspected.subject == Subject() && m_session.view().subject() == Subject())
+        m_session.view().choose(qs(inspected.page.group->name));
 }
 
 } // namespace tidemark

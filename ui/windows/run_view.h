@@ -7,7 +7,7 @@
 
 namespace tidemark {
 
-enum class NextStep { Stop, NewRecording, LookInside, RecordLonger, RunAgain };
+enum class NextStep { Stop, NewRecording, FindLine, RecordLonger, RunAgain };
 NextStep nextStepFor(const Snapshot& snapshot);
 
 class RunView : public Screen {
@@ -19,6 +19,9 @@ public:
     Timeline& timeline() { return *m_timeline; }
     QList<std::pair<QString, Picture>> pictures() const override;
     HeapQuestion stacksQuestion() const { return m_queries->holders()->stacksQuestion; }
+
+Q_SIGNALS:
+    void findLineRequested();
 
 protected:
     void escape() override;
@@ -35,8 +38,6 @@ private:
     HolderQueries* m_queries = new HolderQueries(m_session, this);
     FlameGraph* m_flames = new FlameGraph;
     int m_suggestedTab = 0;
-    bool m_adopting = false;
-    QString m_userChose; ///< While this is empty, the inspector follows the verdict.
 };
 
 } // namespace tidemark

@@ -23,7 +23,9 @@ QSplitter* makeSplitter(Qt::Orientation orientation, QWidget* first, QWidget* se
 
 } // namespace
 
-void Screen::arrange(QWidget* controls, QWidget* plot) {
+void Screen::arrange(QWidget* controls, QWidget* plot, ViewState& view) {
+    m_inspector = new InspectorPanel(view);
+    m_tabs->setAttribute(Qt::WA_StyledBackground);
     m_tabs->setObjectName("panels");
     m_tabs->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     m_tabs->setMinimumHeight(7 * fontMetrics().height());
@@ -36,10 +38,10 @@ void Screen::arrange(QWidget* controls, QWidget* plot) {
     column->addWidget(plot, 1);
     upper->setProperty("surface", true);
 
-    QSplitter* middle = makeSplitter(Qt::Vertical, upper, m_tabs, {7100, 2900}, "layout/tabs");
+    QSplitter* middle = makeSplitter(Qt::Vertical, upper, m_tabs, {6700, 3300}, "layout/tabs");
     auto* whole = new QVBoxLayout(this);
     whole->setContentsMargins({});
-    whole->addWidget(makeSplitter(Qt::Horizontal, middle, m_inspector, {7100, 2900}, "layout/inspector"));
+    whole->addWidget(makeSplitter(Qt::Horizontal, middle, m_inspector, {7050, 2950}, "layout/inspector"));
 }
 
 void Screen::keyPressEvent(QKeyEvent* event) {

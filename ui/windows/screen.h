@@ -19,18 +19,19 @@ public:
     virtual QList<std::pair<QString, Picture>> pictures() const = 0;
 
 protected:
-    void arrange(QWidget* controls, QWidget* plot);
+    /// The inspector follows the subject of `view`.
+    void arrange(QWidget* controls, QWidget* plot, ViewState& view);
     /// Esc, unless a drop-down or a dialog has taken it.
     virtual void escape() = 0;
     void keyPressEvent(QKeyEvent* event) override;
 
     QTabWidget& tabs() const { return *m_tabs; }
-    Inspector& inspector() const { return *m_inspector; }
+    InspectorPanel& inspector() const { return *m_inspector; }
 
 private:
     BannerView* m_banner = new BannerView;
     QTabWidget* m_tabs = new QTabWidget;
-    Inspector* m_inspector = new Inspector;
+    InspectorPanel* m_inspector = nullptr;
 };
 
 } // namespace tidemark

@@ -30,7 +30,8 @@ Sidebar::Sidebar() {
     search->addAction(iconNamed("search"), QLineEdit::LeadingPosition);
 
     auto* top = new QVBoxLayout;
-    top->setContentsMargins(8, 10, 8, 0);
+    top->setContentsMargins(10, 10, 10, 0);
+    top->setSpacing(8);
     top->addWidget(record);
     top->addWidget(search);
     auto* column = new QVBoxLayout(this);

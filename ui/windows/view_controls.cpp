@@ -12,7 +12,7 @@ ViewControls::ViewControls(RunSession& session) : m_session(session) {
             view.editOptions([&](SceneOptions& options) { edit(options, position); });
         });
     };
-    const auto look = [&](const QStringList& texts, bool Viewport::* flag) {
+    const auto look = [&](const QStringList& texts, auto flag) {
         return makeChoice(this, texts, [&view, flag](int position) {
             view.editViewport([&](Viewport& viewport) { viewport.*flag = position == 1; });
         });
@@ -24,15 +24,16 @@ ViewControls::ViewControls(RunSession& session) : m_session(session) {
         options.change = position == 1;
         options.followsVerdict = false;
     });
-    m_level->actions().last()->setToolTip("Each group from its own level at the start of the work");
+    m_level->actions().last()->setToolTip("Each generation of each group, from its own baseline");
     m_metric = option(metrics, [](SceneOptions& options, int position) { options.metric = Metric(position); });
     m_time = look({"Elapsed time", "Clock time"}, &Viewport::clockTime);
     m_picked->setObjectName("picked");
     m_picked->setToolTip("Show everything again (Esc)");
+    m_picked->setProperty("link", true);
     m_picked->hide();
 
     auto* row = new QHBoxLayout(this);
-    row->setContentsMargins(16, 6, 14, 2);
+    row->setContentsMargins(20, 7, 14, 2);
     row->addWidget(makeSegments("Total or change", m_level->actions()));
     row->addWidget(m_dimension);
     row->addWidget(m_picked);
@@ -64,6 +65,7 @@ void ViewControls::refresh() {
         action->setStatusTip(metric.meaning);
     }
     m_time->actions().last()->setEnabled(run.info.startedAt.has_value());
+    check(*m_time, m_session.view().viewport().clockTime.value_or(run.info.dated()));
     check(*m_level, options.change);
     check(*m_metric, int(snapshot.scene->metric));
 

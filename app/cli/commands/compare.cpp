@@ -4,6 +4,7 @@
 #include "model/core/error.h"
 #include "model/core/text.h"
 #include "model/formats/export/comparison_report.h"
+#include "model/formats/export/html/report_html.h"
 #include "model/formats/open_sides.h"
 
 namespace tidemark {
@@ -32,6 +33,10 @@ int compareCommand(const Arguments& arguments) {
     options.text("--at", "peak|work-end|end", at,
                  "The moment at which groups are compared (default: where the outcome is judged)");
     options.flag("--json", json, "Print JSON");
+    bool markdown = false;
+    options.flag("--markdown", markdown, "Print Markdown, for a bug report");
+    bool html = false;
+    options.flag("--html", html, "Print one web page that stands alone");
     for (SideRequest& side : sides) {
         const std::string letter = &side == sides.data() ? "a" : "b";
         options.text("--name-" + letter, "TEXT", side.name, "What to call this side");
@@ -45,6 +50,8 @@ int compareCommand(const Arguments& arguments) {
     const Arguments paths = options.parse(arguments, 1, 2);
     if (paths.size() == 1 && !(sides[0].range && sides[1].range))
         throw Error("give two runs, or one with --range-a and --range-b");
+    if (int(json) + int(markdown) + int(html) > 1)
+        throw Error("--json, --markdown and --html exclude each other", "Give one of them.");
     const auto moment = comparedAtNamed(at);
     if (view != "sides" && view != "overlay" && view != "difference" && view != "flames")
         throw Error(quote(view) + " is not a view", "Use sides, overlay, difference or flames.");
@@ -60,7 +67,10 @@ int compareCommand(const Arguments& arguments) {
     const Comparison comparison = compare(opened[0], opened[1], dimension, moment, heapAnswersOf(sides, opened));
     if (picture.wanted())
         picture.requireFree(paths);
-    print(json ? comparisonJson(comparison) : comparisonText(comparison));
+    print(json       ? comparisonJson(comparison)
+          : markdown ? comparisonMarkdown(comparison)
+          : html     ? comparisonHtml(comparison)
+                     : comparisonText(comparison));
     if (!picture.wanted())
         return 0;
 

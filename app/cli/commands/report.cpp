@@ -4,8 +4,12 @@
 #include "model/analysis/compare/alignment.h"
 #include "model/analysis/diagnosis/live_report.h"
 #include "model/core/error.h"
+#include "model/formats/export/html/report_html.h"
 #include "model/formats/export/report_json.h"
 #include "model/formats/export/report_text.h"
+#include "model/formats/open_sides.h"
+#include "model/store/run_file.h"
+#include "model/system/output_file.h"
 
 namespace tidemark {
 
@@ -16,20 +20,42 @@ int reportCommand(const Arguments& arguments) {
     options.flag("--json", json, "Print JSON");
     bool markdown = false;
     options.flag("--markdown", markdown, "Print Markdown, for a bug report");
+    bool html = false;
+    options.flag("--html", html, "Print one web page that stands alone; with two files, their comparison");
+    std::string output;
+    options.text("-o,--output", "OUT", output, "Write to this file, and not to standard output");
+    bool force = false;
+    options.flag("--force", force, "Replace that file if it exists");
     bool all = false;
     options.flag("--all", all, "List the minor and repeated findings too");
     ReadingOptions reading;
     reading.declareSensitivity(options);
     reading.declareImport(options);
-    const Run run = reading.open(options.parse(arguments, 1, 1).front());
+    const Arguments paths = options.parse(arguments, 1, 2);
+    if (int(json) + int(markdown) + int(html) > 1)
+        throw Error("--json, --markdown and --html exclude each other", "Give one of them.");
+    if (paths.size() > 1 && !html)
+        throw Error("give one file", "To set two side by side, use tidemark compare, or add --html.");
+    for (const std::string& path : output.empty() ? Arguments() : paths)
+        requireDifferentFiles(path, output);
+    const auto deliver = [&](const std::string& text) {
+        output.empty() ? print(text) : writeOutput(output, text, force ? Overwrite::Yes : Overwrite::No);
+    };
+
+    if (paths.size() > 1) {
+        const std::array<SideRequest, 2> requests{{{paths.front()}, {paths.back()}}};
+        const std::vector<Side> sides = openSides(requests, reading.importing(), {}, reading.sensitivity);
+        deliver(comparisonHtml(compare(sides[0], sides[1], {}, {}, heapAnswersOf(requests, sides))));
+        return 0;
+    }
+    const Run run = reading.open(paths.front());
     Report report = analyse(run, reading.sensitivity, stacksOf(run));
     holdBackIfNew(run, report.verdict,
                   [&](Time end) { return analyse(sliceOf(run, {{}, end}), reading.sensitivity).verdict; });
-    if (json && markdown)
-        throw Error("--json and --markdown exclude each other", "Give one of them.");
-    print(json       ? reportJson(run, report)
-          : markdown ? reportMarkdown(run, report, stacksOf(run))
-                     : reportText(run, report, all));
+    deliver(json       ? reportJson(run, report)
+            : markdown ? reportMarkdown(run, report, stacksOf(run))
+            : html     ? reportHtml(run, report, stacksOf(run))
+                       : reportText(run, report, all));
     return 0;
 }
 

@@ -64,6 +64,10 @@ void showStacks(const Run& run, OwnCode& code, const StackSizes& sizes, Explanat
         result.line = *own;
         result.source = sourceAt(run, own->file, own->line);
     }
+    for (const auto& [stack, sum] : sums)
+        if (const auto own = std::ranges::find(stack, true, &ShownFrame::own);
+            result.line && own != stack.end() && own->file == result.line->file && sum.bytes > 0)
+            result.lineSizes[own->line] += sum.bytes;
 }
 
 /// For a group of a dimension that comes from the stacks.
@@ -71,8 +75,10 @@ void addStacksOf(const Run& run, const StackSource& source, Dimension dimension,
                  Explanation& result) {
     if (!source.answer || !run.has(Dimension::Site))
         return;
-    const Time end = std::min(result.work.to, heapEndOf(run, ProcessId::Tree));
-    const HeapProfile profile = source.answer({HeapQuestion::Kind::Changed, {std::min(result.work.from, end), end}});
+    const Time end =
+        std::min(isCounted(result.dimension) ? result.measuredAt : result.work.to, heapEndOf(run, result.process));
+    const HeapProfile profile =
+        source.answer({HeapQuestion::Kind::Changed, {std::min(result.work.from, end), end}, result.process});
     OwnCode code(*profile.stacks, run.ownCode());
     StackSizes sizes;
     for (const HeapProfile::Entry& entry : profile.entries) {
@@ -93,7 +99,9 @@ void addJoinedStacks(const Run& run, const StackTable& table, const CensusTable&
                      const std::vector<HoldingKey>& keys, TimeRange range, Explanation& result) {
     StackSizes sizes;
     Bytes whole = 0;
-    for (const ProcessCounts& counts : withoutInherited(run, holdings)) {
+    for (const ProcessCounts& counts : result.process == ProcessId::Tree ? withoutInherited(run, holdings) : holdings) {
+        if (result.process != ProcessId::Tree && counts.process != result.process)
+            continue;
         const Interpolation interpolation(run, counts);
         for (const auto& [index, group] : counts.groups) {
             const StackId stack = keys[index].stack;
@@ -133,7 +141,8 @@ void addObjects(const Run& run, const Report& report, const StackSource& stacks,
             return key.type == TypeId::Unknown ? "" : run.objectNames[key.type].name;
         return key.owner == OwnerId::Unknown ? "" : owners->nameOf(*owners->groupOf(key));
     };
-    result.contents = figuresOf(groupsIn(run, holdings, otherName), range);
+    result.contents = figuresOf(groupsIn(run, holdings, otherName, result.process), range);
+    fitInto(result.figures, result.contents);
     result.contents.resize(std::min(result.contents.size(), kMostContents));
     if (isOwner) {
         result.ownerKind = run.objectNames[OwnerId(*group)].kind;
@@ -193,11 +202,11 @@ const Group* blamedAmong(std::span<const Group> groups, const Verdict& verdict) 
 }
 
 Explanation explain(const Run& run, const Report& report, const StackSource& stacks, Dimension dimension,
-                    const Group& group) {
-    Explanation result{dimension, {group.name}, workOf(report), group.series};
-    const TimeRange measured =
-        measuredRange(run, dimension,
-                      {fromNextCensus(run, dimension, result.work).from, std::min(result.work.to, group.series.end())});
+                    const Group& group, std::optional<TimeRange> range, ProcessId process) {
+    Explanation result{dimension, {group.name}, range.value_or(workOf(report)), group.series};
+    result.process = process;
+    const Time from = range ? range->from : fromNextCensus(run, dimension, result.work).from;
+    const TimeRange measured = measuredRange(run, dimension, {from, std::min(result.work.to, group.series.end())});
     result.measuredAt = measured.to;
     if (const auto figures = figuresOf(std::span(&group, 1), measured); !figures.empty())
         result.figures = figures.front();
@@ -218,6 +227,22 @@ Explanation explain(const Run& run, const Report& report, const StackSource& sta
         addStacksOf(run, stacks, Dimension::Line, verdict.linesApart.front().name, result);
         result.stacksApart = !result.stacks.empty();
     }
+    return result;
+}
+
+Explanation explainStacks(const Run& run, const StackTable& table, const std::map<StackId, Bytes>& sizes) {
+    Explanation result{Dimension::Line};
+    StackSizes shown;
+    for (const auto& [stack, bytes] : sizes) {
+        shown[stack] = {bytes, 0};
+        result.figures.bytes += bytes;
+    }
+    std::map<StackId, double> shares;
+    for (const auto& [stack, bytes] : sizes)
+        shares[stack] = double(bytes) / double(result.figures.bytes);
+    OwnCode code(table, run.ownCode());
+    result.lines = placesOf(code, shares);
+    showStacks(run, code, shown, result);
     return result;
 }
 

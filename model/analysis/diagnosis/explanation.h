@@ -30,6 +30,8 @@ struct Explanation {
     bool stacksApart = false;       ///< They are those of a line that grows too, and are not known to be this group's.
     std::optional<ShownFrame> line; ///< The user's own, in the heaviest stack.
     std::optional<SourceExcerpt> source;
+    std::map<int, Bytes> lineSizes; ///< What its stacks have at each line of that file.
+    ProcessId process = ProcessId::Tree;
     Time measuredAt{}; ///< Before the end of the work, if the last census was.
 };
 
@@ -44,8 +46,11 @@ const Group* groupShownAs(std::span<const Group> groups, const std::string& name
 /// The first that the verdict names, or null.
 const Group* blamedAmong(std::span<const Group> groups, const Verdict& verdict);
 
+/// `group` is that of `process`. Without a `range`, it is explained over the work.
 Explanation explain(const Run& run, const Report& report, const StackSource& stacks, Dimension dimension,
-                    const Group& group);
+                    const Group& group, std::optional<TimeRange> range = {}, ProcessId process = ProcessId::Tree);
+/// Only the lines, the stacks and the source, for any choice of stacks with a size for each.
+Explanation explainStacks(const Run& run, const StackTable& table, const std::map<StackId, Bytes>& sizes);
 /// `name` may be a part that only one group's name has. Without it, the first cause is meant, or else the group that
 /// gained the most. Without a `dimension` all are searched. Throws, saying what there is, if no one group is meant.
 Explanation explain(const Run& run, const Report& report, const StackSource& stacks, std::optional<Dimension> dimension,

@@ -2,6 +2,7 @@
 
 #include "model/analysis/curve/statistics.h"
 #include "model/analysis/diagnosis/folding.h"
+#include "model/core/kinds.h"
 
 #include <csignal>
 #include <set>
@@ -102,6 +103,22 @@ void addExplanations(const Run& run, const Trends& trends, const Findings& findi
         verdict.copied > goodPart ? std::min(verdict.copied, verdict.rise() > 0 ? verdict.rise() : trends.level) : 0;
 }
 
+/// The agent tells what was asked for, and the page tables that it is neither resident nor in swap.
+Bytes reservedAtEnd(const Run& run, const Trends& trends) {
+    constexpr Bytes kLeastNotable = 64 * kMiB;
+    if (!run.runtimeOf(ProcessId::Tree).empty() || trends.collected || trends.tree)
+        return 0;
+    Bytes reserved = 0;
+    for (const Process& process : run.processes) {
+        const auto atEnd = [&](const Series& series) { return series.valueAt(trends.workEnd).value_or(0); };
+        const Bytes asked =
+            atEnd(run.seriesOf(Metric::Heap, process.id)) + atEnd(run.seriesOf(Metric::Mapped, process.id));
+        if (asked > 2 * trends.level)
+            reserved += std::min(asked, atEnd(run.seriesOf(Dimension::Kind, kind::kReserved, process.id)));
+    }
+    return reserved > std::max(kLeastNotable, trends.level) ? reserved : 0;
+}
+
 /// The most that one process's file pages rose by after its start-up, if that is most of what its RSS did.
 Bytes filePagesGained(const Run& run, const Trends& trends) {
     Bytes most = 0;
@@ -174,6 +191,7 @@ Verdict verdictOf(const Run& run, const Trends& trends, const Findings& findings
                                   : verdict.bound().value_or(0) - verdict.trend.level < verdict.limit->bytes))
         verdict.limit.reset();
     addExplanations(run, trends, findings, peak, verdict);
+    verdict.reserved = reservedAtEnd(run, trends);
     return verdict;
 }
 

@@ -75,6 +75,7 @@ struct Verdict {
     Bytes slack = 0;
     std::string copiedIn; ///< The role that copied the most.
     Bytes filePages = 0;  ///< By which RSS rose while what it holds did not.
+    Bytes reserved = 0;   ///< Allocated and never touched, if that is more than it holds.
     std::int64_t restarts = 0;
     std::optional<Bytes> restartLevel; ///< If a bare curve falls to a cold start from the same height each time.
     /// Only if it is not growing.

@@ -18,7 +18,8 @@ public:
         m_tree.push_back({std::make_shared<CallLabel>(CallLabel{"all"})});
     }
 
-    void add(const HeapProfile::Entry& entry);
+    /// Returns the node at which it ends.
+    std::size_t add(const HeapProfile::Entry& entry);
     std::vector<CallNode> finish();
 
 private:
@@ -106,9 +107,9 @@ std::uint32_t CallTreeBuilder::childOf(std::uint32_t parent, const Call& call) {
     return child;
 }
 
-void CallTreeBuilder::add(const HeapProfile::Entry& entry) {
+std::size_t CallTreeBuilder::add(const HeapProfile::Entry& entry) {
     if (entry.amount.bytes == 0 || (!m_options.site.empty() && m_sites.siteName(entry.stack) != m_options.site))
-        return;
+        return 0;
     m_path.clear();
     std::uint32_t end = 0;
     for (StackId node = m_options.plumbing ? entry.stack : m_sites.leafOf(entry.stack);
@@ -134,6 +135,7 @@ void CallTreeBuilder::add(const HeapProfile::Entry& entry) {
     }
     m_tree[end].amount += entry.amount;
     m_tree[end].change += m_options.differential ? entry.liveAtEnd.bytes : 0;
+    return end;
 }
 
 std::vector<CallNode> CallTreeBuilder::finish() {
@@ -157,11 +159,34 @@ std::vector<CallNode> CallTreeBuilder::finish() {
 
 } // namespace
 
-std::vector<CallNode> callTreeOf(const HeapProfile& profile, const CallTreeOptions& options) {
+std::vector<CallNode> callTreeOf(const HeapProfile& profile, const CallTreeOptions& options,
+                                 std::vector<std::size_t>* ends) {
     CallTreeBuilder builder(*profile.stacks, options);
-    for (const HeapProfile::Entry& entry : profile.entries)
-        builder.add(entry);
+    for (const HeapProfile::Entry& entry : profile.entries) {
+        const std::size_t end = builder.add(entry);
+        if (ends)
+            ends->push_back(end);
+    }
     return builder.finish();
+}
+
+std::vector<std::string> pathTo(const std::vector<CallNode>& tree, std::size_t node) {
+    std::vector<std::string> path;
+    for (; node != 0; node = tree[node].parent)
+        path.insert(path.begin(), tree[node].label->name);
+    return path;
+}
+
+std::size_t nodeAt(const std::vector<CallNode>& tree, const std::vector<std::string>& path) {
+    std::size_t node = 0;
+    for (const std::string& name : tree.empty() ? std::span<const std::string>() : path) {
+        const auto child = std::ranges::find_if(tree[node].children,
+                                                [&](std::size_t index) { return tree[index].label->name == name; });
+        if (child == tree[node].children.end() || tree[*child].amount.bytes <= 0)
+            break;
+        node = *child;
+    }
+    return node;
 }
 
 } // namespace tidemark

@@ -31,6 +31,13 @@ struct CallTreeOptions {
 };
 
 /// Element 0 is the root, which stands for everything. Frames of one function are merged.
-std::vector<CallNode> callTreeOf(const HeapProfile& profile, const CallTreeOptions& options);
+/// `ends` gets the node at which each of the profile's entries ends.
+std::vector<CallNode> callTreeOf(const HeapProfile& profile, const CallTreeOptions& options,
+                                 std::vector<std::size_t>* ends = nullptr);
+
+/// The names from below the root down to this node.
+std::vector<std::string> pathTo(const std::vector<CallNode>& tree, std::size_t node);
+/// The node at the end of that path, or the deepest that has its beginning.
+std::size_t nodeAt(const std::vector<CallNode>& tree, const std::vector<std::string>& path);
 
 } // namespace tidemark

@@ -12,6 +12,8 @@ namespace {
 constexpr int kMostEstimates = 24;
 /// A change in a process's memory must be this large to say anything about its groups.
 constexpr Bytes kLeastTellingChange = 256 * kKiB;
+/// Memory that turns back by this share of its change between two censuses did several things in turn.
+constexpr double kMostDetour = 0.3;
 /// About a point for every few pixels.
 constexpr int kStepsOfARun = 400;
 
@@ -253,16 +255,19 @@ Interpolation::Interpolation(const Run& run, const ProcessCounts& counts)
     : m_end(run.process(counts.process)->life.to) {
     const Time finest = std::max({run.info.interval, run.info.duration / kStepsOfARun, Time(1ms)});
     for (std::size_t i = 1; i < counts.times.size(); ++i) {
-        const TimeRange gap{counts.times[i - 1], counts.times[i]};
-        const Bytes before = memoryAt(run, counts.process, gap.from);
-        const Bytes change = memoryAt(run, counts.process, gap.to) - before;
-        const std::int64_t steps = gap.length() / finest;
-        for (std::int64_t step = 1; step < steps; ++step) {
-            const Time time = gap.from + gap.length() * step / steps;
-            const double way = std::abs(change) < kLeastTellingChange
-                                   ? double(step) / double(steps)
-                                   : double(memoryAt(run, counts.process, time) - before) / double(change);
-            m_steps[gap.to].push_back({time, std::clamp(way, 0.0, 1.0)});
+        const TimeRange when{counts.times[i - 1], counts.times[i]};
+        const Bytes before = memoryAt(run, counts.process, when.from);
+        Gap& gap = m_gaps[when.to] = {when, memoryAt(run, counts.process, when.to) - before};
+        const std::int64_t steps = when.length() / finest;
+        double furthest = 0;
+        gap.telling = std::abs(gap.change) >= kLeastTellingChange;
+        for (std::int64_t step = 0; step < steps; ++step) {
+            const Time time = when.from + when.length() * step / steps;
+            const double way =
+                gap.telling ? double(memoryAt(run, counts.process, time) - before) / double(gap.change) : 0;
+            furthest = std::max(furthest, way);
+            gap.telling &= std::max(furthest, 1.0) - 1 < kMostDetour && furthest - way < kMostDetour;
+            gap.steps.push_back({time, std::clamp(way, 0.0, 1.0)});
         }
     }
 }
@@ -271,16 +276,36 @@ Series Interpolation::of(const Series& counted) const {
     Series drawn;
     Bytes before = 0;
     for (const Point& point : counted.points()) {
+        const Bytes change = point.value - before;
         // A change that nobody could see is left as a step.
-        const auto steps =
-            std::abs(point.value - before) > point.value / kStepsOfARun ? m_steps.find(point.time) : m_steps.end();
-        for (const auto& [time, way] : steps == m_steps.end() ? std::span<const Step>() : steps->second)
-            drawn.append({time, before + std::llround(way * double(point.value - before))});
+        if (const auto found = m_gaps.find(point.time);
+            found != m_gaps.end() && std::abs(change) > point.value / kStepsOfARun) {
+            const Gap& gap = found->second;
+            const bool movedTheMemory = gap.telling && double(change) / double(gap.change) > 0.5;
+            for (const auto& [time, way] : gap.steps) {
+                const double elapsed = toSeconds(time - gap.when.from) / toSeconds(gap.when.length());
+                drawn.append({time, before + std::llround((movedTheMemory ? way : elapsed) * double(change))});
+            }
+        }
         drawn.append(point);
         before = point.value;
     }
     drawn.holdUntil(m_end);
     return drawn;
+}
+
+std::map<OwnerId, Fill> fillsAt(const Run& run, const Lanes& lanes, ProcessId process, Time time) {
+    std::map<OwnerId, Fill> fills;
+    for (const ProcessCounts& counts : withEstimates(run, lanes, tabulateFills(run))) {
+        if (process == ProcessId::Tree ? !run.process(counts.process)->life.contains(time) : counts.process != process)
+            continue;
+        for (const auto& [id, group] : counts.groups) {
+            const auto [length, capacity] = group.at(time);
+            Fill& sum = fills[OwnerId(id)];
+            sum = {OwnerId(id), sum.length + length, sum.capacity + capacity};
+        }
+    }
+    return fills;
 }
 
 } // namespace tidemark

@@ -39,6 +39,8 @@ using GroupOf = std::function<std::optional<int>(const HoldingKey&)>;
 CensusTable tabulate(const Run& run, Dimension what, const GroupOf& groupOf);
 /// By owner, with lengths in the place of bytes and capacities in that of objects.
 CensusTable tabulateFills(const Run& run);
+/// As last counted by then, summed over the processes that were running.
+std::map<OwnerId, Fill> fillsAt(const Run& run, const Lanes& lanes, ProcessId process, Time time);
 
 /// Adds the moments at which a process was not counted while another of its role was. Its groups are taken to follow
 /// its anonymous memory as that one's did.
@@ -47,7 +49,8 @@ CensusTable withEstimates(const Run& run, const Lanes& lanes, const CensusTable&
 /// For a sum over a tree that counts shared pages once: takes from each forked child what it has from its parent.
 CensusTable withoutInherited(const Run& run, CensusTable table);
 
-/// Draws a process's groups from one moment to the next in step with its memory. After the last they stay as they were.
+/// Draws a process's groups from one moment to the next: in step with its memory if a group has most of that change,
+/// and else in a straight line. After the last they stay as they were.
 class Interpolation {
 public:
     Interpolation(const Run& run, const ProcessCounts& counts);
@@ -56,10 +59,16 @@ public:
 private:
     struct Step {
         Time time{};
-        double way = 0; ///< How far it is from the value before to the next.
+        double way = 0; ///< How far the memory is from its size before to the next.
+    };
+    struct Gap {
+        TimeRange when;
+        Bytes change = 0;
+        bool telling = false; ///< The memory went one way, and far enough.
+        std::vector<Step> steps{};
     };
 
-    std::map<Time, std::vector<Step>> m_steps; ///< By the moment that they lead up to.
+    std::map<Time, Gap> m_gaps; ///< By the moment that they lead up to.
     Time m_end{};
 };
 

@@ -208,6 +208,22 @@ Breakdown breakdownOf(std::vector<GroupFigures> figures, const Series& total, Ti
     return breakdown;
 }
 
+void fitInto(const GroupFigures& whole, std::span<GroupFigures> parts) {
+    GroupFigures sum;
+    for (const GroupFigures& part : parts)
+        sum += part;
+    if (sum.bytes <= whole.bytes)
+        return;
+    const auto fitted = [&](std::int64_t value) {
+        return std::llround(double(value) * double(whole.bytes) / double(sum.bytes));
+    };
+    for (GroupFigures& part : parts) {
+        part.bytes = fitted(part.bytes);
+        part.count = part.count ? std::optional(fitted(*part.count)) : std::nullopt;
+        part.change = part.change ? std::optional(fitted(*part.change)) : std::nullopt;
+    }
+}
+
 void rankGroups(std::vector<GroupFigures>& figures) {
     std::erase_if(figures, [](const GroupFigures& group) { return group.bytes == 0 && group.change.value_or(0) == 0; });
     std::ranges::stable_sort(figures, std::greater(), [](const GroupFigures& group) {

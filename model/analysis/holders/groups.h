@@ -104,6 +104,9 @@ struct Breakdown {
 inline constexpr const char* kNotAttributed = "Not attributed";
 Breakdown breakdownOf(std::vector<GroupFigures> figures, const Series& total, TimeRange range);
 
+/// Parts that were estimated one by one can add up to more than their whole. They are then scaled down to it.
+void fitInto(const GroupFigures& whole, std::span<GroupFigures> parts);
+
 /// Leaves out groups with nothing to show, and puts the largest change, or else the largest size, first.
 void rankGroups(std::vector<GroupFigures>& figures);
 

@@ -203,21 +203,29 @@ std::vector<GroupFigures> figuresOf(const Run& run, const HeapProfile& profile, 
     return figures;
 }
 
-std::vector<Group> lineGroupsOf(const Run& run, const StackSource& stacks, ProcessId process) {
+std::vector<Group> lineGroupsOf(const Run& run, const StackSource& stacks, ProcessId process,
+                                const std::vector<Time>& also) {
     constexpr int kMoments = 120;
     const Series tracked = trackedOf(run, process);
     const Time end = heapEndOf(run, process);
     std::map<std::string, Series> lines;
-    for (int step = 0; step <= kMoments && stacks.answer; ++step) {
-        const Time time = tracked.start() + (end - tracked.start()) * step / kMoments;
+    std::set<Time> moments(also.begin(), also.end());
+    for (int step = 0; step <= kMoments; ++step)
+        moments.insert(tracked.start() + (end - tracked.start()) * step / kMoments);
+    std::erase_if(moments, [&](Time time) { return time < tracked.start() || time > end || !stacks.answer; });
+    Time before = tracked.start();
+    for (const Time time : moments) {
         const HeapProfile profile = stacks.answer({HeapQuestion::Kind::Live, {time, time}, process});
         for (const GroupFigures& line : figuresOf(run, profile, Dimension::Line, false)) {
-            if (Series& series = lines[line.name]; series.empty() && step > 0)
+            if (Series& series = lines[line.name]; series.empty() && time > before) {
                 series.append({tracked.start(), 0});
+                series.append({before, 0});
+            }
             lines[line.name].append({time, line.bytes});
         }
         for (auto& [name, series] : lines)
             series.append({time, 0}); // Ignored where it has just got a point.
+        before = time;
     }
     GroupParts parts;
     for (const auto& [name, series] : lines)

@@ -42,7 +42,9 @@ struct StackSource {
 /// With `changes`, the profile answers a Changed question.
 std::vector<GroupFigures> figuresOf(const Run& run, const HeapProfile& profile, Dimension dimension, bool changes);
 
-/// The groups of the `line` dimension. They have no stored series, so these are worked out at a hundred or so moments.
-std::vector<Group> lineGroupsOf(const Run& run, const StackSource& stacks, ProcessId process);
+/// The groups of the `line` dimension. They have no stored series, so these are worked out at a hundred or so moments,
+/// and `also` at those.
+std::vector<Group> lineGroupsOf(const Run& run, const StackSource& stacks, ProcessId process,
+                                const std::vector<Time>& also = {});
 
 } // namespace tidemark

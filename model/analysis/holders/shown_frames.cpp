@@ -66,8 +66,8 @@ std::vector<ShownFrame> shownFrames(OwnCode& code, StackId stack, bool withRunti
         const SourceFrame& frame = code.frameOf(nodes[i]);
         const bool own = i >= beneath && code.isOwn(nodes[i], line);
         if (own || telling[i] || nodes[i] == site)
-            shown.push_back(
-                {printable(code.labelOf(nodes[i])), own, 0, frame.file, frame.line, printable(code.placeOf(nodes[i]))});
+            shown.push_back({printable(code.labelOf(nodes[i])), own, 0, frame.file, frame.line,
+                             printable(code.placeOf(nodes[i])), printable(functionName(frame))});
         else if (shown.empty() || shown.back().folded == 0)
             shown.push_back({printable(frame.library), false, 1});
         else

@@ -11,7 +11,8 @@ struct ShownFrame {
     int folded = 0; ///< How many frames it stands for, if it is a run of other people's.
     std::string file;
     int line = 0;
-    std::string place;  ///< "shop/views.py:44", if it has a line.
+    std::string place; ///< "shop/views.py:44", if it has a line.
+    std::string function{};
     bool mixed = false; ///< Some of the folded frames are of other libraries.
 
     void foldIn(const std::string& library) {

@@ -3,6 +3,7 @@
 #include "model/analysis/wording/comparison_words.h"
 #include "model/analysis/wording/finding_words.h"
 #include "model/analysis/wording/report_words.h"
+#include "model/core/text.h"
 
 #include <fmt/format.h>
 
@@ -21,6 +22,20 @@ const char* warningBadgeOf(const Verdict& verdict) {
     return verdict.finalBurst                             ? "Jumped at the end"
            : verdict.collapse && verdict.collapse->recent ? "Climbed and fell"
                                                           : nullptr;
+}
+
+/// How long a live B will probably have to run. None once the outcome is earned: a change of state shows early, but
+/// sizes and rates can be set side by side only after as long a run.
+std::optional<Time> stillToCheckUntil(const Comparison& comparison) {
+    const Time first = comparison.a.run->info.duration;
+    const Time now = comparison.b.run->info.duration;
+    const Outcome outcome = comparison.outcome;
+    if (!comparison.b.run->info.live || outcome == Outcome::Fixed || outcome == Outcome::Regressed ||
+        (outcome != Outcome::Undecided && now >= first))
+        return {};
+    const auto* undecided = comparison.b.report->verdict.as<state::Undecided>();
+    const Time needed = now < first ? first : now + std::max(now / 4, undecided ? undecided->recordFor : Time{});
+    return std::chrono::ceil<std::chrono::duration<std::int64_t, std::ratio<5>>>(needed);
 }
 
 std::vector<Banner::Link> linksOf(const Verdict& verdict) {
@@ -43,7 +58,8 @@ std::vector<Banner::Figure> figuresOfVerdict(const Run& run, const Report& repor
     std::vector<Banner::Figure> figures;
     if (const auto* piling = verdict.as<state::PilingUp>()) {
         const found::PileUp& pileUp = *piling->pileUp.as<found::PileUp>();
-        figures.push_back({"Its " + pileUp.what, fmt::format("{} → {}", pileUp.first, pileUp.last)});
+        figures.push_back(
+            {"Its " + pileUp.what, fmt::format("{} → {}", formatCount(pileUp.first), formatCount(pileUp.last))});
     } else if (verdict.growth()) {
         figures.push_back({ofLiveHeap ? "Live heap" : "Rate", formatRate(trend.rate, run.info.duration)});
         figures.push_back({"Since", run.info.moment(verdict.growth()->when.from)});
@@ -65,6 +81,8 @@ std::vector<Banner::Figure> figuresOfVerdict(const Run& run, const Report& repor
         figures.push_back({"Copy-on-write", formatSize(verdict.copied)});
     else if (verdict.slack > 0)
         figures.push_back({"Allocator slack", formatSize(verdict.slack)});
+    else if (verdict.reserved > 0)
+        figures.push_back({"Reserved", formatSize(verdict.reserved)});
     figures.push_back({"Length", formatLength(run.info.duration, run.info.axis)});
     figures.resize(std::min<std::size_t>(figures.size(), 4));
     return figures;
@@ -80,7 +98,8 @@ Banner bannerOf(const Run& run, const Report& report) {
                                                                                           {Sign::Open, "Undecided"}}};
     const Verdict& verdict = report.verdict;
     const auto& [sign, badge] = kStates.at(std::size_t(verdict.state()));
-    Banner banner{sign, badge, figuresOfVerdict(run, report), summaryOf(run, report), linksOf(verdict)};
+    Banner banner{sign, badge, figuresOfVerdict(run, report), summaryOf(run, report, Reader::InWindow),
+                  linksOf(verdict)};
     if (deathLeads(verdict)) {
         banner.sign = Sign::Dead;
         banner.badge = verdict.death->kind() == FindingKind::Killed ? "Killed" : "Out of memory";
@@ -122,6 +141,13 @@ Banner bannerOf(const Comparison& comparison) {
     if ((comparison.outcome == Outcome::Fixed && comparison.cause == CauseFate::Flat) ||
         (comparison.outcome == Outcome::Better && comparison.cause == CauseFate::Slower))
         banner.sentence = causeFateSentence(comparison);
+    if (const auto expected = stillToCheckUntil(comparison)) {
+        banner.sign = Sign::Open;
+        banner.badge = fmt::format("Checking, {} of about {}", formatElapsed(b.duration), formatElapsed(*expected));
+        banner.sentence =
+            fmt::format("{} is being recorded. The outcome follows once it is earned.", comparison.b.name);
+        return banner;
+    }
     for (const auto& [what, before, after, change] : figureRows(comparison)) {
         if (what == "Growth rate")
             banner.figures.insert(banner.figures.begin(), {"Growth", fmt::format("{} → {}", before, after)});

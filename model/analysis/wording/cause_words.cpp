@@ -32,7 +32,8 @@ std::string percent(double share) {
 }
 
 std::string perMinute(double perSecond) {
-    return fmt::format("{:.{}f} a minute", 60 * perSecond, 60 * perSecond < 10 ? 1 : 0);
+    const double rate = 60 * perSecond;
+    return (rate < 10 ? fmt::format("{:.1f}", rate) : formatCount(boundedBytes(rate + 0.5))) + " a minute";
 }
 
 /// `native` adds the native function beneath an interpreted line, for memory that is not the interpreter's.
@@ -227,24 +228,26 @@ Cause withoutDetail(Cause cause) {
 std::string containerSentence(const Run& run, const Cause& cause) {
     if (cause.calls)
         return fmt::format(" Calls of {} pile up: {} had not returned when last counted, and they rise by {}.",
-                           cause.calls->function, cause.calls->count, perMinute(cause.calls->rate));
+                           cause.calls->function, formatCount(cause.calls->count), perMinute(cause.calls->rate));
     if (!cause.container)
         return {};
     const auto& [length, rate, capacity, bytes, reach, age] = *cause.container;
     const std::string text =
         rate * toSeconds(age) > kOutOfDate * double(length) || cause.secondsToFill() == 0
-            ? fmt::format(" It had {} entries when last counted, and gains {}", length, perMinute(rate))
-            : fmt::format(" It has {} entries, and gains {}", length, perMinute(rate));
+            ? fmt::format(" It had {} entries when last counted, and gains {}", formatCount(length), perMinute(rate))
+            : fmt::format(" It has {} entries, and gains {}", formatCount(length), perMinute(rate));
     if (!cause.bound() || cause.lastMeasured)
-        return text +
-               (capacity && !cause.lastMeasured ? fmt::format(", far from its capacity of {}.", *capacity) : ".");
+        return text + (capacity && !cause.lastMeasured
+                           ? fmt::format(", far from its capacity of {}.", formatCount(*capacity))
+                           : ".");
     if (length >= *capacity)
-        return fmt::format(" It is now full, with {} entries in {}.", length, formatSize(*cause.bound()));
+        return fmt::format(" It is now full, with {} entries in {}.", formatCount(length), formatSize(*cause.bound()));
     const std::string when = cause.secondsToFill() == 0
                                  ? "should be full by now"
                                  : fmt::format("will be full {} {}", run.info.live ? "in" : "after another",
                                                formatDuration(fromSeconds(*cause.secondsToFill())));
-    return fmt::format("{}; it {}, with {} entries in about {}.", text, when, *capacity, formatSize(*cause.bound()));
+    return fmt::format("{}; it {}, with {} entries in about {}.", text, when, formatCount(*capacity),
+                       formatSize(*cause.bound()));
 }
 
 std::ptrdiff_t wordsInFirstSentence(std::string_view text) {

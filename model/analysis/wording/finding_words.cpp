@@ -276,9 +276,9 @@ std::string witnessWords(const found::Grew& grew) {
 std::string pileUpClause(const Run& run, const Finding& finding) {
     const auto& [what, first, last, rate] = *finding.as<found::PileUp>();
     const auto [seconds, unit] = run.info.duration < 1h ? std::pair(60, "a minute") : std::pair(3600, "an hour");
-    return fmt::format("{} pile up, from {} to {} ({:.0f} {})",
-                       finding.subject.empty() ? "its " + what : fmt::format("{} in {}", what, finding.subject), first,
-                       last, rate * seconds, unit);
+    return fmt::format("{} pile up, from {} to {} ({} {})",
+                       finding.subject.empty() ? "its " + what : fmt::format("{} in {}", what, finding.subject),
+                       formatCount(first), formatCount(last), formatCount(std::llround(rate * seconds)), unit);
 }
 
 std::string limitName(const Forecast& forecast) {

@@ -73,9 +73,24 @@ std::string describePeak(const Run& run, const Report& report) {
     const Peak::Source source = report.peak->source;
     return fmt::format("peak {} {}{} at {}{}", label, source == Peak::Source::Estimate ? "about " : "",
                        formatSize(report.peak->at.value),
-                       run.info.duration > 24h ? run.info.moment(report.peak->at.time)
-                                               : formatPosition(report.peak->at.time, report.axis, 100ms),
+                       run.info.duration > 24h || run.info.dated()
+                           ? run.info.moment(report.peak->at.time)
+                           : formatPosition(report.peak->at.time, report.axis, 100ms),
                        source == Peak::Source::Reading ? "" : " (between readings)");
+}
+
+std::string withoutCommands(std::string_view note) {
+    std::string kept;
+    while (!note.empty()) {
+        const std::size_t end = std::min({note.find(". "), note.find("; "), note.find(": "), note.find(", which ")});
+        const std::string_view clause = note.substr(0, end == std::string_view::npos ? end : end + 1);
+        note.remove_prefix(clause.size());
+        if (!containsAny(" " + std::string(clause), {" --", " tidemark ", " tidemark.", " sudo"}))
+            kept += clause;
+        else if (!kept.empty())
+            kept.back() = '.';
+    }
+    return std::string(trimmed(kept));
 }
 
 } // namespace tidemark

@@ -5,8 +5,11 @@
 
 namespace tidemark {
 
+/// Only someone at a terminal is told of commands.
+enum class Reader { AtTerminal, InWindow };
+
 /// The verdict: a death, the state, and who is behind it. Its first two sentences are the answer, and are short.
-std::string summaryOf(const Run& run, const Report& report);
+std::string summaryOf(const Run& run, const Report& report, Reader reader = Reader::AtTerminal);
 /// Only who is behind its growth, for where the rate is shown apart.
 std::string causeSummaryOf(const Run& run, const Verdict& verdict);
 
@@ -18,5 +21,7 @@ std::string describePeak(const Run& run, const Report& report);
 
 /// What the run cannot show.
 std::vector<std::string> blindSpots(const Run& run, const Report& report);
+/// A note without the clauses that advise a command or a flag. Recorders store notes as text, older ones too.
+std::string withoutCommands(std::string_view note);
 
 } // namespace tidemark

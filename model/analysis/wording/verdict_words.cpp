@@ -201,7 +201,7 @@ std::string copiedSentence(const Verdict& verdict) {
 }
 
 /// What else a reader must know, as sentences that each begin with a space.
-std::string remarksOn(const Run& run, const Report& report) {
+std::string remarksOn(const Run& run, const Report& report, Reader reader) {
     const Verdict& verdict = report.verdict;
     std::string text;
     if (verdict.finalBurst)
@@ -218,14 +218,18 @@ std::string remarksOn(const Run& run, const Report& report) {
         text += copiedSentence(verdict);
     if (verdict.slack > 0)
         text += fmt::format(" {} is allocator slack: freed, but not given back.", formatSize(verdict.slack));
+    if (verdict.reserved > 0)
+        text +=
+            fmt::format(" Another {} is reserved, not swapped: it was never touched.", formatSize(verdict.reserved));
     if (verdict.limit) {
         const Forecast& forecast = verdict.limit->as<found::LimitApproach>()->forecast;
         text += fmt::format(" At this rate it meets {} {}.", limitName(forecast), timeLeft(forecast));
     }
-    if (const Sight sight = verdict.evidence.sight; sight == Sight::OnlyPages || sight == Sight::Blind)
-        text +=
-            fmt::format(" {}Use {} to see its live heap.", sight == Sight::Blind ? "" : "Only its pages were seen. ",
-                        unseenHeapOf(run, verdict.evidence.process()).tool);
+    if (const Sight sight = verdict.evidence.sight; sight == Sight::OnlyPages || sight == Sight::Blind) {
+        text += sight == Sight::Blind ? "" : " Only its pages were seen.";
+        if (reader == Reader::AtTerminal)
+            text += fmt::format(" Use {} to see its live heap.", unseenHeapOf(run, verdict.evidence.process()).tool);
+    }
     if (verdict.growing() && !run.info.live &&
         run.info.duration - report.workEnd > std::max<Time>(1s, run.info.duration / 50))
         text += fmt::format(" That is up to {}, when its work ended.", run.info.moment(report.workEnd));
@@ -234,13 +238,13 @@ std::string remarksOn(const Run& run, const Report& report) {
 
 } // namespace
 
-std::string summaryOf(const Run& run, const Report& report) {
+std::string summaryOf(const Run& run, const Report& report, Reader reader) {
     if (run.info.axis != Axis::Seconds)
         return fmt::format("Growth is not judged, as the axis is {} and not time; {}.",
                            lowerCase(infoOf(run.info.axis).title), describePeak(run, report));
     const Verdict& verdict = report.verdict;
     return (verdict.death ? deathSentence(run, *verdict.death) : "") +
-           std::visit(Teller{run, report}, verdict.judgement) + remarksOn(run, report);
+           std::visit(Teller{run, report}, verdict.judgement) + remarksOn(run, report, reader);
 }
 
 std::string causeSummaryOf(const Run& run, const Verdict& verdict) {

@@ -6,6 +6,7 @@
 namespace tidemark {
 
 std::string comparisonText(const Comparison& comparison);
+std::string comparisonMarkdown(const Comparison& comparison);
 std::string comparisonJson(const Comparison& comparison);
 
 std::string checkText(const Side& side, const CheckResult& result);

@@ -1,9 +1,12 @@
 // A report that is ready to paste into a bug report.
 #include "model/analysis/holders/heap_profile.h"
+#include "model/analysis/wording/banner.h"
+#include "model/analysis/wording/comparison_words.h"
 #include "model/analysis/wording/explanation_words.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/core/text.h"
 #include "model/core/version.h"
+#include "model/formats/export/comparison_report.h"
 #include "model/formats/export/explanation_report.h"
 #include "model/formats/export/report_text.h"
 
@@ -105,6 +108,31 @@ std::string reportMarkdown(const Run& run, const Report& report, const StackSour
     for (const std::string& note : notSeen)
         text += "- " + markdownText(note) + "\n";
     return text;
+}
+
+std::string comparisonMarkdown(const Comparison& comparison) {
+    constexpr std::size_t kMostGroups = 10;
+    const auto& [a, b] = std::tie(comparison.a, comparison.b);
+    const Banner banner = bannerOf(comparison);
+    const char* dot = banner.sign == Banner::Sign::Good ? "🟢" : banner.sign == Banner::Sign::Rising ? "🔴" : "⚪";
+    std::string text = fmt::format("### Memory of {} → {}\n\n{} **{}** {}\n\n", markdownText(a.name),
+                                   markdownText(b.name), dot, banner.badge, markdownText(banner.sentence));
+    for (const Side* side : {&a, &b})
+        text += fmt::format("- **{}**: {} · {}. {}\n", markdownText(side->name),
+                            markdownText(shortened(side->run->info.command, 200)),
+                            markdownText(describeRun(*side->run)), markdownText(summaryOf(*side->run, *side->report)));
+    for (const std::string& warning : comparison.warnings)
+        text += "- " + markdownText(warning) + "\n";
+    std::vector<TextRow> rows{{"", a.name, b.name, "Change"}};
+    for (const auto& row : figureRows(comparison))
+        rows.emplace_back(row.begin(), row.end());
+    text += "\n" + markdownTable(rows, "lrrr");
+    rows = {{groupingOf(comparison.dimension).label, a.name, b.name, "Change"}};
+    for (const GroupDifference& group : comparison.groups)
+        if (group.significant && rows.size() <= kMostGroups)
+            rows.push_back({group.name, formatSize(group.a), formatSize(group.b), formatChange(group.b - group.a)});
+    text += rows.size() > 1 ? "\n" + markdownTable(rows, "lrrr") : "";
+    return text + fmt::format("\nTidemark {}\n", version());
 }
 
 } // namespace tidemark

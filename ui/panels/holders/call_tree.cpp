@@ -16,9 +16,12 @@ constexpr std::size_t kMostChildren = 200;
 CallTree::CallTree(HolderQueries& queries)
     : KeyedTree("Call tree", {"*Function", ">Size", ">Share", ">Error", ">Blocks", "Where"}), m_queries(queries) {
     setRootIsDecorated(true);
-    setIndentation(12);
     sortByColumn(1, Qt::DescendingOrder);
     connect(&queries, &HolderQueries::answered, this, &CallTree::refresh);
+    connect(this, &QTreeWidget::itemSelectionChanged, this, [this] {
+        if (!selectedItems().isEmpty())
+            m_queries.session().view().ask(selectedItems().first()->data(0, kPayloadRole).value<about::Frame>());
+    });
     connect(this, &QTreeWidget::itemCollapsed, this,
             [this](const QTreeWidgetItem* item) { m_opened[keyOf(item)] = false; });
     connect(this, &QTreeWidget::itemExpanded, this, [this](const QTreeWidgetItem* item) {
@@ -67,7 +70,8 @@ void CallTree::refresh() {
                            {errorText(error), error},
                            {QLocale().toString(qlonglong(blocks)), blocks},
                            {qs(printable(node.label->place.empty() ? node.label->module : node.label->place))}},
-                 .toolTip = name + "\n" + qs(printable(node.label->module))});
+                 .toolTip = name + "\n" + qs(printable(node.label->module)),
+                 .payload = QVariant::fromValue(about::Frame{pathTo(tree, child)})});
             if (visit.open) // The path that holds most of the memory starts out open.
                 visits.push_back({child, key, m_opened.value(key, share > 0.5 && !m_queries.choice().tree.inverted)});
         }

@@ -12,24 +12,6 @@
 #include <QToolTip>
 
 namespace tidemark {
-namespace {
-
-/// The node of `to` that has the same path of names, or the deepest that has its beginning.
-std::size_t samePlace(const std::vector<CallNode>& from, std::size_t node, const std::vector<CallNode>& to) {
-    std::vector<std::string_view> path;
-    for (; node != 0; node = from[node].parent)
-        path.push_back(from[node].label->name);
-    for (auto name = path.rbegin(); name != path.rend() && !to.empty(); ++name) {
-        const auto child = std::ranges::find(
-            to[node].children, *name, [&](std::size_t index) -> std::string_view { return to[index].label->name; });
-        if (child == to[node].children.end() || to[*child].amount.bytes <= 0)
-            break;
-        node = *child;
-    }
-    return node;
-}
-
-} // namespace
 
 FlameGraph::FlameGraph() {
     setObjectName("Flame graph");
@@ -38,9 +20,9 @@ FlameGraph::FlameGraph() {
 }
 
 void FlameGraph::setFlames(Flames flames, const QString& emptyText) {
-    flames.zoomed = samePlace(*m_flames.tree, m_flames.zoomed, *flames.tree);
+    flames.zoomed = nodeAt(*flames.tree, pathTo(*m_flames.tree, m_flames.zoomed));
     flames.search = m_flames.search;
-    m_focused = samePlace(*m_flames.tree, m_focused, *flames.tree);
+    m_focused = nodeAt(*flames.tree, pathTo(*m_flames.tree, m_focused));
     m_flames = std::move(flames);
     m_emptyText = emptyText;
     arrange();
@@ -54,6 +36,7 @@ void FlameGraph::search(const QString& text) {
 void FlameGraph::zoomTo(std::size_t node) {
     m_flames.zoomed = m_focused = node;
     arrange();
+    Q_EMIT frameChosen({pathTo(*m_flames.tree, node)});
 }
 
 void FlameGraph::arrange() {
@@ -128,6 +111,7 @@ QWidget* FlameGraph::scrolling() {
     auto* scroll = new QScrollArea;
     scroll->setFrameShape(QFrame::NoFrame);
     scroll->setWidgetResizable(true);
+    scroll->setFocusPolicy(Qt::NoFocus);
     scroll->setWidget(this);
     connect(this, &FlameGraph::focusMoved, scroll,
             [scroll](QPoint centre) { scroll->ensureVisible(centre.x(), centre.y()); });
@@ -135,13 +119,13 @@ QWidget* FlameGraph::scrolling() {
 }
 
 QWidget* makeFlamePanel(HolderQueries& queries, FlameGraph* graph) {
-    QLineEdit* search = makeSearchField("Search the flame graph");
-    QObject::connect(search, &QLineEdit::textChanged, graph, &FlameGraph::search);
+    QObject::connect(graph, &FlameGraph::frameChosen, &queries,
+                     [&queries](const about::Frame& frame) { queries.session().view().ask(frame); });
     QObject::connect(&queries, &HolderQueries::answered, graph, [&queries, graph] {
         const auto& holders = queries.holders();
         graph->setFlames({{holders, &holders->tree}, holders->interval}, noStacksText(queries));
     });
-    return withHolderControls(queries, graph->scrolling(), true, search);
+    return withHolderControls(queries, graph->scrolling(), true);
 }
 
 } // namespace tidemark

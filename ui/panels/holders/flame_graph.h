@@ -26,6 +26,7 @@ public:
     QWidget* scrolling();
 
 Q_SIGNALS:
+    void frameChosen(const tidemark::about::Frame& frame);
     void focusMoved(QPoint centre);
 
 protected:
@@ -46,7 +47,7 @@ private:
     std::size_t m_focused = 0;
 };
 
-/// The graph of the selection, with its scroll bar, search field and controls.
+/// The graph of the selection, with its scroll bar and controls.
 QWidget* makeFlamePanel(HolderQueries& queries, FlameGraph* graph);
 
 } // namespace tidemark

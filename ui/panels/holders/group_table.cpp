@@ -15,56 +15,7 @@
 namespace tidemark {
 namespace {
 
-enum Column { Name, Size, Change, Margin, Blocks, Rate, WholeRun, Trend };
-
-/// No group's name can hold a zero byte.
-constexpr QStringView kUnchangedKey(u"\0unchanged", 10);
-
-QString nameOfRow(const QTreeWidgetItem* item) {
-    return qs(printable(KeyedTree::keyOf(item).toStdString()));
-}
-
-/// Puts the groups whose change is within its error, or next to nothing, under one row.
-void foldUnchanged(std::vector<TreeRow>& rows, const std::vector<GroupRow>& groups) {
-    Bytes largest = 0;
-    for (const GroupRow& row : groups)
-        largest = std::max(largest, row.figures.apart ? 0 : std::abs(row.figures.change.value_or(0)));
-    std::vector<std::size_t> unchanged;
-    GroupFigures sum;
-    for (std::size_t i = 1; i < groups.size(); ++i) {
-        const GroupFigures& group = groups[i].figures;
-        if (!group.apart && std::abs(group.change.value_or(0)) <= std::max(group.error.value_or(0), largest / 50)) {
-            unchanged.push_back(i);
-            sum += group;
-        }
-    }
-    if (unchanged.size() < 2)
-        return;
-    for (const std::size_t i : unchanged)
-        rows[i].parentKey = kUnchangedKey.toString();
-    rows.insert(rows.begin(), {.key = kUnchangedKey.toString(),
-                               .cells = {{QString("%1 others, with little or no change").arg(unchanged.size())},
-                                         {qs(formatSize(sum.bytes)), -0.5},
-                                         {qs(formatChange(sum.change.value_or(0))), -0.5}}});
-}
-
-class SparklineDelegate : public QStyledItemDelegate {
-public:
-    using QStyledItemDelegate::QStyledItemDelegate;
-
-    void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
-        QStyledItemDelegate::paint(painter, option, index);
-        const QModelIndex first = index.siblingAtColumn(Name);
-        const QRectF box = QRectF(option.rect).adjusted(10, 3, -10, -3);
-        const QColor swatch = first.data(KeyedTree::kColourRole).value<QColor>();
-        painter->save();
-        painter->setRenderHint(QPainter::Antialiasing);
-        painter->setPen(QPen(swatch.isValid() ? swatch : Theme::current().accent, 1.2));
-        painter->drawPolyline(QTransform(box.width(), 0, 0, -box.height(), box.left(), box.bottom())
-                                  .map(first.data(KeyedTree::kPayloadRole).value<QPolygonF>()));
-        painter->restore();
-    }
-};
+enum Column { Name, Size, Change, Margin, Blocks, Rate, WholeRun, Trend, Bar };
 
 /// In the unit square.
 QPolygonF sparklineOf(const GroupRow& row, Time duration) {
@@ -77,25 +28,53 @@ QPolygonF sparklineOf(const GroupRow& row, Time duration) {
     return line;
 }
 
+TreeRow treeRowOf(const GroupRow& row, const Holders& holders, const QColor& colour, Bytes largest, bool hidden) {
+    const GroupFigures& group = row.figures;
+    const bool changes = holders.question.kind == HeapQuestion::Kind::Changed;
+    const Bytes amount = std::abs(changes ? group.change.value_or(0) : group.bytes);
+    const auto order = [&](Bytes value) { return row.isRest ? (group.apart ? -2 : -1) : double(value); };
+    const auto trendTone = row.trend == "Growing"   ? &Theme::alarm
+                           : row.trend == "Filling" ? &Theme::warning
+                                                    : &Theme::muted;
+    return {
+        .key = row.key,
+        .parentKey = row.parent,
+        .cells = {{.text = row.label, .note = hidden ? "hidden" : row.note},
+                  {.text = qs(formatSize(group.bytes)), .order = order(group.bytes), .bold = !changes && !row.isRest},
+                  {.text = qs(formatChange(group.change.value_or(0))),
+                   .order = order(std::abs(group.change.value_or(0))),
+                   .bold = !row.isRest},
+                  {group.error ? errorText(*group.error) : "", group.error.value_or(0)},
+                  {group.count ? qs(formatCount(*group.count)) : "", group.count.value_or(0)},
+                  {row.rate ? qs(formatRate(*row.rate, holders.duration)) : "", row.rate.value_or(0)},
+                  {.curve = sparklineOf(row, holders.duration), .ink = colour},
+                  {.text = row.trend, .tone = trendTone},
+                  {.order = order(amount), .bar = std::min(1.0, double(amount) / double(largest)), .ink = colour}},
+        .toolTip = row.subject ? qs(std::get<about::Group>(*row.subject).name) : "",
+        .payload = row.subject ? QVariant::fromValue(std::get<about::Group>(*row.subject)) : QVariant()};
+}
+
 } // namespace
 
 GroupTable::GroupTable(HolderQueries& queries)
-    : KeyedTree("Groups", {"*Group", ">Size", ">Change", ">Error", ">Blocks", ">Rate", "Whole run", "Trend"}),
+    : KeyedTree("Groups", {"*Group", ">Size", ">Change", ">Error", ">Blocks", ">Rate", "Whole run", "Trend", ""}),
       m_queries(queries) {
-    setItemDelegateForColumn(WholeRun, new SparklineDelegate(this));
-    header()->setSectionResizeMode(WholeRun, QHeaderView::Fixed);
-    header()->resizeSection(WholeRun, 7 * fontMetrics().height());
     header()->moveSection(Change, 1);
-    header()->moveSection(Rate, 2);
+    header()->moveSection(Bar, 2);
+    header()->moveSection(header()->visualIndex(Rate), 3);
     setColumnHidden(Change, true);
-    setIndentation(14);
+    setRootIsDecorated(true);
     setMouseTracking(true);
+
     ViewState& view = queries.session().view();
-    connect(this, &QTreeWidget::itemEntered, &view,
-            [&view](const QTreeWidgetItem* item) { view.hover(nameOfRow(item)); });
+    connect(this, &QTreeWidget::itemEntered, &view, [&view](const QTreeWidgetItem* item) { view.hover(keyOf(item)); });
     connect(this, &QTreeWidget::itemSelectionChanged, &view, [this, &view] {
-        if (!selectedItems().isEmpty() && keyOf(selectedItems().first()) != kUnchangedKey)
-            view.choose(nameOfRow(selectedItems().first()));
+        const QVariant group = selectedItems().isEmpty() ? QVariant() : selectedItems().first()->data(0, kPayloadRole);
+        // A type or a line of an owner is answered for without leaving the tree.
+        if (group.isValid())
+            view.ask(group.value<about::Group>(),
+                     group.value<about::Group>().dimension == m_queries.holders()->dimension ? ViewState::Regroup::Yes
+                                                                                             : ViewState::Regroup::No);
     });
     connect(&view, &ViewState::viewportChanged, this, &GroupTable::markRows);
     setEmptyText("Nothing holds memory in this selection.");
@@ -125,61 +104,43 @@ void GroupTable::contextMenuEvent(QContextMenuEvent* event) {
         };
         menu->addAction(text, this, apply)->setEnabled(enabled);
     };
-    const bool isGroup = !name.empty() && name != kNotAttributed;
+    const bool isGroup = currentItem() && currentItem()->data(0, kPayloadRole).value<about::Group>().name == name;
     offer("Show &only this group", isGroup, [name](SceneOptions& options) { options.isolated = name; });
     offer("&Hide this group", isGroup, [name](SceneOptions& options) { options.hidden.insert(name); });
     offer("Show &all groups", true, [](SceneOptions& options) { options.hidden.clear(); });
     menu->popup(event->globalPos());
 }
 
-QWidget* makeGroupPanel(HolderQueries& queries, GroupTable* table) {
-    QLineEdit* search = makeSearchField("Search the groups");
-    QObject::connect(search, &QLineEdit::textChanged, &queries, [&queries](const QString& text) {
-        queries.editChoice([&](HolderChoice& choice) { choice.search = text; });
-    });
-    return withHolderControls(queries, table, false, search);
-}
-
 void GroupTable::refresh() {
     const Holders& holders = *m_queries.holders();
-    const std::vector<Band>& bands = m_queries.session().snapshot().scene->bands;
-    const std::set<std::string>& hidden = m_queries.session().snapshot().options.hidden;
-    std::vector<TreeRow> rows;
-    for (const GroupRow& row : holders.groups) {
-        const GroupFigures& group = row.figures;
-        const QString name = qs(printable(group.name));
-        const auto band = std::ranges::find(bands, name, &Band::name);
-        rows.push_back(
-            {.key = qs(group.name),
-             .parentKey = qs(row.parent),
-             .cells = {{name + (hidden.contains(group.name) ? " (hidden)" : "")},
-                       // The remainder and what is not resident stay below the groups.
-                       {qs(formatSize(group.bytes)), group.apart ? -1 : group.bytes},
-                       {qs(formatChange(group.change.value_or(0))),
-                        group.apart ? -1 : std::abs(group.change.value_or(0))},
-                       {group.error ? errorText(*group.error) : "", group.error.value_or(0)},
-                       {group.count ? QLocale().toString(qlonglong(*group.count)) : "", group.count.value_or(0)},
-                       {row.rate ? qs(formatRate(*row.rate, holders.duration)) : "", row.rate.value_or(0)},
-                       {},
-                       {asSentence(row.trend)}},
-             .toolTip = name,
-             .swatch = bands.empty() ? QColor()
-                                     : Theme::current().series(group.apart           ? Theme::kUnattributed
-                                                               : band == bands.end() ? Theme::kOther
-                                                                                     : band->colour),
-             .payload = sparklineOf(row, holders.duration)});
-    }
-    const bool isTree = std::ranges::any_of(rows, [](const TreeRow& row) { return !row.parentKey.isEmpty(); });
-    const bool wasTree = std::exchange(m_isTree, isTree);
+    const Snapshot& snapshot = m_queries.session().snapshot();
+    const Theme& theme = Theme::current();
     const bool changes = holders.question.kind == HeapQuestion::Kind::Changed;
-    if (changes && !isTree)
-        foldUnchanged(rows, holders.groups);
-    setRootIsDecorated(isTree || rows.size() > holders.groups.size());
+    Bytes largest = 1;
+    for (const GroupRow& row : holders.groups)
+        largest = std::max(largest, std::abs(changes ? row.figures.change.value_or(0) : row.figures.bytes));
+    QHash<QString, QColor> colours;
+    for (const Band& band : snapshot.scene->bands)
+        colours[band.name] = theme.series(band.colour);
+
+    std::vector<TreeRow> rows;
+    QStringList fresh;
+    for (const GroupRow& row : holders.groups) {
+        const QColor colour = colours.contains(row.key)      ? colours[row.key]
+                              : colours.contains(row.parent) ? theme.tint(colours[row.parent], 0.6)
+                                                             : theme.series(Theme::kOther);
+        rows.push_back(treeRowOf(row, holders, colour, largest, snapshot.options.hidden.contains(row.figures.name)));
+        rows.back().swatch = colours.contains(row.key) ? colour : QColor();
+        if (!itemWithKey(row.key) &&
+            (colours.contains(row.key) || !m_queries.choice().search.isEmpty() || rows.size() <= 2))
+            fresh << row.key;
+    }
     setRows(rows);
+    // The way to each band starts out open.
+    for (const QString& key : std::as_const(fresh))
+        for (QTreeWidgetItem* above = itemWithKey(key)->parent(); above; above = above->parent())
+            above->setExpanded(true);
     markRows();
-    // The path to the largest owner starts out open.
-    for (std::size_t i = 0; isTree && !wasTree && i + 1 < rows.size() && rows[i + 1].parentKey == rows[i].key; ++i)
-        itemWithKey(rows[i].key)->setExpanded(true);
     if (isColumnHidden(Change) == changes && (sortColumn() == Size || sortColumn() == Change))
         sortByColumn(changes ? Change : Size, Qt::DescendingOrder);
     setColumnHidden(Change, !changes);
@@ -196,10 +157,10 @@ void GroupTable::resizeEvent(QResizeEvent* event) {
 void GroupTable::fitColumns() {
     const auto dimension = m_queries.holders()->dimension;
     const bool ofStacks = dimension && isFromStacks(*dimension);
-    const bool wide = width() > 56 * fontMetrics().height();
-    setColumnHidden(Margin, !ofStacks);
+    const bool wide = width() > 54 * fontMetrics().height();
+    setColumnHidden(Margin, !ofStacks || !wide);
     setColumnHidden(Blocks, !wide || !(ofStacks || (dimension && isCounted(*dimension))));
-    setColumnHidden(WholeRun, !wide && ofStacks && !isColumnHidden(Change));
+    setColumnHidden(WholeRun, width() < 44 * fontMetrics().height());
     headerItem()->setText(Blocks, ofStacks ? "Blocks" : "Objects");
 }
 
@@ -212,9 +173,8 @@ void GroupTable::markRows() {
     const QSignalBlocker quiet(this);
     if (QTreeWidgetItem* chosen = itemWithKey(marks.chosen); chosen && !chosen->isSelected())
         setCurrentItem(chosen);
-    for (const QString& name : {std::exchange(m_hovered, marks.hovered), marks.hovered})
-        if (QTreeWidgetItem* item = itemWithKey(name))
-            item->setForeground(Name, name == marks.hovered ? QBrush(Theme::current().accent) : QBrush());
+    else if (!chosen && !std::holds_alternative<about::Group>(m_queries.session().view().subject()))
+        clearSelection();
 }
 
 } // namespace tidemark

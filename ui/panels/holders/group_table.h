@@ -27,11 +27,6 @@ private:
     void markRows();
 
     HolderQueries& m_queries;
-    QString m_hovered;
-    bool m_isTree = false;
 };
-
-/// The table with its search field and controls.
-QWidget* makeGroupPanel(HolderQueries& queries, GroupTable* table);
 
 } // namespace tidemark

@@ -58,7 +58,7 @@ QComboBox* questionChoice(HolderQueries& queries) {
 
 } // namespace
 
-QWidget* withHolderControls(HolderQueries& queries, QWidget* panel, bool ofStacks, QWidget* extra) {
+QWidget* withHolderControls(HolderQueries& queries, QWidget* panel, bool ofStacks) {
     auto* caption = new ElidedLabel;
     caption->setObjectName("caption");
     caption->setProperty("tone", "muted");
@@ -66,19 +66,16 @@ QWidget* withHolderControls(HolderQueries& queries, QWidget* panel, bool ofStack
     site->setObjectName("site");
     site->hide();
     QComboBox* question = questionChoice(queries);
-    auto* peak = new QPushButton("At the peak");
-    peak->setObjectName("peak");
-    peak->setStyleSheet("padding: 3px 9px");
+    QPushButton* peak = linkButton("peak", "At the peak");
+
     auto* row = new QHBoxLayout;
-    row->setContentsMargins(10, 4, 10, 2);
+    row->setContentsMargins(20, 3, 12, 0);
     row->setSpacing(8);
     row->addWidget(caption, 1);
     for (QWidget* control : std::initializer_list<QWidget*>{site, peak, question})
         row->addWidget(control);
     if (ofStacks)
         row->addWidget(treeSwitches(queries));
-    if (extra)
-        row->addWidget(extra);
     auto* whole = new QWidget;
     whole->setProperty("surface", true);
     auto* column = new QVBoxLayout(whole);
@@ -87,7 +84,7 @@ QWidget* withHolderControls(HolderQueries& queries, QWidget* panel, bool ofStack
     column->addLayout(row);
     auto* totals = new ElidedLabel;
     totals->setObjectName("totals");
-    totals->setContentsMargins(10, 0, 10, 3);
+    totals->setContentsMargins(20, 0, 10, 3);
     column->addWidget(totals);
     totals->setVisible(ofStacks);
     column->addWidget(panel, 1);
@@ -107,21 +104,11 @@ QWidget* withHolderControls(HolderQueries& queries, QWidget* panel, bool ofStack
     return whole;
 }
 
-QLineEdit* makeSearchField(const QString& accessibleName) {
-    auto* search = new QLineEdit;
-    search->setObjectName("find");
-    search->setPlaceholderText("Search");
-    search->setAccessibleName(accessibleName);
-    search->setClearButtonEnabled(true);
-    search->setFixedWidth(8 * search->fontMetrics().height());
-    return search;
-}
-
 QString noStacksText(const HolderQueries& queries) {
     if (!queries.holders()->stacksCaption.isEmpty())
         return "Nothing was sampled for this selection.";
-    return queries.session().live() ? "No stacks yet. Choose Record > Start recording stacks."
-                                    : "This run has no stacks. " + QString(kNeedsStacks);
+    return queries.session().live() ? "No stacks yet. Start stacks, above, records them from now on."
+                                    : "This run has no stacks.";
 }
 
 QString errorText(Bytes error) {

@@ -3,14 +3,12 @@
 
 #include "ui/state/holder_queries.h"
 
-#include <QLineEdit>
+#include <QWidget>
 
 namespace tidemark {
 
-/// `panel` under its controls. With `ofStacks` these include the direction and the plumbing; `extra` goes last.
-QWidget* withHolderControls(HolderQueries& queries, QWidget* panel, bool ofStacks, QWidget* extra = nullptr);
-
-QLineEdit* makeSearchField(const QString& accessibleName);
+/// `panel` under its controls. With `ofStacks` these include the direction and the plumbing.
+QWidget* withHolderControls(HolderQueries& queries, QWidget* panel, bool ofStacks);
 
 /// What the stack panels say in place of their content.
 QString noStacksText(const HolderQueries& queries);

@@ -13,12 +13,6 @@ namespace {
 
 constexpr int kSentenceLines = 2;
 
-QFont scaled(QFont font, double scale, bool bold) {
-    font.setPointSizeF(font.pointSizeF() * scale);
-    font.setBold(bold);
-    return font;
-}
-
 QString withLinks(const QString& text, const std::vector<Banner::Link>& links) {
     QString html;
     for (qsizetype at = 0; at < text.size();) {
@@ -26,9 +20,11 @@ QString withLinks(const QString& text, const std::vector<Banner::Link>& links) {
             return !each.name.empty() && QStringView(text).mid(at).startsWith(qs(each.name));
         });
         const QString piece = link == links.end() ? text.mid(at, 1) : qs(link->name);
-        html += link == links.end() ? piece.toHtmlEscaped()
-                                    : QString("<a href='%1' style='text-decoration:none; font-weight:600'>%2</a>")
-                                          .arg(QString::number(link - links.begin()), piece.toHtmlEscaped());
+        html +=
+            link == links.end()
+                ? piece.toHtmlEscaped()
+                : QString("<a href='%1' style='text-decoration:none; font-family:\"JetBrains Mono\",monospace'>%2</a>")
+                      .arg(QString::number(link - links.begin()), piece.toHtmlEscaped());
         at += piece.size();
     }
     return html;
@@ -40,7 +36,7 @@ class BannerView::Figures : public QWidget {
 public:
     explicit Figures(const Banner& banner) : m_banner(banner) {
         setObjectName("badge");
-        setFixedHeight(fontMetrics().height() * 11 / 4);
+        setFixedHeight(fontMetrics().height() * 11 / 4 + 2);
     }
 
 protected:
@@ -50,18 +46,18 @@ protected:
         const int line = fontMetrics().height();
         QPainter painter(this);
         painter.setRenderHint(QPainter::Antialiasing);
-        painter.setFont(scaled(font(), 1.25, true));
+        painter.setFont(scaled(font(), 1.3, true));
         const QString word = qs(m_banner.badge);
         const QRect badge(0, 3, painter.fontMetrics().horizontalAdvance(word) + line * 3, height() - 5);
         painter.setPen(Qt::NoPen);
-        painter.setBrush(faded(colour, 0.14));
+        painter.setBrush(theme.tint(colour, theme.dark ? 0.16 : 0.1));
         painter.drawRoundedRect(badge, 8, 8);
         iconOf(m_banner.sign).paint(&painter, QRect(line * 2 / 3, badge.center().y() - line / 2, line + 1, line + 1));
         painter.setPen(colour);
         painter.drawText(badge.adjusted(line * 2 + 2, 0, 0, 0), Qt::AlignVCenter, word);
 
         const QFont small = scaled(font(), 0.9, false);
-        const QFont large = scaled(font(), width() > 38 * line ? 1.35 : 1.15, true);
+        const QFont large = scaled(font(), width() > 36 * line ? 1.45 : 1.2, true);
         int left = badge.right() + line * 5 / 4;
         for (const auto& [label, value] : m_banner.figures) {
             const int span = std::max(QFontMetrics(small).horizontalAdvance(qs(label)),
@@ -108,7 +104,7 @@ BannerView::BannerView() : m_figures(new Figures(m_banner)) {
     middle->addWidget(m_figures, 1);
     middle->addWidget(m_next);
     auto* column = new QVBoxLayout(this);
-    column->setContentsMargins(16, 8, 14, 4);
+    column->setContentsMargins(20, 8, 18, 6);
     column->setSpacing(5);
     column->addLayout(top);
     column->addLayout(middle);
@@ -124,7 +120,7 @@ BannerView::BannerView() : m_figures(new Figures(m_banner)) {
 
 void BannerView::show(const QString& title, const QString& subtitle, const Banner& banner) {
     m_banner = banner;
-    m_title->setText(m_title->fontMetrics().elidedText(title, Qt::ElideMiddle, 17 * fontMetrics().height()));
+    m_title->setText(m_title->fontMetrics().elidedText(title, Qt::ElideMiddle, 24 * fontMetrics().height()));
     m_subtitle->setFullText(subtitle);
     QStringList figures;
     for (const auto& [label, value] : banner.figures)
@@ -151,6 +147,7 @@ void BannerView::addButton(QAction* action) {
     button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     button->setProperty("quiet", true);
     button->setFocusPolicy(Qt::TabFocus);
+    button->setPopupMode(QToolButton::InstantPopup);
     m_buttons->insertWidget(0, button);
     button->setVisible(action->isVisible());
     connect(action, &QAction::visibleChanged, button, [action, button] { button->setVisible(action->isVisible()); });
@@ -167,7 +164,7 @@ void BannerView::fitSentence() {
     QTextDocument trial;
     trial.setDefaultFont(m_sentence->font());
     trial.setDocumentMargin(0);
-    trial.setTextWidth(std::max(200, width() - 34));
+    trial.setTextWidth(std::max(200, width() - 40));
     for (;;) {
         trial.setHtml(withLinks(text, m_banner.links));
         const qsizetype stop = text.lastIndexOf(". ");

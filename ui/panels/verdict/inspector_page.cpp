@@ -1,161 +1,245 @@
 #include "ui/panels/verdict/inspector_page.h"
 
-#include "model/analysis/diagnosis/folding.h"
-#include "model/analysis/wording/explanation_words.h"
-#include "model/analysis/wording/finding_words.h"
-#include "model/analysis/wording/report_words.h"
 #include "model/core/text.h"
 #include "ui/panels/verdict/source_colours.h"
 #include "ui/state/qt_text.h"
+
+#include <QPainter>
 #include <QRegularExpression>
+#include <QUrl>
 
 namespace tidemark {
 namespace {
 
-constexpr std::size_t kMostFindings = 5;
-constexpr std::size_t kMostFrames = 20;
+using Look = Page::Row::Look;
+constexpr int kBarHeight = 8;
+constexpr int kSourceLinesAround = 3;
 
 QString escaped(std::string_view text) {
-    return qs(printable(text)).toHtmlEscaped();
+    return qs(text).toHtmlEscaped();
 }
 
-QString link(const QString& target, const QString& html) {
-    return QString("<a href='%1'>%2</a>").arg(target, html);
+QString span(const char* kind, const QString& html) {
+    return html.isEmpty() ? html : QString("<span class='%1'>%2</span>").arg(kind, html);
 }
 
-QString row(const QString& left, const QString& right = {}, const QString& style = {}) {
-    return QString("<table width='100%' cellspacing='0' cellpadding='1' %3><tr><td>%1</td>"
-                   "<td align='right' style='white-space:nowrap'>%2</td></tr></table>")
-        .arg(left, right, style);
+QString table(const QString& rows, const QString& style = {}) {
+    return QString("<table width='100%' cellspacing='0' cellpadding='0' style='%1'>%2</table>").arg(style, rows);
 }
 
-QString section(const QString& title, const QString& action = {}) {
-    return row("<b>" + title + "</b>", action, "style='margin-top:12px; margin-bottom:2px'");
+class PageWriter {
+public:
+    PageWriter(const Inspected& inspected, const Theme& theme, const QFont& font, int width)
+        : m_inspected(inspected), m_theme(theme), m_text(font), m_code(scaled(codeFont(font), 1, true)),
+          m_width(width) {}
+
+    QString heading();
+    QString section(const Page::Section& section);
+
+    std::vector<LaidOutPage::Target> targets;
+
+private:
+    QString link(LaidOutPage::Target target, const QString& html, const QString& toolTip = {});
+    QString bar(const Page::Row& row, int width) const;
+    QString rows(const std::vector<Page::Row>& rows);
+    QString source(const Page::Source& source) const;
+
+    const Inspected& m_inspected;
+    const Theme& m_theme;
+    QFontMetrics m_text;
+    QFontMetrics m_code;
+    int m_width;
+};
+
+QString PageWriter::link(LaidOutPage::Target target, const QString& html, const QString& toolTip) {
+    targets.push_back(std::move(target));
+    return QString("<a href='%1' title=\"%2\">%3</a>")
+        .arg(QString::number(targets.size() - 1), plainToolTip(toolTip).toHtmlEscaped(), html);
 }
 
-QString paragraph(std::string_view text, const char* kind = "muted") {
-    return QString("<p class='%1'>%2</p>").arg(kind, escaped(text));
-}
-
-/// Only the line itself may wrap. The others are cut at `columns`.
-QString sourcePart(const Inspected& inspected, const Theme& theme, int columns) {
-    const SourceExcerpt& source = inspected.realSource ? *inspected.realSource : *inspected.explanation->source;
-    qsizetype indent = std::numeric_limits<qsizetype>::max();
-    QStringList lines;
-    for (const std::string& line : source.lines) {
-        lines << qs(line).replace('\t', "    ");
-        static const QRegularExpression ink("\\S");
-        if (const qsizetype first = lines.last().indexOf(ink); first >= 0)
-            indent = std::min(indent, first);
+QString PageWriter::heading() {
+    const Page& page = m_inspected.page;
+    QString steps;
+    if (page.previous || page.next)
+        steps = (page.previous ? link(*page.previous, "‹&nbsp;Previous") : span("muted", "‹&nbsp;Previous")) +
+                "&nbsp;&nbsp;&nbsp;" + (page.next ? link(*page.next, "Next&nbsp;›") : span("muted", "Next&nbsp;›"));
+    QStringList facts{qs(page.subtitle), m_inspected.side.isEmpty() ? "" : "in " + m_inspected.side};
+    facts.removeAll("");
+    QString html = QString("<p class='%1'>%2</p>").arg(page.group ? "name" : "title", escaped(page.title)) +
+                   table(QString("<tr><td class='muted'>%1</td><td align='right' class='tight'>%2</td></tr>")
+                             .arg(facts.join(" · ").toHtmlEscaped(), steps));
+    QString labels;
+    QString values;
+    for (const auto& [label, value, alarming] : page.figures) {
+        labels += "<td class='label'>" + escaped(label) + "</td>";
+        values += QString("<td class='figure'>%1</td>").arg(alarming ? span("alarm", escaped(value)) : escaped(value));
     }
-    QString html =
-        section(escaped(baseName(source.file)),
-                inspected.sourceIsHere ? link(inspector_link::kEditor, "Open in editor") : "") +
-        QString("<table width='100%' cellspacing='0' cellpadding='1' bgcolor='%1'>").arg(theme.background.name());
-    for (int number = source.firstLine(); const QString& line : std::as_const(lines)) {
-        const QString shown = line.mid(std::min(indent, line.size()));
-        const bool guilty = number == source.line;
-        html +=
-            QString("<tr %1><td class='number' align='right' width='40'>%2&nbsp;</td><td class='source'>%3</td></tr>")
-                .arg(guilty ? "bgcolor='" + QString(theme.dark ? "#47292c" : "#fbe4e1") + "'" : "",
-                     (guilty ? "▶" : "") + QString::number(number),
-                     colouredSource(guilty || shown.size() <= columns ? shown : shown.left(columns - 1) + "…",
-                                    qs(source.file), theme));
+    return page.figures.empty() ? html
+                                : html + table("<tr>" + labels + "</tr><tr>" + values + "</tr>", "margin-top:12px");
+}
+
+/// In the colour of its band, or else of the band that the page is about.
+QString PageWriter::bar(const Page::Row& row, int width) const {
+    const auto* group = row.link ? std::get_if<about::Group>(&*row.link) : nullptr;
+    QColor colour = row.link || m_inspected.page.group ? m_theme.series(1) : m_theme.series(Theme::kOther);
+    for (const std::string& name : {m_inspected.page.group ? m_inspected.page.title : "", group ? group->name : ""})
+        for (const Band& band : m_inspected.scene->bands)
+            colour = band.name == qs(name) ? m_theme.series(band.colour) : colour;
+    return QString("<img src='bar:%1/%2/%3/%4' width='%1' height='%5'>")
+        .arg(width)
+        .arg(std::lround(*row.bar * width))
+        .arg(colour.rgb())
+        .arg(m_theme.series(Theme::kUnattributed).rgb())
+        .arg(kBarHeight);
+}
+
+QString PageWriter::rows(const std::vector<Page::Row>& rows) {
+    static constexpr std::array kClasses{"code", "prose", "own", "foreign"};
+    const int gap = m_text.height() / 2;
+    int values = 0;
+    int names = 0;
+    for (const Page::Row& row : rows) {
+        values = std::max(values, m_code.horizontalAdvance(qs(row.value)) + gap);
+        names = std::max(names, m_code.horizontalAdvance(qs(row.name + "  " + row.note)));
+    }
+    values = std::min(values, m_width / 2);
+    const bool bars = std::ranges::any_of(rows, [](const Page::Row& row) { return row.bar.has_value(); });
+    const int barWidth = bars ? std::clamp(m_width - values - names - gap, m_width / 8, m_width / 3) : 0;
+
+    QString html;
+    for (const Page::Row& row : rows) {
+        const bool ofStack = row.look == Look::Own || row.look == Look::Foreign;
+        const QFontMetrics& metrics = row.look == Look::Prose ? m_text : m_code;
+        const QString indent = row.depth > 0 ? QString("  ").repeated(std::min(row.depth, 6) - 1) + "└ " : "";
+        const QString value = m_code.elidedText(qs(row.value), Qt::ElideLeft, values);
+        const int room = m_width - barWidth - (bars ? values : m_code.horizontalAdvance(value)) - 2 * gap -
+                         m_code.horizontalAdvance(indent);
+        const QString name = metrics.elidedText(qs(row.name), ofStack ? Qt::ElideMiddle : Qt::ElideLeft, room);
+        const bool noteFits = metrics.horizontalAdvance(name + " " + qs(row.note)) < room;
+        const auto linked = [&](const QString& text) {
+            return row.link && !text.isEmpty() ? link(*row.link, text, qs(row.name)) : text;
+        };
+        const QString shown = span(kClasses.at(std::size_t(row.look)), name.toHtmlEscaped());
+        html += QString("<tr><td class='cell'>%1%2 %3</td>")
+                    .arg(span("foreign", indent), linked(shown), span("muted", noteFits ? escaped(row.note) : ""));
+        if (bars)
+            html += QString("<td class='cell' width='%1' valign='middle'>%2</td>")
+                        .arg(QString::number(barWidth), row.bar ? bar(row, barWidth) : "");
+        html += QString("<td class='cell' align='right' %1>%2</td></tr>")
+                    .arg(bars ? QString("width='%1'").arg(values) : "",
+                         ofStack ? span(row.look == Look::Own ? "place" : "foreign", value.toHtmlEscaped())
+                                 : value.toHtmlEscaped());
+        if (!bars) { // Each row divides its width for itself.
+            html += "</table><table width='100%' cellspacing='0' cellpadding='0'>";
+        }
+    }
+    return table(html);
+}
+
+/// Only a line that has a size may wrap. The others are cut.
+QString PageWriter::source(const Page::Source& source) const {
+    const SourceExcerpt& excerpt = *source.excerpt;
+    std::map<int, QString> lines;
+    qsizetype indent = std::numeric_limits<qsizetype>::max();
+    for (int number = excerpt.firstLine(); const std::string& line : excerpt.lines) {
+        static const QRegularExpression ink("\\S");
+        if (std::abs(number - excerpt.line) <= kSourceLinesAround || source.sizes.contains(number))
+            if (const qsizetype first = (lines[number] = qs(line).replace('\t', "    ")).indexOf(ink); first >= 0)
+                indent = std::min(indent, first);
         ++number;
     }
-    return html + "</table>";
+    const int gutter = m_code.horizontalAdvance("0.00 MiB") + 8;
+    const int numbers = m_code.horizontalAdvance(QString::number(excerpt.line + kSourceLinesAround)) + 14;
+    const QColor tone = source.freed ? m_theme.good : m_theme.alarm;
+    QString html;
+    for (const auto& [number, line] : lines) {
+        const auto size = source.sizes.find(number);
+        const bool sized = size != source.sizes.end();
+        const QString shown = line.mid(std::min(indent, line.size()));
+        html += QString("<tr bgcolor='%1'><td class='size' align='right' width='%2' style='color:%3'>%4</td>"
+                        "<td class='foreign' align='center' width='%5'>%6</td><td class='source'>%7</td></tr>")
+                    .arg(m_theme.tint(tone, !sized                   ? 0
+                                            : number == excerpt.line ? 0.12
+                                                                     : 0.06)
+                             .name(),
+                         QString::number(gutter), tone.name(), sized ? qs(formatSize(size->second)) : "",
+                         QString::number(numbers), QString::number(number),
+                         colouredSource(
+                             sized ? shown : m_code.elidedText(shown, Qt::ElideRight, m_width - gutter - numbers - 8),
+                             qs(excerpt.file), m_theme));
+    }
+    return QString("<table width='100%' cellspacing='1' cellpadding='0' bgcolor='%1'><tr><td bgcolor='%2' "
+                   "style='padding:4px 0'>%3</td></tr></table>")
+        .arg(m_theme.border.name(), m_theme.background.name(), table(html));
 }
 
-QString stackPart(const Run& run, const ShownStack& stack, bool first) {
-    QString html = first ? section("Allocated at", link(inspector_link::kCopyStack, "Copy stack")) : section("And at");
-    html += paragraph(stackHeading(run, stack));
-    for (const ShownFrame& frame : std::span(stack.frames).first(std::min(stack.frames.size(), kMostFrames))) {
-        const std::size_t blank = frame.line > 0 ? frame.label.rfind(' ') : std::string::npos;
-        const QString name = escaped(shortened(frameWords(frame).substr(0, blank), 70));
-        html += row(QString("<span class='%1'>%2</span>").arg(frame.own ? "own" : "foreign", name),
-                    blank == std::string::npos
-                        ? ""
-                        : QString("<span class='%1'>%2</span>")
-                              .arg(frame.own ? "place" : "foreign", escaped(baseName(frame.label.substr(blank + 1)))));
-    }
-    return html;
-}
-
-QString groupPart(const Inspected& inspected, const Theme& theme, int columns) {
-    const Run& run = *inspected.run;
-    const Explanation& group = *inspected.explanation;
-    QString html = "<p class='name'>" + escaped(group.figures.name) + "</p>" + paragraph(summaryOf(run, group));
-    if (group.stacksApart)
-        html += paragraph(kStacksAreApart);
-    if (group.source) // First, since it is what one came for, and must be on a small screen too.
-        html += sourcePart(inspected, theme, columns);
-    if (!group.chain.empty())
-        html += section("Kept alive by");
-    for (int depth = 0; const std::string& step : group.chain) {
-        html += QString("<p class='code' style='margin-left:%1px'>%2%3</p>")
-                    .arg(QString::number(std::max(0, depth - 1) * 10), depth > 0 ? "└ " : "", escaped(step));
-        ++depth;
-    }
-    if (!group.contents.empty())
-        html += section(group.dimension == Dimension::Type ? "Held by" : "Contains");
-    for (const GroupFigures& part : group.contents)
-        html += row("<span class='code'>" + escaped(shortened(part.name, 80)) + "</span>", qs(formatSize(part.bytes)));
-    if (group.lines.size() > 1) {
-        html += section("Made at");
-        for (const auto& [share, line] : lineShares(group))
-            html += row("<span class='code'>" + escaped(shortened(line, 80)) + "</span>", escaped(share));
-    }
-    for (const ShownStack& stack : group.stacks)
-        html += stackPart(run, stack, &stack == &group.stacks.front());
-    if (!group.source && (isFromStacks(group.dimension) || isCounted(group.dimension)))
-        html += section("Source") + paragraph(whyNoSource(run, group));
-    return html;
-}
-
-QString runPart(const Run& run, const Report& report, const Theme& theme, bool inDetail) {
-    QString html = section("The verdict in full") + paragraph(summaryOf(run, report), "plain");
-    const std::vector<const Finding*> shown = shownOf(report.findings);
-    if (!shown.empty())
-        html += section("Also in this run");
-    for (const Finding* finding : std::span(shown).first(std::min(shown.size(), kMostFindings))) {
-        const auto words = wordsFor(run, *finding);
-        const std::string moment = run.info.moment(finding->when.from);
-        html += row(QString("<span style='color:%1'>■</span> ").arg(theme.of(finding->kind()).name()) +
-                        link(inspector_link::kFinding + QString::number(finding - report.findings.data()),
-                             escaped(words.title)),
-                    words.title.ends_with(moment) ? "" : "<span class='muted'>" + escaped(moment) + "</span>");
-        html += inDetail ? paragraph(words.summary, "detail") : "";
-    }
-    if (shown.size() > kMostFindings)
-        html += paragraph(std::to_string(shown.size() - kMostFindings) + " more are under Events.");
-    if (const std::vector<std::string> unseen = blindSpots(run, report); !unseen.empty()) {
-        html += section("Not seen");
-        for (const std::string& text : unseen)
-            html += paragraph(text);
-    }
+QString PageWriter::section(const Page::Section& section) {
+    QString action;
+    if (!section.stack.empty())
+        action = link(LaidOutPage::CopyStack{qs(section.stack)}, "Copy stack");
+    else if (section.source && m_inspected.filesHere.contains(section.source->line.file))
+        action = link(section.source->line, "Open in editor");
+    QString html = section.title.empty()
+                       ? "<p style='font-size:5px'>&nbsp;</p>"
+                       : table(QString("<tr><td class='section'>%1</td><td align='right' class='tight'>%2</td></tr>")
+                                   .arg(escaped(section.title), action),
+                               "margin-top:16px; margin-bottom:4px");
+    if (!section.rows.empty())
+        html += rows(section.rows);
+    if (section.source && section.source->excerpt)
+        html += source(*section.source);
+    for (const std::string_view remark :
+         section.remark.empty() ? std::vector<std::string_view>() : split(section.remark, '\n'))
+        html += "<p class='remark'>" + escaped(remark) + "</p>";
     return html;
 }
 
 } // namespace
 
-QString inspectorPage(const Inspected& inspected, const Theme& theme, int columns) {
-    const QString style = QString(R"(<style>
-        p { margin-top: 1px; margin-bottom: 2px; }
+LaidOutPage layOutPage(const Inspected& inspected, const Theme& theme, const QFont& font, int width) {
+    const auto points = [&](double scale) { return QString::number(font.pointSizeF() * scale) + "pt"; };
+    QString html = QString(R"(<style>
+        p { margin-top: 0; margin-bottom: 1px; }
         a { text-decoration: none; color: %2; }
-        .name { font-family: monospace; font-size: large; font-weight: bold; }
-        .code, .own, .foreign, .place, .source, .number { font-family: monospace; }
+        .name, .code, .own, .foreign, .place, .source, .size { font-family: 'JetBrains Mono', monospace; font-size: %5; }
+        .name, .title { font-size: %6; font-weight: 700; }
+        .figure { font-size: %6; font-weight: 600; white-space: nowrap; }
+        .label { font-size: %7; }
+        .section { font-weight: 600; }
+        .size { font-weight: 700; padding-right: 4px; }
+        .cell { white-space: pre; padding-top: 2px; padding-bottom: 2px; }
+        .tight { white-space: nowrap; }
         .source { white-space: pre-wrap; }
-        .own { font-weight: bold; }
+        .own { color: %4; }
         .place { color: %2; }
-        .detail { margin-left: 16px; margin-bottom: 8px; }
-        .muted, .detail, .foreign, .number { color: %1; }
+        .alarm { color: %3; }
+        .remark { margin-top: 3px; font-size: %5; }
+        .muted, .foreign, .label, .remark { color: %1; }
     </style>)")
-                              .arg(theme.muted.name(), theme.accent.name());
+                       .arg(theme.muted.name(), theme.accent.name(), theme.alarm.name(), theme.text.name(),
+                            points(0.94), points(1.2), points(0.86));
     if (!inspected.run)
-        return style + paragraph("Reading the run…");
-    return style + (inspected.side.isEmpty() ? "" : paragraph("In " + inspected.side.toStdString())) +
-           (inspected.explanation ? groupPart(inspected, theme, columns) : QString()) +
-           runPart(*inspected.run, *inspected.report, theme, !inspected.explanation);
+        return {html + "<p class='muted'>Reading the run…</p>", {}};
+    PageWriter writer(inspected, theme, font, width);
+    html += writer.heading();
+    for (const Page::Section& section : inspected.page.sections)
+        html += writer.section(section);
+    return {html, std::move(writer.targets)};
+}
+
+QImage barNamed(const QUrl& name, double pixelRatio) {
+    const QStringList parts = name.path().split('/');
+    QImage image(QSize(parts.value(0).toInt(), kBarHeight) * pixelRatio, QImage::Format_ARGB32_Premultiplied);
+    image.setDevicePixelRatio(pixelRatio);
+    image.fill(Qt::transparent);
+    QPainter painter(&image);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(Qt::NoPen);
+    for (const auto& [length, colour] : {std::pair(0, 3), std::pair(1, 2)}) {
+        painter.setBrush(QColor(QRgb(parts.value(colour).toUInt())));
+        painter.drawRoundedRect(QRect(0, 0, parts.value(length).toInt(), kBarHeight), 3, 3);
+    }
+    return image;
 }
 
 } // namespace tidemark

@@ -1,19 +1,27 @@
-// What the inspector shows, as HTML in which all of the user's text is escaped.
+// Lays a page out for the inspector, as HTML in which all of the user's text is escaped.
 #pragma once
 
 #include "ui/state/inspection.h"
 #include "ui/state/theme.h"
 
+#include <QImage>
+
 namespace tidemark {
 
-/// The targets of its links. That of a finding is followed by the finding's number.
-namespace inspector_link {
-inline constexpr const char* kCopyStack = "copy";
-inline constexpr const char* kEditor = "editor";
-inline constexpr const char* kFinding = "finding/";
-} // namespace inspector_link
+struct LaidOutPage {
+    struct CopyStack {
+        QString text;
+    };
+    /// A link's address is its place here. A frame is to be opened in an editor.
+    using Target = std::variant<Subject, CopyStack, ShownFrame>;
 
-/// A line of source has room for `columns` characters.
-QString inspectorPage(const Inspected& inspected, const Theme& theme, int columns);
+    QString html;
+    std::vector<Target> targets;
+};
+
+LaidOutPage layOutPage(const Inspected& inspected, const Theme& theme, const QFont& font, int width);
+
+/// The picture that one of its `img` elements names.
+QImage barNamed(const QUrl& name, double pixelRatio);
 
 } // namespace tidemark

@@ -12,7 +12,7 @@ QString colouredSource(const QString& line, const QString& file, const Theme& th
         R"re(return|static|struct|switch|throw|try|var|void|while|with|yield)\b)re";
     static const QRegularExpression withHash("(#.*)" + kOthers);
     static const QRegularExpression withSlashes("(//.*)" + kOthers);
-    const std::array colours{theme.muted, theme.good, theme.warning, theme.accent};
+    const std::array colours{theme.muted, theme.good, theme.warning, theme.restart};
 
     QString html;
     qsizetype done = 0;

@@ -3,11 +3,12 @@
 #include "model/core/error.h"
 #include "model/core/masking.h"
 #include "model/core/text.h"
+#include "ui/panels/icons.h"
 #include "ui/panels/labels.h"
 #include "ui/state/qt_text.h"
 
+#include <QBoxLayout>
 #include <QFileDialog>
-#include <QFormLayout>
 #include <QPushButton>
 #include <QSettings>
 
@@ -26,25 +27,39 @@ LaunchForm::LaunchForm() : m_problem(plainLabel({}, "alarm")) {
     m_environment->setObjectName("environment");
     m_environment->setPlaceholderText("NAME=value OTHER='two words'");
     m_problem->setWordWrap(true);
-    auto* browse = new QPushButton("Browse…");
-    auto* launch = new QPushButton("Launch");
+    m_problem->hide();
+    m_command->setFont(codeFont(font()));
+    m_command->setAccessibleName("Command");
+    m_environment->setAccessibleName("Environment");
+    m_environment->setToolTip("Variables to add to its environment");
+    m_folder->addAction(iconNamed("folder"), QLineEdit::LeadingPosition);
+    for (QLineEdit* field : {m_command, m_folder})
+        field->setFixedHeight(fontMetrics().height() * 2 + 2);
+    QPushButton* browse = linkButton("browse", "Change…");
+    auto* launch = new QPushButton(iconNamed("play", &Theme::text), "Launch");
     launch->setObjectName("launch");
-    launch->setProperty("primary", true);
+    auto* options = new QWidget;
+    auto* more = new QVBoxLayout(options);
+    more->setContentsMargins({});
+    more->addWidget(m_environment);
+    more->addWidget(m_choices);
 
     auto* folder = new QHBoxLayout;
     folder->addWidget(m_folder);
     folder->addWidget(browse);
     auto* actions = new QHBoxLayout;
-    actions->addWidget(m_problem, 1);
+    actions->addWidget(makeOptionsToggle("launchOptions", options));
+    actions->addStretch();
     actions->addWidget(launch);
-    auto* form = new QFormLayout(this);
-    form->setContentsMargins({});
-    form->addRow(headingLabel("Launch a command"));
-    form->addRow("&Command", m_command);
-    form->addRow("Folder", folder);
-    form->addRow("&Environment", m_environment);
-    form->addRow(m_choices);
-    form->addRow(actions);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(0, 0, 0, 8);
+    column->setSpacing(8);
+    column->addWidget(headingLabel("Launch a command"));
+    column->addWidget(m_command);
+    column->addLayout(folder);
+    column->addLayout(actions);
+    column->addWidget(options);
+    column->addWidget(m_problem);
 
     connect(browse, &QPushButton::clicked, this, [this] {
         if (const QString chosen = QFileDialog::getExistingDirectory(this, "Folder to run in", m_folder->text());
@@ -74,7 +89,7 @@ RecordRequest LaunchForm::request() const {
 
 void LaunchForm::submit() try {
     const RecordRequest wanted = request();
-    m_problem->clear();
+    m_problem->hide();
     // The environment is not remembered, as it often holds secrets.
     QSettings settings;
     settings.setValue("launch/command", qs(Masker().masked(m_command->text().toStdString(), Masker::Text::Command)));
@@ -82,6 +97,7 @@ void LaunchForm::submit() try {
     Q_EMIT requested(wanted);
 } catch (const Error& error) {
     m_problem->setText(asSentence(qs(error.what())));
+    m_problem->show();
 }
 
 } // namespace tidemark

@@ -5,12 +5,13 @@
 
 #include <QCheckBox>
 #include <QComboBox>
+#include <QPushButton>
 
 namespace tidemark {
 
 class RecordChoices : public QWidget {
 public:
-    explicit RecordChoices(bool stacksByDefault);
+    explicit RecordChoices(bool launches);
 
     void fill(RecordRequest& request) const;
 
@@ -20,5 +21,8 @@ private:
     QCheckBox* m_stacks = new QCheckBox("Stacks");
     QCheckBox* m_objects = new QCheckBox("Objects");
 };
+
+/// Hides `options` until it is pressed.
+QPushButton* makeOptionsToggle(const QString& name, QWidget* options);
 
 } // namespace tidemark

@@ -1,0 +1,84 @@
+#include "model/analysis/answers/ranked_lanes.h"
+
+#include "model/analysis/curve/statistics.h"
+#include "model/core/text.h"
+
+namespace tidemark {
+namespace {
+
+/// A role with no more lanes than this shows each. A larger one shows as many outliers.
+constexpr std::size_t kMostApart = 4;
+/// An outlier grows this many times as fast as the usual lane of its role.
+constexpr double kOutlying = 3;
+/// A lane with less than this share of the fastest one's rate does not stand out.
+constexpr double kLeastShare = 0.2;
+
+std::vector<RankedLanes> rowsOfRole(const Run& run, const Lanes& all, std::vector<std::size_t> members,
+                                    double fastest) {
+    std::ranges::stable_sort(members, std::greater(), [&](std::size_t lane) { return rateOf(all.lanes[lane]); });
+    const Lane& middle = all.lanes[members[members.size() / 2]];
+    std::vector<RankedLanes> rows;
+    RankedLanes rest;
+    for (const std::size_t index : members) {
+        const Lane& lane = all.lanes[index];
+        const bool notable = rateOf(lane) > kLeastShare * fastest;
+        if (lane.folded) {
+            rows.push_back({fmt::format("{} short-lived", lane.generations.size()), {index}});
+        } else if (members.size() <= kMostApart ||
+                   (notable && rateOf(lane) > kOutlying * rateOf(middle) && rows.size() < kMostApart)) {
+            rows.push_back({shortNameOf(run, all, lane), {index}, rateOf(lane), notable});
+        } else {
+            rest.lanes.push_back(index);
+            rest.rate += rateOf(lane);
+        }
+    }
+    rest.name = counted(std::ssize(rest.lanes), rows.empty() ? middle.role : "other");
+    rest.standsOut = rows.empty() && rest.rate > kLeastShare * fastest;
+    if (!rest.lanes.empty())
+        rows.push_back(rest);
+    return rows;
+}
+
+} // namespace
+
+std::string shortNameOf(const Run& run, const Lanes& lanes, const Lane& lane) {
+    const std::string program = printable(run.process(lane.generations.front().process)->name) + " ";
+    const bool alone = std::ranges::none_of(
+        lanes.lanes, [&](const Lane& other) { return other.forked && !other.folded && other.role != lane.role; });
+    return lane.forked && alone && lane.name.starts_with(program) ? lane.name.substr(program.size()) : lane.name;
+}
+
+double rateOf(const Lane& lane) {
+    return !lane.folded && lane.trend.ongoingGrowth() ? lane.trend.rate : 0;
+}
+
+std::vector<RankedLanes> rankLanes(const Run& run, const Lanes& lanes, std::size_t most) {
+    std::vector<std::vector<std::size_t>> roles;
+    std::map<std::string, std::size_t> places;
+    double fastest = 0;
+    for (std::size_t i = 0; i < lanes.lanes.size(); ++i) {
+        const std::size_t place = places.try_emplace(lanes.lanes[i].role, places.size()).first->second;
+        roles.resize(places.size());
+        roles[place].push_back(i);
+        fastest = std::max(fastest, rateOf(lanes.lanes[i]));
+    }
+    std::vector<std::vector<RankedLanes>> ranked;
+    ranked.reserve(roles.size());
+    for (const std::vector<std::size_t>& members : roles)
+        ranked.push_back(rowsOfRole(run, lanes, members, fastest));
+    std::ranges::stable_sort(ranked, std::greater(), [&](const std::vector<RankedLanes>& role) {
+        return std::pair(role.front().rate, !lanes.lanes[role.front().lanes.front()].folded);
+    });
+    std::vector<RankedLanes> rows;
+    for (const std::vector<RankedLanes>& role : ranked)
+        rows.insert(rows.end(), role.begin(), role.end());
+    for (; rows.size() > std::max<std::size_t>(most, 1); rows.pop_back()) {
+        RankedLanes& last = rows[rows.size() - 2];
+        last.lanes.insert(last.lanes.end(), rows.back().lanes.begin(), rows.back().lanes.end());
+        last = {counted(std::ssize(last.lanes), rows.size() > 2 ? "other" : "lane"), last.lanes,
+                last.rate + rows.back().rate};
+    }
+    return rows;
+}
+
+} // namespace tidemark

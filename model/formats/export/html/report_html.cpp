@@ -1,0 +1,137 @@
+#include "model/formats/export/html/report_html.h"
+
+#include "model/analysis/answers/event_names.h"
+#include "model/analysis/wording/comparison_words.h"
+#include "model/analysis/wording/report_words.h"
+#include "model/analysis/wording/run_names.h"
+#include "model/core/text.h"
+#include "model/formats/export/html/html_parts.h"
+#include "model/formats/export/report_text.h"
+
+namespace tidemark {
+namespace {
+
+constexpr std::size_t kMostCauses = 3;
+constexpr std::size_t kMostRows = 60;
+
+std::string heading(std::string_view title, std::string_view remark = {}) {
+    return fmt::format("<h2>{}</h2><p class=\"muted\">{}</p>\n", html::escaped(title), html::escaped(remark));
+}
+
+std::string subtitleOf(const Run& run) {
+    return shortened(run.info.command, 400) + " · " + describeRun(run);
+}
+
+std::string causesOf(const Run& run, const Report& report, const StackSource& stacks, const Chart& chart,
+                     const std::string& where = {}) {
+    const Verdict& verdict = report.verdict;
+    const Inquiry inquiry{.run = run,
+                          .report = report,
+                          .stacks = stacks,
+                          .dimension = explainingDimension(run, report),
+                          .work = tellingWork(chart.stages),
+                          .whole = chart.whole.series};
+    std::string html;
+    for (const Cause& cause : std::span(verdict.causes).first(std::min(verdict.causes.size(), kMostCauses)))
+        html += cause.isRest ? "" : html::answer(pageOn(inquiry, about::Group{cause.dimension, cause.name}));
+    if (!html.empty())
+        return heading("Causes" + where) + html;
+    Page overview = pageOn(inquiry, about::Overview{});
+    std::erase_if(overview.sections, [](const Page::Section& section) { return section.ofTheRun; });
+    return overview.sections.empty() ? "" : heading("What holds it" + where) + html::answer(overview);
+}
+
+std::string flamesOf(const Run& run, const Report& report, const StackSource& stacks, TimeRange work) {
+    if (!stacks.answer || !run.has(Dimension::Site))
+        return {};
+    const Time end = report.verdict.growth() ? std::min(work.to, heapEndOf(run, ProcessId::Tree))
+                                             : heapPeakOf(run, ProcessId::Tree).value_or(work.to);
+    const HeapQuestion question{HeapQuestion::Kind::Live, {end, end}};
+    return heading("Flame graph", describeQuestion(run, question, {}) + ". The program's own code is orange.") +
+           html::flameGraph(callTreeOf(stacks.answer(question), {.fold = true, .own = run.ownCode()}), false);
+}
+
+std::string eventsOf(const Run& run, const Report& report, const std::string& title) {
+    std::multimap<Time, TextRow> events;
+    for (const Finding& finding : report.findings)
+        if (!finding.minor)
+            events.insert({finding.when.from, {eventName(finding), wordsFor(run, finding, false).summary}});
+    for (const Event& mark : run.events)
+        if (mark.kind == event::kMark)
+            events.insert({mark.when.from, {"Mark", mark.text}});
+    std::vector<TextRow> rows{{"Time", "Event", "What happened"}};
+    for (const auto& [time, words] : events)
+        if (rows.size() <= kMostRows)
+            rows.push_back({run.info.moment(time), words[0], words[1]});
+    return heading(title, events.empty() ? "Nothing stands out from the noise."
+                          : events.size() > kMostRows
+                              ? fmt::format("The first {} of {}.", kMostRows, formatCount(std::ssize(events)))
+                              : "") +
+           (events.empty() ? "" : html::table(rows, "rll"));
+}
+
+std::string notes(const std::string& title, const std::vector<std::string>& texts) {
+    std::string html;
+    for (const std::string& text : texts)
+        if (const std::string plain = withoutCommands(text); !plain.empty())
+            html += "<p>" + html::escaped(plain) + "</p>\n";
+    return html.empty() ? "" : heading(title) + html;
+}
+
+} // namespace
+
+std::string reportHtml(const Run& run, const Report& report, const StackSource& stacks) {
+    const Chart chart = chartOf(run, report, stacks, explainingView(run, report));
+    const TimeRange work = tellingWork(chart.stages);
+    html::Charts charts;
+    charts.add(run, report, chart);
+    Banner banner = bannerOf(run, report);
+    banner.sentence = summaryOf(run, report, Reader::InWindow);
+    const ProcessRows processes = processRows(run, report);
+    return html::document(
+        "Memory of " + nameOf(run),
+        html::banner(nameOf(run), subtitleOf(run), banner) + charts.drawn(0) + causesOf(run, report, stacks, chart) +
+            flamesOf(run, report, stacks, work) + eventsOf(run, report, "Events") +
+            heading("Processes", fmt::format("{}", fmt::join(processes.remarks, " "))) +
+            html::table(processes.rows, ProcessRows::kAlignment) + notes("Not seen", blindSpots(run, report)));
+}
+
+std::string comparisonHtml(const Comparison& comparison) {
+    const auto& [a, b] = std::tie(comparison.a, comparison.b);
+    const std::size_t faster = comparison.figures[1].rate > comparison.figures[0].rate;
+    const Side& leaking = faster == 0 ? a : b;
+    ChartView view = explainingView(*leaking.run, *leaking.report);
+    if (view.dimension && !(hasDimension(*a.run, *view.dimension) && hasDimension(*b.run, *view.dimension)))
+        view = {};
+    const std::array drawn{chartOf(*a.run, *a.report, a.stacks, view), chartOf(*b.run, *b.report, b.stacks, view)};
+    html::Charts charts;
+    charts.add(*a.run, *a.report, drawn[0]);
+    charts.add(*b.run, *b.report, drawn[1]);
+
+    const std::string title = a.name + " → " + b.name;
+    std::string body = html::banner(title, "Aligned at the start", bannerOf(comparison)) + "<div class=\"sides\">";
+    for (const Side* side : {&a, &b})
+        body += "<div>" + heading(side->name + " · " + briefOf(*side->run, *side->report), subtitleOf(*side->run)) +
+                "</div>";
+    body += "<div>" + charts.drawn(0) + "</div><div>" + charts.drawn(1) + "</div></div>" +
+            notes("Take care", comparison.warnings);
+
+    std::vector<TextRow> rows{{"", a.name, b.name, "Change"}};
+    for (const auto& row : figureRows(comparison))
+        rows.emplace_back(row.begin(), row.end());
+    body += heading("Figures") + html::table(rows, "lrrr");
+    rows = {{groupingOf(comparison.dimension).label, a.name, b.name, "Change"}};
+    for (const GroupDifference& group : comparison.groups)
+        if (group.significant && rows.size() <= kMostRows)
+            rows.push_back({group.name, formatSize(group.a), formatSize(group.b), formatChange(group.b - group.a)});
+    body += rows.size() > 1 ? heading("What changed") + html::table(rows, "lrrr") : "";
+    if (leaking.report->verdict.growth())
+        body += causesOf(*leaking.run, *leaking.report, leaking.stacks, drawn.at(faster), " in " + leaking.name);
+    if (!comparison.flames.empty())
+        body += heading("Flame graph", "Orange grew, and blue shrank. A width is both runs together.") +
+                html::flameGraph(comparison.flames, true);
+    return html::document("Memory of " + title, body + eventsOf(*a.run, *a.report, "Events in " + a.name) +
+                                                    eventsOf(*b.run, *b.report, "Events in " + b.name));
+}
+
+} // namespace tidemark

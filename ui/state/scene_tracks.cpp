@@ -1,0 +1,105 @@
+// The thin tracks below the plot: swap and pressure, CPU, threads and descriptors.
+#include "model/analysis/diagnosis/detectors.h"
+#include "model/core/machine.h"
+#include "model/core/text.h"
+#include "ui/state/qt_text.h"
+#include "ui/state/scene.h"
+#include <numeric>
+
+namespace tidemark {
+namespace {
+
+/// How fast a counter rose, each value holding for the stretch that it describes.
+Series ratesOf(const Series& counter) {
+    Series rates;
+    const auto points = counter.points();
+    for (std::size_t i = 1; i < points.size(); ++i) {
+        const double rate =
+            double(points[i].value - points[i - 1].value) / toSeconds(points[i].time - points[i - 1].time);
+        for (const Time time : {points[i - 1].time, points[i].time - 1us})
+            rates.append(
+                {time, points[i].known() && points[i - 1].known() ? std::max<Bytes>(0, Bytes(rate)) : kUnknown});
+    }
+    return rates;
+}
+
+Bytes highestIn(const Series& series) {
+    return series.peak().value_or(Point{}).value;
+}
+
+void addPressure(Scene& scene, const Run& run) {
+    const Series swap = totalOf(run, Metric::Swap, scene.process);
+    const Series stalls = ratesOf(stallsOf(run));
+    const Series traffic = ratesOf(run.seriesOf(Dimension::Machine, machine::kSwappedOut));
+    scene.tracks.push_back({"in swap",
+                            swap.empty()           ? "not recorded"
+                            : highestIn(swap) == 0 ? "nothing"
+                                                   : "up to " + qs(formatSize(highestIn(swap))),
+                            swap});
+    scene.tracks.push_back(
+        {"stalled",
+         stallsOf(run).empty()
+             ? "not recorded"
+             : QString("up to %1% of the time").arg(std::min(100.0, double(highestIn(stalls)) / 1e4), 0, 'f', 0),
+         stalls});
+    if (highestIn(traffic) > 0)
+        scene.tracks.push_back({"swapped out", "up to " + qs(formatSize(highestIn(traffic))) + "/s", traffic});
+}
+
+void addActivity(Scene& scene, const Run& run, const Report& report) {
+    constexpr int kMoments = 160;
+    std::map<std::string, std::vector<Series>> parts;
+    for (const auto& [key, series] : run.seriesIn(Dimension::Activity))
+        if (scene.process == ProcessId::Tree || key.process == scene.process)
+            parts[key.group].push_back(series);
+
+    // The kernel counts CPU time in ticks, so its rate from one reading to the next would be mostly noise.
+    const Time step = std::max({run.info.duration / kMoments, 2 * run.info.interval, Time(1s)});
+    std::vector<Bytes> used(run.info.duration / step + 1);
+    for (const Series& counter : parts[activity::kCpuTime]) {
+        const auto points = counter.points();
+        const auto until = [&](Time time) {
+            return points[std::max<std::size_t>(1, counter.countUntil(time)) - 1].value;
+        };
+        for (auto i = std::size_t(counter.start() / step);
+             !points.empty() && i < used.size() && step * i <= counter.end(); ++i)
+            used[i] += until(step * i) < 0 ? 0 : std::max<Bytes>(0, until(step * (i + 1)) - until(step * i));
+    }
+    Series cpu;
+    for (std::size_t i = 0; i + 1 < used.size(); ++i)
+        cpu.append({step * i + step / 2, used[i]});
+    cpu.holdUntil(run.info.duration);
+    if (const double cores =
+            double(std::reduce(used.begin(), used.end())) / 1e3 / toSeconds(std::max(run.info.duration, step));
+        !parts[activity::kCpuTime].empty())
+        scene.tracks.push_back({"CPU",
+                                cores < 1 ? QString("%1% on average").arg(100 * cores, 0, 'f', 0)
+                                          : QString("%1 cores on average").arg(cores, 0, 'f', 1),
+                                cpu});
+
+    for (const char* group : {activity::kThreads, activity::kDescriptors, activity::kGoroutines}) {
+        const Series sum = sumOf(parts[group]);
+        const bool pilesUp = std::ranges::any_of(report.findings, [&](const Finding& finding) {
+            return finding.as<found::PileUp>() && finding.as<found::PileUp>()->what == group;
+        });
+        if (!sum.empty())
+            scene.tracks.push_back({group, "up to " + qs(formatCount(highestIn(sum))), sum, pilesUp});
+    }
+}
+
+} // namespace
+
+void addTracks(Scene& scene, const Run& run, const Report& report, const SceneOptions& options) {
+    // They come out by themselves where they tell something, and the option then puts them away.
+    const bool telling =
+        report.verdict.reserved > 0 || std::ranges::any_of(report.findings, [](const Finding& finding) {
+            return finding.kind() == FindingKind::Pressure && !finding.minor;
+        });
+    scene.showsPressure = options.strip != telling;
+    if (scene.showsPressure)
+        addPressure(scene, run);
+    if (options.activity)
+        addActivity(scene, run, report);
+}
+
+} // namespace tidemark
