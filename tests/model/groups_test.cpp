@@ -47,10 +47,8 @@ private Q_SLOTS:
             std::mt19937 random(seed);
             std::map<Time, std::pair<Bytes, Bytes>> truth;
             const Run run = randomRun(random, truth);
-            const auto groups =
-                withOther(regrouped(groupsOf(run, lanesOf(run, {}), Dimension::Kind, Metric::Pss, ProcessId::Tree),
-                                    {{"files", "file ?"}}),
-                          1 + seed % 6);
+            const auto groups = regrouped(
+                groupsOf(run, lanesOf(run, {}), Dimension::Kind, Metric::Pss, ProcessId::Tree), {{"files", "file ?"}});
             for (const auto& [time, expected] : truth) {
                 const Breakdown breakdown =
                     breakdownOf(figuresOf(groups, {time, time}), totalOf(run, Metric::Pss), {time, time});

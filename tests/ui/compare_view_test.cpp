@@ -62,7 +62,10 @@ private Q_SLOTS:
         user.type("path", picture);
         user.click("save");
         QTRY_VERIFY_WITH_TIMEOUT(QFile::exists(picture), kPatienceMs);
-        QCOMPARE(QImage(picture).text("Title"), "node_leak_under_sawtooth vs before");
+        QCOMPARE(QImage(picture).text("Title"), "node_leak_under_sawtooth → before");
+        user.trigger("copyReport");
+        QTRY_VERIFY_WITH_TIMEOUT(QApplication::clipboard()->text().contains("🟢 **Fixed** before does not grow"),
+                                 kPatienceMs);
     }
 
     void aLiveSideMovesOnAndGroupsShareTheirColours() {

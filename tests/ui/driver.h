@@ -3,6 +3,7 @@
 
 #include "tests/support/programs.h"
 #include "ui/panels/keyed_tree.h"
+#include "ui/panels/verdict/inspector.h"
 #include "ui/windows/main_window.h"
 
 #include <QMessageBox>
@@ -61,7 +62,7 @@ struct Driver {
     void showTab(const QString& title) {
         auto& tabs = find<QTabWidget>("panels");
         for (int i = 0; i < tabs.count(); ++i)
-            if (tabs.tabText(i) == title)
+            if (tabs.tabText(i).startsWith(title))
                 tabs.setCurrentIndex(i);
     }
     QPoint at(Time time) {
@@ -75,6 +76,30 @@ struct Driver {
         QApplication::sendEvent(&timeline, &move);
         QTest::mouseRelease(&timeline, Qt::LeftButton, keys, to);
     }
+    void clickOn(QPointF position) { QTest::mouseClick(&find<Timeline>(), Qt::LeftButton, {}, position.toPoint()); }
+
+    /// What the inspector shows, with single blanks between its words.
+    QString page() { return find<Inspector>().toPlainText().remove(QChar::ObjectReplacementCharacter).simplified(); }
+
+    /// Clicks the first link in the inspector that has this text.
+    void follow(const QString& text) {
+        auto& inspector = find<Inspector>();
+        QTextCursor link = inspector.document()->find(text);
+        while (!link.isNull() && !link.charFormat().isAnchor())
+            link = inspector.document()->find(text, link);
+        if (link.isNull())
+            qFatal("no link '%s' in: %s", qPrintable(text), qPrintable(page()));
+        link.setPosition(link.selectionStart() + 1);
+        inspector.setTextCursor(link);
+        QTest::mouseClick(inspector.viewport(), Qt::LeftButton, {}, inspector.cursorRect(link).center());
+    }
+
+    void openExample(const QString& name) {
+        const QString copy = scratch(name + ".tidemark");
+        QFile::copy(sourceFile("resources/examples/" + name + ".tidemark"), copy);
+        open(copy);
+    }
+
     /// Attaches from the start page, and waits for the first readings.
     void attach(int pid) {
         type("search", QString::number(pid));

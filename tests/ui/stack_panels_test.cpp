@@ -50,6 +50,7 @@ private Q_SLOTS:
         QTest::mouseClick(&flames, Qt::LeftButton, {}, flames.boxes()[4].area.center().toPoint());
         QCOMPARE(namesIn(flames), (QStringList{"all", "main", "story", "leak"}));
 
+        user.type("find", "");
         user.drag(user.at(2500ms), user.at(3500ms));
         user.showTab("Call tree");
         auto& tree = user.find<KeyedTree>("Call tree");

@@ -11,7 +11,6 @@ namespace tidemark::test {
 class WholeLoopTest : public QObject {
     Q_OBJECT
 
-    static QString pageOf(Driver& user) { return user.find<Inspector>().toPlainText(); }
     static QString ownRun(const QString& name, const QString& trace) {
         QDir().mkpath(recordingsFolder());
         const QString file = recordingsFolder() + "/" + name + ".tidemark";
@@ -25,6 +24,7 @@ private Q_SLOTS:
         Driver user;
         user.type("command", QString("sh -c 'test $TOKEN = s3cret$0 && exec /usr/bin/python3 %1 \"%2\"' 42")
                                  .arg(sourceFile("tests/targets/shop.py"), fix));
+        user.click("launchOptions");
         user.type("environment", "TOKEN=s3cret42");
         user.click("launch");
         user.find<Timeline>();
@@ -35,11 +35,12 @@ private Q_SLOTS:
         const QString holder = "shop.TRAIL[\"tenants\"][\"acme\"]";
         QTRY_COMPARE_WITH_TIMEOUT(user.badge(), "Growing", kPatienceMs);
         VERIFY_CONTAINS(user.sentence(), markedLine("shop.py"));
-        QTRY_VERIFY_WITH_TIMEOUT(pageOf(user).startsWith(holder) && pageOf(user).contains("# KEPT"), kPatienceMs);
+        QTRY_VERIFY_WITH_TIMEOUT(user.page().remove(' ').startsWith(holder) && user.page().contains("# KEPT"),
+                                 kPatienceMs);
         QVERIFY(user.scene().zero);
         QCOMPARE(user.scene().bands.at(0).name, holder);
         QCOMPARE(KeyedTree::keyOf(user.find<KeyedTree>("Groups").currentItem()), holder);
-        Q_EMIT user.find<Inspector>().anchorClicked(QUrl("copy"));
+        user.follow("Copy stack");
         VERIFY_CONTAINS(QApplication::clipboard()->text(), "record " + markedLine("shop.py"));
 
         // With one: the fix. The program gets that far only if it was given the variable again.
@@ -47,8 +48,10 @@ private Q_SLOTS:
         QCOMPARE(user.find<QPushButton>("next").text(), "Run again and compare");
         user.click("next");
         user.find<Timeline>("timeline B");
+        QVERIFY2(user.badge().contains(QRegularExpression(R"(^Checking, 0:\d\d of about 0:\d\d$)")),
+                 qPrintable(user.badge()));
         QTRY_COMPARE_WITH_TIMEOUT(user.badge(), "Fixed", kPatienceMs);
-        QTRY_VERIFY_WITH_TIMEOUT(user.find<QLabel>("recording").text().isEmpty(), kPatienceMs);
+        QTRY_VERIFY_WITH_TIMEOUT(user.window.findChild<QLabel*>("recording")->text().isEmpty(), kPatienceMs);
         QVERIFY(!readFile(before).contains("s3cret42"));
         user.trigger("swap");
         QTRY_COMPARE_WITH_TIMEOUT(user.badge(), "Regressed", kPatienceMs);
@@ -87,18 +90,18 @@ private Q_SLOTS:
         user.type("command", "/usr/bin/python3 " + program + " --password=typed-here");
         user.click("launch");
         user.find<Timeline>();
-        QTRY_VERIFY_WITH_TIMEOUT(user.run().info.complete && pageOf(user).contains("opensesame"), kPatienceMs);
+        QTRY_VERIFY_WITH_TIMEOUT(user.run().info.complete && user.page().contains("opensesame"), kPatienceMs);
         const QString file = user.window.session()->path();
         QVERIFY(!readFile(file).contains("opensesame") && !readFile(file).contains("typed-here"));
         VERIFY_CONTAINS(QSettings().value("launch/command").toString(), "--password=MASKED-1");
         user.trigger("runAgain");
         user.find<Timeline>("timeline B"); // With no question.
-        QTRY_VERIFY_WITH_TIMEOUT(user.find<QLabel>("recording").text().isEmpty(), kPatienceMs);
+        QTRY_VERIFY_WITH_TIMEOUT(user.window.findChild<QLabel*>("recording")->text().isEmpty(), kPatienceMs);
 
         runProgram({"sed", "-i", "s/opensesame/newer/", program});
         Driver later;
         later.open(file);
-        QTRY_VERIFY_WITH_TIMEOUT(pageOf(later).contains("password = \"MASKED\""), kPatienceMs);
+        QTRY_VERIFY_WITH_TIMEOUT(later.page().contains("password = \"MASKED\""), kPatienceMs);
     }
 
     void theOlderRunIsBefore() {
@@ -128,6 +131,13 @@ private Q_SLOTS:
         QTRY_VERIFY_WITH_TIMEOUT(firstRun().startsWith("<b>listed-lemon, Growing"), kPatienceMs);
         QTRY_COMPARE_WITH_TIMEOUT(user.find<QLabel>("title").text(), "<b>listed-lemon", kPatienceMs);
 
+        for (const QString name : {"listed-leek", "<b>listed-lemon"}) {
+            user.trigger("renameRun");
+            user.find<QInputDialog>().setTextValue(name);
+            user.find<QInputDialog>().accept();
+            QTRY_COMPARE_WITH_TIMEOUT(user.find<QLabel>("title").text(), name, kPatienceMs);
+        }
+
         user.trigger("trashRun");
         QTRY_COMPARE_WITH_TIMEOUT(runs.count(), 0, kPatienceMs);
         QVERIFY(!QFile::exists(leaky) && !user.window.session());
@@ -149,19 +159,58 @@ private Q_SLOTS:
         QVERIFY(!user.window.session()->view().viewport().selection);
     }
 
-    void changeDrawsEachGroupFromItsOwnLevel() {
-        const auto line = [](Bytes first, Bytes last) {
-            Series series;
-            for (const Point point : {Point{0s, 0}, Point{10s, first}, Point{60s, last}, Point{61s, 0}})
-                series.append(point);
-            return series;
+    void namesakesAreToldApartAndAThirdJoinsWithCtrl() {
+        QDir().mkpath(recordingsFolder());
+        for (const int minute : {2, 31, 45}) {
+            const QString file =
+                ownRun(QString("twin-20270101-14%1").arg(minute * 100, 4, 10, QChar('0')), "idle_flat");
+            renameRun(pathOf(file), "twin");
+            QFile written(file);
+            QVERIFY(
+                written.open(QIODevice::ReadWrite) &&
+                written.setFileTime(QDateTime(QDate::currentDate(), QTime(0, minute)), QFile::FileModificationTime));
+        }
+        Driver user;
+        user.window.findChild<QAction*>("showRuns")->setChecked(true);
+        user.type("searchRuns", "twin");
+        auto& runs = user.find<RunList>();
+        const auto names = [&] {
+            QStringList shown;
+            for (int row = 1; row < runs.count(); ++row)
+                shown << runs.item(row)->text().section(',', 0, 0);
+            return shown;
         };
-        const auto gains = gainsOf(
-            {{"slab", line(35 * kMiB, 35 * kMiB)}, {"cache", line(kMiB, 4 * kMiB)}, {"shrinks", line(9 * kMiB, kMiB)}},
-            {10s, 60s});
-        QCOMPARE(gains.size(), 1);
-        QCOMPARE(gains[0].series.valueAt(10s), 0);
-        QCOMPARE(gains[0].series.valueAt(60s), 3 * kMiB);
+        QTRY_COMPARE_WITH_TIMEOUT(names(), (QStringList{"twin 00:45", "twin 00:31", "twin 00:02"}), kPatienceMs);
+        for (const int row : {1, 2, 3})
+            QTest::mouseClick(runs.viewport(), Qt::LeftButton, row > 1 ? Qt::ControlModifier : Qt::NoModifier,
+                              runs.visualItemRect(runs.item(row)).center());
+        QTRY_COMPARE_WITH_TIMEOUT(user.find<Timeline>("timeline A").frame().scene->curves.size(), 3, kPatienceMs);
+    }
+
+    void runningAgainAsksAboutARunningCopyAndKeepsLateStacks() {
+        if (runTidemark({"doctor"}).out.contains("Yama"))
+            QSKIP("Yama forbids attaching");
+        const QString end = scratch("end");
+        const QString program =
+            writeFile("waits.py", "import os, sys, time\nfor _ in range(6000):\n    time.sleep(0.01)\n"
+                                  "    if os.path.exists(sys.argv[1]):\n        break\n");
+        Driver user;
+        user.window.record({.name = "waits", .command = {"/usr/bin/python3", pathOf(program), pathOf(end)}});
+        user.find<Timeline>();
+        QTRY_VERIFY_WITH_TIMEOUT(user.run().info.duration > 500ms, kPatienceMs);
+        user.trigger("startStacks");
+        QTRY_VERIFY_WITH_TIMEOUT(user.run().has(Metric::Heap), kPatienceMs);
+        user.trigger("stop");
+        QTRY_VERIFY_WITH_TIMEOUT(user.run().info.complete, kPatienceMs);
+
+        user.trigger("runAgain");
+        VERIFY_CONTAINS(user.find<QMessageBox>().text(),
+                        QString("already running, as PID %1").arg(*user.run().processes.at(0).pid));
+        user.answer("Start another");
+        const CompareSession& session = user.find<CompareView>().session();
+        QTRY_VERIFY_WITH_TIMEOUT(session.compared().comparison->b.run->has(Metric::Heap), kPatienceMs);
+        QVERIFY(QFile(end).open(QIODevice::WriteOnly));
+        QTRY_VERIFY_WITH_TIMEOUT(session.livePaths().isEmpty(), kPatienceMs);
     }
 };
 
@@ -169,4 +218,6 @@ TIDEMARK_SUITE(WholeLoopTest);
 
 } // namespace tidemark::test
 
+#include "model/store/run_file.h"
+#include "ui/state/qt_text.h"
 #include "whole_loop_test.moc"

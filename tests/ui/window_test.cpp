@@ -61,6 +61,7 @@ private Q_SLOTS:
     void aLaunchedProgramShowsItsOutput() {
         Driver user;
         user.type("command", "sh -c 'echo \"<b>$GREETING\" in $PWD; echo trouble >&2; exit 3'");
+        user.click("launchOptions");
         user.type("environment", "GREETING='good day'");
         user.type("folder", "/usr");
         user.click("launch");
@@ -135,8 +136,9 @@ private Q_SLOTS:
         user.open(trace("glibc_frag"));
         QCOMPARE(user.badge(), "Steady");
         auto& findings = user.find<KeyedTree>("Findings");
-        QTest::mouseClick(findings.viewport(), Qt::LeftButton, {},
-                          findings.visualItemRect(findings.itemWithKey("notch 1")).center());
+        findings.setCurrentItem(findings.itemWithKey("notch 1"));
+        QTRY_VERIFY_WITH_TIMEOUT(user.page().startsWith("Notch at 1:12"), kPatienceMs);
+        QTest::keyClick(&findings, Qt::Key_Return);
         const TimeRange shown = user.find<Timeline>().frame().time;
         QVERIFY(shown.contains(72400ms) && shown.length() < 15s);
     }
@@ -147,10 +149,14 @@ private Q_SLOTS:
         const Frame& frame = user.find<Timeline>().frame();
         QCOMPARE(std::ranges::count(user.scene().markers, FindingKind::Restart, &Marker::kind), 6);
         QVERIFY(clustersOf(frame).size() < 6); // The two at 32 s and 33 s merge.
+        const auto row =
+            std::ranges::find_if(frame.shownLanes, [](const LaneRow* lane) { return lane->name.endsWith(" 1"); }) -
+            frame.shownLanes.begin();
         QTest::mouseClick(&user.find<Timeline>(), Qt::LeftButton, {},
-                          {user.at(45s).x(), frame.lanes.top() + frame.laneHeight() * 3 / 2});
+                          {user.at(45s).x(), frame.lanes.top() + frame.laneHeight() * int(2 * row + 1) / 2});
         VERIFY_CONTAINS(user.find<QPushButton>("picked").text(), "14697");
         VERIFY_NEAR(user.scene().peak->at.value, 69.3 * kMiB, 0.1 * kMiB);
+        QTRY_VERIFY_WITH_TIMEOUT(user.page().contains("PID 14697"), kPatienceMs);
     }
 
     void marksAreSavedInTheRun() {

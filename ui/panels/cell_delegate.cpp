@@ -1,4 +1,5 @@
 #include "ui/panels/cell_delegate.h"
+#include "ui/state/fitted_names.h"
 
 #include <QPainter>
 
@@ -18,7 +19,8 @@ void paintText(QPainter& painter, const QStyleOptionViewItem& option, const Cell
         box.setHeight(option.fontMetrics.height() + 1);
     }
     painter.setFont(scaled(option.font, cell.chip ? 0.9 : cell.heading ? 1.1 : 1, cell.bold));
-    const QString text = painter.fontMetrics().elidedText(cell.text, option.textElideMode, box.width());
+    const QString text = cell.isName ? fitted(cell.text, painter.fontMetrics(), box.width())
+                                     : painter.fontMetrics().elidedText(cell.text, Qt::ElideRight, box.width());
     const int width = painter.fontMetrics().horizontalAdvance(text);
     if (cell.chip && !text.isEmpty()) {
         painter.setPen(Qt::NoPen);

@@ -14,6 +14,7 @@ struct Cell {
     QString note{};                ///< Follows the text, paler.
     QString below{};               ///< A second line, of code.
     QColor Theme::* tone = &Theme::text;
+    bool isName = false; ///< Of an owner or a line, which loses its packages first.
     bool bold = false;
     bool heading = false; ///< Of the rows below it.
     bool chip = false;

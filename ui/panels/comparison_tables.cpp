@@ -62,7 +62,7 @@ KeyedTree* makeDifferencesTable(CompareSession& session) {
                 rows.push_back(
                     {.key = name + qs(group.nameInB),
                      .parentKey = group.significant ? "" : kWithinNoise,
-                     .cells = {{name},
+                     .cells = {{.text = name, .isName = true},
                                sizeCell(group.a),
                                sizeCell(group.b),
                                {.text = qs(formatChange(group.b - group.a)),

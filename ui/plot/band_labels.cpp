@@ -1,17 +1,10 @@
 #include "ui/plot/band_labels.h"
 #include "model/analysis/holders/groups.h"
+#include "ui/state/fitted_names.h"
 
 #include <QPainter>
-#include <QRegularExpression>
 
 namespace tidemark {
-
-QString fitted(QString name, const QFontMetrics& metrics, int width) {
-    static const QRegularExpression package(R"(^\w+\.(?=[\w.]+($|[ (\[])))");
-    while (metrics.horizontalAdvance(name) > width && name.contains(package))
-        name.remove(package);
-    return metrics.elidedText(name, name.contains(':') ? Qt::ElideMiddle : Qt::ElideRight, width);
-}
 
 int labelWidthOf(const Frame& frame, int width) {
     const QFontMetrics metrics(scaled(frame.font, 1, true));

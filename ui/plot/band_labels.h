@@ -7,9 +7,6 @@ class QPainter;
 
 namespace tidemark {
 
-/// A name that is too long loses its packages first, since they are what its neighbours have too.
-QString fitted(QString name, const QFontMetrics& metrics, int width);
-
 /// How much room the labels would take, within a share of `width`.
 int labelWidthOf(const Frame& frame, int width);
 std::vector<BandLabel> placeBandLabels(const Frame& frame);

@@ -1,6 +1,7 @@
 #include "ui/plot/frame.h"
 
 #include "ui/plot/band_labels.h"
+#include "ui/state/fitted_names.h"
 #include "ui/state/qt_text.h"
 
 #include <QDateTime>
@@ -12,6 +13,8 @@ namespace {
 
 /// Of two plots side by side, each names only its largest bands.
 constexpr std::size_t kMostInPeerLegend = 3;
+/// With its pills and its axis. Tracks that tell nothing must leave it this much.
+constexpr int kLinesOfARoomyPlot = 17;
 
 Bytes highestStack(std::span<const Band> bands, TimeRange range) {
     constexpr int kSteps = 200;
@@ -163,7 +166,8 @@ void chooseRows(Frame& frame, int height) {
         frame.shownLanes.back() = frame.moreLanes.get();
     }
     frame.shownTracks.clear();
-    const bool roomy = frame.standalone || lanes + scene.tracks.size() <= room;
+    const bool roomy = frame.standalone || height - int(lanes + scene.tracks.size()) * frame.laneHeight() >=
+                                               kLinesOfARoomyPlot * frame.line;
     for (const Track& track : scene.tracks)
         if (track.telling || roomy)
             frame.shownTracks.push_back(&track);

@@ -48,7 +48,8 @@ void paintTrack(QPainter& painter, const Frame& frame, std::size_t index) {
     const Track& track = *frame.shownTracks[index];
     const QRect row = rowOf(frame, frame.tracks, index);
     painter.fillRect(row, frame.theme->panel);
-    paintProfile(painter, frame, row, track.series, track.series.peak().value_or(Point{}).value, QColor("#7f9cc0"));
+    paintProfile(painter, frame, row, track.series,
+                 track.series.peak().value_or(Point{}).value * (track.telling ? 1 : 2), QColor("#7f9cc0"));
     paintCaptions(painter, frame, row, track.name, track.note, false);
 }
 

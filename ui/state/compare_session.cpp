@@ -105,15 +105,10 @@ QStringList CompareSession::livePaths() const {
 
 /// Whether that changed the dimension.
 bool CompareSession::followVerdicts(const std::vector<Snapshot>& snapshots) {
-    const Snapshot& faster =
-        snapshots[snapshots[1].report->verdict.bytesPerSecond() > snapshots[0].report->verdict.bytesPerSecond()];
-    const SceneOptions options = explainingOptions(*faster.run, *faster.report, {});
-    const bool inBoth = options.dimension && std::ranges::all_of(snapshots, [&](const Snapshot& each) {
-                            return each.run->info.live || hasDimension(*each.run, *options.dimension);
-                        });
-    const auto dimension = inBoth ? options.dimension : std::nullopt;
-    m_choices.change = inBoth && options.change;
-    return std::exchange(m_choices.dimension, dimension) != dimension;
+    const ChartView view =
+        explainingView({{}, snapshots[0].run, snapshots[0].report}, {{}, snapshots[1].run, snapshots[1].report});
+    m_choices.change = view.change;
+    return std::exchange(m_choices.dimension, view.dimension) != view.dimension;
 }
 
 void CompareSession::recompute() {

@@ -34,9 +34,14 @@ QString trendWord(const Shape& shape) {
     return std::abs(shape.finalLevel - shape.baseline) <= shape.finalLevel / 10 ? "Steady" : "Changed";
 }
 
+std::vector<Point> sparklineFor(const Snapshot& snapshot, const Series& series) {
+    const Time duration = snapshot.run->info.duration;
+    return inSteps(polylineOf(series, {{}, duration}, 100), duration / 15);
+}
+
 void addCurve(GroupRow& row, const Snapshot& snapshot, const Series& series, Effort effort) {
     const RunInfo& info = snapshot.run->info;
-    row.sparkline = inSteps(polylineOf(series, {{}, info.duration}, 100), info.duration / 15);
+    row.sparkline = sparklineFor(snapshot, series);
     const std::vector<Stage>& stages = snapshot.scene->stages;
     const Stage& last = *std::ranges::find(stages, tellingWork(stages), &Stage::work);
     const Shape shape = shapeOf(series, {.spacing = info.spacing(),
@@ -90,8 +95,9 @@ std::vector<GroupRow> partsOfOwners(const Snapshot& snapshot, std::span<const Gr
         const std::string type = key.type == TypeId::Unknown ? "" : printable(run.objectNames[key.type].name);
         const StackId line = table && table->contains(key.stack) ? code->lineOf(key.stack) : StackId::None;
         const std::string place = line == StackId::None ? "" : printable(code->labelOf(line));
-        GroupRow row{
-            .parent = qs(printable(objects.nameOf(*objects.groupOf(key)))), .label = qs(type), .note = qs(place)};
+        GroupRow row{.parent = qs(printable(objects.nameOf(*objects.groupOf(key)))),
+                     .label = qs(type.empty() ? place : type),
+                     .note = qs(type.empty() ? "" : place)};
         row.key = keyBelow(row.parent, row.label + '\n' + row.note);
         row.subject = place.empty() ? about::Group{Dimension::Type, type} : about::Group{Dimension::Line, place};
         return type.empty() && place.empty() ? "" : blanks.try_emplace(row.key.toStdString(), row).first->first;
@@ -108,7 +114,7 @@ std::vector<GroupRow> partsOfOwners(const Snapshot& snapshot, std::span<const Gr
             GroupRow& row = rows.emplace_back(blanks.at(figures.name));
             row.figures = figures;
             if (rows.size() <= kGroupsInDetail)
-                addCurve(row, snapshot, std::ranges::find(parts, figures.name, &Group::name)->series, Effort::Quick);
+                row.sparkline = sparklineFor(snapshot, std::ranges::find(parts, figures.name, &Group::name)->series);
         }
     }
     return rows;
@@ -143,7 +149,7 @@ std::vector<GroupRow> ownerTree(const Snapshot& snapshot, const std::vector<Grou
                 if (std::ranges::count(node.members, group.name) > 0)
                     parts.push_back(group.series);
             if (!parts.empty())
-                addCurve(row, snapshot, sumOf(parts), Effort::Quick);
+                row.sparkline = sparklineFor(snapshot, sumOf(parts));
         }
         rows.push_back(row);
         if (isBranch && std::ranges::count(node.members, name) > 0) {
@@ -153,6 +159,25 @@ std::vector<GroupRow> ownerTree(const Snapshot& snapshot, const std::vector<Grou
         }
     }
     return rows;
+}
+
+/// Only groups are judged, so that rates add up: a branch has the sum of theirs, and a part its share.
+void spreadRates(std::vector<GroupRow>& rows, std::size_t firstPart) {
+    std::map<QString, GroupRow*> byKey;
+    for (GroupRow& row : rows)
+        byKey[row.key] = &row;
+    for (std::size_t i = rows.size(); i-- > 0;) {
+        GroupRow& row = rows[i];
+        GroupRow* above = byKey[row.parent];
+        if (above && i >= firstPart && above->rate && above->figures.change > 0 &&
+            row.figures.change > *above->figures.change / 50) {
+            row.rate = *above->rate * double(*row.figures.change) / double(*above->figures.change);
+            row.trend = above->trend;
+        } else if (above && i < firstPart && row.rate && !above->isRest) {
+            above->rate = above->rate.value_or(0) + *row.rate;
+            above->trend = above->trend == "Growing" ? above->trend : row.trend;
+        }
+    }
 }
 
 /// Puts siblings whose change is within its error, or next to nothing, under one row. Bands stay in sight.
@@ -209,10 +234,12 @@ std::vector<GroupRow> groupRows(const Snapshot& snapshot, Dimension dimension, s
             rows.push_back(rowOfGroup(snapshot, dimension, group, groups, rows.size()));
     if (std::ranges::any_of(figures, [](const GroupFigures& group) { return group.change.has_value(); }))
         rows = withUnchangedFolded(std::move(rows), *snapshot.scene);
+    const std::size_t firstPart = rows.size();
     if (dimension == Dimension::Owner)
         std::ranges::move(
             partsOfOwners(snapshot, std::span(figures).first(std::min(figures.size(), kGroupsInDetail)), range, stacks),
             std::back_inserter(rows));
+    spreadRates(rows, firstPart);
     return rows;
 }
 
@@ -222,6 +249,8 @@ std::vector<GroupRow> rowsApart(const Snapshot& snapshot, Dimension dimension, c
     for (const GroupFigures& group : figures) {
         rows.push_back(rowOfGroup(snapshot, dimension, group, groups, rows.size()));
         rows.back().figures.apart = true;
+        if (group.bytes < 0)
+            rows.back().note = "not resident, or counted twice";
         rows.back().isRest = dimension != Dimension::Kernel;
     }
     return rows;

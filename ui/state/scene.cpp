@@ -1,6 +1,7 @@
 #include "ui/state/scene.h"
 
 #include "model/analysis/answers/event_names.h"
+#include "model/analysis/answers/shown_groups.h"
 #include "model/analysis/wording/finding_words.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/core/runtime_heap.h"
@@ -105,13 +106,12 @@ std::vector<Group> groupsShown(const Run& run, const Report& report, const Stack
                                const SceneOptions& options) {
     if (!options.dimension)
         return {};
-    if (options.dimension != Dimension::Line)
-        return regrouped(
-            groupsOf(run, report.lanes, *options.dimension, metricShown(run, report, options), options.process),
-            options.rules);
-    const auto stages =
-        stagesOf(run, report, options.dimension, options.process, wholeShown(run, report, options).series);
-    return regrouped(lineGroupsOf(run, stacks, options.process, endsOf(stages)), options.rules);
+    std::vector<Stage> stages;
+    if (options.dimension == Dimension::Line)
+        stages = stagesOf(run, report, options.dimension, options.process, wholeShown(run, report, options).series);
+    return regrouped(shownGroupsOf(run, report, stacks, *options.dimension, metricShown(run, report, options),
+                                   options.process, endsOf(stages)),
+                     options.rules);
 }
 
 SceneOptions explainingOptions(const Run& run, const Report& report, SceneOptions options) {
@@ -241,8 +241,8 @@ Scene sceneOf(const Run& run, const Report& report, const SceneOptions& options,
         return scene;
     }
     scene.steady = tellingWork(scene.stages);
-    scene.metricLabel = scene.stages.size() > 1 ? "Change in each generation"
-                                                : "Change since " + qs(run.info.moment(scene.steady.from));
+    scene.metricLabel =
+        scene.stages.size() > 1 ? "From each baseline" : "Change since " + qs(run.info.moment(scene.steady.from));
     scene.peak.reset();
     scene.levels.clear();
     return scene;

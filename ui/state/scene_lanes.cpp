@@ -49,13 +49,19 @@ Series profileOf(const Run& run, const Report& report, const RankedLanes& row, b
     return profile;
 }
 
-QString trendOfRow(const Run& run, const Lanes& lanes, const RankedLanes& row) {
+/// Its rate where any lane grows, and else its size.
+QString noteOnRow(const Run& run, const Lanes& lanes, const RankedLanes& row, bool gains) {
     const auto count = double(row.lanes.size());
+    const char* each = count > 1 ? " each" : "";
     if (row.rate > 0)
-        return qs(formatRate(row.rate / count, run.info.duration)) + (count > 1 ? " each" : "");
-    const bool decided =
-        std::ranges::all_of(row.lanes, [&](std::size_t lane) { return lanes.lanes[lane].trend.decided(); });
-    return decided ? "not growing" : "";
+        return qs(formatRate(row.rate / count, run.info.duration)) + each;
+    Bytes size = 0;
+    for (const std::size_t lane : row.lanes) {
+        if (!lanes.lanes[lane].trend.decided())
+            return {};
+        size += lanes.lanes[lane].generations.back().shape.finalLevel;
+    }
+    return gains ? "not growing" : qs((run.has(Metric::Rss) ? "RSS " : "") + formatSize(double(size) / count)) + each;
 }
 
 } // namespace
@@ -72,7 +78,7 @@ void addLanes(Scene& scene, const Run& run, const Report& report, bool withCurve
         LaneRow row{.name = qs(members.name),
                     .colour = folded ? Theme::kOther : int(scene.lanes.size()),
                     .lanes = members.lanes,
-                    .trend = trendOfRow(run, lanes, members),
+                    .trend = noteOnRow(run, lanes, members, gains),
                     .standsOut = members.standsOut && report.verdict.growth(),
                     .profile = folded ? Series() : profileOf(run, report, members, gains)};
         Curve curve{row.name, Curve::Style::Part, row.colour};
@@ -93,7 +99,7 @@ void addLanes(Scene& scene, const Run& run, const Report& report, bool withCurve
         scene.lanes.push_back(std::move(row));
     }
     for (LaneRow& row : scene.lanes)
-        row.scale = highest;
+        row.scale = gains ? highest : highest * 3 / 2;
 }
 
 } // namespace tidemark

@@ -38,8 +38,9 @@ void addPressure(Scene& scene, const Run& run) {
                             swap});
     scene.tracks.push_back(
         {"stalled",
-         stallsOf(run).empty()
-             ? "not recorded"
+         stallsOf(run).empty() ? "not recorded"
+         : highestIn(stalls) == 0
+             ? "never"
              : QString("up to %1% of the time").arg(std::min(100.0, double(highestIn(stalls)) / 1e4), 0, 'f', 0),
          stalls});
     if (highestIn(traffic) > 0)
@@ -73,8 +74,9 @@ void addActivity(Scene& scene, const Run& run, const Report& report) {
             double(std::reduce(used.begin(), used.end())) / 1e3 / toSeconds(std::max(run.info.duration, step));
         !parts[activity::kCpuTime].empty())
         scene.tracks.push_back({"CPU",
-                                cores < 1 ? QString("%1% on average").arg(100 * cores, 0, 'f', 0)
-                                          : QString("%1 cores on average").arg(cores, 0, 'f', 1),
+                                cores < 0.01 ? "under 1%"
+                                : cores < 1  ? QString("%1% on average").arg(100 * cores, 0, 'f', 0)
+                                             : QString("%1 cores on average").arg(cores, 0, 'f', 1),
                                 cpu});
 
     for (const char* group : {activity::kThreads, activity::kDescriptors, activity::kGoroutines}) {
@@ -82,8 +84,12 @@ void addActivity(Scene& scene, const Run& run, const Report& report) {
         const bool pilesUp = std::ranges::any_of(report.findings, [&](const Finding& finding) {
             return finding.as<found::PileUp>() && finding.as<found::PileUp>()->what == group;
         });
-        if (!sum.empty())
-            scene.tracks.push_back({group, "up to " + qs(formatCount(highestIn(sum))), sum, pilesUp});
+        const Extremes seen = sum.extremes(tellingWork(scene.stages));
+        if (seen.known())
+            scene.tracks.push_back(
+                {group,
+                 qs(formatCount(seen.lowest) + (seen.highest > seen.lowest ? " to " + formatCount(seen.highest) : "")),
+                 sum, pilesUp});
     }
 }
 

@@ -107,7 +107,7 @@ QFont textFont() {
 
 QFont codeFont(QFont beside) {
     beside.setFamilies({"JetBrains Mono", "monospace"});
-    beside.setStyleHint(QFont::Monospace);
+    beside.setStyleHint(QFont::Monospace, QFont::PreferNoShaping); // Ligatures would change how code reads.
     return scaled(beside, 0.94);
 }
 

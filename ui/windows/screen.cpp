@@ -41,7 +41,7 @@ void Screen::arrange(QWidget* controls, QWidget* plot, ViewState& view) {
     QSplitter* middle = makeSplitter(Qt::Vertical, upper, m_tabs, {6700, 3300}, "layout/tabs");
     auto* whole = new QVBoxLayout(this);
     whole->setContentsMargins({});
-    whole->addWidget(makeSplitter(Qt::Horizontal, middle, m_inspector, {7050, 2950}, "layout/inspector"));
+    whole->addWidget(makeSplitter(Qt::Horizontal, middle, m_inspector, {6950, 3050}, "layout/inspector"));
 }
 
 void Screen::keyPressEvent(QKeyEvent* event) {

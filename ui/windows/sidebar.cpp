@@ -38,7 +38,7 @@ Sidebar::Sidebar() {
     column->setContentsMargins({});
     column->addLayout(top);
     column->addWidget(m_list, 1);
-    setFixedWidth(14 * fontMetrics().height());
+    setFixedWidth(13 * fontMetrics().height());
     setFocusProxy(m_list);
 
     const auto offer = [this](const char* name, const QString& text, const QKeySequence& keys, const auto& perform) {

@@ -1,6 +1,8 @@
 #include "model/analysis/answers/chart.h"
 
+#include "model/analysis/answers/shown_groups.h"
 #include "model/analysis/curve/statistics.h"
+#include "model/analysis/holders/object_groups.h"
 #include "model/analysis/roles/held_memory.h"
 #include "model/analysis/roles/succession.h"
 #include "model/core/runtime_heap.h"
@@ -124,23 +126,39 @@ bool fitUnder(std::span<const Group> groups, const Series& line, Bytes zero, Tim
 
 ChartView explainingView(const Run& run, const Report& report) {
     const Verdict& verdict = report.verdict;
-    ChartView view{.change = verdict.growth() && !verdict.causes.empty()};
+    const bool hasCauses = verdict.growth() && !verdict.causes.empty();
     // Blocks that were never touched would stack up above the total, and hide that very fact.
     const auto peak = [&](Metric metric) { return peakOfSeries(totalOf(run, metric)); };
     const bool untouched = peak(Metric::Heap) + peak(Metric::Mapped) > 3 * peak(Metric::Rss) / 2;
-    const bool explained = view.change || verdict.copied > 0 || verdict.slack > 0 ||
-                           (!untouched && !verdict.collected && !isTree(run) && run.has(Dimension::Site));
-    view.dimension = explained ? std::optional(explainingDimension(run, report)) : std::nullopt;
-    if (view.change && verdict.causes.front().lastMeasured &&
-        (!verdict.causes.front().lines.empty() || !verdict.linesApart.empty()))
-        view.dimension = Dimension::Line; // The censuses ended early, and the stacks did not.
-    return view;
+    if (!hasCauses && verdict.copied == 0 && verdict.slack == 0 &&
+        (untouched || verdict.collected || (isTree(run) && !verdict.death) || !run.has(Dimension::Site)))
+        return {};
+    // The censuses ended early, and the stacks did not.
+    const bool outlasted = hasCauses && verdict.causes.front().lastMeasured &&
+                           (!verdict.causes.front().lines.empty() || !verdict.linesApart.empty());
+    return {outlasted ? Dimension::Line : explainingDimension(run, report),
+            hasCauses || (verdict.copied > 0 && verdict.rise() > 0)};
+}
+
+ChartView explainingView(const Side& a, const Side& b) {
+    const Side& faster = b.report->verdict.bytesPerSecond() > a.report->verdict.bytesPerSecond() ? b : a;
+    const ChartView view = explainingView(*faster.run, *faster.report);
+    if (!view.dimension)
+        return view;
+    // A run that has only just begun will have the same groups.
+    const auto has = [](const Side& side, Dimension dimension) {
+        return side.run->info.live || hasDimension(*side.run, dimension);
+    };
+    for (const Dimension dimension : {*view.dimension, Dimension::Line})
+        if (has(a, dimension) && has(b, dimension))
+            return {dimension, view.change};
+    return {.change = view.change};
 }
 
 Whole judgedWhole(const Run& run, const Report& report, std::optional<Dimension> dimension, ProcessId process) {
-    if (dimension == Dimension::Process)
-        return {};
-    const bool ofLiveHeap = report.verdict.judgedOn == Witness::LiveHeap && dimension != Dimension::Kind;
+    if (dimension == Dimension::Process || dimension == Dimension::Kind || dimension == Dimension::Mapping)
+        return {}; // These add up to a metric.
+    const bool ofLiveHeap = report.verdict.judgedOn == Witness::LiveHeap;
     if (!ofLiveHeap && (process != ProcessId::Tree || isTree(run)))
         return {"Memory held", heldMemoryOf(run, process)};
     std::vector<Series> parts;
@@ -148,7 +166,24 @@ Whole judgedWhole(const Run& run, const Report& report, std::optional<Dimension>
         if (process == ProcessId::Tree ? !isTiny(each) || run.processes.size() == 1 : each.id == process)
             parts.push_back(ofLiveHeap ? run.seriesOf(Dimension::Runtime, runtime_heap::kLive, each.id)
                                        : heldMemoryOf(run, each.id));
-    return {ofLiveHeap ? "Live heap" : "Memory held", sumOf(parts)};
+    if (!ofLiveHeap)
+        return {"Memory held", sumOf(parts)};
+    // A runtime leaves the stacks of its tasks out of its live heap, but they have lines like any other block.
+    const auto isStack = [&](const HoldingKey& key) {
+        return key.type != TypeId::Unknown && run.objectNames[key.type].kind == TypeKind::TaskStack ? std::optional(1)
+                                                                                                    : std::nullopt;
+    };
+    const Series heap = sumOf(parts);
+    const std::vector<Group> tasks =
+        groupsIn(run, tabulate(run, Dimension::Type, isStack), [](int) { return "stacks"; }, process);
+    if (tasks.empty() || heap.empty())
+        return {"Live heap", heap};
+    Series both;
+    for (const Point& point : heap.points())
+        both.append({point.time,
+                     point.known() ? point.value + tasks.front().series.valueAt(point.time).value_or(0) : kUnknown});
+    both.holdUntil(heap.end());
+    return {"Live heap and stacks", both};
 }
 
 std::vector<Stage> stagesOf(const Run& run, const Report& report, std::optional<Dimension> dimension, ProcessId process,
@@ -222,15 +257,16 @@ Chart chartOf(const Verdict& verdict, Whole whole, std::vector<Stage> stages, co
 }
 
 Chart chartOf(const Run& run, const Report& report, const StackSource& stacks, ChartView view) {
-    const Metric metric = view.dimension ? groupingOf(*view.dimension).metric.value_or(report.metric) : report.metric;
-    Whole whole = view.change ? judgedWhole(run, report, view.dimension, ProcessId::Tree) : Whole();
+    const Metric metric = metricOf(report, view.dimension);
+    Whole whole = view.change || report.verdict.judgedOn == Witness::LiveHeap
+                      ? judgedWhole(run, report, view.dimension, ProcessId::Tree)
+                      : Whole();
     if (whole.series.empty())
         whole = {totalLabel(run, metric), totalOf(run, metric)};
     std::vector<Stage> stages = stagesOf(run, report, view.dimension, ProcessId::Tree, whole.series);
     std::vector<Group> groups;
     if (view.dimension)
-        groups = view.dimension == Dimension::Line ? lineGroupsOf(run, stacks, ProcessId::Tree, endsOf(stages))
-                                                   : groupsOf(run, report, stacks, *view.dimension);
+        groups = shownGroupsOf(run, report, stacks, *view.dimension, metric, ProcessId::Tree, endsOf(stages));
     std::erase_if(groups, [&](const Group& group) { return group.apart && view.dimension != Dimension::Kernel; });
     return chartOf(report.verdict, std::move(whole), std::move(stages), groups, view.change, false);
 }

@@ -1,6 +1,7 @@
 // What a chart of a run draws, as series. The window, its pictures and the HTML report all draw these.
 #pragma once
 
+#include "model/analysis/compare/alignment.h"
 #include "model/analysis/diagnosis/explanation.h"
 
 namespace tidemark {
@@ -12,6 +13,9 @@ struct ChartView {
 
 /// The breakdown and the mode that show what the verdict speaks of.
 ChartView explainingView(const Run& run, const Report& report);
+
+/// For two runs: that of the one which grows faster, as far as both can show it.
+ChartView explainingView(const Side& a, const Side& b);
 
 /// The line that groups add up to.
 struct Whole {

@@ -164,9 +164,14 @@ void addOther(Page& page, const Inquiry& inquiry, const Finding& finding) {
     if (finding.when.length() > run.info.interval)
         page.figures.push_back({"For", formatDuration(finding.when.length())});
     Page::Section what;
-    if (kind != FindingKind::Growth)
+    if (const auto* kill = finding.as<found::OomKill>()) {
+        what.remark = "The evidence: " + printable(kill->source) + ".";
+        if (kill->limit)
+            page.figures.push_back({"Limit", formatSize(*kill->limit)});
+    } else if (kind != FindingKind::Growth && !isFailure(kind)) { // Their figures and their stacks say it all.
         what.remark = wordsFor(run, finding, false).summary;
-    if (run.process(finding.process) && run.processes.size() > 1)
+    }
+    if (run.process(finding.process) && (run.processes.size() > 1 || isFailure(kind)))
         what.rows = {linkToProcess(run, finding.process, run.process(finding.process)->ending())};
     page.add(what);
     if (kind == FindingKind::AllocationFailed || kind == FindingKind::Doubling)

@@ -85,7 +85,7 @@ void addOwnerParts(Page& page, const Inquiry& inquiry, const Explanation& group,
                                          formatSize(*group.cause->bound()));
         page.add(section);
     } else if (fill != fills.end() && fill->second.length > 1) {
-        page.subtitle += " · " + fillWords(fill->second) + " · no bound";
+        page.subtitle = fillWords(fill->second) + " · no bound";
     }
     if (group.ownerKind == OwnerKind::NoName)
         page.add({.remark = "Sampled blocks that the census did not reach, so this is an estimate."});
@@ -110,6 +110,28 @@ Page::Section otherCaches(const Run& run, const std::vector<Group>& groups, cons
             section.rows.push_back(fillRow(name, bounded[group.name], about::Group{Dimension::Owner, name}));
     }
     return section;
+}
+
+Page::Section contentsOf(const Explanation& group) {
+    const bool isOwner = group.dimension == Dimension::Owner;
+    Page::Section contents{isOwner ? "Contains" : "Held by",
+                           barsOf(isOwner ? Dimension::Type : Dimension::Owner, group.contents, false)};
+    for (Row& row : contents.rows)
+        for (const GroupFigures& part : group.contents)
+            row.note = printable(part.name) == row.name && part.count > 0 ? formatCount(*part.count) : row.note;
+    Bytes unknown = group.figures.bytes;
+    for (const GroupFigures& part : group.contents)
+        unknown -= part.bytes;
+    if (!contents.rows.empty() && unknown > group.figures.bytes / 10) {
+        const double share = double(unknown) / double(group.figures.bytes);
+        for (Row& row : contents.rows)
+            *row.bar *= 1 - share;
+        contents.rows.push_back({.name = isOwner ? "smaller or unknown types" : "smaller or unknown owners",
+                                 .value = formatSize(unknown),
+                                 .bar = share,
+                                 .look = Row::Look::Prose});
+    }
+    return contents;
 }
 
 } // namespace
@@ -148,12 +170,7 @@ Page pageOn(const Inquiry& inquiry, const about::Group& subject) {
         isOwner ? fillsAt(run, inquiry.report.lanes, inquiry.process, group.measuredAt) : std::map<OwnerId, Fill>();
     if (isOwner)
         addOwnerParts(page, inquiry, group, fills);
-    Page::Section contents{isOwner ? "Contains" : "Held by",
-                           barsOf(isOwner ? Dimension::Type : Dimension::Owner, group.contents, false)};
-    for (Row& row : contents.rows)
-        for (const GroupFigures& part : group.contents)
-            row.note = printable(part.name) == row.name && part.count > 0 ? formatCount(*part.count) : row.note;
-    page.add(contents);
+    page.add(contentsOf(group));
     addStacks(page, run, group, group.measuredAt);
     page.add(otherCaches(run, groups, fills, subject.name));
     page.lacksLine = group.cause && group.lines.empty() && group.stacks.empty() && !run.info.imported() &&

@@ -1,6 +1,7 @@
 #include "model/analysis/answers/page_parts.h"
 
 #include "model/analysis/answers/event_names.h"
+#include "model/analysis/answers/shown_groups.h"
 #include "model/analysis/wording/explanation_words.h"
 #include "model/core/text.h"
 
@@ -37,9 +38,8 @@ Page pageOn(const Inquiry& inquiry, const Subject& subject) {
 std::vector<Group> groupsFor(const Inquiry& inquiry, Dimension dimension, ProcessId process) {
     if (inquiry.groups && dimension == inquiry.dimension && process == inquiry.process)
         return *inquiry.groups;
-    return dimension == Dimension::Line
-               ? lineGroupsOf(inquiry.run, inquiry.stacks, process, {inquiry.work.from, inquiry.work.to})
-               : groupsOf(inquiry.run, inquiry.report, inquiry.stacks, dimension, process);
+    return shownGroupsOf(inquiry.run, inquiry.report, inquiry.stacks, dimension, metricOf(inquiry.report, dimension),
+                         process, {inquiry.work.from, inquiry.work.to});
 }
 
 Page::Row linkTo(const Run& run, const Finding& finding) {

@@ -6,7 +6,7 @@
 namespace tidemark {
 namespace {
 
-/// A role with no more lanes than this shows each. A larger one shows as many outliers.
+/// A growing role with no more lanes than this shows each. A larger one shows as many outliers.
 constexpr std::size_t kMostApart = 4;
 /// An outlier grows this many times as fast as the usual lane of its role.
 constexpr double kOutlying = 3;
@@ -24,7 +24,7 @@ std::vector<RankedLanes> rowsOfRole(const Run& run, const Lanes& all, std::vecto
         const bool notable = rateOf(lane) > kLeastShare * fastest;
         if (lane.folded) {
             rows.push_back({fmt::format("{} short-lived", lane.generations.size()), {index}});
-        } else if (members.size() <= kMostApart ||
+        } else if (members.size() == 1 || (members.size() <= kMostApart && rateOf(all.lanes[members.front()]) > 0) ||
                    (notable && rateOf(lane) > kOutlying * rateOf(middle) && rows.size() < kMostApart)) {
             rows.push_back({shortNameOf(run, all, lane), {index}, rateOf(lane), notable});
         } else {
@@ -67,7 +67,10 @@ std::vector<RankedLanes> rankLanes(const Run& run, const Lanes& lanes, std::size
     for (const std::vector<std::size_t>& members : roles)
         ranked.push_back(rowsOfRole(run, lanes, members, fastest));
     std::ranges::stable_sort(ranked, std::greater(), [&](const std::vector<RankedLanes>& role) {
-        return std::pair(role.front().rate, !lanes.lanes[role.front().lanes.front()].folded);
+        const Lane& first = lanes.lanes[role.front().lanes.front()];
+        const Bytes size =
+            run.process(first.generations.back().process)->peakRss.value_or(0) * std::ssize(role.front().lanes);
+        return std::tuple(role.front().rate, !first.folded, size);
     });
     std::vector<RankedLanes> rows;
     for (const std::vector<RankedLanes>& role : ranked)

@@ -51,12 +51,13 @@ Page pageOnCopies(const Inquiry& inquiry) {
     const Run& run = inquiry.run;
     const Verdict& verdict = inquiry.report.verdict;
     Page page{"Copy-on-write", "pages that " + verdict.copiedIn + "s once shared"};
-    Page::Section workers{"How much of its parent's memory each has copied"};
+    Page::Section workers{"Copied, of what each inherited"};
     for (const Finding& finding : inquiry.report.findings) {
         const auto* copy = finding.as<found::CopyOnWrite>();
         if (!copy || !run.process(finding.process)->life.contains(inquiry.report.workEnd) ||
             inquiry.report.lanes.laneOf(finding.process).folded || workers.rows.size() == kMostWorkers)
             continue;
+        workers.remark = adviceOnCopies(*copy, *finding.bytes);
         const double share = std::min(1.0, double(*finding.bytes) / double(std::max<Bytes>(1, copy->inherited)));
         workers.rows.push_back({.name = inquiry.report.lanes.laneOf(finding.process).name,
                                 .value = fmt::format("{:.0f}%", 100 * share),
@@ -65,7 +66,21 @@ Page pageOnCopies(const Inquiry& inquiry) {
                                 .look = Row::Look::Prose});
     }
     page.add(workers);
-    addHolders(page, inquiry, inquiry.process, inquiry.work, "What changed");
+    const bool rose = verdict.rise() > 0;
+    addHolders(page, inquiry, inquiry.process, {rose ? inquiry.work.from : inquiry.work.to, inquiry.work.to},
+               rose ? "What changed" : "What holds it");
+    return page;
+}
+
+Page pageOnReserved(const Inquiry& inquiry) {
+    const Run& run = inquiry.run;
+    const Time end = inquiry.report.workEnd;
+    const auto atEnd = [&](Metric metric) { return totalOf(run, metric).valueAt(end).value_or(0); };
+    Page page{"Allocated is not resident", "at " + run.info.moment(end)};
+    page.figures = {{"Allocated", formatSize(atEnd(Metric::Heap) + atEnd(Metric::Mapped))},
+                    {"Resident", formatSize(atEnd(Metric::Rss))},
+                    {"In swap", atEnd(Metric::Swap) > 0 ? formatSize(atEnd(Metric::Swap)) : "nothing"}};
+    addHolders(page, inquiry, inquiry.process, {end, end}, "What was allocated");
     return page;
 }
 
@@ -75,6 +90,8 @@ Page pageOnWhatMatters(const Inquiry& inquiry) {
         return pageOn(inquiry, about::Event::of(*verdict.death));
     if (verdict.causes.empty() && verdict.copied > 0)
         return pageOnCopies(inquiry);
+    if (verdict.causes.empty() && verdict.reserved > 0)
+        return pageOnReserved(inquiry);
     const std::vector<Group> groups = groupsFor(inquiry, inquiry.dimension, inquiry.process);
     const Group* group = blamedAmong(groups, verdict);
     // With nothing to blame, what matters is what was largest.
@@ -101,10 +118,12 @@ Page pageOn(const Inquiry& inquiry, const about::Overview&) {
     Page page = pageOnWhatMatters(inquiry);
     page.lacksLine |= verdict.growth() && verdict.causes.empty() && verdict.linesApart.empty() && verdict.copied == 0 &&
                       !run.info.imported();
+    const bool isAboutDeath = verdict.death && verdict.growing() != true;
     const std::size_t ofSubject = page.sections.size();
     page.add(eventsSection(inquiry, "Also in this run", [&](const Finding& finding) {
         return finding.shown() && !finding.isOngoingGrowth() &&
-               (finding.kind() != FindingKind::CopyOnWrite || verdict.copied == 0);
+               (finding.kind() != FindingKind::CopyOnWrite || verdict.copied == 0) &&
+               !(isAboutDeath && about::Event::of(finding) == about::Event::of(*verdict.death));
     }));
     std::vector<std::string> unseen;
     for (const std::string& note : blindSpots(run, inquiry.report))

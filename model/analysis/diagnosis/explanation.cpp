@@ -177,6 +177,8 @@ Dimension explainingDimension(const Run& run, const Report& report) {
         return causes.front().dimension;
     if (report.verdict.copied > 0 || report.verdict.slack > 0)
         return Dimension::Kind;
+    if (report.verdict.reserved > 0 && run.has(Dimension::Site))
+        return Dimension::Line;
     // Unless a collected runtime gave stacks of its own, nearly all that the agent saw is the runtime's.
     const bool hasLines = run.runtimeOf(ProcessId::Tree).empty() || run.has(Dimension::Runtime, runtime_heap::kSampled);
     for (const Dimension dimension : {Dimension::Reported, Dimension::Owner, Dimension::Line, Dimension::Type})

@@ -254,20 +254,26 @@ CensusTable withoutInherited(const Run& run, CensusTable table) {
 Interpolation::Interpolation(const Run& run, const ProcessCounts& counts)
     : m_end(run.process(counts.process)->life.to) {
     const Time finest = std::max({run.info.interval, run.info.duration / kStepsOfARun, Time(1ms)});
+    const bool collected = !run.runtimeOf(counts.process).empty(); // Its pages do not follow its objects.
     for (std::size_t i = 1; i < counts.times.size(); ++i) {
         const TimeRange when{counts.times[i - 1], counts.times[i]};
         const Bytes before = memoryAt(run, counts.process, when.from);
         Gap& gap = m_gaps[when.to] = {when, memoryAt(run, counts.process, when.to) - before};
         const std::int64_t steps = when.length() / finest;
         double furthest = 0;
-        gap.telling = std::abs(gap.change) >= kLeastTellingChange;
+        gap.telling = !collected && std::abs(gap.change) >= kLeastTellingChange;
+        Bytes last = before;
+        gap.jumps.resize(collected ? 0 : 2, {{}, 0});
         for (std::int64_t step = 0; step < steps; ++step) {
             const Time time = when.from + when.length() * step / steps;
-            const double way =
-                gap.telling ? double(memoryAt(run, counts.process, time) - before) / double(gap.change) : 0;
+            const Bytes size = memoryAt(run, counts.process, time);
+            const double way = gap.telling ? double(size - before) / double(gap.change) : 0;
             furthest = std::max(furthest, way);
-            gap.telling &= std::max(furthest, 1.0) - 1 < kMostDetour && furthest - way < kMostDetour;
+            gap.telling &= furthest < 1 + kMostDetour && furthest - way < kMostDetour;
             gap.steps.push_back({time, std::clamp(way, 0.0, 1.0)});
+            if (const Bytes jump = size - std::exchange(last, size);
+                !collected && std::abs(jump) > std::abs(gap.jumps[jump < 0].value))
+                gap.jumps[jump < 0] = {time, jump};
         }
     }
 }
@@ -282,9 +288,15 @@ Series Interpolation::of(const Series& counted) const {
             found != m_gaps.end() && std::abs(change) > point.value / kStepsOfARun) {
             const Gap& gap = found->second;
             const bool movedTheMemory = gap.telling && double(change) / double(gap.change) > 0.5;
+            const auto jump = std::ranges::find_if(gap.jumps, [&](const Point& each) {
+                return std::abs(each.value) >= kLeastTellingChange &&
+                       std::abs(each.value - change) < std::abs(change) / 5;
+            });
             for (const auto& [time, way] : gap.steps) {
-                const double elapsed = toSeconds(time - gap.when.from) / toSeconds(gap.when.length());
-                drawn.append({time, before + std::llround((movedTheMemory ? way : elapsed) * double(change))});
+                const double share = jump != gap.jumps.end() ? double(time >= jump->time)
+                                     : movedTheMemory        ? way
+                                                      : toSeconds(time - gap.when.from) / toSeconds(gap.when.length());
+                drawn.append({time, before + std::llround(share * double(change))});
             }
         }
         drawn.append(point);

@@ -49,8 +49,9 @@ CensusTable withEstimates(const Run& run, const Lanes& lanes, const CensusTable&
 /// For a sum over a tree that counts shared pages once: takes from each forked child what it has from its parent.
 CensusTable withoutInherited(const Run& run, CensusTable table);
 
-/// Draws a process's groups from one moment to the next: in step with its memory if a group has most of that change,
-/// and else in a straight line. After the last they stay as they were.
+/// Draws a process's groups from one moment to the next: at a jump of its memory if a group changed by
+/// as much, in step with its memory if a group has most of that change, and else in a straight line.
+/// After the last they stay as they were.
 class Interpolation {
 public:
     Interpolation(const Run& run, const ProcessCounts& counts);
@@ -66,6 +67,7 @@ private:
         Bytes change = 0;
         bool telling = false; ///< The memory went one way, and far enough.
         std::vector<Step> steps{};
+        std::vector<Point> jumps{}; ///< The largest rise and the largest fall from one step to the next.
     };
 
     std::map<Time, Gap> m_gaps; ///< By the moment that they lead up to.

@@ -144,18 +144,6 @@ TimeRange measuredRange(const Run& run, Dimension dimension, TimeRange range) {
     return {range.from == range.to ? last : std::clamp(range.from, times.front(), last), last};
 }
 
-std::vector<Group> withOther(std::vector<Group> groups, std::size_t kept) {
-    const std::size_t resident = std::ranges::count(groups, false, &Group::apart);
-    if (resident <= kept + 1)
-        return groups;
-    std::vector<Series> rest;
-    for (std::size_t i = kept; i < resident; ++i)
-        rest.push_back(groups[i].series);
-    groups.erase(groups.begin() + kept + 1, groups.begin() + resident);
-    groups[kept] = {fmt::format("Other ({})", rest.size()), sumOf(rest)};
-    return groups;
-}
-
 GroupFigures& GroupFigures::operator+=(const GroupFigures& part) {
     bytes += part.bytes;
     estimated |= part.estimated;

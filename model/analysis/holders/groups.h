@@ -68,9 +68,6 @@ TimeRange measuredRange(const Run& run, Dimension dimension, TimeRange range);
 /// Begins the work at its first census, if that is early in it. The one before would bring in part of the start-up.
 TimeRange fromNextCensus(const Run& run, Dimension dimension, TimeRange work);
 
-/// The `kept` largest groups, and the rest as one. Groups that stand apart stay, at the end.
-std::vector<Group> withOther(std::vector<Group> groups, std::size_t kept);
-
 inline constexpr const char* kWhyGroupsExceed =
     "Groups can exceed the total: each forked process counts what it inherited, and untouched blocks are not resident.";
 

@@ -14,13 +14,17 @@
 namespace tidemark {
 namespace {
 
-Series trackedOf(const Run& run, ProcessId process) {
-    std::vector<Series> ofRuntimes;
+Series sampledByRuntimes(const Run& run, ProcessId process) {
+    std::vector<Series> parts;
     for (const auto& [key, series] : run.seriesIn(Dimension::Runtime))
         if (key.group == runtime_heap::kSampled && (process == ProcessId::Tree || key.process == process))
-            ofRuntimes.push_back(series);
-    return sumOf(
-        std::array{totalOf(run, Metric::Heap, process), totalOf(run, Metric::Mapped, process), sumOf(ofRuntimes)});
+            parts.push_back(series);
+    return sumOf(parts);
+}
+
+Series trackedOf(const Run& run, ProcessId process) {
+    return sumOf(std::array{totalOf(run, Metric::Heap, process), totalOf(run, Metric::Mapped, process),
+                            sampledByRuntimes(run, process)});
 }
 
 /// The highest of many noisy estimates is too high, so of those within the noise of it, this is the middle one.
@@ -210,8 +214,15 @@ std::vector<Group> lineGroupsOf(const Run& run, const StackSource& stacks, Proce
     const Time end = heapEndOf(run, process);
     std::map<std::string, Series> lines;
     std::set<Time> moments(also.begin(), also.end());
-    for (int step = 0; step <= kMoments; ++step)
-        moments.insert(tracked.start() + (end - tracked.start()) * step / kMoments);
+    const Series ofRuntime = sampledByRuntimes(run, process);
+    for (int step = 0; step <= kMoments; ++step) {
+        const Time time = tracked.start() + (end - tracked.start()) * step / kMoments;
+        // A runtime gives its stacks only now and then. Moments between those would make stairs.
+        std::size_t given = step < kMoments ? ofRuntime.countUntil(time) : 0;
+        while (given > 1 && ofRuntime.points()[given - 1].value == ofRuntime.points()[given - 2].value)
+            --given;
+        moments.insert(given > 0 ? ofRuntime.points()[given - 1].time : time);
+    }
     std::erase_if(moments, [&](Time time) { return time < tracked.start() || time > end || !stacks.answer; });
     Time before = tracked.start();
     for (const Time time : moments) {

@@ -10,13 +10,6 @@
 namespace tidemark {
 namespace {
 
-/// Python's collector writes to every object that it tracks, so where it does, little stays shared.
-const char* adviceOnCopies(const found::CopyOnWrite& copy, Bytes copied) {
-    return 3 * copied > copy.inherited ? "In Python, reference counts and the collector write to every object: try "
-                                         "gc.freeze() before the fork, or keep the data in arrays."
-                                       : "Most of what was inherited is still shared.";
-}
-
 /// One overload for each kind of finding.
 struct Speaker {
     const Run& run;
@@ -299,6 +292,13 @@ std::string fullCacheSentence(const Run& run, const found::FullCache& cache) {
     return fmt::format("{}'s lru_cache stopped growing at {}: it was full by {}.",
                        cache.owner.substr(0, cache.owner.rfind(" (")), formatSize(cache.bytes),
                        run.info.moment(cache.by));
+}
+
+/// Python's collector writes to every object that it tracks, so where it does, little stays shared.
+const char* adviceOnCopies(const found::CopyOnWrite& copy, Bytes copied) {
+    return 3 * copied > copy.inherited ? "In Python, reference counts and the collector write to every object: try "
+                                         "gc.freeze() before the fork, or keep the data in arrays."
+                                       : "Most of what was inherited is still shared.";
 }
 
 } // namespace tidemark

@@ -24,6 +24,7 @@ std::string pileUpClause(const Run& run, const Finding& finding);
 std::string limitName(const Forecast& forecast);
 /// "in 12 s to 20 s".
 std::string timeLeft(const Forecast& forecast);
+const char* adviceOnCopies(const found::CopyOnWrite& copy, Bytes copied);
 std::string fullCacheSentence(const Run& run, const found::FullCache& cache);
 
 } // namespace tidemark

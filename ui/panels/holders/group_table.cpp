@@ -36,22 +36,23 @@ TreeRow treeRowOf(const GroupRow& row, const Holders& holders, const QColor& col
     const auto trendTone = row.trend == "Growing"   ? &Theme::alarm
                            : row.trend == "Filling" ? &Theme::warning
                                                     : &Theme::muted;
-    return {
-        .key = row.key,
-        .parentKey = row.parent,
-        .cells = {{.text = row.label, .note = hidden ? "hidden" : row.note},
-                  {.text = qs(formatSize(group.bytes)), .order = order(group.bytes), .bold = !changes && !row.isRest},
-                  {.text = qs(formatChange(group.change.value_or(0))),
-                   .order = order(std::abs(group.change.value_or(0))),
-                   .bold = !row.isRest},
-                  {group.error ? errorText(*group.error) : "", group.error.value_or(0)},
-                  {group.count ? qs(formatCount(*group.count)) : "", group.count.value_or(0)},
-                  {row.rate ? qs(formatRate(*row.rate, holders.duration)) : "", row.rate.value_or(0)},
-                  {.curve = sparklineOf(row, holders.duration), .ink = colour},
-                  {.text = row.trend, .tone = trendTone},
-                  {.order = order(amount), .bar = std::min(1.0, double(amount) / double(largest)), .ink = colour}},
-        .toolTip = row.subject ? qs(std::get<about::Group>(*row.subject).name) : "",
-        .payload = row.subject ? QVariant::fromValue(std::get<about::Group>(*row.subject)) : QVariant()};
+    return {.key = row.key,
+            .parentKey = row.parent,
+            .cells = {{.text = row.label, .note = hidden ? "hidden" : row.note, .isName = true},
+                      {.text = qs((group.bytes < 0 ? formatChange : formatSize)(group.bytes)),
+                       .order = order(group.bytes),
+                       .bold = !changes && !row.isRest},
+                      {.text = qs(formatChange(group.change.value_or(0))),
+                       .order = order(std::abs(group.change.value_or(0))),
+                       .bold = !row.isRest},
+                      {group.error ? errorText(*group.error) : "", group.error.value_or(0)},
+                      {group.count ? qs(formatCount(*group.count)) : "", group.count.value_or(0)},
+                      {row.rate ? qs(formatRate(*row.rate, holders.duration)) : "", row.rate.value_or(0)},
+                      {.curve = sparklineOf(row, holders.duration), .ink = colour},
+                      {.text = row.trend, .tone = trendTone},
+                      {.order = order(amount), .bar = std::min(1.0, double(amount) / double(largest)), .ink = colour}},
+            .toolTip = row.subject ? qs(std::get<about::Group>(*row.subject).name) : "",
+            .payload = row.subject ? QVariant::fromValue(std::get<about::Group>(*row.subject)) : QVariant()};
 }
 
 } // namespace
@@ -145,7 +146,6 @@ void GroupTable::refresh() {
         sortByColumn(changes ? Change : Size, Qt::DescendingOrder);
     setColumnHidden(Change, !changes);
     headerItem()->setText(Name, holders.dimension ? groupingOf(*holders.dimension).label : "Group");
-    setTextElideMode(holders.dimension && isCounted(*holders.dimension) ? Qt::ElideLeft : Qt::ElideMiddle);
     fitColumns();
 }
 
@@ -160,7 +160,7 @@ void GroupTable::fitColumns() {
     const bool wide = width() > 54 * fontMetrics().height();
     setColumnHidden(Margin, !ofStacks || !wide);
     setColumnHidden(Blocks, !wide || !(ofStacks || (dimension && isCounted(*dimension))));
-    setColumnHidden(WholeRun, width() < 44 * fontMetrics().height());
+    setColumnHidden(WholeRun, width() < 50 * fontMetrics().height());
     headerItem()->setText(Blocks, ofStacks ? "Blocks" : "Objects");
 }
 

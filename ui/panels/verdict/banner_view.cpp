@@ -1,6 +1,7 @@
 #include "ui/panels/verdict/banner_view.h"
 
 #include "ui/panels/icons.h"
+#include "ui/state/fitted_names.h"
 #include "ui/state/qt_text.h"
 
 #include <QAction>
@@ -13,7 +14,9 @@ namespace {
 
 constexpr int kSentenceLines = 2;
 
-QString withLinks(const QString& text, const std::vector<Banner::Link>& links) {
+/// No name is much wider than `widest`.
+QString withLinks(const QString& text, const std::vector<Banner::Link>& links, const QFontMetrics& metrics,
+                  int widest) {
     QString html;
     for (qsizetype at = 0; at < text.size();) {
         const auto link = std::ranges::find_if(links, [&](const Banner::Link& each) {
@@ -24,7 +27,8 @@ QString withLinks(const QString& text, const std::vector<Banner::Link>& links) {
             link == links.end()
                 ? piece.toHtmlEscaped()
                 : QString("<a href='%1' style='text-decoration:none; font-family:\"JetBrains Mono\",monospace'>%2</a>")
-                      .arg(QString::number(link - links.begin()), piece.toHtmlEscaped());
+                      .arg(QString::number(link - links.begin()),
+                           withoutPackages(piece, metrics, widest).toHtmlEscaped());
         at += piece.size();
     }
     return html;
@@ -166,14 +170,14 @@ void BannerView::fitSentence() {
     trial.setDocumentMargin(0);
     trial.setTextWidth(std::max(200, width() - 40));
     for (;;) {
-        trial.setHtml(withLinks(text, m_banner.links));
+        trial.setHtml(withLinks(text, m_banner.links, fontMetrics(), width() / 4));
         const qsizetype stop = text.lastIndexOf(". ");
         const qsizetype blank = text.lastIndexOf(' ');
         if (trial.size().height() <= m_sentence->height() || blank <= 0)
             break;
         text = stop > 0 ? text.left(stop + 1) : text.left(blank) + "…";
     }
-    m_sentence->setText(withLinks(text, m_banner.links));
+    m_sentence->setText(withLinks(text, m_banner.links, fontMetrics(), width() / 4));
     m_sentence->setToolTip(text == whole ? QString() : plainToolTip(whole));
 }
 

@@ -58,7 +58,10 @@ Inspector::Inspector() {
     setStyleSheet("QTextBrowser { background: transparent; }");
     setOpenLinks(false);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    setMinimumWidth(15 * fontMetrics().height());
+    setMinimumWidth(17 * fontMetrics().height());
+    QFont unshaped = font();
+    unshaped.setStyleStrategy(QFont::PreferNoShaping); // Ligatures would change how code reads.
+    setFont(unshaped);
     document()->setDocumentMargin(kPageMargin);
     connect(&m_inspection, &Inspection::answered, this, &Inspector::refresh);
     connect(this, &QTextBrowser::anchorClicked, this, &Inspector::follow);

@@ -2,6 +2,7 @@
 
 #include "model/core/text.h"
 #include "ui/panels/verdict/source_colours.h"
+#include "ui/state/fitted_names.h"
 #include "ui/state/qt_text.h"
 
 #include <QPainter>
@@ -13,6 +14,7 @@ namespace {
 
 using Look = Page::Row::Look;
 constexpr int kBarHeight = 8;
+constexpr double kTitleScale = 1.2;
 constexpr int kSourceLinesAround = 3;
 
 QString escaped(std::string_view text) {
@@ -31,7 +33,7 @@ class PageWriter {
 public:
     PageWriter(const Inspected& inspected, const Theme& theme, const QFont& font, int width)
         : m_inspected(inspected), m_theme(theme), m_text(font), m_code(scaled(codeFont(font), 1, true)),
-          m_width(width) {}
+          m_source(scaled(codeFont(font), 0.92)), m_width(width) {}
 
     QString heading();
     QString section(const Page::Section& section);
@@ -40,6 +42,7 @@ public:
 
 private:
     QString link(LaidOutPage::Target target, const QString& html, const QString& toolTip = {});
+    QString brokenAtDots(const QString& title) const;
     QString bar(const Page::Row& row, int width) const;
     QString rows(const std::vector<Page::Row>& rows);
     QString source(const Page::Source& source) const;
@@ -48,6 +51,7 @@ private:
     const Theme& m_theme;
     QFontMetrics m_text;
     QFontMetrics m_code;
+    QFontMetrics m_source;
     int m_width;
 };
 
@@ -55,6 +59,20 @@ QString PageWriter::link(LaidOutPage::Target target, const QString& html, const 
     targets.push_back(std::move(target));
     return QString("<a href='%1' title=\"%2\">%3</a>")
         .arg(QString::number(targets.size() - 1), plainToolTip(toolTip).toHtmlEscaped(), html);
+}
+
+/// Qt would break a long name in the middle of a word.
+QString PageWriter::brokenAtDots(const QString& title) const {
+    static const QRegularExpression steps(R"((?=[.\[ ]))");
+    QStringList lines{""};
+    for (const QString& step : title.split(steps)) {
+        if (!lines.last().isEmpty() && m_code.horizontalAdvance(lines.last() + step) * kTitleScale / 0.94 > m_width)
+            lines << "";
+        lines.last() += step;
+    }
+    for (QString& line : lines)
+        line = line.toHtmlEscaped();
+    return m_inspected.page.group ? lines.join("<br>") : lines.join("");
 }
 
 QString PageWriter::heading() {
@@ -65,7 +83,7 @@ QString PageWriter::heading() {
                 "&nbsp;&nbsp;&nbsp;" + (page.next ? link(*page.next, "Next&nbsp;›") : span("muted", "Next&nbsp;›"));
     QStringList facts{qs(page.subtitle), m_inspected.side.isEmpty() ? "" : "in " + m_inspected.side};
     facts.removeAll("");
-    QString html = QString("<p class='%1'>%2</p>").arg(page.group ? "name" : "title", escaped(page.title)) +
+    QString html = QString("<p class='%1'>%2</p>").arg(page.group ? "name" : "title", brokenAtDots(qs(page.title))) +
                    table(QString("<tr><td class='muted'>%1</td><td align='right' class='tight'>%2</td></tr>")
                              .arg(facts.join(" · ").toHtmlEscaped(), steps));
     QString labels;
@@ -114,7 +132,7 @@ QString PageWriter::rows(const std::vector<Page::Row>& rows) {
         const QString value = m_code.elidedText(qs(row.value), Qt::ElideLeft, values);
         const int room = m_width - barWidth - (bars ? values : m_code.horizontalAdvance(value)) - 2 * gap -
                          m_code.horizontalAdvance(indent);
-        const QString name = metrics.elidedText(qs(row.name), ofStack ? Qt::ElideMiddle : Qt::ElideLeft, room);
+        const QString name = fitted(qs(row.name), metrics, room);
         const bool noteFits = metrics.horizontalAdvance(name + " " + qs(row.note)) < room;
         const auto linked = [&](const QString& text) {
             return row.link && !text.isEmpty() ? link(*row.link, text, qs(row.name)) : text;
@@ -148,8 +166,8 @@ QString PageWriter::source(const Page::Source& source) const {
                 indent = std::min(indent, first);
         ++number;
     }
-    const int gutter = m_code.horizontalAdvance("0.00 MiB") + 8;
-    const int numbers = m_code.horizontalAdvance(QString::number(excerpt.line + kSourceLinesAround)) + 14;
+    const int gutter = m_source.horizontalAdvance("0.00 MiB") + 10;
+    const int numbers = m_source.horizontalAdvance(QString::number(excerpt.line + kSourceLinesAround)) + 14;
     const QColor tone = source.freed ? m_theme.good : m_theme.alarm;
     QString html;
     for (const auto& [number, line] : lines) {
@@ -157,7 +175,7 @@ QString PageWriter::source(const Page::Source& source) const {
         const bool sized = size != source.sizes.end();
         const QString shown = line.mid(std::min(indent, line.size()));
         html += QString("<tr bgcolor='%1'><td class='size' align='right' width='%2' style='color:%3'>%4</td>"
-                        "<td class='foreign' align='center' width='%5'>%6</td><td class='source'>%7</td></tr>")
+                        "<td class='number' align='center' width='%5'>%6</td><td class='source'>%7</td></tr>")
                     .arg(m_theme.tint(tone, !sized                   ? 0
                                             : number == excerpt.line ? 0.12
                                                                      : 0.06)
@@ -165,7 +183,7 @@ QString PageWriter::source(const Page::Source& source) const {
                          QString::number(gutter), tone.name(), sized ? qs(formatSize(size->second)) : "",
                          QString::number(numbers), QString::number(number),
                          colouredSource(
-                             sized ? shown : m_code.elidedText(shown, Qt::ElideRight, m_width - gutter - numbers - 8),
+                             sized ? shown : m_source.elidedText(shown, Qt::ElideRight, m_width - gutter - numbers - 8),
                              qs(excerpt.file), m_theme));
     }
     return QString("<table width='100%' cellspacing='1' cellpadding='0' bgcolor='%1'><tr><td bgcolor='%2' "
@@ -201,7 +219,7 @@ LaidOutPage layOutPage(const Inspected& inspected, const Theme& theme, const QFo
     QString html = QString(R"(<style>
         p { margin-top: 0; margin-bottom: 1px; }
         a { text-decoration: none; color: %2; }
-        .name, .code, .own, .foreign, .place, .source, .size { font-family: 'JetBrains Mono', monospace; font-size: %5; }
+        .name, .code, .own, .foreign, .place, .source, .size, .number { font-family: 'JetBrains Mono', monospace; font-size: %5; }
         .name, .title { font-size: %6; font-weight: 700; }
         .figure { font-size: %6; font-weight: 600; white-space: nowrap; }
         .label { font-size: %7; }
@@ -210,14 +228,15 @@ LaidOutPage layOutPage(const Inspected& inspected, const Theme& theme, const QFo
         .cell { white-space: pre; padding-top: 2px; padding-bottom: 2px; }
         .tight { white-space: nowrap; }
         .source { white-space: pre-wrap; }
+        .source, .size, .number { font-size: %7; }
         .own { color: %4; }
         .place { color: %2; }
         .alarm { color: %3; }
         .remark { margin-top: 3px; font-size: %5; }
-        .muted, .foreign, .label, .remark { color: %1; }
+        .muted, .foreign, .number, .label, .remark { color: %1; }
     </style>)")
                        .arg(theme.muted.name(), theme.accent.name(), theme.alarm.name(), theme.text.name(),
-                            points(0.94), points(1.2), points(0.86));
+                            points(0.94), points(kTitleScale), points(0.86));
     if (!inspected.run)
         return {html + "<p class='muted'>Reading the run…</p>", {}};
     PageWriter writer(inspected, theme, font, width);

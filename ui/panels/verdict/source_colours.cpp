@@ -19,7 +19,7 @@ QString colouredSource(const QString& line, const QString& file, const Theme& th
     for (const auto& token :
          (file.endsWith(".py") || file.endsWith(".jl") ? withHash : withSlashes).globalMatch(line)) {
         html += line.mid(done, token.capturedStart() - done).toHtmlEscaped() +
-                QString("<span style='color:%1'>%2</span>")
+                QString("<span class='source' style='color:%1'>%2</span>")
                     .arg(colours.at(token.lastCapturedIndex() - 1).name(), token.captured().toHtmlEscaped());
         done = token.capturedEnd();
     }

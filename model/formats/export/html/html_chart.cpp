@@ -122,7 +122,8 @@ std::string Charts::events(const Sampled& one) const {
         if (isJump(finding.kind()) && !finding.minor)
             jumps[int(x(time))] =
                 fmt::format(R"(<span class="jump accent" style="left:{:.2f}%;top:{:.2f}%">{}</span>)", x(time),
-                            y(double(one.chart.line.extremes(finding.when).highest - one.chart.zero.value_or(0))),
+                            y(double(one.chart.line.extremes(TimeRange{time, time + m_end / 100}).highest -
+                                     one.chart.zero.value_or(0))),
                             finding.kind() == FindingKind::Notch ? "▼" : "▲");
         else if (isMomentary(finding) && !isJump(finding.kind()))
             pills[time] = {eventLabels(*one.run, *one.report, finding).back(), isFailure(finding.kind()) ? "alarm"

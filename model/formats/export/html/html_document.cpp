@@ -15,7 +15,7 @@ constexpr const char* kStyle = R"(
   --other: #566073; --rest: #2a313c; } }
 * { box-sizing: border-box; }
 body { max-width: 1120px; margin: 0 auto; padding: 28px 24px; background: var(--paper); color: var(--text);
-  font: 14px/1.45 Inter, system-ui, sans-serif; font-variant-numeric: tabular-nums; overflow-wrap: anywhere; }
+  font: 14px/1.45 Inter, system-ui, sans-serif; font-variant: tabular-nums no-contextual; overflow-wrap: anywhere; }
 h1 { margin: 0; font-size: 20px; } h2 { margin: 32px 0 10px; font-size: 16px; }
 h3 { margin: 0; font-size: 15px; } h4 { margin: 16px 0 4px; font-size: 13px; } p { margin: 4px 0; }
 .muted, footer, th { color: var(--muted); font-weight: normal; } footer { margin-top: 32px; }
@@ -47,7 +47,7 @@ article { margin: 12px 0; padding: 16px 18px; border: 1px solid var(--rule); bor
 table { width: 100%; border-collapse: collapse; } td, th { padding: 2px 6px; text-align: left; vertical-align: baseline; }
 .list td, .list th { padding: 5px 8px; border-bottom: 1px solid var(--rule); overflow-wrap: break-word; }
 .r { text-align: right; white-space: nowrap; }
-.bar { width: 90px; height: 7px; border-radius: 4px; background: var(--rest); }
+.bar { display: inline-block; width: 90px; height: 7px; border-radius: 4px; background: var(--rest); }
 .bar div { height: 100%; border-radius: 4px; background: var(--c0); }
 .source { background: var(--panel); border-radius: 6px; } .source td { padding: 0 6px; white-space: pre-wrap; }
 .source .r { width: 1%; white-space: nowrap; } .hot td:last-child { color: var(--text); }

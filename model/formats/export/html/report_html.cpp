@@ -100,9 +100,7 @@ std::string comparisonHtml(const Comparison& comparison) {
     const auto& [a, b] = std::tie(comparison.a, comparison.b);
     const std::size_t faster = comparison.figures[1].rate > comparison.figures[0].rate;
     const Side& leaking = faster == 0 ? a : b;
-    ChartView view = explainingView(*leaking.run, *leaking.report);
-    if (view.dimension && !(hasDimension(*a.run, *view.dimension) && hasDimension(*b.run, *view.dimension)))
-        view = {};
+    const ChartView view = explainingView(a, b);
     const std::array drawn{chartOf(*a.run, *a.report, a.stacks, view), chartOf(*b.run, *b.report, b.stacks, view)};
     html::Charts charts;
     charts.add(*a.run, *a.report, drawn[0]);
