@@ -1,5 +1,6 @@
 #include "app/gui/picture_command.h"
 
+#include "model/analysis/answers/shown_groups.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/core/error.h"
 #include "model/core/text.h"
@@ -90,7 +91,7 @@ Picture pictureWanted(const QJsonObject& request, const std::vector<std::string>
             requests.back().range = {fromSeconds(range[0].toDouble()),
                                      range[1].toDouble() > 1e12 ? Time::max() : fromSeconds(range[1].toDouble())};
     }
-    const std::vector<Side> sides =
+    std::vector<Side> sides =
         openSides(requests, importOptionsOf(request), options.seriesNeeded(), options.sensitivity);
     for (const Side& side : sides) {
         if (options.metric && !side.run->has(*options.metric))
@@ -99,6 +100,7 @@ Picture pictureWanted(const QJsonObject& request, const std::vector<std::string>
         if (options.dimension)
             requireDimension(*side.run, *options.dimension);
     }
+    useShownGroups(sides);
     const Alignment alignment = Alignment::parse(textOf(request["align"].toString("start")));
     const QString view = request["view"].toString();
 
@@ -120,7 +122,7 @@ Picture pictureWanted(const QJsonObject& request, const std::vector<std::string>
     if (view == "flames")
         return flamesOfRun(request, inputs.front(), sides.front());
     GroupColours colours;
-    const auto& [name, run, report, stacks] = sides.front();
+    const auto& [name, run, report, stacks, groups] = sides.front();
     const auto scene = sides.size() > 1
                            ? comparedScenes(sides, options, alignment, CompareMode::Overlay).scenes.front()
                            : std::make_shared<Scene>(

@@ -66,7 +66,7 @@ private Q_SLOTS:
         user.follow("scheduler.pool.done");
         QTRY_VERIFY_WITH_TIMEOUT(user.page().startsWith("scheduler.pool.done") && user.page().contains("Since 0:08"),
                                  kPatienceMs);
-        VERIFY_CONTAINS(user.page(), "scheduler.parse (lru_cache) 2,048 of 2,048");
+        VERIFY_CONTAINS(user.page(), "parse (lru_cache) 2,048 of 2,048");
         user.follow("bytes");
         QTRY_VERIFY_WITH_TIMEOUT(user.page().startsWith("bytes type") && user.scene().dimension == Dimension::Type,
                                  kPatienceMs);

@@ -123,9 +123,9 @@ private Q_SLOTS:
                     missed << each->metaObject()->className() +
                                   (" " + each->objectName() + each->property("text").toString());
             }
-            return missed;
+            return missed.join(", ");
         };
-        QCOMPARE(unreached(), QStringList());
+        QCOMPARE(unreached(), "");
 
         auto& card = user.find<Card>("profiler");
         QTRY_VERIFY_WITH_TIMEOUT(card.hasThumbnail(), kPatienceMs);
@@ -133,7 +133,7 @@ private Q_SLOTS:
         QTRY_COMPARE_WITH_TIMEOUT(user.badge(), "Growing", kPatienceMs);
         QTRY_VERIFY_WITH_TIMEOUT(user.page().contains("Copy stack"), kPatienceMs);
         QCOMPARE(user.window.size(), QSize(1280, 720));
-        QCOMPARE(unreached(), QStringList());
+        QCOMPARE(unreached(), "");
     }
 
     void theStartPageLeadsWithWhatGrows() {

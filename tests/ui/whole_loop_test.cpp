@@ -1,5 +1,7 @@
+#include "model/store/run_file.h"
 #include "tests/support/marked_lines.h"
 #include "tests/ui/driver.h"
+#include "ui/state/qt_text.h"
 
 #include <QClipboard>
 #include <QDir>
@@ -218,6 +220,4 @@ TIDEMARK_SUITE(WholeLoopTest);
 
 } // namespace tidemark::test
 
-#include "model/store/run_file.h"
-#include "ui/state/qt_text.h"
 #include "whole_loop_test.moc"

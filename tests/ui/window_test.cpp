@@ -136,7 +136,7 @@ private Q_SLOTS:
         user.open(trace("glibc_frag"));
         QCOMPARE(user.badge(), "Steady");
         auto& findings = user.find<KeyedTree>("Findings");
-        findings.setCurrentItem(findings.itemWithKey("notch 1"));
+        findings.setCurrentItem(findings.itemWithKey("notch 2"));
         QTRY_VERIFY_WITH_TIMEOUT(user.page().startsWith("Notch at 1:12"), kPatienceMs);
         QTest::keyClick(&findings, Qt::Key_Return);
         const TimeRange shown = user.find<Timeline>().frame().time;

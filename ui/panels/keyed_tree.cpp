@@ -51,7 +51,7 @@ KeyedTree::KeyedTree(const QString& name, const QStringList& headings) {
     }
     setItemDelegate(new CellDelegate(this));
     setIndentation(16);
-    setStyleSheet("QTreeView { padding: 0 8px; background: palette(base); }");
+    setStyleSheet("QTreeView { padding: 0 8px; background: palette(base); outline: 0; }");
     header()->setStyleSheet(QString("QHeaderView { font-size: %1pt; }").arg(font().pointSizeF() * 0.88) +
                             "QHeaderView::section { padding: 5px 8px 3px 8px; }"
                             "QHeaderView::down-arrow, QHeaderView::up-arrow { width: 0; }");

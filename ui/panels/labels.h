@@ -6,7 +6,7 @@
 
 namespace tidemark {
 
-/// `tone` is "muted" or "alarm", for the style sheet.
+/// `tone` is "muted", "good" or "alarm", for the style sheet.
 QLabel* plainLabel(const QString& text = {}, const char* tone = nullptr);
 QLabel* headingLabel(const QString& text, double scale = 1.1);
 void setTone(QLabel& label, const char* tone);

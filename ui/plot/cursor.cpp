@@ -109,7 +109,12 @@ void paintSelection(QPainter& painter, const Frame& frame) {
                          : isChange ? qs(formatSize(*after))
                                     : frame.sizeText(*after));
     painter.setRenderHint(QPainter::Antialiasing);
-    QRectF heading = labelBox(frame, {box.center().x(), frame.markers.center().y() + 1.0}, text).adjusted(-6, -1, 6, 2);
+    const bool hasPills = std::ranges::any_of(
+        frame.scene->markers, [](const Marker& marker) { return !marker.kind || !isJump(*marker.kind); });
+    QRectF heading =
+        labelBox(frame, {box.center().x(), frame.markers.center().y() + 1.0 + (hasPills ? frame.markers.height() : 0)},
+                 text)
+            .adjusted(-6, -1, 6, 2);
     heading |= QRectF(box.left(), heading.top(), box.width(), heading.height());
     painter.setPen(Qt::NoPen);
     painter.setBrush(frame.theme->tint(frame.theme->accent, 0.18));

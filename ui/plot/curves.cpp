@@ -100,8 +100,7 @@ std::vector<Area> stackedBands(const Frame& frame, int columns, const Area& line
     std::vector<Area> areas;
     for (const Band& band : scene.bands) {
         Area& area = *areas.insert(areas.begin(), {frame.colourOf(band), std::vector<double>(columns)});
-        const std::vector<Bytes> values =
-            scene.bandsSlant ? slantedAt(band.series, times, scene.duration / 15) : band.series.valuesAt(times);
+        const std::vector<Bytes> values = slantedAt(band.series, times, scene.slantsOver);
         for (int column = 0; column < columns; ++column) {
             stacked[column] += double(std::max<Bytes>(0, values[column]));
             area.tops[column] = std::max(frame.y(stacked[column]), scene.bandsUnderLine ? line.tops[column] : 0);

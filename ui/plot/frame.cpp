@@ -251,7 +251,7 @@ Frame layOut(const Scene& scene, const Viewport& viewport, const Theme& theme, c
     for (const Frame* each : {&frame, &other}) {
         const auto fit = [&](const QString& name, const QString& note) {
             left = std::max(left, std::min(QFontMetrics(scaled(font, 1, true)).horizontalAdvance(name) + line * 3 / 2,
-                                           size.width() / 6));
+                                           size.width() / (scene.peer ? 4 : 6)));
             notes = std::max(notes, QFontMetrics(scaled(font, 1, true)).horizontalAdvance(note) + line);
         };
         for (const LaneRow* lane : each->shownLanes)

@@ -1,5 +1,6 @@
 #include "ui/state/compare_session.h"
 
+#include "model/analysis/answers/shown_groups.h"
 #include "model/analysis/wording/run_names.h"
 #include "model/core/error.h"
 #include "ui/state/qt_text.h"
@@ -41,6 +42,7 @@ struct CompareSession::Cache {
             for (std::size_t i = 0; i < names.size(); ++i)
                 sides.push_back(
                     sideOf(choices.sides[i], names[i], snapshots[i].run, Sensitivity::Normal, snapshots[i].report));
+            useShownGroups(sides);
             comparison = std::make_shared<Comparison>(
                 compare(sides[0], sides[1], choices.dimension, choices.at, heapAnswersOf(choices.sides, sides)));
             runs = latest;

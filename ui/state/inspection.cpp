@@ -13,11 +13,15 @@ namespace {
 Page pageFor(const Inspection::Question& question) {
     const Run& run = *question.run;
     const Scene& scene = *question.scene;
+    const StackSource stacks = stacksOf(run);
+    const auto groups = question.groupsOfSide
+                            ? std::make_shared<std::vector<Group>>(question.groupsOfSide(*question.dimension, stacks))
+                            : question.groups;
     return pageOn({.run = run,
                    .report = *question.report,
-                   .stacks = stacksOf(run),
+                   .stacks = stacks,
                    .dimension = question.dimension.value_or(explainingDimension(run, *question.report)),
-                   .groups = question.dimension ? question.groups.get() : nullptr,
+                   .groups = question.dimension ? groups.get() : nullptr,
                    .process = scene.process,
                    .work = scene.stages.empty() ? workOf(*question.report) : tellingWork(scene.stages),
                    .selection = question.selection,

@@ -32,6 +32,7 @@ public:
         HeapQuestion flames{};
         CallTreeOptions tree{};
         QString side{};
+        decltype(Side::groups) groupsOfSide{}; ///< In a comparison, in the place of `groups`.
     };
 
     Inspection();

@@ -146,8 +146,10 @@ void addChart(Scene& scene, const Run& run, const Report& report, const SceneOpt
     scene.bandsAsLines = asLines && !chart.bands.empty();
     if (!options.dimension)
         return;
-    scene.bandsSlant = options.dimension == Dimension::Line ||
-                       (!isFromStacks(*options.dimension) && options.dimension != Dimension::Reported);
+    if (options.dimension == Dimension::Line)
+        scene.slantsOver = run.info.duration;
+    else if (!isFromStacks(*options.dimension) && options.dimension != Dimension::Reported)
+        scene.slantsOver = run.info.duration / 15;
     for (const auto& census :
          isCounted(*options.dimension) ? std::span(run.censuses) : std::span<const std::shared_ptr<const Census>>())
         if (scene.process == ProcessId::Tree || census->process == scene.process)
@@ -244,6 +246,8 @@ Scene sceneOf(const Run& run, const Report& report, const SceneOptions& options,
     scene.metricLabel =
         scene.stages.size() > 1 ? "From each baseline" : "Change since " + qs(run.info.moment(scene.steady.from));
     scene.peak.reset();
+    if (report.verdict.judgedOn == Witness::LiveHeap && !options.metric) // Those are jumps of RSS.
+        std::erase_if(scene.markers, [](const Marker& marker) { return marker.kind && isJump(*marker.kind); });
     scene.levels.clear();
     return scene;
 }

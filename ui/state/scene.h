@@ -132,8 +132,8 @@ struct Scene {
     std::vector<Band> bands;   ///< Stacked from the bottom.
     bool bandsAsLines = false;
     bool bandsUnderLine = false; ///< As in a Chart.
-    bool bandsSlant = false;     ///< They are samples of something that moves between them, and not its steps.
-    Whole whole;                 ///< The main curve's sizes, where that is drawn as a change.
+    Time slantsOver{}; ///< Points of a band that are no further apart are samples of one movement, and not steps.
+    Whole whole;       ///< The main curve's sizes, where that is drawn as a change.
     std::vector<Stage> stages;
     std::vector<Time> censuses; ///< In rising order.
     bool dated = false;

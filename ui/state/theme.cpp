@@ -184,11 +184,12 @@ void applyTheme(bool dark) {
         QSplitter::handle { background: %1; }
         QLabel[tone="muted"] { color: %4; }
         QLabel[tone="alarm"] { color: %7; }
+        QLabel[tone="good"] { color: %10; }
         QWidget[surface="true"] { background: %2; }
     )")
                             .arg(theme.border.name(), theme.background.name(), theme.accent.name(), theme.muted.name(),
                                  theme.panel.name(), theme.text.name(), theme.alarm.name(), theme.grid.name(),
-                                 theme.aside.name()));
+                                 theme.aside.name(), theme.good.name()));
 }
 
 } // namespace tidemark

@@ -14,6 +14,12 @@ namespace {
 
 enum AlignmentEntry { AtStart, AtWarmUp, Stretched, ByDragging, FirstMark };
 
+/// An odd pixel would make one plot wider than the other.
+class EvenHalves : public QWidget {
+protected:
+    void resizeEvent(QResizeEvent*) override { layout()->setContentsMargins(0, 0, width() % 2, 0); }
+};
+
 QString subtitleOf(const Comparison& comparison, const CompareChoices& choices) {
     static constexpr std::array kAlignments{"aligned at the start", "aligned after warm-up", "aligned at a mark",
                                             "stretched to one span"};
@@ -32,18 +38,19 @@ CompareView::CompareView(std::vector<SideRequest> sides, std::string awaited)
     : m_session(std::move(sides), std::move(awaited)) {
     m_warnings->setProperty("tone", "alarm");
     m_warnings->setContentsMargins(20, 0, 16, 2);
+    auto* halves = new EvenHalves;
+    auto* row = new QHBoxLayout(halves);
+    row->setSpacing(0);
+    row->addWidget(makePane(0), 1);
+    row->addWidget(makePane(1), 1);
     auto* plots = new QWidget;
-    auto* grid = new QGridLayout(plots);
-    grid->setContentsMargins({});
-    grid->setSpacing(0);
-    grid->addWidget(makePane(0), 0, 0);
-    grid->addWidget(makePane(1), 0, 1);
-    grid->addWidget(m_warnings, 1, 0, 1, 2);
-    grid->setRowStretch(0, 1);
-    grid->setColumnStretch(0, 1);
+    auto* column = new QVBoxLayout(plots);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addWidget(halves, 1);
+    column->addWidget(m_warnings);
     arrange(makeControls(), plots, m_asking);
     addTables();
-    setFocusProxy(m_panes[0].timeline);
 
     auto* swap = new QAction(iconNamed("swap"), "Swap", this);
     swap->setObjectName("swap");
@@ -141,7 +148,10 @@ QWidget* CompareView::makePane(std::size_t index) {
     pane.name->setObjectName("name " + letter);
     pane.name->setAccessibleName("Name of run " + letter);
     pane.name->setToolTip("Type to rename this run");
-    pane.name->setFixedWidth(10 * fontMetrics().height());
+    connect(pane.name, &QLineEdit::textChanged, this, [name = pane.name](const QString& text) {
+        name->setFixedWidth(std::min(name->fontMetrics().horizontalAdvance(text), 11 * name->fontMetrics().height()) +
+                            18);
+    });
     pane.name->setStyleSheet("QLineEdit:!focus:!hover { border-color: transparent; } QLineEdit { padding: 1px 3px; }");
     auto* heading = new QHBoxLayout;
     heading->setContentsMargins(20, 0, 8, 0);
@@ -226,7 +236,8 @@ void CompareView::inspect() {
                                   .report = side.report,
                                   .scene = scenes[std::min(m_asked, scenes.size() - 1)],
                                   .dimension = comparison.dimension,
-                                  .side = qs(side.name)});
+                                  .side = qs(side.name),
+                                  .groupsOfSide = side.groups});
 }
 
 void CompareView::spread(std::optional<std::size_t> except) {
@@ -268,7 +279,6 @@ void CompareView::refresh() {
 
     const bool apart = shown.scenes.size() == 2;
     m_panes[1].widget->setVisible(apart);
-    static_cast<QGridLayout*>(m_warnings->parentWidget()->layout())->setColumnStretch(1, apart ? 1 : 0);
     m_spreading = true; // A live scene moves its own viewport along.
     for (std::size_t i = 0; i < shown.scenes.size(); ++i) {
         const Scene& scene = *shown.scenes[i];
@@ -281,6 +291,11 @@ void CompareView::refresh() {
         }
         const Side& side = i == 0 ? comparison->a : comparison->b;
         pane.verdict->setFullText(apart ? qs(briefOf(*side.run, *side.report)) : scene.verdicts.join("   "));
+        const Banner::Sign sign = bannerOf(*side.run, *side.report).sign;
+        setTone(*pane.verdict, !apart                            ? ""
+                               : colourOf(sign) == &Theme::alarm ? "alarm"
+                               : colourOf(sign) == &Theme::good  ? "good"
+                                                                 : "muted");
         pane.timeline->setScene(shown.scenes[i]);
         pane.timeline->setDragsRun(m_alignment->checkedAction()->data() == ByDragging);
     }

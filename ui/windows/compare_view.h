@@ -17,6 +17,7 @@ class CompareView : public Screen {
 public:
     CompareView(std::vector<SideRequest> sides, std::string awaited);
 
+    void focusTimeline() override { m_panes[0].timeline->setFocus(); }
     CompareSession& session() { return m_session; }
     QList<std::pair<QString, Picture>> pictures() const override;
 

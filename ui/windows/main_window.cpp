@@ -141,7 +141,7 @@ void MainWindow::showRun() {
     if (m_pages->currentWidget() == m_waiting) {
         m_pages->setCurrentWidget(m_view.get());
         if (!m_sidebar->list().hasFocus())
-            m_view->setFocus();
+            m_view->focusTimeline();
     }
     if (m_session->snapshot().analysed && !isExample(m_session->path()))
         m_sidebar->library().note(m_session->snapshot(), m_session->path());
@@ -177,7 +177,7 @@ void MainWindow::compare(std::vector<SideRequest> sides, const std::string& awai
     connect(&m_comparison->session(), &CompareSession::updated, this, [this] {
         if (m_pages->currentWidget() == m_waiting) {
             m_pages->setCurrentWidget(m_comparison.get());
-            m_comparison->setFocus();
+            m_comparison->focusTimeline();
         }
         updateControls();
     });

@@ -123,7 +123,7 @@ void MainWindow::buildMenus() {
 }
 
 void MainWindow::buildViewMenu(QMenu& menu) {
-    m_showRuns = add(&menu, "showRuns", "The list of &runs", Qt::Key_F9, [this] { m_sidebar->setFocus(); });
+    m_showRuns = add(&menu, "showRuns", "The list of &runs", Qt::Key_F9, [this] { m_sidebar->list().setFocus(); });
     m_showRuns->setIcon(iconNamed("runs"));
     m_showRuns->setIconVisibleInMenu(false);
     m_showRuns->setCheckable(true);

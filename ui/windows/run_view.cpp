@@ -68,7 +68,6 @@ NextStep nextStepFor(const Snapshot& snapshot) {
 RunView::RunView(RunSession& session) : m_session(session), m_timeline(new Timeline(session.view())) {
     arrange(new ViewControls(session), m_timeline, session.view());
     addPanels();
-    setFocusProxy(m_timeline);
 
     ViewState& view = session.view();
     connect(&session, &RunSession::updated, this, &RunView::refresh);

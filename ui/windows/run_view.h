@@ -16,6 +16,7 @@ class RunView : public Screen {
 public:
     explicit RunView(RunSession& session);
 
+    void focusTimeline() override { m_timeline->setFocus(); }
     Timeline& timeline() { return *m_timeline; }
     QList<std::pair<QString, Picture>> pictures() const override;
     HeapQuestion stacksQuestion() const { return m_queries->holders()->stacksQuestion; }

@@ -14,6 +14,7 @@ class Screen : public QWidget {
     Q_OBJECT
 
 public:
+    virtual void focusTimeline() = 0;
     BannerView& banner() { return *m_banner; }
     /// What can be exported now, by name.
     virtual QList<std::pair<QString, Picture>> pictures() const = 0;

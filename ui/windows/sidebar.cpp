@@ -39,7 +39,6 @@ Sidebar::Sidebar() {
     column->addLayout(top);
     column->addWidget(m_list, 1);
     setFixedWidth(13 * fontMetrics().height());
-    setFocusProxy(m_list);
 
     const auto offer = [this](const char* name, const QString& text, const QKeySequence& keys, const auto& perform) {
         QAction* action = m_list->addAction(text, keys, this, perform);

@@ -41,10 +41,8 @@ void splitOffCopies(const Run& run, const Report& report, std::vector<Group>& gr
                   {{"Copy-on-write", copied}, {"Other anonymous memory", without(sumOf(anonymous), copied)}});
 }
 
-} // namespace
-
-std::vector<Group> shownGroupsOf(const Run& run, const Report& report, const StackSource& stacks, Dimension dimension,
-                                 Metric metric, ProcessId process, const std::vector<Time>& exactlyAt) {
+std::vector<Group> groupsToShow(const Run& run, const Report& report, const StackSource& stacks, Dimension dimension,
+                                Metric metric, ProcessId process, const std::vector<Time>& exactlyAt, bool withCopies) {
     if (dimension == Dimension::Line)
         return lineGroupsOf(run, stacks, process, exactlyAt);
     std::vector<Group> groups = groupsOf(run, report.lanes, dimension, metric, process);
@@ -53,11 +51,30 @@ std::vector<Group> shownGroupsOf(const Run& run, const Report& report, const Sta
         dimension == Dimension::Kind || dimension == Dimension::Mapping || dimension == Dimension::Process;
     if (!ofPages || metric != Metric::Pss || process != ProcessId::Tree || !isTree(run) || rounds.empty())
         return groups;
-    if (dimension == Dimension::Kind && report.verdict.copied > 0)
+    if (dimension == Dimension::Kind && withCopies)
         splitOffCopies(run, report, groups);
     for (Group& group : groups)
         group.series = takenAt(group.series, rounds);
     return groups;
+}
+
+} // namespace
+
+std::vector<Group> shownGroupsOf(const Run& run, const Report& report, const StackSource& stacks, Dimension dimension,
+                                 Metric metric, ProcessId process, const std::vector<Time>& exactlyAt) {
+    return groupsToShow(run, report, stacks, dimension, metric, process, exactlyAt, report.verdict.copied > 0);
+}
+
+void useShownGroups(std::span<Side> sides) {
+    const bool withCopies =
+        std::ranges::any_of(sides, [](const Side& side) { return side.report->verdict.copied > 0; }) &&
+        std::ranges::all_of(sides, [](const Side& side) { return isTree(*side.run); });
+    for (Side& side : sides)
+        side.groups = [withCopies, run = side.run, report = side.report](Dimension dimension,
+                                                                         const StackSource& stacks) {
+            return groupsToShow(*run, *report, stacks, dimension, metricOf(*report, dimension), ProcessId::Tree, {},
+                                withCopies);
+        };
 }
 
 Metric metricOf(const Report& report, std::optional<Dimension> dimension) {

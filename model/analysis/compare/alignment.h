@@ -32,6 +32,8 @@ struct Side {
     std::shared_ptr<const Run> run;
     std::shared_ptr<const Report> report;
     StackSource stacks{};
+    std::function<std::vector<Group>(Dimension, const StackSource&)>
+        groups{}; ///< If given, in the place of groupsOf().
 };
 
 /// Whether both are one command that ran to its end, and so did the same work however long that took.

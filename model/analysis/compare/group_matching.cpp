@@ -108,7 +108,10 @@ std::vector<GroupPair> matchGroups(Dimension dimension, std::vector<Group> a, st
 }
 
 std::vector<GroupPair> matchGroups(Dimension dimension, const Side& a, const Side& b) {
-    const auto groups = [&](const Side& side) { return groupsOf(*side.run, *side.report, side.stacks, dimension); };
+    const auto groups = [&](const Side& side) {
+        return side.groups ? side.groups(dimension, side.stacks)
+                           : groupsOf(*side.run, *side.report, side.stacks, dimension);
+    };
     const auto program = [](const Run& run) {
         const auto largest = std::ranges::max_element(run.processes, {}, &Process::peakRss);
         return largest == run.processes.end() ? "" : largest->name;

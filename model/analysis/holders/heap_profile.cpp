@@ -213,20 +213,27 @@ std::vector<Group> lineGroupsOf(const Run& run, const StackSource& stacks, Proce
     const Series tracked = trackedOf(run, process);
     const Time end = heapEndOf(run, process);
     std::map<std::string, Series> lines;
-    std::set<Time> moments(also.begin(), also.end());
+    std::map<Time, Time> moments; // For each, when to ask.
+    for (const Time time : also)
+        moments[time] = time;
     const Series ofRuntime = sampledByRuntimes(run, process);
+    const auto given = ofRuntime.points();
     for (int step = 0; step <= kMoments; ++step) {
         const Time time = tracked.start() + (end - tracked.start()) * step / kMoments;
-        // A runtime gives its stacks only now and then. Moments between those would make stairs.
-        std::size_t given = step < kMoments ? ofRuntime.countUntil(time) : 0;
-        while (given > 1 && ofRuntime.points()[given - 1].value == ofRuntime.points()[given - 2].value)
-            --given;
-        moments.insert(given > 0 ? ofRuntime.points()[given - 1].time : time);
+        // A runtime gives its stacks only now and then, and they are stored a moment later. So what is there until the
+        // next time counts for the time at which it was given.
+        std::size_t count = step < kMoments ? ofRuntime.countUntil(time) : 0;
+        while (count > 1 && given[count - 1].value == given[count - 2].value)
+            --count;
+        const Time moment = count > 0 ? given[count - 1].time : time;
+        if (std::ranges::count(also, moment) == 0)
+            moments[moment] = time;
     }
-    std::erase_if(moments, [&](Time time) { return time < tracked.start() || time > end || !stacks.answer; });
+    std::erase_if(moments,
+                  [&](const auto& each) { return each.first < tracked.start() || each.first > end || !stacks.answer; });
     Time before = tracked.start();
-    for (const Time time : moments) {
-        const HeapProfile profile = stacks.answer({HeapQuestion::Kind::Live, {time, time}, process});
+    for (const auto& [time, asked] : moments) {
+        const HeapProfile profile = stacks.answer({HeapQuestion::Kind::Live, {asked, asked}, process});
         for (const GroupFigures& line : figuresOf(run, profile, Dimension::Line, false)) {
             if (Series& series = lines[line.name]; series.empty() && time > before) {
                 series.append({tracked.start(), 0});

@@ -149,10 +149,14 @@ Banner bannerOf(const Comparison& comparison) {
         return banner;
     }
     for (const auto& [what, before, after, change] : figureRows(comparison)) {
-        if (what == "Growth rate")
-            banner.figures.insert(banner.figures.begin(), {"Growth", fmt::format("{} → {}", before, after)});
-        else if (what == "Peak" || (what == "Restarts" && a.restarts + b.restarts > 0))
-            banner.figures.push_back({what, fmt::format("{} → {}", before, after)});
+        const bool ofLiveHeap = comparison.kept && comparison.kept->ofLiveHeap && verdict.collected;
+        const std::string both = fmt::format("{} → {}", before, after);
+        if (what == "Growth rate" && (a.rate != 0 || b.rate != 0))
+            banner.figures.insert(banner.figures.begin(), {"Growth", both});
+        else if (what == "Kept at the end" && comparison.kept && (ofLiveHeap || (a.rate == 0 && b.rate == 0)))
+            banner.figures.push_back({ofLiveHeap ? "Live heap at the end" : what, both});
+        else if ((what == "Peak" && !ofLiveHeap) || (what == "Restarts" && a.restarts + b.restarts > 0))
+            banner.figures.push_back({what, both});
     }
     return banner;
 }

@@ -83,9 +83,10 @@ QString PageWriter::heading() {
                 "&nbsp;&nbsp;&nbsp;" + (page.next ? link(*page.next, "Next&nbsp;›") : span("muted", "Next&nbsp;›"));
     QStringList facts{qs(page.subtitle), m_inspected.side.isEmpty() ? "" : "in " + m_inspected.side};
     facts.removeAll("");
-    QString html = QString("<p class='%1'>%2</p>").arg(page.group ? "name" : "title", brokenAtDots(qs(page.title))) +
-                   table(QString("<tr><td class='muted'>%1</td><td align='right' class='tight'>%2</td></tr>")
-                             .arg(facts.join(" · ").toHtmlEscaped(), steps));
+    QString html = QString("<p class='%1'>%2</p>").arg(page.group ? "name" : "title", brokenAtDots(qs(page.title)));
+    if (!facts.isEmpty() || !steps.isEmpty())
+        html += table(QString("<tr><td class='muted'>%1</td><td align='right' class='tight'>%2</td></tr>")
+                          .arg(facts.join(" · ").toHtmlEscaped(), steps));
     QString labels;
     QString values;
     for (const auto& [label, value, alarming] : page.figures) {

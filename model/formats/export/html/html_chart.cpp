@@ -119,7 +119,7 @@ std::string Charts::events(const Sampled& one) const {
             pills[mark.when.from] = {shortened(mark.text, 24), "muted"};
     for (const Finding& finding : one.report->findings) {
         const Time time = finding.when.from;
-        if (isJump(finding.kind()) && !finding.minor)
+        if (isJump(finding.kind()) && !finding.minor && one.report->verdict.judgedOn != Witness::LiveHeap)
             jumps[int(x(time))] =
                 fmt::format(R"(<span class="jump accent" style="left:{:.2f}%;top:{:.2f}%">{}</span>)", x(time),
                             y(double(one.chart.line.extremes(TimeRange{time, time + m_end / 100}).highest -
