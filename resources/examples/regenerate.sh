@@ -39,8 +39,8 @@ record() {
 picture() {
     local window
     XDG_CONFIG_HOME=$work XDG_DATA_HOME=$work tidemark "${@:2}" 2>/dev/null &
-    window=$(xdotool search --sync --onlyvisible --name '– Tidemark')
-    sleep 4
+    window=$(xdotool search --sync --onlyvisible --name 'Tidemark$')
+    sleep "${settle:-4}"
     import -window "$window" +dither -colors 255 -strip "PNG8:$root/docs/images/$1.png"
     kill $!
     wait $! || true
@@ -94,4 +94,14 @@ if [[ $wanted == on-screen ]]; then
     picture airflow tidemark/runs/airflow_unfrozen.tidemark
     picture window tidemark/runs/leak.tidemark
     picture compare tidemark/runs/{leak,fixed}.tidemark
+    # The start page lists every process, so it gets a PID namespace with only these.
+    unshare --map-root-user --pid --fork --mount-proc "$here/regenerate.sh" "$build" start-page
+fi
+if [[ $wanted == start-page ]]; then
+    javac Sessions.java
+    python3 -B scheduler.py &
+    node listeners.js &
+    java -Xmx256m -Xmn24m Sessions &
+    python3 -B forked_workers.py &
+    settle=25 picture start
 fi

@@ -64,7 +64,9 @@ int compareCommand(const Arguments& arguments) {
     if (dimension)
         choice.dimensions.insert(*dimension);
     const std::vector<Side> opened = openSides(sides, picture.reading.importing(), choice, picture.reading.sensitivity);
-    const Comparison comparison = compare(opened[0], opened[1], dimension, moment, heapAnswersOf(sides, opened));
+    const Comparison comparison = html || markdown
+                                      ? comparisonToShare(opened, dimension, moment, heapAnswersOf(sides, opened))
+                                      : compare(opened[0], opened[1], dimension, moment, heapAnswersOf(sides, opened));
     if (picture.wanted())
         picture.requireFree(paths);
     print(json       ? comparisonJson(comparison)

@@ -27,8 +27,8 @@ int plotCommand(const Arguments& arguments) {
     options.flag("--lines", lines, "Draw each group as a line on its own scale, instead of stacking them");
     options.flag("--change", change, "Draw the total and each group from its own level at the start of the work");
     options.flag("--clock", clock, "Show the time of day instead of elapsed time");
-    options.flag("--pressure", strip, "Add a strip for swap and memory pressure");
-    options.flag("--activity", activity, "Add a strip for CPU, threads and open descriptors");
+    options.flag("--pressure", strip, "Add tracks for swap and memory pressure");
+    options.flag("--activity", activity, "Add tracks for CPU, threads and open descriptors");
     options.flag("--flames", flames, "Draw the flame graph of the peak, or of the change in a range");
     picture.passOn(options, "align", "HOW", "For several runs: start (the default), warm-up, stretch or mark:NAME");
     const Arguments paths = options.parse(arguments, 1, SIZE_MAX);

@@ -45,7 +45,7 @@ int reportCommand(const Arguments& arguments) {
     if (paths.size() > 1) {
         const std::array<SideRequest, 2> requests{{{paths.front()}, {paths.back()}}};
         const std::vector<Side> sides = openSides(requests, reading.importing(), {}, reading.sensitivity);
-        deliver(comparisonHtml(compare(sides[0], sides[1], {}, {}, heapAnswersOf(requests, sides))));
+        deliver(comparisonHtml(comparisonToShare(sides, {}, {}, heapAnswersOf(requests, sides))));
         return 0;
     }
     const Run run = reading.open(paths.front());

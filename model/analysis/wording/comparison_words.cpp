@@ -109,11 +109,14 @@ std::string differenceOf(const Comparison& comparison) {
         growth += fmt::format("; {} keeps {} {} at the end of its work", comparison.b.name,
                               formatSize(std::abs(comparison.kept->change())),
                               comparison.kept->change() > 0 ? "more" : "less");
-    const std::string group = top == comparison.groups.end()
-                                  ? ""
-                                  : fmt::format("; the largest difference is {} ({})", printable(top->culprit()),
-                                                formatChange(top->b - top->a));
     const auto change = comparison.peakChange();
+    // A group with next to nothing of the change would be taken for its reason.
+    const std::string group =
+        top == comparison.groups.end() ||
+                (comparison.peakDiffers && 20 * std::abs(top->b - top->a) < std::abs(change.value_or(0)))
+            ? ""
+            : fmt::format("; the largest difference is {} ({})", printable(top->culprit()),
+                          formatChange(top->b - top->a));
     if (!change)
         return fmt::format("Sizes cannot be compared ({} against {}), but {}{}.", comparison.a.report->metricLabel,
                            comparison.b.report->metricLabel, growth, group);

@@ -1,6 +1,7 @@
 #include "model/formats/export/html/report_html.h"
 
 #include "model/analysis/answers/event_names.h"
+#include "model/analysis/answers/shown_groups.h"
 #include "model/analysis/wording/comparison_words.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/analysis/wording/run_names.h"
@@ -94,6 +95,12 @@ std::string reportHtml(const Run& run, const Report& report, const StackSource& 
             flamesOf(run, report, stacks, work) + eventsOf(run, report, "Events") +
             heading("Processes", fmt::format("{}", fmt::join(processes.remarks, " "))) +
             html::table(processes.rows, ProcessRows::kAlignment) + notes("Not seen", blindSpots(run, report)));
+}
+
+Comparison comparisonToShare(std::vector<Side> sides, std::optional<Dimension> dimension, std::optional<ComparedAt> at,
+                             const HeapAnswers& heap) {
+    useShownGroups(sides);
+    return compare(sides[0], sides[1], dimension ? dimension : explainingView(sides[0], sides[1]).dimension, at, heap);
 }
 
 std::string comparisonHtml(const Comparison& comparison) {
