@@ -36,7 +36,9 @@ Process& Run::addProcess() {
 
 std::string RunInfo::moment(Time time) const {
     if (dated())
-        return formatWallClock(*startedAt + time, duration > 24h ? "%b %-d %H:%M" : "%H:%M:%S");
+        return formatWallClock(*startedAt + time, duration > 24h  ? "%b %-d %H:%M"
+                                                  : duration > 3h ? "%H:%M"
+                                                                  : "%H:%M:%S");
     if (axis == Axis::Seconds && duration > 24h)
         return fmt::format("day {} {:02}:{:02}", time / 24h + 1, time % 24h / 1h, time % 1h / 1min);
     return formatPosition(time, axis, duration < 30s ? 100ms : 1s);

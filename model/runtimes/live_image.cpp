@@ -20,14 +20,14 @@ public:
     }
 
     /// Where the page map cannot be read, all count as the process's own.
-    void readStates(Address start, std::span<Page> states) const override {
+    void readStates(Address start, std::span<PageState> states) const override {
         m_entries.resize(states.size());
         const auto size = ssize_t(states.size() * kEntrySize);
         if (getpagesize() == kTargetPage &&
             pread(m_pagemap.number(), m_entries.data(), size, off_t(start / kTargetPage * kEntrySize)) == size)
             std::ranges::transform(m_entries, states.begin(), stateOf);
         else
-            std::ranges::fill(states, Page::Own);
+            std::ranges::fill(states, PageState::Own);
     }
 
     std::size_t read(Address start, std::span<char> bytes) const override {
@@ -43,13 +43,13 @@ public:
 private:
     static constexpr std::size_t kEntrySize = sizeof(std::uint64_t);
 
-    static Page stateOf(std::uint64_t entry) {
+    static PageState stateOf(std::uint64_t entry) {
         constexpr std::uint64_t kPresent = std::uint64_t(1) << 63;
         constexpr std::uint64_t kSwapped = std::uint64_t(1) << 62;
         constexpr std::uint64_t kExclusive = std::uint64_t(1) << 56;
         if (entry & kPresent)
-            return entry & kExclusive ? Page::Own : Page::Shared;
-        return entry & kSwapped ? Page::Swapped : Page::Absent;
+            return entry & kExclusive ? PageState::Own : PageState::Shared;
+        return entry & kSwapped ? PageState::Swapped : PageState::Absent;
     }
 
     Descriptor m_memory;

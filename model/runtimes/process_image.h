@@ -13,7 +13,7 @@
 
 namespace tidemark {
 
-enum class Page : std::uint8_t {
+enum class PageState : std::uint8_t {
     Absent, ///< It has what its file has, or else zeros.
     Shared, ///< With another process, or the page of zeros that stands for any that was only read.
     Own,
@@ -43,7 +43,7 @@ public:
         virtual ~Memory() = default;
 
         /// Of consecutive pages.
-        virtual void readStates(Address start, std::span<Page> states) const = 0;
+        virtual void readStates(Address start, std::span<PageState> states) const = 0;
         /// Returns how much it got. Reading a page that is not resident makes it so.
         virtual std::size_t read(Address start, std::span<char> bytes) const = 0;
         virtual bool alive() const = 0;

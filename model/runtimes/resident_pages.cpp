@@ -31,16 +31,16 @@ Bytes ResidentPages::heldIn(const Mapping& mapping) {
 
 Bytes ResidentPages::searchPiece(Address start, Address end, Runs& runs) {
     m_budget.check();
-    std::vector<Page> entries((end - start) / kTargetPage);
+    std::vector<PageState> entries((end - start) / kTargetPage);
     m_memory.readStates(start, entries);
-    const auto holdsAnything = [](Page page) { return page != Page::Absent; };
+    const auto holdsAnything = [](PageState page) { return page != PageState::Absent; };
     for (auto first = entries.begin(); (first = std::find_if(first, entries.end(), holdsAnything)) != entries.end();) {
         const auto last = std::find_if_not(first, entries.end(), holdsAnything);
         m_budget.take(kCostOfARun);
         runs[start + (last - entries.begin()) * kTargetPage] = start + (first - entries.begin()) * kTargetPage;
         first = last;
     }
-    const auto isOwn = [](Page page) { return page == Page::Own || page == Page::Swapped; };
+    const auto isOwn = [](PageState page) { return page == PageState::Own || page == PageState::Swapped; };
     return std::ranges::count_if(entries, isOwn) * Bytes(kTargetPage);
 }
 

@@ -105,11 +105,11 @@ TargetMemory::Block TargetMemory::load(Address number) {
 
 void TargetMemory::fill(const Block& block) {
     const Address start = block.number * kBlockBytes;
-    std::array<Page, kBlockBytes / kPage> pages{};
+    std::array<PageState, kBlockBytes / kPage> pages{};
     m_memory->readStates(start, pages);
     const auto readable = [&](std::size_t page) {
         const Mapping* mapping = mappingFrom(start + page * kPage);
-        const bool resident = pages[page] == Page::Own || pages[page] == Page::Shared;
+        const bool resident = pages[page] == PageState::Own || pages[page] == PageState::Shared;
         return resident && mapping && mapping->start <= start + page * kPage;
     };
 
@@ -122,8 +122,8 @@ void TargetMemory::fill(const Block& block) {
             read = m_memory->read(start + first * kPage, {copy + first * kPage, (end - first) * kPage});
         }
         std::memset(copy + first * kPage + read, 0, (end - first) * kPage - read);
-        m_sawSwapEntry |= pages[first] == Page::Swapped;
-        if (pages[first] == Page::Absent)
+        m_sawSwapEntry |= pages[first] == PageState::Swapped;
+        if (pages[first] == PageState::Absent)
             readFromFile(start + first * kPage, copy + first * kPage);
     }
 }

@@ -2,6 +2,9 @@
 
 #include "model/core/text.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 namespace tidemark {
 namespace {
 

@@ -69,7 +69,7 @@ private Q_SLOTS:
         QTest::addColumn<QString>("kinds");
         QTest::newRow("cylc_fast") << "growth";
         QTest::newRow("cylc_slow") << "growth";
-        QTest::newRow("airflow_unfrozen") << "copy_on_write growth plateau";
+        QTest::newRow("airflow_unfrozen") << "copy_on_write";
         QTest::newRow("airflow_frozen") << "copy_on_write";
         QTest::newRow("forked_workers") << "copy_on_write";
         QTest::newRow("scheduler") << "growth plateau notch";

@@ -7,6 +7,8 @@
 #include "tests/model/made_run.h"
 #include "tests/support/testing.h"
 
+#include <set>
+
 namespace tidemark::test {
 
 class ChartTest : public QObject {
@@ -56,6 +58,20 @@ private Q_SLOTS:
             VERIFY_NEAR(mebibytesAt(chart.line, time, *chart.zero), 20, 2.1);
             VERIFY_NEAR(mebibytesAt(chart.bands.at(0).series, time), 20, 2.1);
         }
+    }
+
+    void workersThatWereThereBeforeAnAttachStartFromTheirOwnLevels() {
+        MadeRun made;
+        made.run.info.source = "attach";
+        const ProcessId master = made.process("master", [](double) { return 20; });
+        made.held(master, made.owned({"settings"}), [](double) { return 1; });
+        for (const Time delay : {100ms, 200ms}) {
+            const ProcessId id = made.process("worker", [](double t) { return 50 + t / 10; });
+            made.countAt(id, {delay, 25s, 50s, 75s, 100s});
+            made.held(id, made.owned({"list"}), [](double t) { return 30 + t / 10; });
+        }
+        made.run.processes[0].bornInRun = made.run.processes[1].bornInRun = made.run.processes[2].bornInRun = false;
+        VERIFY_NEAR(mebibytesAt(changeIn(made.run).bands.at(0).series, 100s), 20, 0.1);
     }
 
     void growthAfterAnEarlyFallIsAboveZero() {

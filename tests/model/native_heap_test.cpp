@@ -182,7 +182,7 @@ private Q_SLOTS:
     void aPageInSwapIsLeftThereAndIsMissed() {
         HeapImage image;
         const Address page = (image.walk().blocks.back().start / kTargetPage + 2) * kTargetPage;
-        image.pagesNotOwn[page] = Page::Swapped;
+        image.pagesNotOwn[page] = PageState::Swapped;
         image.rangesRead.clear();
 
         const HeapReading reading = censusOf(*native::open(image.asTarget())).value();

@@ -10,7 +10,7 @@ namespace tidemark::test {
 class MadeImage : public ProcessImage {
 public:
     std::vector<Thread> blockedThreads;
-    std::map<Address, Page> pagesNotOwn;
+    std::map<Address, PageState> pagesNotOwn;
     bool ended = false;
     mutable std::vector<Mapping> rangesRead;
 
@@ -35,7 +35,7 @@ public:
     std::vector<Region> regions() const override { return {}; }
     std::vector<Thread> threads(CensusBudget&) const override { return blockedThreads; }
     Sizes sizes() const override {
-        const auto isSwapped = [](const auto& page) { return page.second == Page::Swapped; };
+        const auto isSwapped = [](const auto& page) { return page.second == PageState::Swapped; };
         return {.swapped = std::ranges::count_if(pagesNotOwn, isSwapped) * Bytes(kTargetPage)};
     }
     Descriptor fileAt(const std::string&) const override { return {}; }
@@ -47,10 +47,10 @@ private:
     public:
         explicit MadeMemory(const MadeImage& image) : m_image(image) {}
 
-        void readStates(Address start, std::span<Page> states) const override {
-            for (Page& state : states) {
+        void readStates(Address start, std::span<PageState> states) const override {
+            for (PageState& state : states) {
                 const auto other = m_image.pagesNotOwn.find(start);
-                state = other == m_image.pagesNotOwn.end() ? Page::Own : other->second;
+                state = other == m_image.pagesNotOwn.end() ? PageState::Own : other->second;
                 start += kTargetPage;
             }
         }

@@ -32,6 +32,10 @@ private Q_SLOTS:
         VERIFY_NEAR(mebibytesAfter(user, "What fell scheduler.pool.journal"), 6.03, 0.02);
         VERIFY_CONTAINS(user.page(), "6.03 MiB 28 pool.journal.append(");
         VERIFY_CONTAINS(user.page(), "cycle scheduler.py:28");
+        user.showTab("Flame graph");
+        const auto& flames = user.find<FlameGraph>();
+        QTRY_VERIFY_WITH_TIMEOUT(user.find<QLabel>("caption").text().startsWith("What was freed"), kPatienceMs);
+        QCOMPARE(flames.nodeOf(flames.boxes().at(2)).label->name, "cycle");
         user.follow("Next");
         QTRY_VERIFY_WITH_TIMEOUT(user.page().startsWith("Notch at 0:15"), kPatienceMs);
         VERIFY_NEAR(toSeconds(user.find<Timeline>().frame().viewport.selection->from), 15.1, 0.3);

@@ -87,7 +87,7 @@ private Q_SLOTS:
             compareWithTheCause(user, table, range);
         if (report.verdict.copied > 0)
             VERIFY_NEAR(scene.bands.at(0).series.valueAt(range.to).value(), report.verdict.copied,
-                        report.verdict.copied / 10);
+                        report.verdict.copied / 10.0);
         if (scene.peak)
             VERIFY_CONTAINS(user.find<QWidget>("badge").accessibleDescription(),
                             "Peak " + qs(formatSize(scene.peak->at.value)));

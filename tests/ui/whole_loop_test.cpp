@@ -208,9 +208,11 @@ private Q_SLOTS:
         user.trigger("runAgain");
         VERIFY_CONTAINS(user.find<QMessageBox>().text(),
                         QString("already running, as PID %1").arg(*user.run().processes.at(0).pid));
-        user.answer("Start another");
+        const int old = *user.run().processes.at(0).pid;
+        user.answer("End it and run again");
         const CompareSession& session = user.find<CompareView>().session();
         QTRY_VERIFY_WITH_TIMEOUT(session.compared().comparison->b.run->has(Metric::Heap), kPatienceMs);
+        QVERIFY(readFile(QString("/proc/%1/cmdline").arg(old)).isEmpty());
         QVERIFY(QFile(end).open(QIODevice::WriteOnly));
         QTRY_VERIFY_WITH_TIMEOUT(session.livePaths().isEmpty(), kPatienceMs);
     }

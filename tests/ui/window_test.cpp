@@ -31,6 +31,8 @@ private Q_SLOTS:
         Driver user;
         user.attach(target.pid());
         VERIFY_CONTAINS(user.find<QLabel>("recording").text(), "Recording");
+        QTRY_VERIFY_WITH_TIMEOUT(user.find<QLabel>("recording").visibleRegion().boundingRect().width() > 150,
+                                 kPatienceMs);
         QTRY_VERIFY_WITH_TIMEOUT(user.run().info.duration > 1500ms, kPatienceMs);
         const Time before = user.run().info.duration;
         target.writeLine();
@@ -69,6 +71,7 @@ private Q_SLOTS:
         QTRY_COMPARE_WITH_TIMEOUT(user.find<QPlainTextEdit>("Output").toPlainText(), "<b>good day in /usr\ntrouble\n",
                                   kPatienceMs);
         QTRY_COMPARE_WITH_TIMEOUT(user.run().processes.at(0).exitCode, 3, kPatienceMs);
+        QTRY_VERIFY_WITH_TIMEOUT(user.sentence().startsWith("It exited with status 3"), kPatienceMs);
     }
 
     void failuresAreExplainedAndLeadBackToTheStart() {

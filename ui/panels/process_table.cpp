@@ -7,6 +7,7 @@ namespace tidemark {
 namespace {
 
 constexpr std::size_t kMostFoldedRows = 300;
+constexpr int kGrowthColumn = 9;
 
 TreeRow generationRow(const Run& run, const Lane& lane, std::size_t index, std::optional<TimeRange> selection) {
     const Generation& generation = lane.generations[index];
@@ -44,8 +45,9 @@ TreeRow generationRow(const Run& run, const Lane& lane, std::size_t index, std::
 
 ProcessTable::ProcessTable(RunSession& session)
     : KeyedTree("Processes", {"Role", ">PID", ">Started", ">Lifetime", ">RSS", ">Change", ">Peak RSS", ">Peak PSS",
-                              ">Baseline", ">Growth", "*Ending"}),
+                              ">Baseline", ">Growth", "Ending"}),
       m_session(session) {
+    sortByColumn(kGrowthColumn, Qt::DescendingOrder);
     setEmptyText("No process was running in this selection.");
     connect(&session, &RunSession::updated, this, &ProcessTable::refresh);
     connect(&session.view(), &ViewState::selectionChanged, this, &ProcessTable::refresh);

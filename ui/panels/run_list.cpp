@@ -78,7 +78,7 @@ public:
         painter->setPen(theme.muted);
         painter->drawText(text.adjusted(QFontMetrics(bold).horizontalAdvance(name + " "), 1, 0, 0), Qt::TextSingleLine,
                           time);
-        painter->setPen(run.live ? theme.alarm : theme.muted);
+        painter->setPen(run.live ? theme.text : theme.muted);
         painter->drawText(
             text, Qt::AlignBottom | Qt::TextSingleLine,
             option.fontMetrics.elidedText((run.live ? "● " : "") + (run.brief.isEmpty() ? "Reading…" : run.brief),

@@ -73,9 +73,10 @@ Readout readoutAt(const Frame& frame, QPoint position) {
         addWrapped(readout.lines, bar->details);
     if (!frame.plot.united(frame.markers).contains(position))
         return readout;
-    readout.time = snapped(frame, frame.timeAt(position.x()));
+    const auto cluster = clusterAt(frame, position);
+    readout.time = snapped(frame, cluster ? cluster->largest->time : frame.timeAt(position.x()));
     addValues(readout, frame);
-    if (const auto cluster = clusterAt(frame, position))
+    if (cluster)
         addWrapped(readout.lines,
                    cluster->largest->text +
                        (cluster->count > 1 ? QString(" (and %1 more here)").arg(cluster->count - 1) : ""));

@@ -73,23 +73,6 @@ void paintBandsAsLines(QPainter& painter, const Frame& frame) {
     }
 }
 
-/// With straight lines between readings that are close enough to be of one movement.
-std::vector<Bytes> slantedAt(const Series& series, std::span<const Time> times, Time longest) {
-    std::vector<Bytes> values = series.valuesAt(times);
-    const auto points = series.points();
-    const std::vector<std::size_t> counts = series.countsUntil(times);
-    for (std::size_t i = 0; i < times.size(); ++i) {
-        if (counts[i] == 0 || counts[i] == points.size())
-            continue;
-        const Point& before = points[counts[i] - 1];
-        const Point& after = points[counts[i]];
-        if (before.known() && after.known() && after.time - before.time <= longest)
-            values[i] += Bytes(double(after.value - before.value) * toSeconds(times[i] - before.time) /
-                               toSeconds(after.time - before.time));
-    }
-    return values;
-}
-
 /// The topmost first. `line` is the area under the main curve.
 std::vector<Area> stackedBands(const Frame& frame, int columns, const Area& line) {
     const Scene& scene = *frame.scene;

@@ -1,5 +1,6 @@
 #include "ui/plot/frame.h"
 
+#include "model/core/activity.h"
 #include "ui/plot/band_labels.h"
 #include "ui/state/fitted_names.h"
 #include "ui/state/qt_text.h"
@@ -7,13 +8,14 @@
 #include <QDateTime>
 #include <QFontMetrics>
 #include <cmath>
+#include <set>
 
 namespace tidemark {
 namespace {
 
 /// Of two plots side by side, each names only its largest bands.
 constexpr std::size_t kMostInPeerLegend = 3;
-/// With its pills and its axis. Tracks that tell nothing must leave it this much.
+/// With its pills and its axis. Tracks that tell little get a row each if they leave it this much.
 constexpr int kLinesOfARoomyPlot = 17;
 
 Bytes highestStack(std::span<const Band> bands, TimeRange range) {
@@ -68,7 +70,7 @@ Extremes shifted(Extremes seen, Bytes distance) {
 /// Bands and curves are named beside the plot, except where two plots share the width or the names are long.
 bool labelsBeside(const Scene& scene) {
     return !scene.curves.empty() && scene.curves.front().style == Curve::Style::Total && !scene.bandsAsLines &&
-           !scene.peer;
+           !scene.paired;
 }
 
 void fitSizes(Frame& frame) {
@@ -103,7 +105,7 @@ std::vector<LegendEntry> legendOf(const Frame& frame) {
         entries.push_back({curve.name, Symbol::Line, frame.colourOf(curve)});
     for (const Band& band : scene.bands)
         if (!band.series.empty() && !labelsBeside(scene) &&
-            (!scene.peer || &band < &scene.bands.front() + kMostInPeerLegend))
+            (!scene.paired || &band < &scene.bands.front() + kMostInPeerLegend))
             entries.push_back(
                 {band.name + (scene.bandsAsLines ? " (own scale, to " +
                                                        qs(formatSize(band.series.peak().value_or(Point{}).value)) + ")"
@@ -169,11 +171,28 @@ void chooseRows(Frame& frame, int height) {
     const bool roomy = frame.standalone || height - int(lanes + scene.tracks.size()) * frame.laneHeight() >=
                                                kLinesOfARoomyPlot * frame.line;
     for (const Track& track : scene.tracks)
-        if (track.telling || roomy)
-            frame.shownTracks.push_back(&track);
+        // Those that tell little share a row where there is little room.
+        if (track.telling || roomy || frame.shownTracks.empty() || frame.shownTracks.back().front()->telling)
+            frame.shownTracks.push_back({&track});
+        else
+            frame.shownTracks.back().push_back(&track);
 }
 
 } // namespace
+
+QString nameOf(const TrackRow& tracks) {
+    QStringList names;
+    for (const Track* track : tracks)
+        names << track->name;
+    return tracks.size() > 1 ? names.join(", ").replace(activity::kDescriptors, "fds") : names.front();
+}
+
+QString noteOn(const TrackRow& tracks) {
+    QStringList notes;
+    for (const Track* track : tracks)
+        notes << track->note;
+    return notes.join("; ");
+}
 
 QColor Frame::colourOf(const Curve& curve) const {
     // Overlaid runs start with blue and vermilion, the pair that is easiest to tell apart.
@@ -256,8 +275,8 @@ Frame layOut(const Scene& scene, const Viewport& viewport, const Theme& theme, c
         };
         for (const LaneRow* lane : each->shownLanes)
             fit(lane->name, lane->trend);
-        for (const Track* track : each->shownTracks)
-            fit(track->name, track->note);
+        for (const TrackRow& tracks : each->shownTracks)
+            fit(nameOf(tracks), noteOn(tracks));
     }
     frame.margin = labelsBeside(scene) ? std::max(notes, labelWidthOf(frame, size.width()))
                                        : std::max(scene.peer ? 0 : notes, 3 * line / 2);

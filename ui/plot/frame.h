@@ -28,6 +28,10 @@ struct BandLabel {
     QRect box{};
 };
 
+using TrackRow = std::vector<const Track*>;
+QString nameOf(const TrackRow& tracks);
+QString noteOn(const TrackRow& tracks);
+
 struct Frame {
     const Scene* scene = nullptr;
     const Theme* theme = nullptr;
@@ -40,7 +44,7 @@ struct Frame {
 
     std::vector<LegendEntry> legend;
     std::vector<BandLabel> labels;
-    std::vector<const Track*> shownTracks;
+    std::vector<TrackRow> shownTracks;
     std::vector<const LaneRow*> shownLanes;
     std::shared_ptr<const LaneRow> moreLanes; ///< The last of those, if it stands for the rows that have no room.
     bool standalone = false;

@@ -27,7 +27,9 @@ void placePills(const Frame& frame, std::vector<Cluster>& clusters) {
         const double right = next == clusters.end() ? frame.plot.right() + icon / 2
                                                     : std::max(x + icon / 2, (x + next->centre.x()) / 2 - 1);
         left = std::min(left, x - icon / 2);
-        const QString more = cluster->count > 1 ? QString("+%1").arg(cluster->count - 1) : "";
+        const QString more = cluster->count > 1 ? (cluster->alike ? QString("×%1").arg(cluster->count)
+                                                                  : QString("+%1").arg(cluster->count - 1))
+                                                : "";
         const int room = int(right - left - icon - frame.line / 2.0);
         QStringList labels = cluster->largest->labels;
         for (QString& label : labels)
@@ -175,6 +177,7 @@ std::vector<Cluster> clustersOf(const Frame& frame) {
         }
         Cluster& cluster = clusters[open[row].first];
         ++cluster.count;
+        cluster.alike &= marker.kind == cluster.largest->kind;
         // The selected one speaks for its cluster; else the largest jump, or the gravest event.
         const auto weightOf = [&](const Marker& each) {
             return std::pair(each.subject && each.subject == frame.viewport.event,
@@ -191,7 +194,7 @@ std::vector<Cluster> clustersOf(const Frame& frame) {
         const Extremes near = frame.scene->mainSeries().extremes(
             TimeRange{frame.timeAt(cluster.centre.x() - 3), frame.timeAt(cluster.centre.x() + 3)});
         cluster.centre.ry() = std::clamp<double>(frame.y(near.highest) - frame.line * 0.7, frame.plot.top(),
-                                                 frame.plot.bottom() - frame.line / 2);
+                                                 frame.plot.bottom() - frame.line / 2.0);
         cluster.box = QRectF(cluster.centre, cluster.centre)
                           .adjusted(-0.6 * frame.line, -0.7 * frame.line, 0.6 * frame.line, 0.9 * frame.line);
     }

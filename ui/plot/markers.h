@@ -13,8 +13,9 @@ struct Cluster {
     int count = 0;
     QPointF centre;
     bool onCurve = false;
-    QRectF box{};   ///< Where a click hits it.
-    QString text{}; ///< In its pill.
+    bool alike = true; ///< All are of one kind.
+    QRectF box{};      ///< Where a click hits it.
+    QString text{};    ///< In its pill.
 };
 
 std::vector<Cluster> clustersOf(const Frame& frame);

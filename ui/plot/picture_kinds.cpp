@@ -84,8 +84,11 @@ int paintHeading(QPainter& painter, QRect area, const Heading& heading, const Th
 
 Heading headingOf(const Comparison& comparison) {
     const Banner banner = bannerOf(comparison);
-    Heading heading{
-        qs(comparison.a.name + " → " + comparison.b.name), {}, {qs(banner.sentence)}, qs(banner.badge), banner.sign};
+    Heading heading{qs(comparison.a.name + " → " + comparison.b.name),
+                    {},
+                    {qs(conclusionOf(comparison)).section(". ", 1)},
+                    qs(banner.badge),
+                    banner.sign};
     for (const std::string& warning : comparison.warnings)
         heading.subtitle += qs(warning) + " ";
     return heading;

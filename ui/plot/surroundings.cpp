@@ -45,12 +45,16 @@ void paintProfile(QPainter& painter, const Frame& frame, const QRect& row, const
 }
 
 void paintTrack(QPainter& painter, const Frame& frame, std::size_t index) {
-    const Track& track = *frame.shownTracks[index];
+    const TrackRow& tracks = frame.shownTracks[index];
     const QRect row = rowOf(frame, frame.tracks, index);
-    painter.fillRect(row, frame.theme->panel);
-    paintProfile(painter, frame, row, track.series,
-                 track.series.peak().value_or(Point{}).value * (track.telling ? 1 : 2), QColor("#7f9cc0"));
-    paintCaptions(painter, frame, row, track.name, track.note, false);
+    QRect part(row.topLeft(), QSize(row.width(), (row.height() + 1) / int(tracks.size()) - 1));
+    for (const Track* track : tracks) {
+        painter.fillRect(part, frame.theme->panel);
+        paintProfile(painter, frame, part, track->series,
+                     track->series.peak().value_or(Point{}).value * (track->telling ? 1 : 2), QColor("#7f9cc0"));
+        part.translate(0, part.height() + 1);
+    }
+    paintCaptions(painter, frame, row, nameOf(tracks), noteOn(tracks), false);
 }
 
 /// What the axes show, in the corners of the plot.

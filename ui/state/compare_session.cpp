@@ -31,7 +31,7 @@ struct CompareSession::Cache {
         for (const Snapshot& snapshot : snapshots)
             latest.push_back(snapshot.run);
         Compared result;
-        for (const Snapshot& snapshot : snapshots)
+        for (const Snapshot& snapshot : std::span(snapshots).first(2))
             if (choices.dimension && !hasDimension(*snapshot.run, *choices.dimension))
                 choices.dimension.reset();
         if (latest != runs || choices.sides != used.sides || choices.dimension != used.dimension ||

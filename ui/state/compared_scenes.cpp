@@ -128,6 +128,7 @@ ComparedScenes comparedScenes(std::span<const Side> sides, const SceneOptions& o
         scene->span = maps[i].back(TimeRange{{}, end});
         scene->peer = std::make_shared<Scene>(scenes[1 - i]);
         scene->peer->span = maps[1 - i].back(TimeRange{{}, end});
+        scene->paired = scene->peer->paired = true;
         result.scenes.push_back(scene);
     }
     return result;

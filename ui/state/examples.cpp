@@ -32,8 +32,11 @@ QString copyOf(const QString& name, const QString& folder) {
 
 std::vector<double> sampled(const Series& series, Time end, Bytes zero = 0) {
     std::vector<double> sizes;
+    std::vector<Time> times;
     for (int step = 0; step <= kThumbnailSteps; ++step)
-        sizes.push_back(double(std::max<Bytes>(0, series.valueAt(end * step / kThumbnailSteps).value_or(0) - zero)));
+        times.push_back(end * step / kThumbnailSteps);
+    for (const Bytes size : slantedAt(series, times, end / 10))
+        sizes.push_back(double(std::max<Bytes>(0, size - zero)));
     return sizes;
 }
 

@@ -17,8 +17,8 @@ struct Example {
 inline constexpr auto kExamples = std::to_array<Example>({
     {"Why does cylc's scheduler creep up?", "Python · caches", "cylc_fast"},
     {"Did gc.freeze help Airflow?", "Python · before and after", "airflow_unfrozen", "airflow_frozen"},
-    {"When should a growing child be restarted?", "Python · restarts", "profiler"},
-    {"Allocated, or swapping?", "Python · resident and swap", "sparse_matrix"},
+    {"When should a child be restarted?", "Python · restarts", "profiler"},
+    {"Allocated, or swapping?", "Python · swap", "sparse_matrix"},
     {"Why did the worker die?", "Python · out of memory", "doubling_worker"},
     {"A leak, a cache, or only notches?", "Python · all three", "scheduler"},
     {"Sessions that are never closed", "Java · owners", "java_sessions"},

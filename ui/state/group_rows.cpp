@@ -8,6 +8,8 @@
 #include "model/core/text.h"
 #include "ui/state/qt_text.h"
 
+#include <set>
+
 namespace tidemark {
 namespace {
 

@@ -54,7 +54,9 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
         options.dimension = explainingDimension(run, *snapshot.report);
     const Dimension dimension = *options.dimension;
     const std::vector<Group> groups = chosen ? *snapshot.groups : groupsShown(run, *snapshot.report, stacks, options);
-    const HeapQuestion asked = questionFor(snapshot, process, selection, choice, isFromStacks(dimension));
+    HeapQuestion asked = questionFor(snapshot, process, selection, choice, isFromStacks(dimension));
+    if (selection)
+        asked.range = betweenCensuses(run, dimension, asked.range);
     Holders holders{.dimension = dimension,
                     .question = asMeasured(run, dimension, asked),
                     .interval = run.info.stackInterval.value_or(0),
@@ -72,7 +74,10 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
         holders.stacksCaption = qs(describeQuestion(run, question, {}));
         CallTreeOptions tree = choice.tree;
         tree.own = run.ownCode();
-        holders.tree = callTreeOf(profile, tree);
+        HeapProfile drawn = profile;
+        if (turnFallOver(drawn))
+            holders.stacksCaption.prepend("What was freed. ");
+        holders.tree = callTreeOf(drawn, tree);
         holders.totals = totalsText(run, heapTotalsOf(run, stacks, process));
         // Totals of all allocations are not kept for each thread.
         if (isFromStacks(dimension) && !(question.kind == Kind::Allocated && dimension == Dimension::Thread))

@@ -5,6 +5,8 @@
 #include "ui/state/latest_job.h"
 #include "ui/state/scene.h"
 
+#include <set>
+
 namespace tidemark {
 
 struct Inspected {

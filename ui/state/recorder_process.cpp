@@ -6,11 +6,13 @@
 #include "model/core/text.h"
 #include "model/store/run_file.h"
 #include "model/system/launch.h"
+#include "model/system/process_handle.h"
 #include "model/system/process_list.h"
 #include "ui/state/qt_text.h"
 
 #include <QDir>
 #include <QStandardPaths>
+#include <csignal>
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -63,11 +65,28 @@ void RecordRequest::addObjects() {
         options.emplace_back("--objects");
 }
 
-int runningCopyOf(const Run& run) {
+std::optional<ProcStat> runningCopyOf(const Run& run) {
+    const Process& first = run.processes.at(0);
+    std::optional<ProcStat> copy;
     for (const RunningProcess& process : runningProcesses(Proc()))
-        if (isMaskedAs(process.command, run.processes.at(0).command))
-            return process.stat.pid;
-    return 0;
+        if (isMaskedAs(process.command, first.command) && (!copy || process.stat.pid == first.pid))
+            copy = process.stat;
+    return copy;
+}
+
+void endProgram(const ProcStat& program) {
+    constexpr int kLooks = 200;
+    const Proc proc;
+    const auto handle = ProcessHandle::open(proc, program);
+    if (!handle)
+        return;
+    handle->signal(SIGTERM);
+    for (int look = 0; look < kLooks; ++look) {
+        if (const auto stat = handle->stat(); !stat || stat->hasExited())
+            return;
+        std::this_thread::sleep_for(50ms);
+    }
+    throw Error(fmt::format("PID {} did not end within 10 s of SIGTERM", program.pid), "Nothing new was started.");
 }
 
 RecordRequest requestToRepeat(const Run& run, bool recordedHere) {

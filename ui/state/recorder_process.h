@@ -4,6 +4,7 @@
 #include "model/core/run.h"
 #include "model/core/units.h"
 #include "model/system/descriptor.h"
+#include "model/system/proc.h"
 #include "ui/state/latest_job.h"
 
 #include <QObject>
@@ -44,8 +45,10 @@ struct RecordRequest {
 /// `recordedHere` is trusted with its own options.
 RecordRequest requestToRepeat(const Run& run, bool recordedHere);
 
-/// A process that runs the command of this run's first one, or 0.
-int runningCopyOf(const Run& run);
+/// A process that runs the command of this run's first one: that very one, if it still runs.
+std::optional<ProcStat> runningCopyOf(const Run& run);
+/// Sends SIGTERM and waits. Throws if it does not end.
+void endProgram(const ProcStat& program);
 
 /// The oldest process that runs what `run` was attached to. Throws if there is none.
 int successorOf(const Run& run);

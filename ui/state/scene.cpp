@@ -132,8 +132,8 @@ void addChart(Scene& scene, const Run& run, const Report& report, const SceneOpt
     Whole whole = wholeShown(run, report, options);
     std::vector<Stage> stages = stagesOf(run, report, options.dimension, options.process, whole.series);
     const bool asLines = options.lines || options.dimension == Dimension::Column; // Columns are no parts.
-    const Chart chart = chartOf(report.verdict, std::move(whole), std::move(stages), groups, options.change,
-                                asLines || options.keepsThinBands);
+    const Chart chart =
+        chartOf(report, std::move(whole), std::move(stages), groups, options.change, asLines || options.keepsThinBands);
     const std::vector<int> bandColours = colours.assign(std::span(chart.bands).first(chart.named));
     for (std::size_t i = 0; i < chart.bands.size(); ++i)
         scene.bands.push_back({qs(printable(chart.bands[i].name)), i < chart.named ? bandColours[i] : Theme::kOther,
@@ -146,10 +146,7 @@ void addChart(Scene& scene, const Run& run, const Report& report, const SceneOpt
     scene.bandsAsLines = asLines && !chart.bands.empty();
     if (!options.dimension)
         return;
-    if (options.dimension == Dimension::Line)
-        scene.slantsOver = run.info.duration;
-    else if (!isFromStacks(*options.dimension) && options.dimension != Dimension::Reported)
-        scene.slantsOver = run.info.duration / 15;
+    scene.slantsOver = slantingGapOf(options.dimension, run.info.duration);
     for (const auto& census :
          isCounted(*options.dimension) ? std::span(run.censuses) : std::span<const std::shared_ptr<const Census>>())
         if (scene.process == ProcessId::Tree || census->process == scene.process)

@@ -11,6 +11,8 @@
 
 #include <QStringList>
 
+#include <set>
+
 namespace tidemark {
 
 /// The choices that need data to be loaded or worked out.
@@ -113,7 +115,7 @@ struct Track {
     QString name;
     QString note;
     Series series;
-    bool telling = true; ///< If not, it gives way where there is little room.
+    bool telling = true; ///< If not, it shares a row where there is little room.
 };
 
 struct Scene {
@@ -132,8 +134,8 @@ struct Scene {
     std::vector<Band> bands;   ///< Stacked from the bottom.
     bool bandsAsLines = false;
     bool bandsUnderLine = false; ///< As in a Chart.
-    Time slantsOver{}; ///< Points of a band that are no further apart are samples of one movement, and not steps.
-    Whole whole;       ///< The main curve's sizes, where that is drawn as a change.
+    Time slantsOver{};           ///< For slantedAt().
+    Whole whole;                 ///< The main curve's sizes, where that is drawn as a change.
     std::vector<Stage> stages;
     std::vector<Time> censuses; ///< In rising order.
     bool dated = false;
@@ -150,6 +152,7 @@ struct Scene {
     Axis axis = Axis::Seconds;
     std::optional<Bytes> zero;     ///< Set for a difference or a change, whose curves are raised by this.
     std::optional<TimeRange> span; ///< In the place of the run's own, to match another scene.
+    bool paired = false;           ///< It is one of two that stand side by side.
     std::shared_ptr<Scene> peer;   ///< Shares the y axis. Its span is this one's in its own time.
 
     /// Never of zero length.

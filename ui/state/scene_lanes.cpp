@@ -5,6 +5,8 @@
 #include "ui/state/scene.h"
 #include "ui/state/theme.h"
 
+#include <fmt/format.h>
+
 namespace tidemark {
 namespace {
 

@@ -8,6 +8,7 @@
 #include "ui/state/qt_text.h"
 
 #include <deque>
+#include <set>
 
 #include <unistd.h>
 

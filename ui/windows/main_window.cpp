@@ -58,9 +58,15 @@ MainWindow::MainWindow() {
 
 void MainWindow::connectSidebar() {
     connect(m_sidebar, &Sidebar::newRecordingRequested, this, [this] { showStartPage().focusAttach(); });
-    connect(&m_sidebar->list(), &RunList::chosen, this, [this](const QStringList& paths) {
-        closeRun();
-        compareWith(paths);
+    connect(&m_sidebar->list(), &RunList::chosen, this, [this](QStringList paths) {
+        // Further runs join a comparison, whose before and after stay as they are.
+        const QStringList chosen = paths;
+        bool joins = m_comparison != nullptr;
+        for (const SideRequest& side : joins ? m_comparison->session().choices().sides : std::vector<SideRequest>())
+            joins &= paths.removeOne(QFile::decodeName(side.path.c_str()));
+        if (!joins)
+            closeRun();
+        compareWith(joins ? paths : chosen);
     });
     connect(m_sidebar, &Sidebar::deleting, this, [this](const QStringList& paths) {
         if (m_comparison || (m_session && paths.contains(m_session->path())))
@@ -155,7 +161,7 @@ void MainWindow::report(const QString& problem) {
 }
 
 void MainWindow::say(const QString& text) {
-    m_message->setText(text);
+    showStatus(*m_message, text);
     if (!text.isEmpty())
         m_messageTime.start(10s);
 }

@@ -49,6 +49,7 @@ private:
     QAction* add(QMenu* menu, const char* name, const QString& text, const QKeySequence& keys, const Perform& perform);
     QWidget* makeWaitingPage();
     void updateControls();
+    void showStatus(QLabel& label, const QString& text);
     void showTimelineMenu(QPoint position, Time time, const Marker* mark);
     void showHelp();
 
@@ -96,6 +97,7 @@ private:
     QAction* m_again = nullptr;
     QAction* m_endTarget = nullptr;
     QAction* m_startStacks = nullptr;
+    QAction* m_stacksButton = nullptr;
     QMenu* m_mprofMenu = nullptr;
     std::unique_ptr<RunSession> m_session;
     std::unique_ptr<RunView> m_view;

@@ -40,6 +40,10 @@ void MainWindow::compareWith(const QStringList& paths) {
             choices.sides.insert(choices.sides.end(), sides.begin(), sides.end());
             choices.mode = CompareMode::Overlay;
         });
+        QStringList open;
+        for (const SideRequest& side : m_comparison->session().choices().sides)
+            open << QFile::decodeName(side.path.c_str());
+        m_sidebar->list().markOpen(open);
     } else if (sides.size() == 1 && !paths.isEmpty()) {
         open(paths.front());
     } else if (sides.size() > 1) {

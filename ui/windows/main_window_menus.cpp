@@ -67,7 +67,8 @@ void MainWindow::buildRecordMenu(QMenu& menu) {
     const auto asButton = [this](QAction* action, const QString& text, const QString& icon) {
         action->setIcon(iconNamed(icon));
         action->setIconVisibleInMenu(false);
-        action->setToolTip(action->iconText() + (action->menu() ? "" : " (" + action->shortcut().toString() + ")"));
+        action->setToolTip(action->iconText() +
+                           (action->shortcut().isEmpty() ? "" : " (" + action->shortcut().toString() + ")"));
         action->setIconText(text);
         m_runButtons << action;
     };
@@ -94,7 +95,9 @@ void MainWindow::buildRecordMenu(QMenu& menu) {
     asButton(m_compare, "Compare", "compare");
     asButton(mark, "Mark", "flag");
     asButton(m_liveActions.last(), "Count now", "count");
-    asButton(m_startStacks, "Start stacks", "stacks");
+    m_stacksButton = new QAction(m_startStacks->iconText(), this);
+    connect(m_stacksButton, &QAction::triggered, m_startStacks, &QAction::trigger);
+    asButton(m_stacksButton, "Start stacks", "stacks");
 }
 
 void MainWindow::buildMenus() {
@@ -106,7 +109,6 @@ void MainWindow::buildMenus() {
     auto* row = new QHBoxLayout(status);
     row->setContentsMargins(0, 0, 12, 0);
     row->setSpacing(16);
-    row->setSizeConstraint(QLayout::SetFixedSize);
     row->addWidget(m_message);
     row->addWidget(m_recording);
     menuBar()->setCornerWidget(status);
@@ -186,6 +188,13 @@ QWidget* MainWindow::makeWaitingPage() {
     return page;
 }
 
+void MainWindow::showStatus(QLabel& label, const QString& text) {
+    if (label.text() == text)
+        return;
+    label.setText(text);
+    menuBar()->setCornerWidget(label.parentWidget()); // Nothing else makes the bar lay its corner out again.
+}
+
 void MainWindow::updateControls() {
     const Snapshot snapshot = m_session ? m_session->snapshot() : Snapshot();
     for (QAction* action : std::as_const(m_runActions))
@@ -200,6 +209,8 @@ void MainWindow::updateControls() {
         if (!m_runActions.contains(action))
             action->setEnabled(m_export->isEnabled());
     m_startStacks->setVisible(live && !snapshot.run->has(Metric::Heap));
+    // The agent sees only the native side of a runtime that has a heap of its own.
+    m_stacksButton->setVisible(m_startStacks->isVisible() && snapshot.run->runtimeOf(ProcessId::Tree).empty());
     const Run* recorded = live                                         ? snapshot.run.get()
                           : comparison && comparison->b.run->info.live ? comparison->b.run.get()
                                                                        : nullptr;
@@ -211,14 +222,15 @@ void MainWindow::updateControls() {
                    : comparison ? headingOf(*comparison).title + " – Tidemark"
                                 : "Tidemark");
     if (!recorded)
-        return m_recording->setText(
-            snapshot && !snapshot.run->info.complete ? "Incomplete: the recorder did not close this run" : "");
+        return showStatus(*m_recording, snapshot && !snapshot.run->info.complete
+                                            ? "Incomplete: the recorder did not close this run"
+                                            : "");
     const Run& run = *recorded;
     const auto running = std::ranges::count(run.processes, false, &Process::ended);
-    m_recording->setText(QString("● Recording %1  ·  %2  ·  every %3")
-                             .arg(qs(formatElapsed(run.info.duration)),
-                                  running ? qs(counted(running, "process")) : "waiting for a restart",
-                                  qs(formatDuration(run.info.interval))));
+    showStatus(*m_recording, QString("● Recording %1  ·  %2  ·  every %3")
+                                 .arg(qs(formatElapsed(run.info.duration)),
+                                      running ? qs(counted(running, "process")) : "waiting for a restart",
+                                      qs(formatDuration(run.info.interval))));
 }
 
 void MainWindow::showTimelineMenu(QPoint position, Time time, const Marker* mark) {

@@ -99,19 +99,26 @@ void MainWindow::recordAgain(NextStep step) {
 void MainWindow::repeat(const std::shared_ptr<RecordRequest>& request, const QString& before) {
     if (request->command.empty() || !request->host.empty() || !m_session)
         return record(*request, before);
-    const auto running = std::make_shared<int>();
-    const auto ask = [this, request, before, running] {
-        if (*running == 0)
+    const auto running = std::make_shared<std::optional<ProcStat>>();
+    const auto ask = [this, request, before, running, recorded = m_session->snapshot().run] {
+        if (!*running)
             return record(*request, before);
+        const bool isRecorded = (*running)->pid == recorded->processes.front().pid;
         QMessageBox* question = messageBox(this, QMessageBox::Question,
-                                           QString("This command is already running, as PID %1.").arg(*running));
-        question->setInformativeText("If you have changed its code, end it first, and then run it again.");
+                                           QString("This command is already running, as PID %1.").arg((*running)->pid));
+        question->setInformativeText("It must end before a change to its code can take effect.");
+        if (isRecorded)
+            connect(question->addButton("End it and run again", QMessageBox::AcceptRole), &QPushButton::clicked, this,
+                    [this, request, before, running] {
+                        m_errands.run([running] { endProgram(**running); },
+                                      [this, request, before] { record(*request, before); });
+                    });
         connect(question->addButton("Attach to it", QMessageBox::AcceptRole), &QPushButton::clicked, this,
                 [this, request, before, running] {
                     RecordRequest attaching = *request;
                     attaching.options = request->measuringOptions();
                     attaching.command.clear();
-                    attaching.pid = *running;
+                    attaching.pid = (*running)->pid;
                     record(attaching, before);
                 });
         connect(question->addButton("Start another", QMessageBox::AcceptRole), &QPushButton::clicked, this,
@@ -143,6 +150,7 @@ void MainWindow::findLine() {
             [this, found] { record(*found); });
     };
     send(request::kStop, livePaths(), attach);
+    say("A new recording takes over. Lines follow after the next collections.");
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

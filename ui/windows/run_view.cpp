@@ -24,7 +24,7 @@
 namespace tidemark {
 namespace {
 
-enum Tab { GroupsTab, FlamesTab, CallsTab, ProcessesTab, EventsTab };
+enum Tab { GroupsTab, FlamesTab, CallsTab, ProcessesTab, EventsTab, OutputTab };
 
 struct Offer {
     const char* text;
@@ -73,6 +73,11 @@ RunView::RunView(RunSession& session) : m_session(session), m_timeline(new Timel
     connect(&session, &RunSession::updated, this, &RunView::refresh);
     connect(m_queries, &HolderQueries::answered, this, &RunView::inspect);
     connect(&view, &ViewState::subjectChanged, this, &RunView::inspect);
+    connect(&view, &ViewState::subjectChanged, m_flames, [this] {
+        const Subject& subject = m_session.view().subject();
+        if (const auto* frame = std::get_if<about::Frame>(&subject); frame || subject == Subject())
+            m_flames->showFrame(frame ? *frame : about::Frame());
+    });
     connect(&inspector().inspection(), &Inspection::answered, this, &RunView::adoptInspected);
     connect(&inspector(), &InspectorPanel::findLineClicked, this, &RunView::findLineRequested);
     connect(&inspector(), &InspectorPanel::searched, this, [this](const QString& text) {
@@ -149,7 +154,8 @@ void RunView::refresh() {
     tabs().setTabText(EventsTab, events > 0 ? QString("Events (%1)").arg(events) : "Events");
     const bool hasGroups = run.has(Dimension::Site) || run.hasTypes() || run.has(Dimension::Reported);
     if (tabs().currentIndex() == m_suggestedTab) // Until the user has chosen another.
-        tabs().setCurrentIndex(m_suggestedTab = hasGroups                                   ? GroupsTab
+        tabs().setCurrentIndex(m_suggestedTab = failedAtOnce(run, *snapshot.report)         ? OutputTab
+                                                : hasGroups                                 ? GroupsTab
                                                 : run.processes.size() > 1 || run.info.live ? ProcessesTab
                                                                                             : EventsTab);
 }

@@ -1,5 +1,6 @@
 #include "model/analysis/answers/chart.h"
 
+#include "model/analysis/answers/ranked_lanes.h"
 #include "model/analysis/answers/shown_groups.h"
 #include "model/analysis/curve/statistics.h"
 #include "model/analysis/holders/object_groups.h"
@@ -66,8 +67,19 @@ Bytes weightOfGain(const Series& gain, std::span<const Stage> stages) {
     return weight;
 }
 
+/// The causes, and then the roles that grow.
+std::vector<std::string> blamedIn(const Report& report) {
+    std::vector<std::string> names;
+    std::ranges::transform(report.verdict.causes, std::back_inserter(names), &Cause::name);
+    for (const Lane& lane : report.lanes.lanes)
+        if (report.verdict.growth() && rateOf(lane) > 0)
+            names.push_back(printable(lane.role));
+    return names;
+}
+
 /// Returns how many of the first bands the verdict blames.
-std::size_t addBands(Chart& chart, const Verdict& verdict, const std::vector<Group>& groups, bool thinOnesToo) {
+std::size_t addBands(Chart& chart, const std::vector<std::string>& causes, const std::vector<Group>& groups,
+                     bool thinOnesToo) {
     struct Ranked {
         const Group* group = nullptr;
         Series drawn;
@@ -76,12 +88,11 @@ std::size_t addBands(Chart& chart, const Verdict& verdict, const std::vector<Gro
     };
     std::vector<Ranked> ranked;
     for (const Group& group : groups) {
-        const std::size_t cause =
-            std::ranges::find(verdict.causes, printable(group.name), &Cause::name) - verdict.causes.begin();
+        const std::size_t cause = std::ranges::find(causes, printable(group.name)) - causes.begin();
         if (!chart.zero)
-            ranked.push_back({&group, group.series, verdict.causes.size()});
+            ranked.push_back({&group, group.series, causes.size()});
         // These are estimated from samples, whose noise is larger than a slow leak.
-        else if (cause < verdict.causes.size() || group.name != owners::kNoName.name)
+        else if (cause < causes.size() || group.name != owners::kNoName.name)
             if (const Series gain = gainOf(group, chart.stages); !gain.empty())
                 ranked.push_back({&group, gain, cause, weightOfGain(gain, chart.stages)});
     }
@@ -91,7 +102,7 @@ std::size_t addBands(Chart& chart, const Verdict& verdict, const std::vector<Gro
     std::size_t blamed = 0;
     std::vector<Series> rest;
     for (const Ranked& each : ranked) {
-        const bool isCause = each.cause < verdict.causes.size();
+        const bool isCause = each.cause < causes.size();
         const bool visible = peakOfSeries(each.drawn) >= least && (!chart.zero || each.weight > least / 2);
         if (chart.bands.size() < kMostBands &&
             (isCause || visible || (!chart.zero && rest.empty() && &each == &ranked.back()))) {
@@ -105,21 +116,20 @@ std::size_t addBands(Chart& chart, const Verdict& verdict, const std::vector<Gro
     // Summed first, so that what some of them lose counts against what others gain.
     const Series others = chart.zero ? changeOf(sumOf(rest), chart.stages) : sumOf(rest);
     if (peakOfSeries(others) > least / 2)
-        chart.bands.push_back({counted(std::ssize(rest), "other"), others});
+        chart.bands.push_back({"All others", others});
     return blamed;
 }
 
 bool fitUnder(std::span<const Group> groups, const Series& line, Bytes zero, TimeRange work) {
-    constexpr double kMostExcess = 1.2;
+    constexpr double kMostExcess = 1.1;
     const std::vector<Time> times = momentsIn({work.from + work.length() / 2, work.to});
-    double stacked = 0;
-    double whole = 0;
-    for (const Group& group : groups)
-        for (const Bytes size : group.series.valuesAt(times))
-            stacked += double(size);
+    std::vector<double> room;
     for (const Bytes size : line.valuesAt(times))
-        whole += double(std::max<Bytes>(0, size - zero));
-    return stacked <= kMostExcess * whole;
+        room.push_back(kMostExcess * double(std::max<Bytes>(0, size - zero)));
+    for (const Group& group : groups)
+        std::ranges::transform(room, group.series.valuesAt(times), room.begin(),
+                               [](double left, Bytes size) { return left - double(size); });
+    return quantile(room, 0.5) >= 0; // A dip of the line, as when a child ends, says nothing.
 }
 
 } // namespace
@@ -130,12 +140,17 @@ ChartView explainingView(const Run& run, const Report& report) {
     // Blocks that were never touched would stack up above the total, and hide that very fact.
     const auto peak = [&](Metric metric) { return peakOfSeries(totalOf(run, metric)); };
     const bool untouched = peak(Metric::Heap) + peak(Metric::Mapped) > 3 * peak(Metric::Rss) / 2;
-    if (!hasCauses && verdict.copied == 0 && verdict.slack == 0 &&
-        (untouched || verdict.collected || (isTree(run) && !verdict.death) || !run.has(Dimension::Site)))
-        return {};
+    const bool fewGrow = verdict.growth() && isTree(run) &&
+                         2 * std::ranges::count_if(report.lanes.lanes, &rateOf) < std::ssize(report.lanes.lanes);
+    if (!hasCauses && verdict.copied == 0 && verdict.slack == 0) {
+        if (fewGrow) // Their growth would be lost in the total.
+            return {Dimension::Process, true};
+        if (untouched || verdict.collected || (isTree(run) && !verdict.death) ||
+            !(run.has(Dimension::Site) || run.hasOwners()))
+            return {};
+    }
     // The censuses ended early, and the stacks did not.
-    const bool outlasted = hasCauses && verdict.causes.front().lastMeasured &&
-                           (!verdict.causes.front().lines.empty() || !verdict.linesApart.empty());
+    const bool outlasted = hasCauses && verdict.causes.front().lastMeasured && run.has(Dimension::Site);
     return {outlasted ? Dimension::Line : explainingDimension(run, report),
             hasCauses || (verdict.copied > 0 && verdict.rise() > 0)};
 }
@@ -176,7 +191,11 @@ Whole judgedWhole(const Run& run, const Report& report, std::optional<Dimension>
     const Series heap = sumOf(parts);
     const std::vector<Group> tasks =
         groupsIn(run, tabulate(run, Dimension::Type, isStack), [](int) { return "stacks"; }, process);
-    if (tasks.empty() || heap.empty())
+    double blamed = 0;
+    for (const Cause& cause : report.verdict.causes)
+        blamed += cause.rate;
+    // The verdict's shares are of the live heap, unless its causes add up to more.
+    if (tasks.empty() || heap.empty() || blamed <= report.verdict.trend.rate)
         return {"Live heap", heap};
     Series both;
     for (const Point& point : heap.points())
@@ -241,7 +260,7 @@ TimeRange tellingWork(std::span<const Stage> stages) {
         ->work;
 }
 
-Chart chartOf(const Verdict& verdict, Whole whole, std::vector<Stage> stages, const std::vector<Group>& groups,
+Chart chartOf(const Report& report, Whole whole, std::vector<Stage> stages, const std::vector<Group>& groups,
               bool change, bool thinBandsToo) {
     Chart chart{std::move(whole), std::move(stages)};
     chart.line = chart.whole.series;
@@ -250,7 +269,7 @@ Chart chartOf(const Verdict& verdict, Whole whole, std::vector<Stage> stages, co
             chart.zero = std::max(chart.zero.value_or(0), chart.line.valueAt(stage.work.from).value_or(0));
         chart.line = changeOf(chart.line, chart.stages, *chart.zero);
     }
-    const std::size_t blamed = addBands(chart, verdict, groups, thinBandsToo);
+    const std::size_t blamed = addBands(chart, blamedIn(report), groups, thinBandsToo);
     chart.underLine = fitUnder(std::span(chart.bands).first(blamed > 0 ? blamed : chart.bands.size()), chart.line,
                                chart.zero.value_or(0), tellingWork(chart.stages));
     return chart;
@@ -268,7 +287,9 @@ Chart chartOf(const Run& run, const Report& report, const StackSource& stacks, C
     if (view.dimension)
         groups = shownGroupsOf(run, report, stacks, *view.dimension, metric, ProcessId::Tree, endsOf(stages));
     std::erase_if(groups, [&](const Group& group) { return group.apart && view.dimension != Dimension::Kernel; });
-    return chartOf(report.verdict, std::move(whole), std::move(stages), groups, view.change, false);
+    Chart chart = chartOf(report, std::move(whole), std::move(stages), groups, view.change, false);
+    chart.slantsOver = slantingGapOf(view.dimension, run.info.duration);
+    return chart;
 }
 
 std::vector<Time> endsOf(std::span<const Stage> stages) {
@@ -277,6 +298,28 @@ std::vector<Time> endsOf(std::span<const Stage> stages) {
     for (const Stage& stage : stages.last(std::min(stages.size(), kMostStages)))
         ends.insert(ends.end(), {stage.when.from, stage.work.from, stage.work.to});
     return ends;
+}
+
+std::vector<Bytes> slantedAt(const Series& series, std::span<const Time> times, Time longest) {
+    std::vector<Bytes> values = series.valuesAt(times);
+    const auto points = series.points();
+    const std::vector<std::size_t> counts = series.countsUntil(times);
+    for (std::size_t i = 0; i < times.size(); ++i) {
+        if (counts[i] == 0 || counts[i] == points.size())
+            continue;
+        const Point& before = points[counts[i] - 1];
+        const Point& after = points[counts[i]];
+        if (before.known() && after.known() && after.time - before.time <= longest)
+            values[i] += Bytes(double(after.value - before.value) * toSeconds(times[i] - before.time) /
+                               toSeconds(after.time - before.time));
+    }
+    return values;
+}
+
+Time slantingGapOf(std::optional<Dimension> dimension, Time duration) {
+    if (dimension == Dimension::Line) // It has a point at each moment at which it was worked out.
+        return duration;
+    return !dimension || isFromStacks(*dimension) || dimension == Dimension::Reported ? Time{} : duration / 15;
 }
 
 double roundStep(double least) {
@@ -316,9 +359,11 @@ std::vector<TrendLine> laidOn(const Series& curve, const TrendLine& line, const 
     std::vector<TrendLine> laid;
     for (const TimeRange piece : pieces) {
         std::vector<double> offsets;
-        for (const Time time : piece.length() > whole.length() / 20 ? momentsIn(piece) : std::vector<Time>())
-            if (const auto size = curve.valueAt(time))
-                offsets.push_back(double(*size) - rate * toSeconds(time - piece.from));
+        const std::vector<Time> times = piece.length() > whole.length() / 20 ? momentsIn(piece) : std::vector<Time>();
+        const std::vector<Bytes> sizes = slantedAt(curve, times, Time::max());
+        for (std::size_t i = 0; i < times.size(); ++i)
+            if (curve.valueAt(times[i]))
+                offsets.push_back(double(sizes[i]) - rate * toSeconds(times[i] - piece.from));
         const double spread = onTroughs ? quantile(offsets, 0.25) - quantile(offsets, 0.02)
                                         : quantile(offsets, 0.8) - quantile(offsets, 0.2);
         const double start = quantile(offsets, onTroughs ? 0.1 : 0.5);

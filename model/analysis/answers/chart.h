@@ -52,16 +52,22 @@ struct Chart {
     /// The bands are parts of the line, but for the error of drawing between measurements, and so are cut off at it.
     /// They are not where blocks were never touched, or where a leak fills pages that were free.
     bool underLine = false;
+    Time slantsOver{}; ///< For slantedAt().
 };
 
 /// The groups that the verdict blames come first, and then the largest, or those that gained the most.
-Chart chartOf(const Verdict& verdict, Whole whole, std::vector<Stage> stages, const std::vector<Group>& groups,
+Chart chartOf(const Report& report, Whole whole, std::vector<Stage> stages, const std::vector<Group>& groups,
               bool change, bool thinBandsToo);
 /// Of the whole tree, with no other choices.
 Chart chartOf(const Run& run, const Report& report, const StackSource& stacks, ChartView view);
 
 /// The moments at which groups must be known exactly.
 std::vector<Time> endsOf(std::span<const Stage> stages);
+
+/// As Series::valuesAt(), but with straight lines between points that are at most `longest` apart.
+std::vector<Bytes> slantedAt(const Series& series, std::span<const Time> times, Time longest);
+/// Points of a group that are no further apart are samples of one movement, and not steps.
+Time slantingGapOf(std::optional<Dimension> dimension, Time duration);
 
 /// 1, 2 or 5 times a power of ten, and at least `least`.
 double roundStep(double least);

@@ -3,6 +3,8 @@
 #include "model/analysis/answers/ranked_lanes.h"
 #include "model/core/text.h"
 
+#include <fmt/format.h>
+
 namespace tidemark {
 
 bool isMomentary(const Finding& finding) {

@@ -4,6 +4,9 @@
 #include "model/analysis/wording/finding_words.h"
 #include "model/core/text.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 namespace tidemark {
 namespace {
 
@@ -121,7 +124,7 @@ void addRestart(Page& page, const Inquiry& inquiry, const Finding& finding, cons
     if (!restarted.restart)
         return page.add({.title = "Why", .remark = policy + " Nothing was restarted."});
     page.figures = {{"Held", formatSize(restarted.finalLevel)},
-                    {"Gave back", formatSize(finding.bytes.value_or(0))},
+                    {"Gave back", finding.bytes > 0 ? formatSize(*finding.bytes) : "nothing"},
                     {"Lived", formatDuration(restarted.life.length())}};
     Page::Section why{.title = "Why", .remark = policy};
     if (restarted.restart->how == Restart::How::InferredFromCurve)
@@ -155,6 +158,7 @@ void addOther(Page& page, const Inquiry& inquiry, const Finding& finding) {
     const FindingKind kind = finding.kind();
     if (finding.bytes)
         page.figures.push_back({isDeath(kind)                           ? "Held"
+                                : kind == FindingKind::LimitApproach    ? "Room left"
                                 : kind == FindingKind::AllocationFailed ? "Asked for"
                                                                         : "Size",
                                 formatSize(*finding.bytes)});

@@ -5,6 +5,10 @@
 #include "model/analysis/wording/cause_words.h"
 #include "model/core/text.h"
 
+#include <fmt/format.h>
+
+#include <set>
+
 namespace tidemark {
 namespace {
 
@@ -140,7 +144,8 @@ Page pageOn(const Inquiry& inquiry, const about::Group& subject) {
     const Run& run = inquiry.run;
     const std::vector<Group> groups = groupsFor(inquiry, subject.dimension, inquiry.process);
     const Group* found = groupShownAs(groups, subject.name);
-    const TimeRange range = inquiry.selection.value_or(inquiry.work);
+    const TimeRange range =
+        inquiry.selection ? betweenCensuses(run, subject.dimension, *inquiry.selection) : inquiry.work;
     if (subject.dimension == Dimension::Owner && (subject.withParts || !found))
         if (Page branch = pageOnBranch(inquiry, subject, groups, range);
             !found || (!branch.sections.empty() && branch.sections.front().rows.size() > 1))

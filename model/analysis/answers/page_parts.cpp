@@ -5,6 +5,8 @@
 #include "model/analysis/wording/explanation_words.h"
 #include "model/core/text.h"
 
+#include <fmt/format.h>
+
 namespace tidemark {
 namespace {
 
@@ -120,14 +122,16 @@ void addHolders(Page& page, const Inquiry& inquiry, ProcessId process, TimeRange
     const auto kind = changes ? HeapQuestion::Kind::Changed : HeapQuestion::Kind::Live;
     const Time end = run.has(Dimension::Site) ? heapEndOf(run, process) : range.to;
     const HeapQuestion question{kind, {std::min(range.from, end), std::min(range.to, end)}, process};
-    const TimeRange measured = measuredRange(run, dimension, range);
+    const TimeRange measured = measuredRange(run, dimension, betweenCensuses(run, dimension, range));
     std::vector<GroupFigures> groups = isFromStacks(dimension) && inquiry.stacks.answer
                                            ? figuresOf(run, inquiry.stacks.answer(question), dimension, changes)
                                            : figuresOf(groupsFor(inquiry, dimension, process), measured);
     std::erase_if(groups, [&](const GroupFigures& group) { return group.apart && dimension != Dimension::Kernel; });
     Page::Section section{title, barsOf(dimension, groups, changes)};
     if (!section.rows.empty() && run.info.moment(measured.to) != run.info.moment(range.to))
-        section.remark = "As last counted, at " + run.info.moment(measured.to) + ".";
+        section.remark = (measured.to > range.to ? "As counted from " + run.info.moment(measured.from) + " to "
+                                                 : "As last counted, at ") +
+                         run.info.moment(measured.to) + ".";
     page.add(section);
     addStacks(page, run, stacksIn(inquiry, question), question.range.to);
 }

@@ -3,6 +3,8 @@
 #include "model/analysis/curve/statistics.h"
 #include "model/core/text.h"
 
+#include <fmt/format.h>
+
 namespace tidemark {
 namespace {
 
@@ -12,6 +14,7 @@ constexpr std::size_t kMostApart = 4;
 constexpr double kOutlying = 3;
 /// A lane with less than this share of the fastest one's rate does not stand out.
 constexpr double kLeastShare = 0.2;
+constexpr double kAlike = 0.8;
 
 std::vector<RankedLanes> rowsOfRole(const Run& run, const Lanes& all, std::vector<std::size_t> members,
                                     double fastest) {
@@ -32,6 +35,9 @@ std::vector<RankedLanes> rowsOfRole(const Run& run, const Lanes& all, std::vecto
             rest.rate += rateOf(lane);
         }
     }
+    // Workers that grow alike would change places with each reading of a live run.
+    if (rest.lanes.empty() && rows.back().rate > rows.front().rate * kAlike)
+        std::ranges::sort(rows, {}, &RankedLanes::lanes);
     rest.name = counted(std::ssize(rest.lanes), rows.empty() ? middle.role : "other");
     rest.standsOut = rows.empty() && rest.rate > kLeastShare * fastest;
     if (!rest.lanes.empty())
@@ -75,6 +81,10 @@ std::vector<RankedLanes> rankLanes(const Run& run, const Lanes& lanes, std::size
     std::vector<RankedLanes> rows;
     for (const std::vector<RankedLanes>& role : ranked)
         rows.insert(rows.end(), role.begin(), role.end());
+    // Beside those that grow, many that do not need only one row.
+    if (const std::size_t growing = std::ranges::count_if(rows, [](const RankedLanes& row) { return row.rate > 0; });
+        growing > 0 && rows.size() > growing + 2)
+        most = std::min(most, growing + 1);
     for (; rows.size() > std::max<std::size_t>(most, 1); rows.pop_back()) {
         RankedLanes& last = rows[rows.size() - 2];
         last.lanes.insert(last.lanes.end(), rows.back().lanes.begin(), rows.back().lanes.end());

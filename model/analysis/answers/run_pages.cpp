@@ -3,9 +3,13 @@
 #include "model/analysis/answers/page_parts.h"
 #include "model/analysis/answers/ranked_lanes.h"
 #include "model/analysis/diagnosis/folding.h"
+#include "model/analysis/wording/banner.h"
 #include "model/analysis/wording/finding_words.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/core/text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace tidemark {
 namespace {
@@ -86,6 +90,8 @@ Page pageOnReserved(const Inquiry& inquiry) {
 
 Page pageOnWhatMatters(const Inquiry& inquiry) {
     const Verdict& verdict = inquiry.report.verdict;
+    if (failedAtOnce(inquiry.run, inquiry.report))
+        return {inquiry.run.processes.front().label(), inquiry.run.processes.front().ending()};
     if (verdict.death && verdict.growing() != true)
         return pageOn(inquiry, about::Event::of(*verdict.death));
     if (verdict.causes.empty() && verdict.copied > 0)

@@ -3,6 +3,8 @@
 #include "model/analysis/holders/groups.h"
 #include "model/core/text.h"
 
+#include <fmt/format.h>
+
 namespace tidemark {
 namespace {
 

@@ -2,6 +2,8 @@
 #include "model/analysis/answers/page_parts.h"
 #include "model/core/text.h"
 
+#include <fmt/format.h>
+
 namespace tidemark {
 namespace {
 
@@ -79,7 +81,8 @@ Page pageOn(const Inquiry& inquiry, const about::Frame& subject) {
     const Run& run = inquiry.run;
     if (!inquiry.stacks.answer)
         return {};
-    const HeapProfile profile = inquiry.stacks.answer(inquiry.flames);
+    HeapProfile profile = inquiry.stacks.answer(inquiry.flames);
+    const bool freed = turnFallOver(profile);
     std::vector<std::size_t> ends;
     const std::vector<CallNode> tree = callTreeOf(profile, inquiry.tree, &ends);
     const std::size_t index = nodeAt(tree, subject.path);
@@ -88,7 +91,7 @@ Page pageOn(const Inquiry& inquiry, const about::Frame& subject) {
         return std::clamp(double(part.amount.bytes) / double(std::max<Bytes>(1, whole.amount.bytes)), 0.0, 1.0);
     };
     Page page{printable(node.label->name), describeQuestion(run, inquiry.flames, {})};
-    page.figures = {{"Size", formatSize(node.amount.bytes)},
+    page.figures = {{freed ? "Freed" : "Size", formatSize(node.amount.bytes)},
                     {"Of all stacks", fmt::format("{:.0f}%", 100 * shareOf(node, tree.front()))},
                     {"Blocks", formatCount(node.amount.blocks / Amount::kOneBlock)}};
 
@@ -105,7 +108,7 @@ Page pageOn(const Inquiry& inquiry, const about::Frame& subject) {
     for (std::size_t i = 0; i < ends.size(); ++i)
         if (ends[i] != 0 && beneath[ends[i]] && profile.entries[i].amount.bytes > 0)
             sizes[profile.entries[i].stack] += profile.entries[i].amount.bytes;
-    addBeneath(page, run, *profile.stacks, sizes, inquiry.flames.range.to);
+    addBeneath(page, run, *profile.stacks, sizes, freed ? inquiry.flames.range.from : inquiry.flames.range.to);
     return page;
 }
 

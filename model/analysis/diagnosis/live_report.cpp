@@ -28,7 +28,9 @@ Verdict stillChecking(const Verdict& verdict, Time left) {
 }
 
 bool sameEvent(const Finding& a, const Finding& b) {
-    return a.kind() == b.kind() && a.when.overlaps(b.when) && (a.process == b.process || isTrend(a));
+    // A forecast is always of the present moment.
+    return a.kind() == b.kind() && (a.when.overlaps(b.when) || a.kind() == FindingKind::LimitApproach) &&
+           (a.process == b.process || isTrend(a));
 }
 
 } // namespace
@@ -43,6 +45,11 @@ Report extended(const Report& earlier, const Run& run) {
     for (const Lane& lane : earlier.lanes.lanes)
         for (const Generation& generation : lane.generations)
             judged[{generation.process, generation.life.from}] = &generation;
+    std::map<std::string, const Trend*> trends;
+    for (const Lane& lane : earlier.lanes.lanes)
+        trends[lane.name] = &lane.trend;
+    for (Lane& lane : report.lanes.lanes)
+        lane.trend = trends.contains(lane.name) ? *trends[lane.name] : Trend();
     for (Lane& lane : report.lanes.lanes)
         for (Generation& generation : lane.generations)
             if (const auto known = judged.find({generation.process, generation.life.from}); known != judged.end())

@@ -135,6 +135,14 @@ TimeRange fromNextCensus(const Run& run, Dimension dimension, TimeRange work) {
     return {next != times.end() && *next < work.from + work.length() / 4 ? *next : work.from, work.to};
 }
 
+TimeRange betweenCensuses(const Run& run, Dimension dimension, TimeRange range) {
+    const std::vector<Time> times = censusTimesOf(run, dimension);
+    const auto next = std::ranges::upper_bound(times, range.from);
+    return range.from < range.to && next != times.begin() && next != times.end() && *next > range.to
+               ? TimeRange{next[-1], *next}
+               : range;
+}
+
 TimeRange measuredRange(const Run& run, Dimension dimension, TimeRange range) {
     const std::vector<Time> times = censusTimesOf(run, dimension);
     const auto after = std::ranges::upper_bound(times, range.to);

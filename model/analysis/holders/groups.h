@@ -65,6 +65,9 @@ std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, Dimension dimens
 
 /// For a dimension that censuses measure, the part of the range from its first census to its last. Otherwise the range.
 TimeRange measuredRange(const Run& run, Dimension dimension, TimeRange range);
+/// Widens a range that has no census in it to those on either side.
+TimeRange betweenCensuses(const Run& run, Dimension dimension, TimeRange range);
+
 /// Begins the work at its first census, if that is early in it. The one before would bring in part of the start-up.
 TimeRange fromNextCensus(const Run& run, Dimension dimension, TimeRange work);
 

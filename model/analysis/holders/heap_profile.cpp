@@ -170,6 +170,15 @@ Bytes errorOf(const Amount& amount, Bytes interval) {
     return amount.variance <= 0 ? 0 : std::llround(doubt * slack + std::hypot(spread, doubt * slack));
 }
 
+bool turnFallOver(HeapProfile& profile) {
+    Bytes change = 0;
+    for (const HeapProfile::Entry& entry : profile.entries)
+        change += entry.amount.bytes;
+    for (HeapProfile::Entry& entry : change < 0 ? std::span(profile.entries) : std::span<HeapProfile::Entry>())
+        entry.amount = {-entry.amount.bytes, -entry.amount.blocks, entry.amount.variance};
+    return change < 0;
+}
+
 std::vector<GroupFigures> figuresOf(const Run& run, const HeapProfile& profile, Dimension dimension, bool changes) {
     OwnCode code(*profile.stacks, run.ownCode());
     const bool collected = !run.runtimeOf(ProcessId::Tree).empty();

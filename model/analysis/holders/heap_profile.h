@@ -39,6 +39,10 @@ struct StackSource {
     }
 };
 
+/// A flame graph can draw only what is above 0. So if a change is a fall, this turns it into what was freed, and says
+/// so.
+bool turnFallOver(HeapProfile& profile);
+
 /// With `changes`, the profile answers a Changed question.
 std::vector<GroupFigures> figuresOf(const Run& run, const HeapProfile& profile, Dimension dimension, bool changes);
 

@@ -114,7 +114,14 @@ std::vector<Group> groupsIn(const Run& run, const CensusTable& table, const std:
             continue;
         const Interpolation interpolation(run, counts);
         const Time end = run.process(counts.process)->life.to;
-        const auto drawn = [&](Series series) {
+        const auto drawn = [&](const Series& counted) {
+            Series series;
+            // Workers that were running before an attach get their first censuses in turn, and held as much before.
+            if (const Process& itself = *run.process(counts.process);
+                !itself.bornInRun && counted.start() == counts.times.front())
+                series.append({itself.life.from, counted.points().front().value});
+            for (const Point& point : counted.points())
+                series.append(point);
             series.holdUntil(end);
             return between == Between::Held ? series : interpolation.of(series);
         };

@@ -119,7 +119,18 @@ Banner bannerOf(const Run& run, const Report& report) {
             verdict.judgedOn == Witness::Kernel)
             banner.sentence += " RSS does not show it.";
     }
+    if (failedAtOnce(run, report)) {
+        banner.badge = "Failed";
+        banner.sentence =
+            fmt::format("It {} after {}.", run.processes.front().ending(), formatDuration(run.info.duration));
+    }
     return banner;
+}
+
+bool failedAtOnce(const Run& run, const Report& report) {
+    const auto* undecided = report.verdict.as<state::Undecided>();
+    return undecided && undecided->why == state::Undecided::Why::FewReadings && !report.verdict.death &&
+           !run.info.live && !run.processes.empty() && run.processes.front().exitCode > 0;
 }
 
 Banner bannerOf(const Comparison& comparison) {

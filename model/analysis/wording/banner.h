@@ -28,6 +28,9 @@ struct Banner {
 Banner bannerOf(const Run& run, const Report& report);
 Banner bannerOf(const Comparison& comparison);
 
+/// Whether the program exited with an error before there was anything to judge.
+bool failedAtOnce(const Run& run, const Report& report);
+
 /// "Growing 22 MiB/min", for a list of runs.
 std::string briefOf(const Run& run, const Report& report);
 

@@ -134,6 +134,13 @@ std::string differenceOf(const Comparison& comparison) {
     return fmt::format("The peak of {} is {}, and {}{}.", comparison.b.name, peak, growth, group);
 }
 
+/// "Lost" or "Held by no name" is a heading, and makes no sense in the place of a name.
+std::string subjectNameOf(const Cause& cause) {
+    if (!cause.ownerKind || !isUnreached(*cause.ownerKind))
+        return cause.name;
+    return cause.lines.empty() ? "memory that no name holds" : cause.lines.front().name;
+}
+
 } // namespace
 
 std::vector<std::string> sharedNotchPatterns(const Side& a, const Side& b) {
@@ -159,7 +166,7 @@ std::string causeFateSentence(const Comparison& comparison) {
     if (comparison.cause == CauseFate::NoCause)
         return {};
     const Verdict& verdict = comparison.a.report->verdict;
-    const std::string name = verdict.growth() ? "The cause, " + verdict.causes.front().name + ","
+    const std::string name = verdict.growth() ? "The cause, " + subjectNameOf(verdict.causes.front()) + ","
                                               : "The number of " + verdict.evidence.group;
     static constexpr std::array kFates{"", "was not measured in {}", "still rises in {}",
                                        "still rises in {}, though more slowly",

@@ -33,6 +33,11 @@ void FlameGraph::search(const QString& text) {
     update();
 }
 
+void FlameGraph::showFrame(const about::Frame& frame) {
+    m_flames.zoomed = m_focused = nodeAt(*m_flames.tree, frame.path);
+    arrange();
+}
+
 void FlameGraph::zoomTo(std::size_t node) {
     m_flames.zoomed = m_focused = node;
     arrange();

@@ -16,6 +16,7 @@ public:
 
     /// Keeps the zoom, the focus and the search as far as the new tree allows.
     void setFlames(Flames flames, const QString& emptyText);
+    void showFrame(const about::Frame& frame);
     void search(const QString& text);
 
     const Flames& flames() const { return m_flames; }

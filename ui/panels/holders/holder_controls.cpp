@@ -107,7 +107,7 @@ QWidget* withHolderControls(HolderQueries& queries, QWidget* panel, bool ofStack
 QString noStacksText(const HolderQueries& queries) {
     if (!queries.holders()->stacksCaption.isEmpty())
         return "Nothing was sampled for this selection.";
-    return queries.session().live() ? "No stacks yet. Start stacks, above, records them from now on."
+    return queries.session().live() ? "No stacks yet. Choose Record > Start recording stacks."
                                     : "This run has no stacks.";
 }
 

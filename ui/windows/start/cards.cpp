@@ -121,7 +121,7 @@ void ExampleCards::showEvent(QShowEvent*) {
 }
 
 void ExampleCards::arrange() {
-    const int columns = std::clamp(width() / (11 * fontMetrics().height()), 1, 7);
+    const int columns = std::clamp(width() / (12 * fontMetrics().height()), 1, 7);
     for (int i = 0; i < std::ssize(m_cards); ++i) {
         m_grid->removeWidget(m_cards[i]);
         m_cards[i]->setVisible(i < columns || m_all->isChecked());

@@ -4,6 +4,8 @@
 #include "model/core/text.h"
 #include "model/formats/export/html/html_parts.h"
 
+#include <fmt/format.h>
+
 namespace tidemark::html {
 namespace {
 
@@ -22,8 +24,9 @@ std::vector<Time> momentsUntil(Time end, int count) {
 /// Above its zero, and 0 where it has no reading.
 std::vector<double> heightsOf(const Chart& chart, std::span<const Time> times) {
     std::vector<double> heights;
-    for (const Time time : times)
-        heights.push_back(double(chart.line.valueAt(time).value_or(chart.zero.value_or(0)) - chart.zero.value_or(0)));
+    const std::vector<Bytes> sizes = slantedAt(chart.line, times, Time::max());
+    for (std::size_t i = 0; i < times.size(); ++i)
+        heights.push_back(chart.line.valueAt(times[i]) ? double(sizes[i] - chart.zero.value_or(0)) : 0);
     return heights;
 }
 
@@ -93,7 +96,7 @@ std::string Charts::curves(const Chart& chart) const {
     std::string areas;
     std::vector<double> stacked(times.size());
     for (std::size_t band = 0; band < chart.bands.size(); ++band) {
-        const std::vector<Bytes> sizes = chart.bands[band].series.valuesAt(times);
+        const std::vector<Bytes> sizes = slantedAt(chart.bands[band].series, times, chart.slantsOver);
         for (std::size_t i = 0; i < times.size(); ++i)
             stacked[i] = std::min(stacked[i] + double(sizes[i]), chart.underLine ? std::max(0.0, line[i]) : m_highest);
         areas.insert(0, area(stacked, colourOf(chart, band)));

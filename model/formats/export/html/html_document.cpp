@@ -3,6 +3,8 @@
 #include "model/core/version.h"
 #include "model/formats/export/html/html_parts.h"
 
+#include <fmt/format.h>
+
 namespace tidemark::html {
 namespace {
 

@@ -2,6 +2,8 @@
 
 #include "model/core/text.h"
 
+#include <fmt/format.h>
+
 namespace tidemark::html {
 namespace {
 

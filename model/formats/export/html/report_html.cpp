@@ -9,6 +9,9 @@
 #include "model/formats/export/html/html_parts.h"
 #include "model/formats/export/report_text.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 namespace tidemark {
 namespace {
 
