@@ -98,6 +98,8 @@ if [[ $wanted == on-screen ]]; then
     unshare --map-root-user --pid --fork --mount-proc "$here/regenerate.sh" "$build" start-page
 fi
 if [[ $wanted == start-page ]]; then
+    mount --bind "$work" /srv # The page shows the folder.
+    cd /srv
     javac Sessions.java
     python3 -B scheduler.py &
     node listeners.js &

@@ -11,7 +11,7 @@ namespace {
 /// A growing role with no more lanes than this shows each. A larger one shows as many outliers.
 constexpr std::size_t kMostApart = 4;
 /// An outlier grows this many times as fast as the usual lane of its role.
-constexpr double kOutlying = 3;
+constexpr double kTimesTheMedian = 3;
 /// A lane with less than this share of the fastest one's rate does not stand out.
 constexpr double kLeastShare = 0.2;
 constexpr double kAlike = 0.8;
@@ -28,7 +28,7 @@ std::vector<RankedLanes> rowsOfRole(const Run& run, const Lanes& all, std::vecto
         if (lane.folded) {
             rows.push_back({fmt::format("{} short-lived", lane.generations.size()), {index}});
         } else if (members.size() == 1 || (members.size() <= kMostApart && rateOf(all.lanes[members.front()]) > 0) ||
-                   (notable && rateOf(lane) > kOutlying * rateOf(middle) && rows.size() < kMostApart)) {
+                   (notable && rateOf(lane) > kTimesTheMedian * rateOf(middle) && rows.size() < kMostApart)) {
             rows.push_back({shortNameOf(run, all, lane), {index}, rateOf(lane), notable});
         } else {
             rest.lanes.push_back(index);

@@ -35,7 +35,7 @@ std::vector<Cause> telling(std::vector<Cause> causes) {
 }
 
 /// A growth, and all that is known of the run.
-struct Inquiry {
+struct CauseSearch {
     const Run& run;
     const ObjectCauses& objects;
     std::span<const TrendLine> lines;
@@ -48,7 +48,7 @@ struct Inquiry {
 };
 
 /// Types speak where no owner does. Where there are stacks, a type must say more than they do.
-std::vector<Cause> typeCauses(const Inquiry& inquiry, bool hasLines) {
+std::vector<Cause> typeCauses(const CauseSearch& inquiry, bool hasLines) {
     std::vector<Cause> causes = inquiry.objectCauses(Dimension::Type);
     std::erase_if(causes, [&](const Cause& cause) {
         const bool saysMore =
@@ -77,7 +77,7 @@ std::vector<Cause> lineCauses(std::vector<Place> places, std::span<const Cause> 
 }
 
 /// The one owner whose objects keep coming, if there is one. It is an observation, not an explanation.
-std::optional<Cause> ownerMeanwhile(const Inquiry& inquiry) {
+std::optional<Cause> ownerMeanwhile(const CauseSearch& inquiry) {
     std::vector<Cause> owners = inquiry.objectCauses(Dimension::Owner, kLeastCause / 100);
     std::erase_if(owners, [](const Cause& cause) {
         return cause.ownerKind == OwnerKind::Module || isUnreached(*cause.ownerKind);
@@ -89,7 +89,7 @@ std::optional<Cause> ownerMeanwhile(const Inquiry& inquiry) {
 }
 
 /// The parts of a runtime's memory, or else its kind of pages, for growth that nothing more exact explains.
-std::vector<Cause> runtimeCauses(const Inquiry& inquiry) {
+std::vector<Cause> runtimeCauses(const CauseSearch& inquiry) {
     const Run& run = inquiry.run;
     const std::map<std::string, std::string> names{{runtime_heap::kBuffers, "buffers outside the heap"},
                                                    {runtime_heap::kMetaspace, "metaspace, where classes are loaded"},
@@ -108,7 +108,7 @@ std::vector<Cause> runtimeCauses(const Inquiry& inquiry) {
     return causes;
 }
 
-std::optional<std::int64_t> threadsGained(const Inquiry& inquiry) {
+std::optional<std::int64_t> threadsGained(const CauseSearch& inquiry) {
     std::optional<std::int64_t> gained;
     for (const TrendLine& line : inquiry.lines) {
         const Series& threads = inquiry.run.seriesOf(Dimension::Activity, activity::kThreads, line.process);
@@ -121,7 +121,7 @@ std::optional<std::int64_t> threadsGained(const Inquiry& inquiry) {
 
 /// Memory that no heap accounts for. Where a runtime has counted the threads' stacks as objects, their lines move here
 /// from `counted`.
-std::vector<Cause> kindCauses(const Inquiry& inquiry, std::vector<Cause>& counted) {
+std::vector<Cause> kindCauses(const CauseSearch& inquiry, std::vector<Cause>& counted) {
     std::vector<Cause> causes;
     for (const auto& [share, name] : inquiry.sharesIn(Dimension::Kind)) {
         if (share < kLeastExplained ||
@@ -180,7 +180,7 @@ Bytes changeIn(const Run& run, const Series& series, const Finding& jump) {
 
 Attribution attribute(const Run& run, const ObjectCauses& objects, std::span<const TrendLine> lines, double rate,
                       const StackSource& stacks) {
-    const Inquiry inquiry{run, objects, lines, rate};
+    const CauseSearch inquiry{run, objects, lines, rate};
     Attribution result;
     const Rates sites = inquiry.sharesIn(Dimension::Site);
     double whole = 0;

@@ -2,6 +2,7 @@
 
 #include "model/core/text.h"
 
+#include <filesystem>
 #include <regex>
 
 namespace tidemark {

@@ -23,10 +23,10 @@ std::vector<Time> momentsUntil(Time end, int count) {
 
 /// Above its zero, and 0 where it has no reading.
 std::vector<double> heightsOf(const Chart& chart, std::span<const Time> times) {
-    std::vector<double> heights;
+    std::vector<double> heights(times.size());
     const std::vector<Bytes> sizes = slantedAt(chart.line, times, Time::max());
     for (std::size_t i = 0; i < times.size(); ++i)
-        heights.push_back(chart.line.valueAt(times[i]) ? double(sizes[i] - chart.zero.value_or(0)) : 0);
+        heights[i] = chart.line.valueAt(times[i]) ? double(sizes[i] - chart.zero.value_or(0)) : 0;
     return heights;
 }
 
