@@ -13,7 +13,7 @@ constexpr std::size_t kMostApart = 4;
 /// An outlier grows this many times as fast as the usual lane of its role.
 constexpr double kTimesTheMedian = 3;
 /// A lane with less than this share of the fastest one's rate does not stand out.
-constexpr double kLeastShare = 0.2;
+constexpr double kShareOfFastest = 0.2;
 constexpr double kAlike = 0.8;
 
 std::vector<RankedLanes> rowsOfRole(const Run& run, const Lanes& all, std::vector<std::size_t> members,
@@ -24,7 +24,7 @@ std::vector<RankedLanes> rowsOfRole(const Run& run, const Lanes& all, std::vecto
     RankedLanes rest;
     for (const std::size_t index : members) {
         const Lane& lane = all.lanes[index];
-        const bool notable = rateOf(lane) > kLeastShare * fastest;
+        const bool notable = rateOf(lane) > kShareOfFastest * fastest;
         if (lane.folded) {
             rows.push_back({fmt::format("{} short-lived", lane.generations.size()), {index}});
         } else if (members.size() == 1 || (members.size() <= kMostApart && rateOf(all.lanes[members.front()]) > 0) ||
@@ -39,7 +39,7 @@ std::vector<RankedLanes> rowsOfRole(const Run& run, const Lanes& all, std::vecto
     if (rest.lanes.empty() && rows.back().rate > rows.front().rate * kAlike)
         std::ranges::sort(rows, {}, &RankedLanes::lanes);
     rest.name = counted(std::ssize(rest.lanes), rows.empty() ? middle.role : "other");
-    rest.standsOut = rows.empty() && rest.rate > kLeastShare * fastest;
+    rest.standsOut = rows.empty() && rest.rate > kShareOfFastest * fastest;
     if (!rest.lanes.empty())
         rows.push_back(rest);
     return rows;
