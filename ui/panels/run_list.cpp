@@ -21,23 +21,36 @@ QString headingFor(const ListedRun& run) {
     return run.live ? "Recording" : days <= 0 ? "Today" : days == 1 ? "Yesterday" : "Earlier";
 }
 
-/// As much of its time as tells it from the other runs of its name under its heading. Empty if there are none anywhere.
-QString tellingTime(const ListedRun& run, const QList<ListedRun>& runs) {
-    QStringList formats{"HH:mm", "HH:mm:ss"};
-    if (headingFor(run) == "Earlier")
-        formats = QStringList{"MMM d", "MMM d HH:mm", "MMM d HH:mm:ss"};
-    const auto textOf = [](const ListedRun& each, const QString& format) {
-        return QLocale::c().toString(each.when, format);
-    };
-    if (std::ranges::count(runs, run.name, &ListedRun::name) < 2)
-        return {};
-    for (const QString& format : std::as_const(formats))
-        if (std::ranges::count_if(runs, [&](const ListedRun& other) {
-                return other.name == run.name && headingFor(other) == headingFor(run) &&
-                       textOf(other, format) == textOf(run, format);
-            }) == 1)
-            return textOf(run, format);
-    return textOf(run, formats.last());
+/// From the coarsest to the most exact.
+QStringList timesOf(const ListedRun& run) {
+    QStringList times;
+    for (const QString& format : headingFor(run) == "Earlier" ? QStringList{"MMM d", "MMM d HH:mm", "MMM d HH:mm:ss"}
+                                                              : QStringList{"HH:mm", "HH:mm:ss"})
+        times << QLocale::c().toString(run.when, format);
+    return times;
+}
+
+/// By path: as much of a run's time as tells it from the others of its name under its heading. A run whose name no
+/// other has gets none.
+QHash<QString, QString> tellingTimes(const QList<ListedRun>& runs) {
+    QHash<QString, int> named;
+    QHash<QStringList, int> alike;
+    for (const ListedRun& run : runs) {
+        ++named[run.name];
+        for (const QString& time : timesOf(run))
+            ++alike[{run.name, headingFor(run), time}];
+    }
+    QHash<QString, QString> telling;
+    for (const ListedRun& run : runs) {
+        if (named[run.name] < 2)
+            continue;
+        for (const QString& time : timesOf(run)) {
+            telling[run.path] = time;
+            if (alike[{run.name, headingFor(run), time}] == 1)
+                break;
+        }
+    }
+    return telling;
 }
 
 class RunDelegate : public QStyledItemDelegate {
@@ -119,12 +132,13 @@ void RunList::refresh() {
     const int position = verticalScrollBar()->value();
     clear();
     m_shown.clear();
+    const QHash<QString, QString> times = tellingTimes(m_library.runs());
     for (const ListedRun& run : m_library.runs()) {
         if (!QString(run.name + '\n' + run.brief + '\n' + run.command).contains(m_search, Qt::CaseInsensitive))
             continue;
         if (m_shown.isEmpty() || headingFor(m_shown.last()) != headingFor(run))
             (new QListWidgetItem(headingFor(run), this))->setFlags(Qt::NoItemFlags);
-        const QString time = tellingTime(run, m_library.runs());
+        const QString time = times.value(run.path);
         auto* entry =
             new QListWidgetItem((run.name + " " + time).trimmed() + ", " + run.brief + (run.live ? ", recording" : ""));
         entry->setData(kTimeRole, time);
