@@ -100,4 +100,9 @@ Arguments Options::parseBeforeCommand(const Arguments& arguments) {
     return {word, arguments.end()};
 }
 
+void requireOneFormat(bool json, bool markdown, bool html) {
+    if (int(json) + int(markdown) + int(html) > 1)
+        throw Error("--json, --markdown and --html exclude each other", "Give one of them.");
+}
+
 } // namespace tidemark

@@ -50,4 +50,7 @@ private:
     std::unique_ptr<CLI::App> m_app;
 };
 
+/// Throws if more than one of these flags was given.
+void requireOneFormat(bool json, bool markdown, bool html);
+
 } // namespace tidemark

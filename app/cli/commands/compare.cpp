@@ -50,8 +50,7 @@ int compareCommand(const Arguments& arguments) {
     const Arguments paths = options.parse(arguments, 1, 2);
     if (paths.size() == 1 && !(sides[0].range && sides[1].range))
         throw Error("give two runs, or one with --range-a and --range-b");
-    if (int(json) + int(markdown) + int(html) > 1)
-        throw Error("--json, --markdown and --html exclude each other", "Give one of them.");
+    requireOneFormat(json, markdown, html);
     const auto moment = comparedAtNamed(at);
     if (view != "sides" && view != "overlay" && view != "difference" && view != "flames")
         throw Error(quote(view) + " is not a view", "Use sides, overlay, difference or flames.");

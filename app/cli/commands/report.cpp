@@ -32,8 +32,7 @@ int reportCommand(const Arguments& arguments) {
     reading.declareSensitivity(options);
     reading.declareImport(options);
     const Arguments paths = options.parse(arguments, 1, 2);
-    if (int(json) + int(markdown) + int(html) > 1)
-        throw Error("--json, --markdown and --html exclude each other", "Give one of them.");
+    requireOneFormat(json, markdown, html);
     if (paths.size() > 1 && !html)
         throw Error("give one file", "To set two side by side, use tidemark compare, or add --html.");
     for (const std::string& path : output.empty() ? Arguments() : paths)
