@@ -4,11 +4,25 @@
 #include "model/analysis/wording/finding_words.h"
 #include "model/core/text.h"
 #include "model/formats/export/json.h"
-#include "model/formats/export/text_table.h"
 
 #include <fmt/format.h>
 
 namespace tidemark {
+
+std::vector<TextRow> figuresTable(const Comparison& comparison) {
+    std::vector<TextRow> rows{{"", comparison.a.name, comparison.b.name, "Change"}};
+    for (const auto& row : figureRows(comparison))
+        rows.emplace_back(row.begin(), row.end());
+    return rows;
+}
+
+std::vector<TextRow> significantGroupsTable(const Comparison& comparison, std::size_t most) {
+    std::vector<TextRow> rows{{groupingOf(comparison.dimension).label, comparison.a.name, comparison.b.name, "Change"}};
+    for (const GroupDifference& group : comparison.groups)
+        if (group.significant && rows.size() <= most)
+            rows.push_back({group.name, formatSize(group.a), formatSize(group.b), formatChange(group.b - group.a)});
+    return rows;
+}
 
 std::string comparisonText(const Comparison& comparison) {
     constexpr std::size_t kMostGroups = 20;
@@ -16,10 +30,7 @@ std::string comparisonText(const Comparison& comparison) {
     std::string text = conclusionOf(comparison) + "\n";
     for (const std::string& warning : comparison.warnings)
         text += "Note: " + warning + "\n";
-    std::vector<TextRow> rows{{"", a, b, "Change"}};
-    for (const auto& row : figureRows(comparison))
-        rows.emplace_back(row.begin(), row.end());
-    text += "\n" + textTable(rows, "lrrr");
+    text += "\n" + textTable(figuresTable(comparison), "lrrr");
 
     for (const auto& [heading, findings] :
          {std::pair("Appeared", &comparison.appeared), {"Went away", &comparison.wentAway}}) {
@@ -32,7 +43,7 @@ std::string comparisonText(const Comparison& comparison) {
     for (const std::string& pattern : sharedNotchPatterns(comparison.a, comparison.b))
         text += "\n" + pattern + "\n";
 
-    rows = {{a, b, "Change", "", groupingOf(comparison.dimension).label}};
+    std::vector<TextRow> rows{{a, b, "Change", "", groupingOf(comparison.dimension).label}};
     for (const GroupDifference& group :
          std::span(comparison.groups).first(std::min(comparison.groups.size(), kMostGroups)))
         rows.push_back({formatSize(group.a), formatSize(group.b), formatChange(group.b - group.a),

@@ -2,8 +2,13 @@
 #pragma once
 
 #include "model/analysis/compare/budget.h"
+#include "model/formats/export/text_table.h"
 
 namespace tidemark {
+
+/// Both have a row of headings, and then a name, the two sides and the change in each row.
+std::vector<TextRow> figuresTable(const Comparison& comparison);
+std::vector<TextRow> significantGroupsTable(const Comparison& comparison, std::size_t most);
 
 std::string comparisonText(const Comparison& comparison);
 std::string comparisonMarkdown(const Comparison& comparison);

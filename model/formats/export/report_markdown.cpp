@@ -1,7 +1,6 @@
 // A report that is ready to paste into a bug report.
 #include "model/analysis/holders/heap_profile.h"
 #include "model/analysis/wording/banner.h"
-#include "model/analysis/wording/comparison_words.h"
 #include "model/analysis/wording/explanation_words.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/core/text.h"
@@ -123,14 +122,8 @@ std::string comparisonMarkdown(const Comparison& comparison) {
                             markdownText(describeRun(*side->run)), markdownText(summaryOf(*side->run, *side->report)));
     for (const std::string& warning : comparison.warnings)
         text += "- " + markdownText(warning) + "\n";
-    std::vector<TextRow> rows{{"", a.name, b.name, "Change"}};
-    for (const auto& row : figureRows(comparison))
-        rows.emplace_back(row.begin(), row.end());
-    text += "\n" + markdownTable(rows, "lrrr");
-    rows = {{groupingOf(comparison.dimension).label, a.name, b.name, "Change"}};
-    for (const GroupDifference& group : comparison.groups)
-        if (group.significant && rows.size() <= kMostGroups)
-            rows.push_back({group.name, formatSize(group.a), formatSize(group.b), formatChange(group.b - group.a)});
+    text += "\n" + markdownTable(figuresTable(comparison), "lrrr");
+    const std::vector<TextRow> rows = significantGroupsTable(comparison, kMostGroups);
     text += rows.size() > 1 ? "\n" + markdownTable(rows, "lrrr") : "";
     return text + fmt::format("\nTidemark {}\n", version());
 }

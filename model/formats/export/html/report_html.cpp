@@ -2,10 +2,10 @@
 
 #include "model/analysis/answers/event_names.h"
 #include "model/analysis/answers/shown_groups.h"
-#include "model/analysis/wording/comparison_words.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/analysis/wording/run_names.h"
 #include "model/core/text.h"
+#include "model/formats/export/comparison_report.h"
 #include "model/formats/export/html/html_parts.h"
 #include "model/formats/export/report_text.h"
 
@@ -124,14 +124,8 @@ std::string comparisonHtml(const Comparison& comparison) {
     body += "<div>" + charts.drawn(0) + "</div><div>" + charts.drawn(1) + "</div></div>" +
             notes("Take care", comparison.warnings);
 
-    std::vector<TextRow> rows{{"", a.name, b.name, "Change"}};
-    for (const auto& row : figureRows(comparison))
-        rows.emplace_back(row.begin(), row.end());
-    body += heading("Figures") + html::table(rows, "lrrr");
-    rows = {{groupingOf(comparison.dimension).label, a.name, b.name, "Change"}};
-    for (const GroupDifference& group : comparison.groups)
-        if (group.significant && rows.size() <= kMostRows)
-            rows.push_back({group.name, formatSize(group.a), formatSize(group.b), formatChange(group.b - group.a)});
+    body += heading("Figures") + html::table(figuresTable(comparison), "lrrr");
+    const std::vector<TextRow> rows = significantGroupsTable(comparison, kMostRows);
     body += rows.size() > 1 ? heading("What changed") + html::table(rows, "lrrr") : "";
     if (leaking.report->verdict.growth())
         body += causesOf(*leaking.run, *leaking.report, leaking.stacks, drawn.at(faster), " in " + leaking.name);
