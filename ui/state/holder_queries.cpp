@@ -26,7 +26,7 @@ HeapQuestion questionFor(const Snapshot& snapshot, ProcessId process, std::optio
 }
 
 QString totalsText(const Run& run, const HeapTotals& totals) {
-    const auto number = [](std::int64_t count) { return QLocale().toString(qlonglong(count)); };
+    const auto number = [](std::int64_t count) { return qs(formatCount(count)); };
     QStringList parts{"Peak heap " + qs(formatSize(totals.peak))};
     if (totals.allocated.blocks > 0)
         parts << QString("%1 calls for %2")

@@ -42,18 +42,18 @@ Report extended(const Report& earlier, const Run& run) {
     report.findings = earlier.findings;
     report.verdict = earlier.verdict;
     std::map<std::pair<ProcessId, Time>, const Generation*> judged;
-    for (const Lane& lane : earlier.lanes.lanes)
+    std::map<std::string, const Trend*> trends;
+    for (const Lane& lane : earlier.lanes.lanes) {
+        trends[lane.name] = &lane.trend;
         for (const Generation& generation : lane.generations)
             judged[{generation.process, generation.life.from}] = &generation;
-    std::map<std::string, const Trend*> trends;
-    for (const Lane& lane : earlier.lanes.lanes)
-        trends[lane.name] = &lane.trend;
-    for (Lane& lane : report.lanes.lanes)
+    }
+    for (Lane& lane : report.lanes.lanes) {
         lane.trend = trends.contains(lane.name) ? *trends[lane.name] : Trend();
-    for (Lane& lane : report.lanes.lanes)
         for (Generation& generation : lane.generations)
             if (const auto known = judged.find({generation.process, generation.life.from}); known != judged.end())
                 std::tie(generation.shape, generation.trend) = std::tie(known->second->shape, known->second->trend);
+    }
     return report;
 }
 

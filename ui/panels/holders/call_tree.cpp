@@ -4,8 +4,6 @@
 #include "ui/panels/holders/holder_controls.h"
 #include "ui/state/qt_text.h"
 
-#include <QLocale>
-
 namespace tidemark {
 namespace {
 
@@ -68,7 +66,7 @@ void CallTree::refresh() {
                            sizeCell(node.amount.bytes),
                            {QString("%1%").arg(share * 100, 0, 'f', 1), share},
                            {errorText(error), error},
-                           {QLocale().toString(qlonglong(blocks)), blocks},
+                           {qs(formatCount(blocks)), blocks},
                            {qs(printable(node.label->place.empty() ? node.label->module : node.label->place))}},
                  .toolTip = name + "\n" + qs(printable(node.label->module)),
                  .payload = QVariant::fromValue(about::Frame{pathTo(tree, child)})});
