@@ -162,7 +162,7 @@ Series sumOf(std::span<const Series> parts) {
 }
 
 Series without(const Series& whole, const Series& part) {
-    if (part.peak().value_or(Point{}).value == 0)
+    if (part.highest() == 0)
         return whole;
     Series rest;
     const Series moments = sumOf(std::array{whole, part});

@@ -63,6 +63,8 @@ public:
     Extremes extremes(TimeRange range) const;
     /// The first point with the highest value.
     std::optional<Point> peak() const;
+    /// Its value, or 0 if there is none.
+    Bytes highest() const { return peak().value_or(Point{}).value; }
 
 private:
     static constexpr std::size_t kFanOut = 32;

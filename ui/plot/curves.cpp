@@ -68,7 +68,7 @@ void paintBandsAsLines(QPainter& painter, const Frame& frame) {
     for (const Band& band : frame.scene->bands) {
         Frame own = frame;
         own.lowest = 0;
-        own.highest = 1.12 * double(std::max<Bytes>(1, band.series.peak().value_or(Point{}).value));
+        own.highest = 1.12 * double(std::max<Bytes>(1, band.series.highest()));
         paintLine(painter, own, band.series, frame.colourOf(band), 1.5);
     }
 }

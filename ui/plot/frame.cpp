@@ -107,9 +107,8 @@ std::vector<LegendEntry> legendOf(const Frame& frame) {
         if (!band.series.empty() && !labelsBeside(scene) &&
             (!scene.paired || &band < &scene.bands.front() + kMostInPeerLegend))
             entries.push_back(
-                {band.name + (scene.bandsAsLines ? " (own scale, to " +
-                                                       qs(formatSize(band.series.peak().value_or(Point{}).value)) + ")"
-                                                 : ""),
+                {band.name +
+                     (scene.bandsAsLines ? " (own scale, to " + qs(formatSize(band.series.highest())) + ")" : ""),
                  Symbol::Area, frame.theme->series(band.colour)});
     for (const Level& level : scene.levels)
         if (std::ranges::find(entries, level.name, &LegendEntry::text) == entries.end())

@@ -50,8 +50,8 @@ void paintTrack(QPainter& painter, const Frame& frame, std::size_t index) {
     QRect part(row.topLeft(), QSize(row.width(), (row.height() + 1) / int(tracks.size()) - 1));
     for (const Track* track : tracks) {
         painter.fillRect(part, frame.theme->panel);
-        paintProfile(painter, frame, part, track->series,
-                     track->series.peak().value_or(Point{}).value * (track->telling ? 1 : 2), QColor("#7f9cc0"));
+        paintProfile(painter, frame, part, track->series, track->series.highest() * (track->telling ? 1 : 2),
+                     QColor("#7f9cc0"));
         part.translate(0, part.height() + 1);
     }
     paintCaptions(painter, frame, row, nameOf(tracks), noteOn(tracks), false);

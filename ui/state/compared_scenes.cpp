@@ -62,7 +62,7 @@ Scene overlayOf(const std::vector<Scene>& scenes, const std::vector<TimeMap>& ma
 void subtract(Scene& overlay, const QString& name, bool alike) {
     const Series& a = overlay.curves[0].pieces.front();
     const Series& b = overlay.curves[1].pieces.front();
-    overlay.zero = a.peak().value_or(Point{}).value + 1;
+    overlay.zero = a.highest() + 1;
     Series difference;
     const Time end = std::min(a.end(), b.end());
     const auto [first, second] = std::pair(a.points(), b.points());

@@ -43,7 +43,7 @@ ListedRun listed(const QString& path, const Run& run, const Report& report) {
     ListedRun entry{path, qs(nameOf(run)), qs(shortened(printable(run.info.command), 300)), qs(briefOf(run, report)),
                     bannerOf(run, report).sign};
     const Series total = totalOf(run, report.metric);
-    const auto highest = float(std::max<Bytes>(1, total.peak().value_or(Point{}).value));
+    const auto highest = float(std::max<Bytes>(1, total.highest()));
     const Time step = report.workEnd / kSparklinePoints;
     for (int i = 0; i < kSparklinePoints; ++i)
         entry.sparkline << std::max(0.F, float(total.extremes(TimeRange{step * i, step * (i + 1)}).highest) / highest);

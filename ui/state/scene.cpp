@@ -169,7 +169,7 @@ void addHeaps(Scene& scene, const Run& run) {
     scene.curves.push_back(
         {qs(totalLabel(run, Metric::Heap)), Curve::Style::Heap, 0, {totalOf(run, Metric::Heap, scene.process)}});
     const Series mapped = totalOf(run, Metric::Mapped, scene.process);
-    if (scene.peak && mapped.peak().value_or(Point{}).value > scene.peak->at.value / 2)
+    if (scene.peak && mapped.highest() > scene.peak->at.value / 2)
         scene.curves.push_back({qs(totalLabel(run, Metric::Mapped)), Curve::Style::Mapped, 0, {mapped}});
 }
 

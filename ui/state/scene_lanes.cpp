@@ -37,9 +37,7 @@ Series profileOf(const Run& run, const Report& report, const RankedLanes& row, b
                                   : run.has(Metric::Rss)                                 ? Metric::Rss
                                                                                          : report.metric;
             const Series& series = run.seriesOf(metric, life.process);
-            const Bytes baseline =
-                gains ? series.valueAt(life.shape.readings > 0 ? life.shape.steady.from : life.life.from).value_or(0)
-                      : 0;
+            const Bytes baseline = gains ? series.valueAt(life.work().from).value_or(0) : 0;
             for (auto i = std::size_t(life.life.from / step); i < sums.size() && step * i <= life.life.to; ++i)
                 if (const auto size = life.life.contains(step * i) ? series.valueAt(step * i) : std::nullopt)
                     sums[i] = {sums[i].first + std::max<Bytes>(0, *size - baseline), sums[i].second + 1};
@@ -97,7 +95,7 @@ void addLanes(Scene& scene, const Run& run, const Report& report, bool withCurve
         }
         if (withCurves && !curve.pieces.empty())
             scene.curves.push_back(std::move(curve));
-        highest = std::max(highest, row.profile.peak().value_or(Point{}).value);
+        highest = std::max(highest, row.profile.highest());
         scene.lanes.push_back(std::move(row));
     }
     for (LaneRow& row : scene.lanes)

@@ -23,28 +23,24 @@ Series ratesOf(const Series& counter) {
     return rates;
 }
 
-Bytes highestIn(const Series& series) {
-    return series.peak().value_or(Point{}).value;
-}
-
 void addPressure(Scene& scene, const Run& run) {
     const Series swap = totalOf(run, Metric::Swap, scene.process);
     const Series stalls = ratesOf(stallsOf(run));
     const Series traffic = ratesOf(run.seriesOf(Dimension::Machine, machine::kSwappedOut));
     scene.tracks.push_back({"in swap",
-                            swap.empty()           ? "not recorded"
-                            : highestIn(swap) == 0 ? "nothing"
-                                                   : "up to " + qs(formatSize(highestIn(swap))),
+                            swap.empty()          ? "not recorded"
+                            : swap.highest() == 0 ? "nothing"
+                                                  : "up to " + qs(formatSize(swap.highest())),
                             swap});
     scene.tracks.push_back(
         {"stalled",
          stallsOf(run).empty() ? "not recorded"
-         : highestIn(stalls) == 0
+         : stalls.highest() == 0
              ? "never"
-             : QString("up to %1% of the time").arg(std::min(100.0, double(highestIn(stalls)) / 1e4), 0, 'f', 0),
+             : QString("up to %1% of the time").arg(std::min(100.0, double(stalls.highest()) / 1e4), 0, 'f', 0),
          stalls});
-    if (highestIn(traffic) > 0)
-        scene.tracks.push_back({"swapped out", "up to " + qs(formatSize(highestIn(traffic))) + "/s", traffic});
+    if (traffic.highest() > 0)
+        scene.tracks.push_back({"swapped out", "up to " + qs(formatSize(traffic.highest())) + "/s", traffic});
 }
 
 void addActivity(Scene& scene, const Run& run, const Report& report) {

@@ -15,10 +15,6 @@ namespace {
 constexpr std::size_t kMostBands = 6;
 constexpr int kSamples = 48;
 
-Bytes peakOfSeries(const Series& series) {
-    return series.peak().value_or(Point{}).value;
-}
-
 std::vector<Time> momentsIn(TimeRange range) {
     std::vector<Time> times;
     for (int i = 0; i <= kSamples; ++i)
@@ -98,12 +94,12 @@ std::size_t addBands(Chart& chart, const std::vector<std::string>& causes, const
     }
     std::ranges::stable_sort(ranked, {}, [](const Ranked& each) { return std::pair(each.cause, -each.weight); });
 
-    const Bytes least = ranked.empty() || thinOnesToo ? 0 : peakOfSeries(ranked.front().drawn) / 50;
+    const Bytes least = ranked.empty() || thinOnesToo ? 0 : ranked.front().drawn.highest() / 50;
     std::size_t blamed = 0;
     std::vector<Series> rest;
     for (const Ranked& each : ranked) {
         const bool isCause = each.cause < causes.size();
-        const bool visible = peakOfSeries(each.drawn) >= least && (!chart.zero || each.weight > least / 2);
+        const bool visible = each.drawn.highest() >= least && (!chart.zero || each.weight > least / 2);
         if (chart.bands.size() < kMostBands &&
             (isCause || visible || (!chart.zero && rest.empty() && &each == &ranked.back()))) {
             chart.bands.push_back({each.group->name, each.drawn});
@@ -115,7 +111,7 @@ std::size_t addBands(Chart& chart, const std::vector<std::string>& causes, const
     chart.named = chart.bands.size();
     // Summed first, so that what some of them lose counts against what others gain.
     const Series others = chart.zero ? changeOf(sumOf(rest), chart.stages) : sumOf(rest);
-    if (peakOfSeries(others) > least / 2)
+    if (others.highest() > least / 2)
         chart.bands.push_back({"All others", others});
     return blamed;
 }
@@ -138,7 +134,7 @@ ChartView explainingView(const Run& run, const Report& report) {
     const Verdict& verdict = report.verdict;
     const bool hasCauses = verdict.growth() && !verdict.causes.empty();
     // Blocks that were never touched would stack up above the total, and hide that very fact.
-    const auto peak = [&](Metric metric) { return peakOfSeries(totalOf(run, metric)); };
+    const auto peak = [&](Metric metric) { return totalOf(run, metric).highest(); };
     const bool untouched = peak(Metric::Heap) + peak(Metric::Mapped) > 3 * peak(Metric::Rss) / 2;
     const bool fewGrow = verdict.growth() && isTree(run) &&
                          2 * std::ranges::count_if(report.lanes.lanes, &rateOf) < std::ssize(report.lanes.lanes);
@@ -214,8 +210,7 @@ std::vector<Stage> stagesOf(const Run& run, const Report& report, std::optional<
             continue;
         if (!stages.empty())
             stages.back().when.to = life.life.from - 1us;
-        stages.push_back({{stages.empty() ? Time{} : life.life.from, run.info.duration},
-                          life.shape.readings > 0 ? life.shape.steady : life.life});
+        stages.push_back({{stages.empty() ? Time{} : life.life.from, run.info.duration}, life.work()});
     }
     if (stages.empty())
         stages.push_back({{{}, run.info.duration}, workOf(report)});

@@ -135,11 +135,10 @@ void addRestart(Page& page, const Inquiry& inquiry, const Finding& finding, cons
         why.rows = {linkToProcess(run, finding.process, run.process(finding.process)->ending()),
                     linkToProcess(run, restarted.successor, "took over")};
     page.add(why);
-    const Shape& shape =
-        inquiry.report.lanes.lanes[restarted.restart->lane].generations[restarted.restart->generation].shape;
+    const Generation& older =
+        inquiry.report.lanes.lanes[restarted.restart->lane].generations[restarted.restart->generation];
     if (inquiry.dimension != Dimension::Process)
-        addHolders(page, inquiry, finding.process, shape.readings > 0 ? shape.steady : restarted.life,
-                   "What it had gained");
+        addHolders(page, inquiry, finding.process, older.work(), "What it had gained");
 }
 
 /// The stack of the allocation that a finding is about, if the run has it.

@@ -104,13 +104,12 @@ Page::Section otherCaches(const Run& run, const std::vector<Group>& groups, cons
     for (const auto& [owner, fill] : fills)
         if (fill.capacity > 0)
             bounded[run.objectNames[owner].name] = fill;
-    const auto peakOfGroup = [](const Group& group) { return group.series.peak().value_or(Point{}).value; };
     const Group* itself = groupShownAs(groups, own);
     Page::Section section{"Caches next to it"};
     for (const Group& group : groups) {
         const std::string name = printable(group.name);
         if (bounded.contains(group.name) && name != own && section.rows.size() < kMostCaches &&
-            peakOfGroup(group) > peakOfGroup(*itself) / 20)
+            group.series.highest() > itself->series.highest() / 20)
             section.rows.push_back(fillRow(name, bounded[group.name], about::Group{Dimension::Owner, name}));
     }
     return section;

@@ -174,8 +174,7 @@ Page pageOn(const Inquiry& inquiry, const about::Worker& subject) {
     if (life + 1 != lane.generations.end() && life[1].process != process->id)
         page.next = about::Worker{life[1].process};
     if (inquiry.dimension != Dimension::Process)
-        addHolders(page, inquiry, process->id, life->shape.readings > 0 ? life->shape.steady : life->life,
-                   "What it gained");
+        addHolders(page, inquiry, process->id, life->work(), "What it gained");
     page.add(eventsSection(inquiry, "Events",
                            [&](const Finding& each) { return each.process == process->id && !each.minor; }));
     page.add({.title = "Command", .remark = shortened(printable(process->command), 300)});

@@ -47,7 +47,7 @@ Page pageOn(const Inquiry& inquiry, const about::Search& subject) {
         std::vector<Row> rows;
         for (const Group& group :
              hasDimension(run, dimension) ? groupsFor(inquiry, dimension, inquiry.process) : std::vector<Group>())
-            rows.push_back({printable(group.name), "up to " + formatSize(group.series.peak().value_or(Point{}).value),
+            rows.push_back({printable(group.name), "up to " + formatSize(group.series.highest()),
                             about::Group{dimension, printable(group.name)}});
         offer(groupingOf(dimension).label, rows);
     }

@@ -44,8 +44,7 @@ TimeRange stretchOfSlack(const Run& run, ProcessId process, const Series& slack,
     // The agent knows the moment of each free, and a census only that it came since the one before.
     const bool hasAgent = &heap == &run.seriesOf(Metric::Heap, process);
     const Series walked = hasAgent ? Series() : run.seriesOf(Dimension::Runtime, runtime_heap::kMallocFree, process);
-    const bool inArenas = run.seriesOf(Dimension::Mapping, kind::kHeapMapping, process).peak().value_or(Point{}).value >
-                          slack.peak().value_or(Point{}).value / 2;
+    const bool inArenas = run.seriesOf(Dimension::Mapping, kind::kHeapMapping, process).highest() > slack.highest() / 2;
     const auto holds = [&](const Point& point) {
         const Bytes live = heap.valueAt(point.time).value_or(point.value);
         const Bytes fallen =

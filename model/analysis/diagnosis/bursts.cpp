@@ -81,7 +81,7 @@ Findings detectBursts(const Evidence& evidence) {
     Findings findings = doubled;
     for (const auto& entry : run.seriesIn(Dimension::Site)) {
         const SeriesKey& site = entry.first;
-        if (!run.process(site.process) || entry.second.peak().value_or(Point{}).value < kSmallestBurst)
+        if (!run.process(site.process) || entry.second.highest() < kSmallestBurst)
             continue;
         const auto own = std::ranges::find_if(doubled, [&](const Finding& finding) {
             return finding.process == site.process &&

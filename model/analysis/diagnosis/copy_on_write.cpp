@@ -53,7 +53,7 @@ Findings detectCopyOnWrite(const Evidence& evidence) {
         const Bytes inherited = std::min(
             atFirst, child->bornInRun ? anonymousAt(run, child->parent, child->life.from).value_or(0) : atFirst);
         const Series copied = copiedBy(run, *child, inherited, evidence.trends.workEnd);
-        const Bytes most = copied.peak().value_or(Point{}).value;
+        const Bytes most = copied.highest();
         if (most < std::max(kWorthExplaining, inherited / 10))
             continue;
         const std::size_t before = copied.countUntil(firstReaching(copied, 0.1 * double(most)) - 1us);

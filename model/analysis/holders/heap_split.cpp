@@ -120,11 +120,10 @@ Bytes unexplainedByStacks(const Run& run) {
                                             heap.valueAt(anonymous.peak().value_or(Point{}).time) > 0);
         if (const auto split = seen ? heapSplitOf(run, process.id) : std::nullopt)
             parts.push_back(split->unexplained);
-        else if (!seen && process.readings > 1 &&
-                 run.seriesOf(Metric::Mapped, process.id).peak().value_or(Point{}).value == 0)
+        else if (!seen && process.readings > 1 && run.seriesOf(Metric::Mapped, process.id).highest() == 0)
             parts.push_back(anonymous);
     }
-    const Bytes most = sumOf(parts).peak().value_or(Point{}).value;
+    const Bytes most = sumOf(parts).highest();
     return most >= kLeastUnexplained ? most : 0;
 }
 

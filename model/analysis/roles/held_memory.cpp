@@ -19,15 +19,14 @@ Series heldByProcess(const Run& run, ProcessId process) {
     const Series& ownShare = run.seriesOf(Dimension::Kind, kind::kSharedMemory, process);
     const bool sharedIsOwn = run.processes.size() == 1 && !run.info.stackInterval;
     // Its share of pages that others map too shifts as they touch them, so those count only in the tree's total.
-    const auto peakOf = [](const Series& series) { return series.peak().value_or(Point{}).value; };
-    const Bytes ring = 2 * peakOf(run.seriesOf(Dimension::Kind, kind::kAgent, process));
-    const bool amongOthers = run.processes.size() > 1 && peakOf(ownShare) < (peakOf(shared) - ring) * 3 / 4;
+    const Bytes ring = 2 * run.seriesOf(Dimension::Kind, kind::kAgent, process).highest();
+    const bool amongOthers = run.processes.size() > 1 && ownShare.highest() < (shared.highest() - ring) * 3 / 4;
     const Series none;
     for (const Series* part : {sharedIsOwn   ? &shared
                                : amongOthers ? &none
                                              : &ownShare,
                                &run.seriesOf(Metric::Swap, process), &run.seriesOf(Metric::HugePages, process)})
-        if (peakOf(*part) > 0)
+        if (part->highest() > 0)
             parts.push_back(*part);
     return parts.size() == 1 ? parts.front() : sumOf(parts);
 }
@@ -56,7 +55,7 @@ Series heldMemoryOf(const Run& run, ProcessId process) {
 }
 
 Bytes rssErrorOf(const Run& run, ProcessId process) {
-    return run.seriesOf(Dimension::Machine, machine::kRssError, process).peak().value_or(Point{}).value;
+    return run.seriesOf(Dimension::Machine, machine::kRssError, process).highest();
 }
 
 } // namespace tidemark

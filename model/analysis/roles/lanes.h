@@ -13,6 +13,9 @@ struct Generation {
     bool ended = false;
     Shape shape; ///< Of its RSS, with the trend of the memory that it holds.
     Trend trend; ///< Of the witness that speaks for it, once trendsOf() has heard them.
+
+    /// Its life without start-up and shutdown, if it has readings that tell them.
+    TimeRange work() const { return shape.readings > 0 ? shape.steady : life; }
 };
 
 /// Successive generations that do one job.

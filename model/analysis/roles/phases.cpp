@@ -66,10 +66,6 @@ Time beforeIdleness(const Series& cpuTime, const Series& rss, TimeRange life) {
                : life.to;
 }
 
-Time workEndOf(const Generation& generation) {
-    return generation.shape.readings > 0 ? generation.shape.steady.to : generation.life.to;
-}
-
 } // namespace
 
 Time workEndWithin(const Run& run, ProcessId process, TimeRange life, bool ended) {
@@ -102,9 +98,9 @@ Time workEndOf(const Run& run, const Lanes& lanes, ProcessId process) {
     for (const Lane& lane : lanes.lanes) {
         for (auto life = lane.generations.rbegin(); life != lane.generations.rend(); ++life)
             if (life->process == process)
-                return workEndOf(*life);
+                return life->work().to;
         if (lastsToTheEnd(run, lane)) {
-            ends.push_back({workEndOf(lane.generations.back()), lane.generations.back().shape.finalLevel});
+            ends.push_back({lane.generations.back().work().to, lane.generations.back().shape.finalLevel});
             held += ends.back().value;
         }
     }

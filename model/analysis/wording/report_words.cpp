@@ -32,7 +32,7 @@ std::vector<std::string> blindSpots(const Run& run, const Report& report) {
             "The runtime's own samples miss this growth, so it has no line. A heap snapshot would show what holds it.");
     Bytes hugePages = 0;
     for (const Process& process : run.processes)
-        hugePages = std::max(hugePages, run.seriesOf(Metric::HugePages, process.id).peak().value_or(Point{}).value);
+        hugePages = std::max(hugePages, run.seriesOf(Metric::HugePages, process.id).highest());
     if (hugePages > 0)
         notes.push_back(
             fmt::format("RSS and PSS leave out {} of huge pages, which --by kind shows.", formatSize(hugePages)));

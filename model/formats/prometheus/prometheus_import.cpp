@@ -243,7 +243,7 @@ void addTotalOfGroups(Run& run) {
     Process& process = run.processes.front();
     const Series& total = run.series[SeriesKey::of(Metric::Rss, process.id)] = sumOf(parts);
     process.readings = std::ssize(total.points());
-    process.peakRss = total.peak().value_or(Point{}).value;
+    process.peakRss = total.highest();
 }
 
 } // namespace

@@ -39,7 +39,7 @@ std::string swatch(const std::string& colour) {
 void Charts::add(const Run& run, const Report& report, Chart chart) {
     m_end = std::max(m_end, run.info.duration);
     const Bytes zero = chart.zero.value_or(0);
-    m_highest = std::max(m_highest, 1.05 * double(chart.line.peak().value_or(Point{}).value - zero));
+    m_highest = std::max(m_highest, 1.05 * double(chart.line.highest() - zero));
     for (const Time time : momentsUntil(run.info.duration, chart.underLine ? 1 : kPoints)) {
         double stacked = 0;
         for (const Group& band : chart.bands)
