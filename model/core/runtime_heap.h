@@ -4,6 +4,8 @@
 namespace tidemark::runtime_heap {
 
 inline constexpr const char* kLive = "live"; ///< After a collection, with a point for each one that was seen.
+/// What a census reached from the roots, with the buffers and the stacks that those objects keep. It has no garbage.
+inline constexpr const char* kReachable = "reachable";
 inline constexpr const char* kUsed = "used"; ///< With its garbage.
 inline constexpr const char* kLimit = "limit";
 inline constexpr const char* kResident = "resident"; ///< The heap's pages, used or not.

@@ -32,6 +32,10 @@ Amount sampledAmount(double bytes, double blocks, double samples) {
             bounded(bytes * bytes / samples * (1 - samples / std::max(blocks, samples)) / 1024)};
 }
 
+SampledBlock sampleOfLiveStack(std::size_t index, Amount amount) {
+    return {.amount = amount, .stack = idOfLiveStack(index), .line = FrameId(index + 1)};
+}
+
 std::string stacksOfThreads(std::string_view threadName) {
     return "stacks of " + std::string(threadName.substr(0, threadName.find_last_not_of("0123456789-_#:/ ") + 1)) +
            " threads";

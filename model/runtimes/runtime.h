@@ -50,10 +50,14 @@ struct HeapFigures {
 struct LiveStack {
     std::vector<SourceFrame> frames; ///< Innermost first.
     Amount amount;
-    // If the runtime knows either of these very blocks:
-    OwnerId owner{};
-    TypeId type{};
 };
+
+/// What stands for `HeapReading::stacks[index]` in the reading's holdings, and in the samples of its graph.
+inline StackId idOfLiveStack(std::size_t index) {
+    return StackId(index + 1);
+}
+/// For `ObjectGraph::samples`: an object that the runtime's own sampler met.
+SampledBlock sampleOfLiveStack(std::size_t index, Amount amount);
 
 /// An estimate from `samples` blocks that were chosen at random, and stand for this much.
 Amount sampledAmount(double bytes, double blocks, double samples);
@@ -63,10 +67,10 @@ std::string stacksOfThreads(std::string_view threadName);
 
 /// What one look into a heap gave.
 struct HeapReading {
-    NameIndex names; ///< Of the owners and types in `census` and in `stacks`.
-    /// Where `stacks` have owners or types, its holdings are only the totals of the types.
+    NameIndex names; ///< Of the owners and types in `census`.
     Census census;
     std::map<std::string, Bytes> arenas;
+    /// From the runtime's own sampler. If there are any, the holdings refer to these, and not to the agent's.
     std::optional<std::vector<LiveStack>> stacks;
     HeapFigures figures;
     std::vector<std::string> notSeen; ///< Sentences.

@@ -1,26 +1,15 @@
 #include "model/runtimes/target_memory.h"
 
-#include "model/core/error.h"
 #include "model/core/units.h"
+#include "model/runtimes/graph/large_arrays.h"
 
 #include <algorithm>
 #include <cstring>
-#include <sys/mman.h>
 
 namespace tidemark {
 namespace {
 
 constexpr Address kPage = kTargetPage;
-
-/// Zeroed, and in huge pages where there are any: faults would otherwise be a third of a census.
-void* reserveZeros(std::size_t bytes, CensusBudget& budget) {
-    budget.take(Bytes(bytes));
-    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
-        throw Error("the recorder has no memory for a census");
-    madvise(memory, bytes, MADV_HUGEPAGE);
-    return memory;
-}
 
 } // namespace
 
@@ -28,11 +17,11 @@ TargetMemory::TargetMemory(const ProcessImage& image, CensusBudget& budget, Byte
     : m_image(image), m_budget(budget), m_memory(image.openMemory()), m_pages(image, *m_memory, budget),
       m_slots(std::clamp(budget.room() / 4, kSmallestCopy, largestCopy) / kBlockBytes) {
     m_mappings = image.mappings();
-    m_copy = static_cast<std::uint64_t*>(reserveZeros(m_slots * kBlockBytes, budget));
+    m_copy = reserveZeros(m_slots * kBlockBytes / 8, budget);
 }
 
 TargetMemory::~TargetMemory() {
-    munmap(m_copy, m_slots * kBlockBytes);
+    releaseZeros(m_copy);
 }
 
 void TargetMemory::reloadMappings() {
@@ -98,7 +87,7 @@ TargetMemory::Block TargetMemory::load(Address number) {
         m_blocks.take(evicted, gone);
         m_recent[evicted % m_recent.size()] = {};
     }
-    const Block block{number, m_copy + slot * kBlockBytes / 8};
+    const Block block{number, &m_copy[slot * kBlockBytes / 8]};
     fill(block);
     return m_blocks.emplace(number).first = block;
 }

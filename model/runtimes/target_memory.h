@@ -109,7 +109,7 @@ private:
     std::size_t m_evictions = 0;
     /// The size of our copy, in blocks. Beyond that, the oldest are read again when they are needed.
     std::size_t m_slots;
-    std::uint64_t* m_copy = nullptr;
+    std::span<std::uint64_t> m_copy;
     int m_mapReloadsLeft = 16;
     bool m_sawSwapEntry = false;
 };

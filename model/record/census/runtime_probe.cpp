@@ -322,7 +322,7 @@ void RuntimeProbe::write(Watched& watched, Time time, const HeapFigures& figures
             Track& track = watched.figures[name];
             track.add(m_journal, {time, value},
                       [&, within = dimension, &group = name] { return SeriesKey{within, group, watched.process}; });
-            if (name == runtime_heap::kLive)
+            if (name == runtime_heap::kLive || name == runtime_heap::kReachable)
                 track.flush(m_journal);
         }
     }
@@ -334,15 +334,11 @@ void RuntimeProbe::write(Watched& watched, Time time, HeapReading& reading) {
         const std::vector<StackId> ids = m_stacks.addRuntimeStacks(
             watched.process, {watched.pid, 0, watched.kind->name, TargetFiles(watched.pid)}, time, *reading.stacks);
         Bytes& sampled = reading.figures.sizes[runtime_heap::kSampled];
-        std::vector<Holding> joined;
-        for (std::size_t i = 0; const LiveStack& stack : *reading.stacks) {
+        for (const LiveStack& stack : *reading.stacks)
             sampled += stack.amount.bytes;
-            if (stack.owner != OwnerId::Unknown || stack.type != TypeId::Unknown)
-                joined.push_back(
-                    {{stack.owner, stack.type, ids[i]}, {stack.amount.bytes, stack.amount.blocks / Amount::kOneBlock}});
-            ++i;
-        }
-        census.holdings = withTypeTotals(joined, census.holdings);
+        for (Holding& holding : census.holdings)
+            if (StackId& stack = holding.key.stack; stack != StackId{})
+                stack = ids.at(std::size_t(stack) - 1);
     }
     if (census.hasOwners || census.hasTypes) {
         census.process = watched.process;

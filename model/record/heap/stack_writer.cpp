@@ -256,8 +256,7 @@ void StackWriter::writeRuntimeStacks(const HeapUpdate& update, ProcessState& sta
             node = nodeOf(node, frame);
         changes[node] += live.amount;
         ids.push_back(node);
-        if (live.owner != OwnerId::Unknown || live.type != TypeId::Unknown)
-            lineOf(node);
+        lineOf(node); // A holding may refer to it.
     }
     update.runtimeStacks->ids->set_value(std::move(ids));
     if (state.startsAfresh)

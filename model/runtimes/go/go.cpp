@@ -195,7 +195,10 @@ void Go::addGoroutines(TargetMemory& memory, HeapReading& reading) {
         const ObjectType type{
             fmt::format("goroutine started at {} {}:{}", frame.function, baseName(frame.file), frame.line),
             TypeKind::TaskStack};
-        reading.stacks->push_back({.frames = {leaf, frame}, .amount = amount, .type = reading.names.idOf(type)});
+        reading.census.holdings.push_back(
+            {{.type = reading.names.idOf(type), .stack = idOfLiveStack(reading.stacks->size())},
+             {amount.bytes, amount.blocks / Amount::kOneBlock}});
+        reading.stacks->push_back({.frames = {leaf, frame}, .amount = amount});
         reading.census.hasTypes = true;
         reading.figures.counts[activity::kGoroutines] += amount.blocks / Amount::kOneBlock;
         m_stackBytes += amount.bytes;

@@ -1,11 +1,18 @@
 // Arrays with an element for each node or edge, in huge pages: page faults would otherwise be a seventh of a census.
 #pragma once
 
+#include "model/runtimes/census_budget.h"
+
 #include <cstdint>
+#include <span>
 #include <sys/mman.h>
 #include <vector>
 
 namespace tidemark {
+
+/// For a copy of a process's memory. It is taken from the budget.
+std::span<std::uint64_t> reserveZeros(std::size_t words, CensusBudget& budget);
+void releaseZeros(std::span<std::uint64_t> words);
 
 /// Its beginning stays in small pages, so that a small census takes no more than it uses.
 template <typename T>

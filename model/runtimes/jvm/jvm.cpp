@@ -153,9 +153,7 @@ void Jvm::addThreadStacks(const FlightFile& file, HeapReading& reading) {
         const auto call = proc.systemCall(thread.pid);
         const auto stack = std::ranges::upper_bound(regions, call ? call->stackPointer : 0, {}, &Region::end);
         if (call && stack != regions.end() && stack->start <= call->stackPointer)
-            reading.stacks->push_back({.frames = start.mapped(),
-                                       .amount = {stack->held, Amount::kOneBlock},
-                                       .type = reading.names.idOf(ObjectType{"thread stack", TypeKind::ThreadStack})});
+            reading.stacks->push_back({.frames = start.mapped(), .amount = {stack->held, Amount::kOneBlock}});
         m_threadStarts.insert(std::move(start));
     }
 }

@@ -166,14 +166,15 @@ void addOldObjects(const FlightFile& file, Bytes gained, bool withOwners, HeapRe
             continue;
         Path path = pathOf(file, *sample);
         const auto own = std::find_if_not(path.types.rbegin(), path.types.rend(), isStandard);
-        stack.owner = reading.names.idOf(path.owner);
-        stack.type = reading.names.idOf(ObjectType{own == path.types.rend() ? path.types.back() : *own});
+        const OwnerId owner = reading.names.idOf(path.owner);
+        const TypeId type = reading.names.idOf(ObjectType{own == path.types.rend() ? path.types.back() : *own});
+        reading.census.holdings.push_back(
+            {{owner, type, idOfLiveStack(reading.stacks->size() - 1)}, {stack.amount.bytes}});
         reading.census.hasOwners = true;
         if (path.types.size() > kLongestChain)
             path.types.erase(path.types.begin() + kLongestChain / 2, path.types.end() - kLongestChain / 2);
-        if (std::vector<Chain>& chains = reading.census.chains;
-            std::ranges::count(chains, stack.owner, &Chain::owner) == 0)
-            chains.push_back({stack.owner, path.types});
+        if (std::vector<Chain>& chains = reading.census.chains; std::ranges::count(chains, owner, &Chain::owner) == 0)
+            chains.push_back({owner, path.types});
     }
 }
 
