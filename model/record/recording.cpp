@@ -65,7 +65,8 @@ std::vector<std::string> measuringOptions(const RecordingOptions& options) {
     addIf(objects.looking == Looking::No, "--no-objects");
     addIf(objects.looking == Looking::Fully || chosen,
           chosen ? fmt::format("--objects={}", toSeconds(objects.interval)) : "--objects");
-    addIf(objects.looking == Looking::ReadOnly && chosen, "--read-only");
+    const bool wouldStartSamplers = chosen || (options.stacks && !options.command.empty());
+    addIf(objects.looking == Looking::ReadOnly && wouldStartSamplers && !objects.startsSamplers, "--read-only");
     addIf(options.masking == Masking::Off, "--no-masking");
     addIf(!options.sources.keep, "--no-source");
     for (const std::string& glob : options.sources.own)

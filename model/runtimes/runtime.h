@@ -31,7 +31,9 @@ struct Target {
     std::string mailbox; ///< The folder that a launched program was told to report into.
     /// Those that are live now; none if the process has no agent.
     std::function<std::vector<SampledBlock>()> sampledBlocks = [] { return std::vector<SampledBlock>(); };
-    Janitor* janitor = nullptr; ///< There is one wherever we may look fully.
+    /// The runtime's own sampler may be turned on, if that does no harm. What would takes Looking::Fully.
+    bool mayStartSampler = false;
+    Janitor* janitor = nullptr; ///< There is one wherever a sampler may be started.
     /// "parse config.c:40", for the line of a sampled block. Empty if its function has no name, or is plumbing.
     std::function<std::string(FrameId)> labelOfLine = [](FrameId) { return std::string(); };
 

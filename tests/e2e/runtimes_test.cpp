@@ -1,146 +1,22 @@
+#include "tests/support/censuses.h"
 #include "tests/support/marked_lines.h"
-#include "tests/support/stacks.h"
-
-#include <QDir>
-#include <csignal>
 
 namespace tidemark::test {
 
 class RuntimesTest : public QObject {
     Q_OBJECT
 
-    static QString source(const QString& name) { return sourceFile("tests/targets/runtimes/" + name); }
-
-    static QStringList commandFor(const QString& runtime) {
-        const QString built = scratch("orders");
-        if (runtime == "Java") {
-            runProgram({"javac", "-g", "-d", built, source("Orders.java")});
-            return {"java", "-XX:+UseSerialGC", "-Xms256m", "-Xmx256m", "-Xmn8m", "-cp", built, "Orders"};
-        }
-        if (runtime == "Node.js")
-            return {"node", source("orders.js")};
-        runProgram({"env", "CGO_ENABLED=0", "GOCACHE=" + builtFile("go-cache"), "go", "build", "-ldflags=-s -w", "-o",
-                    built, source("orders.go")});
-        return {built};
-    }
-
-    static QJsonObject groupNamed(const QString& file, const QString& by, const QString& name) {
-        for (const QJsonObject& group : groupsIn(file, {"--at", "work-end"}, by))
-            if (group["name"].toString().endsWith(name))
-                return group;
-        return {};
-    }
-
-    /// Waits for three censuses of a program that has already made all that it will.
-    static QString censusOf(const QStringList& command) {
-        Running target(command);
-        target.readLine();
-        const QString file = scratch("run.tidemark");
-        Running recorder(tidemarkCommand({"attach", "--objects", "-o", file, target.pidText()}));
-        const auto counted = [&] {
-            return QFile::exists(file) && querySql(file, "SELECT count(*) FROM census").toInt() >= 3;
-        };
-        QTest::qVerify(QTest::qWaitFor(counted, kPatienceMs), "it is counted", "", __FILE__, __LINE__);
-        recorder.signal(SIGINT);
-        recorder.finish();
-        return file;
-    }
-
 private Q_SLOTS:
-    void aLeakIsFoundInTheLiveHeapAndItsTwinIsNot_data() {
-        QTest::addColumn<QString>("runtime");
-        QTest::addColumn<QString>("program");
-        QTest::newRow("Java") << "Java" << "Orders.java";
-        QTest::newRow("Node.js") << "Node.js" << "orders.js";
-        QTest::newRow("Go") << "Go" << "orders.go";
-    }
-    void aLeakIsFoundInTheLiveHeapAndItsTwinIsNot() {
-        QFETCH(QString, runtime);
-        QFETCH(QString, program);
-        const QStringList command = commandFor(runtime);
-        const QString twin = scratch("twin.tidemark");
-        Running healthy(tidemarkCommand({"run", "--objects", "-o", twin, "--"}) + command + QStringList{"fixed"});
-        const QString file = recordRun(command + QStringList{"leaky"}, {"--objects"});
-        QCOMPARE(healthy.finish().status, 0);
-
-        const QJsonObject report = reportOf(file);
-        const QJsonObject verdict = report["verdict"].toObject();
-        QVERIFY2(verdict["state"] == "growing" && verdict["judged_on"] == "live_heap",
-                 qPrintable(verdict["summary"].toString()));
-        const double kept = (runtime == "Java" ? 1500 : 1000) * 20'000.0;
-        const double rate = kept / querySql(file, "SELECT max(time_s) FROM samples").toDouble();
-        VERIFY_NEAR(verdict["bytes_per_s"].toDouble(), rate, 0.35 * rate);
-        VERIFY_CONTAINS(verdict["summary"].toString(), markedLine("runtimes/" + program));
-        QVERIFY2(reportOf(twin).value("verdict")["growing"] != true,
-                 qPrintable(reportOf(twin).value("verdict")["summary"].toString()));
-        if (runtime == "Java")
-            VERIFY_CONTAINS(verdict["summary"].toString(), "Orders.HISTORY");
-        QVERIFY(!notSeenIn(file).contains("No stacks"));
-        VERIFY_CONTAINS(groupsIn(file, {"--at", "work-end"}, "line").value(0)["name"].toString(),
-                        markedLine("runtimes/" + program));
-        if (runtime == "Go")
-            QCOMPARE(groupNamed(file, "type", markedLine("runtimes/orders.go", "WAITS"))["count"].toInt(), 300);
-    }
-
-    void nativeStacksShowNoFixOfALineOfJavaScript() {
-        const QStringList command = commandFor("Node.js") + QStringList{"leaky"};
-        const QString blind = scratch("blind.tidemark");
-        Running withoutObjects(tidemarkCommand({"run", "-o", blind, "--"}) + command);
-        const QString seen = recordRun(command, {"--objects"});
-        QCOMPARE(withoutObjects.finish().status, 0);
-        const QString text = runTidemark({"compare", seen, blind, "--by", "line"}).out;
-        QVERIFY2(text.startsWith("Undecided."), qPrintable(text));
-        VERIFY_CONTAINS(text, "was not measured in");
-        QVERIFY2(!text.contains("the largest difference"), qPrintable(text));
-    }
-
     void juliaHasItsOwnFunctionsAndLines() {
         const QString julia = builtFile("julia/bin/julia");
         if (!QFile::exists(julia))
             QSKIP("Julia comes from conda-forge, which needs micromamba");
-        const QString file = recordRun({julia, "--startup-file=no", source("orders.jl")}, {});
+        const QString file = recordRun({julia, "--startup-file=no", runtimeSource("orders.jl")}, {});
         const QString name = "handle! " + markedLine("runtimes/orders.jl");
         const QList<QJsonObject> lines = groupsIn(file, {"--at", "peak"}, "line");
         const auto kept = std::ranges::find_if(lines, [&](const QJsonObject& line) { return line["name"] == name; });
         QVERIFY(kept != lines.end());
         VERIFY_NEAR(kept->value("bytes").toDouble(), 600 * 64'000.0, 6e6);
-    }
-
-    void aJavaThreadsStackCountsForTheLineThatStartedIt() {
-        const QString built = scratch("pools");
-        runProgram({"javac", "-g", "-d", built, source("Pools.java")});
-        const QString file = recordRun({"java", "-Xint", "-XX:+UseSerialGC", "-cp", built, "Pools"}, {"--objects"});
-        // Each has 2,000 interpreted frames of about 100 bytes.
-        const QJsonObject started = groupNamed(file, "line", markedLine("runtimes/Pools.java"));
-        QVERIFY(started["count"].toInt() > 0);
-        VERIFY_NEAR(started["bytes"].toDouble() / started["count"].toDouble(), 250'000, 120'000);
-    }
-
-    void javaOwnersWithoutAStaticFieldHavePlainNames() {
-        const QString built = scratch("workers");
-        runProgram({"javac", "-g", "-d", built, source("Workers.java")});
-        const QString file = recordRun({"java", "-XX:+UseSerialGC", "-Xmn8m", "-cp", built, "Workers"}, {"--objects"});
-        QVERIFY(!groupNamed(file, "owner", "ThreadLocal<java.util.ArrayList>").isEmpty());
-        QVERIFY(!groupNamed(file, "owner", "stacks of worker threads").isEmpty());
-        QVERIFY(!groupNamed(file, "owner", "Workers$Inbox.letters").isEmpty());
-    }
-
-    void aJvmIsLeftAsItWasFound() {
-        Running target(commandFor("Java") << "leaky");
-        const QString file = scratch("run.tidemark");
-        Running recorder(tidemarkCommand({"attach", "--objects", "-o", file, target.pidText()}));
-        const QString ours = QString("tidemark-%1-*").arg(recorder.pid());
-        QTRY_VERIFY_WITH_TIMEOUT(QFile::exists(file) &&
-                                     !querySql(file, "SELECT 1 FROM samples WHERE name = 'Orders$Order'").isEmpty(),
-                                 kPatienceMs);
-        recorder.signal(SIGINT);
-        QCOMPARE(recorder.finish().status, 0);
-        QVERIFY(!runProgram({"jcmd", target.pidText(), "JFR.check"}).out.contains("tidemark"));
-        QCOMPARE(QDir("/tmp").entryList({ours, ".attach_pid" + target.pidText()}, QDir::Files | QDir::Hidden),
-                 QStringList());
-        const Outcome outcome = target.finish();
-        QCOMPARE(outcome.status, 0);
-        QVERIFY2(!outcome.out.contains("thread dump"), qPrintable(outcome.out));
     }
 
     void aNativeHeapIsReadFromOutside() {

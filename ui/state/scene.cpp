@@ -4,7 +4,7 @@
 #include "model/analysis/answers/shown_groups.h"
 #include "model/analysis/wording/finding_words.h"
 #include "model/analysis/wording/report_words.h"
-#include "model/core/runtime_heap.h"
+#include "model/analysis/witnesses/collected_heap.h"
 #include "model/core/text.h"
 #include "model/formats/export/report_text.h"
 #include "ui/state/qt_text.h"
@@ -26,7 +26,7 @@ void addTrends(Scene& scene, const Run& run, const Report& report, const Finding
                 return row.lanes.size() == 1 && std::ranges::count(row.bars, line.process, &LaneBar::process) > 0;
             });
         const Series curve = grew->witness == Witness::LiveHeap
-                                 ? run.seriesOf(Dimension::Runtime, runtime_heap::kLive, line.process)
+                                 ? collectedHeapOf(run, line.process)
                              : grew->witness == Witness::Held ? totalOf(run, scene.metric, line.process)
                                                               : Series();
         if (hasCurve && line.from.time < line.to.time)
@@ -154,16 +154,17 @@ void addChart(Scene& scene, const Run& run, const Report& report, const SceneOpt
     std::ranges::sort(scene.censuses);
 }
 
-/// What each runtime found alive after its collections; or else, where there is room, what the agent saw allocated.
+/// What is alive in each collected heap; or else, where there is room, what the agent saw allocated.
 void addHeaps(Scene& scene, const Run& run) {
     if (scene.metric != Metric::Rss && scene.metric != Metric::Pss)
         return;
     std::vector<Series> heaps;
-    for (const auto& [key, series] : run.seriesIn(Dimension::Runtime))
-        if (key.group == runtime_heap::kLive && (scene.process == ProcessId::Tree || key.process == scene.process))
-            heaps.push_back(series);
+    for (const Process& process : run.processes)
+        if (const Series& heap = collectedHeapOf(run, process.id);
+            !heap.empty() && (scene.process == ProcessId::Tree || process.id == scene.process))
+            heaps.push_back(heap);
     if (!heaps.empty())
-        scene.curves.push_back({"Live heap after collections", Curve::Style::Heap, 0, {sumOf(heaps)}});
+        scene.curves.push_back({"Live heap", Curve::Style::Heap, 0, {sumOf(heaps)}});
     if (!heaps.empty() || !scene.bands.empty() || !run.has(Metric::Heap))
         return;
     scene.curves.push_back(

@@ -6,7 +6,7 @@
 #include "model/analysis/holders/object_groups.h"
 #include "model/analysis/roles/held_memory.h"
 #include "model/analysis/roles/succession.h"
-#include "model/core/runtime_heap.h"
+#include "model/analysis/witnesses/collected_heap.h"
 #include "model/core/text.h"
 
 namespace tidemark {
@@ -175,30 +175,9 @@ Whole judgedWhole(const Run& run, const Report& report, std::optional<Dimension>
     std::vector<Series> parts;
     for (const Process& each : run.processes)
         if (process == ProcessId::Tree ? !isTiny(each) || run.processes.size() == 1 : each.id == process)
-            parts.push_back(ofLiveHeap ? run.seriesOf(Dimension::Runtime, runtime_heap::kLive, each.id)
+            parts.push_back(ofLiveHeap ? collectedHeapOf(run, each.id)
                                        : heldMemoryOf(run, each.id));
-    if (!ofLiveHeap)
-        return {"Memory held", sumOf(parts)};
-    // A runtime leaves the stacks of its tasks out of its live heap, but they have lines like any other block.
-    const auto isStack = [&](const HoldingKey& key) {
-        return key.type != TypeId::Unknown && run.objectNames[key.type].kind == TypeKind::TaskStack ? std::optional(1)
-                                                                                                    : std::nullopt;
-    };
-    const Series heap = sumOf(parts);
-    const std::vector<Group> tasks =
-        groupsIn(run, tabulate(run, Dimension::Type, isStack), [](int) { return "stacks"; }, process);
-    double blamed = 0;
-    for (const Cause& cause : report.verdict.causes)
-        blamed += cause.rate;
-    // The verdict's shares are of the live heap, unless its causes add up to more.
-    if (tasks.empty() || heap.empty() || blamed <= report.verdict.trend.rate)
-        return {"Live heap", heap};
-    Series both;
-    for (const Point& point : heap.points())
-        both.append({point.time,
-                     point.known() ? point.value + tasks.front().series.valueAt(point.time).value_or(0) : kUnknown});
-    both.holdUntil(heap.end());
-    return {"Live heap and stacks", both};
+    return {ofLiveHeap ? "Live heap" : "Memory held", sumOf(parts)};
 }
 
 std::vector<Stage> stagesOf(const Run& run, const Report& report, std::optional<Dimension> dimension, ProcessId process,

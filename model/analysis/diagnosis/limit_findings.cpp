@@ -2,6 +2,7 @@
 #include "model/analysis/diagnosis/detectors.h"
 #include "model/analysis/roles/headline.h"
 #include "model/analysis/roles/held_memory.h"
+#include "model/analysis/witnesses/collected_heap.h"
 #include "model/core/machine.h"
 #include "model/core/runtime_heap.h"
 #include <set>
@@ -66,7 +67,8 @@ std::optional<Finding> presentForecast(const Run& run, const Trends& trends, con
         for (std::size_t i = 0; i + 1 < lane.generations.size() && !lane.folded; ++i)
             if (!killed.contains(lane.generations[i].process))
                 longestLife = std::max(longestLife, lane.generations[i].life.length());
-    const bool inHeap = trends.speaker.witness == Witness::LiveHeap;
+    const bool inHeap = trends.speaker.witness == Witness::LiveHeap &&
+                        !isMostlyBuffers(run, trends.speaker.process(), *trends.overall.ongoingGrowth());
     auto finding = approachAt(run, trends.workEnd, *trends.overall.ongoingGrowth(), {},
                               inHeap ? std::optional(trends.speaker.process()) : std::nullopt);
     const Forecast* forecast = finding ? &finding->as<found::LimitApproach>()->forecast : nullptr;

@@ -48,7 +48,8 @@ std::optional<Finding> fullHeapOf(const Run& run, const Process& process) {
         return run.seriesOf(Dimension::Runtime, name, process.id).valueAt(process.life.to).value_or(0);
     };
     const Bytes limit = atEnd(runtime_heap::kLimit);
-    const Bytes live = atEnd(runtime_heap::kLive);
+    // V8 aborts, and by then its last census may be long past.
+    const Bytes live = std::max(atEnd(runtime_heap::kLive), process.signal == SIGABRT ? atEnd(runtime_heap::kUsed) : 0);
     const bool failed = process.signal ? process.signal == SIGABRT : process.exitCode != 0 && process.exitCode < 128;
     // A soft limit, as Go's is, ends nothing. Only runtimes with a hard one report their use of it.
     if (!process.ended || !failed || run.seriesOf(Dimension::Runtime, runtime_heap::kUsed, process.id).empty() ||

@@ -28,14 +28,6 @@ const Series& figure(const Run& run, const char* name, ProcessId process) {
     return run.seriesOf(Dimension::Runtime, name, process);
 }
 
-TimeRange workOf(const Generation& life) {
-    return {life.life.from, life.shape.steady.to};
-}
-
-TimeRange afterStartUp(TimeRange work) {
-    return {work.from + work.length() / 3, work.to};
-}
-
 /// As the life's pages are judged, but for a series that is read only now and then.
 JudgedSeries curveOfMoments(const Generation& life, const Series& series, double smallestRise) {
     const JudgedSeries& pages = life.shape.curve;
@@ -101,6 +93,23 @@ Account withoutAnswer(const Generation& life, Sight sight, Time recordFor) {
             .sight = sight};
 }
 
+/// None if there were too few censuses, or they ended early.
+std::optional<Account> accountOfReachable(const Run& run, const Generation& life) {
+    const Series& reachable = figure(run, runtime_heap::kReachable, life.process);
+    if (!hasReachableHeap(run, life.process) || hasFallenSilent(reachable, workOf(life)))
+        return {};
+    JudgedSeries curve = curveOfMoments(life, reachable, kSmallestLiveRise);
+    const JudgedSeries live =
+        untilFull(curveOfMoments(life, figure(run, runtime_heap::kLive, life.process), kSmallestLiveRise),
+                  figure(run, runtime_heap::kLimit, life.process));
+    if (live.options.endsAtLimit) {
+        curve.range = partRead(reachable, {curve.range.from, live.range.to});
+        curve.options.endsAtLimit = true;
+    }
+    Account account = accountOf(life.process, Witness::LiveHeap, curve);
+    return account.trend.course == Course::TooShort ? std::nullopt : std::optional(std::move(account));
+}
+
 /// None if there were too few collections.
 std::optional<Account> accountOfLiveHeap(const Run& run, const Generation& life) {
     const JudgedSeries live =
@@ -138,6 +147,14 @@ Account accountOfPages(const Run& run, const Generation& life, Bytes garbage) {
 }
 
 } // namespace
+
+TimeRange workOf(const Generation& life) {
+    return {life.life.from, life.shape.steady.to};
+}
+
+TimeRange afterStartUp(TimeRange work) {
+    return {work.from + work.length() / 3, work.to};
+}
 
 std::map<ProcessId, const Interpreter*> interpretersOf(const Run& run) {
     std::map<ProcessId, const Interpreter*> found;
@@ -177,11 +194,28 @@ UnseenHeap unseenHeapOf(const Run& run, ProcessId process) {
                                         : "the runtime's own heap profiler"};
 }
 
+bool hasReachableHeap(const Run& run, ProcessId process) {
+    return figure(run, runtime_heap::kReachable, process).points().size() >= kFewestMomentsToJudge;
+}
+
+const Series& collectedHeapOf(const Run& run, ProcessId process) {
+    return figure(run, hasReachableHeap(run, process) ? runtime_heap::kReachable : runtime_heap::kLive, process);
+}
+
+bool isMostlyBuffers(const Run& run, ProcessId process, const Growth& growth) {
+    const Series& buffers = figure(run, runtime_heap::kBuffers, process);
+    const TimeRange read = partRead(buffers, growth.when);
+    const Bytes gain = buffers.valueAt(read.to).value_or(0) - buffers.valueAt(read.from).value_or(0);
+    return gain > 0 && double(gain) >= growth.rate * toSeconds(read.length()) / 2;
+}
+
 Account heapAccountOf(const Run& run, const Generation& life, const Interpreter* interpreter) {
     const Series& live = figure(run, runtime_heap::kLive, life.process);
     const Series& used = figure(run, runtime_heap::kUsed, life.process);
     if (interpreter)
         return accountOfPages(run, life, interpreter->garbage);
+    if (const auto account = accountOfReachable(run, life))
+        return *account;
     if (live.empty() && used.empty())
         return accountOfPages(
             run, life, figure(run, runtime_heap::kResident, life.process).empty() ? INT64_MAX : kGarbageInAYoungHeap);

@@ -11,6 +11,10 @@
 
 namespace tidemark {
 
+/// From the start of a life, since the pages of a collected heap do not tell where its start-up ended.
+TimeRange workOf(const Generation& life);
+TimeRange afterStartUp(TimeRange work);
+
 /// The processes that run one, by the files that they map or else by their names.
 std::map<ProcessId, const Interpreter*> interpretersOf(const Run& run);
 
@@ -24,6 +28,13 @@ struct UnseenHeap {
 
 /// For a process of which only the pages were seen.
 UnseenHeap unseenHeapOf(const Run& run, ProcessId process);
+
+/// Whether a process has had enough censuses of what is reachable for those to speak for its heap.
+bool hasReachableHeap(const Run& run, ProcessId process);
+/// What censuses reached, if so, and else what survived collections.
+const Series& collectedHeapOf(const Run& run, ProcessId process);
+/// Whether the buffers that its objects keep outside the heap gained at least half of this growth.
+bool isMostlyBuffers(const Run& run, ProcessId process, const Growth& growth);
 
 /// `interpreter` is null for a runtime whose figures are read.
 Account heapAccountOf(const Run& run, const Generation& life, const Interpreter* interpreter);

@@ -1,5 +1,7 @@
 #include "model/analysis/witnesses/owner_witnesses.h"
+
 #include "model/analysis/curve/floor.h"
+#include "model/analysis/witnesses/collected_heap.h"
 
 #include <algorithm>
 
@@ -139,8 +141,11 @@ std::vector<Testimony> OwnerWitnesses::of(const Lane& lane) const {
         });
     if (latest == lane.generations.rend())
         return {};
-    const Counted counted(m_owners.table(), m_lengths, *latest, latest->shape.calm());
-    const Counted allAlong(m_owners.table(), m_lengths, *latest, latest->shape.steady);
+    // The pages of a collected heap do not tell when it has warmed up.
+    const bool isCollected = hasReachableHeap(m_run, latest->process);
+    const Counted counted(m_owners.table(), m_lengths, *latest,
+                          isCollected ? afterStartUp(workOf(*latest)) : latest->shape.calm());
+    const Counted allAlong(m_owners.table(), m_lengths, *latest, isCollected ? workOf(*latest) : latest->shape.steady);
     std::vector<int> owners = counted.gainers();
     std::erase_if(owners, [&](int owner) { return !canTestify(m_run.objectNames[OwnerId(owner)].kind); });
     owners.resize(std::min(owners.size(), kMostOwnersFitted));

@@ -62,10 +62,14 @@ Testimony Witnesses::mainOf(const Lane& lane) const {
     return testimonyOf(std::move(lives));
 }
 
-std::vector<Testimony> Witnesses::withinPages(const Lane& lane) {
+std::vector<Testimony> Witnesses::ownersIn(const Lane& lane) {
     if (!m_owners && m_run.hasOwners())
         m_owners.emplace(m_run, m_lanes);
-    std::vector<Testimony> found = m_owners ? m_owners->of(lane) : std::vector<Testimony>();
+    return m_owners ? m_owners->of(lane) : std::vector<Testimony>();
+}
+
+std::vector<Testimony> Witnesses::withinPages(const Lane& lane) {
+    std::vector<Testimony> found = ownersIn(lane);
     // After an attach, the heap that the agent knows rises until all old blocks have been replaced.
     if (std::ranges::any_of(found, &Testimony::grows) || *m_run.sinceAttach() || !m_run.has(Metric::Rss))
         return found;
@@ -84,16 +88,15 @@ std::vector<Testimony> Witnesses::withinPages(const Lane& lane) {
     return found;
 }
 
-std::vector<Testimony> Witnesses::besides(const Testimony& main, const Lane& lane) {
+std::vector<Testimony> Witnesses::outsideHeap(const Testimony& main, const Lane& lane) const {
     const ProcessId process = lane.generations.back().process;
-    if (!m_collected.contains(process))
-        return main.grows() || interpreterOf(process) ? std::vector<Testimony>() : withinPages(lane);
-    if (main.grows() && main.witness == Witness::Held)
-        return {};
+    const bool hasCountedBuffers = main.grows() && hasReachableHeap(m_run, process);
     std::vector<Testimony> calm;
     for (const char* part : {runtime_heap::kOutside, runtime_heap::kBuffers, runtime_heap::kMetaspace}) {
         Testimony outside =
             hear(lane, part, [&](const Generation& life) { return outsideAccountOf(m_run, life, part); });
+        if (hasCountedBuffers && outside.grows() && isMostlyBuffers(m_run, process, *outside.trend.ongoingGrowth()))
+            continue;
         // A heap that grows takes its tables, and the buffers that its objects hold, along.
         if (outside.trend.course == Course::Growing && !(main.grows() && main.trend.rate > 2 * outside.trend.rate))
             return {std::move(outside)};
@@ -101,6 +104,19 @@ std::vector<Testimony> Witnesses::besides(const Testimony& main, const Lane& lan
             calm.push_back(std::move(outside));
     }
     return calm;
+}
+
+std::vector<Testimony> Witnesses::besides(const Testimony& main, const Lane& lane) {
+    const ProcessId process = lane.generations.back().process;
+    if (!m_collected.contains(process))
+        return main.grows() || interpreterOf(process) ? std::vector<Testimony>() : withinPages(lane);
+    if (main.grows() && main.witness == Witness::Held)
+        return {};
+    std::vector<Testimony> found = outsideHeap(main, lane);
+    // Older formats have owners that were estimated from samples, and those are no witness.
+    if (!main.grows() && hasReachableHeap(m_run, process) && std::ranges::none_of(found, &Testimony::grows))
+        std::ranges::move(ownersIn(lane), std::back_inserter(found));
+    return found;
 }
 
 std::vector<Testimony> Witnesses::inKernel(const Lane* lane) const {

@@ -25,6 +25,8 @@ public:
 
 private:
     const Interpreter* interpreterOf(ProcessId process) const;
+    std::vector<Testimony> ownersIn(const Lane& lane);
+    std::vector<Testimony> outsideHeap(const Testimony& main, const Lane& lane) const;
     std::vector<Testimony> withinPages(const Lane& lane);
 
     const Run& m_run;

@@ -36,14 +36,14 @@ constexpr Time kLongestRestAfterFailure = 1min;
 RuntimeProbe::RuntimeProbe(Journal& journal, Sampler& sampler, StackWriter& stacks, const RunClock& clock,
                            CensusOptions options)
     : m_journal(journal), m_sampler(sampler), m_stacks(stacks), m_clock(clock), m_options(options) {
-    if (m_options.looking == Looking::Fully)
+    if (m_options.startsSamplers)
         m_janitor.emplace();
 }
 
 std::map<std::string, std::string> RuntimeProbe::prepareLaunch(const std::vector<std::string>& command) {
     std::map<std::string, std::string> environment;
     for (const RuntimeKind& kind : runtimeKinds()) {
-        if (!kind.prepareLaunch || m_options.looking != Looking::Fully)
+        if (!kind.prepareLaunch || !m_options.startsSamplers)
             continue;
         if (m_mailbox.empty()) {
             std::string folder = privateFolder() + "/reports-XXXXXX";
@@ -193,6 +193,7 @@ void RuntimeProbe::recognise(Watched& watched) {
     Target target = liveTarget(watched.pid);
     target.mailbox = m_mailbox;
     target.sampledBlocks = [this, process = watched.process] { return m_stacks.sampledBlocks(process); };
+    target.mayStartSampler = m_options.startsSamplers;
     target.janitor = m_janitor ? &*m_janitor : nullptr;
     target.labelOfLine = [this](FrameId line) { return m_stacks.labelOfLine(line); };
     const ProcStat stat = proc.stat(watched.pid).value_or(ProcStat{});

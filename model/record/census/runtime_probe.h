@@ -23,6 +23,8 @@ struct CensusOptions {
     static constexpr double kChosenBudget = 0.25;
 
     Looking looking = Looking::ReadOnly;
+    /// Whether a runtime's own sampler is turned on where that is harmless. Looking::Fully has this too.
+    bool startsSamplers = false;
     Time interval = kUsualInterval;
     double budget = kUsualBudget;
 };
