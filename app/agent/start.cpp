@@ -2,7 +2,7 @@
 #include "app/agent/real.h"
 #include "app/agent/sandbox.h"
 #include "app/agent/tracker.h"
-#include "model/protocol/node_reporter.h"
+#include "model/protocol/node_sampler.h"
 
 #include <cerrno>
 #include <cstdlib>

@@ -6,6 +6,22 @@
 
 namespace tidemark {
 
+bool readResident(const ProcessImage::Memory& memory, Address start, std::span<std::uint64_t> words) {
+    const Address end = start + words.size_bytes();
+    const Address firstPage = start / kTargetPage * kTargetPage;
+    const auto isResident = [](PageState page) { return page == PageState::Own || page == PageState::Shared; };
+    std::vector<PageState> pages((end - firstPage + kTargetPage - 1) / kTargetPage);
+    memory.readStates(firstPage, pages);
+    for (auto first = pages.begin(); (first = std::find_if(first, pages.end(), isResident)) != pages.end();) {
+        const auto last = std::find_if_not(first, pages.end(), isResident);
+        const Address from = std::max(start, firstPage + (first - pages.begin()) * kTargetPage);
+        const Address to = std::min(end, firstPage + (last - pages.begin()) * kTargetPage);
+        memory.read(from, {reinterpret_cast<char*>(words.data()) + (from - start), to - from});
+        first = last;
+    }
+    return std::ranges::count(pages, PageState::Swapped) > 0;
+}
+
 HeapCopy::HeapCopy(const ProcessImage::Memory& memory, CensusBudget& budget, Bytes most)
     : m_memory(memory), m_budget(budget), m_room(reserveZeros(std::size_t(most) / 8 + 1, budget)) {}
 
@@ -14,6 +30,14 @@ HeapCopy::~HeapCopy() {
 }
 
 bool HeapCopy::add(Address start, Address end) {
+    if (!reserve(start, end))
+        return false;
+    if (end > start)
+        reread(start, Bytes(end - start));
+    return true;
+}
+
+bool HeapCopy::reserve(Address start, Address end) {
     if (end <= start)
         return true;
     const std::size_t size = (end - start) / 8;
@@ -23,7 +47,6 @@ bool HeapCopy::add(Address start, Address end) {
     m_used += size;
     for (Address granule = start / kGranule; granule <= (end - 1) / kGranule; ++granule)
         m_ranges.emplace(granule + 1).first = {start, start + 8 * size, words.data()};
-    read(start, words);
     return true;
 }
 
@@ -33,22 +56,10 @@ void HeapCopy::reread(Address start, Bytes size) {
 }
 
 void HeapCopy::read(Address start, std::span<std::uint64_t> words) {
-    constexpr Address kPagesAtOnce = 1024;
-    const Address end = start + words.size_bytes();
-    const auto isResident = [](PageState page) { return page == PageState::Own || page == PageState::Shared; };
-    std::vector<PageState> pages;
-    for (Address piece = start / kTargetPage * kTargetPage; piece < end; piece += kPagesAtOnce * kTargetPage) {
+    constexpr std::size_t kWordsAtOnce = 4 * kMiB / 8;
+    for (std::size_t done = 0; done < words.size(); done += kWordsAtOnce) {
         m_budget.check();
-        pages.resize(std::min(kPagesAtOnce, (end - piece + kTargetPage - 1) / kTargetPage));
-        m_memory.readStates(piece, pages);
-        m_sawSwap |= std::ranges::count(pages, PageState::Swapped) > 0;
-        for (auto first = pages.begin(); (first = std::find_if(first, pages.end(), isResident)) != pages.end();) {
-            const auto last = std::find_if_not(first, pages.end(), isResident);
-            const Address from = std::max(start, piece + (first - pages.begin()) * kTargetPage);
-            const Address to = std::min(end, piece + (last - pages.begin()) * kTargetPage);
-            m_memory.read(from, {reinterpret_cast<char*>(words.data()) + (from - start), to - from});
-            first = last;
-        }
+        m_sawSwap |= readResident(m_memory, start + 8 * done, words.subspan(done, std::min(kWordsAtOnce, words.size() - done)));
     }
 }
 

@@ -5,7 +5,21 @@
 #include "model/core/address_map.h"
 #include "model/runtimes/process_image.h"
 
+#include <array>
+
 namespace tidemark {
+
+/// Leaves the words of pages that are not resident as they are. Returns whether one of those is in swap.
+bool readResident(const ProcessImage::Memory& memory, Address start, std::span<std::uint64_t> words);
+
+/// For a word that may be no address. They are 0 where nothing can be read.
+template <std::size_t Count>
+std::array<std::uint64_t, Count> residentWords(const ProcessImage::Memory& memory, Address start) {
+    std::array<std::uint64_t, Count> words{};
+    if (start % 8 == 0 && start >= kTargetPage && start >> 48 == 0)
+        readResident(memory, start, words);
+    return words;
+}
 
 class HeapCopy {
 public:
@@ -20,6 +34,8 @@ public:
 
     /// Copies a range of whole words. Pages that are not resident count as zeros. False if it no longer fits.
     bool add(Address start, Address end);
+    /// The same without reading it. It has zeros until parts of it are reread.
+    bool reserve(Address start, Address end);
     /// Copies a part of one range again.
     void reread(Address start, Bytes size);
 

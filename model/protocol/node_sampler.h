@@ -15,7 +15,7 @@
 namespace tidemark::protocol::node {
 
 inline constexpr const char* kScriptVariable = "TIDEMARK_NODE_SCRIPT";
-inline constexpr const char* kFolderVariable = "TIDEMARK_NODE"; ///< Where the script reports.
+inline constexpr const char* kFolderVariable = "TIDEMARK_NODE"; ///< The script samples until this folder has gone.
 inline constexpr const char* kOptionsVariable = "NODE_OPTIONS";
 inline constexpr std::size_t kLongestOptions = 8192;
 

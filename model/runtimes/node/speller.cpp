@@ -1,0 +1,176 @@
+#include "model/runtimes/node/speller.h"
+
+#include "model/core/text.h"
+#include "model/runtimes/node/scopes.h"
+
+#include <cstring>
+#include <fmt/format.h>
+
+namespace tidemark::node {
+namespace {
+
+/// A plain object with more properties is a table. Its keys are data, and are never stored.
+constexpr std::size_t kMostOfARecord = 32;
+/// So is any other with more than this.
+constexpr std::size_t kMostOfAnInstance = 200;
+/// An array or a Map with so few items holds parts of the program, and not its data.
+constexpr std::int64_t kMostItemsThatAreParts = 8;
+constexpr std::size_t kFirstOwnField = 3;
+
+/// Any string can be the name of a property, and a session's token often is.
+bool looksWritten(std::string_view name) {
+    constexpr std::size_t kLongest = 40;
+    constexpr int kMostDigits = 3;
+    return name.size() <= kLongest && std::ranges::count_if(name, ::isdigit) <= kMostDigits &&
+           std::ranges::all_of(name, [](unsigned char c) { return c >= 0x80 || std::isalnum(c) || std::strchr("_$#", c); });
+}
+
+/// A chain of like links is one owner, and not a name for each link.
+bool goesInCircles(const std::string& path, const std::string& longer) {
+    const std::string step = longer.substr(path.size());
+    return path.ends_with(step) || path.find(step + ".") != std::string::npos;
+}
+
+} // namespace
+
+std::string pathToProperty(Objects& objects, const std::string& path, Value key) {
+    const std::string name = objects.textOf(key);
+    if (name.empty())
+        return {};
+    if (objects.roleOf(key) == Role::Symbol && !name.starts_with('#'))
+        return fmt::format("{}[{}]", path, name);
+    // A run's masking finds keys by these brackets.
+    return looksWritten(name) ? path + "." + name : fmt::format("{}[\"{}\"]", path, name);
+}
+
+std::optional<std::int64_t> PathSpeller::lengthOf(Value object) {
+    constexpr std::int64_t kMostReactions = 10'000'000;
+    const auto entriesIn = [&](Value table) { return std::int64_t(integerOf(m_objects.field(table, 2))); };
+    const Shape* shape = m_objects.shapeOf(object);
+    const Value own = m_objects.field(object, kFirstOwnField);
+    switch (shape ? shape->role : Role::Free) {
+    case Role::Array:
+        return isInteger(own) ? std::optional(integerOf(own)) : std::nullopt;
+    case Role::Collection:
+    case Role::WeakCollection:
+        return entriesIn(own);
+    case Role::Promise: {
+        std::int64_t waiting = 0;
+        for (Value next = own; m_objects.roleOf(next) == Role::Reaction && waiting < kMostReactions; ++waiting)
+            next = m_objects.field(next, 1);
+        return waiting;
+    }
+    case Role::Object: {
+        const Value elements = m_objects.field(object, 2);
+        const std::int64_t named = Objects::isDictionary(*shape) ? entriesIn(m_objects.field(object, 1)) : 0;
+        const std::int64_t numbered =
+            m_objects.hasSparseElements(*shape)
+                ? entriesIn(elements)
+                : std::ranges::count_if(m_objects.slotsOf(elements), [&](Value item) { return m_objects.nodeOf(item); });
+        return named + numbered > std::int64_t(kMostOfARecord) ? std::optional(named + numbered) : std::nullopt;
+    }
+    default:
+        return {};
+    }
+}
+
+/// The caches of lru-cache and quick-lru, and whatever else has the same fields.
+std::optional<Fill> PathSpeller::fillOfCache(Value object) {
+    const auto number = [&](std::string_view name) {
+        const Value value = m_objects.property(object, name);
+        return isInteger(value) ? std::int64_t(integerOf(value)) : 0;
+    };
+    const std::pair<std::string_view, std::string_view> kLengthsAndBounds[] = {
+        {"#size", "#max"}, {"size", "max"}, {"length", "max"}};
+    for (const auto& [length, bound] : kLengthsAndBounds)
+        if (const Fill fill{.length = number(length), .capacity = number(bound)};
+            fill.length > 0 && fill.length <= fill.capacity)
+            return fill;
+    return {};
+}
+
+std::optional<Fill> PathSpeller::fillOf(Node node) {
+    const Shape& shape = m_objects.shapeOfNode(node);
+    if (!isObject(shape.role))
+        return {};
+    const std::string& type = m_graph.types[std::size_t(m_graph.type(node)) - 1].name;
+    if (const auto fill = containsAny(type, {"LRU", "Lru"}) ? fillOfCache(objectOf(node)) : std::nullopt)
+        return fill;
+    const auto length = lengthOf(objectOf(node));
+    return length > 0 ? std::optional(Fill{.length = *length}) : std::nullopt;
+}
+
+/// None if it is used as a table.
+std::vector<Property> PathSpeller::fieldsOf(Node node) {
+    if (!isObject(m_objects.shapeOfNode(node).role))
+        return {};
+    const bool isPlain = m_graph.types[std::size_t(m_graph.type(node)) - 1].name == "Object";
+    const std::size_t most = isPlain ? kMostOfARecord : kMostOfAnInstance;
+    std::vector<Property> fields = m_objects.propertiesOf(objectOf(node), most + 1);
+    return fields.size() > most ? std::vector<Property>() : fields;
+}
+
+std::vector<Part> PathSpeller::itemsOf(Value container, const std::string& path) {
+    constexpr std::size_t kMostSlots = 256;
+    const Role role = m_objects.roleOf(container);
+    if ((role != Role::Array && role != Role::Collection) || lengthOf(container) > kMostItemsThatAreParts)
+        return {};
+    const auto slots = m_objects.slotsOf(m_objects.field(container, role == Role::Array ? 2 : kFirstOwnField));
+    std::vector<Part> parts;
+    for (const Value item : slots.first(std::min(slots.size(), kMostSlots)))
+        if (const Role its = m_objects.roleOf(item); isObject(its) && its != Role::ArrayBuffer)
+            parts.push_back({addressOf(item), OwnerKind::Key, path + "[…]"});
+    return parts;
+}
+
+std::vector<Part> PathSpeller::closureOf(Value function, const std::string& path) {
+    constexpr int kMostScopes = 2;
+    std::vector<Part> parts;
+    Value context = m_objects.field(function, m_objects.layout().functionContext);
+    for (int depth = 0; depth < kMostScopes; ++depth, context = outerOf(m_objects, context)) {
+        const Value outer = outerOf(m_objects, context);
+        if (m_objects.roleOf(context) == Role::NativeContext || !isContext(m_objects.roleOf(outer)))
+            break;
+        for (const auto& [name, value] : variablesOf(m_objects, context))
+            if (const std::string longer = path + ".<closure>." + name; !goesInCircles(path, longer))
+                parts.push_back({addressOf(value), OwnerKind::Field, longer});
+    }
+    return parts;
+}
+
+std::vector<Part> PathSpeller::partsOf(Node node, const Owner& owner) {
+    const Shape& shape = m_objects.shapeOfNode(node);
+    const Value object = objectOf(node);
+    // A cache is one owner, so that all that it holds is set against its bound.
+    if (!isObject(shape.role) || owner.kind == OwnerKind::Untold || fillOf(node).value_or(Fill{}).capacity > 0)
+        return {};
+    std::vector<Part> parts =
+        shape.role == Role::Function ? closureOf(object, owner.name) : itemsOf(object, owner.name);
+    const bool isPlain = m_graph.types[std::size_t(m_graph.type(node)) - 1].name == "Object";
+    for (const auto& [key, value] : fieldsOf(node)) {
+        const Shape* its = m_objects.nodeOf(value) == 0 ? nullptr : m_objects.shapeOf(value);
+        const std::string path = its ? pathToProperty(m_objects, owner.name, key) : "";
+        const bool isNextLink = its == &shape && !(isPlain && Objects::isDictionary(shape));
+        if (!path.empty() && !isNextLink && !goesInCircles(owner.name, path))
+            parts.push_back({addressOf(value), path.ends_with("\"]") ? OwnerKind::Key : OwnerKind::Field, path});
+    }
+    return parts;
+}
+
+std::string PathSpeller::fieldOf(Node holder, Node held) {
+    if (isContext(m_objects.shapeOfNode(holder).role))
+        for (const auto& [name, value] : variablesOf(m_objects, objectOf(holder)))
+            if (value == objectOf(held))
+                return "." + name;
+    for (const auto& [key, value] : fieldsOf(holder))
+        if (const std::string step = value == objectOf(held) ? pathToProperty(m_objects, "", key) : "";
+            !step.empty() && !step.ends_with("\"]"))
+            return step;
+    return {};
+}
+
+std::vector<const Owner*> PathSpeller::ownersOfUnreached(std::span<const Node> nodes) {
+    return {nodes.size(), &owners::kNotTraced};
+}
+
+} // namespace tidemark::node
