@@ -43,11 +43,9 @@ void RecordingCommand::declareObjects(Options& options) {
             throw Error("the time between counts of objects must be between 10ms and 24h");
     };
     options.flagWithValue("--objects", take,
-                          "Also look inside Java, Node.js and Go, in ways that load code or pause them; with =T, count "
-                          "objects that often");
+                          "Also start the samplers of Java and Go, for lines; with =T, count objects that often");
     options.flag("--no-objects", m_noObjects, "Do not count objects by type and by owner");
-    options.flag("--read-only", m_readOnly,
-                 "With --objects, leave out whatever loads code into the target or pauses it");
+    options.flag("--read-only", m_readOnly, "Start no sampler of Java, Node.js or Go, at a launch or with --objects");
     options.texts("--own", "GLOB", m_settings.sources.own,
                   "Your own code: source paths or libraries that match; may be repeated");
     options.flag("--no-source", m_noSource, "Do not store the source around your heaviest lines");

@@ -58,6 +58,7 @@ enum class TypeKind {
     Blocks,    ///< Memory without a class.
     TaskStack, ///< Of a goroutine or the like, which lies in the heap.
     ThreadStack,
+    General, ///< A class that every program keeps its data in, such as Object or String. It says little.
 };
 
 struct ObjectType {

@@ -46,8 +46,6 @@ std::vector<std::string> RecordRequest::measuringOptions() const {
         words.emplace_back(stacks ? "--stacks" : "--no-stacks");
     if (!objects)
         words.emplace_back("--no-objects");
-    else if (!command.empty()) // Java, Node.js and Go give little without it.
-        words.emplace_back("--objects");
     return words;
 }
 

@@ -36,17 +36,15 @@ struct Offer {
 constexpr Offer kOffers[] = {
     {"Stop recording", "stop", "The program runs on."},
     {"Record the program", "plus", "This run comes from another tool. A recording can tell who holds the memory."},
-    {"Find the line", "stacks", "Records it again, with stacks and objects. Java pauses briefly for each census."},
+    {"Find the line", "stacks", "Records it again, with stacks and with its runtime's own sampler."},
     {"Record it for longer", "play", "This run is too short to tell."},
     {"Run again and compare", "play", "After a fix: records the same again, and compares the two as it goes."}};
 
-/// Whether recording more would tell. The script that Node.js needs can only be given at its start.
+/// Whether recording more would tell.
 bool canFindLine(const Run& run) {
-    const std::string runtime = run.runtimeOf(ProcessId::Tree);
-    if (runtime.empty())
+    if (run.runtimeOf(ProcessId::Tree).empty())
         return !run.has(Metric::Heap);
-    return run.textsOf(event::kObjectsAsked).empty() &&
-           (runtime != "Node.js" || (!run.info.live && run.info.source == "run"));
+    return couldSampleRuntime(run) && (!samplerNeedsLaunch(run) || (!run.info.live && run.info.source == "run"));
 }
 
 } // namespace
@@ -58,7 +56,8 @@ NextStep nextStepFor(const Snapshot& snapshot) {
     if (run.info.imported() || run.processes.empty())
         return NextStep::NewRecording;
     const Advice advice = adviceOn(run, *snapshot.report);
-    if ((advice == Advice::RecordStacks || advice == Advice::RecordObjects) && canFindLine(run))
+    if ((advice == Advice::RecordStacks || advice == Advice::RecordObjects || advice == Advice::StartSampler) &&
+        canFindLine(run))
         return NextStep::FindLine;
     // A program that ended by itself would only end as soon again.
     return advice == Advice::RecordLonger && !run.processes.front().exitCode ? NextStep::RecordLonger

@@ -4,7 +4,6 @@
 #include "model/formats/export/text_table.h"
 #include "model/record/heap/agent_checks.h"
 #include "model/runtimes/live_image.h"
-#include "model/runtimes/runtimes.h"
 #include "model/system/launch.h"
 #include "model/system/process_list.h"
 
@@ -20,10 +19,6 @@ std::optional<Obstacle> objectsObstacle(const Proc& proc, const ProcStat& proces
     if (const Interpreter* interpreter = target.interpreter())
         return Obstacle{fmt::format("{}'s own objects and its live heap are not read", interpreter->language),
                         fmt::format("Use {} for those.", interpreter->tool)};
-    for (const RuntimeKind& kind : runtimeKinds())
-        if (kind.prepareLaunch && kind.open(target))
-            return Obstacle{fmt::format("{} shows its live heap only when Tidemark starts it", kind.name),
-                            "Use tidemark run --objects."};
     return unreadable;
 }
 

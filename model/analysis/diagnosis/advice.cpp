@@ -1,11 +1,13 @@
 #include "model/analysis/diagnosis/advice.h"
 
+#include "model/analysis/witnesses/collected_heap.h"
+#include "model/core/runtime_heap.h"
+
 namespace tidemark {
 namespace {
 
-/// Whether a runtime would have told more, had it been asked.
-bool runtimeWasNotAsked(const Run& run) {
-    return !run.runtimeOf(ProcessId::Tree).empty() && run.textsOf(event::kObjectsAsked).empty();
+bool hasUncountedHeap(const Run& run) {
+    return !run.runtimeOf(ProcessId::Tree).empty() && tookNoCensuses(run);
 }
 
 Advice adviceOnGrowth(const Run& run, const Verdict& verdict) {
@@ -18,8 +20,10 @@ Advice adviceOnGrowth(const Run& run, const Verdict& verdict) {
         return Advice::SeeGroups;
     const bool hasLine = !verdict.linesApart.empty() ||
                          std::ranges::any_of(verdict.causes, [](const Cause& each) { return !each.lines.empty(); });
-    if (!hasLine && runtimeWasNotAsked(run))
+    if (hasUncountedHeap(run) && !hasLine)
         return Advice::RecordObjects;
+    if (!hasLine && !(cause && cause->ownerKind) && couldSampleRuntime(run))
+        return Advice::StartSampler;
     // Only stacks can tell where a cause has no name that a person could look for.
     const bool nameless = cause ? !run.info.imported() && ((cause->ownerKind && isUnreached(*cause->ownerKind)) ||
                                                            cause->typeKind == TypeKind::Blocks)
@@ -31,6 +35,15 @@ Advice adviceOnGrowth(const Run& run, const Verdict& verdict) {
 
 } // namespace
 
+bool couldSampleRuntime(const Run& run) {
+    return !run.runtimeOf(ProcessId::Tree).empty() && !run.has(Dimension::Runtime, runtime_heap::kSampled) &&
+           run.textsOf(event::kObjectsAsked).empty();
+}
+
+bool samplerNeedsLaunch(const Run& run) {
+    return run.runtimeOf(ProcessId::Tree) == "Node.js";
+}
+
 Advice adviceOn(const Run& run, const Report& report) {
     const Verdict& verdict = report.verdict;
     if (run.processes.empty())
@@ -40,9 +53,8 @@ Advice adviceOn(const Run& run, const Report& report) {
     if (run.info.axis != Axis::Seconds || verdict.finalBurst || (verdict.death && verdict.growing() != true))
         return Advice::SeeThePeak;
     if (const auto* undecided = verdict.as<state::Undecided>())
-        return undecided->why == state::Undecided::Why::Blind && runtimeWasNotAsked(run) && run.info.source == "run"
-                   ? Advice::RecordObjects
-                   : Advice::RecordLonger;
+        return undecided->why == state::Undecided::Why::Blind && hasUncountedHeap(run) ? Advice::RecordObjects
+                                                                                       : Advice::RecordLonger;
     if (verdict.as<state::PilingUp>())
         return Advice::SeeWhatPilesUp;
     if (verdict.growth())

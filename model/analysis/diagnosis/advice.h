@@ -16,10 +16,16 @@ enum class Advice {
     SeeWhatPilesUp,
     RecordStacks,
     RecordObjects,
+    StartSampler, ///< The runtime's own, for lines.
     Explain,
     SeeGroups,
 };
 
 Advice adviceOn(const Run& run, const Report& report);
+
+/// Whether it has a runtime whose own sampler was not running, and might.
+bool couldSampleRuntime(const Run& run);
+/// The script that starts that of Node.js can only be given to a program at its start.
+bool samplerNeedsLaunch(const Run& run);
 
 } // namespace tidemark

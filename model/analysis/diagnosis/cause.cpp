@@ -25,6 +25,11 @@ void mergeParts(std::vector<Part>& parts, const std::vector<Part>& others, doubl
 void Cause::merge(const Cause& other) {
     const double weight = other.rate / (rate + other.rate);
     mergeParts(lines, other.lines, weight, [](const Place& place) { return place.name; });
+    for (TypeShare& type : types)
+        if (const auto same =
+                std::ranges::find(other.types, type.type.name, [](const TypeShare& part) { return part.type.name; });
+            same != other.types.end())
+            type.shareOfObjects = std::lerp(type.shareOfObjects, same->shareOfObjects, weight);
     mergeParts(types, other.types, weight, [](const TypeShare& part) { return part.type.name; });
     rate += other.rate;
     share += other.share;

@@ -23,6 +23,8 @@ struct Place {
 struct TypeShare {
     ObjectType type;
     double share = 0;
+    /// Of the objects that were gained. It is 0 for a container that only gets larger.
+    double shareOfObjects = 0;
 };
 
 /// A bound or a limit is in reach within this many lengths of the run.

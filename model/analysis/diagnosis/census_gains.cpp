@@ -75,7 +75,8 @@ CensusGains::CensusGains(const Run& run, const CensusTable& table, std::span<con
     }
 }
 
-std::map<int, double> CensusGains::gainsBy(double (*slopeOf)(const std::vector<Observation>&)) const {
+std::map<int, double> CensusGains::gainsBy(double (*slopeOf)(const std::vector<Observation>&),
+                                           std::int64_t Count::* measure) const {
     std::map<int, double> gains;
     for (const Stretch& stretch : m_stretches) {
         for (const auto& [group, counts] : stretch.counts->groups) {
@@ -84,7 +85,7 @@ std::map<int, double> CensusGains::gainsBy(double (*slopeOf)(const std::vector<O
             std::vector<Observation> points;
             points.reserve(stretch.times.size());
             for (const Time time : stretch.times)
-                points.push_back({toSeconds(time), double(counts.at(time).bytes)});
+                points.push_back({toSeconds(time), double(counts.at(time).*measure)});
             gains[group] += slopeOf(evenlySpaced(points)) * toSeconds(stretch.length);
         }
     }
@@ -101,6 +102,10 @@ std::map<int, double> CensusGains::shares() const {
 
 std::map<int, double> CensusGains::plainGains() const {
     return gainsBy(leastSquaresSlope);
+}
+
+std::map<int, double> CensusGains::objectGains() const {
+    return gainsBy(leastSquaresSlope, &Count::objects);
 }
 
 bool CensusGains::roseRepeatedly(int group) const {

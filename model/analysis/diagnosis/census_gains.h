@@ -15,6 +15,8 @@ public:
     std::map<int, double> shares() const;
     /// The slope of a straight line through each, in bytes. These can be added, so they divide a group into its parts.
     std::map<int, double> plainGains() const;
+    /// The same in objects.
+    std::map<int, double> objectGains() const;
     /// Whether two or more censuses found it larger than the one before. A single rise may be work in progress.
     bool roseRepeatedly(int group) const;
     /// What a group held at the last moments, in the lines that reach the end of the growth.
@@ -34,7 +36,8 @@ private:
         Time end{};
     };
 
-    std::map<int, double> gainsBy(double (*slopeOf)(const std::vector<Observation>&)) const;
+    std::map<int, double> gainsBy(double (*slopeOf)(const std::vector<Observation>&),
+                                  std::int64_t Count::* measure = &Count::bytes) const;
 
     std::vector<Stretch> m_stretches;
     double m_whole = 0;

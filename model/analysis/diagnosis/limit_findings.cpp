@@ -5,6 +5,7 @@
 #include "model/analysis/witnesses/collected_heap.h"
 #include "model/core/machine.h"
 #include "model/core/runtime_heap.h"
+#include <ranges>
 #include <set>
 
 namespace tidemark {
@@ -21,18 +22,26 @@ constexpr Bytes kLeastSwapping = 4 * kMiB;
 /// Pressure that comes back within this time is one finding.
 constexpr Time kCalm = 5s;
 
+/// A heap is read only now and then, and has gone on growing at `rate` since.
+std::optional<Bytes> carriedOn(const Series& figure, Time moment, double rate) {
+    for (const Point& point : std::views::reverse(figure.points().first(figure.countUntil(moment))))
+        if (point.known())
+            return point.value + boundedBytes(rate * toSeconds(moment - point.time));
+    return {};
+}
+
 std::optional<Finding> approachAt(const Run& run, Time moment, const Growth& growth, std::optional<Time> killedAfter,
                                   std::optional<ProcessId> inHeapOf = {}) {
     const auto largest = std::ranges::max_element(
         run.processes, {}, [&](const Process& p) { return run.seriesOf(Metric::Rss, p.id).valueAt(moment); });
+    const double rate = std::max(growth.rate, growth.finalRate);
     const auto reading = [&](const char* group) {
         if (const Series& own = run.seriesOf(Dimension::Runtime, group, inHeapOf.value_or(ProcessId::Tree));
             !own.empty())
-            return own.valueAt(moment);
+            return carriedOn(own, moment, group == std::string_view(runtime_heap::kLive) ? rate : 0);
         const ProcessId process = std::string_view(group).starts_with("address_space") ? largest->id : ProcessId::Tree;
         return run.seriesOf(Dimension::Machine, group, process).valueAt(moment);
     };
-    const double rate = std::max(growth.rate, growth.finalRate);
     const auto forecast = forecastOf(reading, rate, growth.rateError);
     if (!forecast || forecast->soonest > (forecast->kind == std::string_view("machine")
                                               ? std::min(kHorizon, kMachineHorizonRuns * run.info.duration)

@@ -13,6 +13,9 @@ constexpr double kLeastOfNoName = 0.2;
 /// Below this share of a group's gain, its samples say too little of it. A list's own table may be all that has a line.
 constexpr double kLeastSampled = 0.002;
 
+/// A count that gains fewer objects has not risen.
+constexpr double kFewestGained = 1;
+
 /// Keeps the parts that gained, as shares of their sum. Returns that sum.
 template <typename Key>
 double normalise(std::map<Key, double>& gains) {
@@ -58,6 +61,7 @@ void ObjectCauses::addLinesAndTypes(const ObjectGroups& groups, std::span<const 
     struct Gains {
         std::map<StackId, double> stacks;
         std::map<TypeId, double> types;
+        std::map<TypeId, double> objects;
         double all = 0;
     };
     std::set<int> wanted;
@@ -66,7 +70,10 @@ void ObjectCauses::addLinesAndTypes(const ObjectGroups& groups, std::span<const 
     std::vector<HoldingKey> keys;
     const CensusTable holdings = groups.holdingsOf(wanted, keys);
     std::map<int, Gains> parts;
-    for (const auto& [index, gain] : CensusGains(m_run, holdings, lines).plainGains()) {
+    const CensusGains ofHoldings(m_run, holdings, lines);
+    for (const auto& [index, gain] : ofHoldings.objectGains())
+        parts[*groups.groupOf(keys[index])].objects[keys[index].type] += gain;
+    for (const auto& [index, gain] : ofHoldings.plainGains()) {
         const HoldingKey& key = keys[index];
         Gains& gains = parts[*groups.groupOf(key)];
         gains.all += gain;
@@ -85,8 +92,11 @@ void ObjectCauses::addLinesAndTypes(const ObjectGroups& groups, std::span<const 
         if (normalise(gains.stacks) > kLeastSampled * std::abs(gains.all) && code)
             cause.lines = placesOf(*code, gains.stacks);
         normalise(gains.types);
+        std::erase_if(gains.objects, [](const auto& type) { return type.second < kFewestGained; });
+        normalise(gains.objects);
         for (const auto& [type, share] : gains.types)
-            cause.types.push_back({{printable(m_run.objectNames[type].name), m_run.objectNames[type].kind}, share});
+            cause.types.push_back(
+                {{printable(m_run.objectNames[type].name), m_run.objectNames[type].kind}, share, gains.objects[type]});
         std::ranges::stable_sort(cause.types, std::greater(), &TypeShare::share);
     }
 }

@@ -17,7 +17,7 @@ struct Grouping {
 inline constexpr const char* kNeedsStacks = "Record with stacks: tidemark run, or tidemark attach --stacks.";
 inline constexpr const char* kNeedsPss = "Record it with Tidemark, without --no-pss, as its own user or as root.";
 inline constexpr const char* kNeedsCensus =
-    "Record it without --no-objects. Java needs --objects, and most other runtimes have none.";
+    "Record it without --no-objects. Most interpreters other than Python have none.";
 
 inline constexpr auto kGroupings = std::to_array<Grouping>({
     {Dimension::Process, "Process role", ""},

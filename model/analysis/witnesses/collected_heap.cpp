@@ -2,6 +2,7 @@
 
 #include "model/analysis/witnesses/garbage.h"
 #include "model/core/activity.h"
+#include "model/core/recipe.h"
 #include "model/core/runtime_heap.h"
 
 #include <algorithm>
@@ -186,12 +187,19 @@ std::set<ProcessId> collectedProcessesOf(const Run& run) {
     return found;
 }
 
+bool tookNoCensuses(const Run& run) {
+    return std::ranges::count(Recipe::of(run).options, "--no-objects") > 0;
+}
+
 UnseenHeap unseenHeapOf(const Run& run, ProcessId process) {
     if (const auto interpreters = interpretersOf(run); run.runtimeOf(process).empty() && interpreters.contains(process))
         return {std::string(interpreters.at(process)->language), std::string(interpreters.at(process)->tool)};
-    return {run.runtimeOf(process), run.textsOf(event::kObjectsAsked).empty() || run.info.source != "run"
-                                        ? "tidemark run --objects"
-                                        : "the runtime's own heap profiler"};
+    if (tookNoCensuses(run))
+        return {run.runtimeOf(process), "a recording without --no-objects"};
+    const bool failed = std::ranges::count(run.events, Missing::Objects, &Event::missing) > 0;
+    return {run.runtimeOf(process), failed           ? "the runtime's own heap profiler"
+                                    : run.hasTypes() ? "a longer recording"
+                                                     : "a new recording"};
 }
 
 bool hasReachableHeap(const Run& run, ProcessId process) {
@@ -216,7 +224,10 @@ Account heapAccountOf(const Run& run, const Generation& life, const Interpreter*
         return accountOfPages(run, life, interpreter->garbage);
     if (const auto account = accountOfReachable(run, life))
         return *account;
-    if (live.empty() && used.empty())
+    // V8 does not tell of its collections, so where censuses do not speak, only its pages do.
+    const bool onlyCensuses = !figure(run, runtime_heap::kReachable, life.process).empty() &&
+                              run.seriesOf(Dimension::Activity, activity::kCollections, life.process).empty();
+    if (onlyCensuses || (live.empty() && used.empty()))
         return accountOfPages(
             run, life, figure(run, runtime_heap::kResident, life.process).empty() ? INT64_MAX : kGarbageInAYoungHeap);
 

@@ -21,6 +21,9 @@ std::map<ProcessId, const Interpreter*> interpretersOf(const Run& run);
 /// The processes of the runtimes whose figures Tidemark reads.
 std::set<ProcessId> collectedProcessesOf(const Run& run);
 
+/// Whether they were turned off.
+bool tookNoCensuses(const Run& run);
+
 struct UnseenHeap {
     std::string runtime;
     std::string tool; ///< It would show what is live.

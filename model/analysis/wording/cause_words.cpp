@@ -66,16 +66,28 @@ std::string madeAt(const Cause& cause) {
     return cause.lines.empty() ? "" : ", made at " + linesOf(cause);
 }
 
+/// Those whose count rises, and not the containers that grow to hold them. The program's own classes come first.
+std::vector<TypeShare> typesGained(const Cause& cause) {
+    std::vector<TypeShare> types;
+    std::ranges::copy_if(cause.types, std::back_inserter(types),
+                         [](const TypeShare& part) { return part.shareOfObjects > 0; });
+    if (types.empty())
+        return cause.types;
+    std::ranges::stable_partition(types, [](const TypeShare& part) { return part.type.kind != TypeKind::General; });
+    return types;
+}
+
 /// "Order and Item objects and 24-byte blocks, made at …"
 std::string objectsOf(const Cause& cause) {
     std::vector<std::string> classes;
     std::vector<std::string> blocks;
-    for (const auto& [type, share] : cause.types) {
+    for (const auto& [type, share, shareOfObjects] : typesGained(cause)) {
         const std::size_t named = classes.size() + blocks.size();
-        if (type.kind != TypeKind::Blocks &&
-            (classes.empty() ? share > kClassWorthNaming : share > kTypeWorthNaming && named < kMostNamed))
+        if (type.kind != TypeKind::Blocks && (classes.empty() ? std::max(share, shareOfObjects) > kClassWorthNaming
+                                                              : share > kTypeWorthNaming && named < kMostNamed))
             classes.push_back(type.name);
-        else if (type.kind == TypeKind::Blocks && (named == 0 || share > kTypeWorthNaming) && named < kMostNamed - 1)
+        else if (type.kind == TypeKind::Blocks &&
+                 (type.name == cause.types.front().type.name || share > kTypeWorthNaming) && named < kMostNamed - 1)
             blocks.push_back(type.name);
     }
     if (!classes.empty())
@@ -215,6 +227,7 @@ std::string laterSentences(const Run& run, std::span<const Cause> causes, std::s
 /// With its first line and its first type alone.
 Cause withoutDetail(Cause cause) {
     cause.lines.resize(std::min<std::size_t>(cause.lines.size(), 1));
+    cause.types = typesGained(cause);
     cause.types.resize(std::min<std::size_t>(cause.types.size(), 1));
     for (Place& line : cause.lines) {
         line.beneath = line.native = "";

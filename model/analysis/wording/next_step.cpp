@@ -38,8 +38,7 @@ std::string recordLonger(const Run& run, const Verdict& verdict, const std::stri
     const Time length = run.info.duration + verdict.as<state::Undecided>()->recordFor;
     if (run.info.live)
         return fmt::format("Let it record for {} or more, and then: tidemark report {}", formatDuration(length), file);
-    const char* options =
-        run.textsOf(event::kObjectsAsked).empty() || verdict.evidence.sight == Sight::Blind ? "" : " --objects";
+    const char* options = run.textsOf(event::kObjectsAsked).empty() ? "" : " --objects";
     return fmt::format("{} for {} or more: {}", run.processes.front().exitCode == 0 ? "Give it work" : "Record it",
                        formatDuration(length), recording(run, verdict, options, length));
 }
@@ -61,11 +60,12 @@ std::string seeGroups(const Run& run, const Verdict& verdict, const std::string&
         file, keyOf(dimension), toSeconds(verdict.growth()->when.from));
 }
 
-std::string seeWhatPilesUp(const Run& run, const Verdict& verdict) {
+std::string seeWhatPilesUp(const Run& run, const Verdict& verdict, const std::string& file) {
     const Process& process = subjectOf(run, verdict);
     const std::string& what = verdict.evidence.group;
     if (what == activity::kGoroutines)
-        return "Record where they are started: " + recording(run, verdict, " --objects");
+        return run.hasOwners() ? fmt::format("See where they wait: tidemark groups {} --by owner --at work-end", file)
+                               : "Record where they wait: " + recording(run, verdict, "");
     return fmt::format("See what they are while it runs: {} /proc/{}/{}", what == activity::kThreads ? "cat" : "ls -l",
                        process.pid && !process.ended ? std::to_string(*process.pid) : "PID",
                        what == activity::kThreads ? "task/*/comm" : "fd");
@@ -76,7 +76,6 @@ std::string seeWhatPilesUp(const Run& run, const Verdict& verdict) {
 std::string nextStepOf(const Run& run, const Report& report) {
     const Verdict& verdict = report.verdict;
     const std::string file = run.info.path.empty() ? "FILE" : printable(shellWords({&run.info.path, 1}));
-    const char* whom = verdict.causes.empty() ? "allocates it" : "keeps it alive";
     switch (adviceOn(run, report)) {
     case Advice::RecordSomething:
         return "Record a running program: tidemark attach PID";
@@ -95,14 +94,16 @@ std::string nextStepOf(const Run& run, const Report& report) {
     case Advice::SeeSharing:
         return fmt::format("See how the forks lose what they shared: tidemark plot {} --by kind -o kinds.png", file);
     case Advice::SeeWhatPilesUp:
-        return seeWhatPilesUp(run, verdict);
+        return seeWhatPilesUp(run, verdict, file);
     case Advice::RecordStacks:
         return "Record who allocates it: " + recording(run, verdict, " --stacks");
     case Advice::RecordObjects:
-        if (verdict.evidence.sight == Sight::OnlyPages && run.info.source != "run")
-            return "Only a launch shows its live heap: tidemark run --objects -- COMMAND";
-        return fmt::format("Record {}: {}", verdict.growth() ? fmt::format("who {}", whom) : "its live heap",
-                           recording(run, verdict, " --objects"));
+        return fmt::format("Record {}: {}", verdict.growth() ? "who keeps it alive" : "its live heap",
+                           recording(run, verdict, ""));
+    case Advice::StartSampler:
+        if (samplerNeedsLaunch(run) && run.info.source != "run")
+            return "Only a launch shows who allocates it: tidemark run -- COMMAND";
+        return "Record who allocates it: " + recording(run, verdict, " --objects");
     case Advice::Explain:
         return fmt::format("See {}, and after a fix compare the two runs: tidemark explain {}",
                            run.has(Dimension::Site) ? "its stacks and its source" : "what it contains", file);

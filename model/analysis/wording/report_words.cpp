@@ -26,7 +26,7 @@ std::vector<std::string> blindSpots(const Run& run, const Report& report) {
                         "mapped past the hooks, as by a direct system call or mprotect; --by mapping shows where.",
                         formatSize(bytes)));
     if (const Verdict& verdict = report.verdict; verdict.growth() && verdict.causes.empty() &&
-                                                 verdict.judgedOn == Witness::LiveHeap &&
+                                                 verdict.judgedOn == Witness::LiveHeap && !run.hasOwners() &&
                                                  run.has(Dimension::Runtime, runtime_heap::kSampled))
         notes.emplace_back(
             "The runtime's own samples miss this growth, so it has no line. A heap snapshot would show what holds it.");

@@ -68,7 +68,7 @@ Json verdictJson(const Run& run, const Report& report) {
     Json causes = Json::array();
     for (const Cause& cause : verdict.causes) {
         Json types = Json::array();
-        for (const auto& [type, share] : cause.types)
+        for (const auto& [type, share, shareOfObjects] : cause.types)
             types.push_back({{"type", type.name}, {"share", share}});
         const Json lines = linesJson(cause.lines);
         causes.push_back({{"name", cause.name},

@@ -59,7 +59,8 @@ void HeapCopy::read(Address start, std::span<std::uint64_t> words) {
     constexpr std::size_t kWordsAtOnce = 4 * kMiB / 8;
     for (std::size_t done = 0; done < words.size(); done += kWordsAtOnce) {
         m_budget.check();
-        m_sawSwap |= readResident(m_memory, start + 8 * done, words.subspan(done, std::min(kWordsAtOnce, words.size() - done)));
+        m_sawSwap |=
+            readResident(m_memory, start + 8 * done, words.subspan(done, std::min(kWordsAtOnce, words.size() - done)));
     }
 }
 

@@ -44,7 +44,9 @@ public:
         m_sizes.push_back(0);
         return end() - 1;
     }
-    void setType(Node node, TypeId type) { m_nodes[node] = m_nodes[node] >> kTypeBits << kTypeBits | std::uint64_t(type); }
+    void setType(Node node, TypeId type) {
+        m_nodes[node] = m_nodes[node] >> kTypeBits << kTypeBits | std::uint64_t(type);
+    }
     /// It stays 0 for an object that was torn, which is not counted.
     void setSize(Node node, Bytes size) {
         m_sizes[node] = std::uint32_t(std::min<Bytes>(size, kHuge));

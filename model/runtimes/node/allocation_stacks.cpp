@@ -12,17 +12,43 @@ namespace tidemark::node {
 namespace {
 
 constexpr int kDeepestStack = 256;
-// These three agree with buffers.cjs.
+// These two agree with buffers.cjs.
 constexpr std::string_view kStampOfABuffer = "#tidemarkSample";
-constexpr double kBytesBetweenBufferSamples = 256 * kKiB;
+constexpr Bytes kBytesBetweenBufferSamples = 256 * kKiB;
 constexpr std::size_t kLongestStamp = 16 * kKiB;
 
-Amount amountOfSample(double size, double bytesBetweenSamples) {
-    const double objects = 1 / -std::expm1(-size / bytesBetweenSamples);
-    return sampledAmount(objects * size, objects, 1);
+/// For an object of `size` that was allocated as a part of `whole`.
+Amount amountOfSample(Bytes size, Bytes whole, Bytes bytesBetweenSamples) {
+    const double objects = 1 / -std::expm1(-double(whole) / double(bytesBetweenSamples));
+    return sampledAmount(objects * double(size), objects, 1);
 }
 
-/// The profiler begins with its isolate. Its observer of allocations points back to it, and has the rate three words on.
+/// Compiled code allocates an object together with those that it is made with, and the sample points to the first.
+/// The others are what that holds, if their sizes add up to the sample's.
+std::vector<std::pair<Node, Bytes>> partsOfSample(Objects& objects, const ObjectGraph& graph, Value first, Bytes size) {
+    constexpr std::size_t kMostParts = 16;
+    const Node node = objects.nodeOf(first);
+    if (node == 0)
+        return {};
+    std::vector<std::pair<Node, Bytes>> parts{{node, std::min(size, graph.size(node))}};
+    Bytes left = size - parts.front().second;
+    for (std::size_t i = 0; i < parts.size() && left > 0; ++i) {
+        for (const Node held : graph.edges.from(parts[i].first)) {
+            const Role role = objects.shapeOfNode(held).role;
+            const bool isMadeWithIt = role == Role::Slots || role == Role::Doubles || role == Role::Number ||
+                                      role == Role::Array || role == Role::Object;
+            if (isMadeWithIt && graph.size(held) <= left && parts.size() < kMostParts) {
+                parts.emplace_back(held, graph.size(held));
+                left -= graph.size(held);
+            }
+        }
+    }
+    parts.resize(left == 0 ? parts.size() : 1);
+    return parts;
+}
+
+/// The profiler begins with its isolate. Its observer of allocations points back to it, and has the rate three words
+/// on.
 std::uint64_t rateOfProfiler(Address profiler, const Isolate& isolate, const ProcessImage::Memory& memory) {
     const auto words = residentWords<16>(memory, profiler);
     const auto back = std::ranges::find(words.begin(), words.end() - 3, profiler);
@@ -116,7 +142,7 @@ AllocationStacks::AllocationStacks(const ProcessImage::Memory& memory, const Iso
         }
         misses[handle.callback] = INT_MIN;
         if (readCalls(call, memory))
-            m_samples.push_back({handle.value, amountOfSample(double(size), double(rates[profiler])), call});
+            m_samples.push_back({handle.value, Bytes(size), Bytes(rates[profiler]), call});
     }
 }
 
@@ -143,14 +169,15 @@ std::optional<std::vector<LiveStack>> AllocationStacks::join(Objects& objects, T
                 stack.push_back(frameOf(*call));
             return stack;
         };
-        if (const Node node = objects.nodeOf(sample.object))
-            list.add(node, std::to_string(sample.call), sample.amount, framesOfSample);
+        for (const auto& [node, size] : partsOfSample(objects, trace.graph, sample.object, sample.size))
+            list.add(node, std::to_string(sample.call), amountOfSample(size, sample.size, sample.rate), framesOfSample);
     }
     for (const auto& [buffer, contents] : trace.landmarks.buffers) {
         budget.step();
         if (const Value value = objects.property(buffer, kStampOfABuffer)) {
             const std::string stamp = objects.textOf(value, kLongestStamp);
-            list.add(contents, stamp, amountOfSample(double(trace.graph.size(contents)), kBytesBetweenBufferSamples),
+            list.add(contents, stamp,
+                     amountOfSample(trace.graph.size(contents), trace.graph.size(contents), kBytesBetweenBufferSamples),
                      [&] { return framesOfStamp(stamp); });
         }
     }

@@ -27,7 +27,8 @@ private:
     };
     struct Sample {
         Value object = 0;
-        Amount amount;
+        Bytes size = 0;
+        Bytes rate = 0; ///< The bytes between two samples, on average.
         Address call = 0;
     };
 

@@ -35,9 +35,8 @@ Capture::Capture(const Layout& layout, const ProcessImage& image, const ProcessI
 
 std::vector<Page> Capture::ownPages() {
     std::vector<Page> pages = pagesIn(m_image.mappings(), m_memory, m_budget);
-    std::erase_if(pages, [&](const Page& page) {
-        return page.isSpare || (page.heap != 0 && page.heap != m_isolate.heap());
-    });
+    std::erase_if(pages,
+                  [&](const Page& page) { return page.isSpare || (page.heap != 0 && page.heap != m_isolate.heap()); });
     return pages;
 }
 

@@ -47,7 +47,8 @@ private:
     std::vector<Page> ownPages();
     const Page* pageOf(Value pointer) { return m_pages.find(pointer / kPageAlignment + 1); }
     bool isYoung(Value word) {
-        const Page* page = isPointer(word) && m_mayBeYoung[word / kPageAlignment % kFilterBits] ? pageOf(word) : nullptr;
+        const Page* page =
+            isPointer(word) && m_mayBeYoung[word / kPageAlignment % kFilterBits] ? pageOf(word) : nullptr;
         return page && page->isYoung();
     }
     bool copyOldPages(const std::vector<Page>& pages);

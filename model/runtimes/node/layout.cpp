@@ -67,9 +67,9 @@ void addRanges(std::vector<Role>& roles, const Constants& constants) {
         for (std::size_t type = first; type < std::min(end, roles.size()); ++type)
             roles[type] = role;
     };
-    constexpr Role kByRepresentation[] = {Role::FlatString, Role::JoinedString, Role::ExternalString,
-                                          Role::SlicedString, Role::Other,      Role::ThinString,
-                                          Role::Other,      Role::Other};
+    constexpr Role kByRepresentation[] = {Role::FlatString,   Role::JoinedString, Role::ExternalString,
+                                          Role::SlicedString, Role::Other,        Role::ThinString,
+                                          Role::Other,        Role::Other};
     for (std::size_t type = 0; type < required(constants, "FirstNonstringType"); ++type)
         roles[type] = kByRepresentation[type % std::size(kByRepresentation)];
     fill(required(constants, "type_FixedArray__"), required(constants, "type_ByteArray__"), Role::Slots);
@@ -176,11 +176,11 @@ Layout::Layout(const Constants& constants) {
     bufferLength = place("JSArrayBuffer__byte_length__");
     bufferContents = place("JSArrayBuffer__backing_store__");
     firstDescriptor = place("DescriptorArray__header_size__");
-    firstDictionaryEntry =
-        2 + required(constants, "namedictionary_prefix_start_index") + required(constants, "namedictionaryshape_prefix_size");
+    firstDictionaryEntry = 2 + required(constants, "namedictionary_prefix_start_index") +
+                           required(constants, "namedictionaryshape_prefix_size");
     firstScopeName = 1 + required(constants, "scopeinfo_idx_first_vars");
-    // Nothing says where that is. It moved in the version in which the descriptors did, Node.js 26.
-    heldByAWeakCell = firstDescriptor == 3 ? 4 : 2;
+    // Nothing says where that is. It moved in Node.js 26, which is the first to have this type.
+    heldByAWeakCell = constantLike(constants, "type_JSDeferredModuleNamespace__") ? 2 : 4;
     dictionaryElements = required(constants, "elements_dictionary_elements");
 }
 

@@ -33,7 +33,8 @@ ModuleName nameOfFile(const std::string& file, int parts) {
         return {name.empty() ? "index" : name, ModuleName::Own};
     }
     const std::size_t within = file.rfind("/" + package + "/");
-    const std::string rest = within == std::string::npos ? "" : endOfPath(file.substr(within + package.size() + 2), parts);
+    const std::string rest =
+        within == std::string::npos ? "" : endOfPath(file.substr(within + package.size() + 2), parts);
     return {rest.empty() || rest == package ? package : package + "/" + rest, ModuleName::Package};
 }
 

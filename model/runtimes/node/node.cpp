@@ -58,8 +58,9 @@ void NodeJs::findIsolates(const std::vector<Page>& pages, const ProcessImage::Me
     for (const Page& page : pages)
         if (page.isOld())
             heaps.insert(page.heap);
-    std::erase_if(m_isolates,
-                  [&](const auto& each) { return !heaps.contains(each.first) || !each.second.isolate().exists(memory); });
+    std::erase_if(m_isolates, [&](const auto& each) {
+        return !heaps.contains(each.first) || !each.second.isolate().exists(memory);
+    });
     for (const Address heap : heaps)
         if (const auto isolate = m_isolates.contains(heap) ? std::nullopt : Isolate::ofHeap(heap, memory))
             m_isolates.emplace(heap, *isolate);
@@ -127,7 +128,8 @@ std::unique_ptr<Runtime> open(const Target& target) {
     const Mapping* file = library ? library : target.executable();
     if (!file || (!library && !isNodeJs(baseName(target.program)) && !isElectron(target)))
         return nullptr;
-    return openWith(target.image, [image = target.image, first = *file] { return constantsIn(ElfFile(*image, first)); });
+    return openWith(target.image,
+                    [image = target.image, first = *file] { return constantsIn(ElfFile(*image, first)); });
 }
 
 void prepareLaunch(std::map<std::string, std::string>& environment, const std::vector<std::string>& command,

@@ -107,32 +107,34 @@ std::span<const Value> Objects::slotsOf(Value array) {
     return words.first(std::max<std::size_t>(2, sizeOf(words, *shape))).subspan(2);
 }
 
-void Objects::visitText(Value text, std::size_t from, std::size_t most, const Characters& visit) {
+void Objects::visitText(Value text, std::size_t most, const Characters& visit) {
     constexpr int kMostPieces = 1000;
-    std::vector<Value> ahead{text};
+    struct Piece {
+        Value text = 0;
+        std::size_t from = 0; ///< Only a flat string is ever sliced.
+        std::size_t most = SIZE_MAX;
+    };
+    std::vector<Piece> ahead{{text}};
     for (int pieces = 0; !ahead.empty() && most > 0 && pieces < kMostPieces; ++pieces) {
-        const Value piece = ahead.back();
+        const Piece piece = ahead.back();
         ahead.pop_back();
-        const auto words = wordsOf(piece);
+        const auto words = wordsOf(piece.text);
         const Shape* shape = words.size() < 3 ? nullptr : shapeBy(words[0]);
         if (!shape)
             return;
         const std::size_t length = std::uint32_t(integerOf(words[1]));
         if (shape->role == Role::JoinedString) {
-            ahead.insert(ahead.end(), {field(piece, 3), words[2]});
+            ahead.insert(ahead.end(), {Piece{field(piece.text, 3)}, Piece{words[2]}});
         } else if (shape->role == Role::ThinString || shape->role == Role::Symbol) {
-            ahead.push_back(words[2]);
-        } else if (shape->role == Role::SlicedString && ahead.empty()) {
-            from += std::uint32_t(integerOf(field(piece, 3)));
-            most = std::min(most, length);
-            ahead.push_back(words[2]);
+            ahead.push_back({words[2], piece.from, piece.most});
+        } else if (shape->role == Role::SlicedString) {
+            ahead.push_back({words[2], std::uint32_t(integerOf(field(piece.text, 3))), length});
         } else if (shape->role == Role::FlatString) {
             const std::size_t width = isWide(*shape) ? 2 : 1;
             const std::size_t stored = std::min(length, (words.size_bytes() - 16) / width);
-            const std::size_t skipped = std::min(from, stored);
-            const std::size_t count = std::min(most, stored - skipped);
-            visit({reinterpret_cast<const char*>(&words[2]) + width * skipped, width * count}, width == 2);
-            from -= skipped;
+            const std::size_t from = std::min(piece.from, stored);
+            const std::size_t count = std::min({most, piece.most, stored - from});
+            visit({reinterpret_cast<const char*>(&words[2]) + width * from, width * count}, width == 2);
             most -= count;
         }
     }
@@ -140,7 +142,7 @@ void Objects::visitText(Value text, std::size_t from, std::size_t most, const Ch
 
 std::string Objects::textOf(Value name, std::size_t most) {
     std::u16string text;
-    visitText(name, 0, most, [&](std::span<const char> bytes, bool areWide) {
+    visitText(name, most, [&](std::span<const char> bytes, bool areWide) {
         for (std::size_t i = 0; i < bytes.size(); i += areWide ? 2 : 1)
             text += char16_t(std::uint8_t(bytes[i]) | (areWide ? std::uint8_t(bytes[i + 1]) << 8 : 0));
     });
@@ -150,7 +152,7 @@ std::string Objects::textOf(Value name, std::size_t most) {
 int Objects::lineAt(Value text, std::int64_t position) {
     int line = 1;
     std::int64_t seen = 0;
-    visitText(text, 0, std::max<std::int64_t>(0, position), [&](std::span<const char> bytes, bool areWide) {
+    visitText(text, std::max<std::int64_t>(0, position), [&](std::span<const char> bytes, bool areWide) {
         for (std::size_t i = 0; i < bytes.size(); i += areWide ? 2 : 1, ++seen)
             line += bytes[i] == '\n' && (!areWide || bytes[i + 1] == 0);
     });

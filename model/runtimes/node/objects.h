@@ -96,7 +96,9 @@ public:
     static bool isWide(const Shape& shape) { return !(shape.instanceType & 8); }
     /// Whether its class extends another.
     static bool isDerived(const Shape& shape) { return !(shape.kinds & 1); }
-    bool hasSparseElements(const Shape& shape) const { return unsigned(shape.kinds >> 2) == m_layout.dictionaryElements; }
+    bool hasSparseElements(const Shape& shape) const {
+        return unsigned(shape.kinds >> 2) == m_layout.dictionaryElements;
+    }
     /// What a cell holds, and any other value as it is.
     Value unwrapped(Value value) { return roleOf(value) == Role::Cell ? field(value, 1) : value; }
 
@@ -109,7 +111,7 @@ private:
 
     bool isMap(Value map);
     std::size_t sizeUpToNextObject(std::span<const Value> words);
-    void visitText(Value text, std::size_t from, std::size_t most, const Characters& visit);
+    void visitText(Value text, std::size_t most, const Characters& visit);
     std::vector<Property> describedProperties(Value object, const Shape& shape);
 
     const Layout& m_layout;

@@ -33,9 +33,11 @@ std::optional<Page> pageAt(Address start, const Mapping& mapping, const ProcessI
         const Address first = header[layout.firstObject];
         const Address end = header[layout.end];
         const std::uint64_t size = header[layout.size];
-        if (first <= start || first > start + kLargestPageHeader || first % 8 != 0 || end <= first ||
+        // An ordinary page may have guards within it, which split its mapping.
+        const bool fits = end <= mapping.end || size <= kPageAlignment;
+        if (!fits || first <= start || first > start + kLargestPageHeader || first % 8 != 0 || end <= first ||
             size % kTargetPage != 0 || end - start > size || size - (end - start) > kLargestPageHeader ||
-            end > mapping.end || header[layout.allocated] > size || (header[layout.heap] == 0) == mapping.writable)
+            header[layout.allocated] > size || (header[layout.heap] == 0) == mapping.writable)
             continue;
         return Page{.start = start,
                     .firstObject = first,

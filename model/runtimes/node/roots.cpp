@@ -93,9 +93,7 @@ void RootFinder::add(Value object, Tier tier, Rank rank, Owner owner, OwnerId wh
         return std::tuple(itsTier, itsRank, name.size(), std::string_view(name));
     };
     if (isNew || order(tier, rank, owner.name) < order(named.tier, named.rank, named.root.owner.name))
-        named = {{.node = node, .owner = std::move(owner), .whenSmall = whenSmall},
-                 tier,
-                 rank};
+        named = {{.node = node, .owner = std::move(owner), .whenSmall = whenSmall}, tier, rank};
 }
 
 /// One that has been loaded many times is a leak, and belongs to whoever keeps the copies.
@@ -113,7 +111,9 @@ void RootFinder::addCommonModules() {
         const OwnerId id = idOf(*module);
         add(loaded[0], Code, Exports, {module->name + ".module", OwnerKind::Global, id}, id);
         const Value exports = m_objects.property(loaded[0], "exports");
-        add(exports, tierOf(*module, Variables), Exports, {module->name + ".exports", OwnerKind::Global, id}, id);
+        const std::string function = definitionOfFunction(m_objects, exports).name;
+        add(exports, tierOf(*module, Variables), Exports,
+            {module->name + "." + (function.empty() ? "exports" : function), OwnerKind::Global, id}, id);
         m_exported.emplace(module, exports);
         for (const Property& property : m_objects.propertiesOf(exports))
             m_exported.emplace(module, property.value);
@@ -166,7 +166,8 @@ std::vector<RootFinder::Scope> RootFinder::lastingScopes() {
         scope.function = functionAround(scope.context);
         scope.variables = variablesOf(m_objects, scope.context);
         std::string key = scope.module->name + " " + scope.function;
-        for (const Variable& variable : std::span(scope.variables).first(std::min<std::size_t>(3, scope.variables.size())))
+        for (const Variable& variable :
+             std::span(scope.variables).first(std::min<std::size_t>(3, scope.variables.size())))
             key += " " + variable.name;
         auto& [known, count] = counted[key];
         known = std::move(scope);

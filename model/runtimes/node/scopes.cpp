@@ -133,9 +133,10 @@ std::vector<Variable> variablesOf(Objects& objects, Value context) {
     if (slots.size() < kSlotsOfEveryContext + parts.variables)
         return {};
     // Before the variables there may be an extension, and after them the function itself.
-    const bool endsWithFunction = objects.roleOf(context) == Role::FunctionContext &&
-                                  std::size_t(integerOf(objects.field(scope, parts.function + 1))) == slots.size() - 1 &&
-                                  slots.size() > kSlotsOfEveryContext + parts.variables;
+    const bool endsWithFunction =
+        objects.roleOf(context) == Role::FunctionContext &&
+        std::size_t(integerOf(objects.field(scope, parts.function + 1))) == slots.size() - 1 &&
+        slots.size() > kSlotsOfEveryContext + parts.variables;
     const auto values = slots.first(slots.size() - endsWithFunction).last(parts.variables);
 
     std::vector<Variable> variables;

@@ -22,7 +22,8 @@ bool looksWritten(std::string_view name) {
     constexpr std::size_t kLongest = 40;
     constexpr int kMostDigits = 3;
     return name.size() <= kLongest && std::ranges::count_if(name, ::isdigit) <= kMostDigits &&
-           std::ranges::all_of(name, [](unsigned char c) { return c >= 0x80 || std::isalnum(c) || std::strchr("_$#", c); });
+           std::ranges::all_of(name,
+                               [](unsigned char c) { return c >= 0x80 || std::isalnum(c) || std::strchr("_$#", c); });
 }
 
 /// A chain of like links is one owner, and not a name for each link.
@@ -63,10 +64,10 @@ std::optional<std::int64_t> PathSpeller::lengthOf(Value object) {
     case Role::Object: {
         const Value elements = m_objects.field(object, 2);
         const std::int64_t named = Objects::isDictionary(*shape) ? entriesIn(m_objects.field(object, 1)) : 0;
-        const std::int64_t numbered =
-            m_objects.hasSparseElements(*shape)
-                ? entriesIn(elements)
-                : std::ranges::count_if(m_objects.slotsOf(elements), [&](Value item) { return m_objects.nodeOf(item); });
+        const std::int64_t numbered = m_objects.hasSparseElements(*shape)
+                                          ? entriesIn(elements)
+                                          : std::ranges::count_if(m_objects.slotsOf(elements),
+                                                                  [&](Value item) { return m_objects.nodeOf(item); });
         return named + numbered > std::int64_t(kMostOfARecord) ? std::optional(named + numbered) : std::nullopt;
     }
     default:

@@ -15,23 +15,23 @@ const ObjectType kBufferContents{"contents of buffers", TypeKind::Blocks};
 /// For what is no object of the program's.
 ObjectType typeOfRole(Role role) {
     if (isString(role))
-        return {"string"};
+        return {"string", TypeKind::General};
     if (isContext(role))
         return {"variables of closures", TypeKind::Blocks};
     switch (role) {
     case Role::Symbol:
-        return {"symbol"};
+        return {"symbol", TypeKind::General};
     case Role::Number:
-        return {"number"};
+        return {"number", TypeKind::General};
     case Role::Function:
-        return {"Function"};
+        return {"Function", TypeKind::General};
     case Role::Reaction:
         return {"callbacks of promises", TypeKind::Blocks};
     case Role::Slots:
     case Role::Doubles:
     case Role::Properties:
     case Role::ByteArray:
-        return {"tables of elements", TypeKind::Blocks};
+        return {"storage of arrays and maps", TypeKind::Blocks};
     case Role::Map:
     case Role::Descriptors:
         return {"hidden classes", TypeKind::Blocks};
@@ -44,6 +44,12 @@ ObjectType typeOfRole(Role role) {
     default:
         return {"V8's records", TypeKind::Blocks};
     }
+}
+
+ObjectType typeOfClass(std::string name) {
+    constexpr std::string_view kGeneral[] = {"Object", "Array", "ArrayBuffer", "Date", "Map", "Set"};
+    const bool isGeneral = std::ranges::count(kGeneral, name) > 0;
+    return {std::move(name), isGeneral ? TypeKind::General : TypeKind::Class};
 }
 
 class Tracer {
@@ -103,7 +109,7 @@ Tracer::Kind& Tracer::kindOf(const Shape& shape) {
     if (kind.type != TypeId::Unknown)
         return kind;
     const bool hasClass = isObject(shape.role) && shape.role != Role::Function && shape.role != Role::Call;
-    const ObjectType type = hasClass                   ? ObjectType{classOf(m_objects, shape)}
+    const ObjectType type = hasClass                   ? typeOfClass(classOf(m_objects, shape))
                             : shape.role == Role::Call ? ObjectType{"suspended call"}
                                                        : typeOfRole(shape.role);
     Landmarks& landmarks = m_trace.landmarks;
@@ -238,7 +244,8 @@ void Tracer::addLandmark(Value object, std::span<const Value> words, const Shape
     if ((!isContext(shape.role) && shape.role != Role::Function) || place >= words.size() || !isPointer(words[place]))
         return;
     Landmarks& landmarks = m_trace.landmarks;
-    Landmarks::OneOf& kin = (isContext(shape.role) ? landmarks.contexts : landmarks.closures).emplace(words[place]).first;
+    Landmarks::OneOf& kin =
+        (isContext(shape.role) ? landmarks.contexts : landmarks.closures).emplace(words[place]).first;
     if (kin.count++ == 0)
         kin.first = object;
 }

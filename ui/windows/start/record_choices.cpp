@@ -20,9 +20,7 @@ RecordChoices::RecordChoices(bool launches) {
     m_stacks->setToolTip("Load a small agent into the program, to see which code holds the memory.");
     m_objects->setObjectName("objects");
     m_objects->setChecked(true);
-    m_objects->setToolTip(launches
-                              ? "Count objects by type and by owner. Java and Node.js pause for that, for under 100 ms."
-                              : "Count objects by type and by owner, from outside and without pausing the program.");
+    m_objects->setToolTip("Count objects by type and by owner, from outside and without pausing the program.");
 
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
