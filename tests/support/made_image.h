@@ -15,8 +15,8 @@ public:
     mutable std::vector<Mapping> rangesRead;
 
     /// In rising order. It is all zeros at first.
-    void map(Address start, Address size, const std::string& path) {
-        m_mappings.push_back({start, start + size, 0, path, true});
+    void map(Address start, Address size, const std::string& path, bool writable = true) {
+        m_mappings.push_back({start, start + size, 0, path, writable});
         m_words[start].resize(size / 8);
     }
 
@@ -56,9 +56,11 @@ private:
         }
 
         std::size_t read(Address start, std::span<char> bytes) const override {
+            if (std::ranges::none_of(m_image.m_mappings, [&](const Mapping& each) { return each.contains(start); }))
+                return 0;
             const auto& [first, words] = *std::prev(m_image.m_words.upper_bound(start));
             const std::size_t size = std::min(bytes.size(), first + 8 * words.size() - start);
-            std::memcpy(bytes.data(), &words.at((start - first) / 8), size);
+            std::memcpy(bytes.data(), reinterpret_cast<const char*>(words.data()) + (start - first), size);
             m_image.rangesRead.push_back({start, start + size});
             return size;
         }
