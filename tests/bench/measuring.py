@@ -3,6 +3,7 @@ import contextlib
 import json
 import os
 import signal
+import sqlite3
 import statistics
 import subprocess
 import sys
@@ -34,6 +35,22 @@ def attached(pid, *options):
 
 def report():
     return json.loads(run([TIDEMARK, "report", "run.tidemark", "--json"]).stdout)
+
+
+def query(sql):
+    with contextlib.closing(sqlite3.connect("run.tidemark")) as file:
+        return file.execute(sql).fetchall()
+
+
+def at_last_census(columns, group):
+    return query(f"SELECT {columns} FROM holdings WHERE time_s = (SELECT max(time_s) FROM holdings) GROUP BY {group}")
+
+
+def census_cost(pid, length=6):
+    """Attaches. Returns the recorder's CPU time for each census, all its other work included, and its peak RSS."""
+    recorder = subprocess.Popen(attached(pid, "--duration", str(length)))
+    usage = os.wait4(recorder.pid, 0)[2]
+    return (usage.ru_utime + usage.ru_stime) / query("SELECT count(*) FROM census")[0][0], usage.ru_maxrss * 1024
 
 
 def row(name, figure, target="", met=None):

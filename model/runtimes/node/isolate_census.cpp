@@ -19,18 +19,12 @@ bool isTorn(const Trace& trace) {
 std::optional<HeapReading> IsolateCensus::read(const Layout& layout, const ProcessImage& image, CensusBudget& budget) {
     const auto memory = image.openMemory();
     Capture capture(layout, image, *memory, m_isolate, budget);
-    if (!capture.take()) {
-        if (getenv("TMDEBUG"))
-            fprintf(stderr, "lost pages\n");
+    if (!capture.take())
         return {};
-    }
     if (capture.sawSwap())
         throw Error("a part of its heap is in swap, which is not read");
     const AllocationStacks stacks(*memory, m_isolate, capture.roots(), budget);
     Trace trace = traceOf(capture, image.mappings(), budget);
-    if (getenv("TMDEBUG"))
-        fprintf(stderr, "nodes %u dangling %zu heap %ld outside %ld cpu %.3f\n", trace.graph.end(), trace.dangling,
-                trace.inHeap, trace.outside, toSeconds(readClock(CLOCK_THREAD_CPUTIME_ID)));
     if (isTorn(trace))
         return {};
     const std::vector<Fill> numbers = addRoots(trace, capture, m_passing, budget);

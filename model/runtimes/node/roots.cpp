@@ -287,7 +287,7 @@ void RootFinder::addHandles() {
         const auto [name, isNew] = classes.emplace(shape->map);
         if (isNew)
             name = classOf(m_objects, *shape);
-        if (name != "Object")
+        if (name != "Object" && name != kPrototypes)
             add(object, Handles, Last, {"open " + name + " handles"}, m_graph.names.idOf(kRuntimeItself));
     }
 }

@@ -161,19 +161,18 @@ std::string classOf(Objects& objects, const Shape& shape) {
     constexpr std::size_t kConstructorOfAMap = 4;
     constexpr int kLongestChain = 1024;
     constexpr int kMostAncestors = 8;
-    if (Objects::isPrototype(shape) && shape.role == Role::Object)
-        return "Object";
     // A map leads to its constructor by way of the maps that it was derived from.
     Value constructor = objects.field(shape.map, kConstructorOfAMap);
     for (int step = 0; step < kLongestChain && objects.roleOf(constructor) == Role::Map; ++step)
         constructor = objects.field(constructor, kConstructorOfAMap);
-    std::string name = definitionOfFunction(objects, constructor).name;
+    const bool isPrototype = Objects::isPrototype(shape) && shape.role == Role::Object;
+    std::string name = isPrototype ? "" : definitionOfFunction(objects, constructor).name;
     // For a class that extends another, that is the base. Its prototype knows better.
     Value prototype = objects.field(shape.map, kPrototypeOfAMap);
     for (int step = 0; step < kMostAncestors && isObject(objects.roleOf(prototype)); ++step) {
         std::string own = definitionOfFunction(objects, objects.property(prototype, "constructor")).name;
         if (!own.empty() && own != "Object" && (name.empty() || name == "Object" || Objects::isDerived(shape)))
-            return own;
+            return isPrototype ? kPrototypes : own;
         prototype = objects.field(objects.shapeOf(prototype)->map, kPrototypeOfAMap);
     }
     return name.empty() ? "Object" : name;

@@ -48,7 +48,10 @@ inline Value scopeOf(Objects& objects, Value context) {
     return objects.field(context, 2);
 }
 
-/// The name of the class of an object, as a heap snapshot has it.
+/// What stands for the prototypes of derived classes, which are no instances of their bases.
+inline constexpr const char* kPrototypes = "prototypes";
+
+/// The name of the class of an object.
 std::string classOf(Objects& objects, const Shape& shape);
 
 } // namespace tidemark::node

@@ -56,9 +56,10 @@ std::optional<std::int64_t> PathSpeller::lengthOf(Value object) {
     case Role::WeakCollection:
         return entriesIn(own);
     case Role::Promise: {
+        // Each callback leads to the next: by its first field, and from Node.js 22 by its second.
         std::int64_t waiting = 0;
         for (Value next = own; m_objects.roleOf(next) == Role::Reaction && waiting < kMostReactions; ++waiting)
-            next = m_objects.field(next, 1);
+            next = m_objects.field(next, m_objects.roleOf(m_objects.field(next, 1)) == Role::Reaction ? 1 : 2);
         return waiting;
     }
     case Role::Object: {

@@ -48,6 +48,8 @@ ObjectType typeOfRole(Role role) {
 
 ObjectType typeOfClass(std::string name) {
     constexpr std::string_view kGeneral[] = {"Object", "Array", "ArrayBuffer", "Date", "Map", "Set"};
+    if (name == kPrototypes)
+        return {std::move(name), TypeKind::Blocks};
     const bool isGeneral = std::ranges::count(kGeneral, name) > 0;
     return {std::move(name), isGeneral ? TypeKind::General : TypeKind::Class};
 }
