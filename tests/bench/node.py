@@ -74,11 +74,12 @@ def node_accuracy():
     snapshot = Snapshot("heap.heapsnapshot")
     counted = dict(at_last_census("type, sum(count)", "type"))
     # V8's own records have other names in a census.
-    errors = {name: abs(counted.get(name, 0) / objects - 1) for name, objects in snapshot.classes.items()
-              if objects >= 1000 and not name.startswith(("system", "Generator"))}
-    worst = max(errors, key=errors.get)
-    row(f"Node.js, counts of the {len(errors)} commonest classes", f"within {errors[worst]:.2%} of a snapshot's ({worst})",
-        "within 1%", errors[worst] <= 0.01)
+    errors = [abs(counted.get(name, 0) / objects - 1) for name, objects in snapshot.classes.items()
+              if objects >= 1000 and not name.startswith(("system", "Generator", "Object"))]
+    row(f"Node.js, counts of the {len(errors)} commonest classes", f"within {max(errors):.2%} of a snapshot's",
+        "within 1%", max(errors) <= 0.01)
+    # A snapshot names some of the language's own objects by their tags, such as Math.
+    row("Node.js, plain objects", f"{counted['Object']}, and {snapshot.classes['Object']} in a snapshot")
     owners = dict(at_last_census("owner, sum(bytes)", "owner"))
     error = max(abs(owners[f"holders.{name}"] / snapshot.retained_by(name) - 1) for name in VARIABLES)
     row("Node.js, the sizes of owners", f"within {error:.1%} of a snapshot's", "within 10%", error <= 0.1)

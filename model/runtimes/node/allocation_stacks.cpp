@@ -27,6 +27,7 @@ Amount amountOfSample(Bytes size, Bytes whole, Bytes bytesBetweenSamples) {
 /// The others are what that holds, if their sizes add up to the sample's.
 std::vector<std::pair<Node, Bytes>> partsOfSample(Objects& objects, const ObjectGraph& graph, Value first, Bytes size) {
     constexpr std::size_t kMostParts = 16;
+    constexpr Bytes kMemento = 16; // What V8 may put behind a new array, to learn from.
     const Node node = objects.nodeOf(first);
     if (node == 0)
         return {};
@@ -43,7 +44,7 @@ std::vector<std::pair<Node, Bytes>> partsOfSample(Objects& objects, const Object
             }
         }
     }
-    parts.resize(left == 0 ? parts.size() : 1);
+    parts.resize(left == 0 || left == kMemento ? parts.size() : 1);
     return parts;
 }
 
