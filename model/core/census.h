@@ -58,8 +58,15 @@ enum class TypeKind {
     Blocks,    ///< Memory without a class.
     TaskStack, ///< Of a goroutine or the like, which lies in the heap.
     ThreadStack,
-    General, ///< A class that every program keeps its data in, such as Object or String. It says little.
+    General,  ///< A class that every program keeps its data in, such as Object or String. It says little.
+    Storage,  ///< What a runtime keeps for other objects, such as the table of a map. It says less.
+    Closures, ///< Of one function, which says who made them.
 };
+
+/// The others are named in the plural, and are no objects to the programmer.
+inline bool isClass(TypeKind kind) {
+    return kind != TypeKind::Blocks && kind != TypeKind::Storage && kind != TypeKind::Closures;
+}
 
 struct ObjectType {
     std::string name;

@@ -28,7 +28,7 @@ void readObjectNames(SQLite::Database& database, Masker& masker, ObjectNames& na
         requireSoundCensus(row.integer() == std::ssize(names.types) + 1);
         const std::string name = row.text();
         const std::uint64_t kind = row.integer();
-        requireSoundCensus(kind <= std::uint64_t(TypeKind::General));
+        requireSoundCensus(kind <= std::uint64_t(TypeKind::Closures));
         names.types.push_back({name, TypeKind(kind)});
     };
     forEachRow(database, "SELECT id, name, kind FROM type WHERE id > ? ORDER BY id", readType, std::ssize(names.types));

@@ -86,6 +86,10 @@ Standing standingOf(const Side& side, const Side& other, const std::optional<Kep
                       .error = verdict.trend.rateError,
                       .fastest = verdict.fastestPossible().value_or(INFINITY),
                       .pilesUp = verdict.as<state::PilingUp>() != nullptr};
+    // What grows in the other's live heap would have shown in this one's.
+    if (verdict.leastDetectableInHeap && others.growth() &&
+        (others.judgedOn == Witness::LiveHeap || others.judgedOn == Witness::Owner))
+        standing.fastest = std::max(standing.rate + standing.error, *verdict.leastDetectableInHeap);
     if (standing.growing != true)
         return standing;
     standing.showsInOther = others.growing() != true && wouldShowWithin(side, other.report->workEnd);

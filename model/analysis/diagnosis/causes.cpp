@@ -52,8 +52,8 @@ std::vector<Cause> typeCauses(const CauseSearch& inquiry, bool hasLines) {
     std::vector<Cause> causes = inquiry.objectCauses(Dimension::Type);
     std::erase_if(causes, [&](const Cause& cause) {
         const bool saysMore =
-            cause.typeKind != TypeKind::Blocks &&
-            ((cause.typeKind != TypeKind::Class && cause.typeKind != TypeKind::General) || !cause.lines.empty());
+            isClass(*cause.typeKind) &&
+            (cause.typeKind == TypeKind::TaskStack || cause.typeKind == TypeKind::ThreadStack || !cause.lines.empty());
         return hasLines && !saysMore;
     });
     return telling(std::move(causes));

@@ -135,12 +135,14 @@ Bytes filePagesGained(const Run& run, const Trends& trends) {
 }
 
 /// The slowest growth that would have shown, whether it was in the heap or outside it.
-std::optional<double> leastDetectableIn(const Trends& trends) {
-    const auto inside = leastDetectableBy(trends.speaker);
+void addLeastDetectable(const Trends& trends, Verdict& verdict) {
+    const auto inside = verdict.leastDetectable = leastDetectableBy(trends.speaker);
     if (!inside || !trends.outside)
-        return inside;
-    return std::max(*inside,
-                    leastDetectableBy(*trends.outside).value_or(0) + std::max(0.0, trends.outside->trend.rate));
+        return;
+    verdict.leastDetectable =
+        std::max(*inside, leastDetectableBy(*trends.outside).value_or(0) + std::max(0.0, trends.outside->trend.rate));
+    if (trends.speaker.witness == Witness::LiveHeap)
+        verdict.leastDetectableInHeap = inside;
 }
 
 void addFindings(const Run& run, const Findings& findings, Bytes peak, Verdict& verdict) {
@@ -169,7 +171,7 @@ Verdict verdictOf(const Run& run, const Trends& trends, const Findings& findings
     addFindings(run, findings, peak, verdict);
     const Finding* growth = addCauses(findings, verdict);
     if (!growth)
-        verdict.leastDetectable = leastDetectableIn(trends);
+        addLeastDetectable(trends, verdict);
     verdict.judgement = judge(trends.overall, trends.speaker,
                               {.growth = growth,
                                .pileUp = verdict.pileUp ? &*verdict.pileUp : nullptr,

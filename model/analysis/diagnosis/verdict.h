@@ -60,6 +60,8 @@ struct Verdict {
     Witness judgedOn = Witness::Held; ///< The witness of `trend`.
     /// Unless it grows: the slowest growth that, added to the evidence, is called growing.
     std::optional<double> leastDetectable;
+    /// The same within a live heap, whose readings are steadier than those of the memory outside it.
+    std::optional<double> leastDetectableInHeap;
 
     std::optional<Finding> death;
     std::vector<Cause> causes;     ///< With their shares of all the growth.

@@ -66,35 +66,43 @@ std::string madeAt(const Cause& cause) {
     return cause.lines.empty() ? "" : ", made at " + linesOf(cause);
 }
 
-/// Those whose count rises, and not the containers that grow to hold them. The program's own classes come first.
+/// Those whose count rises, and not the containers that grow to hold them. What says most about the program comes
+/// first.
 std::vector<TypeShare> typesGained(const Cause& cause) {
     std::vector<TypeShare> types;
     std::ranges::copy_if(cause.types, std::back_inserter(types),
                          [](const TypeShare& part) { return part.shareOfObjects > 0; });
     if (types.empty())
         return cause.types;
-    std::ranges::stable_partition(types, [](const TypeShare& part) { return part.type.kind != TypeKind::General; });
+    std::ranges::stable_sort(types, {}, [](const TypeShare& part) {
+        return std::pair(part.type.kind == TypeKind::Storage, part.type.kind == TypeKind::General);
+    });
     return types;
 }
 
 /// "Order and Item objects and 24-byte blocks, made at …"
 std::string objectsOf(const Cause& cause) {
     std::vector<std::string> classes;
-    std::vector<std::string> blocks;
+    std::vector<std::string> others;
+    bool hasClosures = false;
     for (const auto& [type, share, shareOfObjects] : typesGained(cause)) {
-        const std::size_t named = classes.size() + blocks.size();
-        if (type.kind != TypeKind::Blocks && (classes.empty() ? std::max(share, shareOfObjects) > kClassWorthNaming
-                                                              : share > kTypeWorthNaming && named < kMostNamed))
-            classes.push_back(type.name);
-        else if (type.kind == TypeKind::Blocks &&
-                 (type.name == cause.types.front().type.name || share > kTypeWorthNaming) && named < kMostNamed - 1)
-            blocks.push_back(type.name);
+        const std::size_t named = classes.size() + others.size();
+        const bool isTelling = std::max(share, shareOfObjects) > kClassWorthNaming;
+        const bool isLarge = share > kTypeWorthNaming && named < kMostNamed;
+        if (isClass(type.kind)) {
+            if (classes.empty() ? isTelling : isLarge)
+                classes.push_back(type.name);
+        } else if (type.kind == TypeKind::Closures) {
+            if (isTelling && !std::exchange(hasClosures, true))
+                others.push_back(type.name);
+        } else if (named == 0 || (type.kind == TypeKind::Blocks && isLarge && named < kMostNamed - 1)) {
+            others.push_back(type.name);
+        }
     }
+    const bool othersFirst = !others.empty() && others.front() == cause.types.front().type.name;
     if (!classes.empty())
-        classes.back() += " objects";
-    const bool blocksFirst = !blocks.empty() && blocks.front() == cause.types.front().type.name;
-    classes.insert(blocksFirst ? classes.begin() : classes.end(), blocks.begin(), blocks.end());
-    return (classes.empty() ? "objects" : listOf(classes)) + madeAt(cause);
+        others.insert(othersFirst ? others.end() : others.begin(), listOf(classes) + " objects");
+    return (others.empty() ? "objects" : listOf(others)) + madeAt(cause);
 }
 
 std::string kindWords(const Cause& cause) {
@@ -114,7 +122,7 @@ std::string placeOf(const Cause& cause) {
     if (cause.typeKind == TypeKind::TaskStack)
         return "the stacks of each " + cause.name;
     if (cause.typeKind)
-        return (cause.typeKind == TypeKind::Blocks ? "" : "the type ") + cause.name + madeAt(cause);
+        return (isClass(*cause.typeKind) ? "the type " : "") + cause.name + madeAt(cause);
     if (cause.ownerKind == OwnerKind::Lost)
         return "blocks that nothing points to" + madeAt(cause);
     if (cause.ownerKind == OwnerKind::HeldByC)
@@ -166,7 +174,7 @@ std::string firstSentence(const Run& run, const Cause& cause, bool alone) {
     if (cause.ownerKind && cause.oneObject && !cause.types.empty())
         return fmt::format("{} explains {} of it: it is one {} that keeps growing{}", cause.name,
                            nearlyAll ? "nearly all" : percent(cause.share),
-                           cause.types.front().type.kind == TypeKind::Blocks ? "block" : cause.types.front().type.name,
+                           isClass(cause.types.front().type.kind) ? cause.types.front().type.name : "block",
                            madeAt(cause));
     if (cause.ownerKind)
         return fmt::format("{} explains {} of it: it keeps gaining {}", cause.name,

@@ -123,6 +123,9 @@ std::string Teller::withProof(const std::string& clause) const {
             "Now, {} later, it is at {}.",
             rate(collapse->climb.rate), run.info.moment(collapse->climb.when.from), run.info.moment(collapse->top.time),
             formatSize(collapse->top.value), formatDuration(run.info.duration - collapse->top.time), level());
+    if (verdict.leastDetectableInHeap && 2 * *verdict.leastDetectableInHeap < verdict.leastDetectable)
+        return fmt::format("{}. Growth above {} would have shown, and above {} outside the heap.", clause,
+                           rate(*verdict.leastDetectableInHeap), rate(*verdict.leastDetectable));
     return verdict.leastDetectable
                ? fmt::format("{}. Growth above {} would have shown.", clause, rate(*verdict.leastDetectable))
                : clause + ".";

@@ -197,7 +197,9 @@ void RuntimeProbe::recognise(Watched& watched) {
     target.janitor = m_janitor ? &*m_janitor : nullptr;
     target.labelOfLine = [this](FrameId line) { return m_stacks.labelOfLine(line); };
     const ProcStat stat = proc.stat(watched.pid).value_or(ProcStat{});
-    watched.role = fmt::format("{} {}", stat.name, stat.forkedWithoutExec);
+    // A cluster's workers are the same program as its idle primary.
+    const bool isChildOfItsKind = proc.stat(stat.parentPid).value_or(ProcStat{}).name == stat.name;
+    watched.role = fmt::format("{} {} {}", stat.name, stat.forkedWithoutExec, isChildOfItsKind);
     for (const RuntimeKind& kind : runtimeKinds()) {
         if (!kind.speaksUnasked && &kind != &runtimeKinds().back() && !watched.chosen)
             continue;
@@ -266,6 +268,8 @@ bool RuntimeProbe::mayCount(const Watched& watched, bool speaks, Round round, Ti
     case Round::Asked:
         return true;
     case Round::Due:
+        // The pages of a collected heap cannot stand in for its censuses, so those go on, ever more rarely.
+        speaks |= watched.kind->speaksUnasked && m_clock.now() > moments.lastCensus() * 3 / 2;
         return m_credit.left() > (speaks ? Time::zero() : CensusCredit::kSavedUp / 3);
     case Round::Pressing:
         if (watched.pressing == CensusMoments::Reason::FirstRise)

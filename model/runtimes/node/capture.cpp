@@ -26,6 +26,19 @@ bool hasLostPages(const std::vector<Page>& before, const std::vector<Page>& afte
     });
 }
 
+/// While JavaScript calls out, its isolate points to the frame that did. A thread that waits in its event loop has
+/// none, and the buffers on its stack are full of the words of calls that have returned.
+bool isInACall(const RootWords& roots, const Stack& stack) {
+    constexpr Value kLargestMarker = 128;
+    return std::ranges::any_of(roots.isolate, [&](Address frame) {
+        if (frame <= stack.start || frame >= stack.end || frame % 8 != 0)
+            return false;
+        const Value caller = roots.stack[(frame - stack.start) / 8];
+        const Value kind = roots.stack[(frame - stack.start) / 8 - 1];
+        return caller > frame && caller < stack.end && (isPointer(kind) || (kind > 0 && kind < kLargestMarker));
+    });
+}
+
 } // namespace
 
 Capture::Capture(const Layout& layout, const ProcessImage& image, const ProcessImage::Memory& memory,
@@ -112,7 +125,7 @@ void Capture::copyYoungFrom(std::vector<Value> pointers) {
     }
 }
 
-void Capture::copyYoung(const Mapping& stack) {
+void Capture::copyYoung(const Stack& stack) {
     m_youngCopied = {};
     std::vector<Value> pointers;
     const auto addYoungOf = [&](std::span<const Value> words) {
@@ -126,6 +139,8 @@ void Capture::copyYoung(const Mapping& stack) {
     m_roots = {m_isolate.handles(m_memory, m_budget), m_isolate.ownWords(m_memory),
                std::vector<Value>((stack.end - stack.start) / 8)};
     readResident(m_memory, stack.start, m_roots.stack);
+    if (stack.isBlocked && !isInACall(m_roots, stack))
+        m_roots.stack.clear();
     for (const Handle& handle : m_roots.handles)
         if (!handle.isWeak)
             addYoungOf({&handle.value, 1});
@@ -137,7 +152,7 @@ void Capture::copyYoung(const Mapping& stack) {
 bool Capture::take() {
     if (!copyOldPages(m_firstPages))
         return false;
-    const Mapping stack = m_isolate.stack(m_image, m_memory, m_budget);
+    const Stack stack = m_isolate.stack(m_image, m_memory, m_budget);
     // After the last try the trace decides, by the pointers that lead nowhere.
     for (int tries = 0; tries < kMostTriesForYoung; ++tries) {
         const std::vector<Page> pages = ownPages();

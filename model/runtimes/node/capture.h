@@ -55,7 +55,7 @@ private:
     void findYoungPointers(Address start, Address end);
     void copyYoungPart(Address start, Address end, const Page& page);
     void copyYoungFrom(std::vector<Value> pointers);
-    void copyYoung(const Mapping& stack);
+    void copyYoung(const Stack& stack);
 
     static constexpr std::size_t kFilterBits = 1 << 16;
 

@@ -60,7 +60,8 @@ Address placeOfLimit(Address heap, std::span<const std::uint64_t> words, const P
 std::optional<Isolate> Isolate::ofHeap(Address heap, const ProcessImage::Memory& memory) {
     constexpr std::size_t kNearItsStart = 16;
     const auto words = residentWords<kWordsSearched>(memory, heap);
-    for (const Address address : std::span(words).first(kNearItsStart)) {
+    for (std::size_t place = 0; place < kNearItsStart; ++place) {
+        const Address address = words[place];
         if (address >= heap || heap - address > kLargestIsolate)
             continue;
         Isolate isolate;
@@ -70,6 +71,9 @@ std::optional<Isolate> Isolate::ofHeap(Address heap, const ProcessImage::Memory&
         isolate.m_address = address;
         isolate.m_heap = heap;
         isolate.m_limitAt = placeOfLimit(heap, words, memory);
+        // The heap counts them just before its pointer to the isolate: first of three numbers, or from Node.js 26
+        // alone.
+        isolate.m_buffersAt = heap + 8 * (place - std::min<std::size_t>(place, 3));
         return isolate;
     }
     return {};
@@ -78,6 +82,11 @@ std::optional<Isolate> Isolate::ofHeap(Address heap, const ProcessImage::Memory&
 bool Isolate::exists(const ProcessImage::Memory& memory) const {
     const Address table = residentWords<1>(memory, m_handleSpace)[0];
     return handleSpaceAmong({&table, 1}, m_address, memory) == m_handleSpace;
+}
+
+Bytes Isolate::bytesOfBuffers(const ProcessImage::Memory& memory) const {
+    const auto bytes = Bytes(residentWords<1>(memory, m_buffersAt)[0]);
+    return bytes > 0 && bytes < 1024 * kGiB ? bytes : 0;
 }
 
 std::optional<Bytes> Isolate::limit(const ProcessImage::Memory& memory) const {
@@ -109,7 +118,7 @@ std::vector<std::uint64_t> Isolate::ownWords(const ProcessImage::Memory& memory)
     return words;
 }
 
-Mapping Isolate::stack(const ProcessImage& image, const ProcessImage::Memory& memory, CensusBudget& budget) const {
+Stack Isolate::stack(const ProcessImage& image, const ProcessImage::Memory& memory, CensusBudget& budget) const {
     constexpr Address kDeepest = 16 * kMiB;
     // The guard against overflow comes early. It points to the isolate, and then has the lowest address allowed.
     const auto words = residentWords<16>(memory, m_address);
@@ -119,11 +128,11 @@ Mapping Isolate::stack(const ProcessImage& image, const ProcessImage::Memory& me
     const auto found = std::ranges::upper_bound(mappings, lowest, {}, &Mapping::end);
     if (found == mappings.end() || (found->path != "[stack]" && !(found->anonymous() && found->contains(lowest))))
         return {};
-    Mapping stack{.start = std::max(found->start, lowest), .end = found->end};
+    Stack stack{.start = std::max(found->start, lowest), .end = found->end};
     stack.end = std::min(stack.end, stack.start + kDeepest);
     for (const ProcessImage::Thread& thread : image.threads(budget))
-        if (stack.contains(thread.stackPointer))
-            stack.start = thread.stackPointer / 8 * 8;
+        if (thread.stackPointer >= stack.start && thread.stackPointer < stack.end)
+            stack = {thread.stackPointer / 8 * 8, stack.end, true};
     return stack;
 }
 

@@ -17,6 +17,12 @@ struct Handle {
     Address callback = 0;
 };
 
+struct Stack {
+    Address start = 0;
+    Address end = 0;
+    bool isBlocked = false; ///< Then all of it is in use. Of a running thread, only some may be.
+};
+
 class Isolate {
 public:
     /// None if what is at `heap` does not look like V8's, as when its thread is starting or has ended.
@@ -26,20 +32,22 @@ public:
     Address heap() const { return m_heap; }
     /// False once its thread has ended.
     bool exists(const ProcessImage::Memory& memory) const;
+    /// The contents of its buffers, those that are garbage too.
+    Bytes bytesOfBuffers(const ProcessImage::Memory& memory) const;
     /// Of its old generation, which is all that a leak can fill.
     std::optional<Bytes> limit(const ProcessImage::Memory& memory) const;
 
     std::vector<Handle> handles(const ProcessImage::Memory& memory, CensusBudget& budget) const;
     /// Its tables of built-in objects, and what its thread is working on, among other words.
     std::vector<std::uint64_t> ownWords(const ProcessImage::Memory& memory) const;
-    /// The part of its thread's stack that is in use. If the thread is running, all that may be.
-    Mapping stack(const ProcessImage& image, const ProcessImage::Memory& memory, CensusBudget& budget) const;
+    Stack stack(const ProcessImage& image, const ProcessImage::Memory& memory, CensusBudget& budget) const;
 
 private:
     Address m_address = 0;
     Address m_heap = 0;
     Address m_handleSpace = 0;
     Address m_limitAt = 0;
+    Address m_buffersAt = 0;
 };
 
 } // namespace tidemark::node

@@ -29,7 +29,7 @@ std::optional<HeapReading> IsolateCensus::read(const Layout& layout, const Proce
         return {};
     const std::vector<Fill> numbers = addRoots(trace, capture, m_passing, budget);
     HeapReading reading{.stacks = stacks.join(capture.objects(), trace, budget)};
-    PathSpeller speller(capture.objects(), trace.graph);
+    PathSpeller speller(capture.objects(), trace);
     reading.census = censusOf(trace.graph, speller, budget);
     std::ranges::copy(numbers, std::back_inserter(reading.census.fills));
     reading.names = std::move(trace.graph.names);

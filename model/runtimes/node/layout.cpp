@@ -126,6 +126,7 @@ std::vector<Role> rolesIn(const Constants& constants) {
         {"PropertyCell", Role::PropertyCell},
         {"PromiseReaction", Role::Reaction},
         {"WeakCell", Role::WeakCell},
+        {"JSProxy", Role::Proxy},
         {"JSArray", Role::Array},
         {"JSMap", Role::Collection},
         {"JSSet", Role::Collection},

@@ -44,6 +44,7 @@ enum class Role : std::uint8_t {
     NativeContext,
     // The program's own objects come last.
     Object,
+    Proxy,
     Array,
     Function,
     Collection, ///< A Map or a Set.

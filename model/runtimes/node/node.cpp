@@ -38,15 +38,19 @@ HeapFigures NodeJs::figures() {
     HeapFigures figures;
     m_pacer.ifDue([&] {
         CensusBudget budget;
-        const std::vector<Page> pages = pagesIn(m_image->mappings(), *m_image->openMemory(), budget);
+        const auto memory = m_image->openMemory();
+        const std::vector<Page> pages = pagesIn(m_image->mappings(), *memory, budget);
         Bytes resident = 0;
         for (const Page& page : pages)
             resident += page.resident;
         if (resident == 0)
             return;
         const ProcessImage::Sizes sizes = m_image->sizes();
-        figures.sizes = {{runtime_heap::kResident, resident},
-                         {runtime_heap::kOutside, std::max<Bytes>(0, sizes.anonymous + sizes.swapped - resident)}};
+        // The buffers that are live are counted, and the others wait for a collection as the heap's own garbage does.
+        Bytes outside = sizes.anonymous + sizes.swapped - resident;
+        for (const auto& [heap, census] : m_isolates)
+            outside -= census.isolate().exists(*memory) ? census.isolate().bytesOfBuffers(*memory) : 0;
+        figures.sizes = {{runtime_heap::kResident, resident}, {runtime_heap::kOutside, std::max<Bytes>(0, outside)}};
         if (const Bytes used = allocatedIn(pages, m_fullest))
             figures.sizes[runtime_heap::kUsed] = used;
     });

@@ -179,7 +179,7 @@ std::vector<Property> Objects::describedProperties(Value object, const Shape& sh
 
 std::vector<Property> Objects::propertiesOf(Value object, std::size_t most) {
     const Shape* shape = shapeOf(object);
-    if (!shape || !isObject(shape->role))
+    if (!shape || !isObject(shape->role) || shape->role == Role::Proxy)
         return {};
     if (!isDictionary(*shape))
         return describedProperties(object, *shape);

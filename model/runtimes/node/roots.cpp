@@ -12,7 +12,18 @@ namespace {
 const Owner kRuntimeItself{"Node.js itself", OwnerKind::Untold};
 
 /// Each takes only what those before it left.
-enum Tier : std::uint8_t { Variables, Closures, Timers, BuiltInVariables, Handles, Code, Runtime, Stack, TierCount };
+enum Tier : std::uint8_t {
+    Variables,
+    Closures,
+    Timers,
+    BuiltInVariables,
+    Handles,
+    BuiltInClosures,
+    Code,
+    Runtime,
+    Stack,
+    TierCount
+};
 
 /// Of an object's several names, that of the first rank counts. Others have only imported it.
 enum Rank : std::uint8_t { Process, Exported, Exports, OwnVariable, GlobalProperty, PackageVariable, Receiver, Last };
@@ -20,8 +31,9 @@ enum Rank : std::uint8_t { Process, Exported, Exports, OwnVariable, GlobalProper
 class RootFinder {
 public:
     RootFinder(Trace& trace, Capture& capture, PassingScopes& passing, CensusBudget& budget)
-        : m_graph(trace.graph), m_landmarks(trace.landmarks), m_objects(capture.objects()), m_words(capture.roots()),
-          m_passing(passing), m_budget(budget), m_modules(m_objects, m_landmarks, budget) {}
+        : m_graph(trace.graph), m_landmarks(trace.landmarks), m_firstOnlyOnStack(trace.firstOnlyOnStack),
+          m_objects(capture.objects()), m_words(capture.roots()), m_passing(passing), m_budget(budget),
+          m_modules(m_objects, m_landmarks, budget) {}
 
     std::vector<Fill> find();
 
@@ -40,7 +52,9 @@ private:
 
     OwnerId idOf(const ModuleName& module) { return m_graph.names.idOf(Owner{module.name, OwnerKind::Module}); }
     static Tier tierOf(const ModuleName& module, Tier otherwise) {
-        return module.whose == ModuleName::BuiltIn ? BuiltInVariables : otherwise;
+        if (module.whose != ModuleName::BuiltIn)
+            return otherwise;
+        return otherwise == Closures ? BuiltInClosures : BuiltInVariables;
     }
     bool isLasting(const std::string& scope, std::size_t count);
     void add(Value object, Tier tier, Rank rank, Owner owner, OwnerId whenSmall = {});
@@ -58,6 +72,7 @@ private:
 
     ObjectGraph& m_graph;
     const Landmarks& m_landmarks;
+    Node m_firstOnlyOnStack;
     Objects& m_objects;
     const RootWords& m_words;
     PassingScopes& m_passing;
@@ -305,7 +320,8 @@ void RootFinder::addStack() {
                 owner = {"locals of " + (function.position > 0 ? labelOf(m_objects, function) : module->name),
                          OwnerKind::Local, idOf(*module)};
         }
-        add(word, Stack, Last, owner, m_graph.names.idOf(kRuntimeItself));
+        if (m_objects.nodeOf(word) >= m_firstOnlyOnStack)
+            add(word, Stack, Last, owner, m_graph.names.idOf(kRuntimeItself));
     }
 }
 
@@ -326,13 +342,13 @@ std::vector<Fill> RootFinder::find() {
 
     m_graph.tiers.resize(TierCount);
     m_graph.tiers[Timers].reserved = m_graph.tiers[Code].reserved = true;
-    for (const Tier tier : {BuiltInVariables, Code, Runtime, Stack})
+    for (const Tier tier : {BuiltInVariables, BuiltInClosures, Code, Runtime, Stack})
         m_graph.tiers[tier].namesSharers = false;
     std::map<OwnerId, std::int64_t> numbers;
     for (Named& named : m_named) {
         if (named.tier == Timers || named.tier == Handles)
             ++numbers[m_graph.names.idOf(named.root.owner)];
-        named.root.lasts = named.tier == Closures || named.tier == BuiltInVariables;
+        named.root.lasts = named.tier == Closures || named.tier == BuiltInVariables || named.tier == BuiltInClosures;
         m_graph.tiers[named.tier].roots.push_back(std::move(named.root));
     }
     std::vector<Fill> fills;

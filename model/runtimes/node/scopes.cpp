@@ -82,9 +82,12 @@ std::string labelOf(Objects& objects, const Definition& function) {
         return function.name;
     const std::string file = fileOf(objects, function.script);
     const int line = lineOf(objects, function.script, function.position);
+    const std::string package = packageOf(file);
     if (file.empty())
         return "an anonymous function";
-    return line == 0 ? "a function in " + file : fmt::format("the function at {}:{}", baseName(file), line);
+    return line == 0
+               ? "a function in " + file
+               : fmt::format("the function at {}{}:{}", package.empty() ? "" : package + "/", baseName(file), line);
 }
 
 std::string pathOfUrl(const std::string& name) {
@@ -161,6 +164,8 @@ std::string classOf(Objects& objects, const Shape& shape) {
     constexpr std::size_t kConstructorOfAMap = 4;
     constexpr int kLongestChain = 1024;
     constexpr int kMostAncestors = 8;
+    if (shape.role == Role::Proxy)
+        return "Proxy";
     // A map leads to its constructor by way of the maps that it was derived from.
     Value constructor = objects.field(shape.map, kConstructorOfAMap);
     for (int step = 0; step < kLongestChain && objects.roleOf(constructor) == Role::Map; ++step)

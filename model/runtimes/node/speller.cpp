@@ -44,6 +44,25 @@ std::string pathToProperty(Objects& objects, const std::string& path, Value key)
     return looksWritten(name) ? path + "." + name : fmt::format("{}[\"{}\"]", path, name);
 }
 
+PathSpeller::PathSpeller(Objects& objects, const Trace& trace)
+    : m_objects(objects), m_graph(trace.graph), m_weakEntries(trace.weakEntries) {
+    for (const RootTier& tier : m_graph.tiers)
+        for (const Root& root : tier.roots)
+            if (objects.shapeOfNode(root.node).role == Role::WeakCollection && root.owner.kind != OwnerKind::Untold)
+                m_namedWeakMaps.emplace(root.node, root.owner.name);
+}
+
+/// Such as the listeners of one event of an EventTarget.
+std::optional<std::int64_t> PathSpeller::lengthOfLinkedList(Value object) {
+    for (const char* first : {"next", "head"})
+        for (const char* length : {"size", "length"})
+            if (const Value number = m_objects.property(object, length);
+                isInteger(number) && integerOf(number) > kMostItemsThatAreParts &&
+                m_objects.roleOf(m_objects.property(object, first)) == Role::Object)
+                return integerOf(number);
+    return {};
+}
+
 std::optional<std::int64_t> PathSpeller::lengthOf(Value object) {
     constexpr std::int64_t kMostReactions = 10'000'000;
     const auto entriesIn = [&](Value table) { return std::int64_t(integerOf(m_objects.field(table, 2))); };
@@ -69,7 +88,8 @@ std::optional<std::int64_t> PathSpeller::lengthOf(Value object) {
                                           ? entriesIn(elements)
                                           : std::ranges::count_if(m_objects.slotsOf(elements),
                                                                   [&](Value item) { return m_objects.nodeOf(item); });
-        return named + numbered > std::int64_t(kMostOfARecord) ? std::optional(named + numbered) : std::nullopt;
+        return named + numbered > std::int64_t(kMostOfARecord) ? std::optional(named + numbered)
+                                                               : lengthOfLinkedList(object);
     }
     default:
         return {};
@@ -119,9 +139,15 @@ std::vector<Part> PathSpeller::itemsOf(Value container, const std::string& path)
         return {};
     const auto slots = m_objects.slotsOf(m_objects.field(container, role == Role::Array ? 2 : kFirstOwnField));
     std::vector<Part> parts;
-    for (const Value item : slots.first(std::min(slots.size(), kMostSlots)))
-        if (const Role its = m_objects.roleOf(item); isObject(its) && its != Role::ArrayBuffer)
-            parts.push_back({addressOf(item), OwnerKind::Key, path + "[…]"});
+    for (std::size_t i = 0; i < std::min(slots.size(), kMostSlots); ++i) {
+        if (const Role its = m_objects.roleOf(slots[i]); !isObject(its) || its == Role::ArrayBuffer)
+            continue;
+        // An entry of a Map has its key, its value and a number. One of a Set has no value.
+        const bool hasKey = role == Role::Collection && i > 0 && isString(m_objects.roleOf(slots[i - 1]));
+        const std::string key = hasKey ? m_objects.textOf(slots[i - 1]) : "";
+        parts.push_back({addressOf(slots[i]), OwnerKind::Key,
+                         key.empty() || !looksWritten(key) ? path + "[…]" : fmt::format("{}[\"{}\"]", path, key)});
+    }
     return parts;
 }
 
@@ -140,14 +166,28 @@ std::vector<Part> PathSpeller::closureOf(Value function, const std::string& path
     return parts;
 }
 
+std::vector<Part> PathSpeller::weakValuesOf(Node key, const std::string& path) const {
+    std::vector<Part> parts;
+    for (const WeakEntry& entry : std::ranges::equal_range(m_weakEntries, key, {}, &WeakEntry::key)) {
+        const auto named = m_namedWeakMaps.find(entry.collection);
+        parts.push_back({m_graph.address(entry.value), OwnerKind::Field,
+                         fmt::format("{}.get({})", named == m_namedWeakMaps.end() ? "WeakMap" : named->second, path)});
+    }
+    return parts;
+}
+
 std::vector<Part> PathSpeller::partsOf(Node node, const Owner& owner) {
     const Shape& shape = m_objects.shapeOfNode(node);
     const Value object = objectOf(node);
-    // A cache is one owner, so that all that it holds is set against its bound.
-    if (!isObject(shape.role) || owner.kind == OwnerKind::Untold || fillOf(node).value_or(Fill{}).capacity > 0)
+    // A cache or a linked list is one owner, so that all that it holds is set against its length.
+    if (!isObject(shape.role) || owner.kind == OwnerKind::Untold || fillOf(node).value_or(Fill{}).capacity > 0 ||
+        (shape.role == Role::Object && lengthOfLinkedList(object)))
         return {};
     std::vector<Part> parts =
         shape.role == Role::Function ? closureOf(object, owner.name) : itemsOf(object, owner.name);
+    if (shape.role == Role::Proxy)
+        parts.push_back({addressOf(m_objects.field(object, 2)), OwnerKind::Field, owner.name + ".<target>"});
+    std::ranges::move(weakValuesOf(node, owner.name), std::back_inserter(parts));
     const bool isPlain = m_graph.types[std::size_t(m_graph.type(node)) - 1].name == "Object";
     for (const auto& [key, value] : fieldsOf(node)) {
         const Shape* its = m_objects.nodeOf(value) == 0 ? nullptr : m_objects.shapeOf(value);

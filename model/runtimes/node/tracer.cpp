@@ -17,7 +17,7 @@ ObjectType typeOfRole(Role role) {
     if (isString(role))
         return {"string", TypeKind::General};
     if (isContext(role))
-        return {"variables of closures", TypeKind::Blocks};
+        return {"variables of closures", TypeKind::Storage};
     switch (role) {
     case Role::Symbol:
         return {"symbol", TypeKind::General};
@@ -26,15 +26,15 @@ ObjectType typeOfRole(Role role) {
     case Role::Function:
         return {"Function", TypeKind::General};
     case Role::Reaction:
-        return {"callbacks of promises", TypeKind::Blocks};
+        return {"callbacks of promises", TypeKind::Storage};
     case Role::Slots:
     case Role::Doubles:
     case Role::Properties:
     case Role::ByteArray:
-        return {"storage of arrays and maps", TypeKind::Blocks};
+        return {"storage of arrays and maps", TypeKind::Storage};
     case Role::Map:
     case Role::Descriptors:
-        return {"hidden classes", TypeKind::Blocks};
+        return {"hidden classes", TypeKind::Storage};
     case Role::Bytecode:
     case Role::ScopeInfo:
     case Role::Definition:
@@ -42,14 +42,14 @@ ObjectType typeOfRole(Role role) {
     case Role::Script:
         return {"bytecode", TypeKind::Blocks};
     default:
-        return {"V8's records", TypeKind::Blocks};
+        return {"V8's records", TypeKind::Storage};
     }
 }
 
 ObjectType typeOfClass(std::string name) {
     constexpr std::string_view kGeneral[] = {"Object", "Array", "ArrayBuffer", "Date", "Map", "Set"};
     if (name == kPrototypes)
-        return {std::move(name), TypeKind::Blocks};
+        return {std::move(name), TypeKind::Storage};
     const bool isGeneral = std::ranges::count(kGeneral, name) > 0;
     return {std::move(name), isGeneral ? TypeKind::General : TypeKind::Class};
 }
@@ -68,6 +68,13 @@ private:
         std::vector<Value>* listedIn = nullptr;
     };
 
+    /// One whose key has not been reached.
+    struct WaitingEntry {
+        Value key = 0;
+        Value value = 0;
+        Node collection = 0;
+    };
+
     TypeId idOf(const ObjectType& type);
     Kind& kindOf(const Shape& shape);
     Node reach(Value pointer);
@@ -79,8 +86,9 @@ private:
     void addLandmark(Value object, std::span<const Value> words, const Shape& shape);
     void visit(Node node);
     void visitAll();
-    std::vector<std::pair<Node, Node>> followWeakTables();
-    void addEdges(std::vector<std::pair<Node, Node>> added);
+    void followWeakTables();
+    void reachFrom(std::span<const Value> words);
+    void addEdgesOfWeakEntries();
     void typeClosures();
 
     Capture& m_capture;
@@ -93,8 +101,8 @@ private:
     std::deque<Kind> m_kinds; ///< By the numbers of shapes.
     std::unordered_map<std::string, TypeId> m_types;
     AddressMap<Node> m_outsiders;
-    std::vector<std::pair<Value, Value>> m_weakEntries; ///< Keys that have not been reached, with their values.
-    AddressMap<bool> m_weakTables;
+    std::vector<WaitingEntry> m_waiting;
+    AddressMap<Node> m_weakTables; ///< With their WeakMaps.
 };
 
 TypeId Tracer::idOf(const ObjectType& type) {
@@ -112,7 +120,7 @@ Tracer::Kind& Tracer::kindOf(const Shape& shape) {
         return kind;
     const bool hasClass = isObject(shape.role) && shape.role != Role::Function && shape.role != Role::Call;
     const ObjectType type = hasClass                   ? typeOfClass(classOf(m_objects, shape))
-                            : shape.role == Role::Call ? ObjectType{"suspended call"}
+                            : shape.role == Role::Call ? ObjectType{"suspended calls", TypeKind::Blocks}
                                                        : typeOfRole(shape.role);
     Landmarks& landmarks = m_trace.landmarks;
     kind.type = idOf(type);
@@ -225,13 +233,14 @@ void Tracer::linkFields(Value object, std::span<const Value> words, const Shape&
         return;
     case Role::WeakCollection:
         if (const Value table = m_objects.field(object, kFirstOwnField); isPointer(table))
-            m_weakTables.emplace(table);
+            m_weakTables.emplace(table).first = m_objects.nodeOf(object);
         break;
     case Role::Slots:
-        if (m_weakTables.find(object)) {
+        if (const Node* collection = m_weakTables.find(object)) {
+            m_budget.take(Bytes(sizeof(WaitingEntry) * words.size()));
             for (std::size_t i = 5; i + 1 < words.size(); i += 2)
                 if (isPointer(words[i + 1]) && !m_capture.isReadOnly(words[i + 1]))
-                    m_weakEntries.emplace_back(words[i], words[i + 1]);
+                    m_waiting.push_back({words[i], words[i + 1], *collection});
             return;
         }
         break;
@@ -282,34 +291,32 @@ void Tracer::visitAll() {
 }
 
 /// An entry of a WeakMap lasts as long as its key, so the key counts as the holder of its value.
-std::vector<std::pair<Node, Node>> Tracer::followWeakTables() {
+void Tracer::followWeakTables() {
     constexpr int kLongestChainOfKeys = 100;
-    std::vector<std::pair<Node, Node>> edges;
     for (int round = 0; round < kLongestChainOfKeys; ++round) {
-        for (const auto& [key, value] : std::exchange(m_weakEntries, {})) {
+        for (const auto& [key, value, collection] : std::exchange(m_waiting, {})) {
             m_budget.step();
             if (const Node holder = m_objects.nodeOf(key); holder == 0)
-                m_weakEntries.emplace_back(key, value);
+                m_waiting.push_back({key, value, collection});
             else if (const Node held = reach(value))
-                edges.emplace_back(holder, held);
+                m_trace.weakEntries.push_back({holder, held, collection});
         }
         if (m_visited + 1 == m_graph.end())
             break;
         visitAll();
     }
-    return edges;
 }
 
-void Tracer::addEdges(std::vector<std::pair<Node, Node>> added) {
-    m_budget.take(2 * kCostOfAnEdge * Bytes(added.size()));
-    m_budget.sort(added);
+void Tracer::addEdgesOfWeakEntries() {
+    m_budget.sort(m_trace.weakEntries);
+    std::span<const WeakEntry> added = m_trace.weakEntries;
     // From the back, so that each node's edges move only once.
     auto& [ends, targets] = m_graph.edges;
     targets.resize(targets.size() + added.size());
     for (Node node = m_graph.end() - 1; !added.empty(); --node) {
         const std::uint32_t end = std::exchange(ends[node], ends[node] + added.size());
-        for (; !added.empty() && added.back().first == node; added.pop_back())
-            targets[end + added.size() - 1] = added.back().second;
+        for (; !added.empty() && added.back().key == node; added = added.first(added.size() - 1))
+            targets[end + added.size() - 1] = added.back().value;
         std::shift_right(targets.begin() + ends[node - 1], targets.begin() + std::ptrdiff_t(end + added.size()),
                          std::ptrdiff_t(added.size()));
     }
@@ -321,7 +328,7 @@ void Tracer::typeClosures() {
         if (const Definition function =
                 closures.count < kFewestClosuresOfAType ? Definition() : definitionOf(m_objects, shared);
             function.script != 0)
-            types.emplace(shared).first = idOf({"closures of " + labelOf(m_objects, function), TypeKind::Blocks});
+            types.emplace(shared).first = idOf({"closures of " + labelOf(m_objects, function), TypeKind::Closures});
     });
     for (Node node = 1; node < m_graph.end() && types.size() > 0; ++node) {
         m_budget.step();
@@ -333,6 +340,15 @@ void Tracer::typeClosures() {
     }
 }
 
+/// Stale words among them say nothing about the copy.
+void Tracer::reachFrom(std::span<const Value> words) {
+    for (const Value word : words)
+        if (m_objects.roleOf(word) != Role::Free)
+            reach(word);
+    visitAll();
+    followWeakTables();
+}
+
 Trace Tracer::run() {
     constexpr Bytes kSmallObject = 32;
     m_graph.reserve(std::size_t(m_capture.oldBytes() / kSmallObject));
@@ -340,13 +356,10 @@ Trace Tracer::run() {
     for (const Handle& handle : roots.handles)
         if (!handle.isWeak)
             reach(handle.value);
-    // These may have stale words, which say nothing about the copy.
-    for (const auto* words : {&roots.isolate, &roots.stack})
-        for (const Value word : *words)
-            if (m_objects.roleOf(word) != Role::Free)
-                reach(word);
-    visitAll();
-    addEdges(followWeakTables());
+    reachFrom(roots.isolate);
+    m_trace.firstOnlyOnStack = m_graph.end();
+    reachFrom(roots.stack);
+    addEdgesOfWeakEntries();
     typeClosures();
     return std::move(m_trace);
 }

@@ -24,9 +24,19 @@ struct Landmarks {
     std::vector<std::pair<Value, Node>> buffers; ///< Each ArrayBuffer with its contents.
 };
 
+struct WeakEntry {
+    Node key = 0;
+    Node value = 0;
+    Node collection = 0;
+
+    auto operator<=>(const WeakEntry&) const = default;
+};
+
 struct Trace {
     ObjectGraph graph; ///< It has no roots yet.
     Landmarks landmarks;
+    std::vector<WeakEntry> weakEntries; ///< In the order of their keys.
+    Node firstOnlyOnStack = 0;          ///< Nothing but the thread's stack leads to the nodes from here on.
     Bytes inHeap = 0;
     Bytes outside = 0;        ///< The contents of buffers, and strings that lie outside the heap.
     std::size_t dangling = 0; ///< Pointers into the heap at which there was no object.
