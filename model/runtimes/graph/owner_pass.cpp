@@ -34,6 +34,7 @@ private:
     std::unordered_map<Address, Node> nodesNear(Node node) const;
     void findLargeBelow(Node node, Node top, int steps, std::unordered_map<Address, Node>& found) const;
     void nameLargeShared(std::size_t tier);
+    void nameLargeInner(std::size_t tier);
     void nameTheRest();
     std::vector<Holding> holdings();
 
@@ -204,6 +205,21 @@ void OwnerPass::nameLargeShared(std::size_t tier) {
     }
 }
 
+void OwnerPass::nameLargeInner(std::size_t tier) {
+    const std::vector<Node>& parents = m_ownership.dominators.parent;
+    for (const Node node : m_ownership.tier(tier)) {
+        m_budget.step();
+        if (parents[node] == 0 || m_ownership.owners[node] != OwnerId::Unknown ||
+            m_ownership.retained[node] < kSmallestOwner)
+            continue;
+        if (auto owner = m_speller.nameOfInner(node)) {
+            for (Node above = node; above != 0 && owner->parent == OwnerId::Unknown; above = parents[above])
+                owner->parent = m_ownership.owners[above];
+            nameWithParts(node, m_graph.names.idOf(*owner), 0);
+        }
+    }
+}
+
 void OwnerPass::nameTheRest() {
     std::vector<OwnerId>& owners = m_ownership.owners;
     owners[0] = m_graph.names.idOf(owners::kShared);
@@ -294,6 +310,7 @@ Census OwnerPass::run() {
     nameRoots();
     for (std::size_t tier = 0; tier < m_graph.tiers.size(); ++tier) {
         nameLargeShared(tier);
+        nameLargeInner(tier);
         if (m_graph.tiers[tier].namesSharers)
             nameSharers(m_ownership, tier);
     }

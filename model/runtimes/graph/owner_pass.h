@@ -31,6 +31,8 @@ public:
     virtual std::string fieldOf(Node /*holder*/, Node /*held*/) { return {}; }
     /// For a large node that several owners reach, if there is a better name than theirs.
     virtual std::optional<Owner> nameOfShared(Node /*node*/) { return {}; }
+    /// For a large node within an owner that no path of parts leads to, if it has a name of its own.
+    virtual std::optional<Owner> nameOfInner(Node /*node*/) { return {}; }
     /// What referentsNow() has read so far is to be read again.
     virtual void lookAgain() {}
     /// The addresses that an object refers to now. Empty if that cannot be known.
