@@ -23,7 +23,8 @@ constexpr std::uint32_t kNobody = 65534;
 /// Makes this thread use files with no more than these rights. The calls are direct, as libc's change every thread.
 class LoweredRights {
 public:
-    explicit LoweredRights(const FileRights& rights) {
+    /// The peer of a socket sees the effective ids, so for that they are changed `wholly`.
+    explicit LoweredRights(const FileRights& rights, bool wholly = false) {
         if (geteuid() != 0)
             return;
         syscall(SYS_capget, &m_header, m_capabilities.data());
@@ -32,6 +33,11 @@ public:
         syscall(SYS_setgroups, rights.groups.size(), rights.groups.data());
         m_group = setfsgid(rights.group);
         m_user = setfsuid(rights.user);
+        if (wholly) {
+            m_effectiveGroup = getegid();
+            syscall(SYS_setresgid, -1, rights.group, -1);
+            syscall(SYS_setresuid, -1, rights.user, -1);
+        }
         auto fewer = m_capabilities;
         fewer[0].effective &= std::uint32_t(rights.capabilities);
         fewer[1].effective &= std::uint32_t(rights.capabilities >> 32);
@@ -41,6 +47,11 @@ public:
         if (m_user < 0)
             return;
         syscall(SYS_capset, &m_header, m_capabilities.data());
+        if (m_effectiveGroup) {
+            syscall(SYS_setresuid, -1, 0, -1);
+            syscall(SYS_setresgid, -1, *m_effectiveGroup, -1);
+            syscall(SYS_capset, &m_header, m_capabilities.data());
+        }
         setfsuid(m_user);
         setfsgid(m_group);
         syscall(SYS_setgroups, m_groups.size(), m_groups.data());
@@ -54,6 +65,7 @@ private:
     std::vector<gid_t> m_groups;
     int m_user = -1;
     int m_group = -1;
+    std::optional<gid_t> m_effectiveGroup;
 };
 
 /// Finds a path without opening it, and follows links as if `root` were "/". openat2 could, but RHEL 8 lacks it.
@@ -161,7 +173,8 @@ void TargetFiles::remove(const std::string& path) const {
 }
 
 Descriptor TargetFiles::connect(const std::string& path, int pid) const {
-    const LoweredRights lowered(m_rights);
+    // Java 8 takes commands only from its own user and group, and not from root.
+    const LoweredRights lowered(m_rights, true);
     const Descriptor place = locate(*m_root, path);
     Descriptor stream(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     sockaddr_un address{.sun_family = AF_UNIX};

@@ -51,10 +51,6 @@ bool Counters::countsGarbageAsSurvivors() const {
     return text("sun.gc.collector.0.name").starts_with("Shenandoah");
 }
 
-Bytes Counters::edenAtMost() const {
-    return countsEden() ? eden() : number("sun.gc.generation.0.space.0.capacity");
-}
-
 Time Counters::stoodStill() const {
     return fromSeconds(double(number("sun.rt.safepointTime")) /
                        double(std::max<std::int64_t>(1, number("sun.os.hrt.frequency"))));
@@ -91,8 +87,19 @@ std::int64_t Counters::lastCollectionEnd() const {
 }
 
 std::int64_t Counters::collections() const {
-    return number("sun.gc.collector.0.invocations") + number("sun.gc.collector.1.invocations") +
-           number("sun.gc.collector.2.invocations");
+    return number("sun.gc.collector.0.invocations") + number("sun.gc.collector.1.invocations");
+}
+
+std::int64_t Counters::pauses() const {
+    return collections() + number("sun.gc.collector.2.invocations");
+}
+
+Counters countersInMemory(const VmStructs& vm, TargetMemory& memory) {
+    const Address start = memory(vm("PerfMemory::_start"));
+    std::string bytes(std::min<Address>(memory(vm("PerfMemory::_top")) - start, kLargestCounters), 0);
+    // They are in a shared mapping, which TargetMemory leaves alone.
+    bytes.resize(bytes.empty() ? 0 : memory.image().openMemory()->read(start, bytes));
+    return Counters(bytes);
 }
 
 } // namespace tidemark::jvm

@@ -25,8 +25,6 @@ constexpr const char* kFlightSettings = R"(<?xml version="1.0" encoding="UTF-8"?
 <event name="jdk.OldObjectSample"><setting name="enabled">true</setting><setting name="stackTrace">true</setting>
 <setting name="cutoff">0 ns</setting></event>
 <event name="jdk.ThreadStart"><setting name="enabled">true</setting><setting name="stackTrace">true</setting></event>
-<event name="jdk.DirectBufferStatistics"><setting name="enabled">true</setting>
-<setting name="period">endChunk</setting></event>
 </configuration>
 )";
 
@@ -77,9 +75,9 @@ bool Flight::keepRunning(CensusBudget& budget) {
     return true;
 }
 
-std::string Flight::dump(bool searchRoots, CensusBudget& budget) const {
+std::string Flight::dump(CensusBudget& budget) const {
     const std::string file = m_folder + "/dump.jfr";
-    m_commands.run(fmt::format("JFR.dump name={} filename={} path-to-gc-roots={}", m_name, file, searchRoots), budget);
+    m_commands.run(fmt::format("JFR.dump name={} filename={} path-to-gc-roots=false", m_name, file), budget);
     const Descriptor written = m_commands.files().open(file, kLargestRecording);
     m_commands.files().remove(file);
     budget.take(kCostOfARecordedByte * std::max<Bytes>(0, lseek(written.number(), 0, SEEK_END)));

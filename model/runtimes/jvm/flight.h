@@ -19,8 +19,8 @@ public:
     bool running() const { return !m_name.empty(); }
     /// What the JVM said to the last attempt.
     const std::string& refusal() const { return m_refusal; }
-    /// The bytes of the recording so far. The search for roots stops the JVM.
-    std::string dump(bool searchRoots, CensusBudget& budget) const;
+    /// The bytes of the recording so far.
+    std::string dump(CensusBudget& budget) const;
 
 private:
     void stop(const std::string& name) const;

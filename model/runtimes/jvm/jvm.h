@@ -1,4 +1,4 @@
-// Java 11 and later on HotSpot: the heap from its counters file, and with leave, histograms and old-object samples.
+// Java on HotSpot: the heap's figures from its counters, its objects from its memory, and with leave, their lines.
 #pragma once
 
 #include "model/runtimes/runtime.h"

@@ -1,0 +1,201 @@
+#include "model/runtimes/jvm/java_roots.h"
+
+#include "model/runtimes/graph/owner_pass.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+#include <unordered_set>
+
+namespace tidemark::jvm {
+namespace {
+
+/// Each of many loaders with fewer classes than this stands for a script or a proxy, and not for an application.
+constexpr std::size_t kClassesOfAnApplication = 8;
+
+const Owner kSmallStatics{"Small static fields", OwnerKind::Untold};
+const Owner kSmallLocals{"Small locals", OwnerKind::Untold};
+const Owner kBootClasses{"Classes of the JDK", OwnerKind::Untold};
+const Owner kOfVm{"Held by the JVM", OwnerKind::Untold};
+const Owner kOfJni{"JNI global references", OwnerKind::Global};
+
+class TierBuilder {
+public:
+    TierBuilder(JavaGraph& java, const Marked& marked, const ShortNames& names, CensusBudget& budget)
+        : m_java(java), m_graph(java.graph), m_marked(marked), m_names(names), m_budget(budget) {}
+
+    void run();
+
+private:
+    /// Whether it is alive, and has not been made a root yet.
+    bool claim(Node node) { return node != 0 && node < m_java.firstReclaimable && m_claimed.insert(node).second; }
+    bool isSmallLeaf(Node node) const;
+    RootTier threads();
+    RootTier loaders();
+    RootTier statics(Origin origin);
+    void addStaticsOf(const Class& type, const Object& mirror, RootTier& tier);
+    RootTier locals(std::vector<Node> JavaGraph::Thread::* which);
+    RootTier orphans();
+    RootTier stacks();
+
+    JavaGraph& m_java;
+    ObjectGraph& m_graph;
+    const Marked& m_marked;
+    const ShortNames& m_names;
+    CensusBudget& m_budget;
+    std::unordered_set<Node> m_claimed;
+};
+
+std::string threadsLike(const JavaThread& thread) {
+    return thread.name == "main" ? "the main thread" : familyOfThread(thread.name) + " threads";
+}
+
+RootTier TierBuilder::threads() {
+    RootTier tier{.reserved = true};
+    for (const JavaGraph::Thread& each : m_java.threads)
+        if (claim(each.object))
+            tier.roots.push_back({each.object, {threadsLike(*each.thread), OwnerKind::Local}});
+    return tier;
+}
+
+RootTier TierBuilder::loaders() {
+    RootTier tier{.roots = {{m_java.bootClasses, kBootClasses}}, .reserved = true, .namesSharers = false};
+    for (std::size_t index = 0; index < m_java.lasting.size(); ++index)
+        if (const Node node = m_java.nodeAt(m_marked.loaders[index]); m_java.lasting[index] && claim(node))
+            tier.roots.push_back({node, {"class loader " + m_names.of(*m_java.classOf(node))}});
+    return tier;
+}
+
+/// Most statics are strings and tables of numbers, whose names are not worth reading.
+bool TierBuilder::isSmallLeaf(Node node) const {
+    const std::span held = m_graph.edges.from(node);
+    if (held.size() > 1 || m_graph.size(node) >= kSmallestOwner)
+        return false;
+    return held.empty() || (m_graph.edges.from(held[0]).empty() && m_graph.size(held[0]) < kSmallestOwner);
+}
+
+void TierBuilder::addStaticsOf(const Class& type, const Object& mirror, RootTier& tier) {
+    CopiedHeap& heap = m_java.heap;
+    OwnerId whole = OwnerId::Unknown;
+    heap.forEachPlace(mirror, [&](Address place) {
+        m_budget.step();
+        const Address offset = place - mirror.address;
+        const Node node = offset < mirror.type->size ? 0 : m_java.nodeAt(heap.referenceIn(mirror, offset));
+        if (node == 0 || isSmallLeaf(node) || m_java.classOf(node)->form == Form::Mirror)
+            return;
+        const std::vector<Field>& fields = heap.classes.fieldsOf(type);
+        const auto field =
+            std::ranges::find_if(fields, [&](const Field& f) { return f.isStatic && f.offset == offset; });
+        if (field == fields.end() || !claim(node))
+            return;
+        if (whole == OwnerId::Unknown)
+            whole = m_graph.names.idOf(Owner{"class " + type.name, OwnerKind::Module});
+        tier.roots.push_back({.node = node,
+                              .owner = {m_names.of(type) + "." + field->name, OwnerKind::Global, whole},
+                              .whenSmall = m_graph.names.idOf(kSmallStatics)});
+    });
+}
+
+/// Where a class is loaded again and again, its statics belong to whatever keeps the loaders.
+RootTier TierBuilder::statics(Origin origin) {
+    const Classes& classes = m_java.heap.classes;
+    std::vector<const Class*> chosen;
+    std::ranges::copy_if(classes.all(), std::back_inserter(chosen), [&](const Class* type) {
+        const bool ofProgram =
+            m_java.lasting[type->loader] || classes.loaders()[type->loader].classes.size() >= kClassesOfAnApplication;
+        return type->origin == origin && !type->isArray() && ofProgram && m_names.copiesOf(*type) <= kFewCopies;
+    });
+    // Of two statics with one value, the same must name it in every run.
+    std::ranges::sort(chosen, {}, &Class::name);
+    RootTier tier{.reserved = true};
+    for (const Class* type : chosen)
+        if (const Node node = m_java.nodeAt(m_marked.mirrors[type->index]); node != 0 && node < m_java.firstReclaimable)
+            addStaticsOf(*type, m_java.objectOf(node), tier);
+    return tier;
+}
+
+/// A frame does not say what its locals are called, so they go by their classes.
+RootTier TierBuilder::locals(std::vector<Node> JavaGraph::Thread::* which) {
+    RootTier tier;
+    const OwnerId small = m_graph.names.idOf(kSmallLocals);
+    for (const JavaGraph::Thread& thread : m_java.threads) {
+        for (const Node node : thread.*which) {
+            const Class& type = *m_java.classOf(node);
+            const std::string name = isPlumbing(type)
+                                         ? fmt::format("{} in {}", simpleName(type.name), threadsLike(*thread.thread))
+                                         : m_names.of(type);
+            if (claim(node))
+                tier.roots.push_back({.node = node, .owner = {name, OwnerKind::Local}, .whenSmall = small});
+        }
+    }
+    return tier;
+}
+
+RootTier TierBuilder::orphans() {
+    RootTier tier;
+    for (const Node node : m_java.orphans)
+        if (claim(node))
+            tier.roots.push_back(
+                {.node = node,
+                 .owner = {fmt::format("ThreadLocal<{}>", m_names.of(*m_java.classOf(node))), OwnerKind::Local},
+                 .whenSmall = m_graph.names.idOf(kSmallLocals)});
+    return tier;
+}
+
+RootTier TierBuilder::stacks() {
+    RootTier tier{.namesSharers = false};
+    for (const JavaGraph::Thread& each : m_java.threads)
+        tier.roots.push_back({each.stack,
+                              {each.thread->name == "main" ? "stack of the main thread"
+                                                           : stacksOfThreads(familyOfThread(each.thread->name)),
+                               OwnerKind::Untold}});
+    return tier;
+}
+
+void TierBuilder::run() {
+    // Threads and loaders lead to everything, so no static may take one.
+    RootTier ofThreads = threads();
+    RootTier ofLoaders = loaders();
+    for (const Origin origin : {Origin::Own, Origin::Library})
+        m_graph.tiers.push_back(statics(origin));
+    m_graph.tiers.push_back(std::move(ofThreads));
+    m_graph.tiers.push_back(statics(Origin::Jdk));
+    m_graph.tiers.push_back(locals(&JavaGraph::Thread::locals));
+    m_graph.tiers.push_back(std::move(ofLoaders));
+    m_graph.tiers.push_back({.roots = {{m_java.ofJni, kOfJni}}, .namesSharers = false});
+    m_graph.tiers.push_back({.roots = {{m_java.ofVm, kOfVm}}, .namesSharers = false});
+    m_graph.tiers.push_back(locals(&JavaGraph::Thread::insides));
+    m_graph.tiers.push_back(orphans());
+    m_graph.tiers.push_back(stacks());
+    m_graph.tiers.push_back({.roots = {{m_java.softlyHeld, kSoftlyHeld}}, .namesSharers = false});
+    m_graph.tiers.push_back({.roots = {{m_java.ofDeadKeys, owners::kGarbage}}, .namesSharers = false});
+}
+
+} // namespace
+
+ShortNames::ShortNames(const Classes& classes) {
+    for (const Class* type : classes.all())
+        if (m_copies[type->name]++ == 0)
+            ++m_namesakes[simpleName(type->name)][type->origin == Origin::Jdk];
+}
+
+std::string ShortNames::of(const Class& type) const {
+    const auto [others, ofJdk] = m_namesakes.at(simpleName(type.name));
+    const bool isClear = others + (type.origin == Origin::Jdk ? ofJdk : 0) == 1;
+    return isClear ? std::string(simpleName(type.name)) : type.name;
+}
+
+void addTiers(JavaGraph& java, const Marked& marked, const ShortNames& names, CensusBudget& budget) {
+    TierBuilder(java, marked, names, budget).run();
+}
+
+std::string familyOfThread(std::string_view name) {
+    std::string family;
+    for (bool inNumber = false; const char c : name.substr(0, name.find_last_not_of("0123456789-_#:/ ") + 1)) {
+        const bool isDigit = c >= '0' && c <= '9';
+        if (!std::exchange(inNumber, isDigit) || !isDigit)
+            family += isDigit ? 'N' : c;
+    }
+    return family.empty() ? "unnamed" : family;
+}
+
+} // namespace tidemark::jvm
