@@ -89,7 +89,7 @@ std::optional<HeapReading> HeapReader::readOwners(const Sampled& sampled, Census
                        .figures = {.sizes = {{runtime_heap::kBuffers, java.directMemory}}}};
 }
 
-std::optional<HeapReading> HeapReader::readTypes(CensusBudget budget, const char* reason) {
+std::optional<HeapReading> HeapReader::readTypes(CensusBudget budget) {
     TargetMemory memory(*m_image, budget);
     const auto direct = m_image->openMemory();
     const auto collector = Collector::of(m_vm, memory);
@@ -97,9 +97,9 @@ std::optional<HeapReading> HeapReader::readTypes(CensusBudget budget, const char
     const ObjectLayout layout = ObjectLayout::of(m_vm, memory, m_encoding, *m_classes);
     PageReader reader(*direct, collector->views());
     const std::vector<Count> counts = countByWalking(collector->spaces(), reader, layout, *m_classes, budget);
-    HeapReading reading{
-        .census = {.hasTypes = true},
-        .notSeen = {fmt::format("Java's objects have types but no owners, and include garbage, while {}.", reason)}};
+    HeapReading reading{.census = {.hasTypes = true},
+                        .notSeen = {fmt::format(
+                            "Java's objects have types but no owners, and include garbage, while {}.", m_whyNoGraph)}};
     for (const Class* type : m_classes->all())
         if (counts[type->index].objects > 0)
             reading.census.holdings.push_back(
@@ -117,13 +117,14 @@ std::optional<HeapReading> HeapReader::census(const Sampled& sampled, const Cens
                 reading->figures.sizes[runtime_heap::kReachable] -= reclaimableIn(*reading);
             if (reading || m_secondLook.failures() < kFailuresBeforeTypesOnly)
                 return reading;
-            return readTypes(budget, "its collector moves them too often for them to be traced");
+            m_whyNoGraph = "the collector moves them too often for them to be traced";
         } catch (const NoRoom&) {
-            m_untilNextGraph = kCensusesWithoutGraph;
+            m_whyNoGraph = "their graph would take more than a quarter of the memory that the recorder has left";
         }
+        m_untilNextGraph = kCensusesWithoutGraph;
     }
     --m_untilNextGraph;
-    return readTypes(budget, "their graph would take more than a quarter of the memory that the recorder has left");
+    return readTypes(budget);
 }
 
 } // namespace tidemark::jvm

@@ -32,7 +32,7 @@ public:
 
 private:
     std::optional<HeapReading> readOwners(const Sampled& sampled, CensusBudget& budget);
-    std::optional<HeapReading> readTypes(CensusBudget budget, const char* reason);
+    std::optional<HeapReading> readTypes(CensusBudget budget);
 
     std::shared_ptr<const ProcessImage> m_image;
     const VmStructs& m_vm;
@@ -41,7 +41,8 @@ private:
     HandleTables m_handles;
     std::optional<Classes> m_classes;
     SecondLook m_secondLook;
-    int m_untilNextGraph = 0; ///< Censuses, after one whose graph did not fit.
+    int m_untilNextGraph = 0; ///< Censuses, after one that could not have its graph.
+    const char* m_whyNoGraph = "";
 };
 
 } // namespace tidemark::jvm

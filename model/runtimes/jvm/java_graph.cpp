@@ -45,6 +45,7 @@ private:
     TargetMemory& m_memory;
     CensusBudget& m_budget;
     Node m_holder = 0;
+    Node m_lastBootMirror = 0;                      ///< They are the first nodes.
     std::map<Address, std::uint32_t> m_loaders;     ///< By their objects.
     std::multimap<Address, Address> m_threadValues; ///< By their ThreadLocal.
     std::vector<Address> m_orphans;
@@ -75,7 +76,8 @@ Node GraphBuilder::nodeFor(Address address) {
 
 void GraphBuilder::addEdge(Node target) {
     m_budget.step();
-    if (target != 0) {
+    // Whoever refers to one of the JDK's classes does not keep it, nor the modules that it leads to.
+    if (target > m_lastBootMirror) {
         m_budget.take(kCostOfAnEdge);
         m_graph.edges.targets.push_back(target);
     }
@@ -183,6 +185,8 @@ Node GraphBuilder::addGroup(const std::vector<Address>& addresses) {
     for (const Address address : addresses)
         link(address);
     m_graph.edges.ends.push_back(std::uint32_t(m_graph.edges.targets.size()));
+    if (group == 1)
+        m_lastBootMirror = m_graph.end() - 1;
     drain();
     return group;
 }

@@ -7,6 +7,8 @@ namespace tidemark::jvm {
 namespace {
 
 constexpr int kMostRounds = 10;
+/// Where no object is old, a round gains nothing from those before it.
+constexpr int kMostRoundsInVain = 3;
 constexpr Time kBetweenLooks = 2ms;
 constexpr unsigned kStepsBetweenEpochs = 4096;
 constexpr Bytes kCostOfAMarkedObject = 8;
@@ -67,7 +69,7 @@ private:
     /// Where old objects refer to others than old ones. The second has those that only a guess leads to.
     std::array<std::vector<Address>, 2> m_exits;
     std::vector<Object> m_fixedEntries;
-    std::vector<Object> m_fixedChunks;
+    std::vector<Object> m_revisited; ///< The old queues, and the old frames of virtual threads.
     std::size_t m_fixedObjects = 0;
 
     // These are of one round.
@@ -212,7 +214,7 @@ void Marker::visitQueue(const Object& queue) {
     bool lost = head != queue.address;
     for (int tries = 0; lost && tries < kMostTries; ++tries) {
         queue.copy->reread(head, m_heap.layout.encoding.referenceSize());
-        Object node = follow(*queue.copy, head);
+        Object node = reach(resolved(*queue.copy, head));
         const std::uint32_t next = node ? m_heap.classes.offsetOf(*node.type, "next") : 0;
         for (lost = false; node && next != 0; node = follow(*node.copy, node.address + next))
             lost = resolved(*node.copy, node.address + next) == node.address;
@@ -265,8 +267,8 @@ void Marker::visit(const Object& object) {
         (isFixed ? m_fixedEntries : m_movingEntries).push_back(object);
     if (form == Form::StackChunk)
         visitFrames(object);
-    if (form == Form::StackChunk && isFixed)
-        m_fixedChunks.push_back(object);
+    if (isFixed && (form == Form::StackChunk || form == Form::LinkedQueue))
+        m_revisited.push_back(object);
 }
 
 /// The young objects come first. They may be the only way to old ones, whose marking outlasts a collection.
@@ -321,6 +323,12 @@ void Marker::markFromRoots() {
     m_marked.loaders.resize(m_alive.size());
     m_marked.mirrors.resize(m_heap.classes.all().size());
     m_marked.constants.resize(m_heap.classes.all().size());
+    for (const Object& object : m_revisited) {
+        if (object.type->form == Form::StackChunk)
+            visitFrames(object);
+        else
+            visitQueue(object);
+    }
     for (JavaThread& thread : m_marked.threads)
         thread.object = root(thread.object);
     for (const std::uint64_t reference : readHandles(m_jvm.memory, m_jvm.handles.ofJni))
@@ -329,8 +337,6 @@ void Marker::markFromRoots() {
         m_marked.ofVm.push_back(root(reference));
     markFromLoaders();
     m_exitsAhead = m_exits[0];
-    for (const Object& chunk : m_fixedChunks)
-        visitFrames(chunk);
     drain();
 }
 
@@ -379,7 +385,7 @@ void Marker::finishRound() {
 }
 
 std::optional<Marked> Marker::run() {
-    for (int round = 0; round < kMostRounds; ++round) {
+    for (int round = 0, vain = 0; round < kMostRounds; ++round) {
         const Epoch before = m_epoch;
         if (!awaitQuiet())
             return {};
@@ -403,11 +409,17 @@ std::optional<Marked> Marker::run() {
         if (!m_torn)
             finishRound();
         checkEpoch();
+        if (getenv("JDBG"))
+            fprintf(stderr, "round %d torn %d same %d dangling %zu fixed %zu all %zu exits %zu cpu %.3f\n", round,
+                    m_torn, m_jvm.collector.epoch() == m_epoch, m_dangling, m_fixedObjects, m_marked.objects,
+                    m_exits[0].size(), toSeconds(readClock(CLOCK_THREAD_CPUTIME_ID))); // DBG
         if (!m_torn) {
             const bool sound = m_dangling <= kDanglingInAnyHeap + m_marked.objects / kObjectsForEachDangling;
             return sound ? std::optional(std::move(m_marked)) : std::nullopt;
         }
         m_fixedIsStale = true;
+        if (m_fixedObjects == 0 && ++vain == kMostRoundsInVain)
+            break;
     }
     return {};
 }

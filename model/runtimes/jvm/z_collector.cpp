@@ -24,7 +24,7 @@ public:
           m_globals(memory(named("GlobalsForVMStructs::_instance_p"))),
           heap(memory(vm("Universe::_collectedHeap")) + named("CollectedHeap::_heap")),
           base((vm.has("ZAddressSpaceStart") ? vm("ZAddressOffsetMask") : global("AddressOffsetMask")) + 1) {
-        if (!std::has_single_bit(base) || base >> 45 != 0 || base >> 32 == 0)
+        if (!std::has_single_bit(base) || base >> 45 != 0 || base >> kGranuleShift == 0)
             throw Unsupported("its ZGC has addresses of an unknown kind.");
     }
 
@@ -41,7 +41,9 @@ public:
         const Address top = vm.has(m_prefix + "Page::_top") ? named("Page::_top") : extent + 16;
         std::vector<Space> found;
         const Address table = pageTable();
-        const Address end = table + 8 * (base >> kGranuleShift);
+        // From Java 12 the table begins with its length.
+        const Address length = vm.has("ZHeap::_pagetable") ? UINT64_MAX : memory(pageTableObject());
+        const Address end = table + 8 * std::min(length, base >> kGranuleShift);
         for (Address entry = memory.skipUntouched(table); entry < end; entry = memory.skipUntouched(entry + 8)) {
             const Address page = memory(entry) & ~Address(7);
             const Address start = page == 0 ? base : memory(page + extent);
@@ -178,12 +180,12 @@ class ZWithGenerations : public ZCollector {
 public:
     ZWithGenerations(const VmStructs& structs, TargetMemory& target) : ZCollector(structs, target, "Z") {
         // The generations are not described. Each begins with its number, and points to the heap's allocator and to its
-        // table of pages. Then comes its own table, which is as long.
+        // table of pages. Then come the length and the address of its own table.
         const Address allocator = heap + named("Heap::_page_allocator");
         const Address end = heap + std::min<Address>(named("Heap"), kMiB);
         for (Address place = heap; place < end; place += 8)
             if (memory(place) == allocator && memory(place + 8) == pageTableObject() &&
-                memory(place + 16) == memory(pageTableObject()) && memory.part(place - 8, 1) < m_tables.size())
+                memory(place + 16) <= memory(pageTableObject()) && memory.part(place - 8, 1) < m_tables.size())
                 m_tables[memory.part(place - 8, 1)] = memory(place + 24);
         if (std::ranges::count(m_tables, 0) > 0 || !std::has_single_bit(global("PointerLoadGoodMask") & kColours))
             throw Unsupported("its ZGC has generations of an unknown kind.");

@@ -89,7 +89,9 @@ public class Holders {
                 sink = new byte[1000];
             }
             RECENT[i] = new Item();
-            Server.INSTANCE.pending.add(Server.INSTANCE.pending.remove());
+            if (i == 0) {
+                Server.INSTANCE.pending.add(Server.INSTANCE.pending.remove());
+            }
         }
     }
 
