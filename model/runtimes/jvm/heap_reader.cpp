@@ -39,12 +39,16 @@ void addSamples(JavaGraph& java, const Sampled& sampled) {
     }
 }
 
-Bytes reclaimableIn(const HeapReading& reading) {
+/// Stacks and classes are judged with the rest of the memory outside the heap, and would count twice.
+Bytes outsideLiveHeap(const HeapReading& reading) {
     Bytes sum = 0;
-    for (const auto& [key, count] : reading.census.holdings)
-        if (const std::string& owner = reading.names[key.owner].name;
-            owner == kSoftlyHeld.name || owner == owners::kGarbage.name)
+    for (const auto& [key, count] : reading.census.holdings) {
+        const std::string& owner = reading.names[key.owner].name;
+        const std::string& type = reading.names[key.type].name;
+        if (owner == kSoftlyHeld.name || owner == owners::kGarbage.name || type == kMetadata.name ||
+            type == kThreadStacks.name)
             sum += count.bytes;
+    }
     return sum;
 }
 
@@ -114,7 +118,7 @@ std::optional<HeapReading> HeapReader::census(const Sampled& sampled, const Cens
         try {
             auto reading = m_secondLook.believed([&](CensusBudget& own) { return readOwners(sampled, own); }, budget);
             if (reading)
-                reading->figures.sizes[runtime_heap::kReachable] -= reclaimableIn(*reading);
+                reading->figures.sizes[runtime_heap::kReachable] -= outsideLiveHeap(*reading);
             if (reading || m_secondLook.failures() < kFailuresBeforeTypesOnly)
                 return reading;
             m_whyNoGraph = "the collector moves them too often for them to be traced";

@@ -194,9 +194,7 @@ Node GraphBuilder::addGroup(const std::vector<Address>& addresses) {
 void GraphBuilder::addTypes() {
     for (const Class* type : m_heap.classes.all())
         m_graph.types.push_back({type->name});
-    m_graph.types.push_back({"direct buffer memory", TypeKind::Blocks});
-    m_graph.types.push_back({"class metadata", TypeKind::Blocks});
-    m_graph.types.push_back({"thread stacks", TypeKind::ThreadStack});
+    m_graph.types.insert(m_graph.types.end(), {kDirectMemory, kMetadata, kThreadStacks});
     m_java.instances.resize(m_heap.classes.all().size());
 }
 

@@ -11,6 +11,9 @@ inline constexpr std::uint32_t kFewCopies = 4;
 
 /// Its types are the classes in their order, and then these.
 enum class Extra { DirectMemory, Metadata, ThreadStack };
+inline const ObjectType kDirectMemory{"direct buffer memory", TypeKind::Blocks};
+inline const ObjectType kMetadata{"class metadata", TypeKind::Blocks};
+inline const ObjectType kThreadStacks{"thread stacks", TypeKind::ThreadStack};
 
 struct JavaGraph {
     /// A thread's node, and the nodes of what only its stack leads to.

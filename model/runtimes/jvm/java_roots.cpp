@@ -1,5 +1,6 @@
 #include "model/runtimes/jvm/java_roots.h"
 
+#include "model/core/text.h"
 #include "model/runtimes/graph/owner_pass.h"
 
 #include <algorithm>
@@ -189,12 +190,12 @@ void addTiers(JavaGraph& java, const Marked& marked, const ShortNames& names, Ce
 }
 
 std::string familyOfThread(std::string_view name) {
-    std::string family;
-    for (bool inNumber = false; const char c : name.substr(0, name.find_last_not_of("0123456789-_#:/ ") + 1)) {
-        const bool isDigit = c >= '0' && c <= '9';
-        if (!std::exchange(inNumber, isDigit) || !isDigit)
-            family += isDigit ? 'N' : c;
-    }
+    constexpr std::string_view kDigits = "0123456789";
+    std::string family(name.substr(0, name.find_last_not_of("0123456789-_#:/ ") + 1));
+    // A server's threads have its address or its port in their names, and those are worth keeping.
+    const bool ofServer = startsWithAny(family, {"http", "ajp"});
+    for (std::size_t at = 0; !ofServer && (at = family.find_first_of(kDigits, at)) != std::string::npos;)
+        family.replace(at, family.find_first_not_of(kDigits, at) - at, "N");
     return family.empty() ? "unnamed" : family;
 }
 

@@ -191,9 +191,11 @@ Object Marker::reach(Address address) {
         m_beyondFilled.push_back(address);
         return {};
     }
-    const Object object =
-        isFixed || m_settled.contains(address) ? m_heap.objectAt(copy, address) : readNewborn(address);
-    if (!object || !m_heap.fits(object) || (m_guessing && !looksLikeAnObject(object))) {
+    const AddressRanges& known = isFixed ? m_heap.fixedRanges : m_settled;
+    const bool isNewborn = !known.contains(address);
+    const Object object = isNewborn ? readNewborn(address) : m_heap.objectAt(copy, address);
+    if (!object || !(isNewborn ? m_heap.fits(object) : known.contains(address, m_heap.sizeOf(object))) ||
+        (m_guessing && !looksLikeAnObject(object))) {
         m_dangling += !m_guessing;
         return {};
     }
