@@ -18,7 +18,8 @@ class JavaTest : public QObject {
     static QString tool(const QString& jdk, const QString& name) {
         return jdk.isEmpty() ? name : builtFile("jdks/" + jdk + "/bin/" + name);
     }
-    QStringList java(const QString& program, const QString& options = "-XX:+UseSerialGC", const QString& jdk = {}) const {
+    QStringList java(const QString& program, const QString& options = "-XX:+UseSerialGC",
+                     const QString& jdk = {}) const {
         return QStringList{tool(jdk, "java"), "-Xmx256m", "-XX:+UnlockExperimentalVMOptions"} + options.split(' ') +
                QStringList{"-cp", m_classes} + program.split(' ');
     }
@@ -87,7 +88,8 @@ private Q_SLOTS:
         const QString histogram = runProgram({tool(jdk, "jcmd"), target.pidText(), "GC.class_histogram"}).out;
         const QString file = censusOf(target);
         for (const char* type : {"Holders$Item", "java.lang.String", "java.lang.Class", "java.util.HashMap$Node"}) {
-            const auto row = QRegularExpression(R"((\d+) +\d+ +)" + QRegularExpression::escape(type) + R"(\s)").match(histogram);
+            const auto row =
+                QRegularExpression(R"((\d+) +\d+ +)" + QRegularExpression::escape(type) + R"(\s)").match(histogram);
             VERIFY_NEAR(countOf(file, QString("type = '%1'").arg(type)), row.captured(1).toDouble(),
                         row.captured(1).toDouble() / 100);
         }
@@ -108,8 +110,13 @@ private Q_SLOTS:
 
     void containersHaveLengthsAndOnlyTrueBounds() {
         const QString file = censusOf(java("Holders"));
-        VERIFY_CONTAINS(runTidemark({"explain", file, "Holders.SESSIONS"}).out, "20,000 entries");
-        VERIFY_CONTAINS(runTidemark({"explain", file, "Holders$Server.INSTANCE.pending"}).out, "5,000");
+        const auto fillOf = [&](const QString& owner) {
+            return querySql(file, "SELECT DISTINCT length, ifnull(capacity, 0) FROM containers WHERE owner = '" + owner + "'");
+        };
+        QCOMPARE(fillOf("Holders.SESSIONS"), "20000|0");
+        QCOMPARE(fillOf("Holders$Bean.seen"), "900|0");
+        QCOMPARE(fillOf("Holders.CONTEXT"), "1000|0");
+        QCOMPARE(fillOf("Holders$Server.INSTANCE.pending"), "3000|5000");
         QCOMPARE(itemsOf(file, "Kept only by soft references"), 300);
         QVERIFY(!QFile::exists(QString("/tmp/.java_pid") + querySql(file, "SELECT max(pid) FROM holdings")));
     }
@@ -135,10 +142,11 @@ private Q_SLOTS:
     }
 
     void aVirtualThreadKeepsItsLocals() {
-        if (!QFile::exists(tool("21", "java")))
-            QSKIP("Java 21 comes from conda-forge, which needs micromamba");
-        for (const char* collector : {"-XX:+UseG1GC", "-XX:+UseZGC"}) {
-            const QString file = censusOf({tool("21", "java"), "-Xmx256m", collector, runtimeSource("Waiters.java")});
+        if (!QFile::exists(tool("21", "java")) || !QFile::exists(tool("25", "java")))
+            QSKIP("Other JDKs come from conda-forge, which needs micromamba");
+        runProgram({tool("21", "javac"), "-d", m_classes, runtimeSource("Waiters.java")});
+        for (const auto& [jdk, collector] : {std::pair("21", "-XX:+UseG1GC"), {"21", "-XX:+UseZGC"}, {"25", "-XX:+UseZGC"}}) {
+            const QString file = censusOf(java("Waiters", collector, jdk));
             QCOMPARE(countOf(file, "type = 'Waiters$Request'"), 2000);
         }
     }
@@ -200,7 +208,7 @@ private Q_SLOTS:
         QCOMPARE(target.readLine(), "ready");
         for (int collection = 0; collection < 3; ++collection)
             runProgram({"jcmd", target.pidText(), "GC.run"});
-        QCOMPARE(querySql(censusOf(target), "SELECT max(bytes) FROM samples WHERE name = 'collections'"), "3");
+        QCOMPARE(querySql(censusOf(target), "SELECT max(value) FROM points WHERE name = 'collections'"), "3");
     }
 
     void aJvmThatTakesNoCommandsStillHasOwners() {

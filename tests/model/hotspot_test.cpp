@@ -41,7 +41,9 @@ class HotSpotTest : public QObject {
                 sum += count;
         return sum;
     }
-    static Bytes sizeOfList(std::int64_t orders) { return 24 + 16 + 4 * orders + orders * (24 + HotSpotImage::kPayload); }
+    static Bytes sizeOfList(std::int64_t orders) {
+        return 24 + 16 + 4 * orders + orders * (24 + HotSpotImage::kPayload);
+    }
 
 private Q_SLOTS:
     void eachListBelongsToItsHolder() {
@@ -63,7 +65,8 @@ private Q_SLOTS:
         const HeapReading reading = HotSpotImage().census().value();
         QCOMPARE(heldBy(reading, {}, "shop.Order").objects, kOrders + 3 * kOthers);
         QCOMPARE(heldBy(reading, jvm::kSoftlyHeld.name).bytes, sizeOfList(kOthers));
-        VERIFY_NEAR(reading.figures.sizes.at(runtime_heap::kReachable), sizeOfList(kOrders) + 2 * sizeOfList(kOthers), 1000);
+        VERIFY_NEAR(reading.figures.sizes.at(runtime_heap::kReachable), sizeOfList(kOrders) + 2 * sizeOfList(kOthers),
+                    1000);
     }
 
     void aCollectionAtAnyMomentChangesNoCount() {
@@ -94,7 +97,7 @@ private Q_SLOTS:
         QVERIFY(reading && reading->census.hasTypes && !reading->census.hasOwners);
         QVERIFY(heldBy(*reading, {}, "shop.Order").objects >= kOrders / 2 + 5 * kOthers);
         QVERIFY(!reading->figures.sizes.contains(runtime_heap::kReachable));
-        VERIFY_CONTAINS(reading->notSeen.at(0), "no owners");
+        VERIFY_CONTAINS(reading->notSeen.at(0).c_str(), "no owners");
     }
 
     void aSampleJoinsOnlyAnObjectOfItsAddressAndType() {

@@ -161,7 +161,8 @@ private:
         std::vector<std::uint64_t> runs;
         const Address table = words(std::vector<std::uint64_t>(2 * fields.size() + 1));
         for (Address row = table + 4; const auto& [field, offset, kind] : fields) {
-            const std::array<std::size_t, 6> numbers{kind == 'S' ? 8U : 0, pool.size() - 2, pool.size() - 1, 0, offset << 2 | 1};
+            const std::array<std::size_t, 6> numbers{kind == 'S' ? 8U : 0, pool.size() - 2, pool.size() - 1, 0,
+                                                     offset << 2 | 1};
             for (const std::size_t number : numbers)
                 put(std::exchange(row, row + 2), std::uint16_t(number));
             pool.insert(pool.end(), {symbol(field), symbol(kind == 'I' ? "I" : "L")});
@@ -172,8 +173,8 @@ private:
         for (std::uint64_t run = 0; above != 0 && run < at(above + 64); ++run)
             runs.push_back(at(above + kClassSize + 8 * run));
         const Address before = m_classes.empty() ? 0 : m_newestClass;
-        m_newestClass = m_classes[name] = words(
-            {0, layout, symbol(name), above, before, words({0}), 0, 0, runs.size(), words(pool), 0, table, fields.size()});
+        m_newestClass = m_classes[name] = words({0, layout, symbol(name), above, before, words({0}), 0, 0, runs.size(),
+                                                 words(pool), 0, table, fields.size()});
         words(runs);
     }
 
@@ -210,7 +211,8 @@ private:
         std::vector<std::uint64_t> slots{orders};
         for (std::uint32_t i = 0; i < orders; ++i) {
             Address& top = i < orders - youngOnes ? m_old : m_young;
-            slots.push_back(narrow(make(top, "shop/Order", 24, {0, narrow(make(top, "[B", kPayload, {kPayload - 16}))})));
+            slots.push_back(
+                narrow(make(top, "shop/Order", 24, {0, narrow(make(top, "[B", kPayload, {kPayload - 16}))})));
         }
         const Address array = make(youngOnes > 0 ? m_young : m_old, "[Ljava/lang/Object;", 16 + 4 * orders, slots);
         return make(m_old, "java/util/ArrayList", 24, {orders, narrow(array)});
@@ -293,21 +295,22 @@ inline void HotSpotImage::addTables() {
         {"OSThread", {"_thread_id"}},
         {"JVMFlag", {"_name", "_addr"}}};
     std::vector<std::uint64_t> flags;
-    for (const char* flag : {"UseSerialGC", "UseCompressedOops", "UseCompressedClassPointers", "ObjectAlignmentInBytes"})
+    for (const char* flag :
+         {"UseSerialGC", "UseCompressedOops", "UseCompressedClassPointers", "ObjectAlignmentInBytes"})
         flags.insert(flags.end(), {text(flag), words({8})});
-    for (const auto& [name, value] : std::map<std::string, std::uint64_t>{
-             {"JVMFlag::flags", words(flags)},
-             {"JVMFlag::numFlags", flags.size() / 2},
-             {"Threads::_number_of_threads", 5},
-             {"Abstract_VM_Version::_vm_major_version", version},
-             {"CompressedOops::_base", kHeap},
-             {"CompressedOops::_shift", 3},
-             {"CompressedKlassPointers::_base", kNative},
-             {"CompressedKlassPointers::_shift", 0},
-             {"JNIHandles::_global_handles", 0},
-             {"java_lang_Class::_klass_offset", 16},
-             {"java_lang_Class::_oop_size_offset", 24},
-             {"java_lang_Class::_static_oop_field_count_offset", 28}})
+    for (const auto& [name, value] :
+         std::map<std::string, std::uint64_t>{{"JVMFlag::flags", words(flags)},
+                                              {"JVMFlag::numFlags", flags.size() / 2},
+                                              {"Threads::_number_of_threads", 5},
+                                              {"Abstract_VM_Version::_vm_major_version", version},
+                                              {"CompressedOops::_base", kHeap},
+                                              {"CompressedOops::_shift", 3},
+                                              {"CompressedKlassPointers::_base", kNative},
+                                              {"CompressedKlassPointers::_shift", 0},
+                                              {"JNIHandles::_global_handles", 0},
+                                              {"java_lang_Class::_klass_offset", 16},
+                                              {"java_lang_Class::_oop_size_offset", 24},
+                                              {"java_lang_Class::_static_oop_field_count_offset", 28}})
         m_statics[name] = words({value});
 
     std::vector<std::uint64_t> fields;
@@ -317,7 +320,8 @@ inline void HotSpotImage::addTables() {
             if (!names[i].empty())
                 fields.insert(fields.end(), {text(type), text(names[i]), handle, 0, 8 * i});
     for (const auto& [name, address] : m_statics)
-        fields.insert(fields.end(), {text(name.substr(0, name.find(':'))), text(name.substr(name.rfind(':') + 1)), 0, 1, address});
+        fields.insert(fields.end(),
+                      {text(name.substr(0, name.find(':'))), text(name.substr(name.rfind(':') + 1)), 0, 1, address});
     fields.push_back(0);
     const std::map<std::string, std::uint64_t> exported{
         {"Structs", words(fields)},
@@ -327,7 +331,8 @@ inline void HotSpotImage::addTables() {
         {"StructEntryIsStaticOffset", 24},
         {"StructEntryOffsetOffset", 32},
         {"StructEntryAddressOffset", 32},
-        {"Types", words({text("InstanceKlass"), kClassSize, text("ConstantPool"), 16, text("Method"), 8, text("JVMFlag"), 16, 0})},
+        {"Types", words({text("InstanceKlass"), kClassSize, text("ConstantPool"), 16, text("Method"), 8,
+                         text("JVMFlag"), 16, 0})},
         {"TypeEntryArrayStride", 16},
         {"TypeEntrySizeOffset", 8},
         {"IntConstants", words({text("_thread_in_Java"), 8, 0})},

@@ -52,6 +52,8 @@ public:
     virtual Address resolve(std::uint64_t reference) { return reference; }
     /// The same for a word of a stack.
     virtual Address resolveLocal(std::uint64_t word) const { return word; }
+    /// And for a word of the frames that a virtual thread has left in the heap.
+    virtual Address resolveSaved(std::uint64_t word) { return word; }
 };
 
 /// How many collections have begun.

@@ -238,8 +238,7 @@ void Marker::visitFrames(const Object& chunk) {
         m_budget.step();
         auto word = chunk.copy->get<std::uint64_t>(place);
         if (m_colours) {
-            const Address local = m_jvm.collector.resolveLocal(word);
-            word = m_filled.contains(local) ? local : m_jvm.collector.resolve(word);
+            word = m_jvm.collector.resolveSaved(word);
             chunk.copy->set(place, word);
         }
         guess(word);

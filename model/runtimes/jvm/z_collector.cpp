@@ -141,6 +141,7 @@ public:
     Address resolveLocal(std::uint64_t word) const override {
         return word / base == 1 || word / base == 2 || word / base == 4 ? base + word % base : 0;
     }
+    Address resolveSaved(std::uint64_t word) override { return resolveLocal(word) == 0 ? 0 : resolve(word); }
 
 private:
     void readColours() override {
@@ -211,6 +212,8 @@ public:
                                                       forwardingOf(m_tables[kYoung], offset).exists);
         return forwarded(m_tables[isYoung ? kYoung : kOld], offset);
     }
+    /// They get their colours when a collection first meets them.
+    Address resolveSaved(std::uint64_t word) override { return word / base == 1 ? word : resolve(word); }
 
 private:
     static constexpr unsigned kYoung = 0;
