@@ -106,8 +106,7 @@ std::optional<HeapReading> HeapReader::readTypes(CensusBudget budget) {
                             "Java's objects have types but no owners, and include garbage, while {}.", m_whyNoGraph)}};
     for (const Class* type : m_classes->all())
         if (counts[type->index].objects > 0)
-            reading.census.holdings.push_back(
-                {{.type = reading.names.idOf(ObjectType{type->name})}, counts[type->index]});
+            reading.census.holdings.push_back({{.type = reading.names.idOf(objectTypeOf(*type))}, counts[type->index]});
     if (reading.census.holdings.empty() || !memory.alive())
         return {};
     return reading;

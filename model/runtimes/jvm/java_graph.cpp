@@ -28,9 +28,11 @@ private:
     /// Each of these also adds all that it leads to.
     Node addRoot(Address address);
     Node addGroup(const std::vector<Address>& addresses);
+    Node addReclaimable(std::initializer_list<std::vector<Address>*> sources);
     void drain();
 
     void addEdgesOf(const Object& object);
+    bool isInGrownTable(Node entry) const;
     void addEdgesOfEntry(const Object& entry);
     void addEdgesOfLoader(std::uint32_t index);
     void addDirectMemory(const Object& buffer);
@@ -48,6 +50,7 @@ private:
     Node m_lastBootMirror = 0;                      ///< They are the first nodes.
     std::map<Address, std::uint32_t> m_loaders;     ///< By their objects.
     std::multimap<Address, Address> m_threadValues; ///< By their ThreadLocal.
+    std::vector<bool> m_hasInstances; ///< By class.
     std::vector<Address> m_orphans;
     std::vector<Address> m_softlyHeld;
     std::vector<Address> m_ofDeadKeys;
@@ -115,13 +118,23 @@ void GraphBuilder::addEdgesOfLoader(std::uint32_t index) {
         addEdge(add(loader.address / 8 * 8, m_java.typeOf(Extra::Metadata), loader.metadata));
 }
 
+/// A table drops its dead entries only as it is used, and one that has never grown may never be used again.
+bool GraphBuilder::isInGrownTable(Node entry) const {
+    constexpr std::uint32_t kFirstLength = 16;
+    const TypeId type = m_graph.type(entry);
+    for (std::uint32_t step = 0; m_graph.type(entry) == type && step < kFirstLength; ++step)
+        entry = m_java.firstHolders[entry];
+    const Object table = m_java.objectOf(entry);
+    return !table || table.type->form != Form::References || m_heap.lengthOf(table) > kFirstLength;
+}
+
 /// A thread's value belongs to its ThreadLocal. One whose key is garbage will go once the collector has noticed.
 void GraphBuilder::addEdgesOfEntry(const Object& entry) {
     const Address value = entry.address + m_heap.classes.offsetOf(*entry.type, "value");
     const Address key = m_heap.referenceIn(entry, m_heap.layout.referent);
     m_heap.forEachPlace(entry, [&](Address place) {
         const Address target = m_heap.referenceAt(*entry.copy, place);
-        if (place == value && key != 0 && m_heap.noteOf(key) == 0)
+        if (place == value && key != 0 && m_heap.noteOf(key) == 0 && isInGrownTable(m_holder))
             m_ofDeadKeys.push_back(target);
         else if (place == value && entry.type->form == Form::ThreadEntry)
             m_orphans.push_back(target);
@@ -134,10 +147,11 @@ void GraphBuilder::addEdgesOf(const Object& object) {
     const Class& type = *object.type;
     const Loader& loader = m_heap.classes.loaders()[type.loader];
     // A loader that lasts is a root, so one edge is enough to keep it.
-    if (const bool isFirst = m_java.instances[type.index]++ == 0; m_java.lasting[type.loader] && isFirst)
+    if (const bool isFirst = !m_hasInstances[type.index]; m_java.lasting[type.loader] && isFirst)
         link(m_marked.loaders[type.loader]);
     else if (!m_java.lasting[type.loader])
         link(loader.ofOneClass ? m_marked.mirrors[type.index] : m_marked.loaders[type.loader]);
+    m_hasInstances[type.index] = true;
     if (type.form == Form::ThreadEntry || type.form == Form::WeakEntry)
         return addEdgesOfEntry(object);
     m_heap.forEachPlace(object, [&](Address place) { link(m_heap.referenceAt(*object.copy, place)); });
@@ -193,9 +207,9 @@ Node GraphBuilder::addGroup(const std::vector<Address>& addresses) {
 
 void GraphBuilder::addTypes() {
     for (const Class* type : m_heap.classes.all())
-        m_graph.types.push_back({type->name});
+        m_graph.types.push_back(objectTypeOf(*type));
     m_graph.types.insert(m_graph.types.end(), {kDirectMemory, kMetadata, kThreadStacks});
-    m_java.instances.resize(m_heap.classes.all().size());
+    m_hasInstances.resize(m_heap.classes.all().size());
 }
 
 void GraphBuilder::findLoaders() {
@@ -229,6 +243,18 @@ void GraphBuilder::addLocals() {
     }
 }
 
+/// These lead to more of their kind, so the group gets its node once it is whole.
+Node GraphBuilder::addReclaimable(std::initializer_list<std::vector<Address>*> sources) {
+    const Node first = m_graph.end();
+    std::vector<Address> members;
+    while (!std::ranges::all_of(sources, [](const auto* source) { return source->empty(); }))
+        for (std::vector<Address>* source : sources)
+            for (const Address address : std::exchange(*source, {}))
+                if (addRoot(address) >= first)
+                    members.push_back(address);
+    return addGroup(members);
+}
+
 void GraphBuilder::run() {
     m_graph.reserve(m_marked.objects + m_marked.objects / 8);
     reserveLarge(m_java.firstHolders, m_marked.objects + m_marked.objects / 8);
@@ -254,18 +280,8 @@ void GraphBuilder::run() {
                 m_java.orphans.push_back(node);
 
     m_java.firstReclaimable = m_graph.end();
-    // These lead to more of their kind, so each group gets its node once it is whole.
-    std::vector<Address> softlyHeld;
-    std::vector<Address> ofDeadKeys;
-    while (!m_softlyHeld.empty() || !m_ofDeadKeys.empty() || !m_orphans.empty()) {
-        for (const auto& [ahead, all] : {std::pair(&m_softlyHeld, &softlyHeld), std::pair(&m_orphans, &softlyHeld),
-                                         std::pair(&m_ofDeadKeys, &ofDeadKeys)})
-            for (const Address address : std::exchange(*ahead, {}))
-                if (addRoot(address) >= m_java.firstReclaimable)
-                    all->push_back(address);
-    }
-    m_java.softlyHeld = addGroup(softlyHeld);
-    m_java.ofDeadKeys = addGroup(ofDeadKeys);
+    m_java.softlyHeld = addReclaimable({&m_softlyHeld, &m_orphans});
+    m_java.ofDeadKeys = addReclaimable({&m_ofDeadKeys, &m_softlyHeld, &m_orphans});
 }
 
 } // namespace
@@ -274,10 +290,15 @@ void buildGraph(JavaGraph& java, const Marked& marked, TargetMemory& memory) {
     GraphBuilder(java, marked, memory).run();
 }
 
+ObjectType objectTypeOf(const Class& type) {
+    const bool isGeneral = isPlumbing(type) && type.form != Form::Thread && type.form != Form::Loader;
+    return {type.name, isGeneral ? TypeKind::General : TypeKind::Class};
+}
+
 bool isPlumbing(const Class& type) {
     if (type.isArray() || type.name.ends_with("$$Lambda"))
         return true;
-    return type.origin == Origin::Jdk &&
+    return type.origin == Origin::Jdk && type.name != "java.lang.ThreadGroup" &&
            (type.isCollection || type.name.find('$') != std::string::npos ||
             startsWithAny(type.name, {"java.lang.", "java.nio.", "java.util.concurrent.atomic.",
                                       "java.util.concurrent.CopyOnWrite", "java.util.Optional"}));

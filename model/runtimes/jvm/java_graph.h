@@ -28,7 +28,6 @@ struct JavaGraph {
     CopiedHeap& heap;
     ObjectGraph graph;
     std::vector<Node> firstHolders{0};
-    std::vector<std::uint32_t> instances; ///< By class.
     std::vector<bool> lasting;            ///< By loader: it is one of few of its class, and so a root.
     Bytes directMemory = 0;
 
@@ -61,5 +60,6 @@ void buildGraph(JavaGraph& java, const Marked& marked, TargetMemory& memory);
 
 /// One of the JDK's collections, wrappers or nested classes, or an array. A programmer does not name their insides.
 bool isPlumbing(const Class& type);
+ObjectType objectTypeOf(const Class& type);
 
 } // namespace tidemark::jvm

@@ -21,6 +21,21 @@ std::ptrdiff_t linksIn(std::string_view path) {
 
 } // namespace
 
+JavaSpeller::JavaSpeller(JavaGraph& java, const ShortNames& names, CensusBudget& budget)
+    : m_java(java), m_heap(java.heap), m_names(names), m_budget(budget), m_largeInstances(m_heap.classes.all().size()) {
+    // What was first reached through an object is near enough to what it retains.
+    budget.take(Bytes(java.graph.end() * sizeof(std::uint16_t)));
+    std::vector<std::uint16_t> beyond = largeArray<std::uint16_t>(java.graph.end());
+    for (Node node = java.graph.end() - 1; node > 0; --node) {
+        budget.step();
+        const Bytes size = beyond[node] + java.graph.size(node);
+        std::uint16_t& ofHolder = beyond[java.firstHolders[node]];
+        ofHolder = std::uint16_t(std::min(ofHolder + size, kSmallestOwner));
+        if (const Class* type = size >= kSmallestOwner ? java.classOf(node) : nullptr)
+            ++m_largeInstances[type->index];
+    }
+}
+
 std::vector<JavaSpeller::Link> JavaSpeller::linksOf(const Object& object) {
     std::vector<Link> links;
     for (const Class* type : object ? ancestorsOf(*object.type) : std::vector<const Class*>())
@@ -34,7 +49,7 @@ std::vector<JavaSpeller::Link> JavaSpeller::linksOf(const Object& object) {
 bool JavaSpeller::isService(const Class& type, std::uint32_t mostInstances) const {
     // A library's nested class is a part of the class around it, like the segments of a cache.
     const bool isInside = type.origin != Origin::Own && type.name.find('$') != std::string::npos;
-    return m_java.instances[type.index] <= mostInstances && !isPlumbing(type) && !isInside && !type.isCollection &&
+    return m_largeInstances[type.index] <= mostInstances && !isPlumbing(type) && !isInside && !type.isCollection &&
            m_names.copiesOf(type) <= kFewCopies;
 }
 

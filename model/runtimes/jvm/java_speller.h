@@ -9,8 +9,7 @@ namespace tidemark::jvm {
 class JavaSpeller : public Speller {
 public:
     /// All must outlive this.
-    JavaSpeller(JavaGraph& java, const ShortNames& names, CensusBudget& budget)
-        : m_java(java), m_heap(java.heap), m_names(names), m_budget(budget) {}
+    JavaSpeller(JavaGraph& java, const ShortNames& names, CensusBudget& budget);
 
     std::vector<Part> partsOf(Node node, const Owner& owner) override;
     std::optional<Fill> fillOf(Node node) override;
@@ -28,13 +27,14 @@ private:
 
     /// Its fields that refer to an object.
     std::vector<Link> linksOf(const Object& object);
-    /// An object that is the only one of its class, or nearly, can go by that.
+    /// An object that is the only large one of its class, or nearly, can go by that.
     bool isService(const Class& type, std::uint32_t mostInstances) const;
 
     JavaGraph& m_java;
     CopiedHeap& m_heap;
     const ShortNames& m_names;
     CensusBudget& m_budget;
+    std::vector<std::uint32_t> m_largeInstances; ///< By class.
 };
 
 } // namespace tidemark::jvm

@@ -139,7 +139,9 @@ std::optional<std::int64_t> Jvm::collections(const Counters& counters) {
         return counters.collections();
     if (!Proc().mayInspect(m_pid) || !findTables(CensusBudget()))
         return {};
-    return fromMemory([&](TargetMemory& memory) { return collectionsOf(*m_vm, memory); });
+    const std::int64_t count = fromMemory([&](TargetMemory& memory) { return collectionsOf(*m_vm, memory); });
+    // Shenandoah counts only its pauses, of which a collection has two or four.
+    return count == 0 && counters.pauses() > 0 ? kUnknown : count;
 }
 
 HeapFigures Jvm::figures() {
