@@ -50,7 +50,7 @@ private:
     Node m_lastBootMirror = 0;                      ///< They are the first nodes.
     std::map<Address, std::uint32_t> m_loaders;     ///< By their objects.
     std::multimap<Address, Address> m_threadValues; ///< By their ThreadLocal.
-    std::vector<bool> m_hasInstances; ///< By class.
+    std::vector<bool> m_hasInstances;               ///< By class.
     std::vector<Address> m_orphans;
     std::vector<Address> m_softlyHeld;
     std::vector<Address> m_ofDeadKeys;

@@ -28,7 +28,7 @@ struct JavaGraph {
     CopiedHeap& heap;
     ObjectGraph graph;
     std::vector<Node> firstHolders{0};
-    std::vector<bool> lasting;            ///< By loader: it is one of few of its class, and so a root.
+    std::vector<bool> lasting; ///< By loader: it is one of few of its class, and so a root.
     Bytes directMemory = 0;
 
     // The nodes that the roots are chosen from. Those that stand for several are no objects.

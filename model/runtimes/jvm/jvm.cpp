@@ -79,6 +79,7 @@ private:
     bool isStarting() const { return monotonicNow() - m_opened < kLongestStart; }
     /// Whether the JVM has started and its tables have been read. Throws if its memory cannot be read.
     bool findTables(const CensusBudget& budget);
+    void readTables(CensusBudget budget);
     template <typename Read>
     auto fromMemory(Read read) {
         CensusBudget budget;
@@ -86,7 +87,7 @@ private:
         return read(memory);
     }
     Counters counters();
-    std::optional<std::int64_t> collections(const Counters& counters);
+    std::int64_t collections(const Counters& counters);
     /// What Flight Recorder has sampled. It is started first, and then there is nothing yet.
     std::optional<Sampled> sample(CensusBudget& budget, HeapReading& notes);
     std::optional<HeapReading> readHeap(const Sampled& sampled, CensusBudget& budget);
@@ -97,7 +98,9 @@ private:
     Janitor* m_janitor;
     Time m_opened = monotonicNow();
     Descriptor m_countersFile;
+    bool m_hasNoCountersFile = false;
     CostPacer m_pacer;
+    CostPacer m_tablesPacer;
     std::int64_t m_lastCollectionEnd = 0;
     Bytes m_lastInUse = 0;
     std::optional<VmStructs::Symbols> m_symbols;
@@ -109,11 +112,8 @@ private:
     FlightLines m_lines;
 };
 
-bool Jvm::findTables(const CensusBudget& budget) {
-    if (m_vm)
-        return true;
-    CensusBudget own = budget;
-    TargetMemory memory(*m_image, own);
+void Jvm::readTables(CensusBudget budget) {
+    TargetMemory memory(*m_image, budget);
     if (!m_symbols)
         m_symbols = VmStructs::symbolsOf(*m_image, m_library);
     if (m_symbols->empty())
@@ -122,23 +122,32 @@ bool Jvm::findTables(const CensusBudget& budget) {
                               : "its libjvm.so has been replaced, or is not HotSpot's.");
     if (VmStructs vm(memory, *m_symbols); vm.versionOnceStarted(memory) != 0)
         m_vm = std::move(vm);
+}
+
+bool Jvm::findTables(const CensusBudget& budget) {
+    if (!m_vm && isStarting())
+        readTables(budget);
+    else if (!m_vm) // A program may load the library and never start a JVM.
+        m_tablesPacer.ifDue([&] { readTables(budget); });
     return m_vm.has_value();
 }
 
 /// Their file can be read with fewer rights than the JVM's memory.
 Counters Jvm::counters() {
-    if (!m_countersFile && !m_vm)
+    if (!m_countersFile && !m_hasNoCountersFile) {
         m_countersFile = countersFileOf(m_pid);
+        m_hasNoCountersFile = !m_countersFile && m_vm;
+    }
     if (m_countersFile || !findTables(CensusBudget()))
         return Counters(m_countersFile.read());
     return fromMemory([&](TargetMemory& memory) { return countersInMemory(*m_vm, memory); });
 }
 
-std::optional<std::int64_t> Jvm::collections(const Counters& counters) {
+std::int64_t Jvm::collections(const Counters& counters) {
     if (counters.hasClassicCollector())
         return counters.collections();
-    if (!Proc().mayInspect(m_pid) || !findTables(CensusBudget()))
-        return {};
+    if (!m_vm)
+        return kUnknown;
     const std::int64_t count = fromMemory([&](TargetMemory& memory) { return collectionsOf(*m_vm, memory); });
     // Shenandoah counts only its pauses, of which a collection has two or four.
     return count == 0 && counters.pauses() > 0 ? kUnknown : count;
@@ -157,8 +166,7 @@ HeapFigures Jvm::figures() {
                          {runtime_heap::kLimit, room.value_or(largest)}}};
     if (now.largestHeap() != 0)
         figures.sizes[runtime_heap::kMetaspace] = now.number("sun.gc.metaspace.used");
-    if (const auto count = collections(now))
-        figures.counts[activity::kCollections] = *count;
+    figures.counts[activity::kCollections] = collections(now);
     // Where the garbage is counted too, the nearest to the live heap is the first reading after a fall.
     const bool fell = now.survivors() < std::exchange(m_lastInUse, now.survivors());
     const bool collected = std::exchange(m_lastCollectionEnd, now.lastCollectionEnd()) != now.lastCollectionEnd();

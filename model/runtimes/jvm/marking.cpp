@@ -410,10 +410,6 @@ std::optional<Marked> Marker::run() {
         if (!m_torn)
             finishRound();
         checkEpoch();
-        if (getenv("JDBG"))
-            fprintf(stderr, "round %d torn %d same %d dangling %zu fixed %zu all %zu exits %zu cpu %.3f\n", round,
-                    m_torn, m_jvm.collector.epoch() == m_epoch, m_dangling, m_fixedObjects, m_marked.objects,
-                    m_exits[0].size(), toSeconds(readClock(CLOCK_THREAD_CPUTIME_ID))); // DBG
         if (!m_torn) {
             const bool sound = m_dangling <= kDanglingInAnyHeap + m_marked.objects / kObjectsForEachDangling;
             return sound ? std::optional(std::move(m_marked)) : std::nullopt;
