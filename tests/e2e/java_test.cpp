@@ -111,7 +111,8 @@ private Q_SLOTS:
     void containersHaveLengthsAndOnlyTrueBounds() {
         const QString file = censusOf(java("Holders"));
         const auto fillOf = [&](const QString& owner) {
-            return querySql(file, "SELECT DISTINCT length, ifnull(capacity, 0) FROM containers WHERE owner = '" + owner + "'");
+            return querySql(file, "SELECT DISTINCT length, ifnull(capacity, 0) FROM containers WHERE owner = '" +
+                                      owner + "'");
         };
         QCOMPARE(fillOf("Holders.SESSIONS"), "20000|0");
         QCOMPARE(fillOf("Holders$Bean.seen"), "900|0");
@@ -145,7 +146,8 @@ private Q_SLOTS:
         if (!QFile::exists(tool("21", "java")) || !QFile::exists(tool("25", "java")))
             QSKIP("Other JDKs come from conda-forge, which needs micromamba");
         runProgram({tool("21", "javac"), "-d", m_classes, runtimeSource("Waiters.java")});
-        for (const auto& [jdk, collector] : {std::pair("21", "-XX:+UseG1GC"), {"21", "-XX:+UseZGC"}, {"25", "-XX:+UseZGC"}}) {
+        for (const auto& [jdk, collector] :
+             {std::pair("21", "-XX:+UseG1GC"), {"21", "-XX:+UseZGC"}, {"25", "-XX:+UseZGC"}}) {
             const QString file = censusOf(java("Waiters", collector, jdk));
             QCOMPARE(countOf(file, "type = 'Waiters$Request'"), 2000);
         }

@@ -127,6 +127,12 @@ public:
         return layout.sizeOf(*object.type, [&](Address offset) { return object.get<std::uint32_t>(offset); });
     }
 
+    /// A false length could stand for billions of references. The JVM clears an array, so a true one is resident.
+    bool endsInMemory(const Object& object) {
+        std::array<char, 8> last{};
+        const Bytes size = object.type->form == Form::Primitives ? 0 : sizeOf(object);
+        return size < kMiB || reader.read(object.address + size - last.size(), last);
+    }
     /// Whether it ends within the heap.
     bool fits(const Object& object) const { return Address(sizeOf(object)) <= m_end - object.address; }
 

@@ -20,7 +20,7 @@ void PageReader::findViews(Address firstPage, std::span<std::uint8_t> views) {
     }
 }
 
-void PageReader::read(Address start, std::span<char> bytes) {
+bool PageReader::read(Address start, std::span<char> bytes) {
     const auto viewOf = [&](Address page) {
         const auto [group, isNew] = m_groups.emplace(page / kPagesOfAGroup + 1);
         if (isNew)
@@ -30,16 +30,20 @@ void PageReader::read(Address start, std::span<char> bytes) {
             findViews(page, {&view, 1});
         return view;
     };
+    bool whole = true;
     while (!bytes.empty()) {
         const std::uint8_t view = viewOf(start / kTargetPage);
         std::size_t size = kTargetPage - start % kTargetPage;
         while (size < bytes.size() && view != 0 && viewOf((start + size) / kTargetPage) == view)
             size += kTargetPage;
         const std::span piece = bytes.first(std::min(size, bytes.size()));
-        std::ranges::fill(piece.subspan(view == 0 ? 0 : m_memory.read(start + m_views[view - 1], piece)), 0);
+        const std::span missing = piece.subspan(view == 0 ? 0 : m_memory.read(start + m_views[view - 1], piece));
+        std::ranges::fill(missing, 0);
+        whole &= missing.empty();
         start += piece.size();
         bytes = bytes.subspan(piece.size());
     }
+    return whole;
 }
 
 LineCopy::~LineCopy() {

@@ -16,7 +16,8 @@ public:
     /// ZGC maps each page several times, at these distances, and a page is resident only where it has been used.
     PageReader(const ProcessImage::Memory& memory, std::vector<Address> views);
 
-    void read(Address start, std::span<char> bytes);
+    /// False if any of them could not be read.
+    bool read(Address start, std::span<char> bytes);
     bool sawSwap() const { return m_sawSwap; }
 
 private:

@@ -195,7 +195,7 @@ Object Marker::reach(Address address) {
     const bool isNewborn = !known.contains(address);
     const Object object = isNewborn ? readNewborn(address) : m_heap.objectAt(copy, address);
     if (!object || !(isNewborn ? m_heap.fits(object) : known.contains(address, m_heap.sizeOf(object))) ||
-        (m_guessing && !looksLikeAnObject(object))) {
+        (m_guessing && !looksLikeAnObject(object)) || !m_heap.endsInMemory(object)) {
         m_dangling += !m_guessing;
         return {};
     }
