@@ -58,7 +58,7 @@ CopiedHeap::CopiedHeap(const ProcessImage::Memory& memory, const Collector& coll
 
 AddressRanges::Range CopiedHeap::framesOf(const Object& chunk) {
     const Address start = chunk.address + chunk.type->size;
-    const Address words = chunk.get<std::uint32_t>(layout.wordsOfChunk);
+    const Address words = fits(chunk) ? chunk.get<std::uint32_t>(layout.wordsOfChunk) : 0;
     // The innermost frame has two words below its stack pointer.
     const auto first = Address(std::max<std::int64_t>(0, intField(chunk, "sp") - 2));
     return {start + 8 * std::min(first, words), start + 8 * words};

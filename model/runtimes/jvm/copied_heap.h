@@ -147,6 +147,8 @@ public:
         if (type.form == Form::Mirror)
             count = std::min<Address>(object.get<std::uint32_t>(layout.staticsOfMirror),
                                       Address(sizeOf(object) - type.size) / each);
+        if (count > 0 && !fits(object)) // A false object inside it may have got its note in place of the length.
+            count = 0;
         for (Address place = object.address + type.size; count > 0; --count, place += each)
             visit(place);
         // Once it is in a queue, its object waits there for the finalizer.
