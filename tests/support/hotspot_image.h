@@ -200,7 +200,7 @@ private:
 
     static std::uint64_t narrow(Address object) { return object == 0 ? 0 : (object - kHeap) / 8; }
     /// With the numbers that follow its header.
-    Address make(Address& top, const std::string& type, std::uint32_t size, const std::vector<std::uint64_t>& numbers) {
+    Address make(Address& top, const std::string& type, Address size, const std::vector<std::uint64_t>& numbers) {
         put<std::uint64_t>(top, 1);
         set32(top + 8, m_classes.at(type) - kNative);
         for (std::size_t i = 0; i < numbers.size(); ++i)
@@ -214,7 +214,8 @@ private:
             slots.push_back(
                 narrow(make(top, "shop/Order", 24, {0, narrow(make(top, "[B", kPayload, {kPayload - 16}))})));
         }
-        const Address array = make(youngOnes > 0 ? m_young : m_old, "[Ljava/lang/Object;", 16 + 4 * orders, slots);
+        const Address array =
+            make(youngOnes > 0 ? m_young : m_old, "[Ljava/lang/Object;", 16 + Address(4) * orders, slots);
         return make(m_old, "java/util/ArrayList", 24, {orders, narrow(array)});
     }
 

@@ -211,10 +211,10 @@ Object Marker::reach(Address address) {
 
 /// Its first node may be taken off at any moment, and then no longer leads to the rest. So the list is read at once.
 void Marker::visitQueue(const Object& queue) {
-    constexpr int kMostTries = 4;
+    constexpr int kMostLooksAtTheHead = 4;
     const Address head = queue.address + m_heap.classes.offsetOf(*queue.type, "head");
     bool lost = head != queue.address;
-    for (int tries = 0; lost && tries < kMostTries; ++tries) {
+    for (int tries = 0; lost && tries < kMostLooksAtTheHead; ++tries) {
         queue.copy->reread(head, m_heap.layout.encoding.referenceSize());
         Object node = reach(resolved(*queue.copy, head));
         const std::uint32_t next = node ? m_heap.classes.offsetOf(*node.type, "next") : 0;
