@@ -291,7 +291,8 @@ void buildGraph(JavaGraph& java, const Marked& marked, TargetMemory& memory) {
 }
 
 ObjectType objectTypeOf(const Class& type) {
-    const bool isGeneral = (isPlumbing(type) || type.name.starts_with("jdk.internal.ref.")) && type.form != Form::Thread && type.form != Form::Loader;
+    const bool isGeneral = (isPlumbing(type) || type.name.starts_with("jdk.internal.ref.")) &&
+                           type.form != Form::Thread && type.form != Form::Loader;
     return {type.name, isGeneral ? TypeKind::General : TypeKind::Class};
 }
 
