@@ -1,7 +1,7 @@
 """Records leaks in released libraries, before and after their maintainers' fix, and scores Tidemark's answers.
 
 A case is a hit if what the fix touched is in the verdict or on the first screen of `explain`.
-causes/cases.toml lists the cases.
+The manifests in causes/ list the cases.
 """
 import argparse
 import json
@@ -10,6 +10,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -18,6 +19,11 @@ from typing import Any
 
 SCREEN_LINES = 50
 AT_ONCE = 4
+START_SECONDS = 2
+ATTACH_SECONDS = 45
+# By the ending of a program's file. Those of these runtimes are attached to, and all others are launched.
+ATTACHED = {".js": "Node.js", ".mjs": "Node.js", ".java": "Java", ".go": "Go"}
+LAUNCHED = "Python, C and C++"
 
 
 @dataclass
@@ -35,8 +41,8 @@ class Case:
     prepare: str = ""
 
     @property
-    def is_node(self) -> bool:
-        return self.program.suffix == ".js"
+    def runtime(self) -> str:
+        return ATTACHED.get(self.program.suffix, LAUNCHED)
 
 
 def load(manifest: Path) -> dict[str, Case]:
@@ -58,8 +64,29 @@ def run(*command: str | Path, **options: Any) -> str:
 
 
 def variables(prefix: Path) -> dict[str, str]:
-    return {"SECS": "25", **os.environ, "PATH": f"{prefix}/bin:{os.environ['PATH']}", "PYTHONNOUSERSITE": "1",
-            "NODE_PATH": f"{prefix}/node_modules"}
+    return {"SECS": "25", **os.environ, "PATH": f"{prefix}/bin:{os.environ['PATH']}", "PYTHONNOUSERSITE": "1"}
+
+
+def built(case: Case, work: Path, prefix: Path) -> list[str]:
+    """Gives the command that runs its program, which has been copied into `work`."""
+    name, stem = case.program.name, case.program.stem
+    there = {"cwd": work, "env": variables(prefix)}
+    if compiler := {".c": "gcc", ".cpp": "g++"}.get(case.program.suffix):
+        run(compiler, "-O2", "-g", name, "-o", stem, f"-I{prefix}/include", f"-L{prefix}/lib",
+            f"-Wl,-rpath,{prefix}/lib", *(f"-l{library}" for library in case.link), cwd=work)
+        return [f"./{stem}"]
+    if case.runtime == "Go":
+        # A module has the behaviour of the version that made it.
+        run("go", "mod", "init", stem, **there)
+        run("go", "build", "-buildvcs=false", "-o", stem, **there)
+        return [f"./{stem}"]
+    if case.runtime == "Java":
+        run("javac", "-d", ".", name, **there)
+        return ["java", "-Xmx512m", "-XX:+UseG1GC", stem]
+    if case.runtime == "Node.js":
+        (work / "node_modules").symlink_to(prefix / "node_modules")
+        return ["node", name]
+    return ["python", name]
 
 
 @dataclass
@@ -93,15 +120,18 @@ class Bench:
         there = {"cwd": work, "env": variables(prefix)}
         if case.prepare:
             run("sh", "-ec", case.prepare, **there)
-        if compiler := {".c": "gcc", ".cpp": "g++"}.get(case.program.suffix):
-            run(compiler, "-O2", "-g", case.program.name, "-o", case.program.stem, f"-I{prefix}/include",
-                f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", *(f"-l{library}" for library in case.link), cwd=work)
-            command = ["--", f"./{case.program.stem}"]
-        elif case.is_node:
-            command = ["--objects", "--", "node", case.program.name]
-        else:
-            command = ["--", "python", case.program.name]
-        run(self.tidemark, "run", "-q", "--force", "-o", self.recording(case, side), *command, **there)
+        command = built(case, work, prefix)
+        options = ["-q", "--force", "-o", str(self.recording(case, side))]
+        if case.runtime == LAUNCHED:
+            run(self.tidemark, "run", *options, "--", *command, **there)
+            return
+        with subprocess.Popen(command, cwd=work, env={**variables(prefix), "SECS": str(ATTACH_SECONDS + 30)},
+                              stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as program:
+            try:
+                time.sleep(START_SECONDS)
+                run(self.tidemark, "attach", *options, "--duration", str(ATTACH_SECONDS), str(program.pid))
+            finally:
+                program.kill()
 
     def record_all(self, cases: list[Case], sides: list[str]) -> None:
         (self.folder / "runs").mkdir(parents=True, exist_ok=True)
@@ -135,18 +165,18 @@ class Bench:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench causes", description=__doc__,
-                                     epilog="Each program runs for $SECS seconds, or 25.")
+                                     epilog="A program that is launched runs for $SECS seconds, or 25.")
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("names", nargs="*", metavar="NAME", help="the cases (default: all)")
     parser.add_argument("--rescore", action="store_true", help="score the kept recordings, and make none")
     parser.add_argument("--before-only", action="store_true", help="leave out the fixed versions")
-    parser.add_argument("--manifest", type=Path, default=Path(__file__).with_name("causes") / "cases.toml",
-                        help="another list of cases")
+    parser.add_argument("--manifest", type=Path, help="another list of cases")
     parser.add_argument("--folder", type=Path, help="for environments and recordings (default: build/causes)")
     parser.add_argument("--tidemark", type=Path, help="the program to score (default: build/bin/tidemark)")
     options = parser.parse_intermixed_args()
 
-    known = load(options.manifest)
+    manifests = [options.manifest] if options.manifest else sorted(Path(__file__).with_name("causes").glob("*.toml"))
+    known = {name: case for manifest in manifests for name, case in load(manifest).items()}
     if unknown := set(options.names) - set(known):
         sys.exit(f"causes: no case {', '.join(sorted(unknown))}; there are {', '.join(known)}")
     cases = [case for name, case in known.items() if name in (options.names or known)]
@@ -155,8 +185,8 @@ def main() -> None:
     if not options.rescore:
         bench.record_all(cases, ["before"] if options.before_only else ["before", "after"])
     scores = []
-    for title, is_node in ("Python, C and C++", False), ("Node.js", True):
-        if section := [case for case in cases if case.is_node == is_node]:
+    for title in dict.fromkeys([LAUNCHED, *ATTACHED.values()]):
+        if section := [case for case in cases if case.runtime == title]:
             print(title)
             hits = sum(bench.score(case, not options.before_only) for case in section)
             scores.append(f"{hits} of {len(section)} in {title}")

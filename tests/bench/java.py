@@ -1,12 +1,9 @@
 """What a census of a Java heap costs beside a heap dump, and how close it comes to the JVM's own counts."""
-import contextlib
 import os
 import re
-import sqlite3
-import subprocess
 import time
 
-from measuring import MIB, TARGETS, attached, row, run, running, seconds
+from measuring import MIB, TARGETS, at_last_census, attached, census_cost, row, run, running, seconds
 
 OBJECTS = 2_000_000
 SECONDS = 4
@@ -22,15 +19,6 @@ def ask(jvm, line=""):
     jvm.stdin.write(f"{line}\n".encode())
     jvm.stdin.flush()
     return float(jvm.stdout.readline())
-
-
-def query(sql):
-    with contextlib.closing(sqlite3.connect("run.tidemark")) as file:
-        return file.execute(sql).fetchall()
-
-
-def at_last_census(columns, group):
-    return query(f"SELECT {columns} FROM holdings WHERE time_s = (SELECT max(time_s) FROM holdings) GROUP BY {group}")
 
 
 def histogram(jvm):
@@ -51,11 +39,9 @@ def java_census():
         ask(jvm)
         time.sleep(SECONDS)
         row("Java, longest stall when left alone", f"{1000 * ask(jvm):.0f} ms")
-        recorder = subprocess.Popen(attached(jvm.pid, "--duration", str(SECONDS)))
-        usage = os.wait4(recorder.pid, 0)[2]
-        each = (usage.ru_utime + usage.ru_stime) / query("SELECT count(*) FROM census")[0][0]
+        each, peak = census_cost(jvm.pid)
         row("Java, a census of 2 million objects",
-            f"{each:.2f} s of CPU, {usage.ru_maxrss / 1024:.0f} MiB; longest stall {1000 * ask(jvm):.0f} ms",
+            f"{each:.2f} s of CPU, {peak / MIB:.0f} MiB; longest stall {1000 * ask(jvm):.0f} ms",
             "at most 1 s", each <= 1)
         took = seconds(["jcmd", str(jvm.pid), "GC.heap_dump", "-overwrite", os.path.abspath("heap.hprof")])
         row("Java, jcmd GC.heap_dump of the same",

@@ -8,6 +8,8 @@
 #include "model/record/remote/wire.h"
 #include "model/store/chunk.h"
 #include "tests/support/heap_image.h"
+#include "tests/support/hotspot_image.h"
+#include "tests/support/v8_image.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -63,6 +65,16 @@ void fuzzHeap(std::string_view bytes) {
     image.walk();
 }
 
+template <typename Image>
+void fuzzCensus(std::string_view bytes) try {
+    static Image image;
+    image.restore();
+    image.damage(bytes);
+    image.census();
+} catch (const Unsupported&) {
+    return;
+}
+
 const std::map<std::string, std::function<void(std::string_view)>> kTargets = {
     {"mprof", fuzzImporter<importMprof>},
     {"heaptrack", fuzzImporter<importHeaptrack>},
@@ -79,6 +91,8 @@ const std::map<std::string, std::function<void(std::string_view)>> kTargets = {
     {"ring", fuzzRing},
     {"wire", fuzzWire},
     {"heap", fuzzHeap},
+    {"hotspot", fuzzCensus<test::HotSpotImage>},
+    {"v8", fuzzCensus<test::V8Image>},
     {"rules", parseGroupRules},
     {"masking",
      [](std::string_view bytes) {

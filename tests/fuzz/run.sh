@@ -5,7 +5,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 cd "$1"
 seconds=${2:-120}
 targets=("${@:3}")
-((${#targets[@]})) || targets=(mprof heaptrack massif psrecord pidstat cylc table gc_log jstat own_csv prometheus any ring wire heap rules chunk masking)
+((${#targets[@]})) || targets=(mprof heaptrack massif psrecord pidstat cylc table gc_log jstat own_csv prometheus any ring wire heap hotspot v8 go rules chunk masking)
 for target in "${targets[@]}"; do
     mkdir -p "corpus/$target"
     echo "== $target"

@@ -15,7 +15,7 @@ class V8HeapTest : public QObject {
         CensusBudget budget;
         return runtime.census(Looking::ReadOnly, budget);
     }
-    static HeapReading censusOf(const V8Image& image) { return censusOf(*image.open()).value(); }
+    static HeapReading censusOf(const V8Image& image) { return image.census().value(); }
 
     /// An empty name stands for any.
     static Count countOf(const HeapReading& reading, const std::string& owner, const std::string& type) {
@@ -109,7 +109,7 @@ private Q_SLOTS:
             image.restore();
             image.damage(bytes);
             try {
-                if (const auto reading = censusOf(*image.open())) {
+                if (const auto reading = image.census()) {
                     ++read;
                     QVERIFY(countOf(*reading, "", "Order").bytes <= kAllPages);
                 }

@@ -90,6 +90,11 @@ public:
         return node::openWith(asTarget().image, [known = std::move(known)] { return known; });
     }
 
+    std::optional<HeapReading> census() const {
+        CensusBudget budget;
+        return open()->census(Looking::ReadOnly, budget);
+    }
+
     void restore() {
         rangesRead.clear();
         for (const Mapping& mapping : mappings())

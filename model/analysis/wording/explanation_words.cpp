@@ -1,5 +1,6 @@
 #include "model/analysis/wording/explanation_words.h"
 
+#include "model/analysis/diagnosis/advice.h"
 #include "model/analysis/wording/cause_words.h"
 #include "model/core/text.h"
 
@@ -72,6 +73,9 @@ std::string whyNoSource(const Run& run, const Explanation& explanation) {
         return "The run holds no source for this line.";
     if (!explanation.stacks.empty())
         return "None of these frames is in your own code. If some are, say which with --own.";
+    if (couldSampleRuntime(run))
+        return samplerNeedsLaunch(run) ? "For its lines, launch it: tidemark run."
+                                       : "For its lines, record with --objects.";
     return run.has(Dimension::Site) ? "No stacks are known to be this group's. Look for them by line." : kNeedsStacks;
 }
 

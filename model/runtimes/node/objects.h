@@ -29,6 +29,9 @@ inline Value pointerTo(Address address) {
     return address + 1;
 }
 
+/// The words of a program's object that come after its map, its properties and its elements.
+inline constexpr std::size_t kFirstOwnField = 3;
+
 /// What V8 calls a map: it describes all objects that point to it with their first word.
 struct Shape {
     Value map = 0;

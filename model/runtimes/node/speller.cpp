@@ -15,7 +15,6 @@ constexpr std::size_t kMostOfARecord = 32;
 constexpr std::size_t kMostOfAnInstance = 200;
 /// An array or a Map with so few items holds parts of the program, and not its data.
 constexpr std::int64_t kMostItemsThatAreParts = 8;
-constexpr std::size_t kFirstOwnField = 3;
 
 /// Any string can be the name of a property, and a session's token often is.
 bool looksWritten(std::string_view name) {

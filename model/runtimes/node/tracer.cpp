@@ -201,7 +201,6 @@ void Tracer::linkContents(Value object, std::span<const Value> words, const Shap
 }
 
 void Tracer::linkFields(Value object, std::span<const Value> words, const Shape& shape) {
-    constexpr std::size_t kFirstOwnField = 3;
     constexpr std::size_t kMostFieldsOfCode = 8;
     const auto from = [&](std::size_t place) { return words.subspan(std::min(place, words.size())); };
     const auto upTo = [&](std::size_t end) { return words.first(std::min(end, words.size())).subspan(1); };
