@@ -59,8 +59,8 @@ if [[ $wanted == all || $wanted == runtimes ]]; then
     CGO_ENABLED=0 go build replies.go
     g++ -g -O2 -o audit audit.cpp
     record java_sessions --objects -- java -Xmx256m -Xmn24m Sessions &
-    record node_listeners --objects -- node listeners.js &
-    record go_replies --objects --no-stacks -- ./replies &
+    record node_listeners -- node listeners.js &
+    record go_replies -- ./replies &
     ./audit &
     sleep 12
     tidemark attach -q --stacks -o cpp_attach.tidemark $!

@@ -66,13 +66,11 @@ void fuzzHeap(std::string_view bytes) {
 }
 
 template <typename Image>
-void fuzzCensus(std::string_view bytes) try {
+void fuzzCensus(std::string_view bytes) {
     static Image image;
     image.restore();
     image.damage(bytes);
     image.census();
-} catch (const Unsupported&) {
-    return;
 }
 
 const std::map<std::string, std::function<void(std::string_view)>> kTargets = {
