@@ -46,6 +46,8 @@ private Q_SLOTS:
             {"InGlobal", "globalThis.registry 1800"},
             {"InLocal", "locals of main 2100"},
             {"Private", "holders.keys 1900"},
+            {"InEntry", "holders.notes.get(holders.lookUp) 800"},
+            {"InTarget", "holders.target[kEvents][\"abort\"] 900"},
             {"Held", "holders.finalizer 500"},
             {"OnlyWeak", ""},
         };
@@ -146,6 +148,19 @@ private Q_SLOTS:
              "start(500, '0'); start(96, 'globalThis.kept = new Array(4e6).fill(0); console.log(1)');"});
         QCOMPARE(figureOf(file, "limit"), 96.0 * kMiB);
         VERIFY_NEAR(groupNamed(file, "owner", "globalThis.kept")["bytes"].toDouble(), 32e6, 1e4);
+    }
+
+    void buffersThatAwaitACollectionAreNoMemoryOutsideTheHeap() {
+        if (!mayAttach())
+            QSKIP("Yama forbids attaching");
+        const auto outsideWith = [](int megabytes) {
+            const QString file = censusOf(
+                {"node", "-e",
+                 QString("Buffer.alloc(%1 << 20, 1); setInterval(() => {}, 1e6); console.log(1)").arg(megabytes)},
+                {"--objects=0.4"});
+            return querySql(file, "SELECT min(value) FROM points WHERE name = 'outside'").toDouble();
+        };
+        VERIFY_NEAR(outsideWith(24), outsideWith(0), 8.0 * kMiB);
     }
 
     void theProgramCannotSeeThatItsBuffersAreSampled() {

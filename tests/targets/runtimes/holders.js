@@ -65,6 +65,14 @@ const privates = new WeakMap();
 const keys = many(1900, () => ({}));
 keys.forEach((key) => privates.set(key, new Private()));
 
+class InEntry extends Item {}
+const notes = new WeakMap([[lookUp, many(800, () => new InEntry())]]);
+
+class InTarget extends Item {}
+const target = new EventTarget();
+require('events').setMaxListeners(0, target);
+many(900, () => new InTarget()).forEach((item) => target.addEventListener('abort', () => item));
+
 class OnlyWeak extends Item {}
 const finalizer = new FinalizationRegistry(() => {});
 const weak = many(1000, () => new WeakRef(new OnlyWeak()));
@@ -96,6 +104,6 @@ main();
 process.on('SIGUSR2', () => {
   require('v8').writeHeapSnapshot(process.argv[2]);
   console.log('written');
-  return [list, sessions, server, lookUp, bus, never, byName, privates, keys, finalizer, weak, chunks, recent];
+  return [list, sessions, server, lookUp, bus, never, byName, privates, keys, notes, target, finalizer, weak, chunks, recent];
 });
 setImmediate(() => console.log('ready'));

@@ -1,0 +1,96 @@
+// How a collected heap is judged and worded where censuses have reached it, on runs that are made of plain values.
+#include "model/analysis/compare/comparison.h"
+#include "model/analysis/wording/cause_words.h"
+#include "model/core/runtime_heap.h"
+#include "tests/model/made_verdicts.h"
+#include "tests/support/testing.h"
+
+#include <cmath>
+
+namespace tidemark::test {
+
+class ReachableHeapTest : public QObject, MadeVerdicts {
+    Q_OBJECT
+
+    /// Its pages rise as those of a young heap do, whatever is live in them.
+    static MadeRun counted(const MadeRun::Values& reachable, Time every = 5s) {
+        MadeRun made = alone([](double t) { return 60 + t; });
+        made.run.events.push_back({.kind = event::kRuntime, .process = kFirst, .text = "Node.js"});
+        made.group(kFirst, Dimension::Runtime, runtime_heap::kResident, [](double t) { return 20 + t; });
+        for (const char* figure : {runtime_heap::kReachable, runtime_heap::kLive})
+            made.group(kFirst, Dimension::Runtime, figure, reachable, every);
+        made.countEvery(kFirst, every);
+        made.held(kFirst, made.owned({"shop.orders"}), reachable);
+        return made;
+    }
+    static double small(double) { return 10; }
+    static double slowLeak(double t) { return 10 + t / 10; }
+
+    static Side sideOf(const MadeRun& made) {
+        const auto run = std::make_shared<Run>(made.run);
+        return {"run", run, std::make_shared<Report>(analyse(*run))};
+    }
+
+    static QString wordsFor(std::vector<TypeShare> types) {
+        const Cause cause{.name = "shop.orders",
+                          .dimension = Dimension::Owner,
+                          .share = 1,
+                          .ownerKind = OwnerKind::Global,
+                          .types = std::move(types)};
+        return QString::fromStdString(causeSentences(MadeRun().run, {&cause, 1}, {}));
+    }
+
+private Q_SLOTS:
+    void censusesSpeakWithoutAnyCollection() {
+        QCOMPARE(verdictOn(counted(small)).state(), State::Steady);
+        const Verdict verdict = verdictOn(counted(slowLeak));
+        QCOMPARE(verdict.judgedOn, Witness::LiveHeap);
+        VERIFY_NEAR(verdict.bytesPerSecond().value_or(0), kMiB / 10.0, kMiB / 200.0);
+    }
+
+    void twoCensusesLeaveThePagesBlind() { QCOMPARE(verdictOn(counted(small, 60s)).state(), State::Undecided); }
+
+    void theRoomUnderTheLimitIsWhatIsLeftAtTheEndAndNotAtTheLastCensus() {
+        MadeRun made = counted([](double t) { return 10 + t / 2; }, 18s);
+        made.group(kFirst, Dimension::Runtime, runtime_heap::kLimit, [](double) { return 100; }, 18s);
+        const Verdict verdict = verdictOn(made);
+        QVERIFY(verdict.limit);
+        VERIFY_NEAR(verdict.limit->as<found::LimitApproach>()->forecast.room, 40 * kMiB, kMiB);
+    }
+
+    void buffersDoNotFillTheHeapsLimit() {
+        MadeRun made = counted([](double t) { return 10 + t / 2; });
+        made.group(kFirst, Dimension::Runtime, runtime_heap::kLive, small, 5s);
+        made.group(kFirst, Dimension::Runtime, runtime_heap::kBuffers, [](double t) { return t / 2; }, 5s);
+        made.group(kFirst, Dimension::Runtime, runtime_heap::kLimit, [](double) { return 100; }, 5s);
+        QCOMPARE(verdictOn(made).state(), State::Growing);
+        QVERIFY(!verdictOn(made).limit);
+    }
+
+    void aNewLeakIsARegressionThoughTheMemoryOutsideTheHeapIsNoisy() {
+        MadeRun before = counted(small);
+        before.group(
+            kFirst, Dimension::Runtime, runtime_heap::kOutside, [](double t) { return 60 + 25 * std::sin(t * t); }, 2s);
+        QVERIFY(verdictOn(before).fastestPossible() > kMiB / 10.0);
+        VERIFY_CONTAINS(summary(before), "outside the heap");
+        QCOMPARE(compare(sideOf(before), sideOf(counted(slowLeak)), {}, {}, {}).outcome, tidemark::Outcome::Regressed);
+    }
+
+    void theTypeThatKeepsGainingIsOneWhoseCountRises() {
+        VERIFY_CONTAINS(wordsFor({{{"OrderList"}, 0.7, 0}, {{"Order"}, 0.3, 1}}), "keeps gaining Order objects.");
+    }
+
+    void theProgramsOwnClassAndClosuresComeBeforeWhatTheyAreMadeOf() {
+        VERIFY_CONTAINS(wordsFor({{{"storage of arrays and maps", TypeKind::Storage}, 0.6, 0.3},
+                                  {{"Object", TypeKind::General}, 0.397, 0.6},
+                                  {{"closures of onAbort", TypeKind::Closures}, 0.002, 0.05},
+                                  {{"Session"}, 0.001, 0.05}}),
+                        "keeps gaining Session and Object objects and closures of onAbort.");
+    }
+};
+
+TIDEMARK_SUITE(ReachableHeapTest);
+
+} // namespace tidemark::test
+
+#include "reachable_heap_test.moc"
