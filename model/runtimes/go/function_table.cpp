@@ -1,7 +1,8 @@
 #include "model/runtimes/go/function_table.h"
 
+#include "model/runtimes/go/names.h"
+
 #include <algorithm>
-#include <ranges>
 
 namespace tidemark::go {
 namespace {
@@ -13,22 +14,28 @@ constexpr std::size_t kLongestName = 400;
 
 // The fields of a function's record.
 constexpr Address kName = 4;
+constexpr Address kFrameSizeTable = 16;
 constexpr Address kFileTable = 20;
 constexpr Address kLineTable = 24;
 constexpr Address kTableCount = 28;
 constexpr Address kUnit = 32;
+// Its numbered tables and data.
+constexpr unsigned kStackMapTable = 1;
+constexpr unsigned kInlineTable = 2;
+constexpr unsigned kArgumentMaps = 0;
+constexpr unsigned kLocalMaps = 1;
+constexpr unsigned kStackObjects = 2;
+constexpr unsigned kInlineTree = 3;
 
-/// "net/http" for "net/http.(*conn).serve".
-std::string packageOf(std::string_view function) {
-    const std::size_t slash = function.substr(0, function.find_first_of("([")).rfind('/');
-    return std::string(function.substr(0, function.find('.', slash + 1)));
-}
+/// The compiler puts what is larger in the heap.
+constexpr std::int64_t kLargestFrame = 16 * kMiB;
+constexpr std::uint64_t kMostStackObjects = 4096;
 
 } // namespace
 
-std::optional<FunctionTable> FunctionTable::find(TargetMemory& memory, const ElfFile& program) {
-    for (const Mapping& data : program.data()) {
-        for (Address at = data.start; at < data.end; at += 8) {
+std::optional<FunctionTable> FunctionTable::find(TargetMemory& memory, std::span<const Mapping> segments) {
+    for (const Mapping& data : segments) {
+        for (Address at = data.start; (at = memory.skipUntouched(at)) < data.end; at += 8) {
             // It begins with the addresses of the table's header and of the names, which follow that.
             const Address header = memory.word(at);
             const Address names = memory.word(at + 8);
@@ -37,21 +44,13 @@ std::optional<FunctionTable> FunctionTable::find(TargetMemory& memory, const Elf
                 continue;
             FunctionTable table;
             table.m_before120 = magic == kMagic118;
-            table.m_names = names;
-            table.m_namesSize = memory.word(at + 16);
-            table.m_units = memory.word(at + 32);
-            table.m_files = memory.word(at + 56);
-            table.m_values = memory.word(at + 80);
-            table.m_records = memory.word(at + 104);
-            table.m_index = memory.word(at + 128);
             table.m_count = std::min(memory.word(header + 8), kMostFunctions);
-            table.m_text = memory.word(at + 176);
-            table.m_functionData = memory.word(at + (table.m_before120 ? 304 : 320));
+            table.readModule(memory, at);
 
             constexpr std::string_view kAllocator[] = {"runtime.mallocgc"};
             const Address allocator = table.rangesOf(memory, kAllocator)["runtime.mallocgc"].start;
             const std::string file = table.frameAt(memory, allocator + 1).file;
-            if (allocator == 0 || !file.ends_with("runtime/malloc.go"))
+            if (allocator == 0 || !file.starts_with(kStandardLibrary) || !file.ends_with("runtime/malloc.go"))
                 return {};
             table.m_standardFolder = file.substr(0, file.rfind("runtime/")).substr(kStandardLibrary.size());
             table.m_frames.clear();
@@ -59,6 +58,32 @@ std::optional<FunctionTable> FunctionTable::find(TargetMemory& memory, const Elf
         }
     }
     return {};
+}
+
+void FunctionTable::readModule(TargetMemory& memory, Address module) {
+    const auto word = [&](Address place) { return memory.word(module + 8 * place); };
+    m_names = word(1);
+    m_namesSize = word(2);
+    m_units = word(4);
+    m_files = word(7);
+    m_values = word(10);
+    m_records = word(13);
+    m_index = word(16);
+    m_text = word(22);
+    m_code = {entryOf(memory, 0), entryOf(memory, m_count)};
+    m_scannedData = {Mapping{word(26), word(27)}, Mapping{word(28), word(29)}};
+    // Go 1.27 has a length between the two ends of the types, and two more numbers after them.
+    const Address types = m_before120 ? 35 : 37;
+    const bool from127 = word(types + 1) < word(types) || word(types + 3) < word(types);
+    m_typeDescriptors = {word(types), word(types + (from127 ? 2 : 1))};
+    m_functionData = word(types + (from127 ? 6 : 3));
+}
+
+std::uint64_t FunctionTable::indexAt(TargetMemory& memory, Address address) const {
+    std::uint64_t index = 0;
+    for (std::uint64_t end = m_count; end - index > 1;)
+        (entryOf(memory, (index + end) / 2) <= address ? index : end) = (index + end) / 2;
+    return index;
 }
 
 Address FunctionTable::entryOf(TargetMemory& memory, std::uint64_t index) const {
@@ -73,6 +98,7 @@ std::map<std::string, Mapping> FunctionTable::rangesOf(TargetMemory& memory,
                                                        std::span<const std::string_view> names) const {
     std::map<std::string, Mapping> ranges;
     for (std::uint64_t i = 0; i < m_count && ranges.size() < names.size(); ++i) {
+        memory.budget().step();
         const std::string name = memory.text(m_names + memory.part(recordOf(memory, i) + kName, 4), 48);
         if (std::ranges::find(names, name) != names.end())
             ranges.try_emplace(name, Mapping{entryOf(memory, i), entryOf(memory, i + 1)});
@@ -105,16 +131,24 @@ std::int64_t FunctionTable::valueAt(TargetMemory& memory, std::uint32_t table, A
     return -1;
 }
 
+std::int64_t FunctionTable::numberedValueAt(TargetMemory& memory, Address record, unsigned number,
+                                            Address distance) const {
+    const Address tables = record + (m_before120 ? 40 : 44);
+    return number < memory.part(record + kTableCount, 4)
+               ? valueAt(memory, memory.part(tables + 4 * Address(number), 4), distance)
+               : -1;
+}
+
+Address FunctionTable::dataOf(TargetMemory& memory, Address record, unsigned number) const {
+    const Address tables = record + (m_before120 ? 40 : 44);
+    const std::uint64_t offset = memory.part(tables + 4 * (memory.part(record + kTableCount, 4) + number), 4);
+    return number < memory.part(tables - 1, 1) && offset != UINT32_MAX ? m_functionData + offset : 0;
+}
+
 /// That of the function which was inlined there, if one was.
 std::uint32_t FunctionTable::nameAt(TargetMemory& memory, Address record, Address distance) const {
-    constexpr Address kInlineTable = 2;
-    constexpr Address kInlineTree = 3;
-    const Address tables = record + (m_before120 ? 40 : 44);
-    const std::uint64_t tableCount = memory.part(record + kTableCount, 4);
-    const std::int64_t call = tableCount > kInlineTable && memory.part(tables - 1, 1) > kInlineTree
-                                  ? valueAt(memory, memory.part(tables + 4 * kInlineTable, 4), distance)
-                                  : -1;
-    const Address tree = m_functionData + memory.part(tables + 4 * (tableCount + kInlineTree), 4);
+    const Address tree = dataOf(memory, record, kInlineTree);
+    const std::int64_t call = tree ? numberedValueAt(memory, record, kInlineTable, distance) : -1;
     const std::uint64_t name = call < 0 ? 0 : memory.part(tree + (m_before120 ? 20 * call + 12 : 16 * call + 4), 4);
     const bool sound = name > 0 && name < m_namesSize && memory.part(m_names + name - 1, 1) == 0;
     return sound ? name : memory.part(record + kName, 4);
@@ -123,12 +157,9 @@ std::uint32_t FunctionTable::nameAt(TargetMemory& memory, Address record, Addres
 const SourceFrame& FunctionTable::frameAt(TargetMemory& memory, Address returnAddress) {
     const auto [entry, isNew] = m_frames.try_emplace(returnAddress, SourceFrame{.function = "[unknown]"});
     const Address call = returnAddress - 1;
-    if (!isNew || call < entryOf(memory, 0) || call >= entryOf(memory, m_count))
+    if (!isNew || !m_code.contains(call))
         return entry->second;
-    std::uint64_t index = 0;
-    for (std::uint64_t end = m_count; end - index > 1;)
-        (entryOf(memory, (index + end) / 2) <= call ? index : end) = (index + end) / 2;
-
+    const std::uint64_t index = indexAt(memory, call);
     const Address record = recordOf(memory, index);
     const Address distance = call - entryOf(memory, index);
     const std::int64_t file = valueAt(memory, memory.part(record + kFileTable, 4), distance);
@@ -141,13 +172,86 @@ const SourceFrame& FunctionTable::frameAt(TargetMemory& memory, Address returnAd
         frame.file =
             memory.text(m_files + memory.part(m_units + 4 * (memory.part(record + kUnit, 4) + file), 4), kLongestName);
 
-    // With -trimpath no folder tells the standard library, but only its packages have no host name.
-    const std::string_view top = std::string_view(frame.module).substr(0, frame.module.find('/'));
-    const bool standard = m_standardFolder.empty() ? top != "main" && top.find('.') == std::string_view::npos
-                                                   : frame.file.starts_with(m_standardFolder);
-    if (standard)
+    // With -trimpath no folder tells the standard library.
+    if (m_standardFolder.empty() ? isStandard(frame.module) : frame.file.starts_with(m_standardFolder))
         frame.file.replace(0, m_standardFolder.size(), kStandardLibrary);
     return frame;
+}
+
+const SourceFrame& FunctionTable::ownFrameAt(TargetMemory& memory, Address returnAddress) {
+    constexpr int kDeepestInlining = 16;
+    const auto [entry, isNew] = m_ownCalls.try_emplace(returnAddress, returnAddress);
+    Address& at = entry->second;
+    for (int depth = 0; isNew && depth < kDeepestInlining && isStandard(frameAt(memory, at).module); ++depth) {
+        const std::uint64_t index = indexAt(memory, at - 1);
+        const Address record = recordOf(memory, index);
+        const Address tree = dataOf(memory, record, kInlineTree);
+        const std::int64_t call = numberedValueAt(memory, record, kInlineTable, at - 1 - entryOf(memory, index));
+        if (tree == 0 || call < 0)
+            break;
+        at = entryOf(memory, index) + memory.part(tree + (m_before120 ? 20 * call + 16 : 16 * call + 8), 4) + 1;
+    }
+    return frameAt(memory, at);
+}
+
+std::string FunctionTable::functionAt(TargetMemory& memory, Address address) const {
+    if (!m_code.contains(address))
+        return {};
+    return memory.text(m_names + memory.part(recordOf(memory, indexAt(memory, address)) + kName, 4), kLongestName);
+}
+
+bool FunctionTable::isEntry(TargetMemory& memory, Address address) const {
+    return m_code.contains(address) && entryOf(memory, indexAt(memory, address)) == address;
+}
+
+void FunctionTable::addPointers(TargetMemory& memory, Address record, Address distance, FrameShape& shape) const {
+    const std::int64_t which = std::max<std::int64_t>(0, numberedValueAt(memory, record, kStackMapTable, distance));
+    const std::int64_t localsEnd = std::max<std::int64_t>(0, std::int64_t(shape.words) - 1); // Before the saved rbp.
+    const std::int64_t arguments = std::int64_t(shape.words) + 1;
+    // Maps begin with their number and their length in bits.
+    const auto add = [&](Address maps, bool ofLocals) {
+        const auto bits = std::int64_t(maps ? memory.part(maps + 4, 4) : 0);
+        if (bits == 0)
+            return maps != 0;
+        if (which >= std::int64_t(memory.part(maps, 4)) || bits > (ofLocals ? localsEnd : kLargestFrame / 8))
+            return false;
+        for (std::int64_t bit = 0; bit < bits; ++bit)
+            if (memory.part(maps + 8 + which * ((bits + 7) / 8) + bit / 8, 1) >> bit % 8 & 1)
+                shape.livePointers.push_back((ofLocals ? localsEnd - bits : arguments) + bit);
+        return true;
+    };
+    shape.hasMap = add(dataOf(memory, record, kLocalMaps), true);
+    add(dataOf(memory, record, kArgumentMaps), false);
+
+    const Address objects = dataOf(memory, record, kStackObjects);
+    for (std::uint64_t i = 0; objects && i < std::min(memory.word(objects), kMostStackObjects); ++i) {
+        const auto field = [&](Address offset) { return std::int32_t(memory.part(objects + 8 + 16 * i + offset, 4)); };
+        const std::int64_t place = (field(0) < 0 ? localsEnd : arguments) + field(0) / 8;
+        // The size of its pointers is negative if a program describes them.
+        const std::int64_t pointers = std::abs(std::int64_t(field(8)));
+        if (place >= 0 && field(4) > 0 && field(4) <= kLargestFrame && pointers <= field(4))
+            shape.objects.push_back({std::uint32_t(place), std::uint32_t(field(4) / 8), std::uint32_t(pointers / 8)});
+    }
+}
+
+const FrameShape* FunctionTable::shapeAt(TargetMemory& memory, Address returnAddress) {
+    if (!m_code.contains(returnAddress))
+        return nullptr;
+    const auto [known, isNew] = m_shapes.try_emplace(returnAddress);
+    if (isNew) {
+        const std::uint64_t index = indexAt(memory, returnAddress);
+        const Address record = recordOf(memory, index);
+        FrameShape shape{.entry = entryOf(memory, index), .function = functionAt(memory, returnAddress)};
+        const Address distance = returnAddress - shape.entry;
+        const std::int64_t size = valueAt(memory, memory.part(record + kFrameSizeTable, 4), distance);
+        if (size >= 0 && size <= kLargestFrame && size % 8 == 0) {
+            shape.words = size / 8;
+            shape.isStandard = isStandard(packageOf(shape.function));
+            addPointers(memory, record, distance == 0 ? 0 : distance - 1, shape);
+            known->second = std::move(shape);
+        }
+    }
+    return known->second.entry ? &known->second : nullptr;
 }
 
 } // namespace tidemark::go

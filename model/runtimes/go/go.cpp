@@ -1,10 +1,9 @@
 #include "model/runtimes/go/go.h"
 
-#include "model/core/activity.h"
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
-#include "model/runtimes/go/profile_rates.h"
-#include "model/runtimes/go/variables.h"
+#include "model/runtimes/go/heap.h"
+#include "model/runtimes/graph/second_look.h"
 #include "model/system/janitor.h"
 #include "model/system/proc.h"
 
@@ -15,12 +14,11 @@
 namespace tidemark::go {
 namespace {
 
-constexpr std::uint64_t kMostBuckets = 200'000;
 constexpr std::uint64_t kMostGoroutines = 4'000'000;
-constexpr std::uint64_t kDeepestStack = 128;
-constexpr Bytes kCostOfAFrame = 256;
-/// No program would choose this, so it tells our setting from one of its own.
-constexpr std::int64_t kOurProfileRate = 64 * kKiB + 1;
+// No program would choose these, so they tell our setting from one of its own. The first is what Go uses in any
+// program that can write a profile.
+constexpr std::int64_t kUsualProfileRate = 512 * kKiB + 1;
+constexpr std::int64_t kDenseProfileRate = 64 * kKiB + 1;
 /// The runtime's own tables, and what its heap may be over the collector's goal.
 constexpr Bytes kRuntimeOverhead = 8 * kMiB;
 constexpr double kOvershoot = 1.25;
@@ -28,8 +26,9 @@ constexpr double kOvershoot = 1.25;
 class Go : public Runtime {
 public:
     Go(const Target& target, FunctionTable table, const Variables& variables)
-        : m_pid(target.pid), m_image(target.image), m_janitor(target.janitor), m_table(std::move(table)),
-          m_variables(variables), m_memory(Descriptor::openToRead(Proc().path(m_pid, "mem"))) {}
+        : m_pid(target.pid), m_image(target.image), m_executable(*target.executable()), m_janitor(target.janitor),
+          m_mayStartSampler(target.mayStartSampler), m_program(std::move(table), variables),
+          m_memory(Descriptor::openToRead(Proc().path(m_pid, "mem"))) {}
 
     HeapFigures figures() override;
     std::optional<HeapReading> census(Looking looking, CensusBudget& budget) override;
@@ -39,20 +38,29 @@ private:
         std::int64_t value = 0;
         return variable && pread(m_memory.number(), &value, sizeof value, off_t(variable)) == sizeof value ? value : 0;
     }
-    void turnProfileOn();
-    void addProfile(TargetMemory& memory, std::int64_t rate, HeapReading& reading);
+    void turnProfileOn(std::int64_t rate);
     Address findCreatorField(TargetMemory& memory, Address mainGoroutine);
     void addGoroutines(TargetMemory& memory, HeapReading& reading);
+    HeapReading outline(CensusBudget budget);
+    std::optional<HeapReading> withObjects(CensusBudget& budget);
 
     int m_pid;
     std::shared_ptr<const ProcessImage> m_image;
+    Mapping m_executable;
     Janitor* m_janitor;
-    FunctionTable m_table;
-    Variables m_variables;
+    bool m_mayStartSampler;
+    Program m_program;
+    FunctionTable& m_table = m_program.functions;
+    const Variables& m_variables = m_program.variables;
     Descriptor m_memory;
     /// Once we have turned the profile on. Its descriptor dies with the program, even on exec.
     std::unique_ptr<Janitor::Chore> m_profileSwitch;
-    ProfileRates m_rates;
+    Profile m_profile;
+    LastingPaths m_lastingPaths;
+    SecondLook m_secondLook;
+    bool m_isDescribed = false;
+    bool m_readsObjects = true;
+    std::vector<std::string> m_notSeen;
     Address m_creatorField = 0;
     Bytes m_marked = 0;
     Bytes m_stackBytes = 0;
@@ -80,82 +88,13 @@ HeapFigures Go::figures() {
     return figures;
 }
 
-struct Bucket {
-    Address address = 0;
-    std::uint64_t size = 0;
-    std::uint64_t depth = 0;
-
-    /// Of the four pairs of counts, the first is the sum of past cycles.
-    Address counts(std::uint64_t which, std::uint64_t stride) const {
-        return address + 48 + 8 * depth + which * stride;
-    }
-};
-
-/// A bucket is two links, a kind, a hash, the blocks' size, the stack's depth, the stack, and then its counts.
-std::vector<Bucket> bucketsFrom(TargetMemory& memory, Address first) {
-    constexpr std::uint64_t kOfMemory = 1;
-    std::vector<Bucket> buckets;
-    for (Address at = first; buckets.size() < kMostBuckets && memory.word(at + 16) == kOfMemory;
-         at = memory.word(at + 8))
-        buckets.push_back({at, memory.word(at + 32), memory.word(at + 40)});
-    return buckets;
-}
-
-/// Three cycles take turns: one has been added to the sum and is empty, the next is that of the last collection, and
-/// the third has what was allocated since, garbage included. Empty if they cannot be told apart.
-std::optional<std::uint64_t> lastCollected(TargetMemory& memory, std::span<const Bucket> buckets,
-                                           std::uint64_t stride) {
-    std::array<bool, 3> used{};
-    for (const Bucket& bucket : buckets)
-        for (std::uint64_t cycle = 0; cycle < used.size(); ++cycle)
-            used[cycle] |=
-                memory.word(bucket.counts(1 + cycle, stride)) + memory.word(bucket.counts(1 + cycle, stride) + 8) > 0;
-    if (std::ranges::count(used, false) != 1)
-        return {};
-    return 1 + std::uint64_t(std::ranges::find(used, false) - used.begin() + 1) % used.size();
-}
-
-void Go::turnProfileOn() {
+void Go::turnProfileOn(std::int64_t rate) {
     Descriptor memory(::open(Proc().path(m_pid, "mem").c_str(), O_RDWR | O_CLOEXEC));
     if (!memory)
         return;
-    m_profileSwitch = m_janitor->restoreWord(std::move(memory), m_variables.profileRate, kOurProfileRate, 0);
-    [[maybe_unused]] const ssize_t written = pwrite(m_profileSwitch->subject().number(), &kOurProfileRate,
-                                                    sizeof kOurProfileRate, off_t(m_variables.profileRate));
-}
-
-void Go::addProfile(TargetMemory& memory, std::int64_t rate, HeapReading& reading) {
-    m_rates.begin(rate);
-    if (m_rates.changed())
-        reading.notSeen.emplace_back(
-            "The rate of Go's heap profile changed during the recording, so a line whose blocks "
-            "come and go may hold more than is shown.");
-    const std::vector<Bucket> buckets = bucketsFrom(memory, memory.word(m_variables.buckets));
-    // Where each pair of counts is followed by the same in bytes, it takes twice the room.
-    const bool withBytes = std::ranges::all_of(buckets, [&](const Bucket& each) {
-        return memory.word(each.counts(0, 0) + 16) == memory.word(each.counts(0, 0)) * each.size;
-    });
-    const std::uint64_t stride = withBytes ? 32 : 16;
-    const auto last = lastCollected(memory, buckets, stride);
-    const auto kept = [&](Address counts) {
-        return double(std::int64_t(memory.word(counts) - memory.word(counts + 8)));
-    };
-    for (const Bucket& bucket : buckets) {
-        memory.budget().step();
-        const auto size = double(bucket.size);
-        const double live = kept(bucket.counts(0, stride)) + (last ? kept(bucket.counts(*last, stride)) : 0);
-        double taken = 0;
-        for (std::uint64_t which = 0; which < 4; ++which)
-            taken += double(memory.word(bucket.counts(which, stride)));
-        const double blocks = size > 0 ? m_rates.blocksOf(bucket.address, size, taken, live) : 0;
-        if (blocks <= 0)
-            continue;
-        memory.budget().take(Bytes(std::min(bucket.depth, kDeepestStack)) * kCostOfAFrame);
-        LiveStack stack{{}, sampledAmount(blocks * size, blocks, live)};
-        for (std::uint64_t i = 0; i < std::min(bucket.depth, kDeepestStack); ++i)
-            stack.frames.push_back(m_table.frameAt(memory, memory.word(bucket.address + 48 + 8 * i)));
-        reading.stacks->push_back(std::move(stack));
-    }
+    m_profileSwitch = m_janitor->restoreWord(std::move(memory), m_variables.profileRate, rate, 0);
+    [[maybe_unused]] const ssize_t written =
+        pwrite(m_profileSwitch->subject().number(), &rate, sizeof rate, off_t(m_variables.profileRate));
 }
 
 /// The field moves between releases, but in the main goroutine it is the one that points into the start-up code.
@@ -188,38 +127,69 @@ void Go::addGoroutines(TargetMemory& memory, HeapReading& reading) {
         if (size > 0 && size <= kGiB && !ended->second && memory.word(goroutine + m_creatorField) != 0)
             byCreator[memory.word(goroutine + m_creatorField)] += {size, Amount::kOneBlock};
     }
-    m_stackBytes = 0;
     for (const auto& [creator, amount] : byCreator) {
-        const SourceFrame& frame = m_table.frameAt(memory, creator);
-        const SourceFrame leaf{"goroutine stack", std::string(kStandardLibrary), 0, "runtime", false, true};
-        const ObjectType type{
-            fmt::format("goroutine started at {} {}:{}", frame.function, baseName(frame.file), frame.line),
-            TypeKind::TaskStack};
+        const StackId stack = idOfLiveStack(reading.stacks->size());
+        const ObjectType type = addGoroutineStacks(m_table.frameAt(memory, creator), amount, reading);
         reading.census.holdings.push_back(
-            {{.type = reading.names.idOf(type), .stack = idOfLiveStack(reading.stacks->size())},
-             {amount.bytes, amount.blocks / Amount::kOneBlock}});
-        reading.stacks->push_back({.frames = {leaf, frame}, .amount = amount});
+            {{.type = reading.names.idOf(type), .stack = stack}, {amount.bytes, amount.blocks / Amount::kOneBlock}});
         reading.census.hasTypes = true;
-        reading.figures.counts[activity::kGoroutines] += amount.blocks / Amount::kOneBlock;
-        m_stackBytes += amount.bytes;
     }
 }
 
-std::optional<HeapReading> Go::census(Looking looking, CensusBudget& budget) {
+/// The profile's lines and the goroutines, which take little to read and depend on few of the runtime's layouts.
+HeapReading Go::outline(CensusBudget budget) {
     TargetMemory memory(*m_image, budget);
     HeapReading reading{.stacks = std::vector<LiveStack>()};
-    if (looking == Looking::Fully && m_variables.profileRate && m_variables.buckets && !m_profileSwitch &&
-        read(m_variables.profileRate) == 0)
-        turnProfileOn();
     if (const std::int64_t rate = read(m_variables.profileRate); rate > 0)
-        addProfile(memory, rate, reading);
-    else if (looking == Looking::Fully)
-        reading.notSeen.emplace_back("This Go program has no heap profile, so only goroutines have lines.");
+        m_profile.addStacks(memory, m_table, memory.word(m_variables.buckets), rate, nullptr, reading);
     if (m_variables.goroutines)
         addGoroutines(memory, reading);
-    if (looking == Looking::Fully)
-        reading.notSeen.emplace_back("Go keeps no types or owners for its blocks. The tool goref finds them.");
-    return memory.alive() ? std::optional(std::move(reading)) : std::nullopt;
+    return reading;
+}
+
+std::optional<HeapReading> Go::withObjects(CensusBudget& budget) try {
+    if (CensusBudget own = budget; !m_isDescribed)
+        m_isDescribed = describe(m_program, *m_image, m_executable, own, m_notSeen);
+    if (!m_isDescribed)
+        return {};
+    auto reading = m_secondLook.believed(
+        [&](CensusBudget& own) {
+            TargetMemory memory(*m_image, own);
+            return readHeap(m_program, m_profile, m_lastingPaths, memory);
+        },
+        budget);
+    if (m_program.debug)
+        m_program.debug->rest();
+    return reading;
+} catch (const Unsupported& problem) {
+    m_readsObjects = false;
+    m_notSeen = {fmt::format("This Go program's blocks have no types or owners: {}", problem.what())};
+    return outline(budget);
+} catch (const NoRoom& problem) {
+    // It would cost as much each time to find that out.
+    m_readsObjects = false;
+    m_notSeen = {fmt::format("This Go program's blocks have no types or owners from here on: {}", messageOf(problem))};
+    return outline(budget);
+}
+
+std::optional<HeapReading> Go::census(Looking looking, CensusBudget& budget) {
+    if ((looking == Looking::Fully || m_mayStartSampler) && m_janitor && m_variables.profileRate &&
+        m_variables.buckets && !m_profileSwitch && read(m_variables.profileRate) == 0)
+        turnProfileOn(looking == Looking::Fully ? kDenseProfileRate : kUsualProfileRate);
+    auto reading = looking != Looking::No && m_readsObjects ? withObjects(budget) : outline(budget);
+    if (!reading || !m_image->openMemory()->alive())
+        return {};
+    m_stackBytes = 0;
+    for (const Holding& holding : reading->census.holdings)
+        if (holding.key.type != TypeId::Unknown && reading->names[holding.key.type].kind == TypeKind::TaskStack)
+            m_stackBytes += holding.count.bytes;
+    reading->notSeen.insert(reading->notSeen.end(), m_notSeen.begin(), m_notSeen.end());
+    if (looking != Looking::No && read(m_variables.profileRate) <= 0)
+        reading->notSeen.emplace_back(
+            looking == Looking::Fully || !m_variables.profileRate
+                ? "This Go program has no heap profile, so only goroutines have lines."
+                : "This Go program's heap profile is off, so only goroutines have lines. --objects turns it on.");
+    return reading;
 }
 
 } // namespace
@@ -232,7 +202,7 @@ std::unique_ptr<Runtime> open(const Target& target) {
         return nullptr;
     CensusBudget budget;
     TargetMemory memory(*target.image, budget);
-    auto table = FunctionTable::find(memory, program);
+    auto table = FunctionTable::find(memory, program.data());
     const Variables variables = table ? variablesOf(memory, *table, program) : Variables();
     if (!variables.heapMarked && !variables.goroutines)
         throw Unsupported(

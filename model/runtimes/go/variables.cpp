@@ -1,44 +1,15 @@
 #include "model/runtimes/go/variables.h"
 
+#include "model/runtimes/go/machine_code.h"
+
 #include <algorithm>
-#include <cstring>
 
 namespace tidemark::go {
 namespace {
 
 constexpr std::size_t kLongestFunction = 16384;
-// x86-64 opcodes, each after a REX.W prefix.
-constexpr unsigned char kLoad = 0x8B;
-constexpr unsigned char kStore = 0x89;
-constexpr unsigned char kLoadAddress = 0x8D;
 
-struct Code {
-    Address start = 0;
-    std::string bytes;
-
-    unsigned char at(std::size_t place) const { return place < bytes.size() ? bytes[place] : 0; }
-    std::int32_t number(std::size_t place) const {
-        std::int32_t value = 0;
-        if (place + sizeof value <= bytes.size())
-            std::memcpy(&value, bytes.data() + place, sizeof value);
-        return value;
-    }
-    /// The variable that the instruction here names, if it has this opcode. Else 0.
-    Address operand(std::size_t place, unsigned char opcode) const {
-        const bool matches = (at(place) & 0xFB) == 0x48 && at(place + 1) == opcode && (at(place + 2) & 0xC7) == 5;
-        return matches ? start + place + 7 + number(place + 3) : 0;
-    }
-    /// Each once, in the order of the code.
-    std::vector<Address> operands(unsigned char opcode) const {
-        std::vector<Address> found;
-        for (std::size_t place = 0; place < bytes.size(); ++place)
-            if (const Address variable = operand(place, opcode); variable && std::ranges::count(found, variable) == 0)
-                found.push_back(variable);
-        return found;
-    }
-};
-
-/// The receiver that `caller` passes to a method.
+/// The receiver that `caller` passes to a method, the first time that it calls it.
 Address receiverOf(const Code& caller, Address method) {
     Address receiver = 0;
     for (std::size_t place = 0; place < caller.bytes.size(); ++place) {
@@ -61,34 +32,56 @@ Address firstFieldSet(const Code& method) {
     return 0;
 }
 
+using CodeByName = std::map<std::string_view, Code>;
+
+Address bucketsIn(CodeByName& code) {
+    const Code& flush = code["runtime.mProf_FlushLocked"];
+    if (const auto loads = flush.operands(kLoad); !loads.empty())
+        return loads.front();
+    // Where nothing is inlined, a method loads it.
+    const Address method = std::max(code["runtime/internal/atomic.(*UnsafePointer).Load"].start,
+                                    code["internal/runtime/atomic.(*UnsafePointer).Load"].start);
+    return receiverOf(flush, method);
+}
+
+/// It may be written to, so the code that draws the next sample and the allocator must agree.
+Address profileRateIn(CodeByName& code) {
+    std::vector<Address> loads = code["runtime.nextSample"].operands(kLoad);
+    // Where that is inlined, the first load is of the cache that serves before there is a scheduler.
+    if (const auto inlined = code["runtime.profilealloc"].operands(kLoad); loads.empty() && inlined.size() > 1)
+        loads = {inlined[1]};
+    const Code& large = code["runtime.mallocgcLarge"];
+    const std::vector<Address> inAllocator = (large.start ? large : code["runtime.mallocgc"]).operands(kLoad);
+    return !loads.empty() && std::ranges::count(inAllocator, loads.front()) > 0 ? loads.front() : 0;
+}
+
 } // namespace
 
 Variables variablesOf(TargetMemory& memory, const FunctionTable& table, const ElfFile& program) {
     static constexpr std::string_view kNames[] = {"runtime.(*gcControllerState).resetLive",
                                                   "runtime.gcMark",
                                                   "runtime.mProf_FlushLocked",
+                                                  "runtime/internal/atomic.(*UnsafePointer).Load",
+                                                  "internal/runtime/atomic.(*UnsafePointer).Load",
                                                   "runtime.profilealloc",
+                                                  "runtime.nextSample",
                                                   "runtime.allgadd",
                                                   "runtime.mallocgc",
                                                   "runtime.mallocgcLarge"};
     auto ranges = table.rangesOf(memory, kNames);
-    std::array<Code, std::size(kNames)> code;
-    for (std::size_t i = 0; i < code.size(); ++i) {
-        const Mapping& range = ranges[std::string(kNames[i])];
-        code[i] = {range.start, program.bytesAt(range.start, std::min(range.end - range.start, kLongestFunction))};
+    CodeByName code;
+    for (const std::string_view name : kNames) {
+        const Mapping& range = ranges[std::string(name)];
+        code[name] = {range.start, program.bytesAt(range.start, std::min(range.end - range.start, kLongestFunction))};
     }
-    const auto& [resetLive, mark, flush, profile, addGoroutine, allocate, allocateLarge] = code;
+    const Code& resetLive = code["runtime.(*gcControllerState).resetLive"];
+    const Code& addGoroutine = code["runtime.allgadd"];
 
-    Variables found{.controller = receiverOf(mark, resetLive.start)};
+    Variables found{.controller = receiverOf(code["runtime.gcMark"], resetLive.start),
+                    .buckets = bucketsIn(code),
+                    .profileRate = profileRateIn(code)};
     if (const Address field = firstFieldSet(resetLive); found.controller && field)
         found.heapMarked = found.controller + field;
-    if (const auto loads = flush.operands(kLoad); !loads.empty())
-        found.buckets = loads.front();
-    // It may be written to, so two places must agree. The first load is of the cache that serves before a scheduler.
-    if (const auto loads = profile.operands(kLoad);
-        loads.size() > 1 &&
-        std::ranges::count((allocateLarge.start ? allocateLarge : allocate).operands(kLoad), loads[1]) > 0)
-        found.profileRate = loads[1];
     const auto loads = addGoroutine.operands(kLoad);
     for (const Address slice : loads)
         if (std::ranges::count(loads, slice + 8) > 0 && std::ranges::count(loads, slice + 16) > 0)

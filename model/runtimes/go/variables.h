@@ -1,6 +1,7 @@
 // Finds the Go runtime's variables in the code that uses them, since a stripped program has no names for them.
 #pragma once
 
+#include "model/runtimes/elf_file.h"
 #include "model/runtimes/go/function_table.h"
 
 namespace tidemark::go {
