@@ -3,6 +3,7 @@
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
 #include "model/runtimes/go/heap.h"
+#include "model/runtimes/go/names.h"
 #include "model/runtimes/graph/second_look.h"
 #include "model/system/janitor.h"
 #include "model/system/proc.h"
@@ -217,6 +218,8 @@ bool builtIt(const Descriptor& file) {
 }
 
 void classFrame(SourceFrame& frame) {
+    if (frame.managed && frame.file.ends_with(".go"))
+        frame.shortName = withoutPaths(frame.function);
     if (frame.function.starts_with("x_cgo_"))
         frame.whose = FrameClass::Runtime;
     else if (containsAny(frame.file, {"/pkg/mod/"}) || (frame.managed && containsAny(frame.file, {"/vendor/"})))

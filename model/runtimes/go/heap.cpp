@@ -173,6 +173,7 @@ std::optional<HeapReading> readHeap(Program& program, Profile& profile, LastingP
     addSamples(program, profile, tracer, roots.profiled, memory, graph, reading);
     graph.tiers = std::move(roots.tiers);
     std::ranges::move(paths.singleObjects(lasting), std::back_inserter(graph.tiers[Roots::Own].roots));
+    graph.tiers[Roots::Pools].roots = paths.pools();
     reading.census = censusOf(graph, paths, memory.budget());
     for (const auto& [function, count] : roots.calls)
         reading.census.fills.push_back({function, count});

@@ -186,6 +186,17 @@ std::vector<Root> Paths::singleObjects(LastingPaths& lasting) {
     return roots;
 }
 
+std::vector<Root> Paths::pools() {
+    const Owner others{"Other pools", OwnerKind::Untold};
+    std::vector<Root> roots;
+    for (const Node node : m_tracer.pools()) {
+        m_memory.budget().take(2 * sizeof(Root));
+        roots.push_back(
+            {.node = node, .owner = nameOfShared(node).value_or(others), .whenSmall = m_names.idOf(others)});
+    }
+    return roots;
+}
+
 std::vector<Part> Paths::partsOf(Node node, const Owner& owner) {
     const Type* type = m_tracer.typeOf(node);
     if (m_lengths.contains(node) || !hasFixedItems(node) || (type && type->role != Type::Role::None))

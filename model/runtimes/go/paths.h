@@ -32,6 +32,8 @@ public:
     /// The parts of a service point to each other, so that none keeps another alive. Each struct of which there is only
     /// one or two therefore becomes a root.
     std::vector<Root> singleObjects(LastingPaths& lasting);
+    /// Call it after that.
+    std::vector<Root> pools();
 
     std::vector<Part> partsOf(Node node, const Owner& owner) override;
     std::optional<Fill> fillOf(Node node) override;

@@ -2,6 +2,7 @@
 
 #include "model/core/activity.h"
 #include "model/core/text.h"
+#include "model/runtimes/go/names.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -99,7 +100,8 @@ ObjectType addGoroutineStacks(const SourceFrame& creator, Amount amount, HeapRea
     const SourceFrame leaf{"goroutine stack", std::string(kStandardLibrary), 0, "runtime", false, true};
     reading.stacks->push_back({.frames = {leaf, creator}, .amount = amount});
     reading.figures.counts[activity::kGoroutines] += amount.blocks / Amount::kOneBlock;
-    return {fmt::format("goroutine started at {} {}:{}", creator.function, baseName(creator.file), creator.line),
+    return {fmt::format("goroutine started at {} {}:{}", withoutPaths(creator.function), baseName(creator.file),
+                        creator.line),
             TypeKind::TaskStack};
 }
 

@@ -308,7 +308,7 @@ void Roots::trace() {
     m_tracer.traceAll();
     addSpecials();
     m_tracer.traceAll();
-    tiers[Runtime].namesSharers = false;
+    tiers[Pools].namesSharers = tiers[Runtime].namesSharers = false;
 }
 
 } // namespace tidemark::go

@@ -26,9 +26,9 @@ public:
     /// Has the tracer find all that they lead to.
     void trace();
 
-    /// The program's own, the standard library's, and the runtime's. Each has a way to much that it does not own.
-    enum Tier { Own, Standard, Runtime };
-    std::vector<RootTier> tiers{3};
+    /// Each but the first has a way to much that it does not own. That of the pools is left empty.
+    enum Tier { Own, Standard, Pools, Runtime };
+    std::vector<RootTier> tiers = std::vector<RootTier>(Runtime + 1);
     std::vector<GoroutineStack> stacks;
     std::map<OwnerId, std::int64_t> calls; ///< How many goroutines are in each function.
     std::vector<ProfiledObject> profiled;

@@ -235,6 +235,9 @@ void Tracer::readSlot(const Type& type, Words value, Address address) {
         referToSlice(type, value);
     } else if (type.kind == Any || type.kind == Interface) {
         referToBoxed(typeBehind(value[0]), value[1]);
+    } else if (type.kind == Pooled) {
+        if (const Node objects = find(value[0]).node)
+            m_pools.insert(objects);
     } else if (type.kind == Overflow && m_readsMap) {
         m_overflow.push_back(value[0]);
     } else if (const Found found = reach(value[0]); found.node == 0) {

@@ -9,6 +9,8 @@
 #include "model/runtimes/go/spans.h"
 #include "model/runtimes/graph/object_graph.h"
 
+#include <set>
+
 namespace tidemark::go {
 
 /// What an object has to do with its type.
@@ -73,6 +75,9 @@ public:
     /// That of the object in which this address lies, if it was reached.
     Node nodeAt(Address address) const;
     Words wordsOf(Node node) const;
+    /// The arrays through which each sync.Pool has its objects. No edge leads to them, since those objects often still
+    /// point to what they were last used for.
+    const std::set<Node>& pools() const { return m_pools; }
     /// The type of an interface's value, by the interface's first word.
     const Type* typeBehind(std::uint64_t word);
 
@@ -119,6 +124,7 @@ private:
     std::vector<Node> m_edges;
     std::vector<Node> m_nodeOfPlace;
     std::unordered_map<Node, Words> m_values; ///< Of variables.
+    std::set<Node> m_pools;
     std::deque<Node> m_typed;
     std::deque<Hint> m_hints;
     Node m_nextUntyped = 1;

@@ -168,6 +168,10 @@ void TypeTable::recognise(Type& type) {
         type.role = Type::Role::SyncMap;
     } else if (type.package == "sync" && type.name == "sync.entry" && fields[0].type->kind == Type::Kind::Raw) {
         fields[0].type = derived(Type::Kind::Pointer, derived(Type::Kind::Any, nullptr));
+    } else if (type.package == "sync" && type.name == "sync.Pool") {
+        for (Type::Field& field : fields)
+            if (field.name == "local" || field.name == "victim")
+                field.type = derived(Type::Kind::Pooled, nullptr);
     } else if (type.package == "sync/atomic" && type.name.starts_with("atomic.Pointer[")) {
         // Its first field is an empty array of pointers to its target.
         if (const Type* pointer = fields[0].type->element; pointer && pointer->kind == Type::Kind::Pointer)

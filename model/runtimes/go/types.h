@@ -20,6 +20,7 @@ struct Type {
         Channel,
         Any,
         Interface,
+        Pooled,   ///< From a sync.Pool to its objects.
         Overflow, ///< From one bucket of a map to the next.
     };
     /// Structs that are more than their fields.
