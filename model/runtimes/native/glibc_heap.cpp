@@ -18,6 +18,8 @@ constexpr std::uint64_t kOfThreadArena = 4;
 constexpr Address kFastBins = 16;
 constexpr Address kTop = 96;
 constexpr Address kArenaSize = 2200;
+/// From glibc 2.43 it has no fast bins, and its top comes straight after its lock and its flags.
+constexpr Address kTopWithoutFastBins = 8;
 /// After damage, the walk goes on where this many chunks follow each other.
 constexpr int kConvincingRun = 6;
 /// With room for the list to double.
@@ -30,6 +32,19 @@ struct Span {
     Address end = 0;
     Address arena = 0; ///< 0 for the main one.
 };
+
+/// In an older arena, the word in that place is a flag.
+bool hasFastBins(TargetMemory& memory, Address arena) {
+    return memory.word(arena + kTopWithoutFastBins) < kPageSize;
+}
+
+/// Of the mapping that has this chunk at its beginning, or 0. From glibc 2.43 the chunk's size leaves out its header.
+std::uint64_t sizeOfMappingAt(TargetMemory& memory, Address chunk) {
+    constexpr std::uint64_t kInHugePages = 1;
+    const std::uint64_t size = memory.word(chunk + 8) - kIsMapped;
+    const std::uint64_t whole = size % kPageSize == 0 ? size : size + 16;
+    return whole % kPageSize == 0 && memory.word(chunk) <= (whole == size ? 0 : kInHugePages) ? whole : 0;
+}
 
 class Walker {
 public:
@@ -123,22 +138,21 @@ std::optional<Span> Walker::threadHeapAt(Address heap, Address mappingEnd) {
     if ((header != 32 && header != 48) || m_memory.word(arena - header) != arena || size % kPageSize != 0 ||
         size == 0 || size > kHeapAlignment)
         return {};
-    const Address first = heap + header + (arena - header == heap ? kArenaSize : 0);
+    const Address arenaSize = kArenaSize - (hasFastBins(m_memory, arena) ? 0 : kTop - kTopWithoutFastBins);
+    const Address first = heap + header + (arena - header == heap ? arenaSize : 0);
     return Span{(first + 15) / 16 * 16, std::min(heap + size, mappingEnd), arena};
 }
 
 void Walker::walkAnonymous(const Mapping& mapping) {
     for (Address page = mapping.start; (page = m_memory.skipUntouched(page)) < mapping.end;) {
-        const std::uint64_t header = m_memory.word(page + 8);
         Address end = page + kPageSize;
         if (const auto span = page % kHeapAlignment == 0 ? threadHeapAt(page, mapping.end) : std::nullopt) {
             walkSpan(*span);
             end = std::min(page + kHeapAlignment, mapping.end);
             m_heap.extents.push_back({page, end});
-        } else if (header % kPageSize == kIsMapped && header > kPageSize && header - kIsMapped <= mapping.end - page &&
-                   m_memory.word(page) == 0) {
-            add(page, header - kIsMapped);
-            end = page + header - kIsMapped;
+        } else if (const std::uint64_t size = sizeOfMappingAt(m_memory, page); size > 0 && size <= mapping.end - page) {
+            add(page, size);
+            end = page + size;
             m_heap.extents.push_back({page, end});
         }
         page = end;
@@ -229,14 +243,15 @@ GlibcHeap Walker::walk(std::span<const Mapping> mappings, std::span<const Mappin
     std::vector<Address> arenas;
     arenas.reserve(m_spans.size());
     for (const auto& [span, free] : m_spans)
-        arenas.push_back(span.arena);
+        if (span.arena && hasFastBins(m_memory, span.arena))
+            arenas.push_back(span.arena);
     for (const Mapping& data : libraryData)
         for (Address field = data.start; (field = m_memory.skipUntouched(field)) < data.end; field += 8)
             if (const Address top = m_memory.word(field);
                 main.contains(top) && top % 16 == 0 && top + (m_memory.word(top + 8) & ~Address(7)) == main.end)
                 arenas.push_back(field - kTop);
     for (const Address arena : arenas)
-        for (std::size_t bin = 0; arena && kFastBins + 8 * bin < kTop; ++bin)
+        for (std::size_t bin = 0; kFastBins + 8 * bin < kTop; ++bin)
             freeList(m_memory.word(arena + kFastBins + 8 * bin), kSmallestChunk + 16 * bin, 16);
     for (std::size_t index = 0; index < m_heap.blocks.size(); ++index)
         freeThreadCache(index);
@@ -248,9 +263,8 @@ GlibcHeap Walker::walk(std::span<const Mapping> mappings, std::span<const Mappin
 
 std::uint64_t sizeOfMappedChunkAt(TargetMemory& memory, Address address) {
     const Address chunk = address - 16;
-    const std::uint64_t header = chunk % kPageSize == 0 ? memory.word(chunk + 8) : 0;
-    const bool mapped = header % kPageSize == kIsMapped && header > kPageSize && memory.word(chunk) == 0;
-    return mapped && memory.holds(chunk, header - kIsMapped) ? header - kIsMapped - 16 : 0;
+    const std::uint64_t size = chunk % kPageSize == 0 ? sizeOfMappingAt(memory, chunk) : 0;
+    return size > 0 && memory.holds(chunk, size) ? size - 16 : 0;
 }
 
 std::uint64_t likelySizeOfBlockAt(TargetMemory& memory, Address address) {

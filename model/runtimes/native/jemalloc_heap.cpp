@@ -30,7 +30,10 @@ std::vector<std::uint64_t> sizeClasses(std::uint64_t quantum) {
 
 struct Reading {
     std::vector<std::uint64_t> classes;
-    std::map<Address, std::pair<std::uint64_t, std::int64_t>> extents; ///< Their blocks' size and number.
+    std::map<Address, std::pair<std::uint64_t, std::int64_t>> slabs; ///< Their blocks' size and number.
+    std::map<Address, std::uint64_t> large;                          ///< The length of each one's extent.
+    /// As usually built, such an extent has a spare page, within which its block begins at random.
+    bool isPadded = false;
 };
 
 void consider(const Packing& packing, std::uint64_t bits, Address start, std::uint64_t length, Reading& reading) {
@@ -42,9 +45,12 @@ void consider(const Packing& packing, std::uint64_t bits, Address start, std::ui
         return;
     const std::uint64_t size = reading.classes[sizeClass];
     if (slab && length == std::lcm(size, kExtentPage) && start % kExtentPage == 0 && free <= length / size)
-        reading.extents[start] = {size, length / size - free};
-    else if (!slab && size >= 4 * kExtentPage && (length == size || length == size + kExtentPage))
-        reading.extents[start] = {size, 1};
+        reading.slabs[start] = {size, length / size - free};
+    // From 5.3.1 a large block is only rounded to pages, and has the next class above that.
+    if (!slab && size >= 4 * kExtentPage && length > reading.classes[sizeClass - 1] && length <= size + kExtentPage) {
+        reading.large[start] = length;
+        reading.isPadded |= length > size || start % kExtentPage != 0;
+    }
 }
 
 } // namespace
@@ -67,11 +73,14 @@ std::map<std::uint64_t, std::int64_t> jemallocBlocks(TargetMemory& memory, std::
                 consider(kPackings[i], memory.word(record), start, length, readings[i]);
         }
     }
-    const auto best = std::ranges::max_element(readings, {}, [](const Reading& each) { return each.extents.size(); });
+    const auto extentsIn = [](const Reading& each) { return each.slabs.size() + each.large.size(); };
+    const auto best = std::ranges::max_element(readings, {}, extentsIn);
     std::map<std::uint64_t, std::int64_t> blocks;
-    for (const auto& [start, extent] : best->extents)
-        blocks[extent.first] += extent.second;
-    return best->extents.size() >= kFewestExtents && blocks.size() > 3 ? blocks : decltype(blocks)();
+    for (const auto& [start, slab] : best->slabs)
+        blocks[slab.first] += slab.second;
+    for (const auto& [start, length] : best->large)
+        ++blocks[length - (best->isPadded ? kExtentPage : 0)];
+    return extentsIn(*best) >= kFewestExtents && blocks.size() > 3 ? blocks : decltype(blocks)();
 }
 
 } // namespace tidemark::native
