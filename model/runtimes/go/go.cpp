@@ -218,8 +218,10 @@ bool builtIt(const Descriptor& file) {
 }
 
 void classFrame(SourceFrame& frame) {
-    if (frame.managed && frame.file.ends_with(".go"))
+    if (frame.managed && frame.file.ends_with(".go")) {
         frame.shortName = withoutPaths(frame.function);
+        frame.shortFile = baseName(frame.file);
+    }
     if (frame.function.starts_with("x_cgo_"))
         frame.whose = FrameClass::Runtime;
     else if (containsAny(frame.file, {"/pkg/mod/"}) || (frame.managed && containsAny(frame.file, {"/vendor/"})))

@@ -20,7 +20,10 @@ ObjectType labelOf(const Type& type, Form form) {
         return {"storage of map" + type.name.substr(type.name.find('[')), TypeKind::Blocks};
     if (form == Form::Storage)
         return {"storage of " + type.name, TypeKind::Blocks};
-    return {form == Form::Text ? "string" : form == Form::Array ? "[]" + type.name : type.name};
+    // The runtime's records come with a goroutine or a timer, and are never what a program keeps.
+    const Type& inner = type.kind == Type::Kind::Pointer && type.element ? *type.element : type;
+    const std::string name = form == Form::Text ? "string" : form == Form::Array ? "[]" + type.name : type.name;
+    return inner.package == "runtime" ? ObjectType{name + " records", TypeKind::Blocks} : ObjectType{name};
 }
 
 /// Copies the tracer's objects into a graph, node for node.

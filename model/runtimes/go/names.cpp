@@ -47,7 +47,9 @@ std::string withoutPaths(std::string_view name) {
     std::string result;
     while (!name.empty()) {
         const std::size_t end = std::min(name.find_first_of("[]()*, {};"), name.size());
-        result += withoutPath(name.substr(0, end));
+        // Generic code is compiled once for all the types of one shape, and is named after that.
+        constexpr std::string_view kShape = "go.shape.";
+        result += withoutPath(name.substr(0, end).substr(name.starts_with(kShape) ? kShape.size() : 0));
         result += name.substr(end, 1);
         name.remove_prefix(std::min(end + 1, name.size()));
     }

@@ -125,6 +125,13 @@ bool Paths::repeats(Node holder, Node held) const {
     return false;
 }
 
+bool Paths::beginsPath(const Type& type, const Path& soFar, Node holder, bool isRepeat) const {
+    if (type.isOwn())
+        return !soFar.isPlain || (soFar.owners.size() > kLongestPath && !isRepeat);
+    // The standard library's structs are used for many things, so any variable says more than their names do.
+    return !type.package.empty() && !isOpaque(type) && (soFar.owners.empty() || !m_tracer.typeOf(holder));
+}
+
 const Path& Paths::pathOf(Node node, int depth) {
     if (const auto known = m_paths.find(node); known != m_paths.end())
         return known->second;
@@ -142,10 +149,11 @@ const Path& Paths::pathOf(Node node, int depth) {
     }
     path.isOfType = false;
     const Type* type = m_tracer[node].form == Form::Value ? m_tracer.typeOf(node) : nullptr;
-    if (type && type->isOwn() && (!path.isPlain || (path.owners.size() > kLongestPath && !isRepeat))) {
+    if (type && beginsPath(*type, path, holder, isRepeat)) {
         path = pathOfPackage(type->package);
         path.owners.push_back({type->name, OwnerKind::Global});
-        path.isPlain = path.isOfType = true;
+        path.isPlain = type->isOwn();
+        path.isOfType = true;
     }
     m_memory.budget().take(Bytes(2 * sizeof(Owner) * path.owners.size()));
     return m_paths[node] = std::move(path);
@@ -201,7 +209,7 @@ std::vector<Part> Paths::partsOf(Node node, const Owner& owner) {
     const Type* type = m_tracer.typeOf(node);
     if (m_lengths.contains(node) || !hasFixedItems(node) || (type && type->role != Type::Role::None))
         return {};
-    const bool beginsAnew = type && type->isOwn() && m_tracer[node].form == Form::Value && pathOf(node).isOfType;
+    const bool beginsAnew = type && !type->package.empty() && m_tracer[node].form == Form::Value && pathOf(node).isOfType;
     const std::string& base = beginsAnew ? type->name : owner.name;
     std::vector<Part> parts;
     for (const Reference& reference : referencesOf(node)) {

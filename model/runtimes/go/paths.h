@@ -56,6 +56,8 @@ private:
     bool hasFixedItems(Node node);
     bool leadsToMany(Node node, int steps) const;
     bool repeats(Node holder, Node held) const;
+    /// Whether a struct goes by the name of its type.
+    bool beginsPath(const Type& type, const Path& soFar, Node holder, bool isRepeat) const;
     const Path& pathOf(Node node, int depth = 0);
 
     const Tracer& m_tracer;
