@@ -4,6 +4,7 @@
 #include "model/symbols/dwarf_entries.h"
 
 #include <algorithm>
+#include <gelf.h>
 
 namespace tidemark::go {
 namespace {
@@ -23,6 +24,20 @@ constexpr std::uint64_t kLargestLocal = 4096;
 
 __attribute__((noreturn)) void giveUpOnGoDwarf() {
     throw std::bad_alloc();
+}
+
+/// libdw unpacks every section that it knows, and these are a third of the work.
+void hideUnusedSections(Elf* elf) {
+    std::size_t names = 0;
+    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
+        return;
+    for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header{};
+        const char* name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : nullptr;
+        header.sh_type = SHT_NOBITS;
+        if (name && (std::string_view(name) == ".debug_line" || std::string_view(name) == ".debug_frame"))
+            gelf_update_shdr(section, &header);
+    }
 }
 
 std::uint64_t numberOf(Dwarf_Die die, unsigned name) {
@@ -87,7 +102,8 @@ bool DebugVariables::open(CensusBudget& budget) {
         return m_dwarf != nullptr;
     budget.take(m_cost);
     const Time used = readClock(CLOCK_THREAD_CPUTIME_ID);
-    m_elf.reset(elf_begin(m_file.number(), ELF_C_READ_MMAP, nullptr));
+    m_elf.reset(elf_begin(m_file.number(), ELF_C_READ_MMAP_PRIVATE, nullptr));
+    hideUnusedSections(m_elf.get());
     m_dwarf.reset(m_elf ? dwarf_begin_elf(m_elf.get(), DWARF_C_READ, nullptr) : nullptr);
     m_unpacking = readClock(CLOCK_THREAD_CPUTIME_ID) - used;
     if (m_dwarf)

@@ -104,15 +104,15 @@ std::vector<FrameContents> FrameReader::contentsOf(const Goroutine& goroutine) {
     m_goroutine = &goroutine;
     m_live = goroutine.liveWords();
     std::vector<FrameContents> all;
-    all.reserve(goroutine.frames.size());
+    all.reserve(goroutine.frames.size() + 1);
     for (const Goroutine::Frame& frame : std::views::reverse(goroutine.frames)) {
         m_memory.budget().step();
         all.push_back(contentsOf(frame));
     }
-    all.resize(std::max<std::size_t>(1, all.size()));
+    all.emplace_back();
     std::size_t which = 0;
     for (std::size_t place = goroutine.stack.size(); place-- > goroutine.firstWord();) {
-        while (which + 1 < all.size() && place < goroutine.frames[all.size() - 1 - which].place)
+        while (which + 1 < all.size() && place < goroutine.frames[all.size() - 2 - which].place)
             ++which;
         if (isHeld(place))
             all[which].others.emplace_back(goroutine.stack[place], place > 0 ? goroutine.stack[place - 1] : 0);

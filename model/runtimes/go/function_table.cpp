@@ -74,7 +74,7 @@ void FunctionTable::readModule(TargetMemory& memory, Address module) {
     m_scannedData = {Mapping{word(26), word(27)}, Mapping{word(28), word(29)}};
     // Go 1.27 has a length between the two ends of the types, and two more numbers after them.
     const Address types = m_before120 ? 35 : 37;
-    const bool from127 = word(types + 1) < word(types) || word(types + 3) < word(types);
+    const bool from127 = word(types + 1) < word(types);
     m_typeDescriptors = {word(types), word(types + (from127 ? 2 : 1))};
     m_functionData = word(types + (from127 ? 6 : 3));
 }

@@ -165,7 +165,7 @@ std::optional<HeapReading> readHeap(Program& program, Profile& profile, LastingP
     const Spans spans(memory, program.layout, program.spanList, program.functions.scannedData());
     ObjectGraph graph;
     Tracer tracer(program, spans, memory);
-    Paths paths(tracer, graph.names, memory);
+    Paths paths(tracer, graph.names, lasting, memory);
     Roots roots(program, spans, tracer, paths, graph.names, memory);
     roots.trace();
     if (roots.stacks.empty())
@@ -175,7 +175,7 @@ std::optional<HeapReading> readHeap(Program& program, Profile& profile, LastingP
     GraphBuilder(program, spans, tracer, memory, graph).build(roots.stacks, reading);
     addSamples(program, profile, tracer, roots.profiled, memory, graph, reading);
     graph.tiers = std::move(roots.tiers);
-    std::ranges::move(paths.singleObjects(lasting), std::back_inserter(graph.tiers[Roots::Own].roots));
+    std::ranges::move(paths.rareStructs(), std::back_inserter(graph.tiers[Roots::Own].roots));
     graph.tiers[Roots::Pools].roots = paths.pools();
     reading.census = censusOf(graph, paths, memory.budget());
     for (const auto& [function, count] : roots.calls)

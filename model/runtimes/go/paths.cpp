@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::string_view kItem = "[…]";
 constexpr std::uint32_t kMostOfASingle = 2;
+constexpr std::uint32_t kMostOfARareType = 16;
 /// With its package. A longer path begins anew at the next struct.
 constexpr std::size_t kLongestPath = 4;
 constexpr int kMostAncestorsNamed = 24;
@@ -159,39 +160,58 @@ const Path& Paths::pathOf(Node node, int depth) {
     return m_paths[node] = std::move(path);
 }
 
-std::vector<Root> Paths::singleObjects(LastingPaths& lasting) {
-    std::unordered_map<const Type*, std::vector<Node>> byType;
-    std::vector<std::uint32_t> counts;
+bool Paths::isRare(Node node) const {
+    const Object& object = m_tracer[node];
+    if (object.form != Form::Value || object.type == 0 || m_instances[object.type] > kMostOfARareType)
+        return false;
+    const Type& type = *m_tracer.typeOf(node);
+    return !type.package.empty() && !type.slots.empty() && !isOpaque(type);
+}
+
+/// Or a link. It stays with its container, which may gain many more.
+bool Paths::isItem(Node node) const {
+    return isContainer(m_tracer[m_tracer[node].holder].form) || repeats(m_tracer[node].holder, node);
+}
+
+std::vector<Root> Paths::rareStructs() {
     for (Node node = 1; node < m_tracer.end(); ++node) {
         m_memory.budget().step();
-        const Object& object = m_tracer[node];
-        if (object.form != Form::Value || object.type == 0)
-            continue;
-        counts.resize(std::max<std::size_t>(counts.size(), object.type + 1));
-        if (++counts[object.type] <= kMostOfASingle + 1)
-            byType[m_tracer.typeOf(node)].push_back(node);
+        if (const Object& object = m_tracer[node]; object.form == Form::Value) {
+            m_instances.resize(std::max<std::size_t>(m_instances.size(), object.type + 1));
+            ++m_instances[object.type];
+        }
     }
-    std::vector<Node> singles;
-    for (const auto& [type, nodes] : byType)
-        if (nodes.size() <= kMostOfASingle && type->isOwn() && !type->slots.empty())
-            singles.insert(singles.end(), nodes.begin(), nodes.end());
-    std::ranges::sort(singles);
-    const auto keyOf = [&](Node node) { return std::pair(m_tracer[node].address, m_tracer.typeOf(node)); };
-    for (const Node node : singles)
-        if (const auto known = lasting.find(keyOf(node)); known != lasting.end())
+    std::vector<Node> rare;
+    for (Node node = 1; node < m_tracer.end(); ++node) {
+        m_memory.budget().step();
+        if (!isRare(node))
+            continue;
+        const auto known = m_lasting.find({m_tracer[node].address, m_tracer.typeOf(node)});
+        if (known != m_lasting.end())
             m_paths[node] = known->second;
+        if (known != m_lasting.end() ||
+            (m_instances[m_tracer[node].type] <= kMostOfASingle && m_tracer.typeOf(node)->isOwn()))
+            rare.push_back(node);
+    }
     LastingPaths present;
     std::vector<Root> roots;
-    for (const Node node : singles) {
-        const Path& path = present[keyOf(node)] = pathOf(node);
-        // One that is an item, or a link, stays with its container.
-        if (!path.isOfType &&
-            (isContainer(m_tracer[m_tracer[node].holder].form) || repeats(m_tracer[node].holder, node)))
+    for (const Node node : rare) {
+        const std::pair key(m_tracer[node].address, m_tracer.typeOf(node));
+        const Path& path = pathOf(node);
+        if (!m_lasting.contains(key) && !path.isOfType && isItem(node))
             continue;
+        present[key] = path;
         roots.push_back({.node = node, .owner = path.ownerIn(m_names), .whenSmall = m_names.idOf(path.owners.front())});
     }
-    lasting = std::move(present);
+    m_lasting = std::move(present);
     return roots;
+}
+
+void Paths::remember(Node node, const Owner& owner) {
+    Path path{.owners = {owner}, .isPlain = pathOf(node).isPlain};
+    for (OwnerId above = owner.parent; above != OwnerId::Unknown; above = m_names[above].parent)
+        path.owners.insert(path.owners.begin(), m_names[above]);
+    m_lasting.try_emplace({m_tracer[node].address, m_tracer.typeOf(node)}, pathOf(node).isOfType ? pathOf(node) : path);
 }
 
 std::vector<Root> Paths::pools() {
@@ -209,12 +229,15 @@ std::vector<Part> Paths::partsOf(Node node, const Owner& owner) {
     const Type* type = m_tracer.typeOf(node);
     if (m_lengths.contains(node) || !hasFixedItems(node) || (type && type->role != Type::Role::None))
         return {};
-    const bool beginsAnew = type && !type->package.empty() && m_tracer[node].form == Form::Value && pathOf(node).isOfType;
+    const bool beginsAnew =
+        type && !type->package.empty() && m_tracer[node].form == Form::Value && pathOf(node).isOfType;
+    if (isRare(node) && !isItem(node))
+        remember(node, owner);
     const std::string& base = beginsAnew ? type->name : owner.name;
     std::vector<Part> parts;
     for (const Reference& reference : referencesOf(node)) {
-        const bool isItem = reference.step.find(kItem) != std::string::npos;
-        if (!repeats(node, reference.node) && (!isItem || leadsToMany(reference.node, 2)))
+        const bool isInArray = reference.step.find(kItem) != std::string::npos;
+        if (!repeats(node, reference.node) && (!isInArray || leadsToMany(reference.node, 2)))
             parts.push_back({m_tracer[reference.node].address, OwnerKind::Field, base + reference.step});
     }
     return parts;

@@ -18,20 +18,21 @@ struct Path {
 
 Path pathOfPackage(std::string_view package);
 
-/// The names that a program's single objects were given when they were first seen, by address and type. The way by
+/// The names that a program's rare structs were given when they were first seen, by address and type. The way by
 /// which one is found changes with what the goroutines are doing, but its name must not.
 using LastingPaths = std::map<std::pair<Address, const Type*>, Path>;
 
 class Paths : public Speller {
 public:
-    Paths(const Tracer& tracer, NameIndex& names, TargetMemory& memory)
-        : m_tracer(tracer), m_names(names), m_memory(memory) {}
+    /// It brings `lasting` up to date.
+    Paths(const Tracer& tracer, NameIndex& names, LastingPaths& lasting, TargetMemory& memory)
+        : m_tracer(tracer), m_names(names), m_lasting(lasting), m_memory(memory) {}
 
     void nameRoot(Node node, Path path) { m_paths[node] = std::move(path); }
     void setLength(Node node, std::int64_t length) { m_lengths[node] = length; }
-    /// The parts of a service point to each other, so that none keeps another alive. Each struct of which there is only
-    /// one or two therefore becomes a root.
-    std::vector<Root> singleObjects(LastingPaths& lasting);
+    /// The parts of a service point to each other, so that none keeps another alive. Each struct of which there are
+    /// only one or two therefore becomes a root. So does one of a few that an earlier census found to hold much.
+    std::vector<Root> rareStructs();
     /// Call it after that.
     std::vector<Root> pools();
 
@@ -58,11 +59,16 @@ private:
     bool repeats(Node holder, Node held) const;
     /// Whether a struct goes by the name of its type.
     bool beginsPath(const Type& type, const Path& soFar, Node holder, bool isRepeat) const;
+    bool isRare(Node node) const;
+    bool isItem(Node node) const;
+    void remember(Node node, const Owner& owner);
     const Path& pathOf(Node node, int depth = 0);
 
     const Tracer& m_tracer;
     NameIndex& m_names;
+    LastingPaths& m_lasting;
     TargetMemory& m_memory;
+    std::vector<std::uint32_t> m_instances; ///< By an object's number for its type.
     std::unordered_map<Node, Path> m_paths;
     std::unordered_map<Node, std::vector<Reference>> m_references;
     std::unordered_map<Node, std::int64_t> m_lengths;

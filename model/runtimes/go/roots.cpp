@@ -199,7 +199,7 @@ void Roots::readUnnamed(const FrameContents& contents) {
         m_tracer.referToValue(pointer, *type);
 }
 
-void Roots::addFrame(FrameContents& contents) {
+void Roots::addFrame(FrameContents& contents, bool waits) {
     const Path ofFrame = pathOfFunction(contents.shape->function);
     for (FrameContents::Value& value : contents.values) {
         const Local& local = *value.local;
@@ -213,7 +213,7 @@ void Roots::addFrame(FrameContents& contents) {
         m_tracer.readVariable(*value.type, value.form, m_values.emplace_back(std::move(value.words)));
     }
     if (!contents.others.empty() || contents.receiver.second)
-        addRoot(Own, 0, ofFrame, ofFrame.owners.front());
+        addRoot(waits ? Own : Standard, 0, ofFrame, ofFrame.owners.front());
     readUnnamed(contents);
 }
 
@@ -223,7 +223,9 @@ void Roots::addGroup(Group& group) {
     if (isCrowd)
         calls[m_names.idOf(path.ownerIn(m_names))] += std::int64_t(group.members.size());
     path.owners.push_back({group.name, OwnerKind::Local});
-    const Node node = addRoot(group.isStandard ? Standard : Own, 0, path, kOtherGoroutines);
+    // The words of a running goroutine may be stale, and what the standard library is working on is only passing.
+    const bool competes = isCrowd && !group.isStandard && group.members.front().waits;
+    const Node node = addRoot(competes ? Own : Standard, 0, path, kOtherGoroutines);
     m_paths.setLength(node, std::int64_t(group.members.size()));
     // What it shares with others goes by the names of them all.
     m_paths.nameRoot(node, {});
@@ -254,7 +256,7 @@ void Roots::addGroup(Group& group) {
         }
     }
     for (FrameContents& contents : named)
-        addFrame(contents);
+        addFrame(contents, group.members.front().waits);
 }
 
 /// The numbers of their kinds change with the release, so they are told apart by what they hold.

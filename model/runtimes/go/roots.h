@@ -50,7 +50,7 @@ private:
     Path pathOf(const Global& global);
     void addGlobals(Tier tier);
     void readUnnamed(const FrameContents& contents);
-    void addFrame(FrameContents& contents);
+    void addFrame(FrameContents& contents, bool waits);
     void addGroup(Group& group);
     void addSpecials();
 

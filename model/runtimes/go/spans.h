@@ -23,6 +23,10 @@ struct Span {
     std::uint8_t sizeClass = 0;
     std::uint64_t* words = nullptr;
 
+    /// Of the object at an address within it. It is not below `objects` if there is none.
+    std::uint32_t indexOf(Address address) const {
+        return isLarge || objects == 0 ? 0 : std::uint32_t(address - start) / std::uint32_t(objectSize);
+    }
     bool needsCopy() const { return hasPointers || objects == 0; }
 };
 

@@ -10,6 +10,8 @@ namespace {
 
 /// Only damage nests arrays and interfaces more deeply.
 constexpr int kDeepestValue = 32;
+constexpr std::size_t kWordsAhead = 32;
+constexpr std::size_t kObjectsAhead = 8;
 constexpr std::uint32_t kMostTypeNumbers = (1 << 24) - 1;
 /// Where the tables of methods lie that the runtime makes as it goes.
 constexpr Address kLowestMapped = 0x7000'0000'0000;
@@ -75,8 +77,8 @@ void Tracer::addEdge(Node target) {
 
 Node Tracer::nodeAt(Address address) const {
     const Span* span = m_spans.at(address);
-    const std::uint64_t index = span && span->objects > 0 ? (address - span->start) / span->objectSize : UINT64_MAX;
-    return span && index < span->objects ? m_nodeOfPlace[span->firstObject + index] : 0;
+    return span && span->indexOf(address) < span->objects ? m_nodeOfPlace[span->firstObject + span->indexOf(address)]
+                                                          : 0;
 }
 
 Words Tracer::wordsOf(Node node) const {
@@ -108,13 +110,17 @@ void Tracer::setType(Node node, const Type* type, Form form) {
     object.isGuess = false;
 }
 
+/// A map's order is random, so nearly every pointer would otherwise wait for memory.
+void Tracer::prefetchTargets(Words words) const {
+    for (const Address word : words.first(std::min(words.size(), kWordsAhead)))
+        if (const Span* span = m_spans.at(word))
+            __builtin_prefetch(m_nodeOfPlace.data() + span->firstObject + span->indexOf(word));
+}
+
 Tracer::Found Tracer::find(Address pointer) {
     const Span* span = m_spans.at(pointer);
-    if (!span || span->objects == 0)
-        return {};
-    const std::uint32_t index =
-        span->isLarge ? 0 : std::uint32_t(pointer - span->start) / std::uint32_t(span->objectSize);
-    if (index >= span->objects)
+    const std::uint32_t index = span ? span->indexOf(pointer) : 0;
+    if (!span || index >= span->objects)
         return {};
     const std::uint64_t header = span->hasHeaders ? 8 : 0;
     const Address start = span->start + index * span->objectSize + header;
@@ -266,6 +272,8 @@ void Tracer::readValues(const Type& type, Words words, Address address) {
     const std::size_t each = type.size / 8;
     for (std::size_t at = 0; !type.slots.empty() && at + each <= words.size(); at += each) {
         m_memory.budget().step();
+        if (at + kWordsAhead + each <= words.size())
+            prefetchTargets(words.subspan(at + kWordsAhead, each));
         readValue(type, words.subspan(at, each), address == 0 ? 0 : address + 8 * at);
     }
 }
@@ -398,6 +406,10 @@ void Tracer::follow(const Hint& hint) {
 void Tracer::traceTyped() {
     for (; !m_typed.empty(); m_typed.pop_front()) {
         m_memory.budget().step();
+        if (m_typed.size() > 2 * kObjectsAhead) {
+            __builtin_prefetch(wordsOf(m_typed[2 * kObjectsAhead]).data());
+            prefetchTargets(wordsOf(m_typed[kObjectsAhead]));
+        }
         read(m_typed.front());
     }
 }

@@ -101,6 +101,7 @@ private:
     };
 
     Node add(const Object& object);
+    void prefetchTargets(Words words) const;
     Found find(Address pointer);
     Found reach(Address pointer);
     void setType(Node node, const Type* type, Form form);

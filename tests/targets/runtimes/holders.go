@@ -26,6 +26,7 @@ type Line struct{ amounts [16]int }
 type Reply struct{ text [1000]byte }
 type Note struct{ text [300]byte }
 type Alarm struct{ text [500]byte }
+type Dropped struct{ text [900]byte }
 type Kept struct{ text [700]byte }
 
 type Shard struct {
@@ -48,7 +49,7 @@ type Server struct {
 var sessions = map[int]*Session{}
 var jobs = make(chan *Job, 8000)
 var store = &Store{}
-var garbage [][]byte
+var garbage []*Dropped
 
 //go:noinline
 func (server *Server) serve() {
@@ -100,12 +101,11 @@ func main() {
 		time.AfterFunc(time.Hour, func() { alarm.text[0]++ })
 	})
 	kept := map[int]*Kept{}
-	measure("main.main().kept", 2000, func(i int) { kept[i] = new(Kept) })
-	// No collection follows, so these stay in the heap.
+	measure("main.main()", 2000, func(i int) { kept[i] = new(Kept) })
 	for i := 0; i < 2000; i++ {
-		garbage = append(garbage, make([]byte, 1000))
+		garbage = append(garbage, new(Dropped))
 	}
-	sizes["all"] = live() - 2000*(1024+24)
+	// No collection follows, so these stay in the heap.
 	garbage = nil
 	json.NewEncoder(os.Stdout).Encode(sizes)
 	bufio.NewReader(os.Stdin).ReadString('\n')
