@@ -1,3 +1,4 @@
+#include "model/runtimes/native/jemalloc_heap.h"
 #include "model/runtimes/native/links.h"
 #include "model/runtimes/native/lost_blocks.h"
 #include "model/runtimes/native/native.h"
@@ -44,6 +45,45 @@ private Q_SLOTS:
         QCOMPARE(heap.blocks.size(), HeapImage::kBlocksInUse);
         QCOMPARE(heap.torn, 0);
         QCOMPARE(heap.used + heap.free + heap.tops, HeapImage::kBytesInChunks);
+    }
+
+    void glibc243HasTheSameBlocks() {
+        HeapImage image;
+        image.layOutAsGlibc243();
+        const native::GlibcHeap heap = image.walk();
+        QCOMPARE(heap.blocks.size(), HeapImage::kBlocksInUse);
+        QCOMPARE(heap.torn, 0);
+        QCOMPARE(heap.arenas.at("mapped blocks"), 32 * kKiB);
+        QCOMPARE(heap.used + heap.free + heap.tops, HeapImage::kBytesInChunks + HeapImage::kFastBins);
+    }
+
+    void jemallocsLargeBlocksHaveTheSizeOfTheirExtents_data() {
+        QTest::addColumn<bool>("inClasses");
+        QTest::addColumn<bool>("padded");
+        QTest::newRow("5.3.0") << true << true;
+        QTest::newRow("5.3.1") << false << true;
+        QTest::newRow("5.3.1 without spare pages") << false << false;
+    }
+    void jemallocsLargeBlocksHaveTheSizeOfTheirExtents() {
+        QFETCH(bool, inClasses);
+        QFETCH(bool, padded);
+        constexpr Address kStart = 0x7f00'0000'0000;
+        constexpr std::uint64_t kCommitted = 1 << 13;
+        constexpr std::uint64_t kClassOf64KiB = 44; // Each of the next four is 16 KiB larger.
+        MadeImage image;
+        image.map(kStart, 4 * kMiB, "");
+        std::map<std::uint64_t, std::int64_t> made;
+        for (std::uint64_t i = 0; i < 16; ++i) {
+            const std::uint64_t size = (inClasses ? 80 + 16 * (i / 4) : 68 + 4 * i) << 10;
+            const Address record = kStart + 128 * i;
+            image.at(record) = kCommitted | (kClassOf64KiB + 1 + i / 4) << 20;
+            image.at(record + 8) = kStart + (i + 1) * (200 << 10) + (padded ? 64 * i : 0);
+            image.at(record + 16) = size + (padded ? kTargetPage : 0);
+            ++made[size];
+        }
+        CensusBudget budget;
+        TargetMemory memory(image, budget);
+        QVERIFY(native::jemallocBlocks(memory, image.mappings()) == made);
     }
 
     void aDamagedHeapGivesBlocksThatLieApartWithinIt() {

@@ -16,6 +16,8 @@ public:
     /// All but the thread heap's header and its arena.
     static constexpr Bytes kBytesInChunks = 3 * (32 << 10) - 48 - 2208;
 
+    static constexpr Bytes kFastBins = 96;
+
     HeapImage() {
         map(kStart, kPart, "");
         map(kStart + kPart, kPart, "[heap]");
@@ -31,6 +33,15 @@ public:
         layOut(kStart + kHeapHeader + kArena, kStart + kPart, kOfThreadArena);
         layOut(kStart + kPart, kStart + 2 * kPart, 0);
         at(kStart + 2 * kPart + 8) = kPart | kIsMapped;
+    }
+
+    /// It has no fast bins, so its arena is smaller, and a mapped chunk's size leaves out its header.
+    void layOutAsGlibc243() {
+        for (Address address = kStart + kHeapHeader; address < kStart + kPart; address += 8)
+            at(address) = 0;
+        at(kStart + kHeapHeader + 8) = kStart + kPart / 2; // Its top.
+        layOut(kStart + kHeapHeader + kArena - kFastBins, kStart + kPart, kOfThreadArena);
+        at(kStart + 2 * kPart + 8) = (kPart - 16) | kIsMapped;
     }
 
     /// Each 12 bytes name a word, and give it any value, a small one, or an address within the image.
