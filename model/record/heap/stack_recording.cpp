@@ -66,7 +66,10 @@ void StackRecording::attachUntilDeadline(std::mutex& waiting, const std::stop_to
     std::map<int, AgentLoader> pending;
     const auto settles = [&](int pid, AgentLoader& loader, bool first) {
         try {
-            if (const auto obstacle = first ? attachObstacle(proc, pid, m_options.despiteSeccomp) : std::nullopt)
+            const auto obstacle = first ? attachObstacle(proc, pid, m_options.despiteSeccomp) : std::nullopt;
+            if (obstacle && keepsOwnStacks(proc.path(pid, "exe")))
+                return true;
+            if (obstacle)
                 throw Error(obstacle->cause, obstacle->remedy);
             if (!loader.attempt(m_probe.agentSettings(), waiting))
                 return false;
