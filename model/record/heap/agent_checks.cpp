@@ -3,6 +3,7 @@
 #include "model/core/error.h"
 #include "model/core/text.h"
 #include "model/protocol/ring.h"
+#include "model/runtimes/runtimes.h"
 #include "model/system/launch.h"
 #include "model/system/process_list.h"
 #include "model/system/report_socket.h"
@@ -190,7 +191,10 @@ std::optional<Obstacle> attachObstacle(const Proc& proc, int pid, bool despiteSe
     if (auto obstacle = proc.mayInspect(thread)
                             ? obstacleOf(protocol::ProgramFile::kindOf(proc.path(thread, "exe").c_str()))
                             : std::nullopt)
-        return obstacle;
+        return keepsOwnStacks(proc.path(thread, "exe"))
+                   ? Obstacle{"it is a Go program, whose lines come from its own heap profile and need no agent",
+                              "If that is off, --objects turns it on."}
+                   : obstacle;
     if (auto obstacle = memoryObstacle(proc, pid))
         return obstacle;
     if (auto obstacle = installationObstacle())

@@ -45,7 +45,11 @@ std::int64_t entriesOfTwoMaps(const Tracer& tracer, const Type& type, Words word
     Address map = wordOf(words, dirty->offset / 8);
     if (map == 0)
         map = wordOf(tracer.wordsOf(tracer.nodeAt(wordOf(words, (read->offset + read->type->size) / 8 - 1))), 0);
-    return std::ranges::count_if(tracer.edgesOf(tracer.nodeAt(map)), [&](Node held) {
+    // While a map grows, an entry may be in two buckets.
+    const std::span<const Node> edges = tracer.edgesOf(tracer.nodeAt(map));
+    std::vector<Node> all(edges.begin(), edges.end());
+    std::ranges::sort(all);
+    return std::count_if(all.begin(), std::unique(all.begin(), all.end()), [&](Node held) {
         const Type* entry = tracer.typeOf(held);
         return entry && entry->package == "sync" && entry->size == 8 && wordOf(tracer.wordsOf(held), 0) != 0;
     });

@@ -8,6 +8,8 @@
 #include "model/system/janitor.h"
 #include "model/system/proc.h"
 
+#include <cstring>
+#include <elf.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
@@ -169,6 +171,7 @@ std::optional<HeapReading> Go::withObjects(CensusBudget& budget) try {
 } catch (const NoRoom& problem) {
     // It would cost as much each time to find that out.
     m_readsObjects = false;
+    m_program.debug.reset();
     m_notSeen = {fmt::format("This Go program's blocks have no types or owners from here on: {}", messageOf(problem))};
     return outline(budget);
 }
@@ -212,9 +215,17 @@ std::unique_ptr<Runtime> open(const Target& target) {
 }
 
 bool builtIt(const Descriptor& file) {
-    // The type and the owner of the note with its build id, which lies in the first page.
-    constexpr std::string_view kNote("\4\0\0\0Go\0\0", 8);
-    return file.read(4096).find(kNote) != std::string::npos;
+    // A reproducible build may have no note with a build id, but every one has this section.
+    constexpr std::size_t kLongestNames = 16384;
+    Elf64_Ehdr header{};
+    Elf64_Shdr names{};
+    file.read(sizeof header).copy(reinterpret_cast<char*>(&header), sizeof header);
+    if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
+        return false;
+    file.read(sizeof names, header.e_shoff + header.e_shstrndx * sizeof names)
+        .copy(reinterpret_cast<char*>(&names), sizeof names);
+    return file.read(std::min<std::size_t>(names.sh_size, kLongestNames), names.sh_offset).find(".go.buildinfo") !=
+           std::string::npos;
 }
 
 void classFrame(SourceFrame& frame) {

@@ -138,7 +138,8 @@ std::optional<Goroutine> goroutineAt(Address record, const Spans& spans, const R
                         .stackStart = start,
                         .stack = spans.wordsAt(start, at.stackEnd.in(fields)-start),
                         .creator = at.creator.in(fields)};
-    if (status == kIdle || status == kDead || status == kDeadExtra || goroutine.stack.empty())
+    if (status == kIdle || status == kDead || status == kDeadExtra || goroutine.stack.empty() || !spans.at(start) ||
+        spans.at(start)->objects > 0)
         return {};
     const bool inCall = at.callStackPointer.in(fields) != 0;
     const Address pointer = (inCall ? at.callStackPointer : at.stackPointer).in(fields);

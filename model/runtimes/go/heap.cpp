@@ -23,7 +23,9 @@ ObjectType labelOf(const Type& type, Form form) {
     // The runtime's records come with a goroutine or a timer, and are never what a program keeps.
     const Type& inner = type.kind == Type::Kind::Pointer && type.element ? *type.element : type;
     const std::string name = form == Form::Text ? "string" : form == Form::Array ? "[]" + type.name : type.name;
-    return inner.package == "runtime" ? ObjectType{name + " records", TypeKind::Blocks} : ObjectType{name};
+    if (inner.package == "runtime")
+        return {name + " records", TypeKind::Blocks};
+    return {name, type.package.empty() ? TypeKind::General : TypeKind::Class};
 }
 
 /// Copies the tracer's objects into a graph, node for node.

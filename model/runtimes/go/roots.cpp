@@ -115,10 +115,17 @@ Roots::Group& Roots::groupOf(const Goroutine& goroutine) {
 void Roots::findGoroutines() {
     const RuntimeLayout& layout = m_program.layout;
     const Words list = m_spans.wordsAt(m_program.variables.goroutines, 16);
+    // One that has ended during the reading may have passed its stack on.
+    std::map<Address, Address> stackEnds; // With their starts.
+    const auto hasOwnStack = [&](const Goroutine& goroutine) {
+        const auto next = stackEnds.upper_bound(goroutine.stackStart);
+        const Address end = goroutine.stackStart + goroutine.stack.size_bytes();
+        return (next == stackEnds.end() || next->second >= end) && stackEnds.emplace(end, goroutine.stackStart).second;
+    };
     for (const Address record : list.size() == 2 ? m_spans.wordsAt(list[0], 8 * list[1]) : Words()) {
         m_memory.budget().step();
         auto goroutine = goroutineAt(record, m_spans, layout, m_program.functions, m_memory);
-        const Node node = goroutine ? m_tracer.close(record, layout.goroutineType) : 0;
+        const Node node = goroutine && hasOwnStack(*goroutine) ? m_tracer.close(record, layout.goroutineType) : 0;
         if (node == 0)
             continue;
         m_memory.budget().take(Bytes(2 * sizeof(Goroutine) + sizeof(Goroutine::Frame) * goroutine->frames.capacity()));
