@@ -89,7 +89,10 @@ std::string objectsOf(const Cause& cause) {
         const std::size_t named = classes.size() + others.size();
         const bool isTelling = std::max(share, shareOfObjects) > kClassWorthNaming;
         const bool isLarge = share > kTypeWorthNaming && named < kMostNamed;
-        if (isClass(type.kind)) {
+        if (type.kind == TypeKind::TaskStack) { // Its name has a line, which follows anyway.
+            if (std::ranges::count(others, "stacks") == 0)
+                others.emplace_back("stacks");
+        } else if (isClass(type.kind)) {
             if (classes.empty() ? isTelling : isLarge)
                 classes.push_back(type.name);
         } else if (type.kind == TypeKind::Closures) {
