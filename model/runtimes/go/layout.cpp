@@ -19,6 +19,16 @@ RuntimeLayout::Field fieldAt(const Type* type, std::string_view path) {
     return inOneWord ? RuntimeLayout::Field{offset, unsigned(type->size)} : RuntimeLayout::Field{};
 }
 
+/// From Go 1.23 the slice is within a struct.
+RuntimeLayout::Field timersOf(const Type* processor) {
+    const Type::Field* timers = processor ? processor->field("timers") : nullptr;
+    if (!timers)
+        return {};
+    const Type::Field* heap = timers->type->field("heap");
+    const bool isSlice = (heap ? heap : timers)->type->kind == Type::Kind::Slice;
+    return {timers->offset + (heap ? heap->offset : 0) + 8, isSlice ? 8U : 0U};
+}
+
 } // namespace
 
 std::optional<RuntimeLayout> RuntimeLayout::of(TargetMemory& memory, TypeTable& types) {
@@ -57,7 +67,7 @@ std::optional<RuntimeLayout> RuntimeLayout::of(TargetMemory& memory, TypeTable& 
         .goroutineType = goroutine,
         .waitType = wait,
         .nextWait = needed(wait, "waitlink"),
-        .processor = {processor, needed(processor, "id"), needed(processor, "mcache")}};
+        .processor = {processor, needed(processor, "id"), needed(processor, "mcache"), timersOf(processor)}};
     return complete ? std::optional(layout) : std::nullopt;
 }
 

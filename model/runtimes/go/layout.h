@@ -39,6 +39,7 @@ struct RuntimeLayout {
     struct {
         const Type* type = nullptr; ///< It has the timers.
         Field id, cache;
+        Field timers; ///< The length of their slice.
     } processor;
 
     /// None if the runtime lacks a type or a field that the reader needs.

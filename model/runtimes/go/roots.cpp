@@ -266,6 +266,18 @@ void Roots::addGroup(Group& group) {
         addFrame(contents, group.members.front().waits);
 }
 
+void Roots::addTimers() {
+    const auto& layout = m_program.layout.processor;
+    const Node root = addRoot(Runtime, 0, {{kTimers}}, pathOfPackage("runtime").owners.front());
+    std::int64_t count = 0;
+    for (const Node processor : m_processors) {
+        m_tracer.addEdge(processor);
+        m_tracer.readValue(*layout.type, m_tracer.wordsOf(processor), 0);
+        count += std::uint32_t(layout.timers.in(m_tracer.wordsOf(processor)));
+    }
+    m_paths.setLength(root, count);
+}
+
 /// The numbers of their kinds change with the release, so they are told apart by what they hold.
 void Roots::addSpecials() {
     constexpr Address kTypeOfFinalized = 24;
@@ -308,11 +320,7 @@ void Roots::trace() {
     }
     addGlobals(Standard);
     m_tracer.traceTyped();
-    addRoot(Runtime, 0, {{kTimers}}, pathOfPackage("runtime").owners.front());
-    for (const Node processor : m_processors) {
-        m_tracer.addEdge(processor);
-        m_tracer.readValue(*m_program.layout.processor.type, m_tracer.wordsOf(processor), 0);
-    }
+    addTimers();
     addGlobals(Runtime);
     m_tracer.traceAll();
     addSpecials();

@@ -52,6 +52,7 @@ private:
     void readUnnamed(const FrameContents& contents);
     void addFrame(FrameContents& contents, bool waits);
     void addGroup(Group& group);
+    void addTimers();
     void addSpecials();
 
     Program& m_program;
