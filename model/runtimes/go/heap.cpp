@@ -117,13 +117,14 @@ bool findHeap(Program& program, TargetMemory& memory, std::span<const Mapping> s
     const Address goroutines = program.variables.goroutines;
     if (goroutines != 0 && memory.word(goroutines + 8) < kGoroutinesOfAStart)
         return false;
-    const auto layout = RuntimeLayout::of(memory, program.types);
-    const Address first = memory.word(memory.word(goroutines));
-    program.spanList = layout && goroutines ? findSpanList(memory, *layout, segments, first) : 0;
     const auto isSound = [&](const Mapping& data) {
         return data.start % 8 == 0 && data.start <= data.end && memory.holds(data.start, data.end - data.start);
     };
-    if (program.spanList == 0 || !std::ranges::all_of(program.functions.scannedData(), isSound))
+    const bool hasModule =
+        isSound(program.types.descriptors()) && std::ranges::all_of(program.functions.scannedData(), isSound);
+    const auto layout = hasModule && goroutines ? RuntimeLayout::of(memory, program.types) : std::nullopt;
+    program.spanList = layout ? findSpanList(memory, *layout, segments, memory.word(memory.word(goroutines))) : 0;
+    if (program.spanList == 0)
         throw Unsupported("its runtime is not laid out as those of Go 1.19 to 1.26 are.");
     program.layout = *layout;
     return true;
