@@ -77,11 +77,13 @@ private Q_SLOTS:
                                           {"main.Line", 8000},
                                           {"main.Route", 9000},
                                           {"main.Note", 4000},
+                                          {"main.Reply", 1000},
                                           {"main.Dropped", 0}})
             QCOMPARE(sumOf(types, type, "count"), count);
         const QString lengths =
             querySql(file, "SELECT DISTINCT length || '/' || capacity FROM fill").replace('\n', ' ') + ' ';
-        for (const char* fill : {"20000/0 ", "5000/8000 ", "6000/0 ", "7000/0 ", "8000/0 ", "9000/0 ", "1000/0 ", "3000/0 "})
+        for (const char* fill :
+             {"20000/0 ", "5000/8000 ", "6000/0 ", "7000/0 ", "8000/0 ", "9000/0 ", "1000/0 ", "3000/0 "})
             VERIFY_CONTAINS(lengths, fill);
         VERIFY_CONTAINS(
             querySql(file, "SELECT line FROM holdings WHERE owner = 'main.sessions' ORDER BY bytes DESC LIMIT 1"),

@@ -19,6 +19,12 @@ RuntimeLayout::Field fieldAt(const Type* type, std::string_view path) {
     return inOneWord ? RuntimeLayout::Field{offset, unsigned(type->size)} : RuntimeLayout::Field{};
 }
 
+/// From Go 1.26 some pointers are the first word of a struct.
+RuntimeLayout::Field firstWordOf(const Type* type, std::string_view name) {
+    const Type::Field* field = type ? type->field(name) : nullptr;
+    return field ? RuntimeLayout::Field{field->offset, 8} : RuntimeLayout::Field{};
+}
+
 /// From Go 1.23 the slice is within a struct.
 RuntimeLayout::Field timersOf(const Type* processor) {
     const Type::Field* timers = processor ? processor->field("timers") : nullptr;
@@ -67,6 +73,9 @@ std::optional<RuntimeLayout> RuntimeLayout::of(TargetMemory& memory, TypeTable& 
         .goroutineType = goroutine,
         .waitType = wait,
         .nextWait = needed(wait, "waitlink"),
+        .valueOfWait = firstWordOf(wait, "elem"),
+        .channelOfWait = firstWordOf(wait, "c"),
+        .elementOfChannel = fieldAt(types.structNamed(memory, "runtime.hchan"), "elemtype"),
         .processor = {processor, needed(processor, "id"), needed(processor, "mcache"), timersOf(processor)}};
     return complete ? std::optional(layout) : std::nullopt;
 }

@@ -35,7 +35,8 @@ struct RuntimeLayout {
     } goroutine;
     const Type* goroutineType = nullptr;
     const Type* waitType = nullptr; ///< Of the record of a goroutine's wait for one channel.
-    Field nextWait;
+    Field nextWait, valueOfWait, channelOfWait;
+    Field elementOfChannel; ///< Its descriptor.
     struct {
         const Type* type = nullptr; ///< It has the timers.
         Field id, cache;

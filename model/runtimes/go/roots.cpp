@@ -15,6 +15,8 @@ constexpr std::size_t kCrowd = 16;
 constexpr std::uint64_t kMostProcessors = 4096;
 constexpr int kMostSpecialsOfASpan = 8192;
 
+constexpr std::string_view kSending = "waiting to send";
+
 const Owner kOtherGoroutines{"Other goroutines", OwnerKind::Untold};
 const Owner kOtherGlobals{"Other globals", OwnerKind::Untold};
 const Owner kTimers{"the runtime's list of timers", OwnerKind::Global};
@@ -24,7 +26,7 @@ const Owner kFinalizers{"the runtime's list of finalizers", OwnerKind::Global};
 std::string_view activityOf(const Goroutine& goroutine) {
     constexpr std::size_t kDeepest = 4;
     static constexpr std::pair<std::string_view, std::string_view> kWaits[] = {
-        {"runtime.chansend", "waiting to send"},
+        {"runtime.chansend", kSending},
         {"runtime.chanrecv", "waiting to receive"},
         {"runtime.selectgo", "waiting in a select"},
         {"runtime.block", "waiting in a select"},
@@ -107,6 +109,7 @@ Roots::Group& Roots::groupOf(const Goroutine& goroutine) {
         group.name += " in " + withoutPaths(group.function);
     }
     group.isStandard = !site || site->shape->isStandard;
+    group.sends = activity == kSending;
     const std::string name = group.name;
     return *(known = &m_groups.try_emplace(name, std::move(group)).first->second);
 }
@@ -224,6 +227,21 @@ void Roots::addFrame(FrameContents& contents, bool waits) {
     readUnnamed(contents);
 }
 
+void Roots::readRecord(Node record, bool sends) {
+    const RuntimeLayout& layout = m_program.layout;
+    const Words fields = m_tracer.wordsOf(record);
+    const bool isWait = m_tracer.typeOf(record) == layout.waitType;
+    m_tracer.addEdge(record);
+    // A goroutine's thread leads to the scheduler.
+    const Address thread = isWait ? 0 : layout.goroutine.thread.in(fields);
+    for (const Address word : fields)
+        m_tracer.referTo(word == thread ? 0 : word);
+    // The value that it waits to send is seldom in a variable any more, but the channel knows its type.
+    const Address descriptor = isWait && sends ? layout.elementOfChannel.in(m_memory, layout.channelOfWait.in(fields)) : 0;
+    if (const Type* type = m_program.types.at(m_memory, descriptor))
+        m_tracer.readValue(*type, m_spans.wordsAt(layout.valueOfWait.in(fields), type->size), 0);
+}
+
 void Roots::addGroup(Group& group) {
     const bool isCrowd = group.members.size() >= kCrowd;
     Path path = pathOfFunction(group.function);
@@ -236,15 +254,8 @@ void Roots::addGroup(Group& group) {
     m_paths.setLength(node, std::int64_t(group.members.size()));
     // What it shares with others goes by the names of them all.
     m_paths.nameRoot(node, {});
-    for (const Node record : group.records) {
-        m_tracer.addEdge(record);
-        // A thread leads to the scheduler.
-        const Words fields = m_tracer.wordsOf(record);
-        const bool isGoroutine = m_tracer.typeOf(record) == m_program.layout.goroutineType;
-        const Address thread = isGoroutine ? m_program.layout.goroutine.thread.in(fields) : 0;
-        for (const Address word : fields)
-            m_tracer.referTo(word == thread ? 0 : word);
-    }
+    for (const Node record : group.records)
+        readRecord(record, group.sends);
     std::vector<FrameContents> named;
     for (const Goroutine& goroutine : group.members) {
         stacks.push_back(

@@ -39,6 +39,7 @@ private:
         std::string function;
         std::string name;
         bool isStandard = false;
+        bool sends = false;
         std::vector<Goroutine> members;
         std::vector<Node> records; ///< The runtime's, of them and of their waits.
     };
@@ -51,6 +52,7 @@ private:
     void addGlobals(Tier tier);
     void readUnnamed(const FrameContents& contents);
     void addFrame(FrameContents& contents, bool waits);
+    void readRecord(Node record, bool sends);
     void addGroup(Group& group);
     void addTimers();
     void addSpecials();
