@@ -1,4 +1,4 @@
-// The runtime's maps and channels, and the lengths of containers. Places count in words.
+// The runtime's maps and channels: how the tracer reads them, and the lengths of containers. Places count in words.
 #pragma once
 
 #include "model/runtimes/graph/dominators.h"

@@ -82,7 +82,8 @@ std::optional<Goroutine::Frame> Unwinder::frameThatEndsAt(std::size_t end) {
 
 void Unwinder::inwards() {
     m_frames.clear();
-    for (std::size_t end = m_stack.size(); end-- > 0 && m_stack.size() - end <= kMostSpareWords;) {
+    for (std::size_t spare = 1; spare <= std::min(kMostSpareWords, m_stack.size()); ++spare) {
+        const std::size_t end = m_stack.size() - spare;
         if (const FrameShape* shape = m_functions.shapeAt(m_memory, m_stack[end]);
             !shape || shape->function != kOutermost)
             continue;

@@ -237,7 +237,8 @@ void Roots::readRecord(Node record, bool sends) {
     for (const Address word : fields)
         m_tracer.referTo(word == thread ? 0 : word);
     // The value that it waits to send is seldom in a variable any more, but the channel knows its type.
-    const Address descriptor = isWait && sends ? layout.elementOfChannel.in(m_memory, layout.channelOfWait.in(fields)) : 0;
+    const Address descriptor =
+        isWait && sends ? layout.elementOfChannel.in(m_memory, layout.channelOfWait.in(fields)) : 0;
     if (const Type* type = m_program.types.at(m_memory, descriptor))
         m_tracer.readValue(*type, m_spans.wordsAt(layout.valueOfWait.in(fields), type->size), 0);
 }

@@ -297,50 +297,6 @@ void Tracer::readVariable(const Type& type, Form form, Words value) {
         readValue(type, value, m_objects[m_holder].address);
 }
 
-/// Gives the words of an object that the holder is to read as its own. None if that has been done.
-Words Tracer::adopt(Address pointer, const Type& container) {
-    const Found found = reach(pointer);
-    Object& object = m_objects[found.node];
-    if (found.node == 0 || object.form == Form::Storage || object.form == Form::Map || object.form == Form::Channel)
-        return {};
-    setType(found.node, &container, Form::Storage);
-    object.isRead |= m_recordsEdges;
-    return wordsOf(found.node);
-}
-
-void Tracer::readMap(const Type& map, Words header) {
-    const Type* bucket = map.element;
-    if (!bucket || bucket->role == Type::Role::None || header.size() < kMapHeaderSize / 8)
-        return readUntyped(header);
-    if (bucket->role == Type::Role::SwissGroup) {
-        if (header[swiss::kTableCount] == 0)
-            return readValues(*bucket, adopt(header[swiss::kDirectory], map), 0);
-        for (const Address table : adopt(header[swiss::kDirectory], map))
-            if (const Words fields = adopt(table, map); fields.size() > swiss::kGroupsOfTable)
-                readValues(*bucket, adopt(fields[swiss::kGroupsOfTable], map), 0);
-        return;
-    }
-    m_overflow = {header[old_map::kBuckets], header[old_map::kOldBuckets]};
-    // Buckets without pointers are never read, so the map lists those that have overflowed.
-    const Words extra = adopt(header[old_map::kExtra], map);
-    for (const Address list : extra.first(std::min<std::size_t>(extra.size(), old_map::kOverflowLists)))
-        if (const Words slice = adopt(list, map); !slice.empty())
-            std::ranges::copy(adopt(slice[0], map), std::back_inserter(m_overflow));
-    for (m_readsMap = true; !m_overflow.empty();) {
-        m_memory.budget().step();
-        const Address next = m_overflow.back();
-        m_overflow.pop_back();
-        readValues(*bucket, adopt(next, map), 0);
-    }
-    m_readsMap = false;
-}
-
-void Tracer::readChannel(const Type& channel, Words header) {
-    if (channel.element && header.size() > channel::kBuffer && nodeAt(header[channel::kBuffer]) != m_holder)
-        readValues(*channel.element, adopt(header[channel::kBuffer], channel), 0);
-    readUntyped(header);
-}
-
 /// Its first word is the address of its code. One that stands for a method has its receiver after that.
 void Tracer::readClosure(Node node, Words words) {
     const Closure* closure = m_closures.find(words[0]);
