@@ -100,7 +100,7 @@ private Q_SLOTS:
                 continue;
             }
         }
-        QVERIFY(read > 300);
+        QVERIFY(read > 150);
     }
 
     void namesAreAsTheSourceHasThem() {

@@ -234,8 +234,9 @@ void Roots::readRecord(Node record, bool sends) {
     m_tracer.addEdge(record);
     // A goroutine's thread leads to the scheduler.
     const Address thread = isWait ? 0 : layout.goroutine.thread.in(fields);
-    for (const Address word : fields)
-        m_tracer.referTo(word == thread ? 0 : word);
+    for (const Type::Slot& slot : (isWait ? layout.waitType : layout.goroutineType)->slots)
+        if (slot.word < fields.size() && fields[slot.word] != thread)
+            m_tracer.referTo(fields[slot.word]);
     // The value that it waits to send is seldom in a variable any more, but the channel knows its type.
     const Address descriptor =
         isWait && sends ? layout.elementOfChannel.in(m_memory, layout.channelOfWait.in(fields)) : 0;
