@@ -251,8 +251,9 @@ void Roots::addGroup(Group& group) {
         calls[m_names.idOf(path.ownerIn(m_names))] += std::int64_t(group.members.size());
     path.owners.push_back({group.name, OwnerKind::Local});
     // The words of a running goroutine may be stale, and what the standard library is working on is only passing.
-    const bool competes = isCrowd && !group.isStandard && group.members.front().waits;
-    const Node node = addRoot(competes ? Own : Standard, 0, path, kOtherGoroutines);
+    const bool waits = group.members.front().waits;
+    const Tier tier = !waits ? Runtime : isCrowd && !group.isStandard ? Own : Standard;
+    const Node node = addRoot(tier, 0, path, kOtherGoroutines);
     m_paths.setLength(node, std::int64_t(group.members.size()));
     // What it shares with others goes by the names of them all.
     m_paths.nameRoot(node, {});
@@ -276,7 +277,7 @@ void Roots::addGroup(Group& group) {
         }
     }
     for (FrameContents& contents : named)
-        addFrame(contents, group.members.front().waits);
+        addFrame(contents, waits);
 }
 
 void Roots::addTimers() {
