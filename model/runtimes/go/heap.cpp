@@ -17,14 +17,14 @@ constexpr Bytes kLargestDebugInfo = 512 * kMiB;
 ObjectType labelOf(const Type& type, Form form) {
     const bool isBucket = type.role == Type::Role::OldBucket || type.role == Type::Role::SwissGroup;
     if (isBucket)
-        return {"storage of map" + type.name.substr(type.name.find('[')), TypeKind::Blocks};
+        return {"storage of map" + type.name.substr(type.name.find('[')), TypeKind::Storage};
     if (form == Form::Storage)
-        return {"storage of " + type.name, TypeKind::Blocks};
+        return {"storage of " + type.name, TypeKind::Storage};
     // The runtime's records come with a goroutine or a timer, and are never what a program keeps.
     const Type& inner = type.kind == Type::Kind::Pointer && type.element ? *type.element : type;
     const std::string name = form == Form::Text ? "string" : form == Form::Array ? "[]" + type.name : type.name;
     if (inner.package == "runtime")
-        return {name + " records", TypeKind::Blocks};
+        return {name + " records", TypeKind::Storage};
     return {name, type.package.empty() ? TypeKind::General : TypeKind::Class};
 }
 
@@ -60,8 +60,8 @@ TypeId GraphBuilder::typeOf(Node node, std::uint64_t size) {
     if (id != TypeId::Unknown)
         return id;
     if (form == Form::Closure)
-        return id = add(
-                   {"closures of " + withoutPaths(m_program.functions.functionAt(m_memory, which)), TypeKind::Blocks});
+        return id = add({"closures of " + withoutPaths(m_program.functions.functionAt(m_memory, which)),
+                         TypeKind::Closures});
     return id = add(type ? labelOf(*type, form) : native::sizeClassOf(size));
 }
 
