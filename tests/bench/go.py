@@ -1,14 +1,8 @@
 """What a census of a Go heap costs, and how near it comes to the figures of Go's own collector."""
 import json
-import os
-import signal
-import sqlite3
-import subprocess
-import time
 
-from measuring import MIB, TARGETS, TIDEMARK, attached, row, run, running
+from measuring import MIB, TARGETS, TIDEMARK, census_cost, row, run, running
 
-CENSUSES = 5
 COUNTS = {"main.Session": 20000, "main.Job": 5000, "main.Visit": 6000, "main.Ticket": 7000, "main.Line": 8000,
           "main.Route": 9000, "main.Note": 4000}
 
@@ -18,26 +12,6 @@ def built(name):
     return [f"./{name}"]
 
 
-def censuses_so_far():
-    try:
-        with sqlite3.connect("file:run.tidemark?mode=ro", uri=True) as database:
-            return database.execute("SELECT count(*) FROM census").fetchone()[0]
-    except sqlite3.Error:
-        return 0
-
-
-def count(pid):
-    """Returns the recorder's CPU time for each census, all its other work included, and its peak RSS."""
-    if os.path.exists("run.tidemark"):
-        os.remove("run.tidemark")
-    recorder = subprocess.Popen(attached(pid, "--objects=1", "--read-only"), stdout=subprocess.DEVNULL)
-    while censuses_so_far() < CENSUSES:
-        time.sleep(0.1)
-    recorder.send_signal(signal.SIGINT)
-    usage = os.wait4(recorder.pid, 0)[2]
-    return (usage.ru_utime + usage.ru_stime) / censuses_so_far(), usage.ru_maxrss * 1024
-
-
 def groups(by):
     return json.loads(run([TIDEMARK, "groups", "run.tidemark", "--json", "--by", by, "--at", "end"]).stdout)["groups"]
 
@@ -45,7 +19,7 @@ def groups(by):
 def go_census():
     with running(built("accounts"), says_ready=False) as target:
         stopped = float(target.stdout.readline())
-        cpu, peak = count(target.pid)
+        cpu, peak = census_cost(target.pid)
     objects = sum(group["count"] or 0 for group in groups("type") if "count" in group)
     row(f"Go census of {objects / 1e6:.1f} million objects", f"{cpu:.2f} s of CPU, {peak / MIB:.0f} MiB, no pause",
         "at most 1 s", cpu <= 1)
@@ -55,7 +29,7 @@ def go_census():
 def go_accuracy():
     with running(built("holders"), says_ready=False) as target:
         sizes = json.loads(target.stdout.readline())
-        count(target.pid)
+        census_cost(target.pid)
     types = {group["name"]: group.get("count") for group in groups("type")}
     worst = max(abs(types.get(name, 0) / made - 1) for name, made in COUNTS.items())
     row("Go counts by type, against what was made", f"at worst {worst:.2%} off", "within 1%", worst <= 0.01)

@@ -7,6 +7,7 @@
 #include "model/record/heap/fork_family.h"
 #include "model/record/remote/wire.h"
 #include "model/store/chunk.h"
+#include "tests/support/go_image.h"
 #include "tests/support/heap_image.h"
 #include "tests/support/hotspot_image.h"
 #include "tests/support/v8_image.h"
@@ -90,6 +91,7 @@ const std::map<std::string, std::function<void(std::string_view)>> kTargets = {
     {"wire", fuzzWire},
     {"heap", fuzzHeap},
     {"hotspot", fuzzCensus<test::HotSpotImage>},
+    {"go", fuzzCensus<test::GoImage>},
     {"v8", fuzzCensus<test::V8Image>},
     {"rules", parseGroupRules},
     {"masking",
