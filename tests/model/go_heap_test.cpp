@@ -1,9 +1,8 @@
 #include "model/runtimes/go/names.h"
 #include "model/runtimes/go/profile_rates.h"
 #include "tests/support/go_image.h"
+#include "tests/support/readings.h"
 #include "tests/support/testing.h"
-
-#include <random>
 
 namespace tidemark::test {
 
@@ -14,15 +13,6 @@ class GoHeapTest : public QObject {
     static constexpr auto kWaiting = std::int64_t(GoImage::kWaiting);
     static constexpr const char* kWaiters = "goroutine waiting to receive at main.wait shop.go:13";
 
-    /// An empty name stands for any.
-    static Count countOf(const HeapReading& reading, const std::string& owner, const std::string& type) {
-        Count sum;
-        for (const auto& [key, count] : reading.census.holdings)
-            if ((owner.empty() || reading.names[key.owner].name == owner) &&
-                (type.empty() || reading.names[key.type].name == type))
-                sum += count;
-        return sum;
-    }
     static std::pair<std::int64_t, std::int64_t> fillOf(const HeapReading& reading, const std::string& owner) {
         for (const Fill& fill : reading.census.fills)
             if (reading.names[fill.owner].name == owner)
@@ -32,29 +22,29 @@ class GoHeapTest : public QObject {
 
 private Q_SLOTS:
     void eachGlobalOwnsWhatOnlyItLeadsTo() {
-        const HeapReading reading = GoImage().read().value();
+        const HeapReading reading = GoImage().census().value();
         for (const char* global : {"main.history", "main.queue", "main.index"})
-            QCOMPARE(countOf(reading, global, "main.Order"), (Count{kOrders * Bytes(GoImage::kOrderSize), kOrders}));
-        QCOMPARE(countOf(reading, "main.index", "storage of map[int]*main.Order").objects, 2);
+            QCOMPARE(heldBy(reading, global, "main.Order"), (Count{kOrders * Bytes(GoImage::kOrderSize), kOrders}));
+        QCOMPARE(heldBy(reading, "main.index", "storage of map[int]*main.Order").objects, 2);
     }
 
     void aWeakPointerKeepsNothing() {
-        QCOMPARE(countOf(GoImage().read().value(), "", "main.Order").objects, 3 * kOrders);
+        QCOMPARE(heldBy(GoImage().census().value(), "", "main.Order").objects, 3 * kOrders);
     }
 
     void onlyAChannelsCapacityIsABound() {
-        const HeapReading reading = GoImage().read().value();
+        const HeapReading reading = GoImage().census().value();
         QCOMPARE(fillOf(reading, "main.queue"), std::pair(kOrders, std::int64_t(GoImage::kChannelCapacity)));
         QCOMPARE(fillOf(reading, "main.history"), std::pair(kOrders, std::int64_t(0)));
         QCOMPARE(fillOf(reading, "main.index"), std::pair(kOrders, std::int64_t(0)));
     }
 
     void goroutinesOwnTheirStacksAndTheirLiveLocals() {
-        const HeapReading reading = GoImage().read().value();
-        QCOMPARE(countOf(reading, kWaiters, "goroutine started at main.keep shop.go:14"),
+        const HeapReading reading = GoImage().census().value();
+        QCOMPARE(heldBy(reading, kWaiters, "goroutine started at main.keep shop.go:14"),
                  (Count{kWaiting * 2048, kWaiting}));
-        QCOMPARE(countOf(reading, "", "blocks of 1 to 2 KiB").objects, kWaiting);
-        QCOMPARE(countOf(reading, kWaiters, "blocks of 1 to 2 KiB").objects, kWaiting);
+        QCOMPARE(heldBy(reading, "", "blocks of 1 to 2 KiB").objects, kWaiting);
+        QCOMPARE(heldBy(reading, kWaiters, "blocks of 1 to 2 KiB").objects, kWaiting);
         QCOMPARE(fillOf(reading, kWaiters).first, kWaiting);
         QCOMPARE(fillOf(reading, "main.wait()").first, kWaiting);
     }
@@ -66,7 +56,7 @@ private Q_SLOTS:
     }
     void aLineHasOnlyTheReachableObjectsThatItMade() {
         QFETCH(int, release);
-        const HeapReading reading = GoImage(GoImage::Release(release)).read().value();
+        const HeapReading reading = GoImage(GoImage::Release(release)).census().value();
         std::vector<Holding> sampled;
         std::ranges::copy_if(reading.census.holdings, std::back_inserter(sampled), [&](const Holding& holding) {
             return holding.key.stack != StackId{} && reading.names[holding.key.type].name == "main.Order";
@@ -80,7 +70,7 @@ private Q_SLOTS:
     }
 
     void anUnknownLayoutIsNotRead() {
-        QVERIFY_THROWS_EXCEPTION(Unsupported, GoImage(GoImage::Release::Unknown).read());
+        QVERIFY_THROWS_EXCEPTION(Unsupported, GoImage(GoImage::Release::Unknown).census());
     }
 
     void aDamagedHeapNeverHoldsMoreThanItsPages() {
@@ -88,14 +78,11 @@ private Q_SLOTS:
         std::mt19937 random(1);
         int read = 0;
         for (int round = 0; round < 600; ++round) {
-            std::string damage(12 << round % 8, 0);
-            std::ranges::generate(damage, [&] { return char(random()); });
-            image.restore();
-            image.damage(damage);
+            damageAtRandom(image, 1 << round % 8, random);
             try {
-                const auto reading = image.read();
+                const auto reading = image.census();
                 read += reading.has_value();
-                QVERIFY(!reading || countOf(*reading, "", "").bytes <= GoImage::kHeapSize);
+                QVERIFY(!reading || heldBy(*reading, "", "").bytes <= GoImage::kHeapSize);
             } catch (const Unsupported&) {
                 continue;
             }

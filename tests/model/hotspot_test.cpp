@@ -3,9 +3,9 @@
 #include "model/runtimes/jvm/counters.h"
 #include "model/runtimes/jvm/java_roots.h"
 #include "tests/support/hotspot_image.h"
+#include "tests/support/readings.h"
 #include "tests/support/testing.h"
 
-#include <random>
 #include <variant>
 
 namespace tidemark::test {
@@ -32,15 +32,6 @@ class HotSpotTest : public QObject {
         return jvm::Counters(file);
     }
 
-    /// An empty name stands for any.
-    static Count heldBy(const HeapReading& reading, std::string_view owner, std::string_view type = {}) {
-        Count sum;
-        for (const auto& [key, count] : reading.census.holdings)
-            if ((owner.empty() || reading.names[key.owner].name == owner) &&
-                (type.empty() || reading.names[key.type].name == type))
-                sum += count;
-        return sum;
-    }
     static Bytes sizeOfList(std::int64_t orders) {
         return 24 + 16 + 4 * orders + orders * (24 + HotSpotImage::kPayload);
     }
@@ -133,10 +124,7 @@ private Q_SLOTS:
         std::mt19937 random(1);
         int readings = 0;
         for (int round = 0; round < 1000; ++round) {
-            std::string bytes(12 * (1 + std::size_t(round) % 6), 0);
-            std::ranges::generate(bytes, [&] { return char(random()); });
-            image.restore();
-            image.damage(bytes);
+            damageAtRandom(image, 1 + std::size_t(round) % 6, random);
             try {
                 readings += image.census().has_value();
             } catch (const Error& error) {

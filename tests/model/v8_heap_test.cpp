@@ -1,10 +1,9 @@
 #include "model/core/runtime_heap.h"
 #include "model/runtimes/graph/joined_readings.h"
 #include "model/runtimes/node/scopes.h"
+#include "tests/support/readings.h"
 #include "tests/support/testing.h"
 #include "tests/support/v8_image.h"
-
-#include <random>
 
 namespace tidemark::test {
 
@@ -16,16 +15,6 @@ class V8HeapTest : public QObject {
         return runtime.census(Looking::ReadOnly, budget);
     }
     static HeapReading censusOf(const V8Image& image) { return image.census().value(); }
-
-    /// An empty name stands for any.
-    static Count countOf(const HeapReading& reading, const std::string& owner, const std::string& type) {
-        Count sum;
-        for (const auto& [key, count] : reading.census.holdings)
-            if ((owner.empty() || reading.names[key.owner].name == owner) &&
-                (type.empty() || reading.names[key.type].name == type))
-                sum += count;
-        return sum;
-    }
 
     static QString refusalOf(const node::Constants& constants) try {
         censusOf(*V8Image().open(constants));
@@ -39,9 +28,9 @@ private Q_SLOTS:
         using enum V8Image::Headers;
         for (const auto headers : {SizeFirst, FlagsFirst, Apart}) {
             const HeapReading reading = censusOf(V8Image(headers));
-            QCOMPARE(countOf(reading, "shop.orders", "Order"),
+            QCOMPARE(heldBy(reading, "shop.orders", "Order"),
                      (Count{V8Image::kOrders * V8Image::kOrderSize, V8Image::kOrders}));
-            QCOMPARE(countOf(reading, "", "Order").objects, V8Image::kOrders);
+            QCOMPARE(heldBy(reading, "", "Order").objects, V8Image::kOrders);
             QCOMPARE(reading.census.fills.at(0).length, V8Image::kOrders);
             QCOMPARE(reading.figures.sizes.at(runtime_heap::kLimit), V8Image::kLimit);
         }
@@ -50,22 +39,22 @@ private Q_SLOTS:
     void aBufferIsChargedToItsHolderAndNotToTheHeapsLimit() {
         const HeapReading reading = censusOf(V8Image());
         const std::map<std::string, Bytes>& sizes = reading.figures.sizes;
-        QCOMPARE(countOf(reading, "shop.upload", "contents of buffers").bytes, V8Image::kUpload);
+        QCOMPARE(heldBy(reading, "shop.upload", "contents of buffers").bytes, V8Image::kUpload);
         QCOMPARE(sizes.at(runtime_heap::kBuffers), V8Image::kUpload);
         QCOMPARE(sizes.at(runtime_heap::kReachable) - sizes.at(runtime_heap::kLive), V8Image::kUpload);
     }
 
     void weakReferencesHoldNothingAndAKeyHoldsItsValue() {
         const HeapReading reading = censusOf(V8Image());
-        QCOMPARE(countOf(reading, "", "Ghost").objects, 0);
-        QCOMPARE(countOf(reading, "", "WeakRef").objects, 1);
-        QCOMPARE(countOf(reading, "shop.orders", "Note").objects, 1);
+        QCOMPARE(heldBy(reading, "", "Ghost").objects, 0);
+        QCOMPARE(heldBy(reading, "", "WeakRef").objects, 1);
+        QCOMPARE(heldBy(reading, "shop.orders", "Note").objects, 1);
     }
 
     void anObjectThatAScavengeIsMovingIsFollowed() {
         V8Image image;
         image.forwardTheYoungOrder();
-        QCOMPARE(countOf(censusOf(image), "shop.orders", "Order").objects, V8Image::kOrders);
+        QCOMPARE(heldBy(censusOf(image), "shop.orders", "Order").objects, V8Image::kOrders);
     }
 
     void aTornHeapGivesNoFigureAndSaysSoIfThatLasts() {
@@ -76,7 +65,7 @@ private Q_SLOTS:
         QVERIFY(!censusOf(*runtime));
         QVERIFY_THROWS_EXCEPTION(Error, censusOf(*runtime));
         image.restore();
-        QCOMPARE(countOf(censusOf(*runtime).value(), "", "Order").objects, V8Image::kOrders);
+        QCOMPARE(heldBy(censusOf(*runtime).value(), "", "Order").objects, V8Image::kOrders);
     }
 
     void aPageInSwapIsNotReadAndGivesNoFigure() {
@@ -104,14 +93,11 @@ private Q_SLOTS:
         std::mt19937 random(31);
         int read = 0;
         for (int round = 0; round < 200; ++round) {
-            std::string bytes(12 * (1 + std::size_t(round % 8)), 0);
-            std::ranges::generate(bytes, [&] { return char(random()); });
-            image.restore();
-            image.damage(bytes);
+            damageAtRandom(image, 1 + std::size_t(round % 8), random);
             try {
                 if (const auto reading = image.census()) {
                     ++read;
-                    QVERIFY(countOf(*reading, "", "Order").bytes <= kAllPages);
+                    QVERIFY(heldBy(*reading, "", "Order").bytes <= kAllPages);
                 }
             } catch (const NoRoom&) {
                 QFAIL("a damaged heap of a megabyte took all the room");
@@ -128,7 +114,7 @@ private Q_SLOTS:
             part.census.holdings.front().key.stack = idOfLiveStack(0);
             addReading(whole, std::move(part));
         }
-        QCOMPARE(countOf(whole, "shop.orders", "Order").objects, 2 * V8Image::kOrders);
+        QCOMPARE(heldBy(whole, "shop.orders", "Order").objects, 2 * V8Image::kOrders);
         QCOMPARE(whole.census.fills.at(0).length, 2 * V8Image::kOrders);
         QCOMPARE(whole.figures.sizes.at(runtime_heap::kBuffers), 2 * V8Image::kUpload);
         const auto hasSecondStack = [](const Holding& holding) { return holding.key.stack == idOfLiveStack(1); };

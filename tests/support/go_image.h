@@ -52,7 +52,7 @@ public:
     }
 
     /// As a census of a program with debug information would. Throws if it cannot be read.
-    std::optional<HeapReading> read() const {
+    std::optional<HeapReading> census() const {
         CensusBudget budget;
         TargetMemory memory(*this, budget, TargetMemory::kSmallestCopy);
         const std::array segments{Mapping{kData, kData + kTargetPage}};

@@ -3,6 +3,7 @@
 #include "model/analysis/wording/cause_words.h"
 #include "model/analysis/wording/finding_words.h"
 #include "model/analysis/wording/report_words.h"
+#include "model/core/activity.h"
 #include "model/core/text.h"
 
 #include <csignal>
@@ -210,7 +211,9 @@ std::string remarksOn(const Run& run, const Report& report, Reader reader) {
     if (verdict.finalBurst)
         text += fmt::format(" But at the very end, at {}, it jumped to {}.", run.info.moment(verdict.finalBurst->time),
                             formatSize(verdict.finalBurst->value));
-    if (verdict.pileUp && verdict.growth())
+    const bool countedAsCalls = verdict.pileUp && !verdict.causes.empty() && verdict.causes.front().calls &&
+                                verdict.pileUp->as<found::PileUp>()->what == activity::kGoroutines;
+    if (verdict.pileUp && verdict.growth() && !countedAsCalls)
         text += fmt::format(" Meanwhile {}.", pileUpClause(run, *verdict.pileUp));
     if (verdict.filePages > 0)
         text += fmt::format(" RSS rose by {} in file pages, which the kernel can take back.",
