@@ -165,7 +165,7 @@ private:
     std::unordered_map<OwnerId, Bytes> m_chained; ///< The size of each owner when its chain was last listed.
 };
 
-/// For older formats, which count types in one way and owners in another: takes each holding out of the total of its type.
+/// For older formats, which count types and owners apart: takes each holding out of the total of its type.
 /// What exceeds that total loses its type. The `totals` have no owners.
 std::vector<Holding> withTypeTotals(const std::vector<Holding>& holdings, const std::vector<Holding>& totals);
 

@@ -93,7 +93,6 @@ private Q_SLOTS:
         VERIFY_NEAR(largest(file, "type", "float"), 2e6 * 24, 10'000);
         QCOMPARE(querySql(file, "SELECT count(owner) FROM holdings"), "0");
     }
-
 };
 
 TIDEMARK_SUITE(CensusLimitsTest);

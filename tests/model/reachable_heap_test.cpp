@@ -1,6 +1,7 @@
 // How a collected heap is judged and worded where censuses have reached it, on runs that are made of plain values.
 #include "model/analysis/compare/comparison.h"
 #include "model/analysis/wording/cause_words.h"
+#include "model/core/machine.h"
 #include "model/core/runtime_heap.h"
 #include "tests/model/made_verdicts.h"
 #include "tests/support/testing.h"
@@ -19,6 +20,7 @@ class ReachableHeapTest : public QObject, MadeVerdicts {
         made.group(kFirst, Dimension::Runtime, runtime_heap::kResident, [](double t) { return 20 + t; });
         for (const char* figure : {runtime_heap::kReachable, runtime_heap::kLive})
             made.group(kFirst, Dimension::Runtime, figure, reachable, every);
+        made.group(ProcessId::Tree, Dimension::Machine, machine::kTotal, [](double) { return 16'000; }, 10s);
         made.countEvery(kFirst, every);
         made.held(kFirst, made.owned({"shop.orders"}), reachable);
         return made;
@@ -54,7 +56,7 @@ private Q_SLOTS:
         MadeRun made = counted([](double t) { return 10 + t / 2; }, 18s);
         made.group(kFirst, Dimension::Runtime, runtime_heap::kLimit, [](double) { return 100; }, 18s);
         const Verdict verdict = verdictOn(made);
-        QVERIFY(verdict.limit);
+        QVERIFY2(verdict.limit, qPrintable(summary(made)));
         VERIFY_NEAR(verdict.limit->as<found::LimitApproach>()->forecast.room, 40 * kMiB, kMiB);
     }
 

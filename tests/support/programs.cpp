@@ -82,7 +82,8 @@ QString recordRun(const QStringList& command, const QStringList& options) {
 }
 
 QString installTo(const QString& prefix) {
-    for (const char* file : {"bin/tidemark", "lib/tidemark/libtidemark-agent.so", "lib/tidemark/node/sampler.cjs", "lib/tidemark/node/buffers.cjs"})
+    for (const char* file : {"bin/tidemark", "lib/tidemark/libtidemark-agent.so", "lib/tidemark/node/sampler.cjs",
+                             "lib/tidemark/node/buffers.cjs"})
         runProgram({"install", "-D", builtFile(file), prefix + "/" + file});
     return prefix + "/bin/tidemark";
 }

@@ -2,9 +2,9 @@
 
 #include "model/analysis/answers/event_names.h"
 #include "model/analysis/answers/shown_groups.h"
+#include "model/analysis/witnesses/collected_heap.h"
 #include "model/analysis/wording/finding_words.h"
 #include "model/analysis/wording/report_words.h"
-#include "model/analysis/witnesses/collected_heap.h"
 #include "model/core/text.h"
 #include "model/formats/export/report_text.h"
 #include "ui/state/qt_text.h"
@@ -25,10 +25,9 @@ void addTrends(Scene& scene, const Run& run, const Report& report, const Finding
             line.process == scene.process || !isTree(run) || std::ranges::any_of(scene.lanes, [&](const LaneRow& row) {
                 return row.lanes.size() == 1 && std::ranges::count(row.bars, line.process, &LaneBar::process) > 0;
             });
-        const Series curve = grew->witness == Witness::LiveHeap
-                                 ? collectedHeapOf(run, line.process)
-                             : grew->witness == Witness::Held ? totalOf(run, scene.metric, line.process)
-                                                              : Series();
+        const Series curve = grew->witness == Witness::LiveHeap ? collectedHeapOf(run, line.process)
+                             : grew->witness == Witness::Held   ? totalOf(run, scene.metric, line.process)
+                                                                : Series();
         if (hasCurve && line.from.time < line.to.time)
             std::ranges::copy(laidOn(curve, line, report.findings, grew->growth.throughTroughs),
                               std::back_inserter(scene.trends));

@@ -175,8 +175,7 @@ Whole judgedWhole(const Run& run, const Report& report, std::optional<Dimension>
     std::vector<Series> parts;
     for (const Process& each : run.processes)
         if (process == ProcessId::Tree ? !isTiny(each) || run.processes.size() == 1 : each.id == process)
-            parts.push_back(ofLiveHeap ? collectedHeapOf(run, each.id)
-                                       : heldMemoryOf(run, each.id));
+            parts.push_back(ofLiveHeap ? collectedHeapOf(run, each.id) : heldMemoryOf(run, each.id));
     return {ofLiveHeap ? "Live heap" : "Memory held", sumOf(parts)};
 }
 
