@@ -62,8 +62,10 @@ inline bool optionsWithScript(const char* const* arguments, const char* script, 
     if (!script || !folder || !arguments[0] || !takesScript(arguments, own) || std::strstr(own, script) ||
         std::strpbrk(script, "\"\\") || access(script, R_OK) != 0 || access(folder, W_OK) != 0)
         return false;
-    return std::snprintf(options, sizeof options, "--require \"%s\"%s%s", script, others ? " " : "", own) <
-           int(sizeof options);
+    // Before version 12, Node.js takes quotes for a part of the name.
+    const char* quote = std::strchr(script, ' ') ? "\"" : "";
+    return std::snprintf(options, sizeof options, "--require %s%s%s%s%s", quote, script, quote, others ? " " : "",
+                         own) < int(sizeof options);
 }
 
 } // namespace tidemark::protocol::node

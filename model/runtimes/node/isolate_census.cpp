@@ -19,10 +19,12 @@ bool isTorn(const Trace& trace) {
 std::optional<HeapReading> IsolateCensus::read(const Layout& layout, const ProcessImage& image, CensusBudget& budget) {
     const auto memory = image.openMemory();
     Capture capture(layout, image, *memory, m_isolate, budget);
-    if (!capture.take())
-        return {};
-    if (capture.sawSwap())
+    const bool isWhole = capture.take();
+    if (capture.sawSwap() && image.sizes().swapped > 0)
         throw Error("a part of its heap is in swap, which is not read");
+    // A page that the kernel is just moving looks as if it were in swap.
+    if (!isWhole || capture.sawSwap())
+        return {};
     const AllocationStacks stacks(*memory, m_isolate, capture.roots(), budget);
     Trace trace = traceOf(capture, image.mappings(), budget);
     if (isTorn(trace))

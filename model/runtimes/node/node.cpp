@@ -118,7 +118,9 @@ bool isNodeJs(std::string_view program) {
 
 /// Each application has given it a name of its own, but they all come with these.
 bool isElectron(const Target& target) {
-    return baseName(target.program) == "electron" || target.module("libffmpeg.so");
+    const std::string folder = target.program.substr(0, target.program.rfind('/'));
+    return baseName(target.program) == "electron" ||
+           (target.module("libffmpeg.so") && target.image->fileAt(folder + "/LICENSES.chromium.html"));
 }
 
 } // namespace

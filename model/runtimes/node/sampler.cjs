@@ -119,7 +119,8 @@ function offerToWorkers(/** @type {string} */ script, /** @type {string} */ opti
 try {
   // Another process must not inherit this: see protocol/node_sampler.h.
   const { NODE_OPTIONS = '', TIDEMARK_NODE = '', TIDEMARK_NODE_SCRIPT = __filename } = process.env;
-  const option = `--require "${TIDEMARK_NODE_SCRIPT}"`;
+  const quote = TIDEMARK_NODE_SCRIPT.includes(' ') ? '"' : '';
+  const option = `--require ${quote}${TIDEMARK_NODE_SCRIPT}${quote}`;
   if (NODE_OPTIONS === option) delete process.env.NODE_OPTIONS;
   else if (NODE_OPTIONS.startsWith(option)) process.env.NODE_OPTIONS = NODE_OPTIONS.slice(option.length + 1);
   offerToWorkers(TIDEMARK_NODE_SCRIPT, option);
