@@ -211,7 +211,7 @@ void RootFinder::addVariables(const Scope& scope) {
         // These two would lead from any module to all others.
         const bool isOfLoader = isAtTop && (name == "module" || name == "require");
         add(value, isOfLoader ? Code : tierOf(module, isAtTop ? Variables : Closures), rank,
-            {path + "." + name, isAtTop ? OwnerKind::Global : OwnerKind::Local, id}, id);
+            {fmt::format("{}.{}", path, name), isAtTop ? OwnerKind::Global : OwnerKind::Local, id}, id);
         if (const Shape* shape = name == "process" ? m_objects.shapeOf(value) : nullptr;
             shape && isObject(shape->role) && classOf(m_objects, *shape) == "process")
             add(value, Variables, Process, {"process", OwnerKind::Global});

@@ -159,7 +159,7 @@ std::vector<Part> PathSpeller::closureOf(Value function, const std::string& path
         if (m_objects.roleOf(context) == Role::NativeContext || !isContext(m_objects.roleOf(outer)))
             break;
         for (const auto& [name, value] : variablesOf(m_objects, context))
-            if (const std::string longer = path + ".<closure>." + name; !goesInCircles(path, longer))
+            if (const std::string longer = fmt::format("{}.<closure>.{}", path, name); !goesInCircles(path, longer))
                 parts.push_back({addressOf(value), OwnerKind::Field, longer});
     }
     return parts;
