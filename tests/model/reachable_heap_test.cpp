@@ -1,6 +1,7 @@
 // How a collected heap is judged and worded where censuses have reached it, on runs that are made of plain values.
 #include "model/analysis/compare/comparison.h"
 #include "model/analysis/wording/cause_words.h"
+#include "model/core/kinds.h"
 #include "model/core/machine.h"
 #include "model/core/runtime_heap.h"
 #include "tests/model/made_verdicts.h"
@@ -67,6 +68,24 @@ private Q_SLOTS:
         made.group(kFirst, Dimension::Runtime, runtime_heap::kLimit, [](double) { return 100; }, 5s);
         QCOMPARE(verdictOn(made).state(), State::Growing);
         QVERIFY(!verdictOn(made).limit);
+    }
+
+    void buffersThatCameAtTheStartLeaveTheHeapItsLimit() {
+        MadeRun made = counted([](double t) { return 10 + t / 2; });
+        made.group(kFirst, Dimension::Runtime, runtime_heap::kLimit, [](double) { return 100; }, 5s);
+        Series& buffers = made.run.series[{Dimension::Runtime, runtime_heap::kBuffers, kFirst}];
+        buffers.append({0s, 0});
+        buffers.append({1s, kMiB});
+        buffers.holdUntil(100s);
+        QVERIFY(verdictOn(made).limit);
+    }
+
+    void theStacksOfThreadsAreNoPartOfALiveHeapsGrowth() {
+        MadeRun made = counted(slowLeak);
+        made.group(kFirst, Dimension::Kind, kind::kStacks, [](double t) { return 1 + t / 25; }, 1s);
+        const Verdict verdict = verdictOn(made);
+        QCOMPARE(verdict.causes.size(), 1);
+        QCOMPARE(verdict.causes.front().name, "shop.orders");
     }
 
     void aNewLeakIsARegressionThoughTheMemoryOutsideTheHeapIsNoisy() {

@@ -214,7 +214,7 @@ bool isMostlyBuffers(const Run& run, ProcessId process, const Growth& growth) {
     const Series& buffers = figure(run, runtime_heap::kBuffers, process);
     const TimeRange read = partRead(buffers, growth.when);
     const Bytes gain = buffers.valueAt(read.to).value_or(0) - buffers.valueAt(read.from).value_or(0);
-    return gain > 0 && double(gain) >= growth.rate * toSeconds(read.length()) / 2;
+    return gain > 0 && double(gain) >= growth.rate * toSeconds(growth.when.length()) / 2;
 }
 
 Account heapAccountOf(const Run& run, const Generation& life, const Interpreter* interpreter) {
