@@ -65,7 +65,7 @@ std::vector<std::string> measuringOptions(const RecordingOptions& options) {
     addIf(objects.looking == Looking::No, "--no-objects");
     addIf(objects.looking == Looking::Fully || chosen,
           chosen ? fmt::format("--objects={}", toSeconds(objects.interval)) : "--objects");
-    const bool wouldStartSamplers = chosen || (options.stacks && !options.command.empty());
+    const bool wouldStartSamplers = chosen || options.launchesWithStacks();
     addIf(objects.looking == Looking::ReadOnly && wouldStartSamplers && !objects.startsSamplers, "--read-only");
     addIf(options.masking == Masking::Off, "--no-masking");
     addIf(!options.sources.keep, "--no-source");

@@ -42,6 +42,9 @@ struct RecordingOptions {
 
     std::function<void(const std::string&)> tell = [](const std::string&) {};
     std::function<void(Time, const TreeStatus&)> onTick = [](Time, const TreeStatus&) {};
+
+    /// Such a recording starts the runtimes' harmless samplers too, unless it is told not to.
+    bool launchesWithStacks() const { return stacks && !command.empty(); }
 };
 
 struct RecordingResult {

@@ -96,8 +96,6 @@ std::vector<Region> LiveImage::regions() const {
                                trimmed(line).empty() || trimmed(line).starts_with("[anon:")});
         } else if (!regions.empty() && (first == "Anonymous:" || first == "Swap:")) {
             regions.back().held += parseInteger(takeWord(line)).value_or(0) * kKiB;
-        } else if (!regions.empty() && first == "VmFlags:") {
-            regions.back().unreserved = line.find(" nr") != std::string_view::npos;
         }
     }
     return regions;

@@ -28,8 +28,7 @@ struct Region {
     Address start = 0;
     Address end = 0;
     bool anonymous = false;
-    bool unreserved = false; ///< It was made with MAP_NORESERVE.
-    Bytes held = 0;          ///< Anonymous pages, resident or in swap.
+    Bytes held = 0; ///< Anonymous pages, resident or in swap.
 };
 
 } // namespace tidemark

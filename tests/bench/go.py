@@ -1,7 +1,8 @@
 """What a census of a Go heap costs, and how near it comes to the figures of Go's own collector."""
 import json
+import time
 
-from measuring import MIB, TARGETS, TIDEMARK, census_cost, row, run, running
+from measuring import MIB, TARGETS, TIDEMARK, ask, census_cost, row, run, running, stall
 
 COUNTS = {"main.Session": 20000, "main.Job": 5000, "main.Visit": 6000, "main.Ticket": 7000, "main.Line": 8000,
           "main.Route": 9000, "main.Note": 4000}
@@ -17,13 +18,17 @@ def groups(by):
 
 
 def go_census():
-    with running(built("accounts"), says_ready=False) as target:
-        stopped = float(target.stdout.readline())
+    with running(built("accounts")) as target:
+        ask(target)
+        time.sleep(4)
+        row("Go, longest stall when left alone", stall(target))
         cpu, peak = census_cost(target.pid)
-    objects = sum(group["count"] or 0 for group in groups("type") if "count" in group)
-    row(f"Go census of {objects / 1e6:.1f} million objects", f"{cpu:.2f} s of CPU, {peak / MIB:.0f} MiB, no pause",
-        "at most 1 s", cpu <= 1)
-    row("debug.WriteHeapDump of the same", f"a pause of {stopped:.2f} s")
+        stalled = stall(target)
+        objects = sum(group["count"] or 0 for group in groups("type") if "count" in group)
+        row(f"Go, a census of {objects / 1e6:.1f} million objects",
+            f"{cpu:.2f} s of CPU, {peak / MIB:.0f} MiB; longest stall {stalled}", "at most 1 s", cpu <= 1)
+        ask(target)
+        row("Go, debug.WriteHeapDump of the same", f"a stall of {stall(target, 'dump')}")
 
 
 def go_accuracy():

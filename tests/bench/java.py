@@ -3,7 +3,7 @@ import os
 import re
 import time
 
-from measuring import MIB, TARGETS, at_last_census, attached, census_cost, row, run, running, seconds
+from measuring import MIB, TARGETS, ask, at_last_census, attached, census_cost, row, run, running, seconds, stall
 
 OBJECTS = 2_000_000
 SECONDS = 4
@@ -12,13 +12,6 @@ SECONDS = 4
 def catalog(objects):
     run(["javac", "-d", ".", f"{TARGETS}/runtimes/Catalog.java"])
     return running(["java", "-XX:+UseG1GC", "-Xmx1g", "Catalog", str(objects)])
-
-
-def ask(jvm, line=""):
-    """The longest stall since the last question."""
-    jvm.stdin.write(f"{line}\n".encode())
-    jvm.stdin.flush()
-    return float(jvm.stdout.readline())
 
 
 def histogram(jvm):
@@ -38,15 +31,15 @@ def java_census():
     with catalog(OBJECTS) as jvm:
         ask(jvm)
         time.sleep(SECONDS)
-        row("Java, longest stall when left alone", f"{1000 * ask(jvm):.0f} ms")
+        row("Java, longest stall when left alone", stall(jvm))
         each, peak = census_cost(jvm.pid)
         row("Java, a census of 2 million objects",
-            f"{each:.2f} s of CPU, {peak / MIB:.0f} MiB; longest stall {1000 * ask(jvm):.0f} ms",
+            f"{each:.2f} s of CPU, {peak / MIB:.0f} MiB; longest stall {stall(jvm)}",
             "at most 1 s", each <= 1)
         took = seconds(["jcmd", str(jvm.pid), "GC.heap_dump", "-overwrite", os.path.abspath("heap.hprof")])
         row("Java, jcmd GC.heap_dump of the same",
             f"{took:.2f} s, a file of {os.path.getsize('heap.hprof') / MIB:.0f} MiB; "
-            f"longest stall {1000 * ask(jvm):.0f} ms")
+            f"longest stall {stall(jvm)}")
         os.remove("heap.hprof")
 
 
@@ -75,7 +68,7 @@ def java_sampler():
         cpu_after, rss_after = usage_of(jvm)
         row("Java, starting Flight Recorder with --objects",
             f"{cpu_after - cpu:.1f} s of its CPU, +{(rss_after - rss) / MIB:.0f} MiB; "
-            f"longest stall {1000 * ask(jvm):.0f} ms")
+            f"longest stall {stall(jvm)}")
 
 
 BENCHMARKS = java_census, java_accuracy, java_sampler

@@ -82,6 +82,17 @@ def running(command, says_ready=True):
         process.wait()
 
 
+def ask(program, line=""):
+    """Its answer to a line of input, which begins with its longest stall since the last, in seconds."""
+    program.stdin.write(f"{line}\n".encode())
+    program.stdin.flush()
+    return [float(word) for word in program.stdout.readline().split()]
+
+
+def stall(program, line=""):
+    return f"{1000 * ask(program, line)[0]:.0f} ms"
+
+
 def steady_cost(command, length=10, settling=3):
     """The share of a core that a command uses once it has started up, and its peak RSS."""
     def used():

@@ -4,17 +4,10 @@ import json
 import signal
 import time
 
-from measuring import MIB, TARGETS, at_last_census, census_cost, row, running
+from measuring import MIB, TARGETS, ask, at_last_census, census_cost, row, running, stall
 
 OBJECTS = 2_000_000
 VARIABLES = "list", "sessions", "byName", "chunks", "recent"
-
-
-def ask(node, line=""):
-    """The longest stall since the last question, and the peak RSS."""
-    node.stdin.write(f"{line}\n".encode())
-    node.stdin.flush()
-    return [float(word) for word in node.stdout.readline().split()]
 
 
 def node_census():
@@ -22,13 +15,14 @@ def node_census():
         time.sleep(1)
         ask(node)
         time.sleep(4)
-        row("Node.js, longest stall when left alone", f"{1000 * ask(node)[0]:.0f} ms")
+        row("Node.js, longest stall when left alone", stall(node))
         cpu, peak = census_cost(node.pid)
-        stall, before = ask(node)
+        stalled, before = ask(node)
         row("Node.js, a census of 2 million objects",
-            f"{cpu:.2f} s of CPU, {peak / MIB:.0f} MiB; longest stall {1000 * stall:.0f} ms", "at most 1 s", cpu <= 1)
-        stall, after = ask(node, "snapshot")
-        row("Node.js, a heap snapshot of the same", f"a stall of {stall:.1f} s, +{(after - before) / MIB:.0f} MiB")
+            f"{cpu:.2f} s of CPU, {peak / MIB:.0f} MiB; longest stall {1000 * stalled:.0f} ms",
+            "at most 1 s", cpu <= 1)
+        stalled, after = ask(node, "snapshot")
+        row("Node.js, a heap snapshot of the same", f"a stall of {stalled:.1f} s, +{(after - before) / MIB:.0f} MiB")
 
 
 class Snapshot:

@@ -5,15 +5,42 @@
 namespace tidemark {
 namespace {
 
-template <typename Part, typename NameOf>
-void mergeParts(std::vector<Part>& parts, const std::vector<Part>& others, double weightOfOthers, NameOf nameOf) {
+const std::string& nameOf(const Place& place) {
+    return place.name;
+}
+
+const std::string& nameOf(const TypeShare& part) {
+    return part.type.name;
+}
+
+void scale(Place& place, double weight) {
+    place.share *= weight;
+}
+
+void scale(TypeShare& part, double weight) {
+    part.share *= weight;
+    part.shareOfObjects *= weight;
+}
+
+void add(Place& place, const Place& other) {
+    place.share += other.share;
+}
+
+void add(TypeShare& part, const TypeShare& other) {
+    part.share += other.share;
+    part.shareOfObjects += other.shareOfObjects;
+}
+
+template <typename Part>
+void mergeParts(std::vector<Part>& parts, const std::vector<Part>& others, double weightOfOthers) {
     const double weight = parts.empty() ? 1 : others.empty() ? 0 : weightOfOthers;
     for (Part& part : parts)
-        part.share *= 1 - weight;
+        scale(part, 1 - weight);
     for (Part other : others) {
-        other.share *= weight;
-        if (const auto same = std::ranges::find(parts, nameOf(other), nameOf); same != parts.end())
-            same->share += other.share;
+        scale(other, weight);
+        const auto same = std::ranges::find_if(parts, [&](const Part& part) { return nameOf(part) == nameOf(other); });
+        if (same != parts.end())
+            add(*same, other);
         else
             parts.push_back(std::move(other));
     }
@@ -24,13 +51,8 @@ void mergeParts(std::vector<Part>& parts, const std::vector<Part>& others, doubl
 
 void Cause::merge(const Cause& other) {
     const double weight = other.rate / (rate + other.rate);
-    mergeParts(lines, other.lines, weight, [](const Place& place) { return place.name; });
-    for (TypeShare& type : types)
-        if (const auto same =
-                std::ranges::find(other.types, type.type.name, [](const TypeShare& part) { return part.type.name; });
-            same != other.types.end())
-            type.shareOfObjects = std::lerp(type.shareOfObjects, same->shareOfObjects, weight);
-    mergeParts(types, other.types, weight, [](const TypeShare& part) { return part.type.name; });
+    mergeParts(lines, other.lines, weight);
+    mergeParts(types, other.types, weight);
     rate += other.rate;
     share += other.share;
 }

@@ -179,8 +179,8 @@ Bytes changeIn(const Run& run, const Series& series, const Finding& jump) {
 
 } // namespace
 
-Attribution attribute(const Run& run, const ObjectCauses& objects, std::span<const TrendLine> lines, double rate,
-                      const StackSource& stacks) {
+Attribution attribute(const Run& run, const ObjectCauses& objects, Witness witness, std::span<const TrendLine> lines,
+                      double rate, const StackSource& stacks) {
     const CauseSearch inquiry{run, objects, lines, rate};
     Attribution result;
     const Rates sites = inquiry.sharesIn(Dimension::Site);
@@ -201,7 +201,11 @@ Attribution attribute(const Run& run, const ObjectCauses& objects, std::span<con
     if (causes.empty())
         causes = typeCauses(inquiry, hasLines);
     const bool seenByACensus = !causes.empty();
-    std::ranges::move(kindCauses(inquiry, causes), std::back_inserter(causes));
+    // Stacks and shared memory may rise meanwhile, but they are no part of what objects have gained.
+    if (witness == Witness::LiveHeap || witness == Witness::Owner)
+        std::erase_if(causes, [](const Cause& cause) { return cause.typeKind == TypeKind::ThreadStack; });
+    else
+        std::ranges::move(kindCauses(inquiry, causes), std::back_inserter(causes));
 
     const std::vector<Cause> otherLines = lineCauses(places, causes, lineDimension);
     const auto unjoined = [](const Cause& cause) {

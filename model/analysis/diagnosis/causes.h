@@ -1,6 +1,7 @@
 // Says who is behind a change, from whatever groups the run has.
 #pragma once
 
+#include "model/analysis/diagnosis/finding.h"
 #include "model/analysis/diagnosis/object_causes.h"
 
 namespace tidemark {
@@ -13,9 +14,9 @@ struct Attribution {
     std::optional<Sites> sites;
 };
 
-/// For growth at `rate` along these lines.
-Attribution attribute(const Run& run, const ObjectCauses& objects, std::span<const TrendLine> lines, double rate,
-                      const StackSource& stacks);
+/// For growth at `rate` along these lines, which `witness` has shown.
+Attribution attribute(const Run& run, const ObjectCauses& objects, Witness witness, std::span<const TrendLine> lines,
+                      double rate, const StackSource& stacks);
 
 /// For a notch, a step or a spike.
 Sites sitesBehind(const Run& run, const Finding& jump);

@@ -1,7 +1,6 @@
 // Growth, whether it goes on or has ended, counts that pile up, and the plateaus after it.
 #include "model/analysis/diagnosis/causes.h"
 #include "model/analysis/diagnosis/detectors.h"
-#include "model/core/kinds.h"
 #include "model/core/text.h"
 
 #include <set>
@@ -124,16 +123,9 @@ Findings detectGrowth(const Evidence& evidence) {
                 {.name = printable(grew.group), .dimension = Dimension::Kernel, .rate = grew.growth.rate, .share = 1}};
             continue;
         }
-        Attribution attribution = attribute(evidence.run, objects, finding.lines, *finding.bytesPerSecond,
+        Attribution attribution = attribute(evidence.run, objects, grew.witness, finding.lines, *finding.bytesPerSecond,
                                             finding.isOngoingGrowth() ? evidence.stacks : StackSource());
         grew.causes = std::move(attribution.causes);
-        // Pages of these kinds may rise meanwhile, but they are no part of what objects have gained.
-        if (grew.witness == Witness::LiveHeap || grew.witness == Witness::Owner)
-            std::erase_if(grew.causes, [](const Cause& cause) {
-                return cause.dimension == Dimension::Kind &&
-                       (cause.name == kind::kStacks || cause.name == kind::kSharedMemory ||
-                        cause.name == kind::kHugePages);
-            });
         grew.linesApart = std::move(attribution.linesApart);
         finding.sites = std::move(attribution.sites);
     }

@@ -5,6 +5,7 @@
 #include "model/runtimes/jvm/type_walk.h"
 
 #include <fmt/format.h>
+#include <set>
 
 namespace tidemark::jvm {
 namespace {
@@ -40,15 +41,13 @@ void addSamples(JavaGraph& java, const Sampled& sampled) {
 }
 
 /// Stacks and classes are judged with the rest of the memory outside the heap, and would count twice.
-Bytes outsideLiveHeap(const HeapReading& reading) {
+Bytes outsideLiveHeap(const Census& census, NameIndex& names) {
+    const std::set reclaimable{names.idOf(kSoftlyHeld), names.idOf(owners::kGarbage)};
+    const std::set native{names.idOf(kMetadata), names.idOf(kThreadStacks)};
     Bytes sum = 0;
-    for (const auto& [key, count] : reading.census.holdings) {
-        const std::string& owner = reading.names[key.owner].name;
-        const std::string& type = reading.names[key.type].name;
-        if (owner == kSoftlyHeld.name || owner == owners::kGarbage.name || type == kMetadata.name ||
-            type == kThreadStacks.name)
+    for (const auto& [key, count] : census.holdings)
+        if (reclaimable.contains(key.owner) || native.contains(key.type))
             sum += count.bytes;
-    }
     return sum;
 }
 
@@ -117,7 +116,7 @@ std::optional<HeapReading> HeapReader::census(const Sampled& sampled, const Cens
         try {
             auto reading = m_secondLook.believed([&](CensusBudget& own) { return readOwners(sampled, own); }, budget);
             if (reading)
-                reading->figures.sizes[runtime_heap::kReachable] -= outsideLiveHeap(*reading);
+                reading->figures.sizes[runtime_heap::kReachable] -= outsideLiveHeap(reading->census, reading->names);
             if (reading || m_secondLook.failures() < kFailuresBeforeTypesOnly)
                 return reading;
             m_whyNoGraph = "the collector moves them too often for them to be traced";

@@ -1,4 +1,5 @@
-// Holds 2 million objects. It then prints how long the runtime's own heap dump stops it, in seconds, and waits.
+// Holds 2 million objects. For each line of input it prints its longest stall since the line before, in seconds.
+// The line "dump" first has it write a heap dump.
 package main
 
 import (
@@ -33,9 +34,41 @@ func main() {
 		}
 	}
 	runtime.GC()
+	fmt.Println("ready")
+	answer(linesOfInput())
+}
+
+func linesOfInput() <-chan string {
+	lines := make(chan string)
+	go func() {
+		for input := bufio.NewScanner(os.Stdin); input.Scan(); {
+			lines <- input.Text()
+		}
+		os.Exit(0)
+	}()
+	return lines
+}
+
+func answer(lines <-chan string) {
 	nowhere, _ := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
-	start := time.Now()
-	debug.WriteHeapDump(nowhere.Fd())
-	fmt.Println(time.Since(start).Seconds())
-	bufio.NewReader(os.Stdin).ReadString('\n')
+	last, longest := time.Now(), time.Duration(0)
+	tick := func() {
+		if stall := time.Since(last); stall > longest {
+			longest = stall
+		}
+		last = time.Now()
+	}
+	for ticks := time.Tick(time.Millisecond); ; {
+		select {
+		case <-ticks:
+			tick()
+		case line := <-lines:
+			if line == "dump" {
+				debug.WriteHeapDump(nowhere.Fd())
+			}
+			tick()
+			fmt.Println(longest.Seconds())
+			longest = 0
+		}
+	}
 }
