@@ -70,6 +70,11 @@ std::vector<Service> servicesAmong(std::vector<RunningProcess> processes) {
     return services;
 }
 
+std::string programNameOf(const std::string& command, const std::string& processName) {
+    const std::vector<std::string> words = wordsOf(processName.ends_with("MainThread") ? command : "");
+    return words.empty() ? processName : std::string(baseName(words.front()));
+}
+
 TellingCommand tellingPartOf(const std::string& command, const std::string& processName) {
     std::vector<std::string> words = wordsOf(command);
     if (words.empty())

@@ -21,6 +21,9 @@ struct TellingCommand {
 
 TellingCommand tellingPartOf(const std::string& command, const std::string& processName);
 
+/// The kernel's name for a process, unless that is only what Node.js calls its first thread from version 24.
+std::string programNameOf(const std::string& command, const std::string& processName);
+
 /// From /proc/PID/cgroup: "shop.service" or "docker 3f2a1b9c0d4e". Empty in neither a unit nor a container.
 std::string unitOf(std::string_view cgroups);
 

@@ -57,6 +57,13 @@ private Q_SLOTS:
         QTEST(QString::fromStdString(telling.name + " | " + telling.command), "expected");
     }
 
+    void nodeGoesByItsProgramAndNotByItsFirstThread() {
+        QCOMPARE(programNameOf("/opt/bin/node app.js", "MainThread"), "node");
+        QCOMPARE(programNameOf("node app.js", "node-MainThread"), "node");
+        QCOMPARE(programNameOf("", "MainThread"), "MainThread");
+        QCOMPARE(programNameOf("python3 /usr/bin/gunicorn", "gunicorn"), "gunicorn");
+    }
+
     void unitsAndContainers() {
         const std::string id = "3f2a1b9c0d4e" + std::string(52, 'a');
         QCOMPARE(unitOf("0::/system.slice/shop.service\n"), "shop.service");

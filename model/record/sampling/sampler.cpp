@@ -3,6 +3,7 @@
 #include "model/core/text.h"
 #include "model/system/clock.h"
 #include "model/system/process_list.h"
+#include "model/system/services.h"
 
 #include <csignal>
 #include <fmt/format.h>
@@ -119,7 +120,8 @@ void Sampler::fillVacancies() {
         std::ranges::stable_sort(candidates, {}, &ProcStat::startTicks);
         std::vector<int> family;
         for (const ProcStat& stat : candidates) {
-            const bool succeeds = root.vacant && stat.name == root.name && m_proc.command(stat.pid) == root.command;
+            const bool succeeds = root.vacant && programNameOf(root.command, stat.name) == root.name &&
+                                  m_proc.command(stat.pid) == root.command;
             if (!succeeds && std::ranges::find(family, stat.parentPid) == family.end())
                 continue;
             if (const WatchedProcess* process = adopt(stat, stat.parentPid, true)) {

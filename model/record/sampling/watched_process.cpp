@@ -3,6 +3,7 @@
 #include "model/core/activity.h"
 #include "model/core/machine.h"
 #include "model/core/text.h"
+#include "model/system/services.h"
 
 #include <fmt/format.h>
 #include <sys/wait.h>
@@ -30,8 +31,8 @@ WatchedProcess::WatchedProcess(Journal& journal, const Proc& proc, ProcessHandle
       m_program(proc.link(stat.pid, "exe")), m_detailsRead(m_process.life.from), m_commandRead(m_process.life.from) {
     m_process.pid = stat.pid;
     m_process.parentPid = stat.parentPid;
-    m_process.name = stat.name;
     m_process.command = proc.command(stat.pid);
+    m_process.name = programNameOf(m_process.command, stat.name);
     publish({});
     if (stat.forkedWithoutExec && m_process.parent != ProcessId::Tree)
         journal.add({event::kFork, m_process.life, m_process.id});
@@ -141,8 +142,9 @@ void WatchedProcess::noticeExec(Tick tick, const ProcStat& stat) {
     }
     if (executed || titleMayChange || stat.name != m_stat.name || m_process.command.empty()) {
         const std::string command = m_proc.command(stat.pid);
-        m_changed |= stat.name != m_process.name || (!command.empty() && command != m_process.command);
-        m_process.name = stat.name;
+        const std::string name = programNameOf(command.empty() ? m_process.command : command, stat.name);
+        m_changed |= name != m_process.name || (!command.empty() && command != m_process.command);
+        m_process.name = name;
         m_process.command = command.empty() ? m_process.command : command;
         m_program = m_program.empty() ? m_proc.link(stat.pid, "exe") : m_program;
         m_commandRead = tick.time;
