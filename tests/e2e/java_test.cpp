@@ -100,6 +100,7 @@ private Q_SLOTS:
                                                                  {"Holders.plugin.loaded", 700},
                                                                  {"Holders.NOTES", 200},
                                                                  {"Holders.WATCHED", 0},
+                                                                 {"actions that Cleaners wait to run", 150},
                                                                  {"Holders$Inbox.letters", 1200},
                                                                  {"ArrayList in worker threads", 800}})
             QVERIFY2(itemsOf(file, owner) == items, qPrintable(owner));

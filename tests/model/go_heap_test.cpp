@@ -93,7 +93,9 @@ private Q_SLOTS:
     void namesAreAsTheSourceHasThem() {
         QCOMPARE(go::withoutPaths("github.com/a/b/tsdb.(*Head).gc.func1"), "tsdb.(*Head).gc.func1");
         QCOMPARE(go::withoutPaths("map[string]*example.com/redis/v9.Client"), "map[string]*redis.Client");
-        QCOMPARE(go::withoutPaths("lru.Cache[go.shape.int,gopkg.in/yaml%2ev3.Node]"), "lru.Cache[int,yaml.Node]");
+        QCOMPARE(go::withoutPaths("lru.Cache[go.shape.int,gopkg.in/yaml%2ev3.Node]"), "lru.Cache[...,yaml.Node]");
+        QCOMPARE(go::withoutPaths("lru.(*Cache[go.shape.map[int]func(int, int),go.shape.*uint8]).Get"),
+                 "lru.(*Cache[...,...]).Get");
         QCOMPARE(go::packageOf("example.com/a.Map[example.com/b.Key].Get"), "example.com/a");
         QVERIFY(go::isStandard("net/http") && !go::isStandard("shop/internal/net") && !go::isStandard("main"));
     }

@@ -142,6 +142,7 @@ private Q_SLOTS:
         QCOMPARE(jvm::typeName("a/Shop$$Lambda$14+0x0000000800c03000"), "a.Shop$$Lambda");
         QCOMPARE(jvm::familyOfThread("pool-31-thread-2"), "pool-N-thread");
         QCOMPARE(jvm::familyOfThread("http-nio-8080-exec-10"), "http-nio-8080-exec");
+        QCOMPARE(jvm::familyOfThread("H2 server 9092 thread-3"), "H2 server N thread");
         QCOMPARE(jvm::familyOfThread("17"), "unnamed");
     }
 

@@ -3,6 +3,7 @@
 #include "tests/support/testing.h"
 
 #include <cmath>
+#include <numeric>
 #include <random>
 #include <set>
 
@@ -141,6 +142,18 @@ private Q_SLOTS:
         made.graph.tiers = {{{{1, {"FILES"}}}}};
         CensusBudget budget;
         QCOMPARE(censusOf(made.graph, made, budget).chains.at(0).links, std::vector<std::string>{"object"});
+    }
+
+    void aChainDoesNotEndAtATrifleWhereTheBulkIsHeldTwice() {
+        // The index has a tag, and two tables of the same items.
+        std::vector<Node> items(20);
+        std::iota(items.begin(), items.end(), 5);
+        std::vector<std::pair<Bytes, std::vector<Node>>> nodes{{16, {2, 3, 4}}, {kKiB, {}}, {16, items}, {16, items}};
+        nodes.resize(nodes.size() + items.size(), {64 * kKiB, {}});
+        MadeGraph made(nodes);
+        made.graph.tiers = {{{{1, {"INDEX"}}}}};
+        CensusBudget budget;
+        QVERIFY(censusOf(made.graph, made, budget).chains.empty());
     }
 
     void onlyAGlobalTakesALocalByWayOfItsTask() {

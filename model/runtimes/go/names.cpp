@@ -25,6 +25,18 @@ std::string withoutPath(std::string_view word) {
     return std::string(folder.substr(0, folder.find('%'))).append(word.substr(dot));
 }
 
+/// Of the first type in a list of type arguments.
+std::size_t lengthOfArgument(std::string_view list) {
+    int depth = 0;
+    for (std::size_t at = 0; at < list.size(); ++at) {
+        depth += int(list[at] == '[' || list[at] == '(' || list[at] == '{');
+        depth -= int(list[at] == ']' || list[at] == ')' || list[at] == '}');
+        if (depth < 0 || (depth == 0 && list[at] == ','))
+            return at;
+    }
+    return list.size();
+}
+
 } // namespace
 
 std::string_view packageOf(std::string_view symbol) {
@@ -46,10 +58,14 @@ bool isStandard(std::string_view package) {
 std::string withoutPaths(std::string_view name) {
     std::string result;
     while (!name.empty()) {
+        // Generic code is compiled once for all the types of one shape, whose name may be that of none of them.
+        if (name.starts_with("go.shape.")) {
+            result += "...";
+            name.remove_prefix(lengthOfArgument(name));
+            continue;
+        }
         const std::size_t end = std::min(name.find_first_of("[]()*, {};"), name.size());
-        // Generic code is compiled once for all the types of one shape, and is named after that.
-        constexpr std::string_view kShape = "go.shape.";
-        result += withoutPath(name.substr(0, end).substr(name.starts_with(kShape) ? kShape.size() : 0));
+        result += withoutPath(name.substr(0, end));
         result += name.substr(end, 1);
         name.remove_prefix(std::min(end + 1, name.size()));
     }

@@ -231,6 +231,8 @@ std::vector<Part> Paths::partsOf(Node node, const Owner& owner) {
         return {};
     const bool beginsAnew =
         type && !type->package.empty() && m_tracer[node].form == Form::Value && pathOf(node).isOfType;
+    if (owner.kind == OwnerKind::Module && !beginsAnew) // A package has no fields.
+        return {};
     if (isRare(node) && !isItem(node))
         remember(node, owner);
     const std::string& base = beginsAnew ? type->name : owner.name;

@@ -23,16 +23,18 @@ std::vector<Node> heaviestOf(const Ownership& ownership) {
 }
 
 /// Of a container's many items, the heaviest is the likeliest to have a stale pointer. This is the middle one of the
-/// type that retains the most.
+/// type that retains the most. There is none where the bulk is in objects that it reaches in several ways.
 Node typicalItemOf(const Ownership& ownership, Node container, Node heaviest) {
     constexpr Bytes kPartOfAnItem = 8;
+    constexpr Bytes kPartOfTheBulk = 20;
     constexpr std::size_t kMostLookedAt = 1000;
     const std::vector<Bytes>& retained = ownership.retained;
     if (heaviest == 0 || retained[heaviest] > retained[container] / kPartOfAnItem)
         return heaviest;
     const std::span<const Node> held = ownership.graph.edges.from(container);
     std::map<TypeId, std::pair<Bytes, std::vector<Node>>> byType;
-    for (std::size_t i = 0; i < held.size(); i += held.size() / kMostLookedAt + 1) {
+    const std::size_t stride = held.size() / kMostLookedAt + 1;
+    for (std::size_t i = 0; i < held.size(); i += stride) {
         if (const Node item = held[i];
             ownership.dominators.parent[item] == container && ownership.owners[item] == ownership.owners[container]) {
             auto& [bytes, items] = byType[ownership.graph.type(item)];
@@ -42,8 +44,10 @@ Node typicalItemOf(const Ownership& ownership, Node container, Node heaviest) {
     }
     if (byType.empty())
         return heaviest;
-    std::vector<Node>& items =
-        std::ranges::max_element(byType, {}, [](const auto& each) { return each.second.first; })->second.second;
+    auto& [bytes, items] =
+        std::ranges::max_element(byType, {}, [](const auto& each) { return each.second.first; })->second;
+    if (bytes * Bytes(stride) < (retained[container] - ownership.graph.size(container)) / kPartOfTheBulk)
+        return 0;
     std::ranges::sort(items, {}, [&](Node item) { return retained[item]; });
     return items[items.size() / 2];
 }

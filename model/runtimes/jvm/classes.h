@@ -23,6 +23,7 @@ enum class Form : std::uint8_t {
     Soft,
     Final,
     DirectBuffer,
+    CleanerLink, ///< In a list of what is to be done once objects have gone.
     LinkedQueue, ///< One that points each node to itself as it takes it off.
 };
 

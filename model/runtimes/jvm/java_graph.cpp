@@ -28,12 +28,13 @@ private:
     /// Each of these also adds all that it leads to.
     Node addRoot(Address address);
     Node addGroup(const std::vector<Address>& addresses);
-    Node addReclaimable(std::initializer_list<std::vector<Address>*> sources);
+    Node addRemaining(std::initializer_list<std::vector<Address>*> sources);
     void drain();
 
     void addEdgesOf(const Object& object);
     bool isInGrownTable(Node entry) const;
     void addEdgesOfEntry(const Object& entry);
+    void addEdgesOfCleanerLink(const Object& object);
     void addEdgesOfLoader(std::uint32_t index);
     void addDirectMemory(const Object& buffer);
     Address valueOf(const Object& entry) {
@@ -52,6 +53,7 @@ private:
     std::multimap<Address, Address> m_threadValues; ///< By their ThreadLocal.
     std::vector<bool> m_hasInstances;               ///< By class.
     std::vector<Address> m_orphans;
+    std::vector<Address> m_cleanerLinks;
     std::vector<Address> m_softlyHeld;
     std::vector<Address> m_ofDeadKeys;
     std::set<Address> m_foreignMemory;
@@ -97,7 +99,7 @@ void GraphBuilder::addDirectMemory(const Object& buffer) {
     if (size <= 0 || has("att") || has("fd") || has("segment"))
         return;
     if (const Object cleaner = m_heap.field(buffer, "cleaner")) {
-        if (m_heap.field(cleaner, "next").address == cleaner.address) // It has been freed by hand.
+        if (m_heap.field(cleaner, "prev").address == cleaner.address) // It has been freed by hand.
             return;
     } else {
         // It wraps memory from Unsafe or from native code, as Netty's do.
@@ -143,6 +145,17 @@ void GraphBuilder::addEdgesOfEntry(const Object& entry) {
     });
 }
 
+/// Each link leads to all the others, which would give any open file the actions of the whole program.
+void GraphBuilder::addEdgesOfCleanerLink(const Object& object) {
+    m_heap.forEachPlace(object, [&](Address place) {
+        const Address target = m_heap.referenceAt(*object.copy, place);
+        if (const Object next = m_heap.reached(target); next && next.type->form == Form::CleanerLink)
+            m_cleanerLinks.push_back(target);
+        else
+            link(target);
+    });
+}
+
 void GraphBuilder::addEdgesOf(const Object& object) {
     const Class& type = *object.type;
     const Loader& loader = m_heap.classes.loaders()[type.loader];
@@ -154,6 +167,8 @@ void GraphBuilder::addEdgesOf(const Object& object) {
     m_hasInstances[type.index] = true;
     if (type.form == Form::ThreadEntry || type.form == Form::WeakEntry)
         return addEdgesOfEntry(object);
+    if (type.form == Form::CleanerLink)
+        return addEdgesOfCleanerLink(object);
     m_heap.forEachPlace(object, [&](Address place) { link(m_heap.referenceAt(*object.copy, place)); });
     if (type.form == Form::Soft) {
         m_softlyHeld.push_back(m_heap.referenceIn(object, m_heap.layout.referent));
@@ -244,7 +259,7 @@ void GraphBuilder::addLocals() {
 }
 
 /// These lead to more of their kind, so the group gets its node once it is whole.
-Node GraphBuilder::addReclaimable(std::initializer_list<std::vector<Address>*> sources) {
+Node GraphBuilder::addRemaining(std::initializer_list<std::vector<Address>*> sources) {
     const Node first = m_graph.end();
     std::vector<Address> members;
     while (!std::ranges::all_of(sources, [](const auto* source) { return source->empty(); }))
@@ -274,14 +289,15 @@ void GraphBuilder::run() {
     m_java.ofJni = addGroup(m_marked.ofJni);
     m_java.ofVm = addGroup(m_marked.ofVm);
     addLocals();
+    m_java.ofCleaners = addRemaining({&m_cleanerLinks});
     while (!m_orphans.empty())
         for (const Address value : std::exchange(m_orphans, {}))
             if (const Node node = m_heap.noteOf(value) == CopiedHeap::kReached ? addRoot(value) : 0)
                 m_java.orphans.push_back(node);
 
     m_java.firstReclaimable = m_graph.end();
-    m_java.softlyHeld = addReclaimable({&m_softlyHeld, &m_orphans});
-    m_java.ofDeadKeys = addReclaimable({&m_ofDeadKeys, &m_softlyHeld, &m_orphans});
+    m_java.softlyHeld = addRemaining({&m_softlyHeld, &m_orphans, &m_cleanerLinks});
+    m_java.ofDeadKeys = addRemaining({&m_ofDeadKeys, &m_softlyHeld, &m_orphans, &m_cleanerLinks});
 }
 
 } // namespace

@@ -35,6 +35,7 @@ struct JavaGraph {
     Node bootClasses = 0;
     Node ofJni = 0;
     Node ofVm = 0;
+    Node ofCleaners = 0;
     std::vector<Thread> threads;
     std::vector<Node> orphans; ///< The values of ThreadLocals that nothing else refers to.
     Node firstReclaimable = 0; ///< From here on, the collector can free them whenever it needs to.

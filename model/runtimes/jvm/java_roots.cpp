@@ -17,6 +17,7 @@ const Owner kSmallStatics{"Small static fields", OwnerKind::Untold};
 const Owner kSmallLocals{"Small locals", OwnerKind::Untold};
 const Owner kBootClasses{"Classes of the JDK", OwnerKind::Untold};
 const Owner kOfVm{"Held by the JVM", OwnerKind::Untold};
+const Owner kOfCleaners{"actions that Cleaners wait to run", OwnerKind::Global};
 const Owner kOfJni{"JNI global references", OwnerKind::Global};
 
 class TierBuilder {
@@ -165,6 +166,7 @@ void TierBuilder::run() {
     m_graph.tiers.push_back({.roots = {{m_java.ofJni, kOfJni}}, .namesSharers = false});
     m_graph.tiers.push_back({.roots = {{m_java.ofVm, kOfVm}}, .namesSharers = false});
     m_graph.tiers.push_back(locals(&JavaGraph::Thread::insides));
+    m_graph.tiers.push_back({.roots = {{m_java.ofCleaners, kOfCleaners}}, .namesSharers = false});
     m_graph.tiers.push_back(orphans());
     m_graph.tiers.push_back(stacks());
     m_graph.tiers.push_back({.roots = {{m_java.softlyHeld, kSoftlyHeld}}, .namesSharers = false});
@@ -194,8 +196,12 @@ std::string familyOfThread(std::string_view name) {
     std::string family(name.substr(0, name.find_last_not_of("0123456789-_#:/ ") + 1));
     // A server's threads have its address or its port in their names, and those are worth keeping.
     const bool ofServer = startsWithAny(family, {"http", "ajp"});
-    for (std::size_t at = 0; !ofServer && (at = family.find_first_of(kDigits, at)) != std::string::npos;)
-        family.replace(at, family.find_first_not_of(kDigits, at) - at, "N");
+    for (std::size_t at = 0; !ofServer && (at = family.find_first_of(kDigits, at)) != std::string::npos; ++at) {
+        const std::size_t digits = family.find_first_not_of(kDigits, at) - at;
+        const bool endsAName = digits == 1 && at > 0 && family[at - 1] >= 'A' && family[at - 1] <= 'Z'; // H2, S3
+        if (!endsAName)
+            family.replace(at, digits, "N");
+    }
     return family.empty() ? "unnamed" : family;
 }
 

@@ -1,3 +1,4 @@
+import java.lang.ref.Cleaner;
 import java.lang.ref.SoftReference;
 import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
@@ -38,6 +39,8 @@ public class Holders {
     static final List<WeakReference<Item>> WATCHED = new ArrayList<>();
     static final Map<Object, Item> NOTES = new WeakHashMap<>();
     static final Item[] RECENT = new Item[100];
+    static final Cleaner CLEANER = Cleaner.create();
+    static Cleaner.Cleanable ownCleanable;
     static SoftReference<List<Item>> spare;
     static ClassLoader plugin;
     static volatile Object sink;
@@ -60,7 +63,19 @@ public class Holders {
         }
     }
 
-    static void fill() {
+    static Cleaner.Cleanable cleanableWith(int items) {
+        return CLEANER.register(CLEANER, filled(new ArrayList<>(), items)::clear);
+    }
+
+    static ByteBuffer freedByHand(ByteBuffer buffer) throws ReflectiveOperationException {
+        Class<?> unsafe = Class.forName("sun.misc.Unsafe");
+        java.lang.reflect.Field instance = unsafe.getDeclaredField("theUnsafe");
+        instance.setAccessible(true);
+        unsafe.getMethod("invokeCleaner", ByteBuffer.class).invoke(instance.get(null), buffer);
+        return buffer;
+    }
+
+    static void fill() throws ReflectiveOperationException {
         for (int i = 0; i < 20_000; i++) {
             Item item = new Item();
             SESSIONS.put("s" + i, item);
@@ -75,6 +90,9 @@ public class Holders {
             BUFFERS.add(buffer);
             BUFFERS.add(buffer.slice());
         }
+        BUFFERS.add(freedByHand(ByteBuffer.allocateDirect(1 << 20)));
+        cleanableWith(150);
+        ownCleanable = cleanableWith(50);
         spare = new SoftReference<>(filled(new ArrayList<>(), 300));
         plugin = new Plugin();
         for (int i = 0; i < 200; i++) {
