@@ -113,8 +113,8 @@ RecordingResult RecordingCommand::record(std::string_view programName) {
         m_settings.objects.looking = Looking::No;
     if (m_readOnly)
         m_settings.objects.looking = std::min(m_settings.objects.looking, Looking::ReadOnly);
-    m_settings.objects.startsSamplers =
-        m_settings.objects.looking == Looking::Fully || (m_settings.launchesWithStacks() && !m_readOnly && !m_noObjects);
+    m_settings.objects.startsSamplers = m_settings.objects.looking == Looking::Fully ||
+                                        (m_settings.launchesWithStacks() && !m_readOnly && !m_noObjects);
     m_settings.overwrite = m_force ? Overwrite::Yes : Overwrite::No;
     if (m_settings.path.empty())
         m_settings.path = freshRunPath("", programName);

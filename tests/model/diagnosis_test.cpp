@@ -34,7 +34,7 @@ private Q_SLOTS:
         QVERIFY(notch != report.findings.end() && notch->minor);
     }
 
-    void reclaimedFilePagesAreNoPatternThatTwoRunsShare() {
+    void twoRunsShareOnlyRegularNotchesOfTheirOwn() {
         const auto patterns = [](const MadeRun& made) {
             const Side side{"run", std::make_shared<Run>(made.run), std::make_shared<Report>(analyse(made.run))};
             return sharedNotchPatterns(side, side).size();
@@ -44,6 +44,8 @@ private Q_SLOTS:
         reclaimed.resident(kFirst, flat, stairs);
         QCOMPARE(patterns(reclaimed), 0U);
         QCOMPARE(patterns(alone(stairs)), 1U);
+        QCOMPARE(patterns(alone([](double t) { return 100 - 20 * std::floor(t / 40); })),
+                 0U); // One pause is no period.
     }
 
     void lazilyFreedPagesAreNoGrowthAndSharedMemoryIs() {

@@ -51,6 +51,7 @@ public:
     HoldingKey owned(const Owner& owner, const std::string& type = "object", StackId stack = StackId::None) {
         return {m_names.idOf(owner), m_names.idOf(ObjectType{type}), stack};
     }
+    HoldingKey ownedAs(const Owner& owner, const ObjectType& type) { return {m_names.idOf(owner), m_names.idOf(type)}; }
     OwnerId idOf(const Owner& owner) { return m_names.idOf(owner); }
 
     /// Gives a process a census this often. All of its holdings are counted at those times.

@@ -1,6 +1,7 @@
 // How a collected heap is judged and worded where censuses have reached it, on runs that are made of plain values.
-#include "model/analysis/compare/comparison.h"
+#include "model/analysis/compare/budget.h"
 #include "model/analysis/wording/cause_words.h"
+#include "model/analysis/wording/finding_words.h"
 #include "model/core/kinds.h"
 #include "model/core/machine.h"
 #include "model/core/runtime_heap.h"
@@ -95,6 +96,63 @@ private Q_SLOTS:
         QVERIFY(verdictOn(before).fastestPossible() > kMiB / 10.0);
         VERIFY_CONTAINS(summary(before), "outside the heap");
         QCOMPARE(compare(sideOf(before), sideOf(counted(slowLeak)), {}, {}, {}).outcome, tidemark::Outcome::Regressed);
+    }
+
+    void aSmallCacheOfAYoungServiceRaisesNoAlarm() {
+        const MadeRun made = counted([](double t) { return 10 + t / 200; });
+        VERIFY_CONTAINS(summary(made), "Undecided: shop.orders has kept gaining");
+        const Time length = made.run.info.duration + verdictOn(made).as<state::Undecided>()->recordFor;
+        QVERIFY(length > 5min && length < 6min);
+    }
+
+    void anOwnerThatGrowsInAHeapHasThatHeapsLimitAndSize() {
+        MadeRun made = counted([](double t) { return 10 + t / 60; });
+        made.run.series.erase({Dimension::Runtime, runtime_heap::kLive, kFirst}); // It was never collected.
+        made.group(kFirst, Dimension::Runtime, runtime_heap::kLimit, [](double) { return 20; }, 5s);
+        const Verdict verdict = verdictOn(made);
+        QCOMPARE(verdict.judgedOn, Witness::Owner);
+        QVERIFY(verdict.limit);
+        VERIFY_NEAR(verdict.limit->as<found::LimitApproach>()->forecast.room, 25 * kMiB / 3.0, kMiB / 10.0);
+        const auto kept = compare(sideOf(made), sideOf(counted(small)), {}, {}, {}).kept;
+        VERIFY_NEAR(kept.value_or(Kept()).change(), -5 * kMiB / 3.0, kMiB / 10.0);
+    }
+
+    void objectsThatComeWithGrowthOutsideTheHeapAreNamedWithoutAShare() {
+        MadeRun made = counted(slowLeak);
+        made.group(kFirst, Dimension::Runtime, runtime_heap::kOutside, [](double t) { return 40 + 2 * t; }, 1s);
+        VERIFY_CONTAINS(summary(made), "Growing 126 MiB/min, most of all outside its heap");
+        VERIFY_CONTAINS(summary(made), "shop.orders keeps gaining object objects meanwhile");
+        VERIFY_NEAR(verdictOn(made).causes.at(0).rate, kMiB / 10.0, kMiB / 100.0);
+    }
+
+    void threadsThatPileUpAreNamed() {
+        MadeRun made = counted(small);
+        const auto stacks = [](double t) { return t / 2; };
+        made.group(kFirst, Dimension::Runtime, runtime_heap::kOutside, stacks, 1s);
+        made.group(kFirst, Dimension::Kind, kind::kStacks, stacks, 1s);
+        made.held(
+            kFirst,
+            made.ownedAs({"stacks of Timer threads", OwnerKind::Untold}, {"thread stacks", TypeKind::ThreadStack}),
+            stacks);
+        VERIFY_CONTAINS(summary(made), "Nearly all of it is in the stacks of Timer threads");
+    }
+
+    void theSuggestedGateCatchesALeakThatIsSlowBesideTheMemoryOutsideTheHeap() {
+        MadeRun healthy = counted(small);
+        healthy.group(kFirst, Dimension::Runtime, runtime_heap::kOutside, [](double) { return 40; }, 1s);
+        healthy.run.info.path = "good.tidemark";
+        VERIFY_CONTAINS(nextStepOf(healthy.run, analyse(healthy.run)).c_str(), "--baseline good.tidemark");
+        QVERIFY(!checkBudget(sideOf(counted([](double t) { return 10 + t / 30; })), {.baseline = sideOf(healthy)}, {})
+                     .passed());
+    }
+
+    void aStepInThePagesSaysThatItIsInThem() {
+        MadeRun made = counted(small);
+        made.resident(kFirst, [](double t) { return t < 50 ? 60 : 90; }, small);
+        const Report report = analyse(made.run);
+        const auto step = std::ranges::find(report.findings, FindingKind::Step, &Finding::kind);
+        QVERIFY(step != report.findings.end());
+        VERIFY_CONTAINS(tidemark::wordsFor(made.run, *step, false).summary.c_str(), "RSS rose by 30.0 MiB");
     }
 
     void theTypeThatKeepsGainingIsOneWhoseCountRises() {

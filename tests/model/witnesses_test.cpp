@@ -83,7 +83,40 @@ private Q_SLOTS:
         made.countEvery(kFirst, 45s);
         made.held(kFirst, made.owned(kTrail), [](double t) { return 5 + t / 10; });
         made.filled(kFirst, made.idOf(kTrail), [](double t) { return 100 * t; });
-        VERIFY_CONTAINS(summary(made), "Undecided: audit.TRAIL has gained entries at every census, 9.00 MiB in all");
+        VERIFY_CONTAINS(summary(made), "Undecided: audit.TRAIL has kept gaining, 9.00 MiB in all");
+    }
+
+    void aContainerThatDoublesGrowsInBetween() {
+        // It gains 1,024 entries a second, of 100 bytes each, and last doubled at 0:48.
+        const auto length = [](double t) { return 1024 * (t + 16); };
+        MadeRun made = alone(flat);
+        made.countEvery(kFirst, 2s);
+        made.held(kFirst, made.owned(kTrail),
+                  [&](double t) { return 100 * std::exp2(std::floor(std::log2(length(t))) + 1) / kMiB; });
+        QVERIFY(verdictOn(made).growing() != true);
+        made.filled(kFirst, made.idOf(kTrail), length);
+        const Verdict verdict = verdictOn(made);
+        QCOMPARE(verdict.state(), State::Growing);
+        VERIFY_NEAR(verdict.trend.rate, 102'400, 25'000);
+        QCOMPARE(verdict.causes.at(0).name, kTrail.name);
+    }
+
+    void severalOwnersThatGrowEachKeepTheirOwnRate() {
+        MadeRun made = alone(flat);
+        made.held(kFirst, made.owned({"first"}), [](double t) { return t / 10; });
+        made.held(kFirst, made.owned({"second"}), [](double t) { return t / 20; });
+        const Verdict verdict = verdictOn(made);
+        QCOMPARE(verdict.causes.size(), 2);
+        VERIFY_NEAR(verdict.causes[0].rate, kMiB / 10.0, kMiB / 200.0);
+        VERIFY_NEAR(verdict.causes[1].rate, kMiB / 20.0, kMiB / 200.0);
+    }
+
+    void aBufferThatChangesItsOwnerIsNoCause() {
+        MadeRun made = alone(leak);
+        made.held(kFirst, made.owned(kTrail), [](double t) { return t; });
+        made.held(kFirst, made.owned({"pool.buffer"}), [](double t) { return t < 50 ? 20 : 0; });
+        made.held(kFirst, made.owned({"worker.buffer"}), [](double t) { return t < 50 ? 0 : 20; });
+        QCOMPARE(verdictOn(made).causes.size(), 1);
     }
 
     void onlyACapacityInReachIsABound() {

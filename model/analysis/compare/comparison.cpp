@@ -2,6 +2,7 @@
 
 #include "model/analysis/compare/cause_fate.h"
 #include "model/analysis/curve/statistics.h"
+#include "model/analysis/witnesses/collected_heap.h"
 #include "model/core/error.h"
 #include "model/core/runtime_heap.h"
 #include "model/core/text.h"
@@ -202,6 +203,11 @@ std::optional<ComparedAt> comparedAtNamed(std::string_view name) {
 }
 
 Dimension tellingDimension(const Run& a, const Run& b) {
+    const auto sitesMissItsHeap = [](const Run& run) {
+        return run.has(Dimension::Runtime, runtime_heap::kReachable) && !sampledObjects(run);
+    };
+    if (sitesMissItsHeap(a) && sitesMissItsHeap(b))
+        return Dimension::Owner;
     for (const Dimension dimension : {Dimension::Site, Dimension::Owner, Dimension::Reported})
         if (hasDimension(a, dimension) && hasDimension(b, dimension) && seeAlike(a, b, dimension))
             return dimension;

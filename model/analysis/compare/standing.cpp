@@ -2,6 +2,7 @@
 
 #include "model/analysis/compare/cause_fate.h"
 #include "model/analysis/curve/statistics.h"
+#include "model/analysis/witnesses/collected_heap.h"
 
 namespace tidemark {
 namespace {
@@ -49,6 +50,18 @@ Kept keptIn(const Side& a, const Side& b, Series (*seriesOf)(const Side&)) {
         kept.noise += Bytes(swing);
     }
     return kept;
+}
+
+/// None unless the verdict rests on a live heap, or on an owner within one.
+std::optional<Bytes> liveHeapAtEndOf(const Side& side) {
+    const Verdict& verdict = side.report->verdict;
+    if (verdict.judgedOn == Witness::LiveHeap)
+        return verdict.trend.level;
+    const ProcessId process = verdict.evidence.process();
+    if (verdict.judgedOn != Witness::Owner || !hasReachableHeap(*side.run, process))
+        return {};
+    const Series& heap = collectedHeapOf(*side.run, process);
+    return heap.valueAt(partRead(heap, {{}, side.report->workEnd}).to);
 }
 
 Kept pagesKeptBy(const Side& a, const Side& b) {
@@ -106,10 +119,8 @@ Standing standingOf(const Side& side, const Side& other, const std::optional<Kep
 
 std::optional<Kept> keptBy(const Side& a, const Side& b) {
     const auto both = [&](const auto& holds) { return holds(a) && holds(b); };
-    const auto keptOf = [&](const auto& measure) { return std::array{measure(a), measure(b)}; };
-    if (both([](const Side& side) { return side.report->verdict.judgedOn == Witness::LiveHeap; }))
-        return Kept{keptOf([](const Side& side) { return side.report->verdict.trend.level; }), 2 * kResidentNoise,
-                    true};
+    if (both(liveHeapAtEndOf))
+        return Kept{{*liveHeapAtEndOf(a), *liveHeapAtEndOf(b)}, 2 * kResidentNoise, true};
     if (a.report->verdict.collected || b.report->verdict.collected || a.report->metric != b.report->metric)
         return {};
     // Freed memory stays resident, and would hide what is kept in its place.

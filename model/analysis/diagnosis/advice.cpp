@@ -1,7 +1,6 @@
 #include "model/analysis/diagnosis/advice.h"
 
 #include "model/analysis/witnesses/collected_heap.h"
-#include "model/core/runtime_heap.h"
 
 namespace tidemark {
 namespace {
@@ -18,8 +17,7 @@ Advice adviceOnGrowth(const Run& run, const Verdict& verdict) {
         return Advice::SeeSharing;
     if (verdict.judgedOn == Witness::Kernel)
         return Advice::SeeGroups;
-    const bool hasLine = !verdict.linesApart.empty() ||
-                         std::ranges::any_of(verdict.causes, [](const Cause& each) { return !each.lines.empty(); });
+    const bool hasLine = hasLines(verdict);
     if (hasUncountedHeap(run) && !hasLine)
         return Advice::RecordObjects;
     if (!hasLine && !(cause && cause->ownerKind) && couldSampleRuntime(run))
@@ -35,9 +33,13 @@ Advice adviceOnGrowth(const Run& run, const Verdict& verdict) {
 
 } // namespace
 
+bool hasLines(const Verdict& verdict) {
+    return !verdict.linesApart.empty() ||
+           std::ranges::any_of(verdict.causes, [](const Cause& each) { return !each.lines.empty(); });
+}
+
 bool couldSampleRuntime(const Run& run) {
-    return !run.runtimeOf(ProcessId::Tree).empty() && !run.has(Dimension::Runtime, runtime_heap::kSampled) &&
-           run.textsOf(event::kObjectsAsked).empty();
+    return !run.runtimeOf(ProcessId::Tree).empty() && !sampledObjects(run) && run.textsOf(event::kObjectsAsked).empty();
 }
 
 bool samplerNeedsLaunch(const Run& run) {

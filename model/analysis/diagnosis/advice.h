@@ -23,6 +23,7 @@ enum class Advice {
 
 Advice adviceOn(const Run& run, const Report& report);
 
+bool hasLines(const Verdict& verdict);
 /// Whether it has a runtime whose own sampler was not running, and might.
 bool couldSampleRuntime(const Run& run);
 /// The script that starts that of Node.js can only be given to a program at its start.

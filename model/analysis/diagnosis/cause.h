@@ -63,9 +63,11 @@ struct Cause {
     bool onlyMeanwhile = false;
     std::optional<Time> lastMeasured;    ///< If its last census is well before the end of the growth.
     std::optional<std::int64_t> threads; ///< How many were gained, if the cause is their stacks.
+    std::string whoseStacks;             ///< Then the owner that gained most of them: "stacks of Timer threads".
     std::optional<Container> container;
     std::optional<OpenCalls> calls; ///< If the owner is a local of ever more of them.
     bool oneObject = false;         ///< The owner has only one, which gets larger.
+    bool linesStartTasks = false;   ///< Only the stacks of its goroutines have lines.
     bool isRest = false;            ///< Of a line's growth, after what another cause has of it.
     bool isRuntimeHeap = false;     ///< The pages of a collected heap, whatever is in them.
 

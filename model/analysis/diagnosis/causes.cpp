@@ -132,6 +132,7 @@ std::vector<Cause> kindCauses(const CauseSearch& inquiry, std::vector<Cause>& co
         if (name != kind::kStacks)
             continue;
         cause.threads = threadsGained(inquiry);
+        cause.whoseStacks = inquiry.objects.whoseStacks(inquiry.lines);
         if (const auto stacks = std::ranges::find(counted, TypeKind::ThreadStack, &Cause::typeKind);
             stacks != counted.end()) {
             cause.lines = stacks->lines;
@@ -227,7 +228,8 @@ Attribution attribute(const Run& run, const ObjectCauses& objects, Witness witne
         std::ranges::move(runtimeCauses(inquiry), std::back_inserter(causes));
     // A tree's total also grows by copy-on-write, which no object keeps alive.
     const bool ofProcesses = std::ranges::count(lines, ProcessId::Tree, &TrendLine::process) == 0;
-    if (!seenByACensus && (hasLines || (run.has(Dimension::Site) && ofProcesses)))
+    // Objects of a collected heap may keep far more outside it, as a compressor does its window.
+    if (!seenByACensus && (hasLines || (run.has(Dimension::Site) && ofProcesses) || witness == Witness::OutsideHeap))
         if (const auto meanwhile = ownerMeanwhile(inquiry))
             causes.push_back(*meanwhile);
 

@@ -120,6 +120,21 @@ bool CensusGains::roseRepeatedly(int group) const {
     return rises[1] > rises[0] / kLargestToLeast;
 }
 
+bool CensusGains::onlyTookOver(int group) const {
+    const auto tookOverIn = [&](const Stretch& stretch) {
+        const auto own = stretch.counts->groups.find(group);
+        if (own == stretch.counts->groups.end() || own->second.at(stretch.times.front()).bytes > 0)
+            return false;
+        const auto appears =
+            std::ranges::find_if(stretch.times, [&](Time time) { return own->second.at(time).bytes > 0; });
+        return appears != stretch.times.end() && std::ranges::any_of(stretch.counts->groups, [&](const auto& other) {
+                   return other.second.at(appears[-1]).bytes - other.second.at(*appears).bytes >
+                          own->second.at(*appears).bytes / 2;
+               });
+    };
+    return !roseRepeatedly(group) && std::ranges::any_of(m_stretches, tookOverIn);
+}
+
 Count CensusGains::atEnd(int group) const {
     Count sum;
     for (const Stretch& stretch : m_stretches)

@@ -19,6 +19,8 @@ public:
     std::map<int, double> objectGains() const;
     /// Whether two or more censuses found it larger than the one before. A single rise may be work in progress.
     bool roseRepeatedly(int group) const;
+    /// Whether it rose only once, by what others lost at that census: its objects have changed their name.
+    bool onlyTookOver(int group) const;
     /// What a group held at the last moments, in the lines that reach the end of the growth.
     Count atEnd(int group) const;
     /// How long before the ends of the lines their last moments were, on average.

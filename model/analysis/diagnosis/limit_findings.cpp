@@ -30,15 +30,27 @@ std::optional<Bytes> carriedOn(const Series& figure, Time moment, double rate) {
     return {};
 }
 
+/// Before its first collection, only censuses have seen it.
+std::optional<Bytes> liveHeapAt(const Run& run, ProcessId process, Time moment, double rate) {
+    const auto figure = [&](const char* name) { return run.seriesOf(Dimension::Runtime, name, process); };
+    if (const auto live = carriedOn(figure(runtime_heap::kLive), moment, rate))
+        return live;
+    const auto reachable = carriedOn(figure(runtime_heap::kReachable), moment, rate);
+    return reachable ? std::optional(*reachable - carriedOn(figure(runtime_heap::kBuffers), moment, 0).value_or(0))
+                     : std::nullopt;
+}
+
 std::optional<Finding> approachAt(const Run& run, Time moment, const Growth& growth, std::optional<Time> killedAfter,
                                   std::optional<ProcessId> inHeapOf = {}) {
     const auto largest = std::ranges::max_element(
         run.processes, {}, [&](const Process& p) { return run.seriesOf(Metric::Rss, p.id).valueAt(moment); });
     const double rate = std::max(growth.rate, growth.finalRate);
     const auto reading = [&](const char* group) {
+        if (inHeapOf && group == std::string_view(runtime_heap::kLive))
+            return liveHeapAt(run, *inHeapOf, moment, rate);
         if (const Series& own = run.seriesOf(Dimension::Runtime, group, inHeapOf.value_or(ProcessId::Tree));
             !own.empty())
-            return carriedOn(own, moment, group == std::string_view(runtime_heap::kLive) ? rate : 0);
+            return carriedOn(own, moment, 0);
         const ProcessId process = std::string_view(group).starts_with("address_space") ? largest->id : ProcessId::Tree;
         return run.seriesOf(Dimension::Machine, group, process).valueAt(moment);
     };
@@ -76,8 +88,10 @@ std::optional<Finding> presentForecast(const Run& run, const Trends& trends, con
         for (std::size_t i = 0; i + 1 < lane.generations.size() && !lane.folded; ++i)
             if (!killed.contains(lane.generations[i].process))
                 longestLife = std::max(longestLife, lane.generations[i].life.length());
-    const bool inHeap = trends.speaker.witness == Witness::LiveHeap &&
-                        !isMostlyBuffers(run, trends.speaker.process(), *trends.overall.ongoingGrowth());
+    const bool ofObjects =
+        trends.speaker.witness == Witness::LiveHeap ||
+        (trends.speaker.witness == Witness::Owner && hasReachableHeap(run, trends.speaker.process()));
+    const bool inHeap = ofObjects && !isMostlyBuffers(run, trends.speaker.process(), *trends.overall.ongoingGrowth());
     auto finding = approachAt(run, trends.workEnd, *trends.overall.ongoingGrowth(), {},
                               inHeap ? std::optional(trends.speaker.process()) : std::nullopt);
     const Forecast* forecast = finding ? &finding->as<found::LimitApproach>()->forecast : nullptr;

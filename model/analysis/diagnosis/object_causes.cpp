@@ -46,7 +46,8 @@ void netOutByLine(OwnCode& code, std::map<StackId, double>& gains) {
 bool isTelling(OwnerKind kind, double share, const CensusGains& gains, int group) {
     if (kind == OwnerKind::NoName && share < kLeastOfNoName)
         return false;
-    return kind != OwnerKind::Untold && (!isUnreached(kind) || gains.roseRepeatedly(group));
+    return kind != OwnerKind::Untold && !gains.onlyTookOver(group) &&
+           (!isUnreached(kind) || gains.roseRepeatedly(group));
 }
 
 } // namespace
@@ -63,6 +64,7 @@ void ObjectCauses::addLinesAndTypes(const ObjectGroups& groups, std::span<const 
         std::map<TypeId, double> types;
         std::map<TypeId, double> objects;
         double all = 0;
+        bool hasSampledObjects = false;
     };
     std::set<int> wanted;
     for (const auto& [group, cause] : causes)
@@ -77,8 +79,10 @@ void ObjectCauses::addLinesAndTypes(const ObjectGroups& groups, std::span<const 
         const HoldingKey& key = keys[index];
         Gains& gains = parts[*groups.groupOf(key)];
         gains.all += gain;
-        if (m_stacks && m_stacks->contains(key.stack))
+        if (m_stacks && m_stacks->contains(key.stack)) {
             gains.stacks[key.stack] += gain;
+            gains.hasSampledObjects |= !isOfKind(key.type, TypeKind::TaskStack);
+        }
         if (key.type != TypeId::Unknown && groups.what() == Dimension::Owner)
             gains.types[key.type] += gain;
     }
@@ -91,6 +95,7 @@ void ObjectCauses::addLinesAndTypes(const ObjectGroups& groups, std::span<const 
             netOutByLine(*code, gains.stacks);
         if (normalise(gains.stacks) > kLeastSampled * std::abs(gains.all) && code)
             cause.lines = placesOf(*code, gains.stacks);
+        cause.linesStartTasks = !cause.lines.empty() && !gains.hasSampledObjects;
         normalise(gains.types);
         std::erase_if(gains.objects, [](const auto& type) { return type.second < kFewestGained; });
         normalise(gains.objects);
@@ -123,6 +128,21 @@ void ObjectCauses::addFills(std::span<const TrendLine> lines, double rate, std::
                 cause.calls = {printable(owner.name), fills.atEnd(int(above)).bytes,
                                entriesPerByte.at(int(above)) * rate};
     }
+}
+
+bool ObjectCauses::isOfKind(TypeId type, TypeKind kind) const {
+    return type != TypeId::Unknown && m_run.objectNames[type].kind == kind;
+}
+
+std::string ObjectCauses::whoseStacks(std::span<const TrendLine> lines) const {
+    const CensusTable stacks = tabulate(m_run, Dimension::Owner, [&](const HoldingKey& key) {
+        const bool counts = key.owner != OwnerId::Unknown && isOfKind(key.type, TypeKind::ThreadStack);
+        return counts ? std::optional(int(key.owner)) : std::nullopt;
+    });
+    std::map<int, double> gains = CensusGains(m_run, stacks, lines).plainGains();
+    normalise(gains);
+    const auto most = std::ranges::find_if(gains, [](const auto& owner) { return owner.second > 0.5; });
+    return most == gains.end() ? "" : printable(m_run.objectNames[OwnerId(most->first)].name);
 }
 
 std::vector<Cause> ObjectCauses::of(Dimension what, std::span<const TrendLine> lines, double rate, double least) const {

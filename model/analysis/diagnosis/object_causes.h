@@ -16,8 +16,11 @@ public:
     /// Those with at least `least` of the growth at `rate` along these lines, largest first. Owners that say nothing of
     /// whose the objects are are left out.
     std::vector<Cause> of(Dimension what, std::span<const TrendLine> lines, double rate, double least) const;
+    /// The owner that gained most of the threads' stacks, where a runtime has counted those. Else empty.
+    std::string whoseStacks(std::span<const TrendLine> lines) const;
 
 private:
+    bool isOfKind(TypeId type, TypeKind kind) const;
     void addLinesAndTypes(const ObjectGroups& groups, std::span<const TrendLine> lines,
                           std::map<int, Cause>& causes) const;
     void addFills(std::span<const TrendLine> lines, double rate, std::map<int, Cause>& causes) const;

@@ -51,6 +51,22 @@ void addTo(Growth& sum, const Growth& part) {
     sum.slowing &= part.slowing;
 }
 
+/// Several owners of one process make one line, or its groups would be set against each of them.
+void addTo(std::vector<TrendLine>& lines, const TrendLine& line) {
+    const auto same = std::ranges::find_if(lines, [&](const TrendLine& other) {
+        return other.process == line.process && other.from.time < line.to.time && line.from.time < other.to.time;
+    });
+    if (same == lines.end())
+        return lines.push_back(line);
+    const auto rateOf = [](const TrendLine& each) {
+        return double(each.to.value - each.from.value) / toSeconds(each.to.time - each.from.time);
+    };
+    *same = lineOf(line.process,
+                   {.when = {std::min(same->from.time, line.from.time), std::max(same->to.time, line.to.time)},
+                    .rate = rateOf(*same) + rateOf(line),
+                    .startLevel = same->from.value + line.from.value});
+}
+
 void addTo(Grower& grower, const Heard& heard) {
     const Testimony& testimony = heard.testimony;
     const Growth& growth = *testimony.trend.ongoingGrowth();
@@ -74,7 +90,7 @@ void addTo(Grower& grower, const Heard& heard) {
         Growth pooled{.when = life.trend.stretch, .rate = growth.rate};
         pooled.startLevel = life.trend.level - pooled.rise();
         if (pooled.when.overlaps(growth.when))
-            grower.lines.push_back(lineOf(life.process, own ? *own : pooled));
+            addTo(grower.lines, lineOf(life.process, own ? *own : pooled));
     }
 }
 

@@ -47,11 +47,11 @@ const Finding* addCauses(const Findings& findings, Verdict& verdict) {
             fastest = &finding;
         for (Cause cause : finding.as<found::Grew>()->causes) {
             cause.share = cause.rate / verdict.trend.rate;
-            if (const auto same = std::ranges::find(verdict.causes, cause.name, &Cause::name);
-                same != verdict.causes.end())
-                same->merge(cause);
-            else
+            const auto same = std::ranges::find(verdict.causes, cause.name, &Cause::name);
+            if (same == verdict.causes.end())
                 verdict.causes.push_back(std::move(cause));
+            else if (same->onlyMeanwhile == cause.onlyMeanwhile) // Otherwise they are the same bytes.
+                same->merge(cause);
         }
     }
     fitIntoWhole(verdict.causes);

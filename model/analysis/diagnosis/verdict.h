@@ -14,7 +14,7 @@ struct Undecided {
         Unclear,        ///< The curve allows both answers.
         FewCollections, ///< As in Sight.
         Blind,          ///< Likewise.
-        FewCensuses,    ///< A container has gained at each.
+        FewCensuses,    ///< An owner has gained at each.
         Checking,       ///< A live run has an answer that has not held for long enough.
     };
     Why why = Why::FewReadings;

@@ -191,6 +191,19 @@ bool tookNoCensuses(const Run& run) {
     return std::ranges::count(Recipe::of(run).options, "--no-objects") > 0;
 }
 
+bool sampledObjects(const Run& run) {
+    if (!run.has(Dimension::Runtime, runtime_heap::kSampled))
+        return false;
+    const auto hasLine = [&](const Holding& holding) {
+        return holding.key.stack != StackId::None && holding.key.type != TypeId::Unknown &&
+               run.objectNames[holding.key.type].kind != TypeKind::TaskStack;
+    };
+    // Only a census that reaches the objects joins samples to them.
+    return !run.has(Dimension::Runtime, runtime_heap::kReachable) ||
+           std::ranges::any_of(run.censuses,
+                               [&](const auto& census) { return std::ranges::any_of(census->holdings, hasLine); });
+}
+
 UnseenHeap unseenHeapOf(const Run& run, ProcessId process) {
     if (const auto interpreters = interpretersOf(run); run.runtimeOf(process).empty() && interpreters.contains(process))
         return {std::string(interpreters.at(process)->language), std::string(interpreters.at(process)->tool)};

@@ -23,6 +23,8 @@ std::set<ProcessId> collectedProcessesOf(const Run& run);
 
 /// Whether they were turned off.
 bool tookNoCensuses(const Run& run);
+/// Whether a runtime's own sampler gave the lines of objects. Go says where its goroutines started even without one.
+bool sampledObjects(const Run& run);
 
 struct UnseenHeap {
     std::string runtime;

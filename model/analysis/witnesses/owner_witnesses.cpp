@@ -12,6 +12,9 @@ namespace {
 constexpr double kSmallestOwnerRise = 256 * kKiB;
 constexpr double kSmallestContainerRise = 64 * kKiB;
 constexpr std::size_t kMostOwnersFitted = 6;
+/// A service's small caches and tables fill for minutes, and look like leaks until then.
+constexpr Bytes kLargerThanASmallCache = kMiB;
+constexpr Time kTimeForSmallCaches = 5min;
 
 const ProcessCounts* countsOf(const CensusTable& table, ProcessId process) {
     const auto found = std::ranges::find(table, process, &ProcessCounts::process);
@@ -29,7 +32,8 @@ public:
                                  [&](Time time) { return m_sizes->measured->contains(time) && range.contains(time); });
     }
 
-    /// Those that have gained in all, and in the later half of the censuses. The most in that half comes first.
+    /// Those that have gained bytes in all, and bytes or entries in the later half of the censuses. The most in that
+    /// half comes first.
     std::vector<int> gainers() const {
         std::vector<std::pair<Bytes, int>> ranked;
         if (m_times.size() < kFewestPoints || hasFallenSilent(seriesOf([](Time) { return 0; }), m_range))
@@ -37,7 +41,8 @@ public:
         for (const auto& [owner, counts] : m_sizes->groups) {
             const Bytes last = counts.at(m_times.back()).bytes;
             const Bytes inAll = last - counts.at(m_times.front()).bytes;
-            const Bytes lately = last - counts.at(m_times[m_times.size() / 2]).bytes;
+            const Bytes lately =
+                std::max(last - counts.at(m_times[m_times.size() / 2]).bytes, lengthensLately(owner) ? inAll / 2 : 0);
             if (double(inAll) > smallestRiseOf(owner) && lately > 0)
                 ranked.emplace_back(lately, owner);
         }
@@ -49,14 +54,33 @@ public:
         return owners;
     }
 
+    Bytes gainOf(int owner) const {
+        return sizeIn(m_sizes, owner, m_times.back()) - sizeIn(m_sizes, owner, m_times.front());
+    }
+
     bool lengthensAtEachCensus(int owner) const {
         return std::ranges::adjacent_find(m_times, [&](Time before, Time after) {
                    return sizeIn(m_lengths, owner, after) <= sizeIn(m_lengths, owner, before);
                }) == m_times.end();
     }
 
-    JudgedSeries curveOf(int owner) const {
-        return curveOf(seriesOf([&](Time time) { return sizeIn(m_sizes, owner, time); }), smallestRiseOf(owner));
+    /// A container takes its memory in ever rarer steps, and seems to rest in between. So if its size alone shows no
+    /// growth, what it gained is spread over its entries.
+    Account accountFor(int owner) const {
+        const auto accountBy = [&](const std::function<Bytes(Time)>& size) {
+            return accountOf(m_life.process, Witness::Owner, curveOf(seriesOf(size), smallestRiseOf(owner)));
+        };
+        const auto size = [&](Time time) { return sizeIn(m_sizes, owner, time); };
+        const auto length = [&](Time time) { return sizeIn(m_lengths, owner, time); };
+        Account bySize = accountBy(size);
+        if (bySize.trend.ongoingGrowth() || !lengthensLately(owner))
+            return bySize;
+        const auto [first, last] = std::pair(m_times.front(), m_times.back());
+        const double perEntry =
+            double(size(last) - size(first)) / double(std::max<Bytes>(1, length(last) - length(first)));
+        Account byLength = accountBy(
+            [&](Time time) { return size(first) + boundedBytes(perEntry * double(length(time) - length(first))); });
+        return byLength.trend.ongoingGrowth() ? byLength : bySize;
     }
 
     /// Whether the other owners keep losing what this one gains, as a queue does to its results.
@@ -79,10 +103,14 @@ private:
         return counts && counts->groups.contains(owner) ? counts->groups.at(owner).at(time).bytes : 0;
     }
 
+    bool lengthensLately(int owner) const {
+        return !m_times.empty() &&
+               sizeIn(m_lengths, owner, m_times.back()) > sizeIn(m_lengths, owner, m_times[m_times.size() / 2]);
+    }
+
     double smallestRiseOf(int owner) const {
-        const bool lengthens = !m_times.empty() && sizeIn(m_lengths, owner, m_times.back()) >
-                                                       sizeIn(m_lengths, owner, m_times[m_times.size() / 2]);
-        return m_life.shape.curve.options.strictness * (lengthens ? kSmallestContainerRise : kSmallestOwnerRise);
+        return m_life.shape.curve.options.strictness *
+               (lengthensLately(owner) ? kSmallestContainerRise : kSmallestOwnerRise);
     }
 
     Series seriesOf(const std::function<Bytes(Time)>& valueAt) const {
@@ -151,7 +179,7 @@ std::vector<Testimony> OwnerWitnesses::of(const Lane& lane) const {
     owners.resize(std::min(owners.size(), kMostOwnersFitted));
     std::vector<Testimony> testimonies;
     for (const int owner : owners) {
-        Account account = accountOf(latest->process, Witness::Owner, counted.curveOf(owner));
+        Account account = counted.accountFor(owner);
         const Growth* growth = account.trend.ongoingGrowth();
         if (growth ? counted.onlyTakesOver(owner, *growth)
                    : account.trend.course == Course::Filling || !counted.lengthensAtEachCensus(owner))
@@ -159,9 +187,12 @@ std::vector<Testimony> OwnerWitnesses::of(const Lane& lane) const {
         if (!growth)
             account.trend = unjudgedRiseOf(account.curve, 2 * latest->life.length());
         // It may have begun before the pages came to rest.
-        else if (Account longer = accountOf(latest->process, Witness::Owner, allAlong.curveOf(owner));
+        else if (Account longer = allAlong.accountFor(owner);
                  longer.trend.ongoingGrowth() && std::abs(longer.trend.rate - growth->rate) < growth->rate / 2)
             account = std::move(longer);
+        if (const Time left = kTimeForSmallCaches - workOf(*latest).length();
+            isCollected && left > Time::zero() && allAlong.gainOf(owner) < kLargerThanASmallCache)
+            account.trend = unjudgedRiseOf(account.curve, left + kTimeForSmallCaches / 10);
         testimonies.push_back(testimonyOf({account}, m_owners.nameOf(owner)));
     }
     return testimonies;

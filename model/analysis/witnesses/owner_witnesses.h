@@ -10,7 +10,7 @@ class OwnerWitnesses {
 public:
     OwnerWitnesses(const Run& run, const Lanes& lanes);
 
-    /// Those of a lane that grow, and the containers that have gained at each of too few censuses to tell.
+    /// Those of a lane that grow, and those that have kept gaining for too few censuses or too short a time to tell.
     std::vector<Testimony> of(const Lane& lane) const;
 
 private:

@@ -105,6 +105,11 @@ std::string objectsOf(const Cause& cause) {
     const bool othersFirst = !others.empty() && others.front() == cause.types.front().type.name;
     if (!classes.empty())
         others.insert(othersFirst ? others.end() : others.begin(), listOf(classes) + " objects");
+    if (cause.linesStartTasks) {
+        std::erase(others, "stacks");
+        others.push_back("the stacks of goroutines started at " + linesOf(cause));
+        return listOf(others);
+    }
     return (others.empty() ? "objects" : listOf(others)) + madeAt(cause);
 }
 
@@ -115,7 +120,8 @@ std::string kindWords(const Cause& cause) {
         return cause.isRuntimeHeap ? "the " + cause.name : lowerCase(cause.name);
     if (cause.threads && *cause.threads <= 1)
         return "thread stacks, though its threads do not pile up: look for threads that end and are never joined";
-    return "thread stacks" + (cause.threads ? ", as it gains " + counted(*cause.threads, "thread") : "") +
+    return (cause.whoseStacks.empty() ? "thread stacks" : "the " + cause.whoseStacks) +
+           (cause.threads ? ", as it gains " + counted(*cause.threads, "thread") : "") +
            (cause.lines.empty() ? "" : ", started at " + linesOf(cause));
 }
 

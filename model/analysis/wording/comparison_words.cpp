@@ -15,7 +15,7 @@ namespace {
 struct NotchPattern {
     std::size_t count = 0;
     double depth = 0;
-    double period = 0;
+    double period = 0; ///< 0 unless they come regularly.
 };
 
 bool isOwnNotch(const Finding& finding) {
@@ -39,7 +39,9 @@ NotchPattern patternOf(const Report& report) {
             pauses.push_back(toSeconds(finding.when.from - previous[finding.process]));
         previous[finding.process] = finding.when.from;
     }
-    return {depths.size(), median(depths), median(pauses)};
+    const Spread pause = robustSpread(pauses);
+    const bool isRegular = pauses.size() > 1 && pause.deviation < pause.centre / 4;
+    return {depths.size(), median(depths), isRegular ? pause.centre : 0};
 }
 
 /// For where a count piles up in one of the two.

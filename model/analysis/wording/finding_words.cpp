@@ -1,6 +1,7 @@
 #include "model/analysis/wording/finding_words.h"
 
 #include "model/analysis/wording/cause_words.h"
+#include "model/core/runtime_heap.h"
 #include "model/core/text.h"
 
 #include <csignal>
@@ -41,6 +42,12 @@ struct Speaker {
     std::string rate() const { return formatRate(*finding.bytesPerSecond, run.info.duration); }
     std::string start() const { return run.info.moment(finding.when.from); }
     std::string where() const { return finding.subject.empty() ? "" : " in " + finding.subject; }
+    /// The verdict on a collected heap is about what is live, so a sentence about its pages must say so.
+    std::string moved(const std::string& verb) const {
+        return run.has(Dimension::Runtime, runtime_heap::kReachable)
+                   ? fmt::format("{} {}", infoOf(finding.metric).label, lowerCase(verb))
+                   : verb;
+    }
     std::string holding() const { return finding.bytes ? ", holding " + size() : ""; }
 };
 
@@ -201,8 +208,8 @@ Words Speaker::operator()(const found::Levelled& levelled) const {
 }
 
 Words Speaker::operator()(const found::Stepped&) const {
-    return {"Step: " + formatChange(*finding.bytes),
-            fmt::format("Rose by {}{} at {}, and stayed.{}", size(), where(), start(), siteSentence(finding))};
+    return {"Step: " + formatChange(*finding.bytes), fmt::format("{} by {}{} at {}, and stayed.{}", moved("Rose"),
+                                                                 size(), where(), start(), siteSentence(finding))};
 }
 
 Words Speaker::operator()(const found::Spiked& spiked) const {
@@ -211,7 +218,7 @@ Words Speaker::operator()(const found::Spiked& spiked) const {
         spiked.betweenReadings
             ? fmt::format("{} reached {} between two readings at {}, by the kernel's high-water mark.",
                           process().label(), top, start())
-            : fmt::format("Rose by {}{} at {}, and came down again within {}.{}", size(), where(), start(),
+            : fmt::format("{} by {}{} at {}, and came down again within {}.{}", moved("Rose"), size(), where(), start(),
                           formatDuration(finding.when.length()),
                           spiked.topBetweenReadings ? " Between two readings it reached " + top + "." : "");
     return {"Spike: " + formatChange(*finding.bytes), what + siteSentence(finding)};
@@ -222,7 +229,7 @@ Words Speaker::operator()(const found::Fell& fell) const {
     return {
         "Notch: " + formatChange(-*finding.bytes),
         fmt::format(
-            "Fell by {}{} at {}, {}.{}{}", size(), where(), start(),
+            "{} by {}{} at {}, {}.{}{}", moved("Fell"), size(), where(), start(),
             recovered ? "and was back after " + formatDuration(*recovered - finding.when.from) : "and did not recover",
             fell.part == Metric::File ? " These were file-backed pages, reclaimed or unmapped; the heap did not shrink."
             : fell.part == Metric::SharedMemory ? " This was shared memory, which other processes may still hold."

@@ -45,6 +45,9 @@ std::string recordLonger(const Run& run, const Verdict& verdict, const std::stri
 
 /// With room for a run that is a little noisier.
 std::string gate(const Verdict& verdict, const std::string& file) {
+    // A rate would have to allow for what a runtime takes outside its heap, and would let most leaks within it pass.
+    if (verdict.leastDetectableInHeap)
+        return "To keep it so, check later runs against this one: tidemark check LATER.tidemark --baseline " + file;
     const double kib = std::ceil(std::max(verdict.fastestPossible().value_or(0), 1.0) * 2 * 60 / kKiB);
     return fmt::format("To keep it so, gate on it: tidemark check {} --max-growth {:.0f}{}/min", file,
                        kib < kKiB ? kib : std::ceil(kib / kKiB), kib < kKiB ? "KiB" : "MiB");
@@ -106,7 +109,7 @@ std::string nextStepOf(const Run& run, const Report& report) {
         return "Record who allocates it: " + recording(run, verdict, " --objects");
     case Advice::Explain:
         return fmt::format("See {}, and after a fix compare the two runs: tidemark explain {}",
-                           run.has(Dimension::Site) ? "its stacks and its source" : "what it contains", file);
+                           hasLines(verdict) ? "its stacks and its source" : "what it contains", file);
     case Advice::SeeGroups:
         break;
     }

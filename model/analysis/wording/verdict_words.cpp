@@ -66,7 +66,9 @@ struct Teller {
 std::string Teller::growthClause(const Finding& finding) const {
     const found::Grew& grew = *finding.as<found::Grew>();
     std::string text = "Growing " + rate(trend.rate);
-    if (finding.subject.empty())
+    if (finding.subject.empty() && grew.witness != Witness::Held && finding.bytesPerSecond < trend.rate)
+        text += ", most of all" + witnessWords(grew);
+    else if (finding.subject.empty())
         text += witnessWords(grew);
     else if (finding.subject == kTheTotal)
         text += " in total" + witnessWords(grew);
@@ -80,7 +82,7 @@ std::string Teller::growthClause(const Finding& finding) const {
     text += " since " + run.info.moment(finding.when.from);
     if (grew.restarts > 0 && verdict.restarts > 0)
         return text + ", hidden by " + counted(std::min(grew.restarts, verdict.restarts), "restart");
-    if (grew.witness == Witness::Owner || grew.witness == Witness::Allocated)
+    if (!verdict.collected && (grew.witness == Witness::Owner || grew.witness == Witness::Allocated))
         return text + ", though RSS does not show it yet";
     if (!trend.cycle && grew.growth.throughTroughs)
         return text + (verdict.sawtooth ? ", under a sawtooth" : ", beneath short ups and downs");
@@ -180,7 +182,7 @@ std::string Teller::operator()(const state::Undecided& undecided) const {
         why = "its heap was collected too seldom to tell garbage from a leak";
         break;
     case Why::FewCensuses:
-        why = fmt::format("{} has gained entries at every census, {} in all, which may or may not go on",
+        why = fmt::format("{} has kept gaining, {} in all, which may or may not go on",
                           printable(verdict.evidence.group), formatSize(trend.moved));
         break;
     case Why::Unclear:

@@ -49,9 +49,11 @@ std::string comparisonText(const Comparison& comparison) {
         rows.push_back({formatSize(group.a), formatSize(group.b), formatChange(group.b - group.a),
                         group.significant ? "" : "not significant", printable(group.name)});
     if (rows.size() > 1)
-        text += fmt::format(
-            "\nAt {} and at {}\n{}", formatPosition(comparison.moments[0], comparison.a.run->info.axis, 100ms),
-            formatPosition(comparison.moments[1], comparison.b.run->info.axis, 100ms), textTable(rows, "rrrll"));
+        text +=
+            fmt::format("\nAt {} in {}, and at {} in {}\n{}",
+                        formatPosition(comparison.moments[0], comparison.a.run->info.axis, 100ms), comparison.a.name,
+                        formatPosition(comparison.moments[1], comparison.b.run->info.axis, 100ms), comparison.b.name,
+                        textTable(rows, "rrrll"));
     return text;
 }
 
