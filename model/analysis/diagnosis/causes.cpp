@@ -90,15 +90,15 @@ std::optional<Cause> ownerMeanwhile(const CauseSearch& inquiry) {
 }
 
 /// The parts of a runtime's memory, or else its kind of pages, for growth that nothing more exact explains.
-std::vector<Cause> runtimeCauses(const CauseSearch& inquiry) {
+std::vector<Cause> runtimeCauses(const CauseSearch& inquiry, Witness witness) {
     const Run& run = inquiry.run;
     const std::map<std::string, std::string> names{{runtime_heap::kBuffers, "buffers outside the heap"},
                                                    {runtime_heap::kMetaspace, "metaspace, where classes are loaded"},
                                                    {runtime_heap::kResident, run.runtimeOf(ProcessId::Tree) + " heap"}};
+    const bool mayBeHeapPages = witness != Witness::OutsideHeap && !run.has(Dimension::Runtime, runtime_heap::kUsed);
     std::vector<Cause> causes;
     for (const auto& [share, name] : inquiry.sharesIn(Dimension::Runtime))
-        if (share >= kLeastExplained && names.contains(name) &&
-            (name != runtime_heap::kResident || !run.has(Dimension::Runtime, runtime_heap::kUsed)))
+        if (share >= kLeastExplained && names.contains(name) && (name != runtime_heap::kResident || mayBeHeapPages))
             causes.push_back({.name = names.at(name),
                               .dimension = Dimension::Kind,
                               .share = share,
@@ -225,7 +225,7 @@ Attribution attribute(const Run& run, const ObjectCauses& objects, Witness witne
         reported.push_back({.name = name, .dimension = Dimension::Reported, .share = share});
     fillUp(causes, telling(reported));
     if (sumOfShares(causes) < kLeastExplained)
-        std::ranges::move(runtimeCauses(inquiry), std::back_inserter(causes));
+        std::ranges::move(runtimeCauses(inquiry, witness), std::back_inserter(causes));
     // A tree's total also grows by copy-on-write, which no object keeps alive.
     const bool ofProcesses = std::ranges::count(lines, ProcessId::Tree, &TrendLine::process) == 0;
     // Objects of a collected heap may keep far more outside it, as a compressor does its window.

@@ -53,6 +53,10 @@ double leastSquaresSlope(const std::vector<Observation>& points) {
     return along / spread;
 }
 
+double netSlope(const std::vector<Observation>& points) {
+    return (points.back().value - points.front().value) / (points.back().time - points.front().time);
+}
+
 double lastingSlope(const std::vector<Observation>& points) {
     const bool rose = std::max(points.back().value, points[points.size() / 2].value) > points.front().value;
     return rose ? keptSlope(points) : 0;
@@ -92,12 +96,19 @@ std::map<int, double> CensusGains::gainsBy(double (*slopeOf)(const std::vector<O
     return gains;
 }
 
+std::map<int, double> CensusGains::sharesOf(std::map<int, double> gains) const {
+    std::erase_if(gains, [&](const auto& group) { return group.second <= 0 || m_whole <= 0; });
+    for (auto& [group, gain] : gains)
+        gain /= m_whole;
+    return gains;
+}
+
 std::map<int, double> CensusGains::shares() const {
-    std::map<int, double> shares = gainsBy(lastingSlope);
-    std::erase_if(shares, [&](const auto& group) { return group.second <= 0 || m_whole <= 0; });
-    for (auto& [group, share] : shares)
-        share /= m_whole;
-    return shares;
+    return sharesOf(gainsBy(lastingSlope));
+}
+
+std::map<int, double> CensusGains::netShares() const {
+    return sharesOf(gainsBy(netSlope));
 }
 
 std::map<int, double> CensusGains::plainGains() const {

@@ -13,6 +13,8 @@ public:
 
     /// Each group's lasting gain, against what the lines gained that censuses speak for.
     std::map<int, double> shares() const;
+    /// The same from the first census to the last, whether it lasted or came at once.
+    std::map<int, double> netShares() const;
     /// The slope of a straight line through each, in bytes. These can be added, so they divide a group into its parts.
     std::map<int, double> plainGains() const;
     /// The same in objects.
@@ -40,6 +42,7 @@ private:
 
     std::map<int, double> gainsBy(double (*slopeOf)(const std::vector<Observation>&),
                                   std::int64_t Count::* measure = &Count::bytes) const;
+    std::map<int, double> sharesOf(std::map<int, double> gains) const;
 
     std::vector<Stretch> m_stretches;
     double m_whole = 0;

@@ -1,6 +1,5 @@
 #include "model/analysis/diagnosis/object_causes.h"
 
-#include "model/analysis/diagnosis/census_gains.h"
 #include "model/analysis/diagnosis/places.h"
 #include "model/core/text.h"
 
@@ -134,6 +133,24 @@ bool ObjectCauses::isOfKind(TypeId type, TypeKind kind) const {
     return type != TypeId::Unknown && m_run.objectNames[type].kind == kind;
 }
 
+/// A container that doubles its storage has no lasting gain in between. It is charged for the entries that it keeps
+/// gaining, up to the bytes that it was seen to gain.
+std::map<int, double> ObjectCauses::sharesOfOwners(const CensusGains& sizes, std::span<const TrendLine> lines) const {
+    const CensusGains fills(m_run, m_fills, lines);
+    const std::map<int, double> net = sizes.netShares();
+    std::map<int, double> shares = sizes.shares();
+    for (const auto& [owner, entriesPerByte] : fills.shares()) {
+        const std::int64_t length = fills.atEnd(owner).bytes;
+        if (length <= 0 || !net.contains(owner))
+            continue;
+        const double byEntries =
+            std::min(net.at(owner), entriesPerByte * double(sizes.atEnd(owner).bytes) / double(length));
+        if (double& share = shares[owner]; share < byEntries / 2)
+            share = byEntries;
+    }
+    return shares;
+}
+
 std::string ObjectCauses::whoseStacks(std::span<const TrendLine> lines) const {
     const CensusTable stacks = tabulate(m_run, Dimension::Owner, [&](const HoldingKey& key) {
         const bool counts = key.owner != OwnerId::Unknown && isOfKind(key.type, TypeKind::ThreadStack);
@@ -154,7 +171,7 @@ std::vector<Cause> ObjectCauses::of(Dimension what, std::span<const TrendLine> l
     const ObjectGroups& groups = ofOwners ? m_owners : m_types;
     const CensusGains gains(m_run, groups.table(), lines);
     std::vector<std::pair<double, int>> ranked;
-    for (const auto& [group, share] : gains.shares())
+    for (const auto& [group, share] : ofOwners ? sharesOfOwners(gains, lines) : gains.shares())
         if (share >= least && (!ofOwners || isTelling(m_run.objectNames[OwnerId(group)].kind, share, gains, group)))
             ranked.emplace_back(share, group);
     std::ranges::sort(ranked, std::greater());

@@ -1,7 +1,7 @@
 // The owners or the types that gained a growth, each with the lines and the types of its own objects.
 #pragma once
 
-#include "model/analysis/diagnosis/finding.h"
+#include "model/analysis/diagnosis/census_gains.h"
 #include "model/analysis/holders/heap_profile.h"
 #include "model/analysis/holders/object_groups.h"
 #include "model/analysis/witnesses/collected_heap.h"
@@ -21,6 +21,7 @@ public:
 
 private:
     bool isOfKind(TypeId type, TypeKind kind) const;
+    std::map<int, double> sharesOfOwners(const CensusGains& sizes, std::span<const TrendLine> lines) const;
     void addLinesAndTypes(const ObjectGroups& groups, std::span<const TrendLine> lines,
                           std::map<int, Cause>& causes) const;
     void addFills(std::span<const TrendLine> lines, double rate, std::map<int, Cause>& causes) const;
