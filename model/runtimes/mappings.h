@@ -20,7 +20,7 @@ struct Mapping {
     bool writable = false;
 
     bool contains(Address address) const { return start <= address && address < end; }
-    bool anonymous() const { return path.empty() || path.starts_with("[anon:"); }
+    bool anonymous() const { return path.empty() || path.starts_with("[anon:") || path.starts_with("/anon_hugepage"); }
 };
 
 /// A mapping of any kind, with what only the page tables tell.

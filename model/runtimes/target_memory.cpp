@@ -119,7 +119,7 @@ void TargetMemory::fill(const Block& block) {
 
 void TargetMemory::readFromFile(Address page, char* target) {
     const Mapping* mapping = mappingFrom(page);
-    if (!mapping || mapping->start > page || !mapping->path.starts_with('/'))
+    if (!mapping || mapping->start > page || mapping->anonymous() || !mapping->path.starts_with('/'))
         return;
     const auto [file, isNew] = m_files.try_emplace(mapping->path);
     if (isNew)

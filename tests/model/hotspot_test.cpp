@@ -119,6 +119,29 @@ private Q_SLOTS:
         QVERIFY(!image.census());
     }
 
+    void aCollectionDoesNotHideTheOldOnesAmongThose() {
+        HotSpotImage image;
+        int reads = 0;
+        image.onRead = [&] { ++reads; };
+        image.census();
+        for (int moment = 0, all = reads; moment < all; ++moment) {
+            reads = 0;
+            image.set32(image.layoutOf("[B"), 0);
+            image.onRead = [&] {
+                if (reads++ == moment)
+                    image.collect();
+                image.set32(image.layoutOf("[B"), 0);
+            };
+            QVERIFY(!image.census());
+        }
+    }
+
+    void pagesOfTheArchiveThatTheKernelHasDroppedStillCount() {
+        HotSpotImage image("/jdk/lib/server/classes.jsa");
+        image.pagesNotOwn[image.anOldOrder() / kTargetPage * kTargetPage] = PageState::Absent;
+        QCOMPARE(heldBy(image.census().value(), "Shop.ORDERS").bytes, sizeOfList(kOrders));
+    }
+
     void aDamagedJvmHarmsNoReader() {
         HotSpotImage image;
         std::mt19937 random(1);

@@ -23,8 +23,8 @@ public:
     /// Called before each read of the heap.
     std::function<void()> onRead = [] {};
 
-    HotSpotImage() {
-        map(kHeap, kHeapSize, "");
+    explicit HotSpotImage(const std::string& fileOfHeap = "") {
+        map(kHeap, kHeapSize, fileOfHeap);
         map(kNative, kNativeSize, "");
         restore();
     }

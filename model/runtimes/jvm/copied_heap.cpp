@@ -51,10 +51,10 @@ ObjectLayout ObjectLayout::of(const VmStructs& vm, TargetMemory& memory, const E
     return layout;
 }
 
-CopiedHeap::CopiedHeap(const ProcessImage::Memory& memory, const Collector& collector, const ObjectLayout& known,
-                       Classes& table, CensusBudget& budget)
-    : layout(known), classes(table), reader(memory, collector.views()), fixed(reader, budget, true),
-      moving(reader, budget, false), m_end(collector.range().end) {}
+CopiedHeap::CopiedHeap(const ProcessImage::Memory& direct, TargetMemory& memory, const Collector& collector,
+                       const ObjectLayout& known, Classes& table)
+    : layout(known), classes(table), reader(direct, memory, collector.views()), fixed(reader, memory.budget(), true),
+      moving(reader, memory.budget(), false), m_end(collector.range().end) {}
 
 AddressRanges::Range CopiedHeap::framesOf(const Object& chunk) {
     const Address start = chunk.address + chunk.type->size;

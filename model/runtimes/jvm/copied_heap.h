@@ -79,8 +79,8 @@ public:
     static constexpr std::uint64_t kResolved = 1ULL << 63;
 
     /// All must outlive this.
-    CopiedHeap(const ProcessImage::Memory& memory, const Collector& collector, const ObjectLayout& known,
-               Classes& table, CensusBudget& budget);
+    CopiedHeap(const ProcessImage::Memory& direct, TargetMemory& memory, const Collector& collector,
+               const ObjectLayout& known, Classes& table);
 
     const ObjectLayout& layout;
     Classes& classes;

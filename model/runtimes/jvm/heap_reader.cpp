@@ -72,7 +72,7 @@ std::optional<HeapReading> HeapReader::readOwners(const Sampled& sampled, Census
     const auto collector = Collector::of(m_vm, memory);
     m_classes->update(memory);
     const ObjectLayout layout = ObjectLayout::of(m_vm, memory, m_encoding, *m_classes);
-    CopiedHeap heap(*direct, *collector, layout, *m_classes, budget);
+    CopiedHeap heap(*direct, memory, *collector, layout, *m_classes);
     const auto marked = markReachable({m_vm, memory, *direct, *collector, m_handles, m_patience}, heap);
     if (!marked || !memory.alive())
         return {};
@@ -98,7 +98,7 @@ std::optional<HeapReading> HeapReader::readTypes(CensusBudget budget) {
     const auto collector = Collector::of(m_vm, memory);
     m_classes->update(memory);
     const ObjectLayout layout = ObjectLayout::of(m_vm, memory, m_encoding, *m_classes);
-    PageReader reader(*direct, collector->views());
+    PageReader reader(*direct, memory, collector->views());
     const std::vector<Count> counts = countByWalking(collector->spaces(), reader, layout, *m_classes, budget);
     HeapReading reading{.census = {.hasTypes = true},
                         .notSeen = {fmt::format(

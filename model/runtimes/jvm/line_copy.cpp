@@ -6,8 +6,8 @@
 
 namespace tidemark::jvm {
 
-PageReader::PageReader(const ProcessImage::Memory& memory, std::vector<Address> views)
-    : m_memory(memory), m_views(std::move(views)) {}
+PageReader::PageReader(const ProcessImage::Memory& memory, TargetMemory& files, std::vector<Address> views)
+    : m_memory(memory), m_files(files), m_views(std::move(views)) {}
 
 void PageReader::findViews(Address firstPage, std::span<std::uint8_t> views) {
     std::array<PageState, kPagesOfAGroup> states{};
@@ -18,6 +18,15 @@ void PageReader::findViews(Address firstPage, std::span<std::uint8_t> views) {
                 views[page] = std::uint8_t(view + 1);
         m_sawSwap |= views.size() == 1 && states[0] == PageState::Swapped;
     }
+}
+
+std::size_t PageReader::readFromFile(Address start, std::span<char> bytes) {
+    const Mapping* mapping = m_files.mappingAt(start);
+    if (!mapping || mapping->anonymous())
+        return 0;
+    for (char& byte : bytes)
+        byte = char(m_files.part(start++, 1));
+    return bytes.size();
 }
 
 bool PageReader::read(Address start, std::span<char> bytes) {
@@ -37,7 +46,8 @@ bool PageReader::read(Address start, std::span<char> bytes) {
         while (size < bytes.size() && view != 0 && viewOf((start + size) / kTargetPage) == view)
             size += kTargetPage;
         const std::span piece = bytes.first(std::min(size, bytes.size()));
-        const std::span missing = piece.subspan(view == 0 ? 0 : m_memory.read(start + m_views[view - 1], piece));
+        const std::span missing =
+            piece.subspan(view == 0 ? readFromFile(start, piece) : m_memory.read(start + m_views[view - 1], piece));
         std::ranges::fill(missing, 0);
         whole &= missing.empty();
         start += piece.size();

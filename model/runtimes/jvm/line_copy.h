@@ -3,18 +3,19 @@
 #pragma once
 
 #include "model/core/address_map.h"
-#include "model/runtimes/process_image.h"
+#include "model/runtimes/target_memory.h"
 
 #include <array>
 #include <cstring>
 
 namespace tidemark::jvm {
 
-/// Reads only pages that are resident, and takes the others for zeros.
+/// Reads only pages that are resident. The others are zeros, or what their file has: a JVM maps its first objects from
+/// its archive of classes, and the kernel drops those pages whenever it is short of memory.
 class PageReader {
 public:
     /// ZGC maps each page several times, at these distances, and a page is resident only where it has been used.
-    PageReader(const ProcessImage::Memory& memory, std::vector<Address> views);
+    PageReader(const ProcessImage::Memory& memory, TargetMemory& files, std::vector<Address> views);
 
     /// False if any of them could not be read.
     bool read(Address start, std::span<char> bytes);
@@ -26,8 +27,11 @@ private:
     using Group = std::array<std::uint8_t, kPagesOfAGroup>;
 
     void findViews(Address firstPage, std::span<std::uint8_t> views);
+    /// Within one page. Returns how much it got.
+    std::size_t readFromFile(Address start, std::span<char> bytes);
 
     const ProcessImage::Memory& m_memory;
+    TargetMemory& m_files;
     std::vector<Address> m_views;
     AddressMap<Group> m_groups;
     bool m_sawSwap = false;

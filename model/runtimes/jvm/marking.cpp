@@ -71,6 +71,7 @@ private:
     std::vector<Object> m_fixedEntries;
     std::vector<Object> m_revisited; ///< The old queues, and the old frames of virtual threads.
     std::size_t m_fixedObjects = 0;
+    std::size_t m_danglingAmongFixed = 0;
 
     // These are of one round.
     Epoch m_epoch;
@@ -142,14 +143,21 @@ Address Marker::root(std::uint64_t reference) {
 
 Object Marker::follow(LineCopy& copy, Address place) {
     const Address target = resolved(copy, place);
-    if (target != 0 && &copy == &m_heap.fixed && !m_heap.fixedRanges.contains(target)) {
-        m_exits[m_guessing].push_back(place);
-        if (m_fixedIsStale) {
-            m_exitsAhead.push_back(place);
-            return {};
-        }
+    if (target == 0)
+        return {};
+    if (&copy != &m_heap.fixed)
+        return reach(target);
+    if (m_heap.fixedRanges.contains(target)) { // No later round comes this way again.
+        const std::size_t before = m_dangling;
+        const Object object = reach(target);
+        m_danglingAmongFixed += m_dangling - before;
+        return object;
     }
-    return target == 0 ? Object() : reach(target);
+    m_exits[m_guessing].push_back(place);
+    if (!m_fixedIsStale)
+        return reach(target);
+    m_exitsAhead.push_back(place);
+    return {};
 }
 
 /// Only its own bytes are read again, since those around it may have notes.
@@ -393,7 +401,7 @@ std::optional<Marked> Marker::run() {
         if (round > 0 && m_epoch == before) // The collector is moving objects while the program runs.
             std::this_thread::sleep_for(m_jvm.patience / kMostRounds / 4);
         m_torn = false;
-        m_dangling = 0;
+        m_dangling = m_danglingAmongFixed;
         m_heap.moving.clear();
         m_movingEntries.clear();
         m_jvm.memory.forgetAll();
