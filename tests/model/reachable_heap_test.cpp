@@ -125,6 +125,36 @@ private Q_SLOTS:
         VERIFY_NEAR(verdictOn(made).causes.at(0).rate, kMiB / 10.0, kMiB / 100.0);
     }
 
+    void aCacheThatWillBeFullFirstMeetsNoLimit() {
+        for (const std::int64_t capacity : {0, 1500}) {
+            MadeRun made = counted(slowLeak);
+            made.group(kFirst, Dimension::Runtime, runtime_heap::kLimit, [](double) { return 100; }, 5s);
+            made.filled(kFirst, made.idOf(Owner{"shop.orders"}), [](double t) { return 500 + 5 * t; }, capacity);
+            QCOMPARE(std::ranges::count(analyse(made.run).findings, FindingKind::LimitApproach, &Finding::kind),
+                     capacity == 0 ? 1 : 0);
+        }
+    }
+
+    void memoryOutsideTheHeapThatHasStoppedChangingIsAtRest() {
+        MadeRun made = counted(small);
+        Series& outside = made.run.series[{Dimension::Runtime, runtime_heap::kOutside, kFirst}];
+        for (int second = 0; second <= 6; ++second)
+            outside.append({second * 1s, (20 + 3 * second) * kMiB});
+        outside.holdUntil(100s);
+        QCOMPARE(verdictOn(made).state(), State::Steady);
+        QVERIFY(verdictOn(made).leastDetectable < kMiB);
+    }
+
+    void theLargestCauseComesFirstWhetherInTheHeapOrOutside() {
+        MadeRun made = counted(slowLeak);
+        const auto stacks = [](double t) { return t / 2; };
+        made.group(kFirst, Dimension::Runtime, runtime_heap::kOutside, stacks, 1s);
+        made.group(kFirst, Dimension::Kind, kind::kStacks, stacks, 1s);
+        const Verdict verdict = verdictOn(made);
+        QCOMPARE(verdict.causes.at(0).name, kind::kStacks);
+        QCOMPARE(verdict.causes.at(1).name, "shop.orders");
+    }
+
     void threadsThatPileUpAreNamed() {
         MadeRun made = counted(small);
         const auto stacks = [](double t) { return t / 2; };

@@ -101,6 +101,26 @@ private Q_SLOTS:
         QCOMPARE(verdict.causes.at(0).name, kTrail.name);
     }
 
+    void theRateOfAContainerThatDoublesIsNotThatBetweenItsSteps() {
+        // Each entry has 20 bytes of its own, and 80 in a table that is between half full and full.
+        const auto length = [](double t) { return 1024 * (t + 16); };
+        MadeRun made = alone(flat);
+        made.countEvery(kFirst, 1s);
+        made.held(kFirst, made.owned(kTrail), [&](double t) {
+            return (20 * length(t) + 80 * std::exp2(std::floor(std::log2(length(t))) + 1)) / kMiB;
+        });
+        made.filled(kFirst, made.idOf(kTrail), length);
+        VERIFY_NEAR(verdictOn(made).trend.rate, 102'400, 20'000);
+    }
+
+    void oneLargeItemAddsLittleToTheRateOfItsContainer() {
+        MadeRun made = alone(flat);
+        made.countEvery(kFirst, 1s);
+        made.held(kFirst, made.owned(kTrail), [](double t) { return 50 + t / 100 + (t < 50 ? 0 : 10); });
+        made.filled(kFirst, made.idOf(kTrail), [](double t) { return 50'000 + 10 * t; });
+        VERIFY_NEAR(verdictOn(made).trend.rate, kMiB / 100.0, kMiB / 400.0);
+    }
+
     void severalOwnersThatGrowEachKeepTheirOwnRate() {
         MadeRun made = alone(flat);
         made.held(kFirst, made.owned({"first"}), [](double t) { return t / 10; });

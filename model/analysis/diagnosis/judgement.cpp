@@ -92,6 +92,11 @@ std::optional<Bytes> Verdict::bound() const {
     return as<state::LevelledOff>() ? std::optional(as<state::LevelledOff>()->bound) : std::nullopt;
 }
 
+bool Verdict::rulesOut(const Finding& finding) const {
+    const auto* approach = finding.as<found::LimitApproach>();
+    return approach && !approach->killedAfter && bound() && *bound() - trend.level < approach->forecast.room;
+}
+
 Bytes Verdict::rise() const {
     return growth() ? trend.ongoingGrowth()->rise() : as<state::Grew>() ? as<state::Grew>()->rise : 0;
 }

@@ -32,11 +32,18 @@ Report analyse(const Run& run, Sensitivity sensitivity, const StackSource& stack
     report.sensitivity = sensitivity;
     report.total = trends.total;
     report.workEnd = trends.workEnd;
+    Findings found;
     for (const auto detect : kDetectors)
-        std::ranges::move(detect({run, trends, sensitivity, stacks}), std::back_inserter(report.findings));
+        std::ranges::move(detect({run, trends, sensitivity, stacks}), std::back_inserter(found));
     const Bytes peak = report.peak.value_or(Peak{}).at.value;
+    report.findings = found;
     fold(run, trends.lanes, peak, report.findings);
     report.verdict = verdictOf(run, trends, report.findings, peak);
+    // Only the verdict knows of the bounds that containers set.
+    if (std::erase_if(found, [&](const Finding& finding) { return report.verdict.rulesOut(finding); }) > 0) {
+        report.findings = std::move(found);
+        fold(run, trends.lanes, peak, report.findings);
+    }
     capShown(report.findings);
     return report;
 }

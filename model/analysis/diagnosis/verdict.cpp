@@ -38,9 +38,11 @@ std::optional<Bytes> restartLevelOf(const Findings& findings) {
 const Finding* addCauses(const Findings& findings, Verdict& verdict) {
     const Finding* fastest = nullptr;
     std::set<std::string> roles;
+    int growths = 0;
     for (const Finding& finding : findings) {
         if (!finding.isOngoingGrowth() || finding.minor)
             continue;
+        ++growths;
         if (*finding.bytesPerSecond > verdict.trend.rate / 10)
             roles.insert(finding.subject);
         if (!fastest || finding.bytesPerSecond > fastest->bytesPerSecond)
@@ -58,7 +60,7 @@ const Finding* addCauses(const Findings& findings, Verdict& verdict) {
     for (const Place& line : fastest ? fastest->as<found::Grew>()->linesApart : std::vector<Place>())
         verdict.linesApart.emplace_back(line).share *= *fastest->bytesPerSecond / verdict.trend.rate;
     verdict.ofSeveralRoles = roles.size() > 1;
-    if (verdict.ofSeveralRoles)
+    if (growths > 1)
         std::ranges::stable_sort(verdict.causes, std::greater(),
                                  [](const Cause& cause) { return cause.isRest ? 0 : cause.share; });
     return fastest;
@@ -187,10 +189,10 @@ Verdict verdictOf(const Run& run, const Trends& trends, const Findings& findings
             trends.overall.course == Course::TooShort || trends.collected ? std::nullopt : finalBurstOf(run, trends);
         verdict.filePages = filePagesGained(run, trends);
     }
-    // A bound below the limit keeps it out of reach, and a heap that is full has met it.
+    // A heap that is full has met its limit.
     const auto* growing = verdict.as<state::Growing>();
-    if (verdict.limit && (growing ? growing->heapFullSince.has_value()
-                                  : verdict.bound().value_or(0) - verdict.trend.level < verdict.limit->bytes))
+    if (verdict.limit &&
+        (growing ? growing->heapFullSince.has_value() : !verdict.bound() || verdict.rulesOut(*verdict.limit)))
         verdict.limit.reset();
     addExplanations(run, trends, findings, peak, verdict);
     verdict.reserved = reservedAtEnd(run, trends);

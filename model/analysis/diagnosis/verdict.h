@@ -98,6 +98,8 @@ struct Verdict {
     /// Null unless its memory grows.
     const Finding* growth() const;
     std::optional<Bytes> bound() const;
+    /// Whether that is the forecast of a limit that lies beyond the bound.
+    bool rulesOut(const Finding& finding) const;
     /// Of the growth that goes on, or that it has kept.
     Bytes rise() const;
 };

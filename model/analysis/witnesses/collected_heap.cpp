@@ -274,7 +274,11 @@ Account outsideAccountOf(const Run& run, const Generation& life, const char* par
     const Series& series = figure(run, part, life.process);
     const Bytes heap = figure(run, runtime_heap::kResident, life.process).valueAt(life.shape.steady.to).value_or(0);
     const double runtimeOwn = double(kRuntimeOwn) + kTablesShare * double(heap);
-    return accountOf(life.process, Witness::OutsideHeap, curveOfMoments(life, series, 2 * runtimeOwn));
+    JudgedSeries curve = curveOfMoments(life, series, 2 * runtimeOwn);
+    // Only its changes are stored, so a long silence is a rest.
+    if (!series.empty() && hasFallenSilent(series, workOf(life)))
+        curve.range.to = workOf(life).to;
+    return accountOf(life.process, Witness::OutsideHeap, std::move(curve));
 }
 
 } // namespace tidemark

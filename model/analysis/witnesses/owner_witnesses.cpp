@@ -64,23 +64,28 @@ public:
                }) == m_times.end();
     }
 
-    /// A container takes its memory in ever rarer steps, and seems to rest in between. So if its size alone shows no
-    /// growth, what it gained is spread over its entries.
+    /// A container takes its memory in ever rarer steps, and gains little or nothing in between. So its entries are
+    /// also charged with what they cost on average, up to what it was seen to gain.
     Account accountFor(int owner) const {
+        constexpr double kClearlyFaster = 1.25;
         const auto accountBy = [&](const std::function<Bytes(Time)>& size) {
             return accountOf(m_life.process, Witness::Owner, curveOf(seriesOf(size), smallestRiseOf(owner)));
         };
         const auto size = [&](Time time) { return sizeIn(m_sizes, owner, time); };
         const auto length = [&](Time time) { return sizeIn(m_lengths, owner, time); };
         Account bySize = accountBy(size);
-        if (bySize.trend.ongoingGrowth() || !lengthensLately(owner))
+        if (!lengthensLately(owner))
             return bySize;
-        const auto [first, last] = std::pair(m_times.front(), m_times.back());
+        const Time first = m_times.front();
+        const Time last = m_times.back();
         const double perEntry =
-            double(size(last) - size(first)) / double(std::max<Bytes>(1, length(last) - length(first)));
+            std::min(double(size(last)) / double(length(last)),
+                     double(gainOf(owner)) / double(std::max<Bytes>(1, length(last) - length(first))));
         Account byLength = accountBy(
             [&](Time time) { return size(first) + boundedBytes(perEntry * double(length(time) - length(first))); });
-        return byLength.trend.ongoingGrowth() ? byLength : bySize;
+        const bool tellsMore =
+            !bySize.trend.ongoingGrowth() || byLength.trend.rate > kClearlyFaster * bySize.trend.rate;
+        return byLength.trend.ongoingGrowth() && tellsMore ? byLength : bySize;
     }
 
     /// Whether the other owners keep losing what this one gains, as a queue does to its results.

@@ -192,7 +192,7 @@ Words Speaker::operator()(const found::MatchingNotches& matching) const {
 
 Words Speaker::operator()(const found::Teeth& teeth) const {
     return {fmt::format("Sawtooth: {} teeth", teeth.sawtooth.teeth),
-            fmt::format("Falls by {}{} about every {}; the troughs {}.", size(), where(),
+            fmt::format("{} by {}{} about every {}; the troughs {}.", moved("Falls"), size(), where(),
                         formatDuration(teeth.sawtooth.period),
                         teeth.rising ? "rise " + rate() : "show no sustained rise")};
 }
