@@ -19,6 +19,10 @@ constexpr Time kLongestWait = 30s;
 /// Listing /proc costs far more than a reading, so fast sampling does not do it on every tick.
 constexpr Time kScanPeriod = 20ms;
 
+Time shortestStall(const SamplerOptions& options) {
+    return std::max<Time>(1s, 5 * options.interval);
+}
+
 } // namespace
 
 Sampler::Sampler(Journal& journal, const Proc& proc, SamplerOptions options)
@@ -137,7 +141,7 @@ void Sampler::fillVacancies() {
 
 /// A stopped recorder or a sleeping machine leaves a gap, which must not be drawn or judged as a straight line.
 void Sampler::noticeStall(Time now) {
-    if (m_tick.number == 0 || now - m_tick.time < std::max<Time>(1s, 5 * m_options.interval))
+    if (m_tick.number == 0 || now - m_tick.time < shortestStall(m_options))
         return;
     collectSweep(1s);
     m_journal.add({.kind = event::kGap, .when = {m_tick.time, now}, .text = "the recorder was not running"});
@@ -204,8 +208,9 @@ void Sampler::readAll() {
 
 void Sampler::tick(Time now) {
     const std::scoped_lock lock(m_mutex);
+    const Time staleAt = monotonicNow() + shortestStall(m_options);
     noticeStall(now);
-    m_tick = {now, m_tick.number + 1};
+    m_tick = {now, m_tick.number + 1, staleAt};
     collectSweep();
     discover();
     readAll();

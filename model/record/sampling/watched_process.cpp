@@ -3,6 +3,7 @@
 #include "model/core/activity.h"
 #include "model/core/machine.h"
 #include "model/core/text.h"
+#include "model/system/clock.h"
 #include "model/system/services.h"
 
 #include <fmt/format.h>
@@ -108,7 +109,9 @@ void WatchedProcess::readActivity(Time now) {
 bool WatchedProcess::readDetails(Tick tick) {
     const auto status = m_handle.status();
     const auto stat = m_handle.stat();
-    if (!status || !status->rss || !stat)
+    // Where every tick is that slow, a late reading is better than none.
+    const bool isStale = m_status && !m_afterGap && monotonicNow() > tick.staleAt;
+    if (!status || !status->rss || !stat || isStale)
         return false;
     const bool sameImage = m_status && (stat->stackAddress == m_stat.stackAddress || stat->stackAddress == 0);
     noticeExec(tick, *stat);

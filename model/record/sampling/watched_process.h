@@ -11,6 +11,8 @@ namespace tidemark {
 struct Tick {
     Time time{};
     std::int64_t number = 0; ///< From 1.
+    /// By the monotonic clock. The recorder was stopped if a reading comes later, and it is then not of this time.
+    Time staleAt = Time::max();
 };
 
 class WatchedProcess {
