@@ -119,8 +119,8 @@ Standing standingOf(const Side& side, const Side& other, const std::optional<Kep
 
 std::optional<Kept> keptBy(const Side& a, const Side& b) {
     const auto both = [&](const auto& holds) { return holds(a) && holds(b); };
-    if (both(liveHeapAtEndOf))
-        return Kept{{*liveHeapAtEndOf(a), *liveHeapAtEndOf(b)}, 2 * kResidentNoise, true};
+    if (const auto inA = liveHeapAtEndOf(a), inB = liveHeapAtEndOf(b); inA && inB)
+        return Kept{{*inA, *inB}, 2 * kResidentNoise, true};
     if (a.report->verdict.collected || b.report->verdict.collected || a.report->metric != b.report->metric)
         return {};
     // Freed memory stays resident, and would hide what is kept in its place.

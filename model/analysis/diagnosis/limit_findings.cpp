@@ -32,7 +32,9 @@ std::optional<Bytes> carriedOn(const Series& figure, Time moment, double rate) {
 
 /// Before its first collection, only censuses have seen it.
 std::optional<Bytes> liveHeapAt(const Run& run, ProcessId process, Time moment, double rate) {
-    const auto figure = [&](const char* name) { return run.seriesOf(Dimension::Runtime, name, process); };
+    const auto figure = [&](const char* name) -> const Series& {
+        return run.seriesOf(Dimension::Runtime, name, process);
+    };
     if (const auto live = carriedOn(figure(runtime_heap::kLive), moment, rate))
         return live;
     const auto reachable = carriedOn(figure(runtime_heap::kReachable), moment, rate);

@@ -105,10 +105,9 @@ void ObjectCauses::addLinesAndTypes(const ObjectGroups& groups, std::span<const 
     }
 }
 
-void ObjectCauses::addFills(std::span<const TrendLine> lines, double rate, std::map<int, Cause>& causes) const {
-    const CensusGains fills(m_run, m_fills, lines);
-    const CensusGains sizes(m_run, m_owners.table(), lines);
-    const std::map<int, double> entriesPerByte = fills.shares();
+void ObjectCauses::addFills(const CensusGains& sizes, const Fills& containers, double rate,
+                            std::map<int, Cause>& causes) const {
+    const auto& [fills, entriesPerByte] = containers;
     for (auto& [group, cause] : causes) {
         const auto [length, capacity] = fills.atEnd(group);
         // A census that did not meet the container says nothing of its length.
@@ -135,12 +134,11 @@ bool ObjectCauses::isOfKind(TypeId type, TypeKind kind) const {
 
 /// A container that doubles its storage has no lasting gain in between. It is charged for the entries that it keeps
 /// gaining, up to the bytes that it was seen to gain.
-std::map<int, double> ObjectCauses::sharesOfOwners(const CensusGains& sizes, std::span<const TrendLine> lines) const {
-    const CensusGains fills(m_run, m_fills, lines);
+std::map<int, double> ObjectCauses::sharesOfOwners(const CensusGains& sizes, const Fills& fills) {
     const std::map<int, double> net = sizes.netShares();
     std::map<int, double> shares = sizes.shares();
-    for (const auto& [owner, entriesPerByte] : fills.shares()) {
-        const std::int64_t length = fills.atEnd(owner).bytes;
+    for (const auto& [owner, entriesPerByte] : fills.entriesPerByte) {
+        const std::int64_t length = fills.gains.atEnd(owner).bytes;
         if (length <= 0 || !net.contains(owner))
             continue;
         const double byEntries =
@@ -170,8 +168,9 @@ std::vector<Cause> ObjectCauses::of(Dimension what, std::span<const TrendLine> l
         return {};
     const ObjectGroups& groups = ofOwners ? m_owners : m_types;
     const CensusGains gains(m_run, groups.table(), lines);
+    const auto fills = ofOwners ? std::optional(Fills{CensusGains(m_run, m_fills, lines)}) : std::nullopt;
     std::vector<std::pair<double, int>> ranked;
-    for (const auto& [group, share] : ofOwners ? sharesOfOwners(gains, lines) : gains.shares())
+    for (const auto& [group, share] : fills ? sharesOfOwners(gains, *fills) : gains.shares())
         if (share >= least && (!ofOwners || isTelling(m_run.objectNames[OwnerId(group)].kind, share, gains, group)))
             ranked.emplace_back(share, group);
     std::ranges::sort(ranked, std::greater());
@@ -190,8 +189,8 @@ std::vector<Cause> ObjectCauses::of(Dimension what, std::span<const TrendLine> l
             cause.typeKind = m_run.objectNames[TypeId(group)].kind;
     }
     addLinesAndTypes(groups, lines, causes);
-    if (ofOwners)
-        addFills(lines, rate, causes);
+    if (fills)
+        addFills(gains, *fills, rate, causes);
     std::vector<Cause> result;
     result.reserve(ranked.size());
     for (const auto& [share, group] : ranked)

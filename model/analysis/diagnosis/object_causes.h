@@ -20,11 +20,17 @@ public:
     std::string whoseStacks(std::span<const TrendLine> lines) const;
 
 private:
+    /// What the owners' containers gained in entries.
+    struct Fills {
+        CensusGains gains;
+        std::map<int, double> entriesPerByte = gains.shares();
+    };
+
     bool isOfKind(TypeId type, TypeKind kind) const;
-    std::map<int, double> sharesOfOwners(const CensusGains& sizes, std::span<const TrendLine> lines) const;
+    static std::map<int, double> sharesOfOwners(const CensusGains& sizes, const Fills& fills);
     void addLinesAndTypes(const ObjectGroups& groups, std::span<const TrendLine> lines,
                           std::map<int, Cause>& causes) const;
-    void addFills(std::span<const TrendLine> lines, double rate, std::map<int, Cause>& causes) const;
+    void addFills(const CensusGains& sizes, const Fills& containers, double rate, std::map<int, Cause>& causes) const;
 
     const Run& m_run;
     ObjectGroups m_owners;

@@ -40,7 +40,7 @@ public:
             return {};
         for (const auto& [owner, counts] : m_sizes->groups) {
             const Bytes last = counts.at(m_times.back()).bytes;
-            const Bytes inAll = last - counts.at(m_times.front()).bytes;
+            const Bytes inAll = gainOf(owner);
             const Bytes lately =
                 std::max(last - counts.at(m_times[m_times.size() / 2]).bytes, lengthensLately(owner) ? inAll / 2 : 0);
             if (double(inAll) > smallestRiseOf(owner) && lately > 0)

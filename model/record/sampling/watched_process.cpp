@@ -144,11 +144,12 @@ void WatchedProcess::noticeExec(Tick tick, const ProcStat& stat) {
             {same ? event::kReexec : event::kExec, {m_detailsRead, tick.time}, m_process.id, m_process.command});
     }
     if (executed || titleMayChange || stat.name != m_stat.name || m_process.command.empty()) {
-        const std::string command = m_proc.command(stat.pid);
-        const std::string name = programNameOf(command.empty() ? m_process.command : command, stat.name);
-        m_changed |= name != m_process.name || (!command.empty() && command != m_process.command);
+        const std::string shown = m_proc.command(stat.pid);
+        const std::string command = shown.empty() ? m_process.command : shown;
+        const std::string name = programNameOf(command, stat.name);
+        m_changed |= name != m_process.name || command != m_process.command;
         m_process.name = name;
-        m_process.command = command.empty() ? m_process.command : command;
+        m_process.command = command;
         m_program = m_program.empty() ? m_proc.link(stat.pid, "exe") : m_program;
         m_commandRead = tick.time;
     }
