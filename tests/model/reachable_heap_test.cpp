@@ -1,5 +1,6 @@
 // How a collected heap is judged and worded where censuses have reached it, on runs that are made of plain values.
 #include "model/analysis/compare/budget.h"
+#include "model/analysis/wording/banner.h"
 #include "model/analysis/wording/cause_words.h"
 #include "model/analysis/wording/finding_words.h"
 #include "model/core/kinds.h"
@@ -115,6 +116,14 @@ private Q_SLOTS:
         VERIFY_NEAR(verdict.limit->as<found::LimitApproach>()->forecast.room, 25 * kMiB / 3.0, kMiB / 10.0);
         const auto kept = compare(sideOf(made), sideOf(counted(small)), {}, {}, {}).kept;
         VERIFY_NEAR(kept.value_or(Kept()).change(), -5 * kMiB / 3.0, kMiB / 10.0);
+    }
+
+    void nothingSaysThatTheRisingPagesOfACollectedHeapHideAnOwner() {
+        const MadeRun made = counted([](double t) { return 10 + t / 60; });
+        QCOMPARE(verdictOn(made).judgedOn, Witness::Owner);
+        const QString banner = QString::fromStdString(bannerOf(made.run, analyse(made.run)).sentence);
+        VERIFY_CONTAINS(banner, "shop.orders");
+        QVERIFY(!banner.contains("RSS") && !summary(made).contains("RSS"));
     }
 
     void objectsThatComeWithGrowthOutsideTheHeapAreNamedWithoutAShare() {

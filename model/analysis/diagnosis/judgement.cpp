@@ -92,6 +92,10 @@ std::optional<Bytes> Verdict::bound() const {
     return as<state::LevelledOff>() ? std::optional(as<state::LevelledOff>()->bound) : std::nullopt;
 }
 
+bool Verdict::growsWithinFlatPages() const {
+    return growth() && !collected && (judgedOn == Witness::Owner || judgedOn == Witness::Allocated);
+}
+
 bool Verdict::rulesOut(const Finding& finding) const {
     const auto* approach = finding.as<found::LimitApproach>();
     return approach && !approach->killedAfter && bound() && *bound() - trend.level < approach->forecast.room;

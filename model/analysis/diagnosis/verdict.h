@@ -98,6 +98,8 @@ struct Verdict {
     /// Null unless its memory grows.
     const Finding* growth() const;
     std::optional<Bytes> bound() const;
+    /// Whether it grows within pages that stay flat. Those of a collected heap are not judged, and may well rise.
+    bool growsWithinFlatPages() const;
     /// Whether that is the forecast of a limit that lies beyond the bound.
     bool rulesOut(const Finding& finding) const;
     /// Of the growth that goes on, or that it has kept.

@@ -115,8 +115,7 @@ Banner bannerOf(const Run& run, const Report& report) {
                                ? ""
                                : "It grows in " + subject + ". ") +
                           causeSummaryOf(run, verdict);
-        if (verdict.judgedOn == Witness::Owner || verdict.judgedOn == Witness::Allocated ||
-            verdict.judgedOn == Witness::Kernel)
+        if (verdict.growsWithinFlatPages() || verdict.judgedOn == Witness::Kernel)
             banner.sentence += " RSS does not show it.";
     }
     if (failedAtOnce(run, report)) {

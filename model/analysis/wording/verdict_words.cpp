@@ -82,7 +82,7 @@ std::string Teller::growthClause(const Finding& finding) const {
     text += " since " + run.info.moment(finding.when.from);
     if (grew.restarts > 0 && verdict.restarts > 0)
         return text + ", hidden by " + counted(std::min(grew.restarts, verdict.restarts), "restart");
-    if (!verdict.collected && (grew.witness == Witness::Owner || grew.witness == Witness::Allocated))
+    if (verdict.growsWithinFlatPages())
         return text + ", though RSS does not show it yet";
     if (!trend.cycle && grew.growth.throughTroughs)
         return text + (verdict.sawtooth ? ", under a sawtooth" : ", beneath short ups and downs");
