@@ -198,6 +198,14 @@ private Q_SLOTS:
         VERIFY_CONTAINS(wordsFor({{{"OrderList"}, 0.7, 0}, {{"Order"}, 0.3, 1}}), "keeps gaining Order objects.");
     }
 
+    void aTypeThatComesAndGoesIsNotGained() {
+        MadeRun made = counted(slowLeak, 1s);
+        const auto teeth = [](double t) { return std::fmod(t, 17) / 10; };
+        made.held(kFirst, made.ownedAs({"shop.orders"}, {"Cursor"}), teeth);
+        VERIFY_CONTAINS(summary(made), "shop.orders explains");
+        QVERIFY2(!summary(made).contains("Cursor"), qPrintable(summary(made)));
+    }
+
     void theProgramsOwnClassAndClosuresComeBeforeWhatTheyAreMadeOf() {
         VERIFY_CONTAINS(wordsFor({{{"storage of arrays and maps", TypeKind::Storage}, 0.6, 0.3},
                                   {{"Object", TypeKind::General}, 0.397, 0.6},

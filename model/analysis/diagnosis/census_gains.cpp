@@ -53,6 +53,14 @@ double leastSquaresSlope(const std::vector<Observation>& points) {
     return along / spread;
 }
 
+/// 0 for a count that only comes and goes: its last third then overlaps its first.
+double clearSlope(const std::vector<Observation>& points) {
+    const std::size_t third = std::max<std::size_t>(1, points.size() / 3);
+    const auto early = std::ranges::minmax(std::span(points).first(third), {}, &Observation::value);
+    const auto late = std::ranges::minmax(std::span(points).last(third), {}, &Observation::value);
+    return late.min.value > early.max.value || late.max.value < early.min.value ? leastSquaresSlope(points) : 0;
+}
+
 double netSlope(const std::vector<Observation>& points) {
     return (points.back().value - points.front().value) / (points.back().time - points.front().time);
 }
@@ -116,7 +124,7 @@ std::map<int, double> CensusGains::plainGains() const {
 }
 
 std::map<int, double> CensusGains::objectGains() const {
-    return gainsBy(leastSquaresSlope, &Count::objects);
+    return gainsBy(clearSlope, &Count::objects);
 }
 
 bool CensusGains::roseRepeatedly(int group) const {

@@ -17,7 +17,7 @@ public:
     std::map<int, double> netShares() const;
     /// The slope of a straight line through each, in bytes. These can be added, so they divide a group into its parts.
     std::map<int, double> plainGains() const;
-    /// The same in objects.
+    /// The same in objects, for those whose count has clearly moved.
     std::map<int, double> objectGains() const;
     /// Whether two or more censuses found it larger than the one before. A single rise may be work in progress.
     bool roseRepeatedly(int group) const;

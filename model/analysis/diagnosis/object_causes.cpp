@@ -71,10 +71,12 @@ void ObjectCauses::addLinesAndTypes(const ObjectGroups& groups, std::span<const 
     std::vector<HoldingKey> keys;
     const CensusTable holdings = groups.holdingsOf(wanted, keys);
     std::map<int, Gains> parts;
-    const CensusGains ofHoldings(m_run, holdings, lines);
-    for (const auto& [index, gain] : ofHoldings.objectGains())
-        parts[*groups.groupOf(keys[index])].objects[keys[index].type] += gain;
-    for (const auto& [index, gain] : ofHoldings.plainGains()) {
+    // A type's count is exact, but its parts by stack are estimates.
+    std::vector<HoldingKey> types;
+    const CensusTable byType = groups.holdingsOf(wanted, types, ObjectGroups::Stacks::Together);
+    for (const auto& [index, gain] : CensusGains(m_run, byType, lines).objectGains())
+        parts[*groups.groupOf(types[index])].objects[types[index].type] += gain;
+    for (const auto& [index, gain] : CensusGains(m_run, holdings, lines).plainGains()) {
         const HoldingKey& key = keys[index];
         Gains& gains = parts[*groups.groupOf(key)];
         gains.all += gain;

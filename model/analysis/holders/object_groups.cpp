@@ -91,11 +91,13 @@ std::optional<int> ObjectGroups::groupNamed(const std::string& name) const {
     return {};
 }
 
-CensusTable ObjectGroups::holdingsOf(const std::set<int>& groups, std::vector<HoldingKey>& keys) const {
+CensusTable ObjectGroups::holdingsOf(const std::set<int>& groups, std::vector<HoldingKey>& keys, Stacks stacks) const {
     std::map<HoldingKey, int> indexes;
-    const GroupOf byKey = [&](const HoldingKey& key) -> std::optional<int> {
+    const GroupOf byKey = [&](HoldingKey key) -> std::optional<int> {
         if (!groups.contains(groupOf(key).value_or(0)))
             return {};
+        if (stacks == Stacks::Together)
+            key.stack = StackId::None;
         const auto [entry, isNew] = indexes.try_emplace(key, keys.size());
         if (isNew)
             keys.push_back(key);

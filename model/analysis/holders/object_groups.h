@@ -12,6 +12,8 @@ namespace tidemark {
 /// groups descend into a child only where that keeps a good part of its parent's growth.
 class ObjectGroups {
 public:
+    enum class Stacks { Apart, Together };
+
     ObjectGroups(const Run& run, const Lanes& lanes, Dimension what);
 
     Dimension what() const { return m_what; }
@@ -23,7 +25,8 @@ public:
     const CensusTable& table() const { return m_table; }
 
     /// The holdings of some of these groups, divided again. Its groups are indexes into `keys`, which this fills.
-    CensusTable holdingsOf(const std::set<int>& groups, std::vector<HoldingKey>& keys) const;
+    CensusTable holdingsOf(const std::set<int>& groups, std::vector<HoldingKey>& keys,
+                           Stacks stacks = Stacks::Apart) const;
 
 private:
     const Run& m_run;
