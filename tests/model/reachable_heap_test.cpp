@@ -199,9 +199,10 @@ private Q_SLOTS:
     }
 
     void aTypeThatComesAndGoesIsNotGained() {
-        MadeRun made = counted(slowLeak, 1s);
-        const auto teeth = [](double t) { return std::fmod(t, 17) / 10; };
-        made.held(kFirst, made.ownedAs({"shop.orders"}, {"Cursor"}), teeth);
+        MadeRun made = alone(slowLeak);
+        made.countEvery(kFirst, 2s);
+        made.held(kFirst, made.ownedAs({"shop.orders"}, {"native blocks", TypeKind::Blocks}), slowLeak);
+        made.held(kFirst, made.owned({"shop.orders"}, "Cursor"), [](double t) { return std::fmod(t, 34) / 50; });
         VERIFY_CONTAINS(summary(made), "shop.orders explains");
         QVERIFY2(!summary(made).contains("Cursor"), qPrintable(summary(made)));
     }
