@@ -28,6 +28,7 @@ private Q_SLOTS:
         const QString file = scratch("run.tidemark");
         Running recorder(tidemarkCommand({"run", "-o", file, "--"}) + wrapper + scripted("touch=50 input"));
         QVERIFY(waitForNotSeen(file, reason));
+        QVERIFY(waitForNotSeen(file, "Stacks do not explain 50."));
         recorder.finish();
         VERIFY_CONTAINS(notSeenIn(file), QRegularExpression("Stacks do not explain 50\\.\\d MiB"));
     }
@@ -63,7 +64,8 @@ private Q_SLOTS:
     void directMappingsAreSeenOrCalledUnexplained() {
         const QString file = scratch("run.tidemark");
         Running recorder(tidemarkCommand({"run", "-o", file, "--"}) + awkward({"maps"}));
-        QVERIFY(waitForNotSeen(file, "Stacks do not explain"));
+        // An earlier reading may be from while the pages were being filled.
+        QVERIFY(waitForNotSeen(file, "Stacks do not explain 40."));
         recorder.finish();
         QCOMPARE(totalIn(groupsIn(file), "mapsDirectly"), 10 * kMiB);
         const auto kinds = groupsIn(file, {"--at", "end"}, "kind");
