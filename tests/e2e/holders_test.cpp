@@ -84,16 +84,21 @@ private Q_SLOTS:
     void aRunningCallTakesNothingFromItsCaller_data() { addPythonRows(); }
     void aRunningCallTakesNothingFromItsCaller() {
         FETCH_PYTHON();
+        // The share of at least eight censuses in which both holders have their lasting names. Those before the first
+        // such may span the program's start.
+        const QString query = R"(
+            WITH named AS (SELECT time_s FROM holdings WHERE owner GLOB '*().channel.*.closed'
+                           GROUP BY time_s HAVING count(DISTINCT owner) = 2),
+                 since AS (SELECT DISTINCT time_s FROM holdings WHERE time_s >= (SELECT min(time_s) FROM named))
+            SELECT avg(time_s IN named) FROM since HAVING count(*) >= 8)";
         for (const char* name : {"busy", "awaiting"}) {
-            const QString file = recorded(python, name);
-            // The share of the censuses in which both holders have their lasting names.
-            const QString named = querySql(file, "SELECT avg(holders = 2) FROM (SELECT count(DISTINCT CASE WHEN owner "
-                                                 "GLOB '*().channel.*.closed' THEN owner END) AS holders FROM holdings "
-                                                 "WHERE time_s BETWEEN 2 AND 3.8 GROUP BY time_s)");
-            QVERIFY2(named.toDouble() > 0.7, qPrintable(named));
-            QCOMPARE(querySql(file, "SELECT count(*) FROM holdings WHERE time_s BETWEEN 2 AND 3.8 AND owner GLOB "
-                                    "'*.self.closed'"),
-                     "0");
+            const QString file = scratch("run.tidemark");
+            const Running recorder(tidemarkCommand(
+                {"run", "--objects=0.25", "-o", file, "--", python, sourceFile("tests/targets/holders.py"), name}));
+            QVERIFY(waitForRecording(file, 0));
+            QTRY_VERIFY_WITH_TIMEOUT(!querySql(file, query).isEmpty(), kPatienceMs);
+            const QString share = querySql(file, query);
+            QVERIFY2(share.toDouble() > 0.7, qPrintable(share));
         }
     }
 

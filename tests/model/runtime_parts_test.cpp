@@ -1,7 +1,9 @@
 // The parts of the runtimes that can be tested on plain values.
 #include "model/runtimes/graph/dominators.h"
 #include "model/runtimes/python/lasting_locals.h"
+#include "model/runtimes/python/open_calls.h"
 #include "model/system/limits.h"
+#include "tests/support/made_image.h"
 #include "tests/support/testing.h"
 
 #include <QDir>
@@ -32,6 +34,23 @@ private Q_SLOTS:
             QVERIFY2(locals.passes(name), name);
         QCOMPARE(locals.firstSeen("missedOnce"), 1);
         QCOMPARE(locals.firstSeen("late"), 9);
+    }
+
+    void aTaskThatHasEndedSinceItsStackWasReadIsStillATask() {
+        const MadeImage image;
+        CensusBudget budget;
+        TargetMemory memory(image, budget, TargetMemory::kSmallestCopy);
+        python::Objects objects({.identity = {python::Build::Supported, 0x030B'0000}}, memory);
+        python::Heap heap(objects);
+        const std::array stacks{python::CallStack{{.frame = 16, .code = 1024},
+                                                  {.frame = 32, .code = 2048},
+                                                  {.frame = 48, .code = 3072, .isCoroutine = true},
+                                                  {.frame = 64, .code = 4096, .isCoroutine = true}}};
+        const python::OpenCalls open(heap, stacks, {}, [](const auto&) { return true; });
+        QStringList places;
+        for (const python::OpenCall& call : open.all())
+            places << QString("%1 %2").arg(call.ofMainThread ? "main" : "task").arg(call.depth);
+        QCOMPARE(places.join(", "), "main 0, main 1, task 0, task 1");
     }
 
     void theSearchForOwnersStopsWhenAsked() {

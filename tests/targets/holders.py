@@ -162,7 +162,7 @@ def futures(n):
 
 class Connection:
     def __init__(self):
-        self.closed = {}
+        self.closed = {0: bytes(500000)}  # Large enough for a name, however little work gets done.
 
     def work(self):
         total = sum(part for part in (2 * i for i in range(2000)))
@@ -176,7 +176,7 @@ class Connection:
 def busy(n):
     """Whenever it is read, it is within a generator, and in a method of one of the two holders."""
     channel = types.SimpleNamespace(client=Connection(), server=Connection())
-    while time.monotonic() < started + 4:
+    while time.monotonic() < started + 60:
         channel.client.work()
         channel.server.work()
     sys.exit()
@@ -185,7 +185,7 @@ def busy(n):
 def awaiting(n):
     async def serve():
         channel = types.SimpleNamespace(client=Connection(), server=Connection())
-        while time.monotonic() < started + 4:
+        while time.monotonic() < started + 60:
             await channel.client.request()
             await asyncio.create_task(channel.server.request())
     asyncio.run(serve())

@@ -14,6 +14,14 @@ constexpr int kMostLooks = 64;
 /// In one look at all threads. A chain that changes under us may loop.
 constexpr std::size_t kMostFramesInALook = 200'000;
 
+/// Flags of a code object. An asynchronous generator counts as a coroutine.
+constexpr std::uint64_t kGenerator = 0x20;
+constexpr std::uint64_t kCoroutine = 0x80 | 0x200;
+
+bool hasFlag(Objects& objects, Address code, std::uint64_t flags) {
+    return (objects.memory().part(code + objects.layout().codeFlags, 4) & flags) != 0;
+}
+
 /// A frame and its code.
 using Step = std::pair<Address, Address>;
 
@@ -40,11 +48,9 @@ private:
 };
 
 StackWalker::Code StackWalker::codeAt(Address address) {
-    constexpr std::uint64_t kGeneratorOrCoroutine = 0x20 | 0x80 | 0x200;
     const auto [known, isNew] = m_codes.try_emplace(address, Code::None);
     if (isNew && m_objects.is(address, Form::Code))
-        known->second =
-            m_memory.part(address + m_layout.codeFlags, 4) & kGeneratorOrCoroutine ? Code::Resumable : Code::Plain;
+        known->second = hasFlag(m_objects, address, kGenerator | kCoroutine) ? Code::Resumable : Code::Plain;
     return known->second;
 }
 
@@ -72,9 +78,11 @@ std::vector<Step> StackWalker::walk(Address thread) {
 
 Call callAt(Objects& objects, Address frame) {
     TargetMemory& memory = objects.memory();
+    const Address code = memory.word(frame + objects.layout().frameCode) & ~kReferenceTags;
     Call call{.frame = frame,
-              .code = memory.word(frame + objects.layout().frameCode) & ~kReferenceTags,
+              .code = code,
               .globals = memory.word(frame + objects.layout().frameGlobals),
+              .isCoroutine = hasFlag(objects, code, kCoroutine),
               .locals = objects.localsOf(frame)};
     for (Attribute& local : call.locals)
         if (objects.is(local.value, Form::Cell))

@@ -9,6 +9,7 @@ struct Call {
     Address frame = 0;
     Address code = 0;
     Address globals = 0;
+    bool isCoroutine = false;
     std::vector<Attribute> locals; ///< For one that is a cell, what is in that.
 };
 

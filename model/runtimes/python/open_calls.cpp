@@ -83,10 +83,13 @@ void OpenCalls::addRunning(const CallStack& stack, bool isMain, const std::map<A
     for (const Call& call : stack) {
         const Objects::Name* function = nameOf(call.code, call.globals);
         const auto known = ofTasks.find(call.frame);
-        if (known != ofTasks.end() && m_calls[known->second].function == function) {
-            // A task has the same depth as it has while it waits.
-            depth = inTask ? depth : 0;
+        const bool isKnown = known != ofTasks.end() && m_calls[known->second].function == function;
+        // A task has the same depth as it has while it waits, even if it has ended since its stack was read.
+        if (!inTask && (isKnown || call.isCoroutine)) {
+            depth = 0;
             inTask = true;
+        }
+        if (isKnown) {
             m_calls[known->second].depth = depth;
         } else {
             m_calls.push_back({.frame = call.frame,
