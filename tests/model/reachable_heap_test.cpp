@@ -106,6 +106,39 @@ private Q_SLOTS:
         QVERIFY(length > 5min && length < 6min);
     }
 
+    void aLogThatIsCompactedIsNeverCalledGrowingAfterItsFirstFall() {
+        for (const double height : {1.5, 20.0}) {
+            for (double period = 8; period < 90; period *= 1.07) {
+                const MadeRun made = counted([&](double t) { return 4 + height * std::fmod(t / period, 1); }, 1s);
+                QVERIFY2(verdictOn(made).growing() != true, qPrintable(QString::number(period) + summary(made)));
+            }
+        }
+    }
+
+    void aRiseLikeOneThatWasGivenBackIsUndecided() {
+        const MadeRun made = counted([](double t) { return 10 + std::fmod(t, 56) / 4; }, 1s);
+        VERIFY_CONTAINS(
+            summary(made),
+            QRegularExpression("^Undecided: shop.orders had given back most of a rise by 0:5[6-8], and may"));
+    }
+
+    void aLeakIsGrowingThroughFallsThatDoNotUndoIt_data() {
+        QTest::addColumn<double>("from");
+        QTest::addColumn<double>("to");
+        QTest::addColumn<double>("change");
+        QTest::newRow("a spike") << 80.0 << 83.0 << 200.0;
+        QTest::newRow("a census that misses it") << 70.0 << 71.0 << -44.0;
+        QTest::newRow("a cache that is flushed") << 70.0 << 200.0 << -12.0;
+        QTest::newRow("a start-up that is let go") << 0.0 << 10.0 << 30.0;
+    }
+    void aLeakIsGrowingThroughFallsThatDoNotUndoIt() {
+        QFETCH(double, from);
+        QFETCH(double, to);
+        QFETCH(double, change);
+        const MadeRun made = counted([&](double t) { return 10 + t / 2 + (t >= from && t < to ? change : 0); }, 1s);
+        QVERIFY2(verdictOn(made).state() == State::Growing, qPrintable(summary(made)));
+    }
+
     void anOwnerThatGrowsInAHeapHasThatHeapsLimitAndSize() {
         MadeRun made = counted([](double t) { return 10 + t / 60; });
         made.run.series.erase({Dimension::Runtime, runtime_heap::kLive, kFirst}); // It was never collected.

@@ -13,11 +13,6 @@ constexpr int kMostRungs = 36;
 /// Older lives add little to what the newest show, and each try fits every life again.
 constexpr std::size_t kMostLivesTried = 8;
 
-std::span<const Point> pointsWithin(const Series& series, TimeRange range) {
-    const auto points = series.points().first(series.countUntil(range.to));
-    return points.subspan(std::min(points.size(), series.countUntil(range.from - 1us)));
-}
-
 /// A floor takes only so many readings anyway. With fewer it is no surer, so a slope that shows in these shows in all.
 Readings fewerOf(const Readings& readings) {
     constexpr std::size_t kEnough = 50'000;
@@ -34,6 +29,11 @@ Readings withSlope(Readings readings, double rate) {
 }
 
 } // namespace
+
+std::span<const Point> pointsWithin(const Series& series, TimeRange range) {
+    const auto points = series.points().first(series.countUntil(range.to));
+    return points.subspan(std::min(points.size(), series.countUntil(range.from - 1us)));
+}
 
 TimeRange partRead(const Series& series, TimeRange range) {
     const auto points = pointsWithin(series, range);

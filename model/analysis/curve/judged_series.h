@@ -12,6 +12,7 @@ struct JudgedSeries {
     TrendOptions options;
 };
 
+std::span<const Point> pointsWithin(const Series& series, TimeRange range);
 /// For a series that is read only now and then: the part of `range` from its first reading in it to its last.
 TimeRange partRead(const Series& series, TimeRange range);
 /// Whether the last reading within `range` is too long ago, by the pauses before it, to speak for the end.

@@ -1,6 +1,7 @@
 #include "model/analysis/curve/trend.h"
 
 #include "model/analysis/curve/history.h"
+#include "model/analysis/curve/teeth.h"
 
 #include <algorithm>
 #include <cmath>
@@ -31,6 +32,7 @@ struct Ruling {
     double since = 0;     ///< The start of the stretch that it rests on.
     double recordFor = 0; ///< If it is undecided.
     double stepRate = 0;  ///< If steps leave it so: the growth that they may be.
+    std::optional<Time> trimmedAt;
 };
 
 /// A leak follows the work done, so against CPU time it stays straight when the program is starved.
@@ -90,6 +92,37 @@ Ruling rulingOnRest(const History& history, const Readings& readings) {
     if (fit.form == Form::Flat && (lineRises || wanderedOff))
         return {Course::Undecided, history.lastChange, 2 * rest};
     return {Course::Steady, history.lastChange};
+}
+
+/// A floor too coarse for a spike, of the readings without a lone dip, such as a census that missed something.
+std::vector<Point> outlineOf(const Readings& readings) {
+    constexpr std::size_t kBlocks = 32;
+    const Points cells = cellsOf(readings, readings.time.front(), readings.time.back());
+    Points filled = cells;
+    for (std::size_t i = 1; i + 1 < cells.size(); ++i)
+        filled[i].value = median({cells[i - 1].value, cells[i].value, cells[i + 1].value});
+    std::vector<Point> outline;
+    for (const Observation& low : floorOf(filled, std::min(filled.size(), kBlocks)))
+        outline.push_back({fromSeconds(low.time), boundedBytes(low.value)});
+    return outline;
+}
+
+Ruling rulingOn(const History& history, const Readings& readings, const TrendOptions& options) {
+    if (options.endsAtLimit && !history.growths.empty())
+        return {Course::Growing, toSeconds(history.growths.back().when.from)};
+    Ruling ruling = history.risesAtEnd() ? rulingOnRise(history, [&] { return isStraightInCpuTime(readings, options); })
+                                         : rulingOnRest(history, readings);
+    const auto teeth = options.mayBeTrimmed ? teethOf(outlineOf(readings), history.material) : std::vector<Tooth>();
+    const auto tooth = toothToOutlast(teeth, fromSeconds(history.end));
+    if (!tooth)
+        return ruling;
+    ruling.trimmedAt = tooth->trough.time;
+    // With enough teeth the fit runs through their troughs. With fewer it follows the last one up.
+    if (ruling.course == Course::Growing && teeth.size() < kFewestMomentsToJudge) {
+        ruling.course = Course::Undecided;
+        ruling.recordFor = (kFewestMomentsToJudge - 1) * toSeconds(tooth->trough.time - tooth->start.time);
+    }
+    return ruling;
 }
 
 /// Takes the rises that follow each other from the start out of `growths`, and gives their end.
@@ -156,11 +189,7 @@ Trend trendOf(const Readings& readings, const TrendOptions& options) {
     keepWithin(readings, history.growths);
     if (options.endsAtLimit && history.growths.empty() && readings.value.back() > readings.value.front())
         history.growths.push_back(chordOf(readings));
-    const Ruling ruling = options.endsAtLimit && !history.growths.empty()
-                              ? Ruling{Course::Growing, toSeconds(history.growths.back().when.from)}
-                          : history.risesAtEnd()
-                              ? rulingOnRise(history, [&] { return isStraightInCpuTime(readings, options); })
-                              : rulingOnRest(history, readings);
+    const Ruling ruling = rulingOn(history, readings, options);
 
     const auto& [fit, line] = history.last;
     const bool rests = ruling.course != Course::Growing && !history.risesAtEnd();
@@ -171,7 +200,8 @@ Trend trendOf(const Readings& readings, const TrendOptions& options) {
                 .growths = history.growths,
                 .cycle = views.cycle(),
                 .level = Bytes(std::clamp(fit.at(history.end) + fit.endOffset, lowest, highest)),
-                .recordFor = fromSeconds(ruling.recordFor)};
+                .recordFor = fromSeconds(ruling.recordFor),
+                .trimmedAt = ruling.trimmedAt};
     if (ruling.course == Course::Filling)
         trend.limit = std::max(trend.level, boundedBytes(fit.at(fit.to) + fit.sizes[0] * fit.shareToFill()));
     if (!rests) {

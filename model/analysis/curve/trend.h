@@ -41,11 +41,12 @@ struct Trend {
     double resolution = 0; ///< The slowest rate that its noise lets a fit tell from none.
     std::vector<Growth> growths;
     std::optional<Time> warmUpEnd;
-    std::optional<Bytes> limit; ///< The level that a filling curve is heading for.
-    std::optional<Time> cycle;  ///< The period of a smooth wave.
-    Bytes level = 0;            ///< Of the floor, at the end.
-    Bytes moved = 0;            ///< How far the floor has moved since the warm-up.
-    Time recordFor{};           ///< How much longer an undecided curve needs.
+    std::optional<Bytes> limit;    ///< The level that a filling curve is heading for.
+    std::optional<Time> cycle;     ///< The period of a smooth wave.
+    Bytes level = 0;               ///< Of the floor, at the end.
+    Bytes moved = 0;               ///< How far the floor has moved since the warm-up.
+    Time recordFor{};              ///< How much longer an undecided curve needs.
+    std::optional<Time> trimmedAt; ///< When it had given back a rise that it has not yet outlasted.
 
     const Growth* ongoingGrowth() const {
         return !growths.empty() && growths.back().ongoing ? &growths.back() : nullptr;
@@ -68,10 +69,11 @@ struct TrendOptions {
     std::size_t fewestReadings = kFewestReadingsToJudge;
     /// A wave that was found in a longer curve, of which this is a part.
     std::optional<Wave> wave;
-    bool quick = false;       ///< One coarse look, for a curve that is one of hundreds.
-    Series cpuTime;           ///< Tells growth that levels off from a program that gets less done.
-    bool hasGarbage = false;  ///< So a fall shows that the rise before it was no growth.
-    bool endsAtLimit = false; ///< The readings end where the series could rise no further.
+    bool quick = false;        ///< One coarse look, for a curve that is one of hundreds.
+    Series cpuTime;            ///< Tells growth that levels off from a program that gets less done.
+    bool hasGarbage = false;   ///< So a fall shows that the rise before it was no growth.
+    bool mayBeTrimmed = false; ///< As a log or a buffer is, so a rise must outlast the last that was given back.
+    bool endsAtLimit = false;  ///< The readings end where the series could rise no further.
 };
 
 Trend trendOf(const Readings& readings, const TrendOptions& options);

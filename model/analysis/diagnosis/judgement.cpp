@@ -33,6 +33,8 @@ state::Undecided::Why doubtOf(const Testimony& speaker) {
     using Why = state::Undecided::Why;
     if (speaker.isBlind())
         return speaker.sight == Sight::Blind ? Why::Blind : Why::FewCollections;
+    if (speaker.trend.trimmedAt)
+        return Why::Trimmed;
     return speaker.witness == Witness::Owner ? Why::FewCensuses : Why::Unclear;
 }
 

@@ -15,6 +15,7 @@ struct Undecided {
         FewCollections, ///< As in Sight.
         Blind,          ///< Likewise.
         FewCensuses,    ///< An owner has gained at each.
+        Trimmed,        ///< It gave back a rise that it has not yet outlasted.
         Checking,       ///< A live run has an answer that has not held for long enough.
     };
     Why why = Why::FewReadings;

@@ -100,6 +100,7 @@ std::optional<Account> accountOfReachable(const Run& run, const Generation& life
     if (!hasReachableHeap(run, life.process) || hasFallenSilent(reachable, workOf(life)))
         return {};
     JudgedSeries curve = curveOfMoments(life, reachable, kSmallestLiveRise);
+    curve.options.mayBeTrimmed = true;
     const JudgedSeries live =
         untilFull(curveOfMoments(life, figure(run, runtime_heap::kLive, life.process), kSmallestLiveRise),
                   figure(run, runtime_heap::kLimit, life.process));

@@ -24,8 +24,9 @@ const ProcessCounts* countsOf(const CensusTable& table, ProcessId process) {
 /// The censuses of a part of one life. Estimates are no witness.
 class Counted {
 public:
-    Counted(const CensusTable& sizes, const CensusTable& lengths, const Generation& life, TimeRange range)
-        : m_life(life), m_range(range), m_sizes(countsOf(sizes, life.process)),
+    /// Only the whole of the work tells how high and how long a rise was that has been given back.
+    Counted(const CensusTable& sizes, const CensusTable& lengths, const Generation& life, TimeRange range, bool isWhole)
+        : m_life(life), m_range(range), m_isWhole(isWhole), m_sizes(countsOf(sizes, life.process)),
           m_lengths(countsOf(lengths, life.process)) {
         if (m_sizes && m_sizes->measured)
             std::ranges::copy_if(m_sizes->times, std::back_inserter(m_times),
@@ -129,6 +130,7 @@ private:
         TrendOptions options = m_life.shape.curve.options;
         options.smallestRise = smallestRise;
         options.fewestReadings = kFewestMomentsToJudge;
+        options.mayBeTrimmed = m_isWhole;
         options.wave.reset();
         const Time usualPause = (series.end() - series.start()) / std::max<std::int64_t>(1, std::ssize(m_times));
         return {series, {series.start(), series.end()}, {usualPause}, options};
@@ -136,6 +138,7 @@ private:
 
     const Generation& m_life;
     TimeRange m_range;
+    bool m_isWhole;
     const ProcessCounts* m_sizes;
     const ProcessCounts* m_lengths;
     std::vector<Time> m_times;
@@ -177,8 +180,9 @@ std::vector<Testimony> OwnerWitnesses::of(const Lane& lane) const {
     // The pages of a collected heap do not tell when it has warmed up.
     const bool isCollected = hasReachableHeap(m_run, latest->process);
     const Counted counted(m_owners.table(), m_lengths, *latest,
-                          isCollected ? afterStartUp(workOf(*latest)) : latest->shape.calm());
-    const Counted allAlong(m_owners.table(), m_lengths, *latest, isCollected ? workOf(*latest) : latest->shape.steady);
+                          isCollected ? afterStartUp(workOf(*latest)) : latest->shape.calm(), false);
+    const Counted allAlong(m_owners.table(), m_lengths, *latest, isCollected ? workOf(*latest) : latest->shape.steady,
+                           true);
     std::vector<int> owners = counted.gainers();
     std::erase_if(owners, [&](int owner) { return !canTestify(m_run.objectNames[OwnerId(owner)].kind); });
     owners.resize(std::min(owners.size(), kMostOwnersFitted));
@@ -186,14 +190,20 @@ std::vector<Testimony> OwnerWitnesses::of(const Lane& lane) const {
     for (const int owner : owners) {
         Account account = counted.accountFor(owner);
         const Growth* growth = account.trend.ongoingGrowth();
+        Account longer = growth ? allAlong.accountFor(owner) : Account();
+        // One that gives its rises back is judged on all of them.
+        if (longer.trend.trimmedAt && !longer.trend.ongoingGrowth()) {
+            if (!longer.trend.decided())
+                testimonies.push_back(testimonyOf({longer}, m_owners.nameOf(owner)));
+            continue;
+        }
         if (growth ? counted.onlyTakesOver(owner, *growth)
                    : account.trend.course == Course::Filling || !counted.lengthensAtEachCensus(owner))
             continue;
         if (!growth)
             account.trend = unjudgedRiseOf(account.curve, 2 * latest->life.length());
         // It may have begun before the pages came to rest.
-        else if (Account longer = allAlong.accountFor(owner);
-                 longer.trend.ongoingGrowth() && std::abs(longer.trend.rate - growth->rate) < growth->rate / 2)
+        else if (longer.trend.ongoingGrowth() && std::abs(longer.trend.rate - growth->rate) < growth->rate / 2)
             account = std::move(longer);
         if (const Time left = kTimeForSmallCaches - workOf(*latest).length();
             isCollected && left > Time::zero() && allAlong.gainOf(owner) < kLargerThanASmallCache)

@@ -185,6 +185,11 @@ std::string Teller::operator()(const state::Undecided& undecided) const {
         why = fmt::format("{} has kept gaining, {} in all, which may or may not go on",
                           printable(verdict.evidence.group), formatSize(trend.moved));
         break;
+    case Why::Trimmed:
+        why = fmt::format("{} had given back most of a rise by {}, and may do so again",
+                          verdict.evidence.group.empty() ? "its live heap" : printable(verdict.evidence.group),
+                          run.info.moment(*verdict.evidence.trend.trimmedAt));
+        break;
     case Why::Unclear:
     case Why::Checking:
         why = fmt::format("it is near {} and has moved by {}{}", level(), formatChange(trend.moved),
