@@ -47,7 +47,9 @@ private Q_SLOTS:
         QCOMPARE(report["processes"][0]["signal"], SIGTERM);
         QVERIFY(report["processes"].toArray().size() >= 2);
         QVERIFY(report["processes"][1]["start_s"].toDouble() >= report["processes"][0]["end_s"].toDouble());
-        QCOMPARE(findingsOf(report, "killed").size(), 1); // Only by our own signal at the end.
+        // Only our own signal at the end is a kill, unless the policy was just ending that life too.
+        const int breaches = querySql(file, "SELECT count(*) FROM events WHERE kind = 'breach'").toInt();
+        QCOMPARE(findingsOf(report, "killed").size(), report["processes"].toArray().size() - breaches);
     }
 
     void aStubbornTreeIsKilledAndAStormBacksOff() {
