@@ -153,6 +153,9 @@ std::vector<std::string> masksIn(std::string_view text) {
 }
 
 bool isMaskedAs(std::string_view command, std::string_view masked) {
+    // Any process shows no command while it starts or ends, so that is no likeness.
+    if (command.empty())
+        return false;
     const auto unnumbered = [](const std::string&) { return std::string(kMask); };
     return withMasksReplaced(Masker().masked(command, Masker::Text::Command), unnumbered) ==
            withMasksReplaced(masked, unnumbered);

@@ -94,6 +94,7 @@ private Q_SLOTS:
         QVERIFY(command("two") != first);
         QCOMPARE(command("one"), first);
         QVERIFY(isMaskedAs("worker --token=three", first) && !isMaskedAs("walker --token=one", first));
+        QVERIFY(!isMaskedAs("", ""));
         QCOMPARE(masked("app --token=MASKED-1 --password=new", Text::Command),
                  "app --token=MASKED-1 --password=MASKED-2");
         QCOMPARE(Masker(Masking::Off).masked("a --token=b", Text::Command), "a --token=b");
