@@ -123,7 +123,9 @@ private Q_SLOTS:
         QTest::newRow("imported") << "imported" << R"( bus\.SUBSCRIBERS explains)";
         QTest::newRow("buffer") << "buffer" << R"(holders\.BUFFER explains .* it is one bytearray that keeps growing)";
         QTest::newRow("callbacks") << "callbacks" << "is held by C code: bytes objects, made at callbacks holders";
-        QTest::newRow("rows") << "rows" << R"(holders\.DATABASE explains .* native blocks, made at rows holders\.py)";
+        // The connection also gains weak references to its cursors, for up to 200 at a time.
+        QTest::newRow("rows") << "rows"
+                              << R"(holders\.DATABASE explains .* gaining native blocks.*, made at rows holders\.py)";
         QTest::newRow("context") << "context" << R"(holders\.CONTEXT\.__dict__\["queries"\] explains)";
         QTest::newRow("elements") << "elements" << R"(holders\.DOCUMENT explains)";
         QTest::newRow("shards") << "shards" << R"(holders\.SHARDS\[…\]\.rows explains)";
