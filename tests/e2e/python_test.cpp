@@ -43,9 +43,11 @@ private Q_SLOTS:
         QVERIFY(named(sites, siteOf("leaks", "NUMPY"))["bytes"].toInteger() >= 3 * kMiB);
         const auto packages = groupsIn(file, {"--at", "end"}, "library");
         QVERIFY(totalIn(packages, "objects") > 40e6 && totalIn(packages, "numpy") > 1e6);
-        QVERIFY(named(groupsIn(file, {"--at", "end"}, "type"), "Task")["count"].toInt() > 50000);
-        VERIFY_NEAR(named(groupsIn(file, {"--at", "end"}, "owner"), "objects.parse (lru_cache)")["bytes"].toDouble(),
-                    2048 * 8034, 0.5e6);
+        // On a busy machine the last census is early, and has fewer of the tasks that checkLeakIsNamed adds up.
+        const auto owners = groupsIn(file, {"--at", "end"}, "owner");
+        const double tasks = named(groupsIn(file, {"--at", "end"}, "type"), "Task")["count"].toDouble();
+        VERIFY_NEAR(named(owners, "objects.pool.done")["bytes"].toDouble() / tasks, 420, 110);
+        VERIFY_NEAR(named(owners, "objects.parse (lru_cache)")["bytes"].toDouble(), 2048 * 8034, 0.5e6);
         VERIFY_CONTAINS(runTidemark({"report", file}).out, "objects.parse's lru_cache stopped growing at 1");
 
         // Arenas are not counted again, and NumPy's own frames lie under the line that called it.
