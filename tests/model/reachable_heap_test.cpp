@@ -1,5 +1,6 @@
 // How a collected heap is judged and worded where censuses have reached it, on runs that are made of plain values.
 #include "model/analysis/compare/budget.h"
+#include "model/analysis/diagnosis/explanation.h"
 #include "model/analysis/wording/banner.h"
 #include "model/analysis/wording/cause_words.h"
 #include "model/analysis/wording/finding_words.h"
@@ -120,6 +121,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(
             summary(made),
             QRegularExpression("^Undecided: shop.orders had given back most of a rise by 0:5[6-8], and may"));
+        QVERIFY(!explain(made.run, analyse(made.run), {}, std::nullopt, "shop.orders").trend.ongoingGrowth());
     }
 
     void aLeakIsGrowingThroughFallsThatDoNotUndoIt_data() {

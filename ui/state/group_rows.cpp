@@ -51,7 +51,8 @@ void addCurve(GroupRow& row, const Snapshot& snapshot, const Series& series, Eff
                                          .ended = !info.live,
                                          .range = last.when,
                                          .workEnd = info.live ? info.duration : snapshot.report->workEnd,
-                                         .effort = effort});
+                                         .effort = effort,
+                                         .mayBeTrimmed = true});
     row.trend = trendWord(shape);
     if (const Growth* growth = shape.ongoingGrowth())
         row.rate = growth->rate;

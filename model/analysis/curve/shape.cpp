@@ -55,7 +55,8 @@ JudgedSeries curveOf(const Series& series, TimeRange work, Bytes level, const Sh
              .fewestReadings = options.fewestReadings * 3 / 4, // Some went to its start and its end.
              .wave = options.wave,
              .quick = options.effort == Effort::Quick,
-             .cpuTime = options.cpuTime}};
+             .cpuTime = options.cpuTime,
+             .mayBeTrimmed = options.mayBeTrimmed}};
 }
 
 /// The witness lies below the series by what it leaves out.

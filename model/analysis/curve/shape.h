@@ -81,6 +81,7 @@ struct ShapeOptions {
     std::optional<Wave> wave;
     Effort effort = Effort::Full;
     std::size_t fewestReadings = kFewestReadingsToJudge;
+    bool mayBeTrimmed = false; ///< As in TrendOptions.
 };
 
 Shape shapeOf(const Series& series, const ShapeOptions& options);

@@ -212,8 +212,9 @@ Explanation explain(const Run& run, const Report& report, const StackSource& sta
     result.measuredAt = measured.to;
     if (const auto figures = figuresOf(std::span(&group, 1), measured); !figures.empty())
         result.figures = figures.front();
-    result.trend = trendOf(readingsOf(group.series, result.work, run.info.spacing()),
-                           {.fromStart = false, .smallestRise = kSmallestGroupRise, .fewestReadings = 5});
+    result.trend =
+        trendOf(readingsOf(group.series, result.work, run.info.spacing()),
+                {.fromStart = false, .smallestRise = kSmallestGroupRise, .fewestReadings = 5, .mayBeTrimmed = true});
     const Verdict& verdict = report.verdict;
     if (const auto cause = std::ranges::find(verdict.causes, printable(group.name), &Cause::name);
         cause != verdict.causes.end() && !cause->isRest)
