@@ -109,7 +109,7 @@ private Q_SLOTS:
 
     void aLogThatIsCompactedIsNeverCalledGrowingAfterItsFirstFall() {
         for (const double height : {1.5, 20.0}) {
-            for (double period = 8; period < 90; period *= 1.07) {
+            for (int period = 8; period < 90; ++period) {
                 const MadeRun made = counted([&](double t) { return 4 + height * std::fmod(t / period, 1); }, 1s);
                 QVERIFY2(verdictOn(made).growing() != true, qPrintable(QString::number(period) + summary(made)));
             }
