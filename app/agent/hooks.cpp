@@ -310,6 +310,22 @@ int hook_posix_spawnp(pid_t* pid, const char* program, const posix_spawn_file_ac
     return spawn(true, pid, program, actions, attributes, arguments, environment);
 }
 
+int hook_setenv(const char* name, const char* value, int replace) {
+    if (name && value && std::strcmp(name, protocol::kCurrentTestVariable) == 0)
+        noteText(Record::TestPhase, value);
+    return real<int(const char*, const char*, int)>(k_setenv)(name, value, replace);
+}
+
+int hook_unsetenv(const char* name) {
+    const std::string_view text = name ? name : "";
+    if (text == protocol::kCurrentTestVariable)
+        noteText(Record::TestPhase, {});
+    else if (text.starts_with(protocol::kLinePrefix) &&
+             noteText(Record::Line, name + std::strlen(protocol::kLinePrefix)))
+        return 0;
+    return real<int(const char*)>(k_unsetenv)(name);
+}
+
 } // extern "C"
 
 void* hookOf(Function function) {

@@ -11,7 +11,7 @@
     X(malloc) X(calloc) X(realloc) X(reallocarray) X(free) \
     X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(pvalloc) \
     X(mmap) X(mmap64) X(munmap) X(mremap) X(syscall) X(prctl) X(pthread_setname_np) \
-    X(dlclose) X(execve) X(execvpe) X(posix_spawn) X(posix_spawnp)
+    X(dlclose) X(execve) X(execvpe) X(posix_spawn) X(posix_spawnp) X(setenv) X(unsetenv)
 
 // Only some allocators have these, so exporting them would mislead programs that test for them, and would take
 // operator new away from those that replace it. They are hooked by redirection, where an allocator other than

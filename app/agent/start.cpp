@@ -2,6 +2,7 @@
 #include "app/agent/real.h"
 #include "app/agent/sandbox.h"
 #include "app/agent/tracker.h"
+#include "model/protocol/ipython_cells.h"
 #include "model/protocol/node_sampler.h"
 
 #include <cerrno>
@@ -78,12 +79,25 @@ protocol::AttachResult start(const Settings& settings, protocol::Origin origin) 
         setenv(node::kOptionsVariable, options, 1);
 }
 
+[[gnu::noinline]] void offerScriptToIPython(const char* const* arguments) {
+    namespace ipython = protocol::ipython;
+    const char* script = std::getenv(ipython::kScriptVariable);
+    if (!script || !ipython::isKernel(arguments) || access(script, R_OK) != 0)
+        return;
+    const char* own = std::getenv(ipython::kStartupVariable);
+    if (own && std::strcmp(own, script) != 0)
+        setenv(ipython::kUsersStartupVariable, own, 1);
+    setenv(ipython::kStartupVariable, script, 1);
+}
+
 /// glibc gives a constructor the arguments of main().
 [[gnu::constructor]] void startOnLoading(int, char** arguments) {
     const int saved = errno;
     findRealFunctions();
-    if (preloaded())
+    if (preloaded()) {
         offerScriptToNode(arguments);
+        offerScriptToIPython(arguments);
+    }
     Settings settings;
     if (!preloaded()) {
         installHooks(); // Here, because dlopen keeps other threads from loading anything meanwhile.

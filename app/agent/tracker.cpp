@@ -218,6 +218,8 @@ void noteFree(void* block) {
     if (!block || !sampledBlocks.erase(block) || !connection || !connection->writer.isOpen())
         return;
     const int saved = errno;
+    if (suiteHasEnded())
+        send(Record::SuiteEnded, {});
     const bool newest = block == self.newest.block && self.newest.sampler->budget == self.newest.budget;
     send(newest ? Record::FreeNewest : Record::Free, {reinterpret_cast<Word>(block)});
     errno = saved;
@@ -249,6 +251,21 @@ void noteRemap(void* address, std::size_t length, const void* caller) {
 void noteUnmap(void* address, std::size_t length, const void* caller) {
     if (const Entry entry; entry && !fromAllocator(caller))
         send(Record::Unmap, {reinterpret_cast<Word>(address), length});
+}
+
+bool noteText(Record type, std::string_view text) {
+    constexpr std::size_t kKeptAtTheEnd = 32;
+    const Entry entry;
+    if (!entry)
+        return false;
+    if (type == Record::TestPhase)
+        expectEndOfSuite();
+    Word words[protocol::kLongestRecord - 1] = {};
+    const std::size_t length = words[0] = std::min(text.size(), sizeof words - sizeof(Word));
+    const std::size_t tail = std::min(length, kKeptAtTheEnd);
+    std::copy(text.end() - tail, text.end(),
+              std::copy_n(text.begin(), length - tail, reinterpret_cast<char*>(words + 1)));
+    return connection->writer.write(type, self.id, std::span(words, 1 + (length + 7) / 8), Need::Vital);
 }
 
 void noteThreadName(pthread_t thread, const char* name) {

@@ -9,6 +9,7 @@
 #include "app/agent/unwinder.h"
 
 #include <pthread.h>
+#include <string_view>
 
 namespace tidemark::agent {
 
@@ -54,6 +55,8 @@ void noteMap(void* address, std::size_t length, const void* caller);
 void noteRemap(void* address, std::size_t length, const void* caller);
 void noteUnmap(void* address, std::size_t length, const void* caller);
 
+/// The middle of a text that is too long for a record is left out. Returns whether it was sent.
+bool noteText(Record type, std::string_view text);
 void noteThreadName(pthread_t thread, const char* name);
 /// Before a seccomp filter is installed.
 void noteSandbox();

@@ -4,6 +4,7 @@
 #include "model/analysis/roles/headline.h"
 #include "model/analysis/roles/phases.h"
 #include "model/core/error.h"
+#include "model/formats/clock_times.h"
 #include "model/system/process_list.h"
 
 #include <fmt/format.h>
@@ -12,9 +13,9 @@ namespace tidemark {
 
 MomentOptions::MomentOptions(Options& options) {
     options.text("--pid", "PID", m_pid, "Only this process");
-    options.text(
-        "--at", "T|peak|work-end|end|exit", m_at,
-        "The moment (default: peak); work-end is before any shutdown, and exit after the program's own clean-up");
+    options.text("--at", "T|peak|work-end|end|exit", m_at,
+                 "The moment, into the run or by the clock (default: peak); work-end is before any shutdown, and exit "
+                 "after the program's own clean-up");
     options.text("--from", "T", m_from, "Start of a range, to see what changed in it");
     options.text("--to", "T", m_to, "End of that range (default: end)");
     options.flag("--surviving", m_surviving, "What was allocated in the range and is still live at the end of the run");
@@ -41,6 +42,7 @@ HeapQuestion MomentOptions::questionFor(const Run& run, std::optional<Metric> me
         throw Error("--surviving and --allocated are about stacks", "Use them with --by site or library.");
     const ProcessId process = processIn(run);
     const Time end = ofStacks ? heapEndOf(run, process) : lastReadingOf(run, process);
+    bool wasByClock = false;
     const auto moment = [&](const std::string& text, bool mayOvershoot) {
         if (text == "end")
             return end;
@@ -53,10 +55,9 @@ HeapQuestion MomentOptions::questionFor(const Run& run, std::optional<Metric> me
             const auto peak = metric ? totalOf(run, *metric, process).peak() : std::nullopt;
             return ofStacks ? heapPeakOf(run, process).value_or(end) : peak ? peak->time : end;
         }
-        const Time time = parseTime(text);
-        if (time > run.info.duration && !mayOvershoot)
-            throw Error(text + " is outside the run", "The run lasts " + formatDuration(run.info.duration) + ".");
-        return time > run.info.duration ? end : time;
+        const GivenMoment given = mayOvershoot ? momentIn(run.info, text, wasByClock) : momentWithin(run.info, text);
+        wasByClock = given.byClock;
+        return given.time > run.info.duration ? end : given.time;
     };
     if (!ranged) {
         const Time time = moment(m_at.empty() ? "peak" : m_at, false);

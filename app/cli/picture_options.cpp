@@ -67,6 +67,7 @@ void PictureRequest::draw(Arguments inputs) {
                  {"timeUnit", import.timeUnit},
                  {"dateOrder", import.dateOrder},
                  {"own", import.own},
+                 {"per", validUtf8(import.per)},
                  {"noMasking", reading.noMasking},
                  {"columns", import.columns},
                  {"timeColumn", import.timeColumn}});

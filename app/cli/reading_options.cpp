@@ -11,6 +11,10 @@ namespace tidemark {
 void ReadingOptions::declareImport(Options& options) {
     options.texts("--own", "GLOB", import.own, "Your own code: source paths or libraries that match; may be repeated");
     options.flag("--no-masking", noMasking, "Leave the secrets that the file holds as they are");
+    options.text("--per", "NAME", import.per,
+                 "Measure growth by this counter of requests or jobs, or by this column of a table");
+    options.texts("--log", "FILE", import.logs,
+                  "Lay this log along the run, by the times in its lines; may be repeated");
     const auto takeUnit = [this](const std::string& unit) {
         if (unit.empty() || !std::isalpha(static_cast<unsigned char>(unit[0])))
             throw Error(quote(unit) + " is not a unit", "Use B, KiB, MiB, GiB, MB or GB.");

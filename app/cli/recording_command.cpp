@@ -84,7 +84,8 @@ RecordingCommand::RecordingCommand(Options& options, const char* name, const Arg
     options.value("--stack-interval", "SIZE", takeInterval,
                   "Mean bytes between two sampled blocks (default: 8KiB to 128KiB, as its cost allows)");
     declareObjects(options);
-    options.flag("--no-masking", m_noMasking, "Store and print secrets in commands, keys and source as they are");
+    options.texts("--log", "FILE", m_settings.logs, "Store the lines that are added to this log; may be repeated");
+    options.flag("--no-masking", m_noMasking, "Store and print secrets in commands, keys, source and logs as they are");
     options.flag("--despite-seccomp", stacks.despiteSeccomp,
                  "Record stacks of processes that are under a seccomp filter too");
     options.flag("--debuginfod", m_debuginfod, "Fetch missing debug information from the servers in DEBUGINFOD_URLS");

@@ -4,6 +4,7 @@
 #include "model/analysis/wording/report_words.h"
 #include "model/core/error.h"
 #include "model/core/text.h"
+#include "model/formats/clock_times.h"
 #include "model/formats/export/report_text.h"
 #include "model/store/heap_tables.h"
 #include "model/store/run_file.h"
@@ -43,6 +44,7 @@ ImportOptions importOptionsOf(const QJsonObject& request) {
                          .dateOrder = DateOrder(request["dateOrder"].toInt())};
     for (const QJsonValue column : request["columns"].toArray())
         import.columns.push_back(textOf(column));
+    import.per = textOf(request["per"]);
     import.timeColumn = textOf(request["timeColumn"]);
     if (request.contains("every"))
         import.every = fromSeconds(request["every"].toDouble());
@@ -58,9 +60,12 @@ ImportOptions importOptionsOf(const QJsonObject& request) {
     return import;
 }
 
-TimeRange rangeWanted(const QJsonObject& request, Time end) {
-    const TimeRange range{fromSeconds(request["from"].toDouble()),
-                          std::min(end, fromSeconds(request["to"].toDouble(toSeconds(end))))};
+TimeRange rangeWanted(const QJsonObject& request, const RunInfo& run, Time end) {
+    const GivenMoment from = request.contains("from") ? momentIn(run, textOf(request["from"])) : GivenMoment();
+    const Time to = request.contains("to") ? momentIn(run, textOf(request["to"]), from.byClock).time : end;
+    if (request.contains("to") && from.time >= to)
+        throw Error("--from must be earlier than --to");
+    const TimeRange range{std::max(Time{}, from.time), std::min(end, to)};
     if (range.from >= range.to)
         throw Error("the range to draw is outside the run", "The run lasts " + formatDuration(end) + ".");
     return range;
@@ -72,7 +77,7 @@ Picture flamesOfRun(const QJsonObject& request, const std::string& path, const S
     const Time peak = heapPeakOf(run, ProcessId::Tree).value_or(Time{});
     const HeapQuestion question =
         request.contains("from") || request.contains("to")
-            ? HeapQuestion{HeapQuestion::Kind::Changed, rangeWanted(request, heapEndOf(run, ProcessId::Tree))}
+            ? HeapQuestion{HeapQuestion::Kind::Changed, rangeWanted(request, run.info, heapEndOf(run, ProcessId::Tree))}
             : HeapQuestion{HeapQuestion::Kind::Live, {peak, peak}};
     return flamePicture({qs(printable(run.info.command)),
                          qs(describeQuestion(run, question, {}) + " · " + describeRun(run)),
@@ -130,7 +135,7 @@ Picture pictureWanted(const QJsonObject& request, const std::vector<std::string>
                            ? comparedScenes(sides, options, alignment, CompareMode::Overlay).scenes.front()
                            : std::make_shared<Scene>(
                                  sceneOf(*run, *report, options, groupsShown(*run, *report, stacks, options), colours));
-    viewport.zoom = rangeWanted(request, scene->extent().to);
+    viewport.zoom = rangeWanted(request, run->info, scene->extent().to);
     return timelinePicture(scene, viewport);
 }
 

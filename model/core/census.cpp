@@ -20,6 +20,27 @@ std::vector<Holding> consolidated(const std::vector<Holding>& holdings) {
 
 } // namespace
 
+OwnerId variableOf(const ObjectNames& names, OwnerId owner) {
+    while ((names[owner].kind == OwnerKind::Field || names[owner].kind == OwnerKind::Key) &&
+           names[owner].parent != OwnerId::Unknown)
+        owner = names[owner].parent;
+    return owner;
+}
+
+std::string plainNameOf(const ObjectNames& names, OwnerId owner) {
+    const Owner& variable = names[variableOf(names, owner)];
+    if (variable.kind != OwnerKind::Local || variable.parent == OwnerId::Unknown)
+        return names[owner].name;
+    // A path goes on from that of its parent, after a dot.
+    const auto below = [&](const std::string& path, OwnerId parent) {
+        const std::string start = parent == OwnerId::Unknown ? "" : names[parent].name + ".";
+        return path.starts_with(start) ? path.substr(start.size()) : path;
+    };
+    const Owner& function = names[variable.parent];
+    const std::string local = below(names[owner].name, variable.parent);
+    return local == names[owner].name ? local : local + " in " + below(function.name, function.parent);
+}
+
 OwnerId NameIndex::idOf(const Owner& owner) {
     const auto [entry, isNew] = m_owners.try_emplace(owner.name, OwnerId(m_names.owners.size() + 1));
     if (isNew)

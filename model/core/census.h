@@ -50,6 +50,8 @@ inline const Owner kLost{"Lost", OwnerKind::Lost};
 inline const Owner kHeldByC{"Held by C code", OwnerKind::HeldByC};
 inline const Owner kGarbage{"Garbage that awaits collection", OwnerKind::Garbage};
 inline const Owner kNoName{"Held by no name", OwnerKind::NoName};
+/// Not of every runtime, but its remedy is advice of its own.
+inline const Owner kOutputHistory{"IPython's Out history", OwnerKind::Global};
 } // namespace owners
 
 /// Run files store these numbers.
@@ -81,6 +83,11 @@ struct ObjectNames {
     const Owner& operator[](OwnerId id) const { return owners[std::size_t(id) - 1]; }
     const ObjectType& operator[](TypeId id) const { return types[std::size_t(id) - 1]; }
 };
+
+/// The global or the local that an owner is a part of, or else itself.
+OwnerId variableOf(const ObjectNames& names, OwnerId owner);
+/// With a local as its programmer knows it: "rows.cache in main()". Any other owner has its own name.
+std::string plainNameOf(const ObjectNames& names, OwnerId owner);
 
 /// Gives each name one id.
 class NameIndex {

@@ -12,8 +12,9 @@ enum class Dimension {
     Activity, ///< See activity.h.
     Arena,    ///< The used and the free bytes of each of malloc's arenas.
     Column,
-    Kernel, ///< See kernel.h.
-    Kind,   ///< See kinds.h.
+    Counter, ///< Running totals of the program's own, such as its requests.
+    Kernel,  ///< See kernel.h.
+    Kind,    ///< See kinds.h.
     Library,
     Line,
     Machine, ///< See machine.h.
@@ -24,14 +25,15 @@ enum class Dimension {
     Reported,
     Runtime, ///< See runtime_heap.h.
     Site,
+    Span,
     Thread,
     Type,
 };
 
 /// In run files, JSON and flags.
-inline constexpr std::array kDimensionKeys{"activity", "arena",   "column",  "kernel", "kind",  "library",
-                                           "line",     "machine", "mapping", "metric", "owner", "process",
-                                           "reported", "runtime", "site",    "thread", "type"};
+inline constexpr std::array kDimensionKeys{"activity", "arena",   "column",  "counter", "kernel", "kind",    "library",
+                                           "line",     "machine", "mapping", "metric",  "owner",  "process", "reported",
+                                           "runtime",  "site",    "span",    "thread",  "type"};
 
 constexpr const char* keyOf(Dimension dimension) {
     return kDimensionKeys.at(static_cast<std::size_t>(dimension));

@@ -91,8 +91,8 @@ std::string Masker::maskedCommand(std::string_view command) {
 std::string Masker::masked(std::string_view text, Text kind) {
     if (m_masking == Masking::Off)
         return std::string(text);
-    if (kind == Text::Source)
-        return replaced(text, secretsInSource(text), false);
+    if (kind == Text::Source || kind == Text::Log)
+        return replaced(text, kind == Text::Source ? secretsInSource(text) : secretsInLog(text), false);
     for (const std::string& mask : masksIn(text)) // Their numbers are taken.
         m_lastNumber = std::max(m_lastNumber, parseInteger(mask.substr(kNumberedMask.size(), 15)).value_or(0));
     return kind == Text::Command ? maskedCommand(text) : replaced(text, secretsInPath(text), true);
@@ -127,6 +127,10 @@ void Masker::mask(Event& event) {
         const std::size_t body = event.text.find('\n') + 1;
         event.text = event.text.substr(0, body) + masked(std::string_view(event.text).substr(body), Text::Source);
     }
+}
+
+void Masker::mask(LogLine& line) {
+    line.text = masked(line.text, Text::Log);
 }
 
 void Masker::mask(Run& run) {

@@ -12,11 +12,11 @@ namespace tidemark {
 enum class Masking { On, Off };
 
 /// In a command or a path, a secret becomes MASKED-1, MASKED-2 and so on: equal ones alike and different ones apart, so
-/// that roles, restarts and groups match as they would have. In source it becomes MASKED. Masking twice changes
-/// nothing.
+/// that roles, restarts and groups match as they would have. In source or a log it becomes MASKED. Masking twice
+/// changes nothing.
 class Masker {
 public:
-    enum class Text { Command, Path, Source };
+    enum class Text { Command, Path, Source, Log };
 
     explicit Masker(Masking masking = Masking::On) : m_masking(masking) {}
 
@@ -28,6 +28,7 @@ public:
     void mask(Owner& owner);
     void mask(Chain& chain);
     void mask(Event& event);
+    void mask(LogLine& line);
     /// For an imported one.
     void mask(Run& run);
 

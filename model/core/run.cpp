@@ -76,6 +76,27 @@ bool Run::hasTypes() const {
     return std::ranges::any_of(censuses, &Census::hasTypes);
 }
 
+std::vector<std::string> Run::counters() const {
+    std::vector<std::string> names;
+    for (const auto& [key, ignored] : seriesIn(Dimension::Counter))
+        if (names.empty() || names.back() != key.group)
+            names.push_back(key.group);
+    return names;
+}
+
+std::string Run::per() const {
+    const std::vector<std::string> names = counters();
+    if (names.size() < 2)
+        return names.empty() ? "" : names.front();
+    const std::vector<std::string> chosen = textsOf(event::kPer);
+    return chosen.empty() ? "" : chosen.back();
+}
+
+std::string Run::spanNoun() const {
+    const std::vector<std::string> nouns = textsOf(event::kSpansAre);
+    return nouns.size() == 1 ? printable(nouns.front()) : "span";
+}
+
 std::int64_t Run::dumps() const {
     return info.imported() ? std::ranges::count(events, std::string_view(event::kDump), &Event::kind) : 0;
 }

@@ -52,7 +52,14 @@ inline constexpr const char* kReexec = "reexec";        ///< Executed its own pr
 inline constexpr const char* kHighWater = "high_water"; ///< RSS reached `bytes` somewhere in the range.
 inline constexpr const char* kGap = "gap";              ///< No readings in the range; text is the reason.
 inline constexpr const char* kMark = "mark";
+/// Where the agent saw both of its ends, `bytes` is how far the heap rose within it above its level at the start.
 inline constexpr const char* kSpan = "span";
+inline constexpr const char* kSpansAre = "spans_are"; ///< Text is what a process's spans stand for: "test" or "cell".
+/// Its tests are over and have let go of their fixtures, and it has not begun to free all that it has.
+inline constexpr const char* kSuiteEnded = "suite_ended";
+/// Near a peak, the variable that the text names held `bytes` of what `stack` had allocated.
+inline constexpr const char* kVariable = "variable";
+inline constexpr const char* kPer = "per";                            ///< Text is the counter that --per gave.
 inline constexpr const char* kNotSeen = "not_seen";                   ///< Something that the run cannot show.
 inline constexpr const char* kNote = "note";                          ///< How the data was obtained or interpreted.
 inline constexpr const char* kAllocationFailed = "allocation_failed"; ///< Text is the stack, a frame to a line.
@@ -122,6 +129,12 @@ struct RunInfo {
     bool imported() const { return source != "run" && source != "attach"; }
 };
 
+/// Of the program's output, or of its log.
+struct LogLine {
+    std::optional<Time> time; ///< Formats 1 and 2 have none.
+    std::string text;
+};
+
 struct ImportedHeap;
 
 struct Run {
@@ -132,7 +145,8 @@ struct Run {
     std::map<SeriesKey, Series> series;
     ObjectNames objectNames;
     std::vector<std::shared_ptr<const Census>> censuses; ///< Those of each process are in order of time.
-    std::string output;                       ///< The end of what a program launched from the window printed.
+    /// In order of time. Never null, and shared so that a run is cheap to copy.
+    std::shared_ptr<const std::vector<LogLine>> log = std::make_shared<const std::vector<LogLine>>();
     std::shared_ptr<const ImportedHeap> heap; ///< The stacks of another tool's file. A run file keeps its own.
 
     const Process* process(ProcessId id) const;
@@ -148,6 +162,12 @@ struct Run {
     bool hasTypes() const;
     std::vector<std::string> textsOf(std::string_view eventKind) const;
     std::vector<std::string> ownCode() const { return textsOf(event::kOwnCode); }
+    /// The names of its counters.
+    std::vector<std::string> counters() const;
+    /// The one by which growth is measured: that which --per gave, or else the only one. Empty if there is none.
+    std::string per() const;
+    /// "test", "cell" or "span".
+    std::string spanNoun() const;
     /// How many heap dumps it was made of. Such a run has no other readings.
     std::int64_t dumps() const;
     bool isOneMoment() const { return dumps() == 1; }

@@ -17,6 +17,9 @@ Secrets secretsInArguments(std::span<const std::string_view> arguments);
 /// The same in a command as one would type it, or in a process's title.
 Secrets secretsInCommand(std::string_view command);
 
+/// In a line of a log: settings with a secret's name, credentials in URLs, tokens, and the options of a command.
+Secrets secretsInLog(std::string_view line);
+
 /// In a path such as `app.STATE["tenants"].queue`: each key, unless it is short plain words and nothing in the path up
 /// to it names a secret.
 Secrets secretsInPath(std::string_view path);

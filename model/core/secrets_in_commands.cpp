@@ -279,6 +279,12 @@ Secrets secretsInArguments(std::span<const std::string_view> arguments) {
     return secrets;
 }
 
+Secrets secretsInLog(std::string_view line) {
+    Secrets secrets = secretsInCommand(line);
+    addSettings(line, secrets); // In prose, the name and the value are words of their own.
+    return secrets;
+}
+
 Secrets secretsInCommand(std::string_view command) {
     Secrets secrets;
     ArgumentScanner(secrets, 1).scan(looseWords(command));

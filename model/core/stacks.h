@@ -37,6 +37,7 @@ struct SourceFrame {
     std::string library;    ///< The name by which a programmer knows `module`.
     bool helper = false;    ///< By its name, it only allocates or copies for its caller.
     bool extension = false; ///< Native code that a runtime has loaded as a module of its language.
+    bool imports = false;   ///< It loads a module, which happens once, for whoever needs that first.
 
     auto operator<=>(const SourceFrame&) const = default;
 };
@@ -75,11 +76,11 @@ struct Amount {
     bool operator==(const Amount&) const = default;
 };
 
-/// The blocks that one stack allocated on one thread between two snapshots.
+/// The blocks that one stack allocated on one thread between two snapshots, or ends of spans.
 struct Batch {
     StackId stack{};
     std::int32_t thread = 0; ///< An index into the run's thread names.
-    Time born{};             ///< The first snapshot that held them.
+    Time born{};             ///< The later of those two.
     Amount amount;
 };
 
@@ -114,6 +115,7 @@ struct HeapProfile {
         std::int32_t thread = 0;
         Amount amount; ///< What was asked for: live, changed, surviving or allocated.
         Amount liveAtEnd;
+        Time born{}; ///< Only in the answer to a question by birth.
     };
     std::vector<Entry> entries;
 };
@@ -130,6 +132,7 @@ struct HeapQuestion {
     TimeRange range;
     ProcessId process = ProcessId::Tree;
     Time endOfRun{};
+    bool byBirth = false; ///< Gives what is live an entry for each batch.
 };
 
 } // namespace tidemark

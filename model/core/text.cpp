@@ -80,6 +80,12 @@ std::string lowerCase(std::string_view text) {
     return lower;
 }
 
+std::string capitalised(std::string text) {
+    if (!text.empty())
+        text.front() = char(std::toupper(static_cast<unsigned char>(text.front())));
+    return text;
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
     std::vector<std::string_view> parts;
     for (std::size_t end = 0; (end = text.find(separator)) != std::string_view::npos; text.remove_prefix(end + 1))
@@ -119,6 +125,17 @@ std::string withDirectionEscaped(std::string text) {
             text.replace(at, sequenceLength(rest), fmt::format("\\u{:04x}", std::uint32_t(control)));
     }
     return text;
+}
+
+std::string withoutTerminalCodes(std::string_view text) {
+    std::string plain;
+    while (!text.empty()) {
+        const bool isCode = text.starts_with("\x1B[") || text.starts_with("\x1B(");
+        if (!isCode)
+            plain += text.front();
+        text.remove_prefix(isCode ? std::min(text.find_first_not_of("0123456789;?", 2), text.size() - 1) + 1 : 1);
+    }
+    return plain;
 }
 
 std::string quote(std::string_view bytes) {

@@ -11,6 +11,8 @@ namespace tidemark {
 
 std::string_view trimmed(std::string_view text);
 std::string lowerCase(std::string_view text);
+/// With its first letter in upper case.
+std::string capitalised(std::string text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 /// Removes the next blank-separated word from the front of `text`. Empty when none is left.
 std::string_view takeWord(std::string_view& text);
@@ -23,6 +25,8 @@ std::string validUtf8(std::string_view bytes);
 std::string printable(std::string_view bytes);
 /// Controls of the direction of text become `\u202e` and so on, which JSON reads as the same characters.
 std::string withDirectionEscaped(std::string text);
+/// Without the codes that colour or clear a terminal.
+std::string withoutTerminalCodes(std::string_view text);
 /// Printable and in single quotes, for a message.
 std::string quote(std::string_view bytes);
 /// At most `characters` long, ending in an ellipsis if cut.

@@ -1,11 +1,13 @@
 #include "model/formats/open_run.h"
 
+#include "model/analysis/witnesses/per_unit.h"
 #include "model/core/error.h"
 #include "model/core/text.h"
 #include "model/formats/dumps/dumps.h"
 #include "model/formats/import/importers.h"
 #include "model/formats/import/mprof_import.h"
 #include "model/formats/import/mprof_lines.h"
+#include "model/formats/log_file.h"
 #include "model/store/heap_tables.h"
 
 #include <fmt/format.h>
@@ -86,6 +88,18 @@ Run readAnyFile(const std::string& path, const ImportOptions& options, const Ser
     throw Error(fmt::format("{} is refused: {}", quote(path), limit.what()), "No real file comes near that limit.");
 }
 
+void requireCounter(const Run& run, const std::string& name) {
+    std::vector<std::string> names = run.counters();
+    if (std::ranges::count(names, name) == 0) {
+        std::ranges::transform(names, names.begin(), quote);
+        throw Error("this run has no counter named " + quote(name),
+                    names.empty() ? "The program reports one with count: see reporting.md in the manual."
+                                  : fmt::format("It has {}.", fmt::join(names, ", ")));
+    }
+    if (workDoneIn(run, name).highest() == 0 && !run.info.live)
+        throw Error("the counter " + quote(name) + " never rises", "--per takes a running total of requests or jobs.");
+}
+
 } // namespace
 
 Run openRun(const std::string& path, const ImportOptions& options, const SeriesChoice& choice) {
@@ -94,6 +108,12 @@ Run openRun(const std::string& path, const ImportOptions& options, const SeriesC
         std::erase_if(run.events, [](const Event& stored) { return stored.kind == event::kOwnCode; });
     for (const std::string& glob : options.own)
         run.events.push_back({.kind = event::kOwnCode, .text = glob});
+    if (!options.per.empty() && !options.spooled)
+        requireCounter(run, options.per);
+    if (!options.per.empty())
+        run.events.push_back({.kind = event::kPer, .text = options.per});
+    for (const std::string& log : options.logs)
+        layAlong(run, readLog(log, run.info, options));
     return run;
 }
 

@@ -21,6 +21,10 @@ constexpr Word kAnyFilters = 1 << 20;
 constexpr const char* kAgentFile = "libtidemark-agent.so";
 constexpr const char* kRingName = "tidemark-agent"; ///< Of its memfd.
 constexpr const char* kAttachFunction = "tidemark_attach";
+/// A span must begin and end in order with the allocations, which a socket cannot give. So a program calls unsetenv
+/// with this and its line. No variable can have such a name, and the call fails harmlessly where no agent listens.
+constexpr const char* kLinePrefix = "TIDEMARK=";
+constexpr const char* kCurrentTestVariable = "PYTEST_CURRENT_TEST";
 constexpr std::size_t kMostFrames = 128;
 constexpr std::size_t kLongestRecord = 160;
 /// Set in a frame that is no return address, but the key of an earlier PythonFrame record.
@@ -55,6 +59,9 @@ enum class Record : std::uint8_t {
     Exec,        ///< 1 before an exec; 0 when it has failed.
     PythonFrame, ///< Key, line, name length, file length, and the bytes of both.
     FreeNewest,  ///< As Free, for a block after which its thread has allocated nothing.
+    TestPhase,   ///< A length, and the bytes of what pytest says that it is at. There are none between two tests.
+    SuiteEnded,  ///< The interpreter that ran tests is about to free all that it has.
+    Line,        ///< A length, and the bytes of a line that the program gave to kLinePrefix.
 };
 
 /// Who wrote a record.

@@ -25,6 +25,8 @@ public:
                 m_masker.mask(chain);
         for (Event& event : changes.events)
             m_masker.mask(event);
+        for (LogLine& line : changes.log)
+            m_masker.mask(line);
         m_sink->commit(std::move(changes));
     }
     std::vector<std::string> takeRequests() override { return m_sink->takeRequests(); }

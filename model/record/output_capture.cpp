@@ -6,12 +6,11 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 namespace tidemark {
 
-OutputCapture::OutputCapture(const std::string& runPath) {
+OutputCapture::OutputCapture(const std::string& runPath, Use use) : m_use(use) {
     const AsInvokingUser user;
     for (int copy = 1; !m_file && (copy == 1 || errno == EEXIST); ++copy) {
         m_path = copy == 1 ? runPath + ".log" : fmt::format("{}.{}.log", runPath, copy);
@@ -22,27 +21,31 @@ OutputCapture::OutputCapture(const std::string& runPath) {
                     "Choose another place with -o.");
 }
 
-void OutputCapture::copyTo(Journal& journal) {
-    constexpr std::size_t kMostPerCommit = 64 * kKiB;
-    struct stat file{};
-    if (fstat(m_file.number(), &file) != 0 || std::size_t(file.st_size) <= m_copied)
-        return;
-    const std::size_t from =
-        std::max(m_copied, std::size_t(file.st_size) - std::min<std::size_t>(file.st_size, kMostPerCommit));
-    const std::string bytes = m_file.read(kMostPerCommit, from);
-    journal.edit([&](Changes& changes) {
-        changes.output += bytes;
-        if (from == m_copied && changes.output.size() <= kMostPerCommit)
-            return;
-        m_skipped = true;
-        changes.output = "\n[Output came too fast to keep here. All of it is in the .log file beside the run.]\n" +
-                         changes.output.substr(changes.output.size() - std::min(changes.output.size(), kMostPerCommit));
-    });
-    m_copied = from + bytes.size();
+void OutputCapture::add(Journal& journal, Time now, const std::string& bytes) {
+    if (m_use == Use::Store)
+        m_lines.add(journal, now, bytes);
+    else if (!bytes.empty())
+        journal.edit([&](Changes& changes) { changes.passedOn += bytes; });
+}
+
+void OutputCapture::copyTo(Journal& journal, Time now) {
+    const FileTail::Piece piece = m_tail.read(m_file, now);
+    m_skipped |= piece.afterGap;
+    if (piece.afterGap)
+        add(journal, now, "\n[Output came too fast to keep here. All of it is in the .log file beside the run.]\n");
+    add(journal, now, piece.bytes);
+}
+
+void OutputCapture::finish(Journal& journal, Time now, bool stillWritten) {
+    m_tail.allowMore();
+    copyTo(journal, now);
+    m_lines.finish(journal);
+    if (stillWritten)
+        add(journal, now, "\n[Later output is in the .log file beside the run.]\n");
 }
 
 void OutputCapture::removeIfCopied() const {
-    if (!m_skipped && m_copied < 256 * kKiB)
+    if (!m_skipped && m_tail.position() < 256 * kKiB)
         ::unlink(m_path.c_str());
 }
 

@@ -1,8 +1,7 @@
-// Copies what a launched program prints into the run.
+// Copies what a launched program prints into the run, or to the other end of a remote recording.
 #pragma once
 
-#include "model/record/journal.h"
-#include "model/system/descriptor.h"
+#include "model/record/file_tail.h"
 
 namespace tidemark {
 
@@ -10,19 +9,26 @@ namespace tidemark {
 /// it when the recorder is gone.
 class OutputCapture {
 public:
+    enum class Use { Store, PassOn };
+
     /// The file is `runPath` with ".log" added, and a number if that name is taken.
-    explicit OutputCapture(const std::string& runPath);
+    OutputCapture(const std::string& runPath, Use use);
 
     const Descriptor& file() const { return m_file; }
-    const std::string& path() const { return m_path; }
-    void copyTo(Journal& journal);
+    void copyTo(Journal& journal, Time now);
+    /// Copies the rest. With `stillWritten`, it says where later output goes.
+    void finish(Journal& journal, Time now, bool stillWritten);
     /// Call once nothing writes to the file any more. It stays if the run lacks part of it.
     void removeIfCopied() const;
 
 private:
+    void add(Journal& journal, Time now, const std::string& bytes);
+
+    Use m_use;
     std::string m_path;
     Descriptor m_file;
-    std::size_t m_copied = 0;
+    FileTail m_tail;
+    LineSplitter m_lines;
     bool m_skipped = false;
 };
 

@@ -123,6 +123,7 @@ private:
     RunClock m_clock;
     std::mutex m_waiting; ///< Held by whoever may call wait(): this thread, or the one that traces a target.
     bool m_reapingOwed = false;
+    SpanBook m_spans{m_journal, m_options.sources.keep, m_options.masking};
     std::optional<StackWriter> m_stackWriter;
     std::optional<StackRecording> m_stacks;
     std::int64_t m_generationWithStacks = -1;
@@ -132,6 +133,7 @@ private:
     std::optional<Guard> m_guard;
     BreachCommand m_onBreach{m_options.onBreach, m_options.path, m_options.tell};
     std::optional<OutputCapture> m_output;
+    std::vector<LogFollower> m_logs{m_options.logs.begin(), m_options.logs.end()};
     int m_child = 0; ///< Until it is reaped; so the PID cannot have been reused.
     Bytes m_sizeBeforeExec = 0;
     bool m_childrenLeft = false;
@@ -143,8 +145,8 @@ private:
 
 StackRecording& Recording::stacks() {
     if (!m_stacks)
-        m_stacks.emplace(m_journal, m_sampler, *m_stackWriter, m_clock, m_options.interval, m_options.stackOptions,
-                         m_options.tell);
+        m_stacks.emplace(m_journal, m_sampler, *m_stackWriter, m_spans, m_clock, m_options.interval,
+                         m_options.stackOptions, m_options.objects.looking, m_options.tell);
     return *m_stacks;
 }
 
@@ -156,7 +158,8 @@ void Recording::startTarget() {
     if (m_options.stacks)
         environment.merge(stacks().environmentFor(m_options.command.front()));
     if ((m_options.captureOutput || m_options.served) && !m_output)
-        m_output.emplace(m_options.path);
+        m_output.emplace(m_options.path,
+                         m_options.captureOutput ? OutputCapture::Use::Store : OutputCapture::Use::PassOn);
     // The child's high-water mark starts from its time as a copy of us: our own pages, and some of libc.
     m_sizeBeforeExec = m_proc.status(getpid()).value_or(ProcStatus{}).anonymous.value_or(0) + 2 * kMiB;
     try {
@@ -340,7 +343,9 @@ void Recording::loop() {
             now = std::min(now, due - 1us);
         }
         if (m_output)
-            m_output->copyTo(m_journal);
+            m_output->copyTo(m_journal, now);
+        for (LogFollower& log : m_logs)
+            log.copyTo(m_journal, now);
         checkForEnd(now);
         if (const auto signal = m_context.wait(m_endReason ? 0us : std::min(m_clock.until(due), kLongestSleep)))
             handle(*signal);
@@ -351,7 +356,7 @@ void Recording::start() {
     if (launching())
         m_witness.emplace();
     try {
-        m_reports.emplace(m_journal, m_sampler, m_clock, m_options.interval);
+        m_reports.emplace(m_journal, m_sampler, m_spans, m_clock, m_options.interval);
     } catch (const Error& error) {
         m_journal.addNotSeen({}, fmt::format("Marks and reported sizes cannot reach this recording: {}", error.what()));
     }
@@ -373,16 +378,16 @@ void Recording::finish() {
     m_runtimes.reset();
     m_reports.reset();
     m_stacks.reset();
+    m_spans.endAll(
+        [this](int pid, Time since) { return m_sampler.identify(pid, since).end.value_or(m_sampler.duration()); });
     m_stackWriter.reset();
     reapChildren();
     m_sampler.finish();
     m_limits.reset();
-    if (m_output) {
-        m_output->copyTo(m_journal);
-        if (m_childrenLeft)
-            m_journal.edit(
-                [&](Changes& changes) { changes.output += "\n[Later output is in the .log file beside the run.]\n"; });
-    }
+    if (m_output)
+        m_output->finish(m_journal, m_sampler.duration(), m_childrenLeft);
+    for (LogFollower& log : m_logs)
+        log.finish(m_journal, m_sampler.duration());
 }
 
 RecordingResult Recording::run() {

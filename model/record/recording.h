@@ -23,6 +23,7 @@ struct RecordingOptions {
     SourceOptions sources;
     Masking masking = Masking::On;
     Policy policy;
+    std::vector<std::string> logs; ///< Files whose new lines are stored.
     /// A connection's input and output, to record into in place of the file.
     std::optional<std::pair<int, int>> served;
     std::map<std::string, std::string> targetEnvironment; ///< Added to ours, for a launched program.

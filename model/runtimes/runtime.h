@@ -92,12 +92,19 @@ struct Dump {
     bool cut = false; ///< It ends early, or is damaged from some point on.
 };
 
+/// Of the blocks that the agent sampled for one stack, those that a variable of the user's code leads to.
+struct HeldByVariable {
+    std::string name; ///< As plainNameOf() gives it.
+    StackId stack{};
+    Bytes bytes = 0;
+};
+
 /// Trouble that lasts as long as the program does. After any other, the runtime is asked again.
 struct Unsupported : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
-/// One process's. Either call may throw an Error whose cause is a clause about the process.
+/// One process's. Any call may throw an Error whose cause is a clause about the process.
 class Runtime {
 public:
     virtual ~Runtime() = default;
@@ -106,6 +113,8 @@ public:
     virtual HeapFigures figures() { return {}; }
     /// Empty if there is nothing to count now, or nothing without more leave.
     virtual std::optional<HeapReading> census(Looking looking, CensusBudget& budget) = 0;
+    /// Read-only, and far quicker than a census, as it may miss what lies deep within a large container.
+    virtual std::vector<HeldByVariable> variables(CensusBudget& /*budget*/) { return {}; }
 };
 
 /// Lets a reading that walks page tables take no more than a small share of the time.

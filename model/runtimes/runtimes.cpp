@@ -12,7 +12,12 @@ namespace tidemark {
 
 std::span<const RuntimeKind> runtimeKinds() {
     static constexpr RuntimeKind kKinds[] = {
-        {.name = "Python", .open = python::open, .library = "libpython", .classFrame = python::classFrame},
+        {.name = "Python",
+         .open = python::open,
+         .library = "libpython",
+         .classFrame = python::classFrame,
+         .prepareForAgent = python::prepareForAgent,
+         .namesVariables = true},
         {.name = "Java",
          .open = jvm::open,
          .library = "libjvm.so",
@@ -33,7 +38,7 @@ std::span<const RuntimeKind> runtimeKinds() {
          .open = julia::open,
          .speaksUnasked = true,
          .classFrame = julia::classFrame,
-         .stacksVariable = julia::kStacksVariable,
+         .prepareForAgent = julia::prepareForAgent,
          .adoptFrame = julia::adoptFrame},
         {.name = "native", .open = native::open, .library = "libc.so"},
     };

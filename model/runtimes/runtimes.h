@@ -19,8 +19,9 @@ struct RuntimeKind {
     /// Adds to the environment of a program that is launched with leave to look fully.
     void (*prepareLaunch)(std::map<std::string, std::string>& environment, const std::vector<std::string>& command,
                           const std::string& mailbox) = nullptr;
-    /// It is set to 1 for a program that is launched with stacks.
-    const char* stacksVariable = nullptr;
+    /// Adds to the environment of a program that is launched with the agent.
+    void (*prepareForAgent)(std::map<std::string, std::string>& environment) = nullptr;
+    bool namesVariables = false; ///< It implements Runtime::variables().
     /// Renames a frame that the agent found, if it is of this runtime's language.
     void (*adoptFrame)(SourceFrame&) = nullptr;
     /// Whether this program file keeps stacks of its own, and so does not miss the agent.

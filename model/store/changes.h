@@ -24,7 +24,8 @@ struct Changes {
     std::vector<Sample> samples; ///< In rising time for each series.
     std::map<ProcessId, ProcessUpdate> processes;
     std::vector<Event> events;
-    std::string output;
+    std::vector<LogLine> log;
+    std::string passedOn; ///< Output for the terminal at the other end of a remote recording. It is never stored.
     std::optional<Time> startedAt;
     Time duration{};
     std::int64_t ticks = 0;

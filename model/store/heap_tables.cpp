@@ -175,8 +175,8 @@ HeapProfile HeapReader::answer(const Run& run, const HeapQuestion& question) try
         if (!m_stacks->contains(batch.stack) || std::size_t(batch.thread) >= m_threads.size())
             throw std::range_error("a heap snapshot names no stack");
         if (profile.entries.empty() || profile.entries.back().stack != batch.stack ||
-            profile.entries.back().thread != batch.thread)
-            profile.entries.push_back({batch.stack, batch.thread});
+            profile.entries.back().thread != batch.thread || question.byBirth)
+            profile.entries.push_back({.stack = batch.stack, .thread = batch.thread, .born = batch.born});
         profile.entries.back().amount += amount;
         profile.entries.back().liveAtEnd += live;
     };

@@ -84,7 +84,7 @@ void saveRun(const std::string& path, const Run& run, Overwrite overwrite, const
     RunInfo info = run.info;
     info.live = false;
     RunWriter writer(draft.path(), info, path);
-    Changes changes{.events = run.events, .output = run.output, .duration = info.duration};
+    Changes changes{.events = run.events, .log = *run.log, .duration = info.duration};
     for (const Process& process : run.processes)
         changes.processes[process.id] = {process};
     constexpr std::size_t kSamplesAtOnce = 1 << 16;

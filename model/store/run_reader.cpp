@@ -12,7 +12,6 @@
 namespace tidemark {
 namespace {
 
-constexpr std::size_t kMostOutputShown = 1 << 20;
 constexpr std::size_t kManyProcesses = 500;
 
 void requireSound(bool sound, const char* problem) {
@@ -27,7 +26,7 @@ bool SeriesChoice::includes(const SeriesKey& key) const {
     if (key.dimension == Dimension::Mapping && (interpreterInLibrary(key.group) || interpreterRunAs(key.group)))
         return true;
     // Splitting private memory by kind takes the size of the heap's mappings.
-    if (everything || key.dimension == Dimension::Runtime ||
+    if (everything || key.dimension == Dimension::Runtime || key.dimension == Dimension::Counter ||
         (key.dimension == Dimension::Mapping && key.group == kind::kHeapMapping &&
          dimensions.contains(Dimension::Kind)))
         return true;
@@ -44,6 +43,7 @@ const Run& RunReader::refresh(const SeriesChoice& choice) try {
     m_run.info.path = m_path;
     readProcesses(database);
     readEvents(database);
+    m_log.read(database, m_masker, m_run);
     readCatalogue(database, choice);
     readPoints(database);
     for (const Slot& slot : m_slots) {
@@ -172,13 +172,6 @@ void RunReader::readEvents(SQLite::Database& database) {
         "UNION ALL SELECT kind, start_us, end_us, process, text, bytes, stack, id, {0} FROM event WHERE kind = 'mark'",
         m_older ? "NULL" : "missing");
     forEachRow(database, query.c_str(), read, m_last.event);
-    const auto append = [&](Row row) {
-        m_last.output = row.integer();
-        m_run.output += row.text();
-        if (m_run.output.size() > 2 * kMostOutputShown)
-            m_run.output.erase(0, m_run.output.size() - kMostOutputShown);
-    };
-    forEachRow(database, "SELECT id, bytes FROM output WHERE id > ? ORDER BY id", append, m_last.output);
 }
 
 void RunReader::readCatalogue(SQLite::Database& database, const SeriesChoice& choice) {

@@ -6,6 +6,7 @@
 #include "model/core/masking.h"
 #include "model/store/census_tables.h"
 #include "model/store/changes.h"
+#include "model/store/log_table.h"
 #include "model/store/older_formats.h"
 
 #include <functional>
@@ -74,6 +75,7 @@ private:
     Masker m_masker;
     Run m_run;
     CensusReader m_censuses;
+    LogReader m_log;
     std::optional<OlderObjects> m_older; ///< For a file of format 1 or 2.
     bool m_thinned = false;
     std::unordered_map<std::int64_t, ProcessId> m_processes; ///< By their ids in the file, as are the names.
@@ -83,7 +85,7 @@ private:
     std::int64_t m_ticks = 0;
     std::int64_t m_storedPoints = 0;
     struct {
-        std::int64_t revision = 0, name = 0, event = 0, output = 0, chunk = 0, recent = 0;
+        std::int64_t revision = 0, name = 0, event = 0, chunk = 0, recent = 0;
     } m_last;
 };
 

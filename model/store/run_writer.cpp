@@ -5,6 +5,7 @@
 #include "model/store/census_tables.h"
 #include "model/store/database.h"
 #include "model/store/heap_tables.h"
+#include "model/store/log_table.h"
 #include "model/store/schema.h"
 #include "model/store/size_keeper.h"
 #include "model/system/live_mark.h"
@@ -21,8 +22,6 @@
 namespace tidemark {
 namespace {
 
-/// A commit holds at most 64 KiB of output, so a run keeps at most the last 16 MiB.
-constexpr std::int64_t kOutputRowsKept = 256;
 /// Without a WAL, a commit has to wait for every reader, and giving up would end the recording.
 constexpr int kLongestWaitMs = 600'000;
 
@@ -48,6 +47,7 @@ struct RunWriter::State {
     SQLite::Database database;
     NameTable names{database};
     SeriesWriter series{database, names};
+    LogWriter log{database};
     // What every commit runs is prepared once, as parsing it would cost more than running it.
     std::map<const char*, SQLite::Statement> statements;
     std::optional<SizeKeeper> sizeKeeper;
@@ -139,10 +139,6 @@ void RunWriter::State::writeEvents(const Changes& changes) {
     insertEach(database, "INSERT INTO event VALUES (NULL,?,?,?,?,?,?,?,?)", changes.events, [](const Event& e) {
         return std::tuple(e.kind, e.when.from, e.when.to, e.process, validUtf8(e.text), e.bytes, e.stack, e.missing);
     });
-    if (!changes.output.empty()) {
-        executeSql(database, "INSERT INTO output (bytes) VALUES (?)", std::span<const char>(changes.output));
-        executeSql(database, "DELETE FROM output WHERE id <= ?", database.getLastInsertRowid() - kOutputRowsKept);
-    }
 }
 
 void RunWriter::commit(Changes changes) try {
@@ -157,6 +153,7 @@ void RunWriter::commit(Changes changes) try {
     if (!state.sizeKeeper || state.sizeKeeper->keepsCensuses())
         writeCensuses(state.database, state.names, changes);
     state.writeEvents(changes);
+    state.log.add(changes.log);
     bound(state.prepared("UPDATE run SET duration_us = ?, ticks = ?, started_at_us = coalesce(?, started_at_us)"),
           changes.duration, changes.ticks, changes.startedAt)
         .exec();

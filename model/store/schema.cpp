@@ -106,6 +106,7 @@ SELECT process_id, pid, name, time_s, value FROM points WHERE dimension = 'activ
 // In a run that has been thinned, the ids of processes, series and names may have holes.
 constexpr const char* kFormat3 = R"sql(
 ALTER TABLE event ADD COLUMN missing INTEGER;
+CREATE TABLE log (id INTEGER PRIMARY KEY, time_us INTEGER, text TEXT NOT NULL);
 CREATE TABLE tier (until_us INTEGER PRIMARY KEY, width_us INTEGER NOT NULL);
 CREATE TABLE owner (id INTEGER PRIMARY KEY, name TEXT NOT NULL, kind INTEGER NOT NULL, parent INTEGER);
 CREATE TABLE type (id INTEGER PRIMARY KEY, name TEXT NOT NULL, kind INTEGER NOT NULL);
@@ -163,12 +164,12 @@ LEFT JOIN process p ON p.id = s.process;
 
 CREATE VIEW activity AS
 SELECT process_id, pid, name, time_s, value FROM points
-WHERE dimension = 'activity'
+WHERE dimension IN ('activity', 'counter')
    OR dimension = 'machine' AND name IN ('stalled_us', 'cgroup_stalled_us', 'oom_kills', 'cgroup_oom_kills');
 
 CREATE VIEW samples AS
 SELECT process_id, pid, dimension, name, time_s, value AS bytes FROM points
-WHERE dimension != 'activity'
+WHERE dimension NOT IN ('activity', 'counter')
   AND NOT (dimension = 'machine' AND name IN ('stalled_us', 'cgroup_stalled_us', 'oom_kills', 'cgroup_oom_kills'))
 UNION ALL
 SELECT process_id, pid, 'owner', owner, time_s, bytes

@@ -32,7 +32,7 @@ constexpr const char* kCensusBytes = "SELECT 20 * (SELECT count(*) FROM holding)
 constexpr const char* kObjectNameBytes =
     "SELECT (SELECT total(length(name) + 12) FROM owner) + (SELECT total(length(name) + 12) FROM type) + "
     "(SELECT total(length(text) + 12) FROM link) + 12 * (SELECT count(*) FROM line)";
-constexpr const char* kOutputBytes = "SELECT total(length(bytes)) FROM output";
+constexpr const char* kLogBytes = "SELECT total(length(text) + 12) FROM log";
 constexpr const char* kStackBytes =
     "SELECT 14 * (SELECT count(*) FROM stack) + 24 * (SELECT count(*) FROM frame) + "
     "24 * (SELECT count(*) FROM allocated) + "
@@ -42,7 +42,7 @@ constexpr const char* kDroppableProcesses =
     "FROM process WHERE ended AND id > 1 AND id NOT IN (SELECT parent FROM process WHERE parent NOT NULL)";
 /// Those that can come without end.
 constexpr const char* kDroppableEvents =
-    "FROM event WHERE kind IN ('span', 'high_water', 'fork', 'exec', 'block_grew')";
+    "FROM event WHERE kind IN ('span', 'high_water', 'fork', 'exec', 'block_grew', 'variable')";
 
 } // namespace
 
@@ -197,8 +197,8 @@ std::vector<SizeKeeper::Part> SizeKeeper::parts() {
                 [this] { thinHeap(m_database, tiersOf(m_heapWidth)); }),
         coarser(m_censusWidth, number(kCensusBytes), kFewestBuckets,
                 [this] { thinCensuses(m_database, tiersOf(m_censusWidth)); }),
-        {number(kOutputBytes),
-         [this] { m_database.exec("DELETE FROM output WHERE id <= (SELECT (min(id) + max(id)) / 2 FROM output)"); }},
+        {number(kLogBytes),
+         [this] { m_database.exec("DELETE FROM log WHERE id <= (SELECT (min(id) + max(id)) / 2 FROM log)"); }},
         {otherRows / kReluctance, [this] { dropSmallGroups(); }},
         {processes / kReluctance, [this] { dropProcesses(); }},
         {events / kReluctance, [this] { dropEvents(); }},

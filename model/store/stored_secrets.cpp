@@ -42,6 +42,16 @@ void maskStoredSecrets(SQLite::Database& database) {
     insertEach(database, "UPDATE event SET text = ? WHERE id = ?", events,
                [](const Event& event) { return std::tuple(event.text, event.id); });
 
+    std::vector<std::pair<std::string, std::int64_t>> lines;
+    const auto maskLine = [&](Row row) {
+        const std::string text = masker.masked(row.text(), Masker::Text::Log);
+        lines.emplace_back(text, row.integer());
+    };
+    if (database.tableExists("log")) {
+        forEachRow(database, "SELECT text, id FROM log", maskLine);
+        insertEach(database, "UPDATE log SET text = ? WHERE id = ?", lines, std::identity());
+    }
+
     if (isOfOlderFormat(database)) {
         maskOlderNames(database, masker);
     } else {

@@ -1,7 +1,7 @@
 /* Tells a Tidemark recording about this program's memory. One header, for C99 or C++; nothing to link.
  *
- *     tidemark_size("cache", bytes);   tidemark_mark("reloaded");   tidemark_begin("import"); ...
- * tidemark_end("import");
+ *     tidemark_size("cache", bytes);   tidemark_count("requests", total);   tidemark_mark("reloaded");
+ *     tidemark_begin("import");   ...   tidemark_end("import");
  *
  * The calls do nothing when no recorder listens. They never block, keep no descriptor open and leave errno alone. */
 #ifndef TIDEMARK_H
@@ -16,6 +16,10 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
+
+#if !defined(__cplusplus) && !defined(__USE_XOPEN2K)
+int unsetenv(const char* name); /* Strict C hides it. */
+#endif
 
 static inline void tidemark_send_to_(const char* folder, const char* name, const char* line) {
     struct sockaddr_un address;
@@ -57,10 +61,29 @@ static inline void tidemark_send_(const char* verb, const char* text) {
     errno = saved;
 }
 
+/* The agent takes it in order with the allocations. No variable has such a name, so without one the call fails. */
+static inline void tidemark_send_edge_(const char* verb, const char* text) {
+    const int saved = errno;
+    char line[1024];
+    snprintf(line, sizeof line, "TIDEMARK=%s %.960s", verb, text);
+    for (char* c = strchr(line, '\n'); c; c = strchr(c, '\n'))
+        *c = ' ';
+    if (unsetenv(line) != 0)
+        tidemark_send_(verb, text);
+    errno = saved;
+}
+
 static inline void tidemark_size(const char* group, unsigned long long bytes) {
     char verb[32];
     snprintf(verb, sizeof verb, "size %llu", bytes);
     tidemark_send_(verb, group);
+}
+
+/* How many requests or jobs this process has done so far. */
+static inline void tidemark_count(const char* counter, unsigned long long total) {
+    char verb[32];
+    snprintf(verb, sizeof verb, "count %llu", total);
+    tidemark_send_(verb, counter);
 }
 
 static inline void tidemark_mark(const char* text) {
@@ -68,11 +91,11 @@ static inline void tidemark_mark(const char* text) {
 }
 
 static inline void tidemark_begin(const char* span) {
-    tidemark_send_("begin", span);
+    tidemark_send_edge_("begin", span);
 }
 
 static inline void tidemark_end(const char* span) {
-    tidemark_send_("end", span);
+    tidemark_send_edge_("end", span);
 }
 
 #endif

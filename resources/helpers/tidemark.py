@@ -1,6 +1,7 @@
 """Tells a Tidemark recording about this program's memory. Copy this one file into your project.
 
     tidemark.size("cache", nbytes)
+    tidemark.count("requests")
     tidemark.mark("reloaded")
 
     with tidemark.span("import"):
@@ -14,11 +15,13 @@ The calls do nothing when no recorder listens. They never block, never raise and
 import contextlib
 import functools
 import inspect
+import itertools
 import os
 import socket
-from typing import Any, Callable, Iterator, TypeVar, cast
+from typing import Any, Callable, Iterator, Optional, TypeVar, cast
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_tallies: dict[str, Iterator[int]] = {}
 
 
 def _recorders() -> list[tuple[str, str]]:
@@ -33,19 +36,37 @@ def _recorders() -> list[tuple[str, str]]:
     return [(f"{folder}/{name}", "own ") for name in os.listdir(folder)]
 
 
+def _line(verb: str, text: str) -> bytes:
+    return f"{verb} {text}".replace("\n", " ").encode(errors="backslashreplace")[:1000]
+
+
 def _send(verb: str, text: str) -> None:
     with contextlib.suppress(OSError, AttributeError):  # The second is for systems without unix sockets.
         for path, prefix in _recorders():
-            line = f"{prefix}{verb} {text}".replace("\n", " ").encode(errors="backslashreplace")[:1000]
             with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_STREAM) as sender:
                 sender.setblocking(False)
                 sender.connect(path)
-                sender.send(line + b"\n", socket.MSG_NOSIGNAL)
+                sender.send(_line(prefix + verb, text) + b"\n", socket.MSG_NOSIGNAL)
+
+
+def _send_edge(verb: str, name: str) -> None:
+    """The agent takes it in order with the allocations. No variable has such a name, so without one the call fails."""
+    try:
+        os.unsetenv(os.fsdecode(_line(f"TIDEMARK={verb}", name)))
+    except (OSError, ValueError, TypeError):
+        _send(verb, name)
 
 
 def size(group: str, nbytes: int) -> None:
     """Says how many bytes a group holds from now on."""
     _send(f"size {int(nbytes)}", group)
+
+
+def count(counter: str, total: Optional[int] = None) -> None:
+    """Says how many requests or jobs this process has done so far. Without a total, it is one more than before."""
+    if total is None:
+        total = next(_tallies.setdefault(counter, itertools.count(1)))
+    _send(f"count {int(total)}", counter)
 
 
 def mark(text: str) -> None:
@@ -56,11 +77,11 @@ def mark(text: str) -> None:
 @contextlib.contextmanager
 def span(name: str) -> Iterator[None]:
     """Labels a stretch of the timeline. It also works as a decorator."""
-    _send("begin", name)
+    _send_edge("begin", name)
     try:
         yield
     finally:
-        _send("end", name)
+        _send_edge("end", name)
 
 
 def profile(function: _Function) -> _Function:

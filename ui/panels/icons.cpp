@@ -67,7 +67,7 @@ QIcon swatchOf(const QColor& colour) {
 }
 
 QIcon iconOf(Banner::Sign sign) {
-    static constexpr std::array kIcons{"open", "calm", "good", "filling", "stepped", "rising", "dead"};
+    static constexpr std::array kIcons{"open", "calm", "good", "filling", "stepped", "rising", "dead", "peaked"};
     return iconNamed(kIcons.at(std::size_t(sign)), colourOf(sign));
 }
 

@@ -6,8 +6,7 @@
 #include "ui/state/qt_text.h"
 #include "ui/state/theme.h"
 
-#include <QRegularExpression>
-#include <QScrollBar>
+#include <QTextBlock>
 
 namespace tidemark {
 namespace {
@@ -21,6 +20,39 @@ QPlainTextEdit* makeTextPanel(const QString& name) {
     panel->setFrameShape(QFrame::NoFrame);
     panel->document()->setDocumentMargin(10);
     return panel;
+}
+
+constexpr int kMostLinesShown = 20'000;
+
+/// The panel has the last lines of this.
+using ShownLog = std::shared_ptr<const std::vector<LogLine>>;
+
+void showLog(QPlainTextEdit& panel, const Run& run, ShownLog& shown) {
+    if (run.log == shown)
+        return;
+    const std::span<const LogLine> lines = *run.log;
+    const auto isSame = [](const LogLine& a, const LogLine& b) { return a.time == b.time && a.text == b.text; };
+    const bool goesOn =
+        shown && shown->size() <= lines.size() && std::ranges::equal(*shown, lines.first(shown->size()), isSame);
+    if (!goesOn)
+        panel.clear();
+    const std::span fresh = lines.subspan(goesOn ? shown->size() : 0);
+    QStringList texts;
+    for (const LogLine& line : fresh.last(std::min<std::size_t>(fresh.size(), kMostLinesShown)))
+        texts << (line.time ? qs(run.info.moment(*line.time)) + "  " : "") +
+                     qs(withDirectionEscaped(validUtf8(withoutTerminalCodes(line.text)))).remove('\r');
+    if (!texts.isEmpty())
+        panel.appendPlainText(texts.join('\n'));
+    shown = run.log;
+}
+
+void goToMoment(QPlainTextEdit& panel, const ShownLog& shown, Time moment) {
+    if (!shown || shown->empty() || !shown->back().time)
+        return;
+    const auto later = shown->end() - std::ranges::lower_bound(*shown, std::optional(moment), {}, &LogLine::time);
+    panel.setTextCursor(
+        QTextCursor(panel.document()->findBlockByNumber(std::max(0, panel.blockCount() - std::max(1, int(later))))));
+    panel.centerCursor();
 }
 
 QString detailsOf(const RunSession& session) {
@@ -46,25 +78,15 @@ QString detailsOf(const RunSession& session) {
 QPlainTextEdit* makeOutputPanel(RunSession& session) {
     QPlainTextEdit* panel = makeTextPanel("Output");
     panel->setFont(codeFont(panel->font()));
-    panel->setMaximumBlockCount(20'000);
-    panel->setPlaceholderText("Nothing printed. Output is kept for programs that are launched from this window.");
-    QObject::connect(&session, &RunSession::updated, panel, [panel, &session, shown = std::string()]() mutable {
-        static const QRegularExpression escapes("\x1b\\[[0-9;?]*[A-Za-z]|\r");
-        const std::string& output = session.snapshot().run->output;
-        if (output == shown)
-            return;
-        QScrollBar* bar = panel->verticalScrollBar();
-        const bool following = bar->value() == bar->maximum();
-        if (!output.starts_with(shown)) {
-            panel->clear();
-            shown.clear();
-        }
-        QTextCursor end(panel->document());
-        end.movePosition(QTextCursor::End);
-        end.insertText(qs(withDirectionEscaped(validUtf8(output.substr(shown.size())))).remove(escapes));
-        shown = output;
-        if (following)
-            bar->setValue(bar->maximum());
+    panel->setMaximumBlockCount(kMostLinesShown);
+    panel->setPlaceholderText("Nothing printed. Output is kept for programs that are launched from this window. For a "
+                              "log, use the File menu.");
+    const auto shown = std::make_shared<ShownLog>();
+    QObject::connect(&session, &RunSession::updated, panel,
+                     [panel, &session, shown] { showLog(*panel, *session.snapshot().run, *shown); });
+    QObject::connect(&session.view(), &ViewState::selectionChanged, panel, [panel, &session, shown] {
+        if (const auto selection = session.view().viewport().selection)
+            goToMoment(*panel, *shown, selection->from);
     });
     return panel;
 }

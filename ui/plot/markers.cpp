@@ -113,11 +113,36 @@ void paintSpans(QPainter& painter, const Frame& frame) {
     }
 }
 
+/// For a job: a line down to the time axis, a pill, and the room up to the limit where that is in sight.
+void paintPeakOfJob(QPainter& painter, const Frame& frame, QPointF at, Bytes size) {
+    const Theme& theme = *frame.theme;
+    painter.setPen(QPen(theme.text, 1, Qt::DashLine));
+    painter.drawLine(at, QPointF(at.x(), frame.plot.bottom()));
+    const QString text = "Peak " + qs(formatSize(size));
+    QRectF pill = labelBox(frame, at - QPointF(0, 1.3 * frame.line), text).adjusted(-5, -2, 5, 2);
+    pill.moveTop(std::max<double>(pill.top(), frame.markers.top()));
+    if (const auto& limit = frame.scene->limitAtPeak;
+        limit && double(limit->limit) < frame.highest && frame.y(double(limit->limit)) < pill.top() - frame.line) {
+        const double top = frame.y(double(limit->limit));
+        painter.setPen(theme.muted);
+        painter.drawLine(QLineF(at.x(), top, at.x(), pill.top()));
+        painter.drawText(QRectF(frame.plot.left(), top, at.x() - frame.plot.left() - 6, pill.top() - top),
+                         Qt::AlignRight | Qt::AlignVCenter, qs(formatSize(limit->room)) + " to spare");
+    }
+    painter.setPen(QPen(theme.background, 1.5));
+    painter.setBrush(theme.accent);
+    painter.drawEllipse(at, frame.line / 4.0, frame.line / 4.0);
+    painter.drawRoundedRect(pill, pill.height() / 2, pill.height() / 2);
+    painter.drawText(pill, Qt::AlignCenter, text);
+}
+
 void paintPeak(QPainter& painter, const Frame& frame, const std::vector<Cluster>& clusters) {
     const auto& peak = frame.scene->peak;
     if (!peak || !frame.time.contains(peak->at.time) || double(peak->at.value) > frame.highest)
         return;
     const QPointF at(frame.x(peak->at.time), frame.y(peak->at.value));
+    if (frame.scene->peakIsTheAnswer)
+        return paintPeakOfJob(painter, frame, at, peak->at.value);
     const bool read = peak->source == Peak::Source::Reading;
     painter.setPen(QPen(frame.theme->text, 1, Qt::DotLine));
     if (const auto below = frame.scene->mainSeries().valueAt(peak->at.time); below && !read)

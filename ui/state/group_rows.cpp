@@ -5,9 +5,11 @@
 #include "model/analysis/holders/object_groups.h"
 #include "model/analysis/holders/own_code.h"
 #include "model/analysis/holders/owner_tree.h"
+#include "model/analysis/wording/holder_words.h"
 #include "model/core/text.h"
 #include "ui/state/qt_text.h"
 
+#include <fmt/format.h>
 #include <set>
 
 namespace tidemark {
@@ -257,6 +259,23 @@ std::vector<GroupRow> groupRows(const Snapshot& snapshot, Dimension dimension, s
             std::back_inserter(rows));
     spreadRates(rows, firstPart);
     return rows;
+}
+
+void addVariablesAndSource(const Snapshot& snapshot, std::vector<GroupRow>& rows, const StackSource& stacks) {
+    const Run& run = *snapshot.run;
+    const auto table = stacks.tableOf(run);
+    for (const Holder& holder : snapshot.report->verdict.holders) {
+        const auto row = std::ranges::find(rows, qs(holder.name), &GroupRow::key);
+        if (row == rows.end() || holder.dimension != Dimension::Line || !table)
+            continue;
+        row->heldBy = qs(contentsOf(holder));
+        for (const SourceFrame& frame : table->frames)
+            if (const auto source =
+                    row->note.isEmpty() && holder.line == fmt::format("{}:{}", frame.shortFile, frame.line)
+                        ? sourceAt(run, frame.file, frame.line)
+                        : std::nullopt)
+                row->note = qs(printable(trimmed(source->lines.at(source->line - source->firstLine()))));
+    }
 }
 
 std::vector<GroupRow> rowsApart(const Snapshot& snapshot, Dimension dimension, const std::vector<GroupFigures>& figures,

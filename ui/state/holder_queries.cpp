@@ -14,7 +14,8 @@ HeapQuestion questionFor(const Snapshot& snapshot, ProcessId process, std::optio
     const Run& run = *snapshot.run;
     const Time end = ofStacks ? heapEndOf(run, process) : lastReadingOf(run, process);
     const TimeRange work = tellingWork(snapshot.scene->stages);
-    const Time workEnd = !snapshot.analysed ? end : std::min(end, work.to);
+    const bool isAtPeak = snapshot.report->verdict.as<state::Peaked>() && process == ProcessId::Tree && ofStacks;
+    const Time workEnd = !snapshot.analysed ? end : isAtPeak ? work.to : std::min(end, work.to);
     const TimeRange range = selection
                                 ? TimeRange{std::min(selection->from, end), std::min(selection->to, end)}
                                 : TimeRange{snapshot.options.change ? std::min(work.from, workEnd) : workEnd, workEnd};
@@ -91,6 +92,11 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
         return !qs(group.name).contains(choice.search, Qt::CaseInsensitive);
     });
     holders.groups = groupRows(snapshot, dimension, breakdown.groups, groups, holders.question.range, stacks);
+    if (const auto* peaked = snapshot.report->verdict.as<state::Peaked>();
+        peaked && holders.question.kind == Kind::Live && holders.question.range.to == peaked->moment) {
+        holders.isOfPeak = true;
+        addVariablesAndSource(snapshot, holders.groups, stacks);
+    }
     if (std::ranges::any_of(breakdown.groups, &GroupFigures::estimated))
         holders.caption += QString(". ") + kWhatIsEstimated;
     if (breakdown.remainder)

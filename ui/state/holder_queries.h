@@ -27,6 +27,7 @@ struct Holders {
     Bytes interval = 0;
     Time duration{};
     std::optional<Time> peak; ///< Of the heap if the run has stacks, else of the curve.
+    bool isOfPeak = false;    ///< Of a job's, where the variables say more than trends do.
     std::vector<GroupRow> groups;
     std::vector<CallNode> tree;
 };

@@ -70,7 +70,8 @@ QJsonObject toJson(const ListedRun& run) {
 
 ListedRun fromJson(const QJsonObject& json) {
     ListedRun run{json["path"].toString(), json["name"].toString(), json["command"].toString(),
-                  json["brief"].toString(), Banner::Sign(std::clamp(json["sign"].toInt(), 0, int(Banner::Sign::Dead)))};
+                  json["brief"].toString(),
+                  Banner::Sign(std::clamp(json["sign"].toInt(), 0, int(Banner::Sign::Peaked)))};
     for (const QJsonValue height : json["sparkline"].toArray())
         run.sparkline << float(height.toDouble() / 100);
     run.when = QDateTime::fromMSecsSinceEpoch(json["when"].toInteger());

@@ -3,6 +3,7 @@
 #include "model/analysis/diagnosis/live_report.h"
 #include "model/core/error.h"
 #include "model/core/recipe.h"
+#include "model/formats/log_file.h"
 #include "model/formats/open_run.h"
 #include "model/store/heap_tables.h"
 #include "model/system/clock.h"
@@ -109,7 +110,13 @@ private:
             const auto bytes = std::filesystem::file_size(m_path + part, missing);
             size += missing ? 0 : Bytes(bytes);
         }
-        return {m_run,       report,  std::make_shared<Scene>(sceneOf(*m_run, *report, options, *groups, m_colours)),
+        std::shared_ptr<const Run> shown = m_run;
+        if (options.log) {
+            const auto withLog = std::make_shared<Run>(*m_run);
+            layAlong(*withLog, *options.log);
+            shown = withLog;
+        }
+        return {shown,       report,  std::make_shared<Scene>(sceneOf(*m_run, *report, options, *groups, m_colours)),
                 groups,      options, analysed,
                 m_isRunFile, size,    !identity.empty() && identity == identityOf(m_path)};
     }
@@ -180,6 +187,16 @@ void RunSession::accept(const Snapshot& snapshot, Time cost) {
         m_view.follow(snapshot.options);
         Q_EMIT updated();
     }
+}
+
+void RunSession::layLogs(const QStringList& paths) {
+    const auto lines = std::make_shared<std::vector<LogLine>>();
+    m_changes.run(
+        [lines, paths, run = m_snapshot.run] {
+            for (const QString& path : paths)
+                std::ranges::move(readLog(pathOf(path), run->info, {}), std::back_inserter(*lines));
+        },
+        [this, lines] { m_view.editOptions([&](SceneOptions& options) { options.log = lines; }); });
 }
 
 void RunSession::change(std::function<void(const std::string&)> edit, std::function<void()> then) {

@@ -39,6 +39,8 @@ public:
 
     /// Applies a change to the run file off the GUI thread, then reads the file again and calls `then`.
     void change(std::function<void(const std::string& path)> edit, std::function<void()> then = {});
+    /// Shows these logs beside the run, in the place of any that were laid before. The file does not get them.
+    void layLogs(const QStringList& paths);
 
 Q_SIGNALS:
     void updated();

@@ -218,6 +218,11 @@ Scene sceneOf(const Run& run, const Report& report, const SceneOptions& options,
     addChart(scene, run, report, options, groups, colours);
     scene.metricLabel = picked ? infoOf(scene.metric).label : scene.curves.front().name;
     scene.peak = peakOf(run, scene.metric, scene.process);
+    if (const auto* peaked = report.verdict.as<state::Peaked>();
+        peaked && !picked && !report.verdict.death && alone == groups.end()) {
+        scene.peakIsTheAnswer = true;
+        scene.limitAtPeak = peaked->limit;
+    }
     if (picked)
         scene.steady = {picked->life.from + picked->life.length() / 50, picked->life.to};
     addTracks(scene, run, report, options);

@@ -30,6 +30,7 @@ struct SceneOptions {
     bool strip = false;    ///< Toggles the tracks of swap and pressure, which appear by themselves under pressure.
     bool activity = false; ///< Adds the tracks of CPU, threads and descriptors.
     Policy policy;
+    std::shared_ptr<const std::vector<LogLine>> log{}; ///< Laid along the run, beside its own.
 
     bool keepsThinBands = false; ///< So that both sides of a comparison have the same ones.
     bool followsVerdict = false; ///< `dimension` and `change` are whatever explains the verdict.
@@ -145,6 +146,8 @@ struct Scene {
     std::vector<TrendLine> trends;
     std::vector<LaneRow> lanes;
     std::optional<Peak> peak;
+    bool peakIsTheAnswer = false;
+    std::optional<Forecast> limitAtPeak; ///< Then, with the room that was left.
 
     std::vector<Level> levels;
     std::vector<Track> tracks;

@@ -1,5 +1,6 @@
-// The thin tracks below the plot: swap and pressure, CPU, threads and descriptors.
+// The thin tracks below the plot: counters, swap and pressure, CPU, threads and descriptors.
 #include "model/analysis/diagnosis/detectors.h"
+#include "model/analysis/witnesses/per_unit.h"
 #include "model/core/machine.h"
 #include "model/core/text.h"
 #include "ui/state/qt_text.h"
@@ -89,6 +90,23 @@ void addActivity(Scene& scene, const Run& run, const Report& report) {
     }
 }
 
+/// How fast the work came, so that its peaks and its nights can be set against the memory.
+void addCounters(Scene& scene, const Run& run) {
+    constexpr int kSteps = 160;
+    constexpr std::size_t kMostCounters = 4;
+    const Time step = std::max(run.info.duration / kSteps, 2 * run.info.interval);
+    for (const std::string& name : run.counters()) {
+        if (scene.tracks.size() >= kMostCounters && name != run.per())
+            continue;
+        const Series done = workDoneIn(run, name, scene.process);
+        Series pace;
+        for (Time time{}; time + step <= run.info.duration && step > Time::zero(); time += step)
+            pace.append({time + step / 2, done.valueAt(time + step).value_or(0) - done.valueAt(time).value_or(0)});
+        pace.holdUntil(run.info.duration);
+        scene.tracks.push_back({qs(printable(name)), qs(formatCount(done.highest())) + " in all", pace});
+    }
+}
+
 } // namespace
 
 void addTracks(Scene& scene, const Run& run, const Report& report, const SceneOptions& options) {
@@ -98,6 +116,7 @@ void addTracks(Scene& scene, const Run& run, const Report& report, const SceneOp
             return finding.kind() == FindingKind::Pressure && !finding.minor;
         });
     scene.showsPressure = options.strip != telling;
+    addCounters(scene, run);
     if (scene.showsPressure)
         addPressure(scene, run);
     if (options.activity)

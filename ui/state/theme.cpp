@@ -92,8 +92,8 @@ QColor Theme::tint(const QColor& colour, double strength) const {
 }
 
 QColor Theme::* colourOf(Banner::Sign sign) {
-    static constexpr std::array kColours{&Theme::muted,  &Theme::good,  &Theme::good, &Theme::warning,
-                                         &Theme::accent, &Theme::alarm, &Theme::alarm};
+    static constexpr std::array kColours{&Theme::muted,  &Theme::good,  &Theme::good,  &Theme::warning,
+                                         &Theme::accent, &Theme::alarm, &Theme::alarm, &Theme::accent};
     return kColours.at(std::size_t(sign));
 }
 

@@ -25,9 +25,9 @@ public:
     /// With `before`, the new run is compared with that one as it fills.
     void record(const RecordRequest& request, const QString& before = {});
     void compare(std::vector<SideRequest> sides, const std::string& awaited = {});
-    /// Compares the files with what is open, or with each other. A lone file is opened.
     /// Three dumps or more make a timeline. Anything else is for compareWith().
     void openTogether(const QStringList& paths);
+    /// Compares the files with what is open, or with each other. A lone file is opened.
     void compareWith(const QStringList& paths);
     /// A further window, which deletes itself when closed.
     static MainWindow& another();

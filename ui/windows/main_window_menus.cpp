@@ -41,6 +41,12 @@ void MainWindow::buildFileMenu(QMenu& menu) {
     });
     m_runActions << add(file, "compareRanges", "Compare &ranges", QKeySequence("Ctrl+R"),
                         [this] { compareSelection(); });
+    m_runActions << add(file, "layLog", "Lay a &log along the run…", {}, [this] {
+        chooseFiles("Choose a log with times", [this](const QStringList& paths) {
+            if (m_session)
+                m_session->layLogs(paths);
+        });
+    });
     add(file, "prometheus", "Import from &Prometheus…", {},
         [this] { askPrometheus(this, [this](const QString& path) { open(path); }); });
     file->addSeparator();

@@ -5,10 +5,12 @@
 #include "model/analysis/wording/report_words.h"
 #include "model/analysis/wording/run_names.h"
 #include "model/core/text.h"
+#include "model/formats/export/report_text.h"
 #include "ui/panels/holders/call_tree.h"
 #include "ui/panels/holders/flame_graph.h"
 #include "ui/panels/holders/group_table.h"
 #include "ui/panels/holders/holder_controls.h"
+#include "ui/panels/holders/span_table.h"
 #include "ui/panels/policy_panel.h"
 #include "ui/panels/process_table.h"
 #include "ui/panels/text_panels.h"
@@ -24,7 +26,7 @@
 namespace tidemark {
 namespace {
 
-enum Tab { GroupsTab, FlamesTab, CallsTab, ProcessesTab, EventsTab, OutputTab, PolicyTab };
+enum Tab { GroupsTab, SpansTab, FlamesTab, CallsTab, ProcessesTab, EventsTab, OutputTab, PolicyTab };
 
 struct Offer {
     const char* text;
@@ -85,13 +87,15 @@ RunView::RunView(RunSession& session) : m_session(session), m_timeline(new Timel
     });
     connect(&banner(), &BannerView::groupClicked, this, [this](Dimension dimension, const QString& name) {
         m_session.view().ask(about::Group{dimension, name.toStdString()});
-        tabs().setCurrentIndex(GroupsTab);
+        tabs().setCurrentIndex(dimension == Dimension::Span ? SpansTab : GroupsTab);
     });
 }
 
 void RunView::addPanels() {
     auto* groups = new GroupTable(*m_queries);
     tabs().addTab(withHolderControls(*m_queries, groups, false), "Groups");
+    tabs().addTab(new SpanTable(m_session), "Spans");
+    tabs().setTabVisible(SpansTab, false);
     tabs().addTab(makeFlamePanel(*m_queries, m_flames), "Flame graph");
     tabs().addTab(withHolderControls(*m_queries, new CallTree(*m_queries), true), "Call tree");
     tabs().addTab(new ProcessTable(m_session), "Processes");
@@ -156,9 +160,12 @@ void RunView::refresh() {
     const auto events = std::ranges::count_if(snapshot.report->findings,
                                               [](const Finding& each) { return isMomentary(each) && !each.minor; });
     tabs().setTabText(EventsTab, events > 0 ? QString("Events (%1)").arg(events) : "Events");
+    tabs().setTabVisible(SpansTab, !snapshot.report->spans.empty());
+    tabs().setTabText(SpansTab, qs(spansHeading(run)));
     const bool hasGroups = run.has(Dimension::Site) || run.hasTypes() || run.has(Dimension::Reported);
     if (tabs().currentIndex() == m_suggestedTab) // Until the user has chosen another.
         tabs().setCurrentIndex(m_suggestedTab = failedAtOnce(run, *snapshot.report)         ? OutputTab
+                                                : isToldBySpans(run, *snapshot.report)      ? SpansTab
                                                 : hasGroups                                 ? GroupsTab
                                                 : run.processes.size() > 1 || run.info.live ? ProcessesTab
                                                                                             : EventsTab);

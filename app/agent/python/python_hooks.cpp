@@ -31,6 +31,8 @@ void (*getAllocator)(int, Allocator*) = nullptr;
 void (*setAllocator)(int, Allocator*) = nullptr;
 Allocator pymalloc{};
 ArenaAllocator arenas{};
+int (*isFinalizing)() = nullptr;
+std::atomic<bool> runsTests = false;
 
 /// The interpreter's lock guards it. Interpreters with a lock each can only blur the countdown.
 ByteSampler smallObjects{};
@@ -132,6 +134,8 @@ bool lookUp(Function*& function, const char* name) {
 void hookPythonAllocators(bool running) {
     void (*getArenas)(ArenaAllocator*) = nullptr;
     void (*setArenas)(ArenaAllocator*) = nullptr;
+    if (!lookUp(isFinalizing, "Py_IsFinalizing"))
+        lookUp(isFinalizing, "_Py_IsFinalizing"); // Before 3.13.
     const char* chosen = std::getenv("PYTHONMALLOC");
     if ((chosen && std::string_view(chosen).starts_with("mimalloc")) || !lookUp(getAllocator, "PyMem_GetAllocator") ||
         !lookUp(setAllocator, "PyMem_SetAllocator") || !lookUp(getArenas, "PyObject_GetArenaAllocator") ||
@@ -142,6 +146,14 @@ void hookPythonAllocators(bool running) {
     setArenas(&hooks);
     if (running)
         wrapPymalloc();
+}
+
+void expectEndOfSuite() {
+    runsTests = isFinalizing != nullptr;
+}
+
+bool suiteHasEnded() {
+    return runsTests.load(std::memory_order_relaxed) && isFinalizing() && runsTests.exchange(false);
 }
 
 void restartPythonSampler(std::uint64_t seed, std::uint64_t interval, std::uint64_t large) {

@@ -21,6 +21,10 @@ int checkCommand(const Arguments& arguments) {
     options.value(
         "--max-growth", "RATE", [&](const std::string& text) { budget.rate = parseRate(text); },
         "The fastest growth allowed, such as 5MiB/h");
+    options.value(
+        "--max-kept", "SIZE", [&](const std::string& text) { budget.kept = parseSize(text); },
+        "The most that it may keep from the end of its start-up to the end of its work; for a suite, what its tests "
+        "kept");
     options.text("--baseline", "FILE", baseline, "A run whose peak and growth this one must not exceed");
     options.text("--tolerance", "PERCENT", tolerance, "By how much it may exceed them (default: 10%)");
     options.flag("--json", json, "Print JSON");
@@ -28,9 +32,9 @@ int checkCommand(const Arguments& arguments) {
     reading.declareSensitivity(options);
     reading.declareImport(options);
     std::vector<SideRequest> requests{{options.parse(arguments, 1, 1).front()}};
-    if ((!budget.peak && !budget.rate && baseline.empty()) || (baseline.empty() && !tolerance.empty()))
+    if ((!budget.peak && !budget.rate && !budget.kept && baseline.empty()) || (baseline.empty() && !tolerance.empty()))
         throw Error("there is no budget to check",
-                    "Give --max-peak, --max-growth, or --baseline with any --tolerance.");
+                    "Give --max-peak, --max-growth, --max-kept, or --baseline with any --tolerance.");
     if (!tolerance.empty()) {
         const auto percent = tolerance.ends_with('%') ? parseNumber(tolerance.substr(0, tolerance.size() - 1))
                              : tolerance == "0"       ? std::optional(0.0)

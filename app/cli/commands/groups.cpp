@@ -8,7 +8,7 @@
 #include "model/core/kinds.h"
 #include "model/core/text.h"
 #include "model/formats/export/report_json.h"
-#include "model/formats/export/text_table.h"
+#include "model/formats/export/report_text.h"
 #include "model/formats/rules_file.h"
 #include "model/store/heap_tables.h"
 
@@ -17,10 +17,11 @@
 namespace tidemark {
 namespace {
 
+constexpr std::size_t kMostRows = 30;
+
 std::string groupsText(const Run& run, Dimension dimension, const HeapQuestion& question, Metric metric,
                        const Breakdown& breakdown) {
     const std::vector<GroupFigures>& groups = breakdown.groups;
-    constexpr std::size_t kMostRows = 30;
     const bool changes = question.kind == HeapQuestion::Kind::Changed;
     std::vector<TextRow> rows{{"Size", changes ? "Change" : "", isFromStacks(dimension) ? "Error" : "",
                                isFromStacks(dimension) ? "Blocks"
@@ -67,11 +68,20 @@ int groupsCommand(const Arguments& arguments) {
     const Dimension dimension = dimensionNamed(by);
     SeriesChoice choice;
     choice.dimensions = {Dimension::Kind, Dimension::Machine, Dimension::Activity}; // These say when work ends.
+    if (dimension == Dimension::Span && (moment.given() || !rules.empty()))
+        throw Error("--by span is of the whole run", "Leave out --at, --from, --to, --pid and --rules.");
     if (!isFromStacks(dimension))
         choice.dimensions.insert(dimension);
     choice.censuses = isCounted(dimension);
     const Run run = reading.open(path, choice);
     requireDimension(run, dimension);
+    if (dimension == Dimension::Span) {
+        const std::vector<SpanFigures> spans = spansOf(run, lanesOf(run, Sensitivity::Normal), stacksOf(run));
+        print(json ? spansJson(spans)
+                   : "Kept is what was allocated within it, and still live at the end of the work\n" +
+                         spansText(run, spans, kMostRows));
+        return 0;
+    }
 
     const Metric metric = groupingOf(dimension).metric.value_or(headlineMetric(run));
     const HeapQuestion question = asMeasured(

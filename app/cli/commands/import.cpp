@@ -56,13 +56,16 @@ int importCommand(const Arguments& arguments) {
     ImportOptions importing = reading.importing();
     importing.spooled = &spooled;
     importing.furtherDumps.assign(words.begin() + !words.empty(), words.end());
+    if (words.empty() && !(importing.per.empty() && importing.logs.empty()))
+        throw Error("--per and --log go with a file", "Import the series first, and give --log to tidemark report.");
     const Run run = words.empty() ? importPrometheus(query, importing) : openRun(words.front(), importing);
     saveRun(output, run, overwrite, spooled);
     for (const std::string& note : run.textsOf(event::kNote))
         tell(printable(note));
-    tell(fmt::format("imported {} over {} into {}",
+    tell(fmt::format("imported {}{} into {}",
                      run.dumps() > 0 ? counted(run.dumps(), "dump") : counted(std::ssize(run.processes), "process"),
-                     formatLength(run.info.duration, run.info.axis), quote(output)));
+                     run.isOneMoment() ? "" : " over " + formatLength(run.info.duration, run.info.axis),
+                     quote(output)));
     return 0;
 }
 

@@ -10,8 +10,6 @@ namespace tidemark {
 int plotCommand(const Arguments& arguments) {
     Options options("plot", "FILE... -o OUT.png [OPTIONS]", "Draws a run as a picture. Several runs are overlaid.");
     PictureRequest picture(options);
-    std::optional<Time> from;
-    std::optional<Time> to;
     std::string rules;
     bool lines = false;
     bool change = false;
@@ -21,8 +19,8 @@ int plotCommand(const Arguments& arguments) {
     bool activity = false;
     picture.passOn(options, "by", "DIMENSION", "Break the total down, as tidemark groups does");
     picture.passOn(options, "metric", "NAME", "rss, pss, uss, anon, file, shmem, swap, virtual, heap or mapped");
-    options.time("--from", from, "Start of the range to draw");
-    options.time("--to", to, "End of the range to draw");
+    picture.passOn(options, "from", "T", "Start of the range to draw: a time into the run, or by the clock");
+    picture.passOn(options, "to", "T", "End of the range to draw");
     options.text("--rules", "FILE", rules, "Merge groups by your own rules, as tidemark groups does");
     options.flag("--lines", lines, "Draw each group as a line on its own scale, instead of stacking them");
     options.flag("--change", change, "Draw the total and each group from its own level at the start of the work");
@@ -32,8 +30,6 @@ int plotCommand(const Arguments& arguments) {
     options.flag("--flames", flames, "Draw the flame graph of the peak, or of the change in a range");
     picture.passOn(options, "align", "HOW", "For several runs: start (the default), warm-up, stretch or mark:NAME");
     const Arguments paths = options.parse(arguments, 1, SIZE_MAX);
-    if (from && to && *from >= *to)
-        throw Error("--from must be earlier than --to");
     if (paths.size() > 1 && (flames || picture.json.contains("by")))
         throw Error("--by and --flames draw one run", "Give one file, or use tidemark compare.");
 
@@ -45,10 +41,6 @@ int plotCommand(const Arguments& arguments) {
                          {"view", flames ? "flames" : "overlay"}});
     if (!rules.empty())
         picture.json["rules"] = validUtf8(readRulesText(rules));
-    if (from)
-        picture.json["from"] = toSeconds(*from);
-    if (to)
-        picture.json["to"] = toSeconds(*to);
     picture.draw(paths);
 }
 

@@ -15,7 +15,7 @@ int runCommand(const Arguments& arguments) try {
     options.flag("--no-stacks", noStacks, "Do not record allocation stacks");
     options.flag("--until-exit", settings.untilExit, "Stop when the command ends, even if it leaves a daemon running");
     options.flag("--capture-output", settings.captureOutput,
-                 "Store the command's output in the run instead of passing it on");
+                 "Store the command's output in the run, with its times, instead of passing it on");
     options.value(
         "--grace", "T", [&](const std::string& text) { settings.grace = parseTime(text); },
         "In a restart, the time between SIGTERM and SIGKILL (default: 10 s)");

@@ -134,6 +134,8 @@ ChartView explainingView(const Run& run, const Report& report) {
     const Verdict& verdict = report.verdict;
     if (run.dumps() > 0)
         return {explainingDimension(run, report), !verdict.causes.empty()};
+    if (verdict.as<state::Peaked>() || explainingDimension(run, report) == Dimension::Span)
+        return {explainingDimension(run, report)};
     const bool hasCauses = verdict.growth() && !verdict.causes.empty();
     // Blocks that were never touched would stack up above the total, and hide that very fact.
     const auto peak = [&](Metric metric) { return totalOf(run, metric).highest(); };
@@ -158,6 +160,8 @@ ChartView explainingView(const Side& a, const Side& b) {
     const ChartView view = explainingView(*faster.run, *faster.report);
     if (!view.dimension)
         return view;
+    if (view.dimension == Dimension::Span)
+        return {Dimension::Line};
     // A run that has only just begun will have the same groups.
     const auto has = [](const Side& side, Dimension dimension) {
         return side.run->info.live || hasDimension(*side.run, dimension);
@@ -194,6 +198,8 @@ std::vector<Stage> stagesOf(const Run& run, const Report& report, std::optional<
     }
     if (stages.empty())
         stages.push_back({{{}, run.info.duration}, workOf(report)});
+    if (const auto* peaked = report.verdict.as<state::Peaked>(); peaked && process == ProcessId::Tree)
+        return {{{{}, run.info.duration}, {whole.start(), peaked->moment}}};
     if (run.info.live && (process == ProcessId::Tree || !run.process(process)->ended))
         stages.back().work.to = run.info.duration;
     for (Stage& stage : stages) {
@@ -294,7 +300,9 @@ std::vector<Bytes> slantedAt(const Series& series, std::span<const Time> times, 
 Time slantingGapOf(std::optional<Dimension> dimension, Time duration) {
     if (dimension == Dimension::Line) // It has a point at each moment at which it was worked out.
         return duration;
-    return !dimension || isFromStacks(*dimension) || dimension == Dimension::Reported ? Time{} : duration / 15;
+    return !dimension || isFromStacks(*dimension) || dimension == Dimension::Reported || dimension == Dimension::Span
+               ? Time{}
+               : duration / 15;
 }
 
 double roundStep(double least) {

@@ -1,6 +1,7 @@
 // The page on one finding: what fell or rose, why a process was restarted, or what it held when it died.
 #include "model/analysis/answers/event_names.h"
 #include "model/analysis/answers/page_parts.h"
+#include "model/analysis/diagnosis/log_lines.h"
 #include "model/analysis/wording/finding_words.h"
 #include "model/core/text.h"
 
@@ -216,6 +217,7 @@ Page pageOn(const Inquiry& inquiry, const about::Event& subject) {
         addRestart(page, inquiry, *finding, *restarted);
     else
         addOther(page, inquiry, *finding);
+    page.add(logSection(run, finding->when.from, logAt(run, *finding, kLogLinesOfAPage)));
     return page;
 }
 

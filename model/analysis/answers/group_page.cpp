@@ -137,14 +137,28 @@ Page::Section contentsOf(const Explanation& group) {
     return contents;
 }
 
+Page::Section variablesOfLine(const Verdict& verdict, const about::Group& line) {
+    Page::Section section{"Held by"};
+    for (const Holder& holder : verdict.holders)
+        for (const Variable& variable :
+             holder.name == line.name ? std::span(holder.heldBy) : std::span<const Variable>())
+            section.rows.push_back({.name = variable.name,
+                                    .value = formatSize(variable.bytes),
+                                    .bar = double(variable.bytes) / double(holder.bytes)});
+    return section;
+}
+
 } // namespace
 
 Page pageOn(const Inquiry& inquiry, const about::Group& subject) {
+    if (subject.dimension == Dimension::Span)
+        return pageOnSpan(inquiry, subject.name);
     const Run& run = inquiry.run;
     const std::vector<Group> groups = groupsFor(inquiry, subject.dimension, inquiry.process);
     const Group* found = groupShownAs(groups, subject.name);
-    const TimeRange range =
-        inquiry.selection ? betweenCensuses(run, subject.dimension, *inquiry.selection) : inquiry.work;
+    const TimeRange range = inquiry.selection ? betweenCensuses(run, subject.dimension, *inquiry.selection)
+                            : inquiry.report.verdict.as<state::Peaked>() ? workOf(inquiry.report)
+                                                                         : inquiry.work;
     if (subject.dimension == Dimension::Owner && (subject.withParts || !found))
         if (Page branch = pageOnBranch(inquiry, subject, groups, range);
             !found || (!branch.sections.empty() && branch.sections.front().rows.size() > 1))
@@ -162,6 +176,11 @@ Page pageOn(const Inquiry& inquiry, const about::Group& subject) {
     if (group.figures.count > 0)
         page.subtitle += " · " + counted(*group.figures.count, "object");
     page.figures = figuresOfGroup(run, group.figures, measured);
+    if (inquiry.report.verdict.as<state::Peaked>() && !inquiry.selection)
+        page.figures = {
+            {"At the peak", formatSize(group.figures.bytes)},
+            {"Share", fmt::format("{:.0f}%", std::min(100.0, 100 * double(group.figures.bytes) /
+                                                                 double(inquiry.report.verdict.held.bytes)))}};
     const bool asJudged = group.cause && !inquiry.selection && inquiry.process == ProcessId::Tree;
     if (const Growth* growth = group.trend.ongoingGrowth(); asJudged || growth)
         page.figures.push_back(
@@ -175,6 +194,8 @@ Page pageOn(const Inquiry& inquiry, const about::Group& subject) {
     if (isOwner)
         addOwnerParts(page, inquiry, group, fills);
     page.add(contentsOf(group));
+    if (!inquiry.selection)
+        page.add(variablesOfLine(inquiry.report.verdict, subject));
     addStacks(page, run, group, group.measuredAt);
     page.add(otherCaches(run, groups, fills, subject.name));
     page.lacksLine = group.cause && group.lines.empty() && group.stacks.empty() && !run.info.imported() &&

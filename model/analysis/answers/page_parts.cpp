@@ -3,6 +3,7 @@
 #include "model/analysis/answers/event_names.h"
 #include "model/analysis/answers/shown_groups.h"
 #include "model/analysis/wording/explanation_words.h"
+#include "model/analysis/wording/finding_words.h"
 #include "model/core/text.h"
 
 #include <fmt/format.h>
@@ -134,6 +135,13 @@ void addHolders(Page& page, const Inquiry& inquiry, ProcessId process, TimeRange
                          run.info.moment(measured.to) + ".";
     page.add(section);
     addStacks(page, run, stacksIn(inquiry, question), question.range.to);
+}
+
+Page::Section logSection(const Run& run, Time moment, std::span<const LogLine> lines) {
+    Page::Section section{"Log at " + run.info.moment(moment)};
+    for (const LogLine& line : lines)
+        section.remark += (section.remark.empty() ? "" : "\n") + logLineWords(run, line);
+    return section;
 }
 
 std::string fillWords(const Fill& fill) {

@@ -19,9 +19,15 @@ void addStacks(Page& page, const Run& run, const Explanation& stacks, Time time,
 /// What gained the most in a range, or held the most at a moment, with the stacks of that.
 void addHolders(Page& page, const Inquiry& inquiry, ProcessId process, TimeRange range, const std::string& title);
 
+/// "Log at 3:12". Empty if there are no `lines`.
+Page::Section logSection(const Run& run, Time moment, std::span<const LogLine> lines);
+constexpr std::size_t kLogLinesOfAPage = 6;
+
 /// "98% full", "36,500 entries", or nothing.
 std::string fillWords(const Fill& fill);
 
+Page pageOnPeak(const Inquiry& inquiry, const state::Peaked& peaked);
+Page pageOnSpan(const Inquiry& inquiry, const std::string& name);
 Page pageOn(const Inquiry& inquiry, const about::Overview& subject);
 Page pageOn(const Inquiry& inquiry, const about::Group& subject);
 Page pageOn(const Inquiry& inquiry, const about::Event& subject);

@@ -3,6 +3,7 @@
 #include "model/analysis/answers/page_parts.h"
 #include "model/analysis/answers/ranked_lanes.h"
 #include "model/analysis/diagnosis/folding.h"
+#include "model/analysis/diagnosis/log_lines.h"
 #include "model/analysis/wording/banner.h"
 #include "model/analysis/wording/finding_words.h"
 #include "model/analysis/wording/report_words.h"
@@ -92,6 +93,10 @@ Page pageOnWhatMatters(const Inquiry& inquiry) {
     const Verdict& verdict = inquiry.report.verdict;
     if (failedAtOnce(inquiry.run, inquiry.report))
         return {inquiry.run.processes.front().label(), inquiry.run.processes.front().ending()};
+    if (inquiry.dimension == Dimension::Span && !inquiry.report.spans.empty())
+        return pageOnSpan(inquiry, printable(inquiry.report.spans.front().name));
+    if (const auto* peaked = verdict.as<state::Peaked>())
+        return pageOnPeak(inquiry, *peaked);
     if (verdict.death && verdict.growing() != true)
         return pageOn(inquiry, about::Event::of(*verdict.death));
     if (verdict.causes.empty() && verdict.copied > 0)
@@ -124,7 +129,9 @@ Page pageOn(const Inquiry& inquiry, const about::Overview&) {
     Page page = pageOnWhatMatters(inquiry);
     page.lacksLine |= verdict.growth() && verdict.causes.empty() && verdict.linesApart.empty() && verdict.copied == 0 &&
                       !run.info.imported();
-    const bool isAboutDeath = verdict.death && verdict.growing() != true;
+    const bool isAboutDeath = verdict.death && verdict.growing() != true && !verdict.as<state::Peaked>();
+    if (const Finding* growth = verdict.growth())
+        page.add(logSection(run, growth->when.from, logAt(run, *growth, kLogLinesOfAPage)));
     const std::size_t ofSubject = page.sections.size();
     page.add(eventsSection(inquiry, "Also in this run", [&](const Finding& finding) {
         return finding.shown() && !finding.isOngoingGrowth() &&
@@ -143,6 +150,7 @@ Page pageOn(const Inquiry& inquiry, const about::Overview&) {
 
 Page pageOn(const Inquiry& inquiry, const about::Range& subject) {
     Page page = pageOnRange(inquiry, subject.when);
+    page.add(logSection(inquiry.run, subject.when.from, logWithin(inquiry.run, subject.when, kLogLinesOfAPage)));
     page.add(eventsSection(inquiry, "Events", [&](const Finding& finding) {
         return isMomentary(finding) && finding.when.overlaps(subject.when) &&
                (inquiry.process == ProcessId::Tree || finding.process == inquiry.process);

@@ -43,8 +43,14 @@ void splitOffCopies(const Run& run, const Report& report, std::vector<Group>& gr
 
 std::vector<Group> groupsToShow(const Run& run, const Report& report, const StackSource& stacks, Dimension dimension,
                                 Metric metric, ProcessId process, const std::vector<Time>& exactlyAt, bool withCopies) {
-    if (dimension == Dimension::Line)
-        return lineGroupsOf(run, stacks, process, exactlyAt);
+    if (dimension == Dimension::Span)
+        return groupsOfSpans(report.spans);
+    if (dimension == Dimension::Line) {
+        std::vector<Time> moments = exactlyAt;
+        if (const auto* peaked = report.verdict.as<state::Peaked>())
+            moments.push_back(peaked->moment);
+        return lineGroupsOf(run, stacks, process, moments);
+    }
     std::vector<Group> groups = groupsOf(run, report.lanes, dimension, metric, process);
     const Series& rounds = run.seriesOf(Metric::Pss, ProcessId::Tree);
     const bool ofPages =

@@ -173,13 +173,19 @@ Run sliceOf(const Run& run, TimeRange range) {
     slice.censuses = censusesIn(run, range, ids);
     for (const Event& original : run.events) {
         const bool timeless = original.kind == event::kNotSeen || original.kind == event::kNote ||
-                              original.kind == event::kStacksAttached;
+                              original.kind == event::kStacksAttached || original.kind == event::kPer ||
+                              original.kind == event::kSpansAre;
         if ((!timeless && !original.when.overlaps(range)) || !ids.contains(original.process))
             continue;
         Event& kept = slice.events.emplace_back(original);
         kept.when = within(kept.when);
         kept.process = ids[kept.process];
     }
+    std::vector<LogLine> log;
+    for (const LogLine& line : *run.log)
+        if (line.time && range.contains(*line.time))
+            log.push_back({*line.time - range.from, line.text});
+    slice.log = std::make_shared<const std::vector<LogLine>>(std::move(log));
     return slice;
 }
 

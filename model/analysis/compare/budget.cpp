@@ -1,5 +1,6 @@
 #include "model/analysis/compare/budget.h"
 
+#include "model/analysis/diagnosis/advice.h"
 #include "model/analysis/witnesses/collected_heap.h"
 #include "model/core/error.h"
 #include "model/core/text.h"
@@ -11,6 +12,7 @@ namespace tidemark {
 namespace {
 
 constexpr std::size_t kMostExplaining = 5;
+constexpr std::size_t kMostAtFault = 20;
 
 void requireJudgeable(const Side& side) {
     if (!side.run->info.complete)
@@ -35,6 +37,9 @@ Error cannotShow(const Side& side, double budget) {
         return Error(
             quote(side.name) + " cannot be judged: it did not see what is live in its heap",
             fmt::format("Use {} to see that, or record for longer.", unseenHeapOf(*side.run, evidence.process()).tool));
+    if (side.report->verdict.as<state::Peaked>())
+        return Error(quote(side.name) + " is a job that peaked and ended, so it has no rate of growth",
+                     "Check it with --max-peak.");
     const auto fastest = side.report->verdict.fastestPossible();
     if (side.run->dumps() > 0 && !fastest)
         return Error(quote(side.name) + " has too few dumps to tell whether it grows",
@@ -48,7 +53,10 @@ Error cannotShow(const Side& side, double budget) {
 
 std::vector<GroupFigures> explaining(const Side& side, Dimension dimension, TimeRange range) {
     auto figures =
-        figuresOf(groupsOf(*side.run, side.report->lanes, dimension, side.report->metric, ProcessId::Tree), range);
+        dimension == Dimension::Line
+            ? figuresOf(lineGroupsOf(*side.run, side.stacks, ProcessId::Tree, {range.from, range.to}, 1), range)
+            : figuresOf(groupsOf(*side.run, side.report->lanes, dimension, side.report->metric, ProcessId::Tree),
+                        range);
     std::erase_if(figures, [](const GroupFigures& group) { return group.change.value_or(1) <= 0; });
     figures.resize(std::min(figures.size(), kMostExplaining));
     return figures;
@@ -60,6 +68,67 @@ std::vector<GroupFigures> grownIn(const Comparison& comparison) {
         if (group.significant && group.b > group.a && grown.size() < kMostExplaining)
             grown.push_back({.name = group.culprit(), .bytes = group.b, .change = group.b - group.a});
     return grown;
+}
+
+/// Those that kept much, or much more than they did in the `baseline`.
+std::vector<SpanFigures> keepersIn(const Report& report, const Report* baseline = nullptr) {
+    std::unordered_map<std::string_view, Bytes> before;
+    for (const SpanFigures& span : baseline ? std::span(baseline->spans) : std::span<const SpanFigures>())
+        before[span.name] = span.kept.value_or(0);
+    std::vector<SpanFigures> keepers;
+    for (const SpanFigures& span : report.spans) {
+        SpanFigures beyond = span;
+        beyond.kept = span.kept.value_or(0) - before[span.name];
+        if (beyond.keptMuch() && keepers.size() < kMostAtFault)
+            keepers.push_back(span);
+    }
+    return keepers;
+}
+
+/// Those whose own rise is a good part of the `excess` over a budget.
+std::vector<SpanFigures> highestIn(const Report& report, double excess) {
+    std::vector<SpanFigures> highest;
+    std::ranges::copy_if(report.spans, std::back_inserter(highest), [&](const SpanFigures& span) {
+        return double(span.peak.value_or(0)) > std::max(excess / 2, double(report.peak->at.value) / 4);
+    });
+    std::ranges::stable_sort(highest, std::greater(), &SpanFigures::peak);
+    highest.resize(std::min(highest.size(), kMostAtFault));
+    return highest;
+}
+
+Check checkPeak(const Side& side, Bytes budget, Dimension dimension) {
+    const Report& report = *side.report;
+    const Bytes peak = report.peak->at.value;
+    Check check{Check::Kind::Peak, peak <= budget, double(peak), double(budget)};
+    if (check.passed)
+        return check;
+    const Time moment = isFromStacks(dimension) ? momentOfPeak(*side.run, report.peak->at)
+                                                : totalOf(*side.run, report.metric).peak()->time;
+    check.groups = explaining(side, dimension, {moment, moment});
+    check.spans = highestIn(report, double(peak - budget));
+    if (!check.groups.empty() && check.groups.front().bytes > peak)
+        check.remarks.emplace_back(kWhyGroupsExceed);
+    return check;
+}
+
+Check checkKept(const Side& side, Bytes budget, Dimension dimension) {
+    const Report& report = *side.report;
+    const bool bySpans = isToldBySpans(*side.run, report);
+    const auto kept = bySpans ? keptByAll(report.spans) : keptSinceStartUp(side);
+    if (!kept)
+        throw report.verdict.evidence.isBlind()
+            ? Error(quote(side.name) + " cannot be judged: it saw too little of what is live in its heap",
+                    "Record it for longer.")
+            : Error(quote(side.name) + " cannot be judged: it is too short to tell where its start-up ends",
+                    "Record it for longer, or check its size with --max-peak.");
+    Check check{Check::Kind::Kept, *kept <= budget, double(std::max<Bytes>(0, *kept)), double(budget)};
+    if (!check.passed)
+        check.spans = keepersIn(report);
+    if (!check.passed && check.spans.empty())
+        check.groups =
+            explaining(side, dimension,
+                       {report.total.steady.from, std::min(report.workEnd, heapEndOf(*side.run, ProcessId::Tree))});
+    return check;
 }
 
 /// Says why its growth cannot be judged, if it cannot.
@@ -75,17 +144,26 @@ std::optional<Error> checkAgainstBaseline(const Side& side, const Budget& budget
         if (passed)
             return;
         check.groups = grownIn(kind == Check::Kind::BaselinePeak ? comparedAt(ComparedAt::Peak) : comparison);
+        check.spans = kind == Check::Kind::BaselinePeak ? highestIn(*side.report, value - limit)
+                                                        : keepersIn(*side.report, budget.baseline->report.get());
         check.remarks = comparison.warnings;
     };
     const auto allowed = [&](double baseline) { return baseline * (1 + budget.tolerance); };
     const auto& [before, after] = comparison.figures;
     const auto [oldPeak, peak] = std::pair(double(*before.peak), double(*after.peak));
     add(Check::Kind::BaselinePeak, peak, allowed(oldPeak), oldPeak, peak <= allowed(oldPeak));
+    if (comparison.ofPeaks())
+        return {};
     if (const auto& kept = comparison.kept) {
         const auto [oldBytes, bytes] = std::pair(double(kept->bytes[0]), double(kept->bytes[1]));
         const double limit = std::max(allowed(oldBytes), oldBytes + double(kept->noise));
         add(Check::Kind::BaselineKept, bytes, limit, oldBytes, bytes <= limit);
     }
+
+    // The same tests are the same work, however fast they ran.
+    if (comparison.kept && isToldBySpans(*side.run, *side.report) &&
+        isToldBySpans(*budget.baseline->run, *budget.baseline->report))
+        return {};
 
     const auto& [old, now] = comparison.standings;
     const auto addGrowth = [&](bool passed) {
@@ -129,16 +207,13 @@ CheckResult checkBudget(const Side& side, const Budget& budget, const HeapAnswer
     requireJudgeable(side);
     std::optional<Error> open;
     CheckResult result{tellingDimension(run, run)};
-    if (budget.peak) {
-        const Bytes peak = report.peak->at.value;
-        const Time moment = isFromStacks(result.dimension) ? heapPeakOf(run, ProcessId::Tree).value_or(Time{})
-                                                           : totalOf(run, report.metric).peak()->time;
-        result.checks.push_back({Check::Kind::Peak, peak <= *budget.peak, double(peak), double(*budget.peak)});
-        if (peak > *budget.peak)
-            result.checks.back().groups = explaining(side, result.dimension, {moment, moment});
-        if (Check& check = result.checks.back(); !check.groups.empty() && check.groups.front().bytes > peak)
-            check.remarks.emplace_back(kWhyGroupsExceed);
-    }
+    if (report.verdict.as<state::Peaked>() && result.dimension == Dimension::Site && side.stacks.answer &&
+        !budget.baseline)
+        result.dimension = Dimension::Line;
+    if (budget.peak)
+        result.checks.push_back(checkPeak(side, *budget.peak, result.dimension));
+    if (budget.kept)
+        result.checks.push_back(checkKept(side, *budget.kept, result.dimension));
     if (budget.rate) {
         const Verdict& verdict = report.verdict;
         const double rate = verdict.bytesPerSecond().value_or(std::max(0.0, trend.rate));

@@ -10,13 +10,14 @@ namespace tidemark {
 struct Budget {
     std::optional<Bytes> peak;
     std::optional<double> rate;
+    std::optional<Bytes> kept;
     std::optional<Side> baseline;
     double tolerance = 0.1;
 };
 
 struct Check {
-    enum class Kind { Peak, Growth, BaselinePeak, BaselineGrowth, BaselineKept, OomKill };
-    static constexpr std::array kNames{"peak",          "growth",  "baseline_peak", "baseline_growth",
+    enum class Kind { Peak, Growth, Kept, BaselinePeak, BaselineGrowth, BaselineKept, OomKill };
+    static constexpr std::array kNames{"peak",          "growth",  "kept", "baseline_peak", "baseline_growth",
                                        "baseline_kept", "oom_kill"};
 
     Kind kind{};
@@ -27,6 +28,7 @@ struct Check {
     const Finding* kill = nullptr;
     std::vector<std::string> remarks;
     std::vector<GroupFigures> groups; ///< Those that explain a failure.
+    std::vector<SpanFigures> spans;   ///< Likewise: the tests at fault.
 };
 
 struct CheckResult {

@@ -2,6 +2,7 @@
 
 #include "model/analysis/compare/cause_fate.h"
 #include "model/analysis/curve/statistics.h"
+#include "model/analysis/diagnosis/advice.h"
 #include "model/analysis/witnesses/collected_heap.h"
 #include "model/core/error.h"
 #include "model/core/runtime_heap.h"
@@ -70,6 +71,8 @@ Time momentOf(const Side& side, bool ofStacks, ComparedAt at) {
     const Time end = ofStacks ? heapEndOf(run, ProcessId::Tree) : lastReadingOf(run, ProcessId::Tree);
     if (at != ComparedAt::Peak)
         return at == ComparedAt::End ? end : std::min(end, side.report->workEnd);
+    if (const auto* peaked = side.report->verdict.as<state::Peaked>(); peaked && ofStacks)
+        return peaked->moment;
     const auto peak = totalOf(run, side.report->metric).peak();
     return ofStacks ? heapPeakOf(run, ProcessId::Tree).value_or(end) : peak ? peak->time : end;
 }
@@ -179,7 +182,7 @@ ComparedAt whereJudged(const Comparison& result) {
     };
     const bool grows = result.standings[0].growing == true || result.standings[1].growing == true;
     const bool byPeak = result.peakDiffers || (!result.keptDiffers && peaksAtWork(result.a) && peaksAtWork(result.b));
-    return !grows && byPeak ? ComparedAt::Peak : ComparedAt::WorkEnd;
+    return result.ofPeaks() || (!grows && byPeak) ? ComparedAt::Peak : ComparedAt::WorkEnd;
 }
 
 void judgeOutcome(Comparison& result) {
@@ -196,6 +199,11 @@ void judgeOutcome(Comparison& result) {
         result.kept = keptBy(a, b);
     result.standings = {standingOf(a, b, result.kept), standingOf(b, a, result.kept ? keptBy(b, a) : std::nullopt)};
     const auto& [before, after] = result.standings;
+    if (result.ofPeaks()) {
+        result.kept.reset();
+        result.outcome = outcomeOfPeaks(before, after, result.peakDiffers ? *result.peakChange() : 0);
+        return;
+    }
     result.keptDiffers =
         result.kept && std::abs(result.kept->change()) >
                            std::max<double>(result.kept->noise, kRelativeNoise * double(result.kept->bytes[0]));
@@ -230,6 +238,11 @@ Dimension tellingDimension(const Run& a, const Run& b) {
     return Dimension::Process;
 }
 
+bool Comparison::ofPeaks() const {
+    const auto hasTests = [](const Side& side) { return isToldBySpans(*side.run, *side.report); };
+    return peaksDecide(standings[0], standings[1]) && peakChange() && !hasTests(a) && !hasTests(b);
+}
+
 std::optional<Bytes> Comparison::peakChange() const {
     return alike && figures[0].peak && figures[1].peak ? std::optional(*figures[1].peak - *figures[0].peak)
                                                        : std::nullopt;
@@ -240,13 +253,16 @@ Comparison compare(const Side& a, const Side& b, std::optional<Dimension> dimens
     Comparison result{a, b, {figuresOfSide(a), figuresOfSide(b)}, a.report->metric == b.report->metric};
     const auto isHeldByTypes = [](const Side& side) {
         const auto& holders = side.report->verdict.holders;
-        return !holders.empty() && holders.front().dimension == Dimension::Type;
+        return side.run->dumps() > 0 && !holders.empty() && holders.front().dimension == Dimension::Type;
     };
     const bool byType = (isHeldByTypes(a) || isHeldByTypes(b)) && a.run->hasTypes() && b.run->hasTypes();
     result.dimension = dimension.value_or(byType ? Dimension::Type : tellingDimension(*a.run, *b.run));
     requireDimension(*a.run, result.dimension);
     requireDimension(*b.run, result.dimension);
     judgeOutcome(result);
+    // A job's sites lie deep in its libraries, and its stages are lines of its own.
+    if (!dimension && result.ofPeaks() && result.dimension == Dimension::Site)
+        result.dimension = Dimension::Line;
     result.at = asked.value_or(whereJudged(result));
     const ComparedAt at = result.at;
     result.appeared = findingsOnlyIn(*b.report, *a.report);

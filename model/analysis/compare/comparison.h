@@ -56,6 +56,8 @@ struct Comparison {
     std::vector<CallNode> flames;        ///< Sizes are A plus B. Empty unless both have stacks.
 
     std::optional<Bytes> peakChange() const;
+    /// Whether they are jobs, whose peaks decide.
+    bool ofPeaks() const;
     bool ofMoments() const { return standings[0].isMoment && standings[1].isMoment; }
 };
 

@@ -22,6 +22,18 @@ bool growsAsTheJobDoes(const Standing& a, const Standing& b) {
     return (a.keptNoMore || b.keptNoMore) && (a.keptNoMore || a.growing != true) && (b.keptNoMore || b.growing != true);
 }
 
+bool peaksDecide(const Standing& a, const Standing& b) {
+    return (a.peaked && (b.peaked || b.finished)) || (b.peaked && a.finished && a.growing != true);
+}
+
+Outcome outcomeOfPeaks(const Standing& a, const Standing& b, Bytes peakChange) {
+    if (peakChange == 0)
+        return a.finished && b.finished ? Outcome::Same : Outcome::Undecided;
+    if (peakChange < 0)
+        return b.finished ? Outcome::Better : Outcome::Undecided;
+    return a.finished ? Outcome::Worse : Outcome::Undecided;
+}
+
 Outcome outcomeOf(const Standing& a, const Standing& b, CauseFate cause, Bytes sizeChange) {
     const Outcome bySize = sizeChange == 0 ? Outcome::Same : sizeChange < 0 ? Outcome::Better : Outcome::Worse;
     if (a.isMoment || b.isMoment)

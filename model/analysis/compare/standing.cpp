@@ -2,6 +2,7 @@
 
 #include "model/analysis/compare/cause_fate.h"
 #include "model/analysis/curve/statistics.h"
+#include "model/analysis/diagnosis/advice.h"
 #include "model/analysis/witnesses/collected_heap.h"
 
 namespace tidemark {
@@ -33,16 +34,26 @@ bool wouldShowWithin(const Side& side, Time length) {
     return shows;
 }
 
+/// From the end of the work backwards.
+std::vector<double> lastLevelsOf(const Series& series, const Report& report, int count) {
+    const Time end = std::min(report.workEnd, series.end());
+    std::vector<double> levels;
+    for (int moment = 0; moment < count; ++moment)
+        if (const auto level = series.valueAt(end - end * moment / 200))
+            levels.push_back(double(*level));
+    return levels;
+}
+
+/// Freed memory stays resident, and would hide what is kept in its place.
+bool hasWholeHeap(const Side& side) {
+    return side.run->has(Metric::Heap) && !*side.run->sinceAttach() && !isTree(*side.run);
+}
+
 /// Where memory still comes and goes at the end, the moment is luck, so that counts as noise.
 Kept keptIn(const Side& a, const Side& b, Series (*seriesOf)(const Side&)) {
     Kept kept{.noise = kResidentNoise};
     for (std::size_t i = 0; const Side* side : {&a, &b}) {
-        const Series series = seriesOf(*side);
-        const Time end = std::min(side->report->workEnd, series.end());
-        std::vector<double> levels;
-        for (int moment = 0; moment < 2 * kLastMoments; ++moment)
-            if (const auto level = series.valueAt(end - end * moment / 200))
-                levels.push_back(double(*level));
+        std::vector<double> levels = lastLevelsOf(seriesOf(*side), *side->report, 2 * kLastMoments);
         const bool onlyRose = std::ranges::is_sorted(levels, std::greater());
         const double swing = onlyRose ? 0 : quantile(levels, 0.8) - quantile(levels, 0.2);
         levels.resize(std::min<std::size_t>(levels.size(), kLastMoments));
@@ -99,7 +110,11 @@ Standing standingOf(const Side& side, const Side& other, const std::optional<Kep
                       .error = verdict.trend.rateError,
                       .fastest = verdict.fastestPossible().value_or(INFINITY),
                       .pilesUp = verdict.as<state::PilingUp>() != nullptr,
-                      .isMoment = side.run->isOneMoment()};
+                      .isMoment = side.run->isOneMoment(),
+                      .peaked = verdict.as<state::Peaked>() != nullptr,
+                      .finished = !verdict.death && !side.run->processes.empty() && side.run->processes.front().ended &&
+                                  !side.run->processes.front().signal &&
+                                  side.run->processes.front().exitCode.value_or(0) == 0};
     // What grows in the other's live heap would have shown in this one's.
     if (verdict.leastDetectableInHeap && others.growth() &&
         (others.judgedOn == Witness::LiveHeap || others.judgedOn == Witness::Owner))
@@ -121,18 +136,40 @@ Standing standingOf(const Side& side, const Side& other, const std::optional<Kep
     return standing;
 }
 
+std::optional<Bytes> keptSinceStartUp(const Side& side) {
+    const Report& report = *side.report;
+    const Verdict& verdict = report.verdict;
+    if (verdict.evidence.isBlind() || (!report.total.judged && report.spans.empty()))
+        return {};
+    if (verdict.judgedOn == Witness::LiveHeap)
+        return verdict.trend.moved;
+    const Series series =
+        hasWholeHeap(side) && !verdict.collected ? totalOf(*side.run, Metric::Heap) : heldOf(*side.run, report.metric);
+    // A program that reports spans has said where its work begins.
+    const Time start =
+        report.spans.empty()
+            ? report.total.steady.from
+            : std::ranges::min(report.spans, {}, [](const SpanFigures& span) { return span.when.from; }).when.from;
+    const auto first = series.valueAt(std::max(start, series.start()));
+    const std::vector<double> levels = lastLevelsOf(series, report, kLastMoments);
+    return first && !levels.empty() ? std::optional(Bytes(median(levels)) - *first) : std::nullopt;
+}
+
 std::optional<Kept> keptBy(const Side& a, const Side& b) {
     if (a.run->isOneMoment() || b.run->isOneMoment())
         return {};
     const auto both = [&](const auto& holds) { return holds(a) && holds(b); };
+    if (both([](const Side& side) { return isToldBySpans(*side.run, *side.report); })) {
+        const Bytes interval = std::max(a.run->info.stackInterval, b.run->info.stackInterval).value_or(0);
+        Kept kept{{*keptByAll(a.report->spans), *keptByAll(b.report->spans)}, kResidentNoise, true};
+        kept.noise += Bytes(kSamplingErrors * std::sqrt(double(interval) * double(kept.bytes[0] + kept.bytes[1])));
+        return kept;
+    }
     if (const auto inA = liveHeapAtEndOf(a), inB = liveHeapAtEndOf(b); inA && inB)
         return Kept{{*inA, *inB}, 2 * kResidentNoise, true};
     if (a.report->verdict.collected || b.report->verdict.collected || a.report->metric != b.report->metric)
         return {};
-    // Freed memory stays resident, and would hide what is kept in its place.
-    if (both([](const Side& side) {
-            return side.run->has(Metric::Heap) && !*side.run->sinceAttach() && !isTree(*side.run);
-        })) {
+    if (both(hasWholeHeap)) {
         Kept kept = keptIn(a, b, [](const Side& side) { return totalOf(*side.run, Metric::Heap); });
         kept.ofLiveHeap = true;
         const double interval = double(std::max(a.run->info.stackInterval, b.run->info.stackInterval).value_or(0));

@@ -21,6 +21,9 @@ struct Kept {
 /// None if the two have no measure in common, or only the pages of a collected heap.
 std::optional<Kept> keptBy(const Side& a, const Side& b);
 
+/// The level at the end of the work, less that after start-up. None if the run does not show both.
+std::optional<Bytes> keptSinceStartUp(const Side& side);
+
 /// `kept` is that of `side` and then of `other`.
 Standing standingOf(const Side& side, const Side& other, const std::optional<Kept>& kept);
 

@@ -33,6 +33,10 @@ Advice adviceOnGrowth(const Run& run, const Verdict& verdict) {
 
 } // namespace
 
+bool isToldBySpans(const Run& run, const Report& report) {
+    return !run.textsOf(event::kSpansAre).empty() && keptByAll(report.spans) && !report.verdict.death;
+}
+
 bool hasLines(const Verdict& verdict) {
     return !verdict.linesApart.empty() ||
            std::ranges::any_of(verdict.causes, [](const Cause& each) { return !each.lines.empty(); });
@@ -52,6 +56,10 @@ Advice adviceOn(const Run& run, const Report& report) {
         return Advice::RecordSomething;
     if (run.dumps() > 0)
         return verdict.causes.empty() ? Advice::SeeHolders : Advice::Explain;
+    if (isToldBySpans(run, report))
+        return report.spans.front().keptMuch() ? Advice::SeeWhatSpanKept : Advice::GateOnKept;
+    if (verdict.as<state::Peaked>())
+        return verdict.death ? Advice::SeeThePeak : Advice::GateOnPeak;
     if ((verdict.collapse && verdict.collapse->recent) || (verdict.finalBurst && run.info.imported()))
         return Advice::CatchItAgain;
     if (run.info.axis != Axis::Seconds || verdict.finalBurst || (verdict.death && verdict.growing() != true))

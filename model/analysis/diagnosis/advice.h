@@ -20,10 +20,15 @@ enum class Advice {
     Explain,
     SeeGroups,
     SeeHolders, ///< Of a dump.
+    GateOnPeak,
+    SeeWhatSpanKept,
+    GateOnKept,
 };
 
 Advice adviceOn(const Run& run, const Report& report);
 
+/// Whether the run is of tests or of cells, and knows what they kept. That then says more than its curve does.
+bool isToldBySpans(const Run& run, const Report& report);
 bool hasLines(const Verdict& verdict);
 /// Whether it has a runtime whose own sampler was not running, and might.
 bool couldSampleRuntime(const Run& run);

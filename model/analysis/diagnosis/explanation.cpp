@@ -1,5 +1,6 @@
 #include "model/analysis/diagnosis/explanation.h"
 
+#include "model/analysis/diagnosis/advice.h"
 #include "model/analysis/diagnosis/detectors.h"
 #include "model/analysis/diagnosis/places.h"
 #include "model/analysis/holders/object_groups.h"
@@ -20,9 +21,9 @@ constexpr double kSmallestGroupRise = 64 * kKiB;
 /// A cause and the whole are measured apart, and so differ by a few percent anyway.
 constexpr double kMoreThanAll = 1.1;
 /// In the order in which a name is looked for.
-constexpr std::array kSearched{Dimension::Owner,    Dimension::Line,   Dimension::Type,   Dimension::Site,
-                               Dimension::Reported, Dimension::Kind,   Dimension::Kernel, Dimension::Library,
-                               Dimension::Thread,   Dimension::Process};
+constexpr std::array kSearched{Dimension::Owner,    Dimension::Line, Dimension::Type,   Dimension::Site,
+                               Dimension::Reported, Dimension::Kind, Dimension::Kernel, Dimension::Library,
+                               Dimension::Thread,   Dimension::Span, Dimension::Process};
 
 /// What each stack holds, and how that has changed.
 using StackSizes = std::map<StackId, std::pair<Bytes, Bytes>>;
@@ -75,8 +76,8 @@ void addStacksOf(const Run& run, const StackSource& source, Dimension dimension,
                  Explanation& result) {
     if (!source.answer || !run.has(Dimension::Site))
         return;
-    const Time end =
-        std::min(isCounted(result.dimension) ? result.measuredAt : result.work.to, heapEndOf(run, result.process));
+    const Time last = result.work.length() > Time::zero() ? heapEndOf(run, result.process) : result.work.to;
+    const Time end = std::min(isCounted(result.dimension) ? result.measuredAt : result.work.to, last);
     const HeapProfile profile =
         source.answer({HeapQuestion::Kind::Changed, {std::min(result.work.from, end), end}, result.process});
     OwnCode code(*profile.stacks, run.ownCode());
@@ -155,10 +156,25 @@ void addObjects(const Run& run, const Report& report, const StackSource& stacks,
         addJoinedStacks(run, *table, holdings, keys, range, result);
 }
 
+void addStacksOfSpan(const Run& run, const Report& report, const StackSource& stacks, Explanation& result) {
+    const std::string name = result.figures.name;
+    const auto table = stacks.tableOf(run);
+    Explanation kept =
+        table ? explainStacks(run, *table, stacksKeptBy(run, report.lanes, stacks, name)) : Explanation();
+    kept.dimension = Dimension::Span;
+    kept.figures.name = name;
+    kept.series = result.series;
+    kept.work = result.work;
+    kept.measuredAt = result.work.to;
+    result = std::move(kept);
+}
+
 } // namespace
 
 TimeRange workOf(const Report& report) {
     const Verdict& verdict = report.verdict;
+    if (const auto* peaked = verdict.as<state::Peaked>())
+        return {peaked->moment, peaked->moment};
     // Where processes follow each other, the total is that of the last.
     const Time start =
         verdict.growth() && verdict.restarts == 0 ? verdict.trend.stretch.from : report.total.steady.from;
@@ -167,20 +183,25 @@ TimeRange workOf(const Report& report) {
 
 std::vector<Group> groupsOf(const Run& run, const Report& report, const StackSource& stacks, Dimension dimension,
                             ProcessId process) {
+    if (dimension == Dimension::Span)
+        return groupsOfSpans(report.spans);
     return dimension == Dimension::Line
-               ? lineGroupsOf(run, stacks, process)
+               ? lineGroupsOf(run, stacks, process, {workOf(report).to})
                : groupsOf(run, report.lanes, dimension, groupingOf(dimension).metric.value_or(report.metric), process);
 }
 
 Dimension explainingDimension(const Run& run, const Report& report) {
+    if (isToldBySpans(run, report) && report.spans.front().keptMuch())
+        return Dimension::Span;
     if (const auto& causes = report.verdict.causes; !causes.empty())
         return causes.front().dimension;
-    if (const auto& holders = report.verdict.holders; !holders.empty())
-        return holders.front().dimension;
     if (report.verdict.copied > 0 || report.verdict.slack > 0)
         return Dimension::Kind;
     if (report.verdict.reserved > 0 && run.has(Dimension::Site))
         return Dimension::Line;
+    for (const Holder& holder : run.has(Dimension::Reported) ? std::span<const Holder>() : report.verdict.holders)
+        if (holder.dimension != Dimension::Kind)
+            return holder.dimension;
     // Unless a collected runtime gave stacks of its own, nearly all that the agent saw is the runtime's.
     const bool hasLines = run.runtimeOf(ProcessId::Tree).empty() || run.has(Dimension::Runtime, runtime_heap::kSampled);
     for (const Dimension dimension : {Dimension::Reported, Dimension::Owner, Dimension::Line, Dimension::Type})
@@ -225,7 +246,9 @@ Explanation explain(const Run& run, const Report& report, const StackSource& sta
         cause != verdict.causes.end() && !cause->isRest && verdict.growth())
         result.cause = *cause;
     result.outgrowsWhole = result.cause && result.cause->rate > kMoreThanAll * verdict.bytesPerSecond().value_or(0);
-    if (isFromStacks(dimension))
+    if (dimension == Dimension::Span)
+        addStacksOfSpan(run, report, stacks, result);
+    else if (isFromStacks(dimension))
         addStacksOf(run, stacks, dimension, group.name, result);
     else if (isCounted(dimension))
         addObjects(run, report, stacks, measured, result);
@@ -260,7 +283,8 @@ Explanation explain(const Run& run, const Report& report, const StackSource& sta
         const Dimension chosen = dimension ? *dimension : explainingDimension(run, report);
         const std::vector<Group> groups = groupsOf(run, report, stacks, chosen);
         const std::vector<GroupFigures> ranked = figuresOf(groups, measuredRange(run, chosen, workOf(report)));
-        const Group* group = blamedAmong(groups, report.verdict);
+        const Group* group =
+            chosen == Dimension::Span && !groups.empty() ? &groups.front() : blamedAmong(groups, report.verdict);
         if (!group && !ranked.empty())
             group = groupShownAs(groups, printable(ranked.front().name));
         if (!group)

@@ -35,9 +35,9 @@ struct Explanation {
     Time measuredAt{}; ///< Before the end of the work, if the last census was.
 };
 
-/// From the end of start-up, or from where the growth began, to the end of the work.
+/// From the end of start-up, or from where the growth began, to the end of the work. For a job, the moment of its peak.
 TimeRange workOf(const Report& report);
-/// As groupsOf(), for `line` too.
+/// As groupsOf(), for `line` and `span` too.
 std::vector<Group> groupsOf(const Run& run, const Report& report, const StackSource& stacks, Dimension dimension,
                             ProcessId process = ProcessId::Tree);
 

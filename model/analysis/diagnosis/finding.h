@@ -24,6 +24,12 @@ struct Sites {
     double share = 0;
 };
 
+/// Who gained what a step or a spike added.
+struct JumpOwner {
+    std::string name; ///< As the user wrote it.
+    Bytes bytes = 0;
+};
+
 namespace found {
 
 struct OomKill {
@@ -211,6 +217,8 @@ struct Finding {
     Metric metric = Metric::Rss;
     std::vector<TrendLine> lines;
     std::optional<Sites> sites; ///< None if they were not looked for.
+
+    std::optional<JumpOwner> owner;
 
     bool minor = false;                ///< Too small to matter, or not the program's doing.
     std::optional<std::size_t> partOf; ///< The finding that speaks for it.

@@ -38,9 +38,7 @@ state::Undecided::Why doubtOf(const Testimony& speaker) {
     return speaker.witness == Witness::Owner ? Why::FewCensuses : Why::Unclear;
 }
 
-} // namespace
-
-Judgement judge(const Trend& trend, const Testimony& speaker, const Circumstances& known) {
+Judgement judgeCurve(const Trend& trend, const Testimony& speaker, const Circumstances& known) {
     if (trend.ongoingGrowth() && known.growth)
         return judgeGrowth(trend, speaker, known);
     if (known.pileUp)
@@ -63,9 +61,31 @@ Judgement judge(const Trend& trend, const Testimony& speaker, const Circumstance
     }
 }
 
+/// Whether a job's stages say more than its curve does.
+bool hasPeaked(const Judgement& ofCurve, const JobStages& stages, const Testimony& speaker) {
+    if (stages.keepsGaining || std::holds_alternative<state::PilingUp>(ofCurve) || speaker.witness == Witness::Kernel)
+        return false;
+    if (std::holds_alternative<state::Growing>(ofCurve) || std::holds_alternative<state::Filling>(ofCurve))
+        return stages.makeTheRise;
+    const auto* undecided = std::get_if<state::Undecided>(&ofCurve);
+    if (undecided && undecided->why == state::Undecided::Why::FewReadings)
+        return stages.count > 1;
+    if (undecided && stages.makeTheRise)
+        return true;
+    return stages.count > 1 &&
+           (stages.wereFreed || (stages.makeTheRise && !std::holds_alternative<state::Steady>(ofCurve)));
+}
+
+} // namespace
+
+Judgement judge(const Trend& trend, const Testimony& speaker, const Circumstances& known) {
+    Judgement ofCurve = judgeCurve(trend, speaker, known);
+    return known.stages && hasPeaked(ofCurve, *known.stages, speaker) ? known.peaked : ofCurve;
+}
+
 State Verdict::state() const {
     static constexpr std::array kStates{State::Undecided, State::Growing, State::Filling, State::Growing,
-                                        State::Filling,   State::Grew,    State::Steady};
+                                        State::Filling,   State::Grew,    State::Steady,  State::Peaked};
     static_assert(kStates.size() == std::variant_size_v<Judgement>);
     return kStates.at(judgement.index());
 }
@@ -102,6 +122,9 @@ bool Verdict::growsWithinFlatPages() const {
 
 bool Verdict::rulesOut(const Finding& finding) const {
     const auto* approach = finding.as<found::LimitApproach>();
+    if (as<state::Peaked>())
+        return approach || finding.kind() == FindingKind::Growth || finding.kind() == FindingKind::Plateau ||
+               finding.kind() == FindingKind::MatchingNotches || finding.kind() == FindingKind::Retained;
     return approach && !approach->killedAfter && bound() && *bound() - trend.level < approach->forecast.room;
 }
 

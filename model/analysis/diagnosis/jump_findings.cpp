@@ -1,6 +1,6 @@
 // Notches, sawteeth, steps and spikes, with the spikes that only the kernel's high-water mark saw.
 #include "model/analysis/diagnosis/causes.h"
-#include "model/analysis/diagnosis/detectors.h"
+#include "model/analysis/diagnosis/jump_owners.h"
 
 namespace tidemark {
 namespace {
@@ -97,6 +97,7 @@ Findings detectJumps(const Evidence& evidence) {
     std::ranges::stable_sort(attributed, std::greater(), &Finding::bytes);
     for (Finding* finding : std::span(attributed).first(std::min(attributed.size(), kMostAttributedJumps)))
         finding->sites = sitesBehind(run, *finding);
+    addOwners(evidence, findings);
     return findings;
 }
 

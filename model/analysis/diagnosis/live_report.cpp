@@ -24,6 +24,8 @@ Verdict stillChecking(const Verdict& verdict, Time left) {
             .trend = verdict.trend,
             .evidence = verdict.evidence,
             .judgedOn = verdict.judgedOn,
+            .holders = verdict.holders,
+            .held = verdict.held,
             .collected = verdict.collected};
 }
 
@@ -41,6 +43,7 @@ Report extended(const Report& earlier, const Run& run) {
     report.total = earlier.total;
     report.findings = earlier.findings;
     report.verdict = earlier.verdict;
+    report.spans = earlier.spans;
     std::map<std::pair<ProcessId, Time>, const Generation*> judged;
     std::map<std::string, const Trend*> trends;
     for (const Lane& lane : earlier.lanes.lanes) {

@@ -38,14 +38,19 @@ Report analyse(const Run& run, Sensitivity sensitivity, const StackSource& stack
     const Bytes peak = report.peak.value_or(Peak{}).at.value;
     report.findings = found;
     fold(run, trends.lanes, peak, report.findings);
-    report.verdict = verdictOf(run, trends, report.findings, peak);
-    // Only the verdict knows of the bounds that containers set.
+    report.verdict = verdictOf(run, trends, report.findings, stacks, report.peak.value_or(Peak{}).at);
+    // Only the verdict knows of the bounds that containers set, and of a job's stages.
     if (std::erase_if(found, [&](const Finding& finding) { return report.verdict.rulesOut(finding); }) > 0) {
         report.findings = std::move(found);
         fold(run, trends.lanes, peak, report.findings);
     }
-    if (run.dumps() > 0)
-        addWhatDumpsShow(run, trends.lanes, stacks, report.verdict);
+    for (Lane& lane : report.verdict.as<state::Peaked>() ? std::span(report.lanes.lanes) : std::span<Lane>()) {
+        lane.trend = {};
+        for (Generation& life : lane.generations)
+            life.trend = {};
+    }
+    addHolders(run, trends, stacks, report.verdict);
+    report.spans = spansOf(run, trends.lanes, stacks);
     capShown(report.findings);
     return report;
 }

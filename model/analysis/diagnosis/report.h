@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/analysis/diagnosis/verdict.h"
-#include "model/analysis/holders/heap_profile.h"
+#include "model/analysis/holders/spans.h"
 #include "model/analysis/roles/headline.h"
 
 namespace tidemark {
@@ -19,6 +19,7 @@ struct Report {
     Time workEnd{};
     Findings findings; ///< In order of time.
     Verdict verdict;
+    std::vector<SpanFigures> spans;
 };
 
 /// Without `stacks`, causes are named by their sites and not by the user's own lines.

@@ -3,6 +3,7 @@
 #include "model/analysis/roles/headline.h"
 #include "model/analysis/roles/held_memory.h"
 #include "model/analysis/roles/phases.h"
+#include "model/analysis/witnesses/per_unit.h"
 #include "model/analysis/witnesses/witnesses.h"
 #include "model/core/text.h"
 
@@ -279,7 +280,7 @@ Trends trendsOf(const Run& run, Sensitivity sensitivity) {
     // A collected heap's pages are in the total too, and mean nothing there.
     Testimony total;
     if (trends.tree && !trends.collected)
-        total = testimonyOf({{ProcessId::Tree, trends.total.curve, trends.total.trend}});
+        total = testimonyOf({alongCounter(run, {ProcessId::Tree, trends.total.curve, trends.total.trend})});
     weighTotal(trends, total, !lasting.empty(), hearing.memory);
     trends.growers = growersAmong(run, trends, hearing.memory);
     trends.pileUps = growersAmong(run, trends, hearing.counts);

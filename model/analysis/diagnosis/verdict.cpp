@@ -4,7 +4,9 @@
 #include "model/analysis/diagnosis/causes.h"
 #include "model/analysis/diagnosis/folding.h"
 #include "model/analysis/roles/headline.h"
+#include "model/analysis/witnesses/per_unit.h"
 #include "model/core/kinds.h"
+#include "model/core/machine.h"
 
 #include <csignal>
 #include <set>
@@ -163,11 +165,8 @@ void addFindings(const Run& run, const Findings& findings, Bytes peak, Verdict& 
     }
 }
 
-} // namespace
-
-void addWhatDumpsShow(const Run& run, const Lanes& lanes, const StackSource& stacks, Verdict& verdict) {
+void addCausesBetweenDumps(const Run& run, const Lanes& lanes, const StackSource& stacks, Verdict& verdict) {
     const Time end = run.info.duration;
-    verdict.holders = largestHoldersAt(run, lanes, stacks, end);
     if (verdict.growing() || end == Time::zero())
         return;
     const Series heap = totalOf(run, Metric::Heap);
@@ -179,7 +178,63 @@ void addWhatDumpsShow(const Run& run, const Lanes& lanes, const StackSource& sta
                              .causes;
 }
 
-Verdict verdictOf(const Run& run, const Trends& trends, const Findings& findings, Bytes peak) {
+/// What a process held as it died: its last stacks, since it freed nothing on its way out.
+HeldWhole heldAtDeath(const Run& run, const Finding& death) {
+    const Series& heap = run.seriesOf(Metric::Heap, death.process);
+    const Time lastReading = run.process(death.process)->life.to;
+    const Bytes all = totalOf(run, headlineMetric(run)).valueAt(lastReading).value_or(0);
+    return {heap.empty() ? lastReading : heap.end(), std::max(all, death.bytes.value_or(0))};
+}
+
+/// The machine is read seldom, so its room is taken at a reading, less what the program went on to gain.
+std::optional<Forecast> limitAt(const Run& run, Point peak) {
+    const Series& available = run.seriesOf(Dimension::Machine, machine::kAvailable);
+    const std::size_t count = available.countUntil(peak.time);
+    const Time read = count > 0 ? available.points()[count - 1].time : available.start();
+    auto limit =
+        forecastOf([&](const char* group) { return run.seriesOf(Dimension::Machine, group).valueAt(read); }, 1, 0);
+    if (limit)
+        limit->room =
+            std::clamp<Bytes>(limit->room - peak.value + totalOf(run, headlineMetric(run)).valueAt(read).value_or(0), 0,
+                              std::max<Bytes>(0, limit->limit - peak.value));
+    return limit;
+}
+
+state::Peaked peakedAt(const Run& run, const Verdict& verdict, Point peak) {
+    if (!verdict.death || !isDeath(verdict.death->kind()))
+        return {peak, momentOfPeak(run, peak), limitAt(run, peak)};
+    const HeldWhole held = heldAtDeath(run, *verdict.death);
+    const Point last{verdict.death->when.from, held.bytes};
+    return {last, held.time, limitAt(run, last)};
+}
+
+} // namespace
+
+void addHolders(const Run& run, const Trends& trends, const StackSource& stacks, Verdict& verdict) {
+    const auto* peaked = verdict.as<state::Peaked>();
+    if (run.dumps() > 0) {
+        verdict.held = {run.info.duration, totalOf(run, trends.metric).valueAt(run.info.duration).value_or(0), true};
+        addCausesBetweenDumps(run, trends.lanes, stacks, verdict);
+    } else if (peaked) {
+        verdict.held = {peaked->moment, peaked->peak.value};
+    } else if (verdict.growing() == true || run.processes.empty()) {
+        return;
+    } else if (verdict.death && isDeath(verdict.death->kind())) {
+        verdict.held = heldAtDeath(run, *verdict.death);
+    } else {
+        const Time end = std::min(trends.workEnd, run.has(Dimension::Site) ? heapEndOf(run, ProcessId::Tree)
+                                                                           : lastReadingOf(run, ProcessId::Tree));
+        const bool isLiveHeap = verdict.judgedOn == Witness::LiveHeap || !run.has(Metric::Rss);
+        const Bytes whole = totalOf(run, trends.metric).valueAt(end).value_or(0);
+        verdict.held = {end, verdict.judgedOn == Witness::LiveHeap ? verdict.trend.level : whole, isLiveHeap};
+    }
+    const bool isBrief = peaked || (verdict.death && !trends.collected);
+    verdict.holders = (isBrief ? holdersOfPeak : largestHoldersOf)(run, trends.lanes, stacks, verdict.held);
+}
+
+Verdict verdictOf(const Run& run, const Trends& trends, const Findings& findings, const StackSource& stacks,
+                  Point highest) {
+    const Bytes peak = highest.value;
     Verdict verdict{.trend = trends.overall,
                     .evidence = trends.speaker,
                     .judgedOn = trends.speaker.witness,
@@ -190,6 +245,7 @@ Verdict verdictOf(const Run& run, const Trends& trends, const Findings& findings
     const Finding* growth = addCauses(findings, verdict);
     if (!growth)
         addLeastDetectable(trends, verdict);
+    const std::optional<JobStages> stages = stagesOfJob(run, trends, stacks, peak);
     verdict.judgement = judge(trends.overall, trends.speaker,
                               {.growth = growth,
                                .pileUp = verdict.pileUp ? &*verdict.pileUp : nullptr,
@@ -197,7 +253,16 @@ Verdict verdictOf(const Run& run, const Trends& trends, const Findings& findings
                                .seesTooLittle = verdict.leastDetectable.value_or(0) * toSeconds(trends.workEnd) >
                                                 kBlindPeaks * double(peak) + kMiB,
                                .ofDumps = run.dumps() > 0,
-                               .shortBy = 2 * kFewestReadingsToJudge * run.info.interval});
+                               .shortBy = 2 * kFewestReadingsToJudge * run.info.interval,
+                               .stages = stages,
+                               .peaked = stages ? peakedAt(run, verdict, highest) : state::Peaked()});
+    if (verdict.as<state::Peaked>())
+        return {.judgement = verdict.judgement,
+                .trend = verdict.trend,
+                .evidence = verdict.evidence,
+                .death = verdict.death};
+    if (verdict.growing() && !verdict.as<state::PilingUp>())
+        verdict.bytesPerUnit = perUnitOf(run, *verdict.bytesPerSecond(), verdict.trend.stretch);
     if (verdict.as<state::PilingUp>())
         verdict.evidence = trends.pileUps.front().testimonies.front();
     if (!verdict.growth() && run.dumps() == 0) {

@@ -1,6 +1,7 @@
 // The one answer about a run, chosen from its trends and findings.
 #pragma once
 
+#include "model/analysis/diagnosis/job_stages.h"
 #include "model/analysis/diagnosis/kill_signs.h"
 #include "model/analysis/holders/largest_holders.h"
 
@@ -46,15 +47,21 @@ struct Grew {
     Bytes rise = 0;
 };
 struct Steady {};
+/// A job rose in stages, and ended.
+struct Peaked {
+    Point peak;                      ///< Of one that was killed, its last moment.
+    Time moment{};                   ///< The stacks of that peak are from then.
+    std::optional<Forecast> limit{}; ///< With the room that the peak left under it.
+};
 
 } // namespace state
 
 using Judgement = std::variant<state::Undecided, state::Growing, state::Filling, state::PilingUp, state::LevelledOff,
-                               state::Grew, state::Steady>;
+                               state::Grew, state::Steady, state::Peaked>;
 
 /// As users know them.
-enum class State { Growing, Filling, Grew, Steady, Undecided };
-inline constexpr std::array kStateKeys{"growing", "filling", "grew", "steady", "undecided"};
+enum class State { Growing, Filling, Grew, Steady, Undecided, Peaked };
+inline constexpr std::array kStateKeys{"growing", "filling", "grew", "steady", "undecided", "peaked"};
 
 struct Verdict {
     Judgement judgement;
@@ -67,9 +74,11 @@ struct Verdict {
     std::optional<double> leastDetectableInHeap;
 
     std::optional<Finding> death;
-    std::vector<Cause> causes;     ///< With their shares of all the growth.
-    std::vector<Place> linesApart; ///< Those of the fastest growth, likewise.
-    std::vector<Holder> holders;   ///< At the last of its dumps.
+    std::vector<Cause> causes;          ///< With their shares of all the growth.
+    std::vector<Place> linesApart;      ///< Those of the fastest growth, likewise.
+    std::vector<Holder> holders;        ///< Unless it grows: at the end of its work, or at its peak or its death.
+    HeldWhole held{};                   ///< What those are parts of.
+    std::optional<double> bytesPerUnit; ///< Its growth for each step of the run's counter.
     bool ofSeveralRoles = false;
     bool collected = false;       ///< As in Trends.
     std::optional<Finding> limit; ///< One that is near.
@@ -104,7 +113,7 @@ struct Verdict {
     std::optional<Bytes> bound() const;
     /// Whether it grows within pages that stay flat. Those of a collected heap are not judged, and may well rise.
     bool growsWithinFlatPages() const;
-    /// Whether that is the forecast of a limit that lies beyond the bound.
+    /// Whether that is the forecast of a limit that lies beyond the bound, or takes a job's stages for growth.
     bool rulesOut(const Finding& finding) const;
     /// Of the growth that goes on, or that it has kept.
     Bytes rise() const;
@@ -118,14 +127,17 @@ struct Circumstances {
     bool seesTooLittle = false; ///< Hardly any growth would have shown.
     bool ofDumps = false;
     Time shortBy{}; ///< How much longer it takes to have enough readings.
+    std::optional<JobStages> stages{};
+    state::Peaked peaked{}; ///< What it is, if those decide.
 };
 
 /// The one place where a run gets its state. `trend` is that of its memory, and `speaker` the witness for that.
 Judgement judge(const Trend& trend, const Testimony& speaker, const Circumstances& known);
 
-/// The holders, and who is behind a rise that too few dumps show for it to be judged.
-void addWhatDumpsShow(const Run& run, const Lanes& lanes, const StackSource& stacks, Verdict& verdict);
+/// Who holds the memory; and for dumps, who is behind a rise that too few show for it to be judged.
+void addHolders(const Run& run, const Trends& trends, const StackSource& stacks, Verdict& verdict);
 
-Verdict verdictOf(const Run& run, const Trends& trends, const Findings& findings, Bytes peak);
+Verdict verdictOf(const Run& run, const Trends& trends, const Findings& findings, const StackSource& stacks,
+                  Point highest);
 
 } // namespace tidemark

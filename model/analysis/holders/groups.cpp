@@ -59,6 +59,8 @@ bool hasDimension(const Run& run, Dimension dimension) {
         return true;
     case Dimension::Line:
         return run.has(Dimension::Site);
+    case Dimension::Span:
+        return std::ranges::find(run.events, event::kSpan, &Event::kind) != run.events.end();
     default:
         return run.has(dimension);
     }

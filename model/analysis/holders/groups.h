@@ -31,6 +31,8 @@ inline constexpr auto kGroupings = std::to_array<Grouping>({
     {Dimension::Line, "Line of your code", kNeedsStacks},
     {Dimension::Type, "Type", kNeedsCensus},
     {Dimension::Owner, "Owner", kNeedsCensus},
+    {Dimension::Span, "Test or span",
+     "Record pytest or Jupyter with tidemark run, or report spans: see reporting.md in the manual."},
     {Dimension::Arena, "Malloc arena", "Record a C, C++ or Rust program without --no-objects."},
     {Dimension::Column, "Other column", "Only an imported table has these."},
 });
@@ -59,8 +61,8 @@ using GroupParts = std::map<std::string, std::vector<Series>>;
 /// Each the sum of its parts, largest peak first.
 std::vector<Group> groupsFrom(const GroupParts& parts);
 
-/// The groups of one process or of the tree, largest peak first; for `line`, see lineGroupsOf(). `metric` is what roles
-/// are measured in.
+/// The groups of one process or of the tree, largest peak first; for `line` and `span`, see lineGroupsOf() and
+/// groupsOfSpans(). `metric` is what roles are measured in.
 std::vector<Group> groupsOf(const Run& run, const Lanes& lanes, Dimension dimension, Metric metric, ProcessId process);
 
 /// For a dimension that censuses measure, the part of the range from its first census to its last. Otherwise the range.

@@ -22,11 +22,6 @@ Series sampledByRuntimes(const Run& run, ProcessId process) {
     return sumOf(parts);
 }
 
-Series trackedOf(const Run& run, ProcessId process) {
-    return sumOf(std::array{totalOf(run, Metric::Heap, process), totalOf(run, Metric::Mapped, process),
-                            sampledByRuntimes(run, process)});
-}
-
 /// The highest of many noisy estimates is too high, so of those within the noise of it, this is the middle one.
 Time typicalPeak(const Series& tracked, Point highest, Bytes interval) {
     constexpr double kDeviations = 6;
@@ -67,6 +62,11 @@ ProcessId lastNotable(const Run& run, ProcessId chosen) {
 }
 
 } // namespace
+
+Series trackedOf(const Run& run, ProcessId process) {
+    return sumOf(std::array{totalOf(run, Metric::Heap, process), totalOf(run, Metric::Mapped, process),
+                            sampledByRuntimes(run, process)});
+}
 
 std::optional<Time> heapPeakOf(const Run& run, ProcessId process) {
     const Series tracked = trackedOf(run, process);
@@ -218,8 +218,7 @@ std::vector<GroupFigures> figuresOf(const Run& run, const HeapProfile& profile, 
 }
 
 std::vector<Group> lineGroupsOf(const Run& run, const StackSource& stacks, ProcessId process,
-                                const std::vector<Time>& also) {
-    constexpr int kMoments = 120;
+                                const std::vector<Time>& also, int steps) {
     const Series tracked = trackedOf(run, process);
     const Time end = heapEndOf(run, process);
     std::map<std::string, Series> lines;
@@ -228,19 +227,22 @@ std::vector<Group> lineGroupsOf(const Run& run, const StackSource& stacks, Proce
         moments[time] = time;
     const Series ofRuntime = sampledByRuntimes(run, process);
     const auto given = ofRuntime.points();
-    for (int step = 0; step <= kMoments; ++step) {
-        const Time time = tracked.start() + (end - tracked.start()) * step / kMoments;
+    for (int step = 0; step <= steps; ++step) {
+        const Time time = tracked.start() + (end - tracked.start()) * step / steps;
         // A runtime gives its stacks only now and then, and they are stored a moment later. So what is there until the
         // next time counts for the time at which it was given.
-        std::size_t count = step < kMoments ? ofRuntime.countUntil(time) : 0;
+        std::size_t count = step < steps ? ofRuntime.countUntil(time) : 0;
         while (count > 1 && given[count - 1].value == given[count - 2].value)
             --count;
         const Time moment = count > 0 ? given[count - 1].time : time;
         if (std::ranges::count(also, moment) == 0)
             moments[moment] = time;
     }
-    std::erase_if(moments,
-                  [&](const auto& each) { return each.first < tracked.start() || each.first > end || !stacks.answer; });
+    const Time last = also.empty() ? end : std::ranges::max(also);
+    std::erase_if(moments, [&](const auto& each) {
+        return each.first < tracked.start() || each.first > std::max(end, std::min(tracked.end(), last)) ||
+               !stacks.answer;
+    });
     Time before = tracked.start();
     for (const auto& [time, asked] : moments) {
         const HeapProfile profile = stacks.answer({HeapQuestion::Kind::Live, {asked, asked}, process});

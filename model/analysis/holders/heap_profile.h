@@ -8,7 +8,9 @@
 
 namespace tidemark {
 
-/// When the blocks that have stacks held the most.
+/// All the blocks that have stacks.
+Series trackedOf(const Run& run, ProcessId process);
+/// When those held the most.
 std::optional<Time> heapPeakOf(const Run& run, ProcessId process);
 /// The last reading before the target exited or the recording stopped.
 Time lastReadingOf(const Run& run, ProcessId process);
@@ -46,9 +48,9 @@ bool turnFallOver(HeapProfile& profile);
 /// With `changes`, the profile answers a Changed question.
 std::vector<GroupFigures> figuresOf(const Run& run, const HeapProfile& profile, Dimension dimension, bool changes);
 
-/// The groups of the `line` dimension. They have no stored series, so these are worked out at a hundred or so moments,
-/// and `also` at those.
+/// The groups of the `line` dimension. They have no stored series, so these are worked out in so many `steps`,
+/// and `also` at those moments.
 std::vector<Group> lineGroupsOf(const Run& run, const StackSource& stacks, ProcessId process,
-                                const std::vector<Time>& also = {});
+                                const std::vector<Time>& also = {}, int steps = 120);
 
 } // namespace tidemark

@@ -3,6 +3,7 @@
 #include "model/analysis/holders/object_groups.h"
 #include "model/analysis/holders/own_code.h"
 #include "model/analysis/roles/headline.h"
+#include "model/core/kinds.h"
 #include "model/core/text.h"
 
 namespace tidemark {
@@ -15,13 +16,25 @@ constexpr double kLeastShareOfHolders = 0.2;
 /// A class of the program's own says more than the strings and the arrays in it, from this share of the objects on.
 constexpr double kTellingClass = 0.05;
 
-template <typename Id>
-std::map<Id, Count> countsAt(const Run& run, Dimension what, Time time, const GroupOf& groupOf) {
-    std::map<Id, Count> sums;
-    for (const ProcessCounts& counts : tabulate(run, what, groupOf))
-        for (const auto& [group, series] : counts.groups)
-            sums[Id(group)] += series.at(time);
+/// A census speaks for a later moment if the memory has moved by less than this share since.
+constexpr double kMostMoved = 0.25;
+
+/// By the group that a table gives them, over the processes that were running.
+std::map<int, Count> countsAt(const Run& run, const CensusTable& table, Time time) {
+    std::map<int, Count> sums;
+    for (const ProcessCounts& counts : withoutInherited(run, table))
+        if (run.process(counts.process)->life.to >= time)
+            for (const auto& [group, series] : counts.groups)
+                sums[group] += series.at(time);
     return sums;
+}
+
+bool hasCurrentCensus(const Run& run, Dimension dimension, HeldWhole whole) {
+    const Series total = totalOf(run, headlineMetric(run));
+    const Bytes then = total.valueAt(measuredRange(run, dimension, {whole.time, whole.time}).to).value_or(0);
+    const Bytes now = total.valueAt(whole.time).value_or(0);
+    return hasDimension(run, dimension) &&
+           (whole.isLiveHeap || std::abs(double(now - then)) <= kMostMoved * double(now));
 }
 
 std::optional<ObjectType> tellingType(const ObjectNames& names, const std::map<TypeId, Count>& counts) {
@@ -39,82 +52,165 @@ std::optional<ObjectType> tellingType(const ObjectNames& names, const std::map<T
     return best == counts.end() ? std::nullopt : std::optional(names[best->first]);
 }
 
+Bytes sizeOf(std::span<const Holder> holders) {
+    Bytes sum = 0;
+    for (const Holder& holder : holders)
+        sum += holder.bytes;
+    return sum;
+}
+
+/// Blocks that were never touched can add up to more than is resident. They then share all of it.
 std::vector<Holder> largestOf(std::vector<Holder> holders, Bytes whole) {
+    whole = std::max({Bytes(1), whole, sizeOf(holders)});
     for (Holder& holder : holders)
-        holder.share = std::min(1.0, double(holder.bytes) / double(std::max<Bytes>(1, whole)));
+        holder.share = double(holder.bytes) / double(whole);
     std::erase_if(holders, [](const Holder& holder) { return holder.share < kLeastHolder; });
     std::ranges::stable_sort(holders, std::greater(), &Holder::bytes);
     holders.resize(std::min(holders.size(), kMostHolders));
     return holders;
 }
 
-std::vector<Holder> ownersAt(const Run& run, const Lanes& lanes, Time time, Bytes whole) {
+std::string placeOfMost(const Run& run, const StackTable* table, const std::map<StackId, Bytes>& sizes, Bytes all) {
+    if (!table)
+        return {};
+    OwnCode code(*table, run.ownCode());
+    std::map<std::string, Bytes> places;
+    for (const auto& [stack, bytes] : sizes)
+        if (table->contains(stack))
+            places[code.placeOf(code.lineOf(stack))] += bytes;
+    const auto most = std::ranges::find_if(places, [&](const auto& place) { return 2 * place.second > all; });
+    return most == places.end() ? "" : printable(most->first);
+}
+
+std::vector<Holder> ownersAt(const Run& run, const Lanes& lanes, const StackSource& stacks, HeldWhole whole) {
     const ObjectNames& names = run.objectNames;
     const ObjectGroups groups(run, lanes, Dimension::Owner);
-    std::vector<HoldingKey> keys;
-    std::map<HoldingKey, int> places;
-    const GroupOf byHolderAndType = [&](const HoldingKey& key) {
-        const auto [place, isNew] =
-            places.try_emplace({OwnerId(groups.groupOf(key).value_or(0)), key.type}, keys.size());
-        if (isNew)
-            keys.push_back(place->first);
-        return place->second;
-    };
-    std::map<OwnerId, std::map<TypeId, Count>> counts;
-    for (const auto& [place, count] : countsAt<std::size_t>(run, Dimension::Owner, time, byHolderAndType))
-        if (const HoldingKey& key = keys[place];
-            key.owner != OwnerId::Unknown && key.type != TypeId::Unknown && names[key.owner].kind != OwnerKind::Untold)
-            counts[key.owner][key.type] = count;
-    const std::map<OwnerId, Fill> fills = fillsAt(run, lanes, ProcessId::Tree, time);
     std::vector<Holder> holders;
-    for (const auto& [owner, types] : counts) {
-        Holder& holder = holders.emplace_back(Holder{printable(names[owner].name), Dimension::Owner});
-        for (const auto& [type, count] : types)
-            holder.bytes += count.bytes;
-        holder.type = tellingType(names, types);
-        if (const auto fill = fills.find(owner); fill != fills.end() && fill->second.length > 0)
+    for (const auto& [group, count] : countsAt(run, groups.table(), whole.time))
+        if (const Owner& owner = names[OwnerId(group)]; owner.kind != OwnerKind::Untold)
+            holders.push_back({printable(owner.name), Dimension::Owner, count.bytes, 0,
+                               printable(plainNameOf(names, OwnerId(group)))});
+    holders = largestOf(std::move(holders), whole.bytes);
+
+    std::map<std::string, int> idOf;
+    std::set<int> wanted;
+    for (const auto& [group, count] : countsAt(run, groups.table(), whole.time))
+        if (const std::string name = printable(groups.nameOf(group));
+            std::ranges::count(holders, name, &Holder::name) > 0)
+            wanted.insert(idOf[name] = group);
+    std::vector<HoldingKey> keys;
+    std::map<int, std::map<TypeId, Count>> types;
+    std::map<int, std::map<StackId, Bytes>> sizesOfStacks;
+    for (const auto& [index, count] : countsAt(run, groups.holdingsOf(wanted, keys), whole.time)) {
+        const HoldingKey& key = keys[index];
+        if (key.type != TypeId::Unknown)
+            types[*groups.groupOf(key)][key.type] += count;
+        sizesOfStacks[*groups.groupOf(key)][key.stack] += count.bytes;
+    }
+    const std::map<OwnerId, Fill> fills = fillsAt(run, lanes, ProcessId::Tree, whole.time);
+    const auto table = holders.empty() ? nullptr : stacks.tableOf(run);
+    for (Holder& holder : holders) {
+        const int id = idOf.at(holder.name);
+        holder.type = tellingType(names, types[id]);
+        holder.line = placeOfMost(run, table.get(), sizesOfStacks[id], holder.bytes);
+        if (const auto fill = fills.find(OwnerId(id)); fill != fills.end() && fill->second.length > 0)
             holder.length = fill->second.length;
     }
-    return largestOf(std::move(holders), whole);
+    return holders;
 }
 
-std::vector<Holder> typesAt(const Run& run, Time time, Bytes whole) {
+std::vector<Holder> typesAt(const Run& run, const Lanes& lanes, HeldWhole whole) {
     std::vector<Holder> holders;
-    const GroupOf byType = [](const HoldingKey& key) { return int(key.type); };
-    for (const auto& [type, count] : countsAt<TypeId>(run, Dimension::Type, time, byType))
-        if (type != TypeId::Unknown)
-            holders.push_back({printable(run.objectNames[type].name), Dimension::Type, count.bytes});
-    return largestOf(std::move(holders), whole);
+    for (const auto& [type, count] : countsAt(run, ObjectGroups(run, lanes, Dimension::Type).table(), whole.time))
+        holders.push_back({printable(run.objectNames[TypeId(type)].name), Dimension::Type, count.bytes});
+    return largestOf(std::move(holders), whole.bytes);
 }
 
-std::vector<Holder> linesAt(const Run& run, const StackSource& stacks, Time time, Bytes whole) {
-    const HeapProfile profile = stacks.answer({HeapQuestion::Kind::Live, {time, time}});
+enum class WithVariables { No, Yes };
+
+std::vector<Holder> linesAt(const Run& run, const StackSource& stacks, HeldWhole whole, WithVariables with) {
+    if (!stacks.answer || !run.has(Dimension::Site))
+        return {};
+    const HeapProfile profile = stacks.answer({HeapQuestion::Kind::Live, {whole.time, whole.time}});
+    const bool collected = !run.runtimeOf(ProcessId::Tree).empty();
     OwnCode code(*profile.stacks, run.ownCode());
+    const auto nameOf = [&](StackId stack) { return printable(code.labelOf(code.lineOf(stack))); };
     std::map<std::string, Holder> byName;
     for (const HeapProfile::Entry& entry : profile.entries) {
-        const StackId line = code.lineOf(entry.stack);
-        const std::string name = printable(code.labelOf(line));
+        if (collected && !run.info.imported() && code.sites().isRuntimeItself(entry.stack))
+            continue;
+        const std::string name = nameOf(entry.stack);
         Holder& holder = byName.try_emplace(name, Holder{name, Dimension::Line}).first->second;
-        holder.line = printable(code.placeOf(line));
+        holder.line = printable(code.placeOf(code.lineOf(entry.stack)));
         holder.bytes += entry.amount.bytes;
     }
+    std::map<std::string, std::map<std::string, Bytes>> variables;
+    for (const auto& [stack, held] :
+         with == WithVariables::Yes ? variablesAt(run, profile, whole.time) : VariablesByStack())
+        for (const auto& [name, bytes] : profile.stacks->contains(stack) ? held : std::map<std::string, Bytes>())
+            variables[nameOf(stack)][name] += bytes;
     std::vector<Holder> holders;
-    std::ranges::copy(std::views::values(byName), std::back_inserter(holders));
-    return largestOf(std::move(holders), whole);
+    for (auto& [name, holder] : byName) {
+        holder.heldBy = rankedVariables(variables[name]);
+        std::erase_if(holder.heldBy, [&all = holder.bytes](const Variable& each) {
+            return double(each.bytes) < kLeastHolder * double(all);
+        });
+        holders.push_back(std::move(holder));
+    }
+    return largestOf(std::move(holders), whole.bytes);
+}
+
+/// Those that no object lies in.
+std::vector<Holder> kindsAt(const Run& run, const Lanes& lanes, Time time) {
+    std::vector<Holder> holders;
+    for (const GroupFigures& group :
+         figuresOf(groupsOf(run, lanes, Dimension::Kind, Metric::Pss, ProcessId::Tree), {time, time}))
+        if (std::ranges::count(
+                std::array{kind::kFile, kind::kSlack, kind::kSharedMemory, kind::kStacks, kind::kLazilyFreed},
+                group.name) > 0)
+            holders.push_back({group.name, Dimension::Kind, group.bytes});
+    // One process is judged by its RSS, which counts a library's pages in full.
+    if (const auto files = totalOf(run, Metric::File).valueAt(time); files && !isTree(run)) {
+        std::erase_if(holders, [](const Holder& holder) { return holder.name == kind::kFile; });
+        holders.push_back({kind::kFile, Dimension::Kind, *files});
+    }
+    return holders;
 }
 
 } // namespace
 
-std::vector<Holder> largestHoldersAt(const Run& run, const Lanes& lanes, const StackSource& stacks, Time time) {
-    const Bytes whole = totalOf(run, headlineMetric(run)).valueAt(time).value_or(0);
-    std::vector<Holder> owners = ownersAt(run, lanes, time, whole);
-    double explained = 0;
-    for (const Holder& owner : owners)
-        explained += owner.share;
-    if (explained >= kLeastShareOfHolders)
-        return owners;
-    return stacks.answer && run.has(Dimension::Site) && !run.hasTypes() ? linesAt(run, stacks, time, whole)
-                                                                        : typesAt(run, time, whole);
+std::vector<Holder> largestHoldersOf(const Run& run, const Lanes& lanes, const StackSource& stacks, HeldWhole whole) {
+    std::vector<Holder> kinds = whole.isLiveHeap ? std::vector<Holder>() : kindsAt(run, lanes, whole.time);
+    const auto explainEnough = [&](std::span<const Holder> holders) {
+        return !holders.empty() &&
+               double(sizeOf(holders)) >= kLeastShareOfHolders * double(whole.bytes - sizeOf(kinds));
+    };
+    std::vector<Holder> holders;
+    if (hasCurrentCensus(run, Dimension::Owner, whole))
+        holders = ownersAt(run, lanes, stacks, whole);
+    if (!explainEnough(holders) && !(run.dumps() > 0 && run.hasTypes()))
+        holders = linesAt(run, stacks, whole, WithVariables::No);
+    // Blocks that were never touched hold nothing.
+    if (!whole.isLiveHeap && sizeOf(holders) > 2 * whole.bytes)
+        holders.clear();
+    if (!explainEnough(holders) && hasCurrentCensus(run, Dimension::Type, whole))
+        holders = typesAt(run, lanes, whole);
+    std::ranges::move(kinds, std::back_inserter(holders));
+    return largestOf(std::move(holders), whole.bytes);
+}
+
+std::vector<Holder> holdersOfPeak(const Run& run, const Lanes& lanes, const StackSource& stacks, HeldWhole peak) {
+    std::vector<Holder> lines =
+        *run.sinceAttach() ? std::vector<Holder>() : linesAt(run, stacks, peak, WithVariables::Yes);
+    return 2 * sizeOf(lines) > peak.bytes ? lines : largestHoldersOf(run, lanes, stacks, peak);
+}
+
+std::vector<Variable> variablesOf(std::span<const Holder> holders) {
+    std::map<std::string, Bytes> sizes;
+    for (const Holder& holder : holders)
+        for (const auto& [name, bytes] : holder.heldBy)
+            sizes[name] += bytes;
+    return rankedVariables(sizes);
 }
 
 } // namespace tidemark

@@ -1,6 +1,7 @@
 #include "model/analysis/witnesses/witnesses.h"
 
 #include "model/analysis/witnesses/garbage.h"
+#include "model/analysis/witnesses/per_unit.h"
 #include "model/core/activity.h"
 #include "model/core/kernel.h"
 #include "model/core/runtime_heap.h"
@@ -60,6 +61,7 @@ Testimony Witnesses::mainOf(const Lane& lane) const {
         lives.push_back(life.shape.judged && (interpreter || m_collected.contains(life.process))
                             ? heapAccountOf(m_run, life, interpreter)
                             : Account{life.process, life.shape.curve, life.shape.trend});
+        lives.back() = alongCounter(m_run, std::move(lives.back()));
     }
     return testimonyOf(std::move(lives));
 }

@@ -1,8 +1,9 @@
 #include "model/analysis/wording/banner.h"
 
-#include "model/analysis/wording/cause_words.h"
+#include "model/analysis/diagnosis/advice.h"
 #include "model/analysis/wording/comparison_words.h"
 #include "model/analysis/wording/finding_words.h"
+#include "model/analysis/wording/holder_words.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/core/text.h"
 
@@ -48,7 +49,8 @@ std::vector<Banner::Link> linksOf(const Verdict& verdict) {
             links.push_back({cause.name, cause.dimension});
     }
     for (const Holder& holder : verdict.causes.empty() ? std::span(verdict.holders) : std::span<const Holder>())
-        links.push_back({holder.name, holder.dimension});
+        if (holder.dimension != Dimension::Kind)
+            links.push_back({holder.plainName, holder.dimension, holder.name});
     for (const Place& line : verdict.linesApart)
         links.push_back({line.name, Dimension::Line});
     return links;
@@ -61,12 +63,28 @@ std::vector<Banner::Figure> figuresOfVerdict(const Run& run, const Report& repor
     if (run.isOneMoment())
         return {{report.metricLabel, formatSize(report.peak->at.value)}};
     std::vector<Banner::Figure> figures;
+    const Banner::Figure length{"Length", formatLength(run.info.duration, run.info.axis)};
+    if (const auto* peaked = verdict.as<state::Peaked>(); peaked && !isToldBySpans(run, report)) {
+        figures = {{verdict.death ? "Held" : "Peak", formatSize(peaked->peak.value)},
+                   {"At", run.info.moment(peaked->peak.time)},
+                   length};
+        if (peaked->limit)
+            figures.insert(figures.end() - 1, {"Limit", formatSize(peaked->limit->limit)});
+        return figures;
+    }
+    if (isToldBySpans(run, report))
+        return {{"Kept", formatSize(*keptByAll(report.spans))},
+                {run.spanNoun() == "cell" ? "Cells" : "Tests", formatCount(std::ssize(report.spans))},
+                {"Peak", formatSize(report.peak.value_or(Peak{}).at.value)},
+                length};
     if (const auto* piling = verdict.as<state::PilingUp>()) {
         const found::PileUp& pileUp = *piling->pileUp.as<found::PileUp>();
         figures.push_back(
             {"Its " + pileUp.what, fmt::format("{} → {}", formatCount(pileUp.first), formatCount(pileUp.last))});
     } else if (verdict.growth()) {
         figures.push_back({ofLiveHeap ? "Live heap" : "Rate", formatRate(trend.rate, run.info.duration)});
+        if (verdict.bytesPerUnit)
+            figures.push_back({"For each of its " + printable(run.per()), formatSize(*verdict.bytesPerUnit)});
         figures.push_back({"Since", run.info.moment(verdict.growth()->when.from)});
     } else if (verdict.growing()) {
         figures.push_back({ofLiveHeap ? "Live heap" : "Holds", formatSize(trend.level)});
@@ -88,7 +106,7 @@ std::vector<Banner::Figure> figuresOfVerdict(const Run& run, const Report& repor
         figures.push_back({"Allocator slack", formatSize(verdict.slack)});
     else if (verdict.reserved > 0)
         figures.push_back({"Reserved", formatSize(verdict.reserved)});
-    figures.push_back({"Length", formatLength(run.info.duration, run.info.axis)});
+    figures.push_back(length);
     figures.resize(std::min<std::size_t>(figures.size(), 4));
     return figures;
 }
@@ -100,7 +118,8 @@ Banner bannerOf(const Run& run, const Report& report) {
                                                                                           {Sign::Filling, "Filling"},
                                                                                           {Sign::Stepped, "Grew"},
                                                                                           {Sign::Calm, "Steady"},
-                                                                                          {Sign::Open, "Undecided"}}};
+                                                                                          {Sign::Open, "Undecided"},
+                                                                                          {Sign::Peaked, "Peaked"}}};
     const Verdict& verdict = report.verdict;
     const auto& [sign, badge] = kStates.at(std::size_t(verdict.state()));
     Banner banner{sign, badge, figuresOfVerdict(run, report), summaryOf(run, report, Reader::InWindow),
@@ -111,6 +130,14 @@ Banner bannerOf(const Run& run, const Report& report) {
     } else if (deathLeads(verdict)) {
         banner.sign = Sign::Dead;
         banner.badge = verdict.death->kind() == FindingKind::Killed ? "Killed" : "Out of memory";
+    } else if (isToldBySpans(run, report)) {
+        const bool keeps = report.spans.front().keptMuch();
+        banner.sign = keeps ? Sign::Stepped : Sign::Calm;
+        banner.badge = keeps ? "Memory kept" : "Little kept";
+        for (const SpanFigures& span : std::span(report.spans).first(std::min<std::size_t>(report.spans.size(), 3)))
+            banner.links.insert(banner.links.begin(), {printable(span.name), Dimension::Span});
+    } else if (verdict.as<state::Peaked>() && !verdict.holders.empty()) {
+        banner.sentence = trimmed(peakSentences(verdict, 0));
     } else if (const char* warning = warningBadgeOf(verdict)) {
         banner.sign = Sign::Stepped;
         banner.badge = warning;
@@ -169,6 +196,8 @@ Banner bannerOf(const Comparison& comparison) {
     for (const auto& [what, before, after, change] : figureRows(comparison)) {
         const bool ofLiveHeap = comparison.kept && comparison.kept->ofLiveHeap && verdict.collected;
         const std::string both = fmt::format("{} → {}", before, after);
+        if (comparison.ofPeaks() && what != "Peak")
+            continue;
         if (what == "Growth rate" && (a.rate != 0 || b.rate != 0))
             banner.figures.insert(banner.figures.begin(), {"Growth", both});
         else if (what == "Kept at the end" && comparison.kept && (ofLiveHeap || (a.rate == 0 && b.rate == 0)))
@@ -183,8 +212,12 @@ Banner bannerOf(const Comparison& comparison) {
 std::string briefOf(const Run& run, const Report& report) {
     const Verdict& verdict = report.verdict;
     std::string badge = bannerOf(run, report).badge;
+    if (isToldBySpans(run, report))
+        return "Kept " + formatSize(*keptByAll(report.spans));
     if (deathLeads(verdict) || warningBadgeOf(verdict) || !verdict.growing())
         return badge;
+    if (const auto* peaked = verdict.as<state::Peaked>())
+        return badge + " at " + formatSize(peaked->peak.value);
     if (verdict.as<state::PilingUp>())
         return badge + " in " + verdict.evidence.group;
     if (verdict.state() == State::Growing)

@@ -7,7 +7,7 @@ namespace tidemark {
 
 struct Banner {
     /// Each has a colour and a shape.
-    enum class Sign { Open, Calm, Good, Filling, Stepped, Rising, Dead };
+    enum class Sign { Open, Calm, Good, Filling, Stepped, Rising, Dead, Peaked };
     struct Figure {
         std::string label;
         std::string value;
@@ -16,6 +16,7 @@ struct Banner {
     struct Link {
         std::string name;
         Dimension dimension{};
+        std::string group = name;
     };
 
     Sign sign = Sign::Open;

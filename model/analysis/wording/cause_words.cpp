@@ -315,33 +315,13 @@ std::string briefCauseSentences(const Run& run, std::span<const Cause> causes, s
            laterSentences(run, brief, linesApart.first(std::min<std::size_t>(linesApart.size(), kMostNamed - 1)));
 }
 
-std::string contentsOf(const Holder& holder) {
-    std::string type =
-        !holder.type ? "" : printable(holder.type->name) + (isClass(holder.type->kind) ? " objects" : "");
-    if (!holder.length)
-        return type;
-    return fmt::format("{} {}{}{}", formatCount(*holder.length), holder.length == 1 ? "entry" : "entries",
-                       type.empty() ? "" : ", with ", type);
-}
-
-std::string holderSentences(std::span<const Holder> holders) {
-    if (holders.empty())
-        return {};
-    const Holder& first = holders.front();
-    const char* verb = first.dimension == Dimension::Line ? "was allocated at" : "is in";
-    const std::string contents = contentsOf(first);
-    std::string text =
-        fmt::format(" {} of it {} {}{}{}.", first.share > kNearlyAll ? "Nearly all" : "About " + percent(first.share),
-                    verb, first.name, contents.empty() ? "" : ": ", contents);
-    std::vector<std::string> others;
-    for (const Holder& holder : holders.subspan(1))
-        if (others.size() + 1 < kMostNamed && holder.share > kWorthNaming * first.share)
-            others.push_back(fmt::format("{} {} {}", percent(holder.share), verb, holder.name));
-    return others.empty() ? text : fmt::format("{} Another {}.", text, fmt::join(others, "; "));
-}
-
-std::string siteSentence(const Finding& jump) {
-    if (!jump.sites || jump.sites->names.empty())
+std::string jumpSentences(const Finding& jump) {
+    const bool hasSite = jump.sites && !jump.sites->names.empty();
+    if (jump.owner)
+        return fmt::format(" {} {} {}{}.", jump.owner->name, jump.kind() == FindingKind::Step ? "gained" : "held",
+                           formatSize(jump.owner->bytes),
+                           hasSite && jump.sites->share > kNearlyAll ? ", from " + jump.sites->names.front() : "");
+    if (!hasSite)
         return {};
     const auto& [names, bytes, share] = *jump.sites;
     if (jump.kind() == FindingKind::Notch)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "model/analysis/diagnosis/finding.h"
-#include "model/analysis/holders/largest_holders.h"
 
 namespace tidemark {
 
@@ -14,9 +13,7 @@ std::string briefCauseSentences(const Run& run, std::span<const Cause> causes, s
 std::ptrdiff_t wordsInFirstSentence(std::string_view text);
 /// A container's length and when it will be full, or the number of calls that hold a local.
 std::string containerSentence(const Run& run, const Cause& cause);
-std::string holderSentences(std::span<const Holder> holders);
-/// "20,000 entries, with Item objects". Empty if nothing is known of it.
-std::string contentsOf(const Holder& holder);
-std::string siteSentence(const Finding& jump);
+/// Its owner, and the site that allocated it.
+std::string jumpSentences(const Finding& jump);
 
 } // namespace tidemark

@@ -1,6 +1,7 @@
 #include "model/analysis/wording/comparison_words.h"
 
 #include "model/analysis/curve/statistics.h"
+#include "model/analysis/diagnosis/advice.h"
 #include "model/analysis/wording/finding_words.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/core/text.h"
@@ -132,13 +133,22 @@ std::string differenceOf(const Comparison& comparison) {
                    : fmt::format("Their live heaps, of {} and {}, differ by no more than chance{}.",
                                  formatSize(*a.peak), formatSize(*b.peak), group);
     if (!comparison.peakDiffers && !comparison.rateDiffers && !comparison.keptDiffers && group.empty() &&
-        comparison.outcome == Outcome::Same)
+        comparison.outcome == Outcome::Same && !comparison.ofPeaks())
         return fmt::format("No significant difference: both peak near {}, and {}.", formatSize(*b.peak), growth);
     const std::string peak = !comparison.peakDiffers
                                  ? "about the same"
                                  : fmt::format("{} ({:.0f}%) {}", formatSize(std::abs(*change)),
                                                100.0 * double(std::abs(*change)) / double(std::max<Bytes>(1, *a.peak)),
                                                *change > 0 ? "higher" : "lower");
+    if (comparison.ofPeaks()) {
+        std::string text = fmt::format("The peak of {} is {}, at {} against {}{}.", comparison.b.name, peak,
+                                       formatSize(*b.peak), formatSize(*a.peak), group);
+        for (std::size_t i = 0; i < 2; ++i)
+            if (!comparison.standings[i].finished)
+                text += fmt::format(" {} did not finish, and might have gone higher.",
+                                    (i == 0 ? comparison.a : comparison.b).name);
+        return text;
+    }
     if (comparison.standings[0].growing == true || comparison.standings[1].growing == true)
         return fmt::format("{}. The peak of {} is {}{}.", growth.starts_with("both ") ? "B" + growth.substr(1) : growth,
                            comparison.b.name, peak, group);
@@ -211,6 +221,14 @@ std::string summaryOf(const Side& side, const Check& check) {
     case Check::Kind::Growth:
         text = fmt::format("{} The budget is {}.", summaryOf(run, *side.report), rate(check.limit));
         break;
+    case Check::Kind::Kept:
+        text = isToldBySpans(run, *side.report)
+                   ? fmt::format("Its {} kept {}. The budget is {}.",
+                                 counted(std::ssize(side.report->spans), run.spanNoun()), formatSize(check.value),
+                                 formatSize(check.limit))
+                   : fmt::format("It ends its work with {} more than after its start-up. The budget is {}.",
+                                 formatSize(check.value), formatSize(check.limit));
+        break;
     case Check::Kind::BaselinePeak:
         text = fmt::format("The peak is {}; the baseline's {} allows {}.", formatSize(check.value),
                            formatSize(check.baseline), formatSize(check.limit));
@@ -225,8 +243,9 @@ std::string summaryOf(const Side& side, const Check& check) {
             text = fmt::format("Growth is {}; {}.", rate(check.value), baselinesGrowth);
         break;
     case Check::Kind::BaselineKept:
-        text = fmt::format("It keeps {} at the end of its work; the baseline's {} allows {}.", formatSize(check.value),
-                           formatSize(check.baseline), formatSize(check.limit));
+        text = fmt::format("It keeps {} at the end of its {}; the baseline's {} allows {}.", formatSize(check.value),
+                           isToldBySpans(run, *side.report) ? run.spanNoun() + "s" : "work", formatSize(check.baseline),
+                           formatSize(check.limit));
         break;
     case Check::Kind::OomKill:
         text = wordsFor(run, *check.kill).summary;

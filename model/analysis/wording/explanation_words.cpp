@@ -11,10 +11,13 @@ namespace tidemark {
 std::string summaryOf(const Run& run, const Explanation& explanation) {
     const GroupFigures& figures = explanation.figures;
     const Trend& trend = explanation.trend;
+    if (explanation.dimension == Dimension::Span)
+        return fmt::format("It kept {}: that was allocated within it, and was still live at the end of the work.",
+                           formatSize(figures.bytes));
     std::string text = fmt::format("It holds {}{}{}", formatSize(figures.bytes),
                                    figures.count > 0 ? " in " + counted(*figures.count, "object") : "",
                                    run.isOneMoment() ? "" : " at " + run.info.moment(explanation.measuredAt));
-    if (run.isOneMoment())
+    if (run.isOneMoment() || explanation.work.length() == Time::zero())
         text += ".";
     else if (const auto& cause = explanation.cause; cause)
         text +=
@@ -65,8 +68,9 @@ std::string frameWords(const ShownFrame& frame) {
 
 std::string stackHeading(const Run& run, const ShownStack& stack) {
     const std::string size = (run.info.stackInterval == 0 ? "" : "about ") + formatSize(stack.bytes);
-    return run.isOneMoment() ? size
-                             : fmt::format("{}, {} during the work", size, formatChange(stack.change.value_or(0)));
+    return run.isOneMoment() || stack.change.value_or(0) == 0
+               ? size
+               : fmt::format("{}, {} during the work", size, formatChange(stack.change.value_or(0)));
 }
 
 std::string whyNoSource(const Run& run, const Explanation& explanation) {

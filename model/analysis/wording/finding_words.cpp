@@ -209,7 +209,7 @@ Words Speaker::operator()(const found::Levelled& levelled) const {
 
 Words Speaker::operator()(const found::Stepped&) const {
     return {"Step: " + formatChange(*finding.bytes), fmt::format("{} by {}{} at {}, and stayed.{}", moved("Rose"),
-                                                                 size(), where(), start(), siteSentence(finding))};
+                                                                 size(), where(), start(), jumpSentences(finding))};
 }
 
 Words Speaker::operator()(const found::Spiked& spiked) const {
@@ -221,7 +221,7 @@ Words Speaker::operator()(const found::Spiked& spiked) const {
             : fmt::format("{} by {}{} at {}, and came down again within {}.{}", moved("Rose"), size(), where(), start(),
                           formatDuration(finding.when.length()),
                           spiked.topBetweenReadings ? " Between two readings it reached " + top + "." : "");
-    return {"Spike: " + formatChange(*finding.bytes), what + siteSentence(finding)};
+    return {"Spike: " + formatChange(*finding.bytes), what + jumpSentences(finding)};
 }
 
 Words Speaker::operator()(const found::Fell& fell) const {
@@ -234,7 +234,7 @@ Words Speaker::operator()(const found::Fell& fell) const {
             fell.part == Metric::File ? " These were file-backed pages, reclaimed or unmapped; the heap did not shrink."
             : fell.part == Metric::SharedMemory ? " This was shared memory, which other processes may still hold."
                                                 : "",
-            siteSentence(finding))};
+            jumpSentences(finding))};
 }
 
 Words Speaker::ofPattern(const Pattern& pattern, const Words& largest) const {
@@ -260,6 +260,15 @@ Words wordsFor(const Run& run, const Finding& finding, bool asPattern) {
     const Speaker speaker{run, finding};
     const Words words = std::visit(speaker, finding.detail);
     return asPattern && finding.pattern ? speaker.ofPattern(*finding.pattern, words) : words;
+}
+
+std::string logTextOf(const LogLine& line) {
+    constexpr std::size_t kLongestShown = 200;
+    return shortened(printable(trimmed(withoutTerminalCodes(line.text))), kLongestShown);
+}
+
+std::string logLineWords(const Run& run, const LogLine& line) {
+    return run.info.moment(line.time.value_or(Time{})) + "  " + logTextOf(line);
 }
 
 std::string witnessWords(const found::Grew& grew) {

@@ -15,6 +15,11 @@ struct Words {
 /// With `asPattern`, one that speaks for repeats tells of them all.
 Words wordsFor(const Run& run, const Finding& finding, bool asPattern = true);
 
+/// A line of a log on one line, without a terminal's colours, and cut if it is long.
+std::string logTextOf(const LogLine& line);
+/// The same after its moment: "0:12  loading tenant acme".
+std::string logLineWords(const Run& run, const LogLine& line);
+
 /// " in its live heap". Empty for the memory that the program holds.
 std::string witnessWords(const found::Grew& grew);
 /// "its threads pile up, from 4 to 90 (60 a minute)".

@@ -53,6 +53,18 @@ std::string gate(const Verdict& verdict, const std::string& file) {
                        kib < kKiB ? kib : std::ceil(kib / kKiB), kib < kKiB ? "KiB" : "MiB");
 }
 
+/// In whole MiB, with room for what two runs differ by.
+std::string budgetFor(Bytes bytes, Bytes least) {
+    return fmt::format("{}MiB", (std::max(bytes + bytes / 10, least) + kMiB - 1) / kMiB);
+}
+
+std::string seeThePeak(const Run& run, const Verdict& verdict, const std::string& file) {
+    if (verdict.as<state::Peaked>())
+        return "See the source of its largest line, and after a change compare the two runs: tidemark explain " + file;
+    return fmt::format("See what it held at its peak: tidemark groups {} --by {} --at peak", file,
+                       run.has(Dimension::Site) ? "site" : "process");
+}
+
 std::string seeGroups(const Run& run, const Verdict& verdict, const std::string& file) {
     const Dimension dimension = !verdict.causes.empty() && verdict.causes.front().name != kTransparentHugePagesCause
                                     ? verdict.causes.front().dimension
@@ -85,8 +97,19 @@ std::string nextStepOf(const Run& run, const Report& report) {
     case Advice::CatchItAgain:
         return "Be recording when it happens again: " + recording(run, verdict, " --follow");
     case Advice::SeeThePeak:
-        return fmt::format("See what it held at its peak: tidemark groups {} --by {} --at peak", file,
-                           run.has(Dimension::Site) ? "site" : "process");
+        return seeThePeak(run, verdict, file);
+    case Advice::GateOnPeak:
+        return fmt::format("{}To keep the peak from rising, gate on it: tidemark check {} --max-peak {}",
+                           variablesOf(verdict.holders).empty()
+                               ? ""
+                               : "To lower it, free the variables that it no longer needs by then. ",
+                           file, budgetFor(report.peak->at.value, 0));
+    case Advice::SeeWhatSpanKept:
+        return fmt::format("See what the first {} kept, with its stacks and its source: tidemark explain {}",
+                           run.spanNoun(), file);
+    case Advice::GateOnKept:
+        return fmt::format("To keep it so, gate on it: tidemark check {} --max-kept {}", file,
+                           budgetFor(2 * *keptByAll(report.spans), 5 * kMiB));
     case Advice::RecordLonger:
         return recordLonger(run, verdict, file);
     case Advice::Gate:

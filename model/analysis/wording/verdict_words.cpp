@@ -1,9 +1,12 @@
 // The sentences of a verdict.
+#include "model/analysis/diagnosis/advice.h"
 #include "model/analysis/witnesses/collected_heap.h"
 #include "model/analysis/wording/cause_words.h"
 #include "model/analysis/wording/finding_words.h"
+#include "model/analysis/wording/holder_words.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/core/activity.h"
+#include "model/core/kinds.h"
 #include "model/core/text.h"
 
 #include <csignal>
@@ -51,6 +54,7 @@ struct Teller {
     std::string operator()(const state::Grew& grew) const;
     std::string operator()(const state::Steady& steady) const;
     std::string operator()(const state::Undecided& undecided) const;
+    std::string operator()(const state::Peaked& peaked) const;
 
     std::string rate(double value) const { return formatRate(value, run.info.duration); }
     std::string level(Bytes bytes) const {
@@ -62,11 +66,14 @@ struct Teller {
     std::string withCauses(const std::string& sentence) const;
     std::string withProof(const std::string& clause) const;
     std::string ofDumps(bool tooFew) const;
+    std::string holders() const;
 };
 
 std::string Teller::growthClause(const Finding& finding) const {
     const found::Grew& grew = *finding.as<found::Grew>();
     std::string text = "Growing " + rate(trend.rate);
+    if (verdict.bytesPerUnit)
+        text += fmt::format(" ({} for each of its {})", formatSize(*verdict.bytesPerUnit), printable(run.per()));
     if (finding.subject.empty() && grew.witness != Witness::Held && finding.bytesPerSecond < trend.rate)
         text += ", most of all" + witnessWords(grew);
     else if (finding.subject.empty())
@@ -119,7 +126,31 @@ std::string Teller::operator()(const state::PilingUp& piling) const {
     return fmt::format("Growing: {}. No memory was seen to grow with them.", pileUpClause(run, piling.pileUp));
 }
 
-/// The sentence that this clause begins, and what the run could have seen.
+/// What a remark says with its remedy is not said here too.
+std::string Teller::holders() const {
+    if (!verdict.causes.empty() || (isToldBySpans(run, report) && report.spans.front().keptMuch()))
+        return {};
+    std::vector<Holder> named = verdict.holders;
+    std::erase_if(named, [&](const Holder& holder) { return verdict.slack > 0 && holder.name == kind::kSlack; });
+    return holderSentences(named);
+}
+
+std::string Teller::operator()(const state::Peaked& peaked) const {
+    const auto& limit = peaked.limit;
+    const std::string room = limit ? fmt::format(", {} under {}", formatSize(limit->room), limitName(*limit)) : "";
+    if (verdict.death && isDeath(verdict.death->kind())) {
+        const std::string lines =
+            peakSentences(verdict, kMostWords - wordsInFirstSentence(deathSentence(run, *verdict.death)) - 3);
+        const bool ranOut = verdict.death->kind() == FindingKind::OomKill;
+        return fmt::format("It held {}.{} It had risen in stages, as a job does{}.", formatSize(peaked.peak.value),
+                           lines, ranOut || room.empty() ? "" : ", and was" + room.substr(1));
+    }
+    const std::string first =
+        fmt::format("Peaked at {} at {}{}.", formatSize(peaked.peak.value), run.info.moment(peaked.peak.time), room);
+    return first + peakSentences(verdict, kMostWords - wordsInFirstSentence(first));
+}
+
+/// The sentence that this clause begins, who holds the memory, and what the run could have seen.
 std::string Teller::withProof(const std::string& clause) const {
     if (const auto& collapse = verdict.collapse)
         return fmt::format(
@@ -128,11 +159,11 @@ std::string Teller::withProof(const std::string& clause) const {
             rate(collapse->climb.rate), run.info.moment(collapse->climb.when.from), run.info.moment(collapse->top.time),
             formatSize(collapse->top.value), formatDuration(run.info.duration - collapse->top.time), level());
     if (verdict.leastDetectableInHeap && 2 * *verdict.leastDetectableInHeap < verdict.leastDetectable)
-        return fmt::format("{}. Growth above {} would have shown, and above {} outside the heap.", clause,
+        return fmt::format("{}.{} Growth above {} would have shown, and above {} outside the heap.", clause, holders(),
                            rate(*verdict.leastDetectableInHeap), rate(*verdict.leastDetectable));
-    return verdict.leastDetectable
-               ? fmt::format("{}. Growth above {} would have shown.", clause, rate(*verdict.leastDetectable))
-               : clause + ".";
+    return verdict.leastDetectable ? fmt::format("{}.{} Growth above {} would have shown.", clause, holders(),
+                                                 rate(*verdict.leastDetectable))
+                                   : clause + "." + holders();
 }
 
 std::string Teller::operator()(const state::LevelledOff& levelled) const {
@@ -173,15 +204,17 @@ std::string Teller::operator()(const state::Undecided& undecided) const {
     if (verdict.collapse)
         return withProof({});
     if (run.dumps() > 0)
-        return ofDumps(undecided.why == Why::FewDumps);
+        return ofDumps(undecided.why == Why::FewDumps) + holders();
     if (undecided.why == Why::FewReadings && !run.info.live) {
         // The total is judged on an even grid, which may have more points than were read.
         std::int64_t taken = 0;
         for (const Process& process : run.processes)
             taken = std::max(taken, process.readings);
-        return fmt::format("Too short to judge growth: {} in {}, and it takes at least {}.",
-                           counted(std::min(taken, std::int64_t(report.total.readings)), "reading"),
-                           formatDuration(run.info.duration), kFewestReadingsToJudge);
+        return fmt::format(
+            "Too short to judge growth: {} in {}, and it takes at least {}.{}",
+            counted(std::min(taken, std::int64_t(report.total.readings)), "reading"), formatDuration(run.info.duration),
+            kFewestReadingsToJudge,
+            verdict.holders.empty() ? "" : fmt::format(" It held {}.{}", formatSize(verdict.held.bytes), holders()));
     }
     std::string why;
     switch (undecided.why) {
@@ -212,8 +245,11 @@ std::string Teller::operator()(const state::Undecided& undecided) const {
                           undecided.why == Why::Unclear ? ", which may or may not go on" : "");
         break;
     }
-    return fmt::format("{}: {}. Another {} should tell.", run.info.live ? "Checking" : "Undecided", why,
-                       formatDuration(undecided.recordFor));
+    return fmt::format("{}: {}. Another {} should tell.{}", run.info.live ? "Checking" : "Undecided", why,
+                       formatDuration(undecided.recordFor),
+                       verdict.holders.empty() || holders().empty()
+                           ? ""
+                           : fmt::format(" It holds {}.{}", level(verdict.held.bytes), holders()));
 }
 
 std::string copiedSentence(const Verdict& verdict) {
@@ -241,6 +277,10 @@ std::string remarksOn(const Run& run, const Report& report, Reader reader) {
     if (verdict.filePages > 0)
         text += fmt::format(" RSS rose by {} in file pages, which the kernel can take back.",
                             formatSize(verdict.filePages));
+    const auto isHistory = [](const auto& group) { return group.name == owners::kOutputHistory.name; };
+    if (std::ranges::any_of(verdict.causes, isHistory) ||
+        (!verdict.holders.empty() && isHistory(verdict.holders.front())))
+        text += " IPython's Out history keeps what each cell showed, even after a del: %reset -f out empties it.";
     if (verdict.fullCache)
         text += " " + fullCacheSentence(run, *verdict.fullCache);
     if (verdict.copied > 0)
@@ -259,7 +299,7 @@ std::string remarksOn(const Run& run, const Report& report, Reader reader) {
         if (reader == Reader::AtTerminal)
             text += fmt::format(" Use {} to see its live heap.", unseenHeapOf(run, verdict.evidence.process()).tool);
     }
-    if (verdict.growing() && !run.info.live &&
+    if (verdict.growing() && !verdict.as<state::Peaked>() && !run.info.live &&
         run.info.duration - report.workEnd > std::max<Time>(1s, run.info.duration / 50))
         text += fmt::format(" That is up to {}, when its work ended.", run.info.moment(report.workEnd));
     return text;
@@ -272,9 +312,14 @@ std::string summaryOf(const Run& run, const Report& report, Reader reader) {
         return fmt::format("Growth is not judged, as the axis is {} and not time; {}.",
                            lowerCase(infoOf(run.info.axis).title), describePeak(run, report));
     const Verdict& verdict = report.verdict;
-    return (verdict.death ? deathSentence(run, *verdict.death) : "") +
-           std::visit(Teller{run, report}, verdict.judgement) +
-           (verdict.causes.empty() ? holderSentences(verdict.holders) : "") + remarksOn(run, report, reader);
+    const std::string state =
+        (verdict.death ? deathSentence(run, *verdict.death) : "") + std::visit(Teller{run, report}, verdict.judgement);
+    if (!isToldBySpans(run, report))
+        return state + (!report.spans.empty() && report.spans.front().keptMuch() ? spanSentences(run, report) : "") +
+               remarksOn(run, report, reader);
+    // That a suite is too short or too uneven for a trend is no news.
+    return spanSentences(run, report).substr(1) + (verdict.growing() ? " " + state : Teller{run, report}.holders()) +
+           remarksOn(run, report, reader);
 }
 
 std::string causeSummaryOf(const Run& run, const Verdict& verdict) {

@@ -99,7 +99,10 @@ std::string checkText(const Side& side, const CheckResult& result) {
     for (const Check& check : result.checks) {
         text += fmt::format("{}  {}\n", check.passed ? "ok  " : "FAIL", summaryOf(side, check));
         std::vector<TextRow> rows;
-        rows.reserve(check.groups.size());
+        const bool ofPeak = check.kind == Check::Kind::Peak || check.kind == Check::Kind::BaselinePeak;
+        for (const SpanFigures& span : check.spans)
+            rows.push_back({"    ", formatChange(ofPeak ? *span.peak : *span.kept),
+                            printable(span.name) + (ofPeak || span.line.empty() ? "" : ", at " + span.line)});
         for (const GroupFigures& group : check.groups)
             rows.push_back(
                 {"    ", group.change ? formatChange(*group.change) : formatSize(group.bytes), printable(group.name)});
@@ -119,7 +122,8 @@ std::string checkJson(const Side& side, const CheckResult& result) {
                                   {"value", check.value},
                                   {"limit", check.limit},
                                   {"summary", summaryOf(side, check)},
-                                  {"groups", groups}});
+                                  {"groups", groups},
+                                  {"spans", toJson(check.spans)}});
     }
     return printed(json);
 }

@@ -1,10 +1,13 @@
 // A finding as JSON. The keys of its evidence are a promise to the programs that read them.
+#include "model/analysis/diagnosis/log_lines.h"
 #include "model/analysis/wording/finding_words.h"
 #include "model/core/text.h"
 #include "model/formats/export/json.h"
 
 namespace tidemark {
 namespace {
+
+constexpr std::size_t kLogLinesInJson = 5;
 
 Json secondsOrNull(std::optional<Time> time) {
     return time ? Json(toSeconds(*time)) : Json();
@@ -164,6 +167,11 @@ Json toJson(const Run& run, const Finding& finding) {
         evidence["sites"] = finding.sites->names;
     if (finding.sites && !finding.sites->names.empty())
         evidence.update({{"site_bytes", finding.sites->bytes}, {"site_share", finding.sites->share}});
+    if (finding.owner)
+        evidence.update({{"owner", finding.owner->name}, {"owner_bytes", finding.owner->bytes}});
+    Json log = Json::array();
+    for (const LogLine& line : logAt(run, finding, kLogLinesInJson))
+        log.push_back({{"time_s", secondsOrNull(line.time)}, {"text", validUtf8(line.text)}});
     if (finding.pattern)
         evidence.update(
             {{"repeats", finding.pattern->count}, {"repeat_period_s", secondsOrNull(finding.pattern->period)}});
@@ -177,7 +185,8 @@ Json toJson(const Run& run, const Finding& finding) {
             {"summary", wordsFor(run, finding).summary},
             {"minor", finding.minor},
             {"part_of", orNull(finding.partOf)},
-            {"evidence", evidence}};
+            {"evidence", evidence},
+            {"log", log}};
 }
 
 } // namespace tidemark

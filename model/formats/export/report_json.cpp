@@ -63,7 +63,7 @@ const char* keyOfWitness(const Run& run, const Report& report) {
 Json verdictJson(const Run& run, const Report& report) {
     const Verdict& verdict = report.verdict;
     const Trend& trend = verdict.trend;
-    const bool measured = trend.course != Course::TooShort;
+    const bool measured = trend.course != Course::TooShort && !verdict.as<state::Peaked>();
     const bool hasRate = measured && !verdict.evidence.isBlind();
     Json causes = Json::array();
     for (const Cause& cause : verdict.causes) {
@@ -82,15 +82,25 @@ Json verdictJson(const Run& run, const Report& report) {
                           {"length", cause.container ? Json(cause.container->length) : Json()}});
     }
     Json holders = Json::array();
-    for (const Holder& holder : verdict.holders)
-        holders.push_back({{"name", holder.name},
+    for (const Holder& holder : verdict.holders) {
+        Json variables = Json::array();
+        for (const auto& [name, bytes] : holder.heldBy)
+            variables.push_back({{"name", name}, {"bytes", bytes}});
+        holders.push_back({{"name", holder.plainName},
+                           {"group", holder.name},
                            {"dimension", keyOf(holder.dimension)},
                            {"line", holder.line.empty() ? Json() : Json(holder.line)},
                            {"bytes", holder.bytes},
-                           {"share", holder.share}});
+                           {"share", holder.share},
+                           {"held_by", variables}});
+    }
+    const auto* peaked = verdict.as<state::Peaked>();
+    const auto limit = peaked ? peaked->limit : std::nullopt;
     return {
         {"growing", orNull(verdict.growing())},
         {"bytes_per_s", orNull(verdict.bytesPerSecond())},
+        {"per", run.per().empty() ? Json() : Json(run.per())},
+        {"bytes_per_unit", orNull(verdict.bytesPerUnit)},
         {"summary", summaryOf(run, report)},
         {"state", kStateKeys.at(std::size_t(verdict.state()))},
         {"since_s", measured ? Json(toSeconds(trend.stretch.from)) : Json()},
@@ -100,6 +110,8 @@ Json verdictJson(const Run& run, const Report& report) {
         {"high_bytes_per_s", hasRate ? Json(trend.rate + trend.rateError) : Json()},
         {"least_detectable_bytes_per_s", verdict.growth() ? Json(trend.resolution) : orNull(verdict.leastDetectable)},
         {"bound_bytes", orNull(verdict.bound())},
+        {"limit_bytes", limit ? Json(limit->limit) : Json()},
+        {"room_bytes", limit ? Json(limit->room) : Json()},
         {"next_step", nextStepOf(run, report)},
         {"causes", causes},
         {"holders", holders},
@@ -138,6 +150,25 @@ std::string groupsJson(const Run& run, Dimension dimension, TimeRange range, Met
          {"not_resident", listOf(breakdown.apart)}});
 }
 
+Json toJson(std::span<const SpanFigures> spans) {
+    Json list = Json::array();
+    for (const SpanFigures& span : spans)
+        list.push_back({{"name", span.name},
+                        {"count", span.count},
+                        {"kept_bytes", orNull(span.kept)},
+                        {"peak_bytes", orNull(span.peak)},
+                        {"error_bytes", span.kept ? Json(span.error) : Json()},
+                        {"line", span.line.empty() ? Json() : Json(span.line)}});
+    return list;
+}
+
+std::string spansJson(std::span<const SpanFigures> spans) {
+    Json groups = toJson(spans);
+    for (Json& group : groups)
+        group["bytes"] = group["kept_bytes"]; // As any other dimension has it.
+    return printed({{"by", keyOf(Dimension::Span)}, {"groups", groups}});
+}
+
 std::string reportJson(const Run& run, const Report& report) {
     return printed(toJson(run, report));
 }
@@ -165,6 +196,7 @@ Json toJson(const Run& run, const Report& report) {
               {"lanes", Json::array()},
               {"findings", Json::array()},
               {"marks", Json::array()},
+              {"spans", toJson(report.spans)},
               {"notes", run.textsOf(event::kNote)},
               {"not_seen", blindSpots(run, report)}};
     for (const Process& process : run.processes)

@@ -7,6 +7,7 @@
 namespace tidemark {
 
 std::string reportJson(const Run& run, const Report& report);
+std::string spansJson(std::span<const SpanFigures> spans);
 std::string groupsJson(const Run& run, Dimension dimension, TimeRange range, Metric metric, const Breakdown& breakdown);
 
 } // namespace tidemark

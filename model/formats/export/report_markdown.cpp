@@ -79,15 +79,22 @@ std::string reportMarkdown(const Run& run, const Report& report, const StackSour
                                    markdownText(shortened(run.info.command, 200)), markdownText(summaryOf(run, report)),
                                    markdownText(describeRun(run)), describePeak(run, report), version());
     text += causeMarkdown(run, report, stacks);
+    if (const auto [rows, remark] = spanRows(run, report.spans, kSpansInAReport); !rows.empty())
+        text += fmt::format("\n#### {}\n\n{}{}", markdownText(spansHeading(run)),
+                            markdownTable(rows, SpanRows::kAlignment), remark.empty() ? "" : "\n" + remark + "\n");
     const ListedFindings listed = listedFindings(run, report, false);
     text += report.findings.empty() ? "" : "\n#### Findings\n\n";
-    for (const Words& words : listed.words)
+    for (const auto& [words, log] : listed.items) {
         text += fmt::format("- **{}.** {}\n", markdownText(words.title), markdownText(words.summary));
+        for (const std::string& line : log)
+            text += fmt::format("  - Log at {}\n", markdownText(line));
+    }
     if (listed.omitted > 0)
         text += fmt::format("- {} more, minor or repeated\n", listed.omitted);
 
     if (!report.verdict.holders.empty())
-        text += "\n" + markdownTable(holderRows(report.verdict), "rrll");
+        text += fmt::format("\n#### {}\n\n{}", holdersHeading(run, report.verdict),
+                            markdownTable(holderRows(report.verdict), "rrll"));
     for (const Dimension dimension : {Dimension::Site, Dimension::Owner, Dimension::Reported}) {
         const Time end = std::min(report.workEnd, isFromStacks(dimension) ? heapEndOf(run, ProcessId::Tree)
                                                                           : lastReadingOf(run, ProcessId::Tree));
@@ -97,7 +104,9 @@ std::string reportMarkdown(const Run& run, const Report& report, const StackSour
             if (rows.size() <= kMostGroups)
                 rows.push_back({group.name, (isFromStacks(dimension) && run.info.stackInterval > 0 ? "about " : "") +
                                                 formatSize(group.bytes)});
-        text += rows.size() > 1 && report.verdict.holders.empty() ? "\n" + markdownTable(rows, "lr") : "";
+        text += rows.size() > 1 && (report.verdict.holders.empty() || dimension == Dimension::Reported)
+                    ? "\n" + markdownTable(rows, "lr")
+                    : "";
     }
     text += marksMarkdown(run);
     const ProcessRows processes = processRows(run, report);

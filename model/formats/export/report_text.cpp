@@ -1,8 +1,9 @@
 #include "model/formats/export/report_text.h"
 
 #include "model/analysis/diagnosis/folding.h"
-#include "model/analysis/wording/cause_words.h"
+#include "model/analysis/diagnosis/log_lines.h"
 #include "model/analysis/wording/finding_words.h"
+#include "model/analysis/wording/holder_words.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/core/text.h"
 #include "model/formats/export/text_table.h"
@@ -31,15 +32,21 @@ std::string listText(const char* heading, const std::vector<std::string>& items)
 } // namespace
 
 ListedFindings listedFindings(const Run& run, const Report& report, bool all) {
+    constexpr std::size_t kLogLinesOfAFinding = 2;
     ListedFindings listed;
+    const auto add = [&](const Finding& finding, bool asPattern) {
+        listed.items.push_back({wordsFor(run, finding, asPattern)});
+        for (const LogLine& line : logAt(run, finding, kLogLinesOfAFinding))
+            listed.items.back().log.push_back(logLineWords(run, line));
+    };
     std::size_t restarts = 0;
     for (const Finding* finding : shownOf(report.findings))
         if (all || finding->kind() != FindingKind::Restart || ++restarts <= kMostRestarts)
-            listed.words.push_back(wordsFor(run, *finding));
+            add(*finding, true);
     for (const Finding& finding : report.findings)
         if (all && !finding.shown())
-            listed.words.push_back(wordsFor(run, finding, false));
-    listed.omitted = report.findings.size() - listed.words.size();
+            add(finding, false);
+    listed.omitted = report.findings.size() - listed.items.size();
     return listed;
 }
 
@@ -81,14 +88,63 @@ ProcessRows processRows(const Run& run, const Report& report) {
 }
 
 std::vector<TextRow> holderRows(const Verdict& verdict) {
-    std::vector<TextRow> rows;
-    for (const Holder& holder : verdict.holders) {
-        if (rows.empty())
-            rows.push_back({"Size", "Share", groupingOf(holder.dimension).label, holder.type ? "Contents" : ""});
+    const std::span holders = verdict.holders;
+    if (holders.empty())
+        return {};
+    const auto named =
+        std::ranges::find_if(holders, [](const Holder& each) { return each.dimension != Dimension::Kind; });
+    const Holder& first = named == holders.end() ? holders.front() : *named;
+    std::vector<TextRow> rows{{"Size", "Share", groupingOf(first.dimension).label,
+                               first.type                     ? "Contents"
+                               : variablesOf(holders).empty() ? ""
+                                                              : "Held by"}};
+    for (const Holder& holder : holders)
         rows.push_back(
-            {formatSize(holder.bytes), fmt::format("{:.0f}%", 100 * holder.share), holder.name, contentsOf(holder)});
-    }
+            {formatSize(holder.bytes), fmt::format("{:.0f}%", 100 * holder.share), nameOf(holder), contentsOf(holder)});
     return rows;
+}
+
+std::string holdersHeading(const Run& run, const Verdict& verdict) {
+    if (run.dumps() > 0)
+        return "Largest holders";
+    const auto* peaked = verdict.as<state::Peaked>();
+    return fmt::format("Largest holders {}, {}",
+                       verdict.death ? "at its death"
+                       : peaked      ? "at the peak"
+                                     : "at the end of the work",
+                       run.info.moment(peaked ? peaked->peak.time : verdict.held.time));
+}
+
+SpanRows spanRows(const Run& run, std::span<const SpanFigures> spans, std::size_t most) {
+    constexpr std::size_t kHighest = 3;
+    const auto keepers = std::size_t(std::ranges::count_if(spans, &SpanFigures::keptMuch));
+    // The rest are in order of their peaks.
+    const std::size_t named = std::min(keepers, most - kHighest);
+    std::vector<SpanFigures> shown(spans.begin(), spans.begin() + std::ptrdiff_t(named));
+    std::ranges::copy(spans.subspan(keepers) | std::views::take(most - named), std::back_inserter(shown));
+    SpanRows table;
+    const bool repeat = std::ranges::any_of(shown, [](const SpanFigures& span) { return span.count > 1; });
+    const bool haveLines = std::ranges::any_of(shown, [](const SpanFigures& span) { return !span.line.empty(); });
+    for (const SpanFigures& span : shown) {
+        if (table.rows.empty())
+            table.rows.push_back({"Kept", "Own peak", repeat ? "Times" : "", capitalised(run.spanNoun()),
+                                  haveLines ? "Most of it made at" : ""});
+        table.rows.push_back({sizeOrDash(span.kept), sizeOrDash(span.peak), repeat ? formatCount(span.count) : "",
+                              printable(span.name), span.line});
+    }
+    if (shown.size() < spans.size())
+        table.remark =
+            fmt::format("and {} more; --json lists them all", formatCount(std::ssize(spans) - std::ssize(shown)));
+    return table;
+}
+
+std::string spansHeading(const Run& run) {
+    return capitalised(run.spanNoun()) + "s";
+}
+
+std::string spansText(const Run& run, std::span<const SpanFigures> spans, std::size_t most) {
+    const auto [rows, remark] = spanRows(run, spans, most);
+    return textTable(rows, SpanRows::kAlignment) + (remark.empty() ? "" : "  " + remark + "\n");
 }
 
 std::string describeRun(const Run& run) {
@@ -113,8 +169,11 @@ std::string describeRun(const Run& run) {
 std::string reportText(const Run& run, const Report& report, bool allFindings) {
     const ListedFindings listed = listedFindings(run, report, allFindings);
     std::string findings = report.findings.empty() ? "\nNo findings.\n" : "\nFindings\n";
-    for (const Words& words : listed.words)
+    for (const auto& [words, log] : listed.items) {
         findings += "  " + words.both() + "\n";
+        for (const std::string& line : log)
+            findings += "    | " + line + "\n";
+    }
     if (listed.omitted > 0)
         findings +=
             fmt::format("  {} minor or repeated; --all lists {}.\n",
@@ -124,16 +183,20 @@ std::string reportText(const Run& run, const Report& report, bool allFindings) {
     std::string processes = "\nProcesses\n" + textTable(rows, ProcessRows::kAlignment);
     for (const std::string& remark : remarks)
         processes += "  " + remark + "\n";
-    const std::string holders =
-        report.verdict.holders.empty() ? "" : "\nLargest holders\n" + textTable(holderRows(report.verdict), "rrll");
+    const std::string holders = report.verdict.holders.empty() ? ""
+                                                               : "\n" + holdersHeading(run, report.verdict) + "\n" +
+                                                                     textTable(holderRows(report.verdict), "rrll");
+    const std::string spans =
+        report.spans.empty() ? "" : "\n" + spansHeading(run) + "\n" + spansText(run, report.spans, kSpansInAReport);
     std::vector<std::string> marks;
     for (const Event& mark : run.events)
         if (mark.kind == event::kMark)
             marks.push_back(run.info.moment(mark.when.from) + "  " + mark.text);
     return fmt::format("{}\n{} · {}\n\n{}\nNext: {}\n", shortened(printable(run.info.command), 300), describeRun(run),
                        describePeak(run, report), summaryOf(run, report), nextStepOf(run, report)) +
-           (run.isOneMoment() ? "" : findings) + (run.dumps() > 0 ? holders : processes) + listText("Marks", marks) +
-           listText("Notes", run.textsOf(event::kNote)) + listText("Not seen", blindSpots(run, report));
+           spans + holders + (run.isOneMoment() ? "" : findings) + (run.dumps() > 0 ? "" : processes) +
+           listText("Marks", marks) + listText("Notes", run.textsOf(event::kNote)) +
+           listText("Not seen", blindSpots(run, report));
 }
 
 } // namespace tidemark

@@ -8,7 +8,11 @@
 namespace tidemark {
 
 struct ListedFindings {
-    std::vector<Words> words;
+    struct Listed {
+        Words words;
+        std::vector<std::string> log; ///< From its moment.
+    };
+    std::vector<Listed> items;
     std::size_t omitted = 0;
 };
 /// Those that are shown, with the first few restarts; or `all` of them.
@@ -31,5 +35,20 @@ std::string describeRun(const Run& run);
 
 /// With a heading, or empty if the verdict names none.
 std::vector<TextRow> holderRows(const Verdict& verdict);
+/// "At the peak, 0:16.8".
+std::string holdersHeading(const Run& run, const Verdict& verdict);
+
+struct SpanRows {
+    static constexpr std::string_view kAlignment = "rrrll";
+
+    std::vector<TextRow> rows; ///< With the headings first, or empty.
+    std::string remark;        ///< About those that have no row.
+};
+/// Those that kept much and those that rose highest, or else the first of them.
+SpanRows spanRows(const Run& run, std::span<const SpanFigures> spans, std::size_t most);
+std::string spansText(const Run& run, std::span<const SpanFigures> spans, std::size_t most);
+constexpr std::size_t kSpansInAReport = 10;
+/// "Tests".
+std::string spansHeading(const Run& run);
 
 } // namespace tidemark

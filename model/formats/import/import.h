@@ -37,6 +37,8 @@ struct ImportOptions {
     std::vector<std::string> furtherDumps{};
     /// Globs that say which code is the user's, in place of those that the run was recorded with.
     std::vector<std::string> own;
+    std::string per{};               ///< The counter, or the table's column, by which growth is measured.
+    std::vector<std::string> logs{}; ///< Files to lay along the run.
     Masking masking = Masking::On;
     /// If given, it may get the run's series in the run's place. That is for a run which will only be saved.
     std::map<SeriesKey, Spool<Point>>* spooled = nullptr;

@@ -42,16 +42,16 @@ std::size_t digitsIn(std::string_view text) {
 
 } // namespace
 
-std::string asShown(std::string_view text) {
+std::string asShown(std::string_view printed) {
+    const std::string plain = withoutTerminalCodes(printed);
+    std::string_view text = plain;
     std::string shown;
     while (!text.empty()) {
         const std::size_t space = noBreakSpaceIn(text);
         const bool inNumber = space > 0 && !shown.empty() && std::isdigit(static_cast<unsigned char>(shown.back())) &&
                               digitsIn(text.substr(space)) == 3;
         std::size_t taken = 1;
-        if (text.starts_with("\x1B[") || text.starts_with("\x1B(")) {
-            taken = std::min(text.find_first_not_of("0123456789;?", 2), text.size() - 1) + 1;
-        } else if (space > 0 && !inNumber) {
+        if (space > 0 && !inNumber) {
             shown += ' ';
             taken = space;
         } else if (text.starts_with('\r')) {

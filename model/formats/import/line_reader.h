@@ -12,7 +12,7 @@ std::vector<std::string_view> wordsOf(std::string_view line);
 
 /// A tool's output as a terminal shows it: without the codes that colour or clear the screen, and with plain line ends
 /// and blanks. A no-break space that sets thousands apart stays, so that the number remains one word.
-std::string asShown(std::string_view text);
+std::string asShown(std::string_view printed);
 
 class LineReader {
 public:

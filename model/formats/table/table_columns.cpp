@@ -245,7 +245,7 @@ void classifyColumns(TableLayout& table, const TableRows& rows, const ImportOpti
         table.aboutMemory |=
             hasUnit(table, column) || column.meaning.rank > ColumnName::NoMeasure || column.meaning.percentage;
     }
-    chooseSizes(table, std::move(numbers), options.columns);
+    chooseSizes(table, std::move(numbers), options);
     if (!table.sizes.empty() && !table.pidColumn) {
         settleNames(table, rows);
         table.unexplainedColumn = unnamedColumnOfIds(table, rows);

@@ -19,6 +19,8 @@ constexpr std::size_t kSampleLines = 1000;
 constexpr std::size_t kSampleBytes = 1 << 20;
 /// No one machine has more, so a table that comes to this has been misread.
 constexpr Bytes kMostMemory = 64 * 1024 * kGiB;
+/// A running total falls only at a restart.
+constexpr std::int64_t kRisesToAFall = 5;
 constexpr std::size_t kColumnsNamed = 12;
 
 std::string listOfColumns(std::vector<std::string> names) {
@@ -75,6 +77,7 @@ private:
     std::size_t m_rows = 0;
     Bytes m_largest = 0;
     std::int64_t m_leadOfUnbroken = 0; ///< Readings that follow one in the turn before, less those that do not.
+    std::int64_t m_leadOfRises = 0;    ///< Of the counter, over its falls.
     std::set<std::string> m_seenInTurn;
     std::set<std::string> m_seenBefore;                                   ///< In the turn before.
     std::map<std::pair<std::string, const SizeColumn*>, int> m_namesakes; ///< Rows of one name in this turn.
@@ -120,6 +123,9 @@ void TableReader::checkColumns() const {
                      : "has several columns of numbers, and no header that says which is memory",
               "Choose with --column among " + listOfColumns(m_table.leftOut) + "." +
                   (lacksTimes ? " Give the time between its readings with --every too." : "") + unitRemedy);
+    if (!m_options.per.empty() && m_table.sizes.back().role != Role::Counter)
+        doubt("has no column of numbers called " + quote(m_options.per),
+              "Give --per one of " + listOfColumns(m_table.choices) + ".");
     if (lacksTimes)
         doubt("has no column of times that can be read",
               fmt::format("Give the time between its readings with --every, as in --every 5s{}.{}",
@@ -172,6 +178,8 @@ Spool<Point>& TableReader::readingsFor(const Cells& cells, const SizeColumn& col
                           .name = name.empty() ? "process" : name,
                           .bornInRun = false};
     const ProcessId id = isTotal ? ProcessId::Tree : m_builder.processFor(key, process);
+    if (column.role == Role::Counter)
+        return *(readings = &m_builder.readings({Dimension::Counter, m_options.per, id}));
     return *(readings = &m_builder.readings(column.role == Role::Other
                                                 ? SeriesKey{Dimension::Column, m_table.nameOf(column), id}
                                                 : SeriesKey::of(*column.meaning.metric, id)));
@@ -200,6 +208,8 @@ std::optional<std::size_t> TableReader::turnOf(const Cells& cells) {
 std::optional<Bytes> TableReader::sizeIn(const Cells& cells, const SizeColumn& column) {
     const std::string& cell = cells[column.index];
     auto size = m_table.quantityOf(cell);
+    if (column.role == Role::Counter)
+        return size ? sizeFrom(size->number, 1).value_or(kUnknown) : kUnknown;
     if (size && size->unit == 0 && m_table.unitColumn)
         size->unit = unitNamed(cells[*m_table.unitColumn], true);
     const Bytes unit = unitOf(column, size ? size->unit : 0);
@@ -241,6 +251,8 @@ std::string TableReader::read(std::string_view line) {
         Spool<Point>& readings = readingsFor(*row, *column);
         if (!readings.empty())
             m_leadOfUnbroken += readings.back().time + Time(1) >= Time(*turn) ? 1 : -1;
+        if (column->role == Role::Counter && size != kUnknown && !readings.empty() && readings.back().known())
+            m_leadOfRises += size > readings.back().value ? 1 : size < readings.back().value ? -kRisesToAFall : 0;
         readings.append({Time(*turn), size});
         if (column->role != Role::Part || size == kUnknown)
             continue;
@@ -298,6 +310,11 @@ void TableReader::checkReadings(bool hasOrder) const {
     if (m_turn == 0 && !m_options.every && !isOneFrame && m_rows > 2)
         doubt("has the same time in every row, as when a spreadsheet has rounded them",
               "Save it with whole times, or give the time between its rows with --every.");
+    if (m_leadOfRises < 0)
+        throw Error(fmt::format("{} has a column {} that goes up and down, so that is no running total", quote(m_path),
+                                quote(m_options.per)),
+                    "--per takes the number of requests or jobs so far. Add up a column of rates first, and put the "
+                    "oldest row first.");
     if (m_largest > kMostMemory)
         doubt(fmt::format("comes to {} as it was read, which no machine has", formatSize(m_largest)),
               "Say what its sizes are in with --unit, or choose their column with --column among " +

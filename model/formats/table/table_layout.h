@@ -19,6 +19,7 @@ struct TableLayout {
             Total,  ///< Of those parts.
             Metric, ///< Another metric of the same process.
             Other,
+            Counter, ///< The one that --per names. It is no size.
         };
         std::size_t index = 0;
         std::string name;
@@ -106,7 +107,6 @@ std::optional<std::size_t> unnamedColumnOfIds(const TableLayout& table, const Ta
 /// In its name, or in some of its cells.
 bool hasUnit(const TableLayout& table, const TableLayout::SizeColumn& column);
 /// Of columns of numbers, keeps those that are memory, each in its role.
-void chooseSizes(TableLayout& table, std::vector<TableLayout::SizeColumn> candidates,
-                 std::span<const std::string> wanted);
+void chooseSizes(TableLayout& table, std::vector<TableLayout::SizeColumn> candidates, const ImportOptions& options);
 
 } // namespace tidemark

@@ -168,7 +168,15 @@ bool hasUnit(const TableLayout& table, const Column& column) {
            });
 }
 
-void chooseSizes(TableLayout& table, std::vector<Column> candidates, std::span<const std::string> wanted) {
+void chooseSizes(TableLayout& table, std::vector<Column> candidates, const ImportOptions& options) {
+    const std::span wanted = options.columns;
+    std::vector<Column> counters = options.per.empty() ? std::vector<Column>() : called(table, candidates, options.per);
+    counters.resize(std::min<std::size_t>(1, counters.size()));
+    for (Column& counter : counters) {
+        counter.role = Role::Counter;
+        std::erase_if(candidates,
+                      [&](const Column& each) { return each.index == counter.index && each.label == counter.label; });
+    }
     rankInContext(candidates);
     if (wanted.empty())
         table.sizes = inUseAmong(table, candidates);
@@ -210,6 +218,8 @@ void chooseSizes(TableLayout& table, std::vector<Column> candidates, std::span<c
         column.role = isMetric ? Role::Metric : Role::Other;
         table.sizes.push_back(column);
     }
+    if (!table.sizes.empty())
+        table.sizes.insert(table.sizes.end(), counters.begin(), counters.end());
 }
 
 } // namespace tidemark

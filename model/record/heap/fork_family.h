@@ -19,6 +19,7 @@ public:
         bool replaced = false; ///< By an exec or a new attach, rather than by its end.
         ProcessId process{};
         Time allocatedWritten{};
+        Bytes peakNoticed = 0;
     };
 
     ForkFamily(RingListener::Arrival arrival, StackPool& pool, Time now);

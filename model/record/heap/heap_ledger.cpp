@@ -33,19 +33,38 @@ std::uint32_t HeapLedger::cohortOf(Origin origin) {
     cohort = m_unusedCohorts.back();
     m_unusedCohorts.pop_back();
     m_cohorts[cohort] = {origin};
+    m_unborn.push_back(cohort);
     return cohort;
 }
 
 void HeapLedger::change(std::uint32_t index, const Amount& amount, bool mapped) {
     Cohort& cohort = m_cohorts[index];
-    if (std::exchange(cohort.peakNumber, m_peak.number) != m_peak.number)
-        cohort.atPeak = cohort.live;
+    for (const Which which : {AtPeak, AtCut})
+        if (cohort.changedAt < m_moments[which].number)
+            cohort.atMoments[which] = cohort.live;
+    cohort.changedAt = m_momentCount;
     if (!std::exchange(cohort.dirty, true))
         m_dirty.push_back(index);
     cohort.live += amount;
     (mapped ? m_mappedBytes : m_heapBytes) += amount.bytes;
+    m_highest = std::max(m_highest, m_heapBytes + m_mappedBytes);
     if (m_heapBytes + m_mappedBytes > peakBytes())
-        m_peak = {m_heapBytes, m_mappedBytes, m_now, m_peak.number + 1, false};
+        remember(AtPeak, std::max(m_now, m_lastCut + 1us));
+}
+
+void HeapLedger::remember(Which which, Time time) {
+    m_moments[which] = {m_heapBytes, m_mappedBytes, time, ++m_momentCount, false};
+}
+
+Time HeapLedger::cut(bool remembered) {
+    // It leaves room for the snapshot of a peak that came just before it.
+    m_lastCut = std::max({m_now + 1us, m_lastCut + 2us, m_lastSnapshot + 2us});
+    for (const std::uint32_t index : std::exchange(m_unborn, {}))
+        m_cohorts[index].born = m_lastCut;
+    m_openCohorts = {};
+    if (remembered)
+        remember(AtCut, m_lastCut);
+    return m_lastCut;
 }
 
 void HeapLedger::count(Origin origin, const Amount& amount) {
@@ -139,17 +158,18 @@ void HeapLedger::restore(std::uint32_t holder) {
         (part.mapped ? m_mappings[part.address] : m_blocks.emplace(part.address).first) = part.block;
 }
 
-HeapLedger::Snapshot HeapLedger::snapshot(Time time, bool atPeak) {
+HeapLedger::Snapshot HeapLedger::snapshot(Time time, std::optional<Which> which) {
     m_lastSnapshot = time = std::max(time, m_lastSnapshot + 1us);
     Snapshot result{.changes = {.time = time},
-                    .heap = atPeak ? m_peak.heap : m_heapBytes,
-                    .mapped = atPeak ? m_peak.mapped : m_mappedBytes};
+                    .heap = which ? m_moments[*which].heap : m_heapBytes,
+                    .mapped = which ? m_moments[*which].mapped : m_mappedBytes};
     const auto holdingOf = [](const Cohort& cohort, const Amount& amount) {
         return Batch{StackId(cohort.origin.stack), std::int32_t(cohort.origin.thread), *cohort.born, amount};
     };
     for (const std::uint32_t index : m_dirty) {
         Cohort& cohort = m_cohorts[index];
-        const Amount amount = atPeak && cohort.peakNumber == m_peak.number ? cohort.atPeak : cohort.live;
+        const Amount amount =
+            which && cohort.changedAt >= m_moments[*which].number ? cohort.atMoments[*which] : cohort.live;
         if (amount == cohort.written)
             continue;
         cohort.born = cohort.born.value_or(time);
@@ -171,15 +191,20 @@ HeapLedger::Snapshot HeapLedger::snapshot(Time time, bool atPeak) {
 
 std::vector<HeapLedger::Snapshot> HeapLedger::takeSnapshots(Time time) {
     std::vector<Snapshot> snapshots;
-    if (!std::exchange(m_peak.written, true) && peakBytes() > m_heapBytes + m_mappedBytes)
-        snapshots.push_back(snapshot(std::min(m_peak.time, time - 1us), true));
-    snapshots.push_back(snapshot(time, false));
+    time = std::max(time, m_lastCut + 2us);
+    m_moments[AtPeak].written |= peakBytes() == m_heapBytes + m_mappedBytes;
+    const bool peakFirst = m_moments[AtPeak].number < m_moments[AtCut].number;
+    for (const Which which : {peakFirst ? AtPeak : AtCut, peakFirst ? AtCut : AtPeak})
+        if (Moment& moment = m_moments[which]; !std::exchange(moment.written, true))
+            snapshots.push_back(snapshot(std::min(moment.time, time - 1us), which));
+    snapshots.push_back(snapshot(time, {}));
     for (const std::uint32_t index : std::exchange(m_dirty, {})) {
         m_cohorts[index].dirty = false;
         if (m_cohorts[index].live.blocks == 0)
             m_unusedCohorts.push_back(index);
     }
     m_openCohorts = {};
+    m_unborn.clear();
     return snapshots;
 }
 
@@ -205,7 +230,9 @@ HeapLedger HeapLedger::inherited() {
     child.m_allocated.clear();
     child.m_temporary = 0;
     child.m_changesSinceWhole = 0;
-    child.m_peak = {m_heapBytes, m_mappedBytes, m_now, m_peak.number + 1, true};
+    child.remember(AtPeak, m_now);
+    for (Moment& moment : child.m_moments)
+        moment.written = true;
     for (std::uint32_t index = 0; index < m_cohorts.size(); ++index) {
         Cohort& cohort = child.m_cohorts[index];
         cohort.written = {};

@@ -36,7 +36,7 @@ public:
 
     Bytes heapBytes() const { return m_heapBytes; }
     Bytes mappedBytes() const { return m_mappedBytes; }
-    Bytes peakBytes() const { return m_peak.heap + m_peak.mapped; }
+    Bytes peakBytes() const { return m_moments[AtPeak].heap + m_moments[AtPeak].mapped; }
 
     /// Tells the ledger the time, so that it can date a peak.
     void setTime(Time now) { m_now = now; }
@@ -46,8 +46,13 @@ public:
         Bytes heap = 0;
         Bytes mapped = 0;
     };
-    /// The changes up to now, dated `time`; before them, those up to a new highest total if there was one. Blocks
-    /// that came and went in between appear in neither.
+    /// For the edge of a span: all blocks so far are born by the time that it returns, and all later ones after it.
+    /// If it is `remembered`, the next snapshots include this moment, unless a later one takes its place.
+    Time cut(bool remembered);
+    /// The highest total since the last call.
+    Bytes takeHighest() { return std::exchange(m_highest, m_heapBytes + m_mappedBytes); }
+    /// The changes up to now, dated `time`; before them, those up to a new highest total and up to a remembered cut.
+    /// Blocks that came and went in between appear in none.
     std::vector<Snapshot> takeSnapshots(Time time);
     /// All bytes and blocks allocated since the last call, for each stack.
     std::vector<std::pair<std::uint32_t, Amount>> takeAllocated();
@@ -80,16 +85,27 @@ private:
         std::optional<Time> born;
         Amount live;
         Amount written;
-        Amount atPeak;
-        std::uint64_t peakNumber = 0; ///< `atPeak` is for this peak. If there has been a later one, `live` is.
+        /// What it had at the peak and at the cut. Where it has not changed since such a moment, `live` is that.
+        std::array<Amount, 2> atMoments;
+        std::uint64_t changedAt = 0; ///< The number of the latest moment before its last change.
         bool dirty = false;
     };
+    /// One that is written with the next snapshot, in a snapshot of its own.
+    struct Moment {
+        Bytes heap = 0;
+        Bytes mapped = 0;
+        Time time{};
+        std::uint64_t number = 0;
+        bool written = true;
+    };
+    enum Which : std::size_t { AtPeak, AtCut };
 
     std::uint32_t cohortOf(Origin origin);
     void change(std::uint32_t index, const Amount& amount, bool mapped);
     void count(Origin origin, const Amount& amount);
     std::vector<Held> cutOut(std::uint64_t address, std::uint64_t length);
-    Snapshot snapshot(Time time, bool atPeak);
+    void remember(Which which, Time time);
+    Snapshot snapshot(Time time, std::optional<Which> which);
 
     ForkableMap<Block> m_blocks;
     std::map<std::uint64_t, Block> m_mappings;
@@ -97,6 +113,7 @@ private:
     std::vector<Cohort> m_cohorts;
     std::vector<std::uint32_t> m_unusedCohorts;
     AddressMap<std::uint32_t> m_openCohorts;
+    std::vector<std::uint32_t> m_unborn; ///< The same, as a list.
     std::vector<std::uint32_t> m_dirty;
     std::vector<Amount> m_allocated;
     std::int64_t m_temporary = 0;
@@ -104,13 +121,10 @@ private:
     Bytes m_mappedBytes = 0;
     Time m_now{};
     Time m_lastSnapshot{-1};
-    struct {
-        Bytes heap = 0;
-        Bytes mapped = 0;
-        Time time{};
-        std::uint64_t number = 0;
-        bool written = true;
-    } m_peak;
+    Time m_lastCut{-1};
+    std::array<Moment, 2> m_moments;
+    std::uint64_t m_momentCount = 0;
+    Bytes m_highest = 0;
     std::size_t m_changesSinceWhole = 0;
 };
 

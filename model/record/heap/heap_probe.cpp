@@ -45,15 +45,17 @@ void SnapshotBudget::spend(const HeapLedger::Snapshot& snapshot) {
         60 + 30 * double(snapshot.changes.batches.size()) + (snapshot.whole ? 18 * double(snapshot.whole->size()) : 0);
 }
 
-HeapProbe::HeapProbe(Journal& journal, Sampler& sampler, StackWriter& writer, const RunClock& clock, Time tick,
-                     StackOptions options)
+HeapProbe::HeapProbe(Journal& journal, Sampler& sampler, StackWriter& writer, SpanBook& spans, const RunClock& clock,
+                     Time tick, StackOptions options, Looking looking)
     : m_journal(journal), m_sampler(sampler), m_clock(clock),
       m_tick(tick * ((kShortestSnapshotPeriod + tick - 1us) / tick)), m_options(options),
       m_listener(options.interval, options.adaptive && options.interval > 0 ? SamplePacer::kMostHalvings : 0,
                  options.despiteSeccomp ? protocol::kAnyFilters
                                         : Proc().status(getpid()).value_or(ProcStatus{}).seccompFilters),
-      m_writer(writer), m_wakeUp(eventfd(0, EFD_CLOEXEC)),
-      m_thread(journal.startThread([this](const std::stop_token& stop) { work(stop); })) {
+      m_writer(writer), m_spans(spans), m_wakeUp(eventfd(0, EFD_CLOEXEC)) {
+    if (looking != Looking::No)
+        m_peaks.emplace(journal, writer, clock);
+    m_thread = journal.startThread([this](const std::stop_token& stop) { work(stop); });
     journal.edit([&](Changes& changes) { changes.stackInterval = options.interval; });
 }
 
@@ -71,6 +73,7 @@ void HeapProbe::work(const std::stop_token& stop) {
         const Time now = m_clock.now();
         acceptRings(now);
         const double fullness = drainAll(now);
+        noticePeaks();
         if (const auto asked = m_writer.takeQuestion())
             listBlocks(*asked);
         if (last || now >= due) {
@@ -122,6 +125,20 @@ double HeapProbe::drainAll(Time now) {
     for (ForkFamily& family : m_families)
         fullest = std::max(fullest, family.drain(now));
     return fullest;
+}
+
+void HeapProbe::noticePeaks() {
+    for (ForkFamily& family : m_families) {
+        for (auto& [number, member] : family.members()) {
+            const HeapLedger& ledger = member.stream.ledger();
+            const Bytes now = ledger.heapBytes() + ledger.mappedBytes();
+            if (!m_peaks || member.process == ProcessId::Tree || member.lastWord ||
+                !PeakProbe::isNew(now, std::max(member.peakNoticed, member.stream.inheritedBytes())))
+                continue;
+            member.peakNoticed = now;
+            m_peaks->lookAt(member.process, member.stream.pid());
+        }
+    }
 }
 
 void HeapProbe::listBlocks(ProcessId process) {
@@ -184,7 +201,7 @@ void HeapProbe::close(const ForkFamily& family, Member& member, Time time, Endin
         (family.ring().header().origin != protocol::Origin::Attach ||
          stream.source().innerPid != int(family.ring().header().pid)) &&
         (m_options.interval == 0 || stream.ledger().peakBytes() >= stream.inheritedBytes() + kNotableHeap ||
-         stream.hasIncidents()))
+         stream.hasIncidents() || stream.hasEdges()))
         member.process =
             m_sampler.addUnseen(stream.pid(), stream.source().name, {std::min(member.arrived, time), time});
     if (member.process == ProcessId::Tree)
@@ -204,6 +221,7 @@ void HeapProbe::report(const ForkFamily& family, Member& member, Time time, Endi
                        ledger.peakBytes() <= stream.inheritedBytes() + (m_options.interval == 0 ? 0 : kNotableHeap);
     if (!young && (inDetail || !update.incidents.empty()))
         update.snapshots = ledger.takeSnapshots(time);
+    reportSpans(member, update, time);
     const bool first = !m_totals.contains(member.process);
     Totals& totals = m_totals[member.process];
     if (ending != Ending::None || time - member.allocatedWritten >= kAllocatedPeriod || member.allocatedWritten < 1s) {
@@ -253,6 +271,17 @@ void HeapProbe::report(const ForkFamily& family, Member& member, Time time, Endi
                                      std::exchange(m_threadNamesSent, m_writer.pool().threadNames().size()),
                                  m_writer.pool().threadNames().end());
     m_writer.add(std::move(update));
+}
+
+void HeapProbe::reportSpans(Member& member, const HeapUpdate& update, Time time) {
+    HeapStream& stream = member.stream;
+    for (const SpanEdge& edge : stream.takeEdges())
+        m_spans.add(stream.pid(), member.process, edge);
+    if (const auto end = stream.takeSuiteEnd())
+        m_journal.add({event::kSuiteEnded, {*end, *end}, member.process});
+    if (update.ending != Ending::None)
+        m_spans.endThoseOf(stream.pid(), update.snapshots.empty() ? time : update.snapshots.back().changes.time,
+                           stream.takeSizes());
 }
 
 void HeapProbe::noteLosses(const ForkFamily& family, const Member& member, Time time) {

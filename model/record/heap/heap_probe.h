@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/record/heap/fork_family.h"
+#include "model/record/heap/peak_probe.h"
 #include "model/record/heap/stack_writer.h"
 #include "model/record/run_clock.h"
 #include "model/record/sampling/sampler.h"
@@ -32,8 +33,8 @@ private:
 
 class HeapProbe {
 public:
-    HeapProbe(Journal& journal, Sampler& sampler, StackWriter& writer, const RunClock& clock, Time tick,
-              StackOptions options);
+    HeapProbe(Journal& journal, Sampler& sampler, StackWriter& writer, SpanBook& spans, const RunClock& clock,
+              Time tick, StackOptions options, Looking looking);
     /// Takes the last snapshots, and tells the agents to go quiet.
     ~HeapProbe();
 
@@ -53,12 +54,14 @@ private:
     void work(const std::stop_token& stop);
     void acceptRings(Time now);
     double drainAll(Time now);
+    void noticePeaks();
     void listBlocks(ProcessId process);
     void snapshotAll(Time time, bool last);
     /// Returns whether the member is done with.
     bool snapshot(ForkFamily& family, Member& member, Time time, bool last, bool inDetail);
     void close(const ForkFamily& family, Member& member, Time time, HeapUpdate::Ending ending);
     void report(const ForkFamily& family, Member& member, Time time, HeapUpdate::Ending ending, bool inDetail);
+    void reportSpans(Member& member, const HeapUpdate& update, Time time);
     void noteLosses(const ForkFamily& family, const Member& member, Time time);
     void noteMissingAgents(Time now);
 
@@ -69,6 +72,8 @@ private:
     StackOptions m_options;
     RingListener m_listener;
     StackWriter& m_writer;
+    SpanBook& m_spans;
+    std::optional<PeakProbe> m_peaks;
     SnapshotBudget m_budget;
     std::list<ForkFamily> m_families; ///< In order of arrival.
     std::map<ProcessId, Totals> m_totals;

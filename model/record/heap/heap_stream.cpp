@@ -49,6 +49,8 @@ RawStack& StackPool::stack(std::vector<RawStack::Frame> frames, int pid) {
 
 const SourceFrame& StackPool::pythonFrame(const HeapSource& source, std::string_view function, std::string_view file,
                                           int line) {
+    if (const auto cell = m_cells.find(file); cell != m_cells.end())
+        file = cell->second;
     // Code that is compiled on the fly may have a new name each time, such as "<job 41>".
     if (file.starts_with('<') && !file.starts_with("<frozen") && !m_packages.contains(file) &&
         ++m_generatedFiles > kMostGeneratedFiles)
@@ -57,6 +59,12 @@ const SourceFrame& StackPool::pythonFrame(const HeapSource& source, std::string_
     if (package == m_packages.end())
         package = m_packages.emplace(file, python::packageOf(file, source.files.withRightsOf(source.pid))).first;
     return *m_pythonFrames.insert({std::string(function), std::string(file), line, package->second, false, true}).first;
+}
+
+void StackPool::nameCell(std::string_view file, std::string_view name) {
+    constexpr std::size_t kMostCells = 100'000;
+    if (!file.empty() && m_cells.size() < kMostCells)
+        m_cells.emplace(file, name);
 }
 
 std::uint32_t StackPool::threadIndex(const std::string& wanted) {
@@ -171,6 +179,47 @@ bool HeapStream::applyPythonFrame(std::span<const Word> words) {
     return true;
 }
 
+void HeapStream::addEdge(SpanEdge edge) {
+    edge.time = m_ledger.cut(!edge.begins);
+    edge.heap = takeSizes();
+    m_edges.push_back(std::move(edge));
+}
+
+/// "begin NAME", "end NAME", or "cell NAME" with the cell's file and its source on further lines.
+void HeapStream::applyLine(std::string_view line) {
+    const std::string_view verb = takeWord(line);
+    const auto takeLine = [&] {
+        const std::string_view first = line.substr(0, line.find('\n'));
+        line.remove_prefix(std::min(line.size(), first.size() + 1));
+        return trimmed(first);
+    };
+    const std::string name = validUtf8(takeLine());
+    if (name.empty())
+        return;
+    if (verb == "cell") {
+        m_pool.nameCell(takeLine(), name);
+        addEdge({SpanEdge::Kind::Cell, true, name, std::string(line)});
+    } else if (verb == "begin" || verb == "end") {
+        addEdge({SpanEdge::Kind::Reported, verb == "begin", name});
+    }
+}
+
+bool HeapStream::applyText(Record type, std::span<const Word> words) {
+    if (words.empty() || words[0] > words.subspan(1).size_bytes())
+        return false;
+    const std::string_view text(reinterpret_cast<const char*>(words.data() + 1), words[0]);
+    if (type == Record::Line) {
+        applyLine(text);
+        return true;
+    }
+    const auto [ended, begun] = m_tests.see(text);
+    if (ended)
+        addEdge({SpanEdge::Kind::Test, false, *ended});
+    if (begun)
+        addEdge({SpanEdge::Kind::Test, true, *begun});
+    return true;
+}
+
 /// Threads that were given a name are grouped by it, as the workers of a pool are one thing to their user.
 void HeapStream::nameThread(std::uint32_t thread, std::span<const Word> words) {
     const bool main = int(thread) == m_source.innerPid;
@@ -203,6 +252,10 @@ bool HeapStream::apply(Time now, Word first, std::span<const Word> words) {
         return applyModule(words);
     else if (type == Record::PythonFrame)
         return applyPythonFrame(words);
+    else if (type == Record::TestPhase || type == Record::Line)
+        return applyText(type, words);
+    else if (type == Record::SuiteEnded && words.empty())
+        m_suiteEnd = m_ledger.cut(true);
     else if (type == Record::Hold && range)
         m_ledger.hold(thread, words[0], words[1]);
     else if (type == Record::Unmap && range)

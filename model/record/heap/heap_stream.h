@@ -4,6 +4,8 @@
 #include "model/protocol/ring.h"
 #include "model/record/heap/heap_ledger.h"
 #include "model/record/heap/sent_table.h"
+#include "model/record/span_book.h"
+#include "model/runtimes/python/test_phases.h"
 #include "model/symbols/module_symbols.h"
 
 #include <functional>
@@ -40,6 +42,8 @@ public:
     RawStack& stack(std::vector<RawStack::Frame> frames, int pid);
     const SourceFrame& pythonFrame(const HeapSource& source, std::string_view function, std::string_view file,
                                    int line);
+    /// Frames in this file go by the name of the first cell that had it.
+    void nameCell(std::string_view file, std::string_view name);
     /// An index into threadNames(). Beyond so many names, all further ones share one.
     std::uint32_t threadIndex(const std::string& wanted);
     const std::vector<std::string>& threadNames() const { return m_threadNames; }
@@ -55,6 +59,7 @@ private:
     std::vector<std::string> m_threadNames;
     std::set<SourceFrame> m_pythonFrames;
     std::map<std::string, std::string, std::less<>> m_packages;
+    std::map<std::string, std::string, std::less<>> m_cells; ///< By their files.
 };
 
 class HeapStream {
@@ -94,6 +99,11 @@ public:
     std::uint64_t widestInterval() const { return m_widestInterval; }
     bool hasIncidents() const { return !m_incidents.empty(); }
     std::vector<Incident> takeIncidents() { return std::exchange(m_incidents, {}); }
+    bool hasEdges() const { return !m_edges.empty(); }
+    std::vector<SpanEdge> takeEdges() { return std::exchange(m_edges, {}); }
+    std::optional<Time> takeSuiteEnd() { return std::exchange(m_suiteEnd, {}); }
+    /// As they are now, and the highest since the last edge.
+    SpanEdge::Sizes takeSizes() { return {m_ledger.heapBytes() + m_ledger.mappedBytes(), m_ledger.takeHighest()}; }
 
 private:
     struct Loaded {
@@ -106,6 +116,9 @@ private:
     void noticeGrowth(std::uint32_t stack, Word size);
     bool applyModule(std::span<const Word> words);
     bool applyPythonFrame(std::span<const Word> words);
+    bool applyText(protocol::Record type, std::span<const Word> words);
+    void applyLine(std::string_view line);
+    void addEdge(SpanEdge edge);
     void nameThread(std::uint32_t thread, std::span<const Word> words);
     std::uint32_t addStack(std::span<const Word> addresses);
 
@@ -120,6 +133,9 @@ private:
     std::map<Word, Loaded> m_modules;
     SentTable<const SourceFrame*> m_pythonFrames;
     std::vector<Incident> m_incidents;
+    std::vector<SpanEdge> m_edges;
+    python::TestPhases m_tests;
+    std::optional<Time> m_suiteEnd;
     struct LargeBlocks {
         Word last = 0;
         Word largest = 0;

@@ -10,10 +10,10 @@
 
 namespace tidemark {
 
-StackRecording::StackRecording(Journal& journal, Sampler& sampler, StackWriter& writer, const RunClock& clock,
-                               Time tick, StackOptions options, Tell tell)
+StackRecording::StackRecording(Journal& journal, Sampler& sampler, StackWriter& writer, SpanBook& spans,
+                               const RunClock& clock, Time tick, StackOptions options, Looking looking, Tell tell)
     : m_journal(journal), m_sampler(sampler), m_clock(clock), m_options(options), m_tell(std::move(tell)),
-      m_probe(journal, sampler, writer, clock, tick, options) {}
+      m_probe(journal, sampler, writer, spans, clock, tick, options, looking) {}
 
 void StackRecording::refuse(const std::string& who, const std::string& reason) {
     m_journal.addNotSeen(m_clock.now(), fmt::format("No stacks for {}: {}", who, reason), Missing::Stacks);
@@ -45,8 +45,8 @@ std::map<std::string, std::string> StackRecording::environmentFor(const std::str
     std::map<std::string, std::string> environment{{"LD_PRELOAD", others && *others ? agent + ":" + others : agent},
                                                    {protocol::kSettingsVariable, m_probe.agentSettings()}};
     for (const RuntimeKind& kind : runtimeKinds())
-        if (kind.stacksVariable && !std::getenv(kind.stacksVariable))
-            environment[kind.stacksVariable] = "1";
+        if (kind.prepareForAgent)
+            kind.prepareForAgent(environment);
     return environment;
 }
 

@@ -11,8 +11,8 @@ class StackRecording {
 public:
     using Tell = std::function<void(const std::string&)>;
 
-    StackRecording(Journal& journal, Sampler& sampler, StackWriter& writer, const RunClock& clock, Time tick,
-                   StackOptions options, Tell tell);
+    StackRecording(Journal& journal, Sampler& sampler, StackWriter& writer, SpanBook& spans, const RunClock& clock,
+                   Time tick, StackOptions options, Looking looking, Tell tell);
 
     /// What to add to the environment of a program that is about to be launched. Empty if it cannot take the agent.
     std::map<std::string, std::string> environmentFor(const std::string& program);

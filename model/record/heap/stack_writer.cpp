@@ -46,6 +46,7 @@ void StackWriter::add(HeapUpdate update) {
 }
 
 std::vector<SampledBlock> StackWriter::sampledBlocks(ProcessId process) {
+    const std::scoped_lock oneAtATime(m_asking);
     std::unique_lock lock(m_mutex);
     if (!m_withAgent.contains(process))
         return {};

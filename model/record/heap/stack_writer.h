@@ -110,6 +110,7 @@ private:
     Changes m_unsent;
     StackPool m_pool;
 
+    std::mutex m_asking;
     std::mutex m_mutex;
     std::condition_variable_any m_arrived;
     std::deque<HeapUpdate> m_queue;

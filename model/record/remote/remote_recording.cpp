@@ -120,8 +120,7 @@ RecordingResult recordRemotely(const RemoteOptions& remote, const RecordingOptio
                 if (!message->changes.processes.empty())
                     draft.publish();
                 writer->commit(message->changes);
-                if (!local.captureOutput)
-                    std::fwrite(message->changes.output.data(), 1, message->changes.output.size(), stdout);
+                std::fwrite(message->changes.passedOn.data(), 1, message->changes.passedOn.size(), stdout);
                 std::fflush(stdout);
             } else if (message->kind == wire::Kind::Finish && !message->words.empty()) {
                 endReason = message->words.front();

@@ -20,6 +20,7 @@ auto fieldsOf(SeriesKey& v) { return std::tie(v.dimension, v.group, v.process); 
 auto fieldsOf(Sample& v) { return std::tie(v.series, v.point); }
 auto fieldsOf(ProcessUpdate& v) { return std::tie(v.process, v.asOfTick); }
 auto fieldsOf(Event& v) { return std::tie(v.kind, v.when, v.process, v.text, v.bytes, v.stack, v.missing); }
+auto fieldsOf(LogLine& v) { return std::tie(v.time, v.text); }
 auto fieldsOf(SourceFrame& v) { return std::tie(v.function, v.file, v.line, v.module, v.inlined, v.managed); }
 auto fieldsOf(StackNode& v) { return std::tie(v.caller, v.frame); }
 auto fieldsOf(Amount& v) { return std::tie(v.bytes, v.blocks, v.variance); }
@@ -44,7 +45,7 @@ auto fieldsOf(Process& v) {
 }
 
 auto fieldsOf(Changes& v) {
-    return std::tie(v.newSeries, v.samples, v.processes, v.events, v.output, v.startedAt, v.duration, v.ticks,
+    return std::tie(v.newSeries, v.samples, v.processes, v.events, v.log, v.passedOn, v.startedAt, v.duration, v.ticks,
                     v.stackInterval, v.frames, v.stackNodes, v.threadNames, v.heapSnapshots, v.allocated, v.objectNames,
                     v.censuses, v.lines);
 }

@@ -9,7 +9,7 @@ namespace tidemark::wire {
 /// The remote end's first line, followed by its release. Raise the number whenever a message changes, or what it may
 /// hold.
 inline constexpr std::string_view kGreeting = "tidemark-remote ";
-constexpr int kVersion = 3;
+constexpr int kVersion = 4;
 
 enum class Kind : char { Arguments = 'A', Request = 'R', Start = 'S', Commit = 'C', Finish = 'F' };
 

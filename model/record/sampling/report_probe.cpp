@@ -12,16 +12,12 @@ namespace {
 
 constexpr Time kReportPeriod = 50ms;
 constexpr std::size_t kMostPerPeriod = 5000;
-/// Marks and spans: this many at once, and after that this many a second.
-constexpr std::int64_t kEventBurst = 10'000;
-constexpr std::int64_t kEventsPerSecond = 10;
-constexpr const char* kTooMany =
-    "Some of what the program reported was dropped: there were too many groups, marks or spans.";
 
 } // namespace
 
-ReportProbe::ReportProbe(Journal& journal, Sampler& sampler, const RunClock& clock, Time tick)
-    : m_journal(journal), m_sampler(sampler), m_clock(clock), m_tick(tick), m_wakeUp(eventfd(0, EFD_CLOEXEC)),
+ReportProbe::ReportProbe(Journal& journal, Sampler& sampler, SpanBook& spans, const RunClock& clock, Time tick)
+    : m_journal(journal), m_sampler(sampler), m_spans(spans), m_clock(clock), m_tick(tick),
+      m_wakeUp(eventfd(0, EFD_CLOEXEC)),
       m_thread(journal.startThread([this](const std::stop_token& stop) { work(stop); })) {}
 
 ReportProbe::~ReportProbe() {
@@ -56,11 +52,6 @@ void ReportProbe::work(const std::stop_token& stop) {
             allowance = kMostPerPeriod;
         }
     }
-    for (auto& [key, span] : std::exchange(m_openSpans, {})) {
-        span.when.to =
-            std::max(span.when.from, m_sampler.identify(key.first, span.when.from).end.value_or(m_sampler.duration()));
-        addEvent(span);
-    }
 }
 
 void ReportProbe::settle(Time now, bool last) {
@@ -81,10 +72,10 @@ void ReportProbe::settle(Time now, bool last) {
             complain("Some lines that the program reported were malformed, and were left out.");
         return true;
     });
-    // Only the latest size in each period is kept.
+    // Only the latest size or count in each period is kept.
     for (const auto& [key, point] : std::exchange(m_latest, {})) {
         ReportedGroup& group = m_groups[key];
-        const auto makeKey = [&, &name = key] { return SeriesKey{Dimension::Reported, name.second, name.first}; };
+        const auto makeKey = [&name = key] { return name; };
         if (group.track.started() && point.value != group.bytes && point.time - group.track.lastTime() > 2 * m_tick)
             group.track.add(m_journal, {point.time - m_tick, group.bytes}, makeKey); // The old size held until now.
         group.track.add(m_journal, {point.time, group.bytes = point.value}, makeKey);
@@ -93,36 +84,36 @@ void ReportProbe::settle(Time now, bool last) {
 
 bool ReportProbe::apply(std::string_view line, ProcessId process, int pid, Time time) {
     const std::string_view verb = takeWord(line);
-    const Bytes bytes = verb == "size" ? parseInteger(takeWord(line)).value_or(kUnknown) : kUnknown;
+    const bool hasNumber = verb == "size" || verb == "count" || verb == "mark-ago";
+    const std::int64_t number = hasNumber ? parseInteger(takeWord(line)).value_or(kUnknown) : 0;
     const std::string text = validUtf8(trimmed(line));
-    if (text.empty())
+    if (text.empty() || number >> 48 != 0)
         return false;
-    if (verb == "mark") {
-        addEvent({event::kMark, {time, time}, process, text});
-    } else if (verb == "begin" && m_openSpans.size() < kEventBurst) {
-        m_openSpans.emplace(std::pair(pid, text), Event{event::kSpan, {time, time}, process, text});
-    } else if (const auto [first, end] = m_openSpans.equal_range({pid, text}); verb == "end" && first != end) {
-        Event span = m_openSpans.extract(std::prev(end)).mapped();
-        span.when.to = time;
-        addEvent(span);
-    } else if (bytes >> 48 == 0) {
-        if (m_groups.size() < GroupTracks::kMostGroups || m_groups.contains({process, text})) {
-            m_groups.try_emplace({process, text});
-            m_latest[{process, text}] = {time, bytes};
+    if (verb == "mark" || verb == "mark-ago") {
+        addMark(process, time - Time(number), text);
+    } else if (verb == "begin" || verb == "end") {
+        m_spans.add(pid, process, {.begins = verb == "begin", .name = text, .time = time});
+    } else if (hasNumber) {
+        const SeriesKey key{verb == "size" ? Dimension::Reported : Dimension::Counter, text, process};
+        if (m_groups.size() < GroupTracks::kMostGroups || m_groups.contains(key)) {
+            m_groups.try_emplace(key);
+            m_latest[key] = {time, number};
         } else {
-            complain(kTooMany);
+            complain(kTooMuchReported);
         }
     } else {
-        return verb == "begin" || verb == "end"; // The other half may date from before the recording.
+        return false;
     }
     return true;
 }
 
-void ReportProbe::addEvent(Event event) {
-    if (m_events >= kEventBurst + event.when.to / 1s * kEventsPerSecond)
-        return complain(kTooMany);
-    ++m_events;
-    m_journal.add(std::move(event));
+void ReportProbe::addMark(ProcessId process, Time time, const std::string& text) {
+    if (time < Time::zero())
+        return complain("A mark for a moment before the recording began was left out.");
+    if (m_marks >= allowanceOfEvents(kReportedEventsAtOnce, m_clock.now()))
+        return complain(kTooMuchReported);
+    ++m_marks;
+    m_journal.add({event::kMark, {time, time}, process, text});
 }
 
 void ReportProbe::complain(const char* text) {

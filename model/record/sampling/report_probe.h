@@ -3,6 +3,7 @@
 
 #include "model/record/run_clock.h"
 #include "model/record/sampling/sampler.h"
+#include "model/record/span_book.h"
 #include "model/system/report_socket.h"
 
 namespace tidemark {
@@ -10,8 +11,8 @@ namespace tidemark {
 class ReportProbe {
 public:
     /// Throws if there can be no socket.
-    ReportProbe(Journal& journal, Sampler& sampler, const RunClock& clock, Time tick);
-    /// Takes the last messages, and ends the spans that are still open.
+    ReportProbe(Journal& journal, Sampler& sampler, SpanBook& spans, const RunClock& clock, Time tick);
+    /// Takes the last messages.
     ~ReportProbe();
 
     const std::string& socketPath() const { return m_socket.path(); }
@@ -22,7 +23,6 @@ private:
         Time time{};
         std::string line;
     };
-    using Key = std::pair<ProcessId, std::string>;
     struct ReportedGroup {
         Track track;
         Bytes bytes = 0;
@@ -32,19 +32,19 @@ private:
     void settle(Time now, bool last);
     /// False if it is malformed.
     bool apply(std::string_view line, ProcessId process, int pid, Time time);
-    void addEvent(Event event);
+    void addMark(ProcessId process, Time time, const std::string& text);
     void complain(const char* text);
 
     Journal& m_journal;
     Sampler& m_sampler;
+    SpanBook& m_spans;
     const RunClock& m_clock;
     Time m_tick;
     ReportSocket m_socket;
     std::vector<Report> m_unsettled;
-    std::map<Key, ReportedGroup> m_groups;
-    std::map<Key, Point> m_latest;
-    std::multimap<std::pair<int, std::string>, Event> m_openSpans;
-    std::int64_t m_events = 0;
+    std::map<SeriesKey, ReportedGroup> m_groups;
+    std::map<SeriesKey, Point> m_latest;
+    std::int64_t m_marks = 0;
     Descriptor m_wakeUp;
     std::jthread m_thread;
 };

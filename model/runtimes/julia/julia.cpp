@@ -95,6 +95,11 @@ void adoptFrame(SourceFrame& frame) {
     }
 }
 
+void prepareForAgent(std::map<std::string, std::string>& environment) {
+    if (constexpr const char* kVariable = "ENABLE_GDBLISTENER"; !std::getenv(kVariable))
+        environment[kVariable] = "1";
+}
+
 void classFrame(SourceFrame& frame) {
     if (!frame.managed && startsWithAny(frame.library, {"julia", "libjulia", "sys.so", "[generated code]"}))
         frame.whose = FrameClass::Runtime;

@@ -7,7 +7,7 @@
 namespace tidemark::julia {
 
 /// Makes Julia leave that information where a debugger finds it, for the code that it compiles as it runs.
-inline constexpr const char* kStacksVariable = "ENABLE_GDBLISTENER";
+void prepareForAgent(std::map<std::string, std::string>& environment);
 
 std::unique_ptr<Runtime> open(const Target& target);
 

@@ -1,8 +1,11 @@
 #include "model/runtimes/python/census.h"
 
+#include "model/protocol/ipython_cells.h"
 #include "model/runtimes/python/roots.h"
 #include "model/runtimes/python/speller.h"
 #include "model/runtimes/python/type_counter.h"
+#include "model/runtimes/python/variables.h"
+#include "model/system/launch.h"
 
 #include <fmt/format.h>
 #include <malloc.h>
@@ -55,6 +58,7 @@ public:
     CPython(Target target, const Interpreter& interpreter) : m_target(std::move(target)), m_interpreter(interpreter) {}
 
     std::optional<HeapReading> census(Looking looking, CensusBudget& budget) override;
+    std::vector<HeldByVariable> variables(CensusBudget& budget) override;
 
 private:
     /// Empty if the interpreter was starting or ending.
@@ -165,7 +169,21 @@ std::optional<HeapReading> CPython::census(Looking looking, CensusBudget& budget
     return read(budget, false);
 }
 
+std::vector<HeldByVariable> CPython::variables(CensusBudget& budget) {
+    if (m_interpreter.identity.build != Build::Supported)
+        return {};
+    const std::vector<SampledBlock> samples = m_target.sampledBlocks();
+    TargetMemory memory(*m_target.image, budget);
+    const RuntimeState runtime = readRuntime(m_interpreter, memory);
+    Objects objects(m_interpreter, memory);
+    return readVariables(objects, readCallStacks(objects, runtime.threads), samples);
+}
+
 } // namespace
+
+void prepareForAgent(std::map<std::string, std::string>& environment) {
+    environment[protocol::ipython::kScriptVariable] = besideThisProgram("../lib/tidemark/python/cells.py");
+}
 
 std::unique_ptr<Runtime> open(const Target& target) {
     const Interpreter interpreter = findInterpreter(target);

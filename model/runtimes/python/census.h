@@ -6,5 +6,7 @@
 namespace tidemark::python {
 
 std::unique_ptr<Runtime> open(const Target& target);
+/// Says where the script is that the agent gives to a Jupyter kernel.
+void prepareForAgent(std::map<std::string, std::string>& environment);
 
 } // namespace tidemark::python

@@ -38,9 +38,14 @@ std::string importNameOf(std::string_view path) {
 
 } // namespace
 
+bool isUsersFile(const std::string& file) {
+    return classOfSource({.file = file, .shortFile = std::string(baseName(file))}) == FrameClass::User;
+}
+
 void classFrame(SourceFrame& frame) {
     if (frame.managed) {
         frame.whose = classOfSource(frame);
+        frame.imports = frame.file.starts_with("<frozen importlib");
     } else if (startsWithAny(frame.shortName,
                              {"PyMem_", "_PyMem_", "PyObject_Malloc", "PyObject_Calloc", "PyObject_Realloc",
                               "_PyObject_Malloc", "_PyObject_Calloc", "_PyObject_Realloc", "pybind11::", "_PyEval_",

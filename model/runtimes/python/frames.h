@@ -5,6 +5,8 @@
 
 namespace tidemark::python {
 
+/// Neither installed nor generated.
+bool isUsersFile(const std::string& file);
 void classFrame(SourceFrame& frame);
 
 } // namespace tidemark::python

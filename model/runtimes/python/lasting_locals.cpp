@@ -1,6 +1,7 @@
 #include "model/runtimes/python/lasting_locals.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace tidemark::python {
 namespace {
@@ -22,8 +23,16 @@ void LastingLocals::see(const Bindings& now) {
             ++history.misses;
         history.passes |= history.misses * kCensusesForAMiss > m_census - history.first + 1;
     }
-    for (const auto& [name, objects] : now)
-        m_histories.try_emplace(name, History{.first = m_census}).first->second.objects = objects;
+    for (const auto& [name, objects] : now) {
+        History& history = m_histories.try_emplace(name, History{.first = m_census}).first->second;
+        history.objects = objects;
+        history.beforeLast = std::exchange(history.last, m_census);
+    }
+}
+
+bool LastingLocals::isNewCall(const std::string& function) const {
+    const auto known = m_histories.find(function);
+    return known != m_histories.end() && known->second.beforeLast < m_census - 1;
 }
 
 bool LastingLocals::passes(const std::string& name) const {

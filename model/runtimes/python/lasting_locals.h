@@ -19,6 +19,8 @@ public:
 
     /// Whether it has let go of its objects too often to be taken for lasting.
     bool passes(const std::string& name) const;
+    /// Whether the census before this one did not find a call of the function. At the first, none is new.
+    bool isNewCall(const std::string& function) const;
     /// The number of the census that first met it. It is the present one for a name that is not followed.
     int firstSeen(const std::string& name) const;
 
@@ -26,6 +28,8 @@ private:
     struct History {
         std::set<Address> objects;
         int first = 0;
+        int last = 0;
+        int beforeLast = 0; ///< The last two censuses that met it.
         int misses = 0;
         bool passes = false;
     };

@@ -1,5 +1,7 @@
 #include "model/runtimes/python/open_calls.h"
 
+#include "model/runtimes/python/frames.h"
+
 #include <algorithm>
 #include <set>
 
@@ -80,6 +82,7 @@ void OpenCalls::addTasks(std::span<const Node> tasks) {
 void OpenCalls::addRunning(const CallStack& stack, bool isMain, const std::map<Address, std::size_t>& ofTasks) {
     int depth = 0;
     bool inTask = false;
+    const Objects::Name* caller = nullptr;
     for (const Call& call : stack) {
         const Objects::Name* function = nameOf(call.code, call.globals);
         const auto known = ofTasks.find(call.frame);
@@ -96,8 +99,12 @@ void OpenCalls::addRunning(const CallStack& stack, bool isMain, const std::map<A
                                .function = function,
                                .running = &call,
                                .depth = depth,
-                               .ofMainThread = isMain && !inTask});
+                               .ofMainThread = isMain && !inTask,
+                               .caller = inTask ? nullptr : caller});
         }
+        if (Objects& objects = m_heap.objects;
+            isUsersFile(objects.text(objects.memory().word(call.code + objects.layout().codeFile))))
+            caller = function;
         depth += m_isOwn(*function) ? 1 : 0;
     }
 }

@@ -15,6 +15,7 @@ struct OpenCall {
     int depth = 0;                 ///< How many of the program's own functions it lies within, in its thread or task.
     bool ofMainThread = false;     ///< And within no task.
     std::int64_t calls = 0;        ///< Of its function.
+    const Objects::Name* caller = nullptr; ///< The innermost of the user's own functions that it runs within.
 };
 
 class OpenCalls {

@@ -16,6 +16,10 @@ constexpr std::int64_t kMostLastingCalls = 64;
 /// Each is a tier, which may cost a pass over the graph.
 constexpr int kMostDepths = 24;
 
+bool isMain(const std::string& module) {
+    return module == "__main__" || module == "__mp_main__";
+}
+
 class RootFinder {
 public:
     explicit RootFinder(Heap& heap) : m_heap(heap), m_objects(heap.objects), m_graph(heap.graph) {}
@@ -56,7 +60,6 @@ private:
     };
 
     const Type& typeOf(Node node) const { return *m_heap.typeOf(node); }
-    static bool isMain(const std::string& module) { return module == "__main__" || module == "__mp_main__"; }
     std::string moduleName(const std::string& name) const {
         return isMain(name) ? m_script : name.empty() ? "(no module)" : name;
     }
@@ -128,8 +131,15 @@ void RootFinder::addNamespace(Node node, const Scope& scope, Rank rank) {
     const Owner itself = m_graph.names[scope.owner];
     addRoot(object, Definition, scope, itself);
     addRoot(m_objects.dictOf(object, typeOf(node)), Definition, scope, itself);
-    for (const auto& [name, value] : m_objects.attributesOf(object, typeOf(node)))
-        addRoot(value, rank, scope, {itself.name + "." + name, OwnerKind::Global, scope.owner});
+    const std::vector<Attribute> attributes = m_objects.attributesOf(object, typeOf(node));
+    const bool ofIPython = rank == Global && isIPythons(attributes);
+    for (const auto& [name, value] : attributes) {
+        // A result that the user has a name for goes by that.
+        if (ofIPython && isOutputHistory(name))
+            addRoot(value, ClassAttribute, scope, owners::kOutputHistory);
+        else
+            addRoot(value, rank, scope, {itself.name + "." + name, OwnerKind::Global, scope.owner});
+    }
 }
 
 /// Only a class that a global or another class names is a definition. Any other was made on the way, and is data.
@@ -173,7 +183,7 @@ void RootFinder::addModules(const std::vector<Node>& nodes) {
             modules.emplace_back(Module{node, m_objects.text(m_objects.itemOf(dict, "__name__")),
                                         m_objects.text(m_objects.itemOf(dict, "__file__"))});
         if (isMain(name) && file.ends_with(".py"))
-            m_script = baseName(std::string_view(file).substr(0, file.size() - 3));
+            m_script = nameOfModule(m_objects, dict);
         if (name == "os")
             library = file.substr(0, file.rfind('/') + 1);
     }
@@ -214,9 +224,10 @@ std::vector<Attribute> RootFinder::localsOf(const OpenCall& call) {
 }
 
 std::vector<Fill> RootFinder::addLocals(std::span<const OpenCall> calls, LastingLocals& lasting) {
-    const auto scopeOfCall = [&](const OpenCall& call) {
-        return scopeOf(call.function->module, call.function->qualified + "()", OwnerKind::Function);
+    const auto scopeOfFunction = [&](const Objects::Name& function) {
+        return scopeOf(function.module, function.qualified + "()", OwnerKind::Function);
     };
+    const auto scopeOfCall = [&](const OpenCall& call) { return scopeOfFunction(*call.function); };
     LastingLocals::Bindings bindings;
     for (const OpenCall& call : calls) {
         if (call.calls > kMostLastingCalls || m_standardModules.contains(call.function->module))
@@ -237,6 +248,8 @@ std::vector<Fill> RootFinder::addLocals(std::span<const OpenCall> calls, Lasting
         const bool isAlone = isOwn(*call.function) && call.calls == 1;
         const bool isOutermost = call.depth == 0 || call.task != 0;
         const bool isUsers = !m_packageModules.contains(call.function->module);
+        // What a package holds for the moment of one call is nothing that its user could look for.
+        const bool isPassing = !isUsers && call.caller && lasting.isNewCall(function);
         for (const auto& [variable, value] : localsOf(call)) {
             const std::string name = fmt::format("{}.{}", function, variable);
             Precedence precedence{.passes = lasting.passes(name),
@@ -245,7 +258,12 @@ std::vector<Fill> RootFinder::addLocals(std::span<const OpenCall> calls, Lasting
                                   .isSelf = variable == "self"};
             if (!precedence.passes)
                 precedence.firstSeen = lasting.firstSeen(function);
-            if (Named* named = addRoot(value, Local, scope, {name, OwnerKind::Local, scope.owner}, precedence)) {
+            if (isPassing) {
+                const Scope caller = scopeOfFunction(*call.caller);
+                const Owner temporaries{m_graph.names[caller.owner].name + ".(temporaries)", OwnerKind::Local,
+                                        caller.owner};
+                addRoot(value, Local, caller, temporaries, {.passes = true, .depth = kMostDepths});
+            } else if (Named* named = addRoot(value, Local, scope, {name, OwnerKind::Local, scope.owner}, precedence)) {
                 named->root.lasts = isAlone && !precedence.passes && (isOutermost || (isUsers && !precedence.isSelf));
                 named->root.within = call.task;
             }
@@ -310,6 +328,26 @@ std::vector<Fill> RootFinder::find(std::span<const CallStack> stacks, LastingLoc
 }
 
 } // namespace
+
+std::string nameOfModule(Objects& objects, Address globals) {
+    const std::string name = objects.text(objects.itemOf(globals, "__name__"));
+    const std::string file = objects.text(objects.itemOf(globals, "__file__"));
+    return isMain(name) && file.ends_with(".py") ? std::string(baseName(file.substr(0, file.size() - 3))) : name;
+}
+
+bool isIPythons(std::span<const Attribute> globals) {
+    return std::ranges::count(globals, "_oh", &Attribute::name) > 0 &&
+           std::ranges::count(globals, "_ih", &Attribute::name) > 0;
+}
+
+bool isOutputHistory(const std::string& name) {
+    return name == "Out" || name == "_oh" ||
+           (name.starts_with('_') && name.find_first_not_of("_0123456789") == std::string::npos);
+}
+
+bool isIPythonsOwn(const std::string& name) {
+    return name == "get_ipython" || name == "exit" || name == "quit";
+}
 
 std::vector<Fill> addRoots(Heap& heap, std::span<const CallStack> stacks, LastingLocals& lasting) {
     return RootFinder(heap).find(stacks, lasting);

@@ -10,4 +10,14 @@ namespace tidemark::python {
 /// several.
 std::vector<Fill> addRoots(Heap& heap, std::span<const CallStack> stacks, LastingLocals& lasting);
 
+/// By its globals. The main module goes by the name of its script.
+std::string nameOfModule(Objects& objects, Address globals);
+
+/// Whether these are the globals in which IPython runs cells.
+bool isIPythons(std::span<const Attribute> globals);
+/// Of such globals: Out, and _, __, _7 and their kin, which have the same results.
+bool isOutputHistory(const std::string& name);
+/// Of such globals, those that lead to the shell.
+bool isIPythonsOwn(const std::string& name);
+
 } // namespace tidemark::python

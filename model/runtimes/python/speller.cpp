@@ -1,5 +1,6 @@
 #include "model/runtimes/python/speller.h"
 
+#include "model/core/text.h"
 #include "model/runtimes/python/extension_memory.h"
 
 #include <algorithm>
@@ -106,7 +107,9 @@ std::vector<Part> PathSpeller::itemsOf(Node node, const Type& type, const std::s
 
 std::vector<Part> PathSpeller::partsOf(Node node, const Owner& owner) {
     const Type* type = m_heap.typeOf(node);
-    if (!type)
+    // A table is one thing to its user, however its library lays it out.
+    if (!type || startsWithAny(m_heap.graph.types[std::size_t(m_heap.graph.type(node)) - 1].name,
+                               {"pandas.", "scipy.sparse.", "xarray."}))
         return {};
     if (type->form == Form::ThreadLocal)
         return attributesOfThreads(node, owner.name);

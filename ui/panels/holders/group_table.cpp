@@ -15,7 +15,7 @@
 namespace tidemark {
 namespace {
 
-enum Column { Name, Size, Change, Margin, Blocks, Rate, WholeRun, Trend, Bar };
+enum Column { Name, Size, Change, Margin, Blocks, Rate, WholeRun, Trend, Bar, HeldBy };
 
 /// In the unit square.
 QPolygonF sparklineOf(const GroupRow& row, Time duration) {
@@ -50,7 +50,8 @@ TreeRow treeRowOf(const GroupRow& row, const Holders& holders, const QColor& col
                       {row.rate ? qs(formatRate(*row.rate, holders.duration)) : "", row.rate.value_or(0)},
                       {.curve = sparklineOf(row, holders.duration), .ink = colour},
                       {.text = row.trend, .tone = trendTone},
-                      {.order = order(amount), .bar = std::min(1.0, double(amount) / double(largest)), .ink = colour}},
+                      {.order = order(amount), .bar = std::min(1.0, double(amount) / double(largest)), .ink = colour},
+                      {.text = row.heldBy, .tone = &Theme::accent}},
             .toolTip = row.subject ? qs(std::get<about::Group>(*row.subject).name) : "",
             .payload = row.subject ? QVariant::fromValue(std::get<about::Group>(*row.subject)) : QVariant()};
 }
@@ -58,7 +59,8 @@ TreeRow treeRowOf(const GroupRow& row, const Holders& holders, const QColor& col
 } // namespace
 
 GroupTable::GroupTable(HolderQueries& queries)
-    : KeyedTree("Groups", {"*Group", ">Size", ">Change", ">Error", ">Blocks", ">Rate", "Whole run", "Trend", ""}),
+    : KeyedTree("Groups",
+                {"*Group", ">Size", ">Change", ">Error", ">Blocks", ">Rate", "Whole run", "Trend", "", "Held by"}),
       m_queries(queries) {
     header()->moveSection(Change, 1);
     header()->moveSection(Bar, 2);
@@ -158,13 +160,15 @@ void GroupTable::fitColumns() {
     const auto dimension = m_queries.holders()->dimension;
     const bool ofStacks = dimension && isFromStacks(*dimension);
     const bool wide = width() > 54 * fontMetrics().height();
-    setColumnHidden(Margin, !ofStacks || !wide);
-    setColumnHidden(Blocks, !wide || !(ofStacks || (dimension && isCounted(*dimension))));
+    const bool isOfPeak = m_queries.holders()->isOfPeak;
+    setColumnHidden(HeldBy, std::ranges::all_of(m_queries.holders()->groups, &QString::isEmpty, &GroupRow::heldBy));
+    setColumnHidden(Margin, !ofStacks || !wide || isOfPeak);
+    setColumnHidden(Blocks, !wide || isOfPeak || !(ofStacks || (dimension && isCounted(*dimension))));
     const Snapshot& snapshot = m_queries.session().snapshot();
     const bool isOneMoment = snapshot && snapshot.run->isOneMoment();
-    setColumnHidden(WholeRun, isOneMoment || width() < 50 * fontMetrics().height());
-    setColumnHidden(Rate, isOneMoment);
-    setColumnHidden(Column::Trend, isOneMoment);
+    setColumnHidden(WholeRun, isOneMoment || isOfPeak || width() < 50 * fontMetrics().height());
+    setColumnHidden(Rate, isOneMoment || isOfPeak);
+    setColumnHidden(Column::Trend, isOneMoment || isOfPeak);
     headerItem()->setText(Blocks, ofStacks ? "Blocks" : "Objects");
 }
 

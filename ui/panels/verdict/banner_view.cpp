@@ -118,7 +118,7 @@ BannerView::BannerView() : m_figures(new Figures(m_banner)) {
     connect(m_next, &QPushButton::clicked, this, &BannerView::nextStepClicked);
     connect(m_sentence, &QLabel::linkActivated, this, [this](const QString& number) {
         const Banner::Link link = m_banner.links.at(number.toUInt());
-        Q_EMIT groupClicked(link.dimension, qs(link.name));
+        Q_EMIT groupClicked(link.dimension, qs(link.group));
     });
 }
 

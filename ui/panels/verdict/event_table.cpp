@@ -1,6 +1,7 @@
 #include "ui/panels/verdict/event_table.h"
 
 #include "model/analysis/answers/event_names.h"
+#include "model/analysis/diagnosis/log_lines.h"
 #include "model/analysis/wording/finding_words.h"
 #include "model/core/text.h"
 #include "ui/state/qt_text.h"
@@ -11,6 +12,8 @@ namespace tidemark {
 namespace {
 
 constexpr std::size_t kMostEventRows = 300;
+constexpr int kLogColumn = 5;
+constexpr std::size_t kLongestLogCell = 56;
 constexpr const char* kMinorKey = "minor";
 
 struct Listed {
@@ -22,6 +25,7 @@ TreeRow rowOfEvent(const Run& run, const Listed& listed, int ofAll, Bytes larges
     const Finding& finding = *listed.finding;
     const auto change = changeBy(finding);
     const QString summary = qs(wordsFor(run, finding, false).summary);
+    const std::vector<LogLine> log = logAt(run, finding, 1);
     const QColor colour = Theme::current().of(finding.kind());
     return {.key = QString("%1 %2").arg(isBareBreach(finding) ? "breach" : keyOf(finding.kind())).arg(listed.number),
             .parentKey = minor ? kMinorKey : "",
@@ -34,7 +38,9 @@ TreeRow rowOfEvent(const Run& run, const Listed& listed, int ofAll, Bytes larges
                       {.order = std::abs(change.value_or(0)),
                        .bar = double(std::abs(change.value_or(0))) / double(largest),
                        .ink = faded(colour, 0.6)},
-                      {.text = summary, .tone = &Theme::muted}},
+                      {.text = summary, .tone = &Theme::muted},
+                      {.text = log.empty() ? "" : qs(shortened(logTextOf(log.front()), kLongestLogCell)),
+                       .tone = &Theme::muted}},
             .toolTip = summary,
             .payload = QVariant::fromValue(about::Event::of(finding))};
 }
@@ -42,7 +48,8 @@ TreeRow rowOfEvent(const Run& run, const Listed& listed, int ofAll, Bytes larges
 } // namespace
 
 EventTable::EventTable(RunSession& session)
-    : KeyedTree("Findings", {"Time", "Event", ">Change", "", "*What happened"}), m_session(session) {
+    : KeyedTree("Findings", {"Time", "Event", ">Change", "", "*What happened", "Log at that moment"}),
+      m_session(session) {
     setRootIsDecorated(true);
     sortByColumn(0, Qt::AscendingOrder);
     connect(&session, &RunSession::updated, this, &EventTable::refresh);
@@ -110,6 +117,7 @@ void EventTable::refresh() {
                  : ranged || picked != ProcessId::Tree ? "None in this selection. Press Esc to see the whole run again."
                                                        : "Nothing stands out from the noise.");
     setRows(rows);
+    setColumnHidden(kLogColumn, snapshot.run->log->empty() || !snapshot.run->log->back().time);
 
     const QSignalBlocker quiet(this);
     const auto asked = std::ranges::find_if(rows, [&](const TreeRow& row) {

@@ -62,7 +62,7 @@ std::string flameOf(const std::vector<CallNode>& tree, const CallNode& node, dou
 
 std::string banner(std::string_view title, std::string_view subtitle, const Banner& banner) {
     // In the order of Banner::Sign.
-    static constexpr std::array kTones{"muted", "good", "good", "warning", "accent", "alarm", "alarm"};
+    static constexpr std::array kTones{"muted", "good", "good", "warning", "accent", "alarm", "alarm", "accent"};
     std::string figures;
     for (const auto& [label, value] : banner.figures)
         figures += figure(label, value);

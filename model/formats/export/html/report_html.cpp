@@ -2,6 +2,7 @@
 
 #include "model/analysis/answers/event_names.h"
 #include "model/analysis/answers/shown_groups.h"
+#include "model/analysis/diagnosis/log_lines.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/analysis/wording/run_names.h"
 #include "model/core/text.h"
@@ -55,11 +56,17 @@ std::string flamesOf(const Run& run, const Report& report, const StackSource& st
            html::flameGraph(callTreeOf(stacks.answer(question), {.fold = true, .own = run.ownCode()}), false);
 }
 
+std::string logged(const Run& run, const Finding& finding) {
+    const std::vector<LogLine> lines = logAt(run, finding, 1);
+    return lines.empty() ? "" : " In the log: " + logTextOf(lines.front());
+}
+
 std::string eventsOf(const Run& run, const Report& report, const std::string& title) {
     std::multimap<Time, TextRow> events;
     for (const Finding& finding : report.findings)
         if (!finding.minor)
-            events.insert({finding.when.from, {eventName(finding), wordsFor(run, finding, false).summary}});
+            events.insert({finding.when.from,
+                           {eventName(finding), wordsFor(run, finding, false).summary + logged(run, finding)}});
     for (const Event& mark : run.events)
         if (mark.kind == event::kMark)
             events.insert({mark.when.from, {"Mark", mark.text}});
@@ -92,8 +99,10 @@ std::string reportHtml(const Run& run, const Report& report, const StackSource& 
     Banner banner = bannerOf(run, report);
     banner.sentence = summaryOf(run, report, Reader::InWindow);
     std::string body = html::banner(nameOf(run), subtitleOf(run), banner) + (run.isOneMoment() ? "" : charts.drawn(0));
+    if (const auto [rows, remark] = spanRows(run, report.spans, kMostRows / 3); !rows.empty())
+        body += heading(spansHeading(run), withoutCommands(remark)) + html::table(rows, SpanRows::kAlignment);
     if (!report.verdict.holders.empty())
-        body += heading("Largest holders") + html::table(holderRows(report.verdict), "rrll");
+        body += heading(holdersHeading(run, report.verdict)) + html::table(holderRows(report.verdict), "rrll");
     body += causesOf(run, report, stacks, chart) + flamesOf(run, report, stacks, work);
     if (const ProcessRows processes = processRows(run, report); run.dumps() == 0)
         body += eventsOf(run, report, "Events") +

@@ -1,0 +1,125 @@
+#include "model/analysis/holders/variables.h"
+
+#include "model/analysis/holders/census_table.h"
+#include "model/core/text.h"
+
+#include <set>
+
+namespace tidemark {
+namespace {
+
+/// A look speaks for a moment if the heap has stayed within this share of its size then.
+constexpr double kSameHeap = 0.1;
+
+TimeRange aroundMoment(const Run& run, ProcessId process, Time time) {
+    const Series tracked = trackedOf(run, process);
+    const auto points = tracked.points();
+    const std::size_t count = tracked.countUntil(time);
+    if (count == 0)
+        return {time, time};
+    const auto isFar = [&](const Point& point) {
+        return std::abs(double(point.value - points[count - 1].value)) > kSameHeap * double(points[count - 1].value);
+    };
+    const auto after = std::ranges::find_if(points.subspan(count), isFar);
+    const auto before = std::ranges::find_if(std::views::reverse(points.first(count)), isFar);
+    // It came to that size at some time after the reading before.
+    return {before.base() == points.begin() ? Time{} : before->time,
+            after == points.end() ? run.info.duration + 1s : after->time};
+}
+
+/// Of a process's looks at its variables near `time`, the one that found the most.
+std::vector<const Event*> bestLook(const Run& run, ProcessId process, TimeRange near) {
+    std::map<Time, std::pair<Bytes, std::vector<const Event*>>> looks;
+    for (const Event& each : run.events) {
+        if (each.kind != event::kVariable || each.process != process || !near.contains(each.when.from))
+            continue;
+        looks[each.when.from].first += each.bytes.value_or(0);
+        looks[each.when.from].second.push_back(&each);
+    }
+    const auto best = std::ranges::max_element(looks, {}, [](const auto& look) { return look.second.first; });
+    return best == looks.end() ? std::vector<const Event*>() : best->second.second;
+}
+
+/// Its groups are indexes into `keys`, which has the variable and the stack of each.
+CensusTable countedByVariable(const Run& run, std::vector<HoldingKey>& keys) {
+    const ObjectNames& names = run.objectNames;
+    std::map<HoldingKey, int> indexes;
+    return tabulate(run, Dimension::Owner, [&](const HoldingKey& key) -> std::optional<int> {
+        if (key.owner == OwnerId::Unknown || key.stack == StackId::None)
+            return {};
+        const OwnerId variable = variableOf(names, key.owner);
+        if (names[variable].kind != OwnerKind::Global && names[variable].kind != OwnerKind::Local)
+            return {};
+        const auto [entry, isNew] = indexes.try_emplace({.owner = variable, .stack = key.stack}, keys.size());
+        if (isNew)
+            keys.push_back(entry->first);
+        return entry->second;
+    });
+}
+
+/// A look misses the depths of large containers, which the last census has if that variable is still there.
+void addCensus(const Run& run, const ProcessCounts& counts, const std::vector<HoldingKey>& keys, TimeRange near,
+               VariablesByStack& held) {
+    const auto after = std::ranges::upper_bound(counts.times, near.to);
+    if (after == counts.times.begin())
+        return;
+    std::set<std::string> stillThere;
+    for (const auto& [stack, variables] : held)
+        for (const auto& [name, bytes] : variables)
+            stillThere.insert(name);
+    VariablesByStack counted;
+    for (const auto& [index, group] : counts.groups)
+        if (const Bytes bytes = group.at(after[-1]).bytes; bytes > 0)
+            counted[keys[index].stack][printable(plainNameOf(run.objectNames, keys[index].owner))] += bytes;
+    for (const auto& [stack, variables] : counted)
+        for (const auto& [name, bytes] : variables)
+            if (stillThere.contains(name) || (stillThere.empty() && near.contains(after[-1])))
+                held[stack][name] = std::max(held[stack][name], bytes);
+}
+
+} // namespace
+
+VariablesByStack variablesAt(const Run& run, const HeapProfile& live, Time time) {
+    std::vector<HoldingKey> keys;
+    const CensusTable censuses = countedByVariable(run, keys);
+    std::set<ProcessId> processes;
+    for (const Event& each : run.events)
+        if (each.kind == event::kVariable)
+            processes.insert(each.process);
+    for (const ProcessCounts& counts : censuses)
+        processes.insert(counts.process);
+
+    VariablesByStack all;
+    for (const ProcessId process : processes) {
+        if (!run.seriesOf(Metric::Heap, process).valueAt(time))
+            continue;
+        const TimeRange near = aroundMoment(run, process, time);
+        VariablesByStack held;
+        for (const Event* each : bestLook(run, process, near))
+            held[each->stack][printable(each->text)] += each->bytes.value_or(0);
+        if (const auto counts = std::ranges::find(censuses, process, &ProcessCounts::process); counts != censuses.end())
+            addCensus(run, *counts, keys, near, held);
+        for (const auto& [stack, variables] : held)
+            for (const auto& [name, bytes] : variables)
+                all[stack][name] += bytes;
+    }
+
+    std::map<StackId, Bytes> left;
+    for (const HeapProfile::Entry& entry : live.entries)
+        left[entry.stack] += entry.amount.bytes;
+    for (auto& [stack, variables] : all)
+        for (const Variable& variable : rankedVariables(variables))
+            left[stack] -= variables[variable.name] = std::min(variable.bytes, left[stack]);
+    return all;
+}
+
+std::vector<Variable> rankedVariables(const std::map<std::string, Bytes>& sizes) {
+    std::vector<Variable> variables;
+    for (const auto& [name, bytes] : sizes)
+        if (bytes > 0)
+            variables.push_back({name, bytes});
+    std::ranges::stable_sort(variables, std::greater(), &Variable::bytes);
+    return variables;
+}
+
+} // namespace tidemark

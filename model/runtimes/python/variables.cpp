@@ -1,0 +1,121 @@
+#include "model/runtimes/python/variables.h"
+
+#include "model/runtimes/python/extension_memory.h"
+#include "model/runtimes/python/frames.h"
+#include "model/runtimes/python/roots.h"
+
+#include <set>
+
+namespace tidemark::python {
+namespace {
+
+/// These take some tens of milliseconds. Breadth first, the large blocks of a table are among the first.
+constexpr std::size_t kMostObjectsOfAVariable = 10'000;
+constexpr std::size_t kMostObjectsOfAll = 60'000;
+constexpr std::size_t kObjectsOfALateVariable = 500;
+
+class VariableReader {
+public:
+    VariableReader(Objects& objects, std::span<const SampledBlock> samples) : m_objects(objects) {
+        for (const SampledBlock& sample : samples)
+            m_unclaimed.emplace(sample.address).first = &sample;
+    }
+
+    void follow(const std::string& name, Address value);
+    std::vector<HeldByVariable> take() && { return std::move(m_held); }
+
+private:
+    void claim(Address allocation);
+
+    Objects& m_objects;
+    AddressMap<const SampledBlock*> m_unclaimed;
+    AddressMap<bool> m_seen;
+    std::size_t m_visited = 0;
+    std::map<StackId, Bytes> m_claimed; ///< By the variable at hand.
+    std::vector<HeldByVariable> m_held;
+};
+
+/// The program's definitions lead to all the rest of it.
+bool isData(const Type& type) {
+    return type.form != Form::Type && type.form != Form::Module && type.form != Form::Function &&
+           type.form != Form::Code && type.form != Form::Frame && type.form != Form::WeakReference && !type.eventLoop;
+}
+
+void VariableReader::claim(Address allocation) {
+    if (const SampledBlock* sample = nullptr; allocation != 0 && m_unclaimed.take(allocation, sample))
+        m_claimed[sample->stack] += sample->amount.bytes;
+}
+
+void VariableReader::follow(const std::string& name, Address value) {
+    const std::size_t most = m_visited < kMostObjectsOfAll ? kMostObjectsOfAVariable : kObjectsOfALateVariable;
+    std::vector<Address> ahead;
+    if (mayBePointer(value) && m_seen.emplace(value).second)
+        ahead.push_back(value);
+    std::vector<Address> referents;
+    for (std::size_t next = 0; next < ahead.size(); ++next) {
+        const Address object = ahead[next];
+        const Type* type = m_objects.typeAt(object);
+        if (!type)
+            claim(object); // An extension's block.
+        if (!type || !isData(*type))
+            continue;
+        referents.clear();
+        m_objects.inspect(object, *type, referents);
+        claim(object - m_objects.headerOf(*type));
+        for (const Address buffer : m_objects.buffers())
+            claim(buffer);
+        // A large container's items come after the other parts of its holders, and are only looked up.
+        const std::size_t room = referents.size() > most ? 0 : most;
+        for (const Address referent : referents) {
+            m_objects.memory().budget().step();
+            if (ahead.size() >= room)
+                claim(referent);
+            else if (mayBePointer(referent) && m_seen.emplace(referent).second)
+                ahead.push_back(referent);
+        }
+    }
+    m_visited += ahead.size();
+    for (const auto& [stack, bytes] : std::exchange(m_claimed, {}))
+        m_held.push_back({name, stack, bytes});
+}
+
+} // namespace
+
+std::vector<HeldByVariable> readVariables(Objects& objects, std::span<const CallStack> stacks,
+                                          std::span<const SampledBlock> samples) {
+    std::vector<const Call*> calls;
+    for (const CallStack& stack : stacks)
+        for (const Call& call : stack)
+            if (isUsersFile(objects.text(objects.memory().word(call.code + objects.layout().codeFile))))
+                calls.push_back(&call);
+
+    VariableReader reader(objects, samples);
+    NameIndex names;
+    std::set<Address> modules;
+    for (const Call* call : calls) {
+        if (!modules.insert(call->globals).second)
+            continue;
+        const std::string module = nameOfModule(objects, call->globals);
+        std::vector<Attribute> globals = objects.itemsOf(call->globals);
+        std::erase_if(globals,
+                      [](const Attribute& each) { return each.name.starts_with("__") && each.name.size() > 3; });
+        const bool ofIPython = isIPythons(globals);
+        const auto history = std::ranges::stable_partition(
+            globals, [&](const Attribute& each) { return !ofIPython || !isOutputHistory(each.name); });
+        for (const auto& [name, value] : std::span(globals.begin(), history.begin()))
+            if (!ofIPython || !isIPythonsOwn(name))
+                reader.follow(module + "." + name, value);
+        for (const auto& [name, value] : history)
+            reader.follow(owners::kOutputHistory.name, value);
+    }
+    for (const Call* call : calls) {
+        const Owner function{objects.nameOfFunction(call->code, call->globals).qualified + "()", OwnerKind::Function};
+        for (const auto& [name, value] : call->locals) {
+            const OwnerId local = names.idOf(Owner{function.name + "." + name, OwnerKind::Local, names.idOf(function)});
+            reader.follow(plainNameOf(names.all(), local), value);
+        }
+    }
+    return std::move(reader).take();
+}
+
+} // namespace tidemark::python
