@@ -66,8 +66,9 @@ inline constexpr const char* kAllocationFailed = "allocation_failed"; ///< Text 
 /// For one process. A program that retries for ever must not fill the run.
 constexpr std::size_t kMostFailedAllocations = 20;
 inline constexpr const char* kBlockGrew = "block_grew"; ///< A stack's block about doubled, to `bytes`; text as above.
-inline constexpr const char* kOomKill = "oom_kill";     ///< Text is the kernel's evidence; `bytes` the limit, if known.
-inline constexpr const char* kBreach = "breach";        ///< A restart policy fired; text is the rule with its figures.
+inline constexpr const char* kMapped = "mapped";    ///< A stack's first large mapping. All that it holds is mappings.
+inline constexpr const char* kOomKill = "oom_kill"; ///< Text is the kernel's evidence; `bytes` the limit, if known.
+inline constexpr const char* kBreach = "breach";    ///< A restart policy fired; text is the rule with its figures.
 inline constexpr const char* kStacksAttached = "stacks_attached"; ///< Stacks cover only what was allocated since.
 inline constexpr const char* kSource = "source";                  ///< See source.h.
 inline constexpr const char* kOwnCode = "own_code";               ///< Text is a glob that --own gave.

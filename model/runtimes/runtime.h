@@ -99,6 +99,11 @@ struct HeldByVariable {
     Bytes bytes = 0;
 };
 
+enum class Glance {
+    Quick,    ///< It passes over the items of large containers.
+    Thorough, ///< It takes those too, but not all that they lead to.
+};
+
 /// Trouble that lasts as long as the program does. After any other, the runtime is asked again.
 struct Unsupported : std::runtime_error {
     using std::runtime_error::runtime_error;
@@ -113,8 +118,8 @@ public:
     virtual HeapFigures figures() { return {}; }
     /// Empty if there is nothing to count now, or nothing without more leave.
     virtual std::optional<HeapReading> census(Looking looking, CensusBudget& budget) = 0;
-    /// Read-only, and far quicker than a census, as it may miss what lies deep within a large container.
-    virtual std::vector<HeldByVariable> variables(CensusBudget& /*budget*/) { return {}; }
+    /// Read-only, and far quicker than a census.
+    virtual std::vector<HeldByVariable> variables(Glance /*glance*/, CensusBudget& /*budget*/) { return {}; }
 };
 
 /// Lets a reading that walks page tables take no more than a small share of the time.

@@ -42,7 +42,7 @@ constexpr const char* kDroppableProcesses =
     "FROM process WHERE ended AND id > 1 AND id NOT IN (SELECT parent FROM process WHERE parent NOT NULL)";
 /// Those that can come without end.
 constexpr const char* kDroppableEvents =
-    "FROM event WHERE kind IN ('span', 'high_water', 'fork', 'exec', 'block_grew', 'variable')";
+    "FROM event WHERE kind IN ('span', 'high_water', 'fork', 'exec', 'block_grew', 'variable', 'mapped')";
 
 } // namespace
 

@@ -1,6 +1,7 @@
 #include "ui/state/holder_queries.h"
 
 #include "model/analysis/holders/heap_totals.h"
+#include "model/analysis/holders/touched_mappings.h"
 #include "model/core/text.h"
 #include "ui/state/qt_text.h"
 
@@ -71,7 +72,8 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
         holders.peak = heapPeakOf(run, process);
         const HeapQuestion question = questionFor(snapshot, process, selection, choice, true);
         holders.stacksQuestion = question;
-        const HeapProfile profile = reader.answer(run, question);
+        const HeapProfile profile =
+            (snapshot.report->verdict.as<state::Peaked>() ? touchedOnly(run, stacks) : stacks).answer(question);
         holders.stacksCaption = qs(describeQuestion(run, question, {}));
         CallTreeOptions tree = choice.tree;
         tree.own = run.ownCode();

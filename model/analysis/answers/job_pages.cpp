@@ -1,6 +1,7 @@
 // The pages on a job's peak, and on a test or another span.
 #include "model/analysis/answers/page_parts.h"
 #include "model/analysis/diagnosis/log_lines.h"
+#include "model/analysis/holders/touched_mappings.h"
 #include "model/analysis/wording/finding_words.h"
 #include "model/analysis/wording/holder_words.h"
 #include "model/core/text.h"
@@ -19,7 +20,9 @@ Page pageOnPeak(const Inquiry& inquiry, const state::Peaked& peaked) {
         page.figures.push_back(
             {"Room left", formatSize(peaked.limit->room), peaked.limit->room < peaked.peak.value / 10});
     }
-    Explanation stacks = stacksIn(inquiry, {HeapQuestion::Kind::Live, {peaked.moment, peaked.moment}});
+    Inquiry ofTouched = inquiry;
+    ofTouched.stacks = touchedOnly(run, inquiry.stacks);
+    Explanation stacks = stacksIn(ofTouched, {HeapQuestion::Kind::Live, {peaked.moment, peaked.moment}});
     stacks.lines.clear();
     addStacks(page, run, stacks, peaked.moment);
     const auto afterSource = page.sections.empty() || !page.sections.front().source ? 0 : 1;

@@ -1,5 +1,6 @@
 #include "model/analysis/answers/shown_groups.h"
 
+#include "model/analysis/holders/touched_mappings.h"
 #include "model/core/kinds.h"
 
 namespace tidemark {
@@ -45,12 +46,10 @@ std::vector<Group> groupsToShow(const Run& run, const Report& report, const Stac
                                 Metric metric, ProcessId process, const std::vector<Time>& exactlyAt, bool withCopies) {
     if (dimension == Dimension::Span)
         return groupsOfSpans(report.spans);
-    if (dimension == Dimension::Line) {
-        std::vector<Time> moments = exactlyAt;
-        if (const auto* peaked = report.verdict.as<state::Peaked>())
-            moments.push_back(peaked->moment);
-        return lineGroupsOf(run, stacks, process, moments);
-    }
+    if (dimension == Dimension::Line && report.verdict.as<state::Peaked>())
+        return lineGroupsOf(run, touchedOnly(run, stacks), process, {report.verdict.held.time});
+    if (dimension == Dimension::Line)
+        return lineGroupsOf(run, stacks, process, exactlyAt);
     std::vector<Group> groups = groupsOf(run, report.lanes, dimension, metric, process);
     const Series& rounds = run.seriesOf(Metric::Pss, ProcessId::Tree);
     const bool ofPages =

@@ -1,5 +1,6 @@
 #include "model/analysis/diagnosis/job_stages.h"
 
+#include "model/analysis/holders/touched_mappings.h"
 #include "model/analysis/roles/headline.h"
 
 #include <csignal>
@@ -94,6 +95,8 @@ bool isGrowth(const Climb& climb, std::span<const Climb> stages, const JobCurves
 bool hasEndedAsAJob(const Run& run, const Trends& trends) {
     if (run.processes.empty() || run.info.live || !trends.lanes.restarts.empty() || trends.collected)
         return false;
+    if (!run.textsOf(event::kSpansAre).empty()) // Tests and cells are no stages of one job.
+        return false;
     const Process& root = run.processes.front();
     const int signal = root.signal.value_or(root.exitCode.value_or(0) - 128); // A shell passes it on in its status.
     return root.ended && signal != SIGTERM && signal != SIGINT && signal != SIGHUP;
@@ -136,11 +139,12 @@ std::optional<JobStages> stagesOfJob(const Run& run, const Trends& trends, const
                                  : Point{trends.total.steady.from, std::max<Bytes>(0, trends.overall.moved)}};
     std::vector<Group> holders;
     if (stacks.answer && run.has(Dimension::Site) && !*run.sinceAttach()) {
-        job.total = trackedOf(run, ProcessId::Tree);
+        job.total = touchedOf(run);
         // Blocks that were never touched make no peak.
         if (job.total.highest() > 2 * peak)
             return {};
-        holders = lineGroupsOf(run, stacks, ProcessId::Tree, {job.total.peak().value_or(Point{}).time}, kStepsOfAJob);
+        holders = lineGroupsOf(run, touchedOnly(run, stacks), ProcessId::Tree,
+                               {job.total.peak().value_or(Point{}).time}, kStepsOfAJob);
     } else if (run.hasOwners()) {
         job.total = totalOf(run, trends.metric);
         holders = groupsOf(run, trends.lanes, Dimension::Owner, trends.metric, ProcessId::Tree);
@@ -160,7 +164,7 @@ std::optional<JobStages> stagesOfJob(const Run& run, const Trends& trends, const
 
 Time momentOfPeak(const Run& run, Point peak) {
     constexpr double kNearPeak = 0.9;
-    const Series tracked = trackedOf(run, ProcessId::Tree);
+    const Series tracked = touchedOf(run);
     const Series resident = totalOf(run, headlineMetric(run));
     if (tracked.empty())
         return resident.peak().value_or(peak).time;
@@ -168,7 +172,7 @@ Time momentOfPeak(const Run& run, Point peak) {
     const auto isHigh = [&](const Point& point) { return double(point.value) >= kNearPeak * double(peak.value); };
     const auto earlier = std::views::reverse(resident.points().first(resident.countUntil(peak.time - 1us)));
     const auto low = std::ranges::find_if_not(earlier, isHigh);
-    const Time highest = heapPeakOf(run, ProcessId::Tree).value_or(peak.time);
+    const Time highest = tracked.peak().value_or(peak).time;
     const Time slack = std::max<Time>(2 * run.info.interval, run.info.duration / 20);
     if (highest >= (low == earlier.end() ? Time{} : low->time) - slack &&
         (highest <= peak.time + slack ||

@@ -2,6 +2,7 @@
 
 #include "model/analysis/holders/object_groups.h"
 #include "model/analysis/holders/own_code.h"
+#include "model/analysis/holders/touched_mappings.h"
 #include "model/analysis/roles/headline.h"
 #include "model/core/kinds.h"
 #include "model/core/text.h"
@@ -131,7 +132,7 @@ enum class WithVariables { No, Yes };
 std::vector<Holder> linesAt(const Run& run, const StackSource& stacks, HeldWhole whole, WithVariables with) {
     if (!stacks.answer || !run.has(Dimension::Site))
         return {};
-    const HeapProfile profile = stacks.answer({HeapQuestion::Kind::Live, {whole.time, whole.time}});
+    const HeapProfile profile = touchedOnly(run, stacks).answer({HeapQuestion::Kind::Live, {whole.time, whole.time}});
     const bool collected = !run.runtimeOf(ProcessId::Tree).empty();
     OwnCode code(*profile.stacks, run.ownCode());
     const auto nameOf = [&](StackId stack) { return printable(code.labelOf(code.lineOf(stack))); };

@@ -1,6 +1,7 @@
 #include "model/analysis/holders/spans.h"
 
 #include "model/analysis/holders/own_code.h"
+#include "model/analysis/holders/touched_mappings.h"
 #include "model/analysis/roles/phases.h"
 #include "model/core/text.h"
 
@@ -83,6 +84,21 @@ TimeRange birthsOf(const Run& run, const Spans& spans, const Event& span) {
     return {span.when.from, isFollowed ? span.when.to : reading};
 }
 
+std::optional<Bytes> riseIn(const Series& series, TimeRange when) {
+    const Extremes seen = series.extremes(when);
+    const auto before = series.valueAt(std::max(when.from, series.start()));
+    return seen.known() && before ? std::optional(std::max<Bytes>(0, seen.highest - *before)) : std::nullopt;
+}
+
+/// Cuts the mappings among them down to what the process's pages rose by meanwhile, beyond the other blocks.
+void cutToTouched(std::vector<Survivors::Entry>& kept, const std::set<StackId>& mappings, Bytes pagesGained) {
+    for (const Survivors::Entry& entry : kept)
+        pagesGained -= mappings.contains(entry.stack) ? 0 : entry.amount.bytes;
+    for (Survivors::Entry& entry : kept)
+        if (mappings.contains(entry.stack))
+            pagesGained -= entry.amount.bytes = std::clamp<Bytes>(pagesGained, 0, entry.amount.bytes);
+}
+
 /// Calls `take` with each span of a process and what it kept. Spans of one name that overlap count a block once.
 template <typename Take>
 void forEachKept(const Run& run, const Lanes& lanes, const StackSource& stacks, ProcessId process, const Spans& spans,
@@ -90,23 +106,30 @@ void forEachKept(const Run& run, const Lanes& lanes, const StackSource& stacks, 
     if (!stacks.answer || !knowsBirths(run, process))
         return;
     const Survivors survivors(stacks, process, laterFor(run, lanes, process, spans));
+    const std::set<StackId> mappings = mappingStacksOf(run);
     std::unordered_map<std::string_view, Time> countedUntil;
     for (const Event* span : spans) {
         const TimeRange births = birthsOf(run, spans, *span);
         Time& until = countedUntil[span->text];
-        take(*span, survivors.bornIn({std::max(until, births.from), births.to}));
+        const std::span born = survivors.bornIn({std::max(until, births.from), births.to});
+        std::vector kept(born.begin(), born.end());
+        const Series& rss = run.seriesOf(Metric::Rss, process);
+        cutToTouched(kept, mappings,
+                     rss.valueAt(std::min(rss.end(), births.to + run.info.interval)).value_or(0) -
+                         rss.valueAt(births.from).value_or(0));
+        take(*span, kept);
         until = std::max(until, births.to);
     }
 }
 
 std::optional<Bytes> peakWithin(const Run& run, const Spans& spans, const Event& span) {
-    const Series& series = run.seriesOf(knowsBirths(run, span.process) ? Metric::Heap : Metric::Rss, span.process);
-    if (!run.runtimeOf(span.process).empty() || !span.bytes) {
-        const Extremes seen = series.extremes(birthsOf(run, spans, span));
-        const auto before = series.valueAt(std::max(span.when.from, series.start()));
-        return seen.known() && before ? std::optional(std::max<Bytes>(0, seen.highest - *before)) : std::nullopt;
-    }
-    return span.bytes;
+    const auto riseOf = [&](Metric metric, TimeRange when) { return riseIn(run.seriesOf(metric, span.process), when); };
+    if (!knowsBirths(run, span.process))
+        return riseOf(Metric::Rss, birthsOf(run, spans, span));
+    const Bytes inHeap = span.bytes.value_or(riseOf(Metric::Heap, birthsOf(run, spans, span)).value_or(0));
+    // A mapping counts as far as it was touched.
+    return std::max(inHeap, std::min(inHeap + riseOf(Metric::Mapped, span.when).value_or(0),
+                                     riseOf(Metric::Rss, span.when).value_or(0)));
 }
 
 std::string heaviestLine(OwnCode& code, const std::map<StackId, Bytes>& sizes, Bytes all) {

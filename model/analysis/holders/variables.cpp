@@ -10,6 +10,8 @@ namespace {
 
 /// A look speaks for a moment if the heap has stayed within this share of its size then.
 constexpr double kSameHeap = 0.1;
+/// A block that has just been allocated has no name until it has been filled.
+constexpr Time kTimeToLook = 300ms;
 
 TimeRange aroundMoment(const Run& run, ProcessId process, Time time) {
     const Series tracked = trackedOf(run, process);
@@ -27,17 +29,29 @@ TimeRange aroundMoment(const Run& run, ProcessId process, Time time) {
             after == points.end() ? run.info.duration + 1s : after->time};
 }
 
-/// Of a process's looks at its variables near `time`, the one that found the most.
-std::vector<const Event*> bestLook(const Run& run, ProcessId process, TimeRange near) {
-    std::map<Time, std::pair<Bytes, std::vector<const Event*>>> looks;
-    for (const Event& each : run.events) {
-        if (each.kind != event::kVariable || each.process != process || !near.contains(each.when.from))
-            continue;
-        looks[each.when.from].first += each.bytes.value_or(0);
-        looks[each.when.from].second.push_back(&each);
-    }
-    const auto best = std::ranges::max_element(looks, {}, [](const auto& look) { return look.second.first; });
-    return best == looks.end() ? std::vector<const Event*>() : best->second.second;
+/// What a process's looks found: the variables of the one nearest to `time`, each with the most that any had seen.
+VariablesByStack looksAt(const Run& run, ProcessId process, TimeRange near, Time time) {
+    std::map<Time, std::vector<const Event*>> looks;
+    for (const Event& each : run.events)
+        if (each.kind == event::kVariable && each.process == process && each.when.from <= near.to)
+            looks[each.when.from].push_back(&each);
+    // A peak can be over before it is looked at. Then the look on the way up to it has to do.
+    const bool isAnyNear = looks.lower_bound(near.from) != looks.end();
+    const auto distance = [&](const auto& look) {
+        return std::pair(look.first < near.from, std::chrono::abs(look.first - time - kTimeToLook));
+    };
+    const auto nearest = std::ranges::min_element(looks, {}, distance);
+    if (nearest == looks.end() ||
+        (!isAnyNear && near.from - nearest->first > std::max<Time>(2s, run.info.duration / 10)))
+        return {};
+    VariablesByStack held;
+    for (const auto& [when, found] : looks)
+        for (const Event* each : found)
+            if (std::ranges::count(nearest->second, each->text, &Event::text) > 0) {
+                Bytes& most = held[each->stack][printable(each->text)];
+                most = std::max(most, each->bytes.value_or(0));
+            }
+    return held;
 }
 
 /// Its groups are indexes into `keys`, which has the variable and the stack of each.
@@ -94,9 +108,7 @@ VariablesByStack variablesAt(const Run& run, const HeapProfile& live, Time time)
         if (!run.seriesOf(Metric::Heap, process).valueAt(time))
             continue;
         const TimeRange near = aroundMoment(run, process, time);
-        VariablesByStack held;
-        for (const Event* each : bestLook(run, process, near))
-            held[each->stack][printable(each->text)] += each->bytes.value_or(0);
+        VariablesByStack held = looksAt(run, process, near, time);
         if (const auto counts = std::ranges::find(censuses, process, &ProcessCounts::process); counts != censuses.end())
             addCensus(run, *counts, keys, near, held);
         for (const auto& [stack, variables] : held)

@@ -93,8 +93,10 @@ std::string variableSentence(std::span<const Holder> holders) {
 
 std::string peakSentences(const Verdict& verdict, std::ptrdiff_t words) {
     const std::span holders = verdict.holders;
+    const std::string whole = verdict.death ? fmt::format("the {} that it held", formatSize(verdict.held.bytes)) : "it";
     if (holders.empty() || holders.front().dimension != Dimension::Line)
-        return holderSentences(holders);
+        return (verdict.death ? fmt::format(" It held {}.", formatSize(verdict.held.bytes)) : "") +
+               holderSentences(holders);
     std::vector<std::string> names;
     double share = 0;
     Bytes bytes = 0;
@@ -107,9 +109,9 @@ std::string peakSentences(const Verdict& verdict, std::ptrdiff_t words) {
     }
     const std::size_t lines = names.size();
     const auto sentence = [&] {
-        return fmt::format(" {} {} {:.0f}% of it{} {}.", counted(std::int64_t(lines), "line"),
-                           lines == 1 ? "makes" : "make", 100 * share, names.size() < lines ? ", most of all" : ":",
-                           listed(names));
+        return fmt::format(" {} {} {:.0f}% of {}{} {}.", counted(std::int64_t(lines), "line"),
+                           lines == 1 ? "makes" : "make", 100 * share, whole,
+                           names.size() < lines ? ", most of all" : ":", listed(names));
     };
     names.resize(std::min(lines, kMostInASentence));
     while (names.size() > 1 && wordsInFirstSentence(sentence()) > words)

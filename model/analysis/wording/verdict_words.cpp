@@ -140,10 +140,10 @@ std::string Teller::operator()(const state::Peaked& peaked) const {
     const std::string room = limit ? fmt::format(", {} under {}", formatSize(limit->room), limitName(*limit)) : "";
     if (verdict.death && isDeath(verdict.death->kind())) {
         const std::string lines =
-            peakSentences(verdict, kMostWords - wordsInFirstSentence(deathSentence(run, *verdict.death)) - 3);
+            peakSentences(verdict, kMostWords - wordsInFirstSentence(deathSentence(run, *verdict.death)));
         const bool ranOut = verdict.death->kind() == FindingKind::OomKill;
-        return fmt::format("It held {}.{} It had risen in stages, as a job does{}.", formatSize(peaked.peak.value),
-                           lines, ranOut || room.empty() ? "" : ", and was" + room.substr(1));
+        return std::string(trimmed(fmt::format("{} It had risen to that in stages, as a job does{}.", lines,
+                                               ranOut || room.empty() ? "" : ", and was" + room.substr(1))));
     }
     const std::string first =
         fmt::format("Peaked at {} at {}{}.", formatSize(peaked.peak.value), run.info.moment(peaked.peak.time), room);
@@ -317,9 +317,9 @@ std::string summaryOf(const Run& run, const Report& report, Reader reader) {
     if (!isToldBySpans(run, report))
         return state + (!report.spans.empty() && report.spans.front().keptMuch() ? spanSentences(run, report) : "") +
                remarksOn(run, report, reader);
-    // That a suite is too short or too uneven for a trend is no news.
-    return spanSentences(run, report).substr(1) + (verdict.growing() ? " " + state : Teller{run, report}.holders()) +
-           remarksOn(run, report, reader);
+    // The curve of a suite is its tests one after another, so only growth is news.
+    return spanSentences(run, report).substr(1) +
+           (verdict.growing() == true ? " " + state : Teller{run, report}.holders()) + remarksOn(run, report, reader);
 }
 
 std::string causeSummaryOf(const Run& run, const Verdict& verdict) {

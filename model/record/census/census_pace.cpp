@@ -43,11 +43,11 @@ CensusMoments::Reason CensusMoments::observe(Time now, Bytes rss, Time cpuTime,
         return Reason::None;
     if (m_censuses == 1 && rss > m_rssCounted)
         return Reason::FirstRise;
-    if (double(rss) > kNewPeak * double(m_peakCounted))
-        return Reason::NewPeak;
     if (double(rss) > kNewPeakNearLimit * double(m_peakCounted) &&
         double(roomLeft().value_or(rss)) < kNearLimit * double(rss))
         return Reason::NearLimit;
+    if (double(rss) > kNewPeak * double(m_peakCounted))
+        return Reason::NewPeak;
     return now - m_lastMoved >= kIdleAfter && moved > kLeastMoveShare * double(rss) ? Reason::WorkEnded : Reason::None;
 }
 

@@ -26,6 +26,8 @@ constexpr int kRoundsOfALongRun = 200;
 constexpr Time kLongestUsualInterval = 5min;
 /// What a census that cannot wait may borrow.
 constexpr Time kMostDebt = 1s;
+/// Near a limit there may be no later one.
+constexpr Time kMostDebtNearLimit = 10s;
 /// For a last look at those that the budget has kept waiting.
 constexpr Time kLastLook = 1500ms;
 constexpr Time kHurriedLastLook = 200ms;
@@ -274,6 +276,8 @@ bool RuntimeProbe::mayCount(const Watched& watched, bool speaks, Round round, Ti
     case Round::Pressing:
         if (watched.pressing == CensusMoments::Reason::FirstRise)
             return speaks;
+        if (watched.pressing == CensusMoments::Reason::NearLimit && speaks)
+            return m_credit.left() > -kMostDebtNearLimit;
         return watched.pressing != CensusMoments::Reason::None &&
                m_credit.left() > (speaks ? -kMostDebt : Time::zero());
     case Round::Last:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/record/heap/heap_stream.h"
+#include "model/record/heap/peak_probe.h"
 #include "model/record/heap/ring_reader.h"
 #include "model/record/heap/sample_pacer.h"
 
@@ -19,7 +20,7 @@ public:
         bool replaced = false; ///< By an exec or a new attach, rather than by its end.
         ProcessId process{};
         Time allocatedWritten{};
-        Bytes peakNoticed = 0;
+        PeakNotice peaks{};
     };
 
     ForkFamily(RingListener::Arrival arrival, StackPool& pool, Time now);

@@ -47,7 +47,7 @@ void HeapLedger::change(std::uint32_t index, const Amount& amount, bool mapped) 
         m_dirty.push_back(index);
     cohort.live += amount;
     (mapped ? m_mappedBytes : m_heapBytes) += amount.bytes;
-    m_highest = std::max(m_highest, m_heapBytes + m_mappedBytes);
+    m_highest = std::max(m_highest, m_heapBytes);
     if (m_heapBytes + m_mappedBytes > peakBytes())
         remember(AtPeak, std::max(m_now, m_lastCut + 1us));
 }

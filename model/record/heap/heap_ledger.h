@@ -49,8 +49,8 @@ public:
     /// For the edge of a span: all blocks so far are born by the time that it returns, and all later ones after it.
     /// If it is `remembered`, the next snapshots include this moment, unless a later one takes its place.
     Time cut(bool remembered);
-    /// The highest total since the last call.
-    Bytes takeHighest() { return std::exchange(m_highest, m_heapBytes + m_mappedBytes); }
+    /// The most that heapBytes() has been since the last call.
+    Bytes takeHighest() { return std::exchange(m_highest, m_heapBytes); }
     /// The changes up to now, dated `time`; before them, those up to a new highest total and up to a remembered cut.
     /// Blocks that came and went in between appear in none.
     std::vector<Snapshot> takeSnapshots(Time time);

@@ -132,11 +132,9 @@ void HeapProbe::noticePeaks() {
         for (auto& [number, member] : family.members()) {
             const HeapLedger& ledger = member.stream.ledger();
             const Bytes now = ledger.heapBytes() + ledger.mappedBytes();
-            if (!m_peaks || member.process == ProcessId::Tree || member.lastWord ||
-                !PeakProbe::isNew(now, std::max(member.peakNoticed, member.stream.inheritedBytes())))
-                continue;
-            member.peakNoticed = now;
-            m_peaks->lookAt(member.process, member.stream.pid());
+            if (m_peaks && member.process != ProcessId::Tree && !member.lastWord &&
+                member.peaks.isNew(now, member.stream.inheritedBytes()))
+                m_peaks->lookAt(member.process, member.stream.pid());
         }
     }
 }

@@ -15,6 +15,10 @@ using protocol::Record;
 
 constexpr const char* kOtherThreads = "other threads";
 
+/// Libraries map such room ahead of need, and may never touch it.
+constexpr std::uint64_t kLargeMapping = 8 * kMiB;
+constexpr std::size_t kMostMappingStacks = 200;
+
 /// More than user space can address.
 constexpr std::uint64_t kImpossibleSize = std::uint64_t(1) << 48;
 
@@ -131,6 +135,9 @@ bool HeapStream::applyAllocation(Record type, std::uint32_t thread, std::span<co
     m_widestInterval = std::max(m_widestInterval, interval);
     if (size >= kMiB && interval == 0)
         noticeGrowth(stack, size);
+    if (type == Record::Map && size >= kLargeMapping && m_mappingStacks.size() < kMostMappingStacks &&
+        m_mappingStacks.insert(stack).second)
+        m_incidents.push_back({event::kMapped, size, stack, m_now});
     if (type == Record::Allocate)
         m_ledger.allocate(address, size, interval, origin);
     else if (type == Record::Map || replaces) // A mapping of a file stays one when it is moved.

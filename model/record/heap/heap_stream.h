@@ -103,7 +103,7 @@ public:
     std::vector<SpanEdge> takeEdges() { return std::exchange(m_edges, {}); }
     std::optional<Time> takeSuiteEnd() { return std::exchange(m_suiteEnd, {}); }
     /// As they are now, and the highest since the last edge.
-    SpanEdge::Sizes takeSizes() { return {m_ledger.heapBytes() + m_ledger.mappedBytes(), m_ledger.takeHighest()}; }
+    SpanEdge::Sizes takeSizes() { return {m_ledger.heapBytes(), m_ledger.takeHighest()}; }
 
 private:
     struct Loaded {
@@ -134,6 +134,7 @@ private:
     SentTable<const SourceFrame*> m_pythonFrames;
     std::vector<Incident> m_incidents;
     std::vector<SpanEdge> m_edges;
+    std::set<std::uint32_t> m_mappingStacks;
     python::TestPhases m_tests;
     std::optional<Time> m_suiteEnd;
     struct LargeBlocks {

@@ -8,6 +8,7 @@ namespace {
 
 constexpr Bytes kSmallestPeak = 48 * kMiB;
 constexpr double kHigherPeak = 1.08;
+constexpr double kOtherPeak = 1.005;
 constexpr Time kSecondLook = 300ms;
 constexpr Time kLongestLook = 1s;
 /// Of a core, in the long run.
@@ -21,8 +22,15 @@ PeakProbe::PeakProbe(Journal& journal, StackWriter& stacks, const RunClock& cloc
     : m_journal(journal), m_stacks(stacks), m_clock(clock), m_credit(kShareForPeaks),
       m_thread(journal.startThread([this](const std::stop_token& stop) { work(stop); })) {}
 
-bool PeakProbe::isNew(Bytes heap, Bytes before) {
-    return heap >= kSmallestPeak && double(heap) > kHigherPeak * double(before);
+bool PeakNotice::isNew(Bytes heap, Bytes inherited) {
+    m_fellSince |= kHigherPeak * double(heap) < double(m_noticed);
+    // After a fall, other variables may hold the same amount.
+    const double least = (m_fellSince ? kOtherPeak : kHigherPeak) * double(m_noticed);
+    if (heap < kSmallestPeak || double(heap) < std::max(least, kHigherPeak * double(inherited)))
+        return false;
+    m_noticed = heap;
+    m_fellSince = false;
+    return true;
 }
 
 void PeakProbe::lookAt(ProcessId process, int pid) {
@@ -49,13 +57,15 @@ void PeakProbe::work(const std::stop_token& stop) {
         m_credit.earnUntil(m_clock.now());
         const Time used = readClock(CLOCK_THREAD_CPUTIME_ID);
         if (m_credit.left() > Time::zero())
-            look(process, wanted.pid, stop);
+            look(process, wanted.pid,
+                 wanted.again || 3 * m_credit.left() < 2 * CensusCredit::kSavedUp ? Glance::Quick : Glance::Thorough,
+                 stop);
         m_credit.spend(readClock(CLOCK_THREAD_CPUTIME_ID) - used);
         lock.lock();
     }
 }
 
-void PeakProbe::look(ProcessId process, int pid, const std::stop_token& stop) try {
+void PeakProbe::look(ProcessId process, int pid, Glance glance, const std::stop_token& stop) try {
     if (std::exchange(m_opened, process) != process) {
         m_runtime.reset();
         Target target = liveTarget(pid);
@@ -66,7 +76,7 @@ void PeakProbe::look(ProcessId process, int pid, const std::stop_token& stop) tr
     }
     const Time time = m_clock.now();
     CensusBudget budget(stop, monotonicNow() + kLongestLook);
-    std::vector<HeldByVariable> held = m_runtime ? m_runtime->variables(budget) : std::vector<HeldByVariable>();
+    std::vector<HeldByVariable> held = m_runtime ? m_runtime->variables(glance, budget) : std::vector<HeldByVariable>();
     std::ranges::stable_sort(held, std::greater(), &HeldByVariable::bytes);
     for (const auto& [name, stack, bytes] : std::span(held).first(std::min(held.size(), kMostStoredOfALook)))
         if (bytes >= kLeastHeld)

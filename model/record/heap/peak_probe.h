@@ -8,12 +8,20 @@
 
 namespace tidemark {
 
+/// Tells when one process's heap has reached a peak that is worth a look.
+class PeakNotice {
+public:
+    bool isNew(Bytes heap, Bytes inherited);
+
+private:
+    Bytes m_noticed = 0;
+    bool m_fellSince = false;
+};
+
 class PeakProbe {
 public:
     PeakProbe(Journal& journal, StackWriter& stacks, const RunClock& clock);
 
-    /// Whether a heap is far enough above the last peak that was looked at.
-    static bool isNew(Bytes heap, Bytes before);
     /// As soon as it can, and again a moment later, when what was being made has got its name.
     void lookAt(ProcessId process, int pid);
 
@@ -25,7 +33,7 @@ private:
     };
 
     void work(const std::stop_token& stop);
-    void look(ProcessId process, int pid, const std::stop_token& stop);
+    void look(ProcessId process, int pid, Glance glance, const std::stop_token& stop);
 
     Journal& m_journal;
     StackWriter& m_stacks;

@@ -58,7 +58,7 @@ public:
     CPython(Target target, const Interpreter& interpreter) : m_target(std::move(target)), m_interpreter(interpreter) {}
 
     std::optional<HeapReading> census(Looking looking, CensusBudget& budget) override;
-    std::vector<HeldByVariable> variables(CensusBudget& budget) override;
+    std::vector<HeldByVariable> variables(Glance glance, CensusBudget& budget) override;
 
 private:
     /// Empty if the interpreter was starting or ending.
@@ -169,14 +169,14 @@ std::optional<HeapReading> CPython::census(Looking looking, CensusBudget& budget
     return read(budget, false);
 }
 
-std::vector<HeldByVariable> CPython::variables(CensusBudget& budget) {
+std::vector<HeldByVariable> CPython::variables(Glance glance, CensusBudget& budget) {
     if (m_interpreter.identity.build != Build::Supported)
         return {};
     const std::vector<SampledBlock> samples = m_target.sampledBlocks();
     TargetMemory memory(*m_target.image, budget);
     const RuntimeState runtime = readRuntime(m_interpreter, memory);
     Objects objects(m_interpreter, memory);
-    return readVariables(objects, readCallStacks(objects, runtime.threads), samples);
+    return readVariables(objects, readCallStacks(objects, runtime.threads), samples, glance);
 }
 
 } // namespace

@@ -8,7 +8,7 @@
 namespace tidemark::python {
 
 void Objects::addWords(Address first, std::uint64_t count, std::uint64_t stride, std::vector<Address>& referents) {
-    for (std::uint64_t i = 0; i < count; ++i) {
+    for (std::uint64_t i = 0; i < std::min(count, m_mostItems); ++i) {
         m_memory.budget().step();
         if (const Address word = m_memory.word(first + i * stride)) {
             if (referents.size() == referents.capacity()) // It doubles now.

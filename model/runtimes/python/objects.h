@@ -100,6 +100,8 @@ public:
 
     /// The size as docs/python.md defines it, or 0 if the object is torn. Adds what it may refer to.
     Bytes inspect(Address object, const Type& type, std::vector<Address>& referents);
+    /// From now on, it adds only the first so many items of a container.
+    void limitItems(std::uint64_t most) { m_mostItems = most; }
     /// Where the allocations begin that the last inspected object keeps apart from itself, and that its size includes.
     const std::vector<Address>& buffers() const { return m_buffers; }
     /// How far before an object its allocation begins.
@@ -176,6 +178,7 @@ private:
     AddressMap<const Type*> m_typesByAddress;
     std::vector<Address> m_buffers;
     int m_waitsLeft = 9;
+    std::uint64_t m_mostItems = UINT64_MAX;
 };
 
 } // namespace tidemark::python

@@ -82,7 +82,9 @@ void VariableReader::follow(const std::string& name, Address value) {
 } // namespace
 
 std::vector<HeldByVariable> readVariables(Objects& objects, std::span<const CallStack> stacks,
-                                          std::span<const SampledBlock> samples) {
+                                          std::span<const SampledBlock> samples, Glance glance) {
+    if (glance == Glance::Quick)
+        objects.limitItems(kMostObjectsOfAVariable + 1);
     std::vector<const Call*> calls;
     for (const CallStack& stack : stacks)
         for (const Call& call : stack)

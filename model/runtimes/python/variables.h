@@ -7,6 +7,6 @@ namespace tidemark::python {
 
 /// A block counts for the first that leads to it: a global before a local, and a caller's before its callee's.
 std::vector<HeldByVariable> readVariables(Objects& objects, std::span<const CallStack> stacks,
-                                          std::span<const SampledBlock> samples);
+                                          std::span<const SampledBlock> samples, Glance glance);
 
 } // namespace tidemark::python

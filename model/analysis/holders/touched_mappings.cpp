@@ -1,0 +1,71 @@
+#include "model/analysis/holders/touched_mappings.h"
+
+#include "model/analysis/curve/statistics.h"
+#include "model/analysis/roles/headline.h"
+
+namespace tidemark {
+namespace {
+
+struct MappedTotals {
+    explicit MappedTotals(const Run& run)
+        : heap(totalOf(run, Metric::Heap)), mapped(totalOf(run, Metric::Mapped)),
+          anonymous(totalOf(run, run.has(Metric::Anonymous) ? Metric::Anonymous : Metric::Rss)),
+          step(run.info.interval) {}
+
+    /// A block is allocated a moment before its pages are touched, so this goes by the readings around `time`.
+    double touchedShareAt(Time time) const {
+        std::vector<double> shares;
+        for (int readings = -2; readings <= 2; ++readings)
+            if (const auto resident = anonymous.valueAt(time + readings * step))
+                shares.push_back(double(*resident - heap.valueAt(time + readings * step).value_or(0)));
+        return shares.empty()
+                   ? 1
+                   : std::clamp(median(shares) / std::max(1.0, double(mapped.valueAt(time).value_or(0))), 0.0, 1.0);
+    }
+
+    Series heap;
+    Series mapped;
+    Series anonymous;
+    Time step;
+};
+
+} // namespace
+
+std::set<StackId> mappingStacksOf(const Run& run) {
+    std::set<StackId> stacks;
+    for (const Event& each : run.events)
+        if (each.kind == event::kMapped)
+            stacks.insert(each.stack);
+    return stacks;
+}
+
+Series touchedOf(const Run& run) {
+    Series tracked = trackedOf(run, ProcessId::Tree);
+    if (mappingStacksOf(run).empty())
+        return tracked;
+    const MappedTotals totals(run);
+    Series touched;
+    for (const Point& point : tracked.points()) {
+        const double untouched =
+            double(totals.mapped.valueAt(point.time).value_or(0)) * (1 - totals.touchedShareAt(point.time));
+        touched.append({point.time, point.known() ? point.value - Bytes(untouched) : kUnknown});
+    }
+    touched.holdUntil(tracked.end());
+    return touched;
+}
+
+StackSource touchedOnly(const Run& run, const StackSource& stacks) {
+    std::set<StackId> mappings = mappingStacksOf(run);
+    if (!stacks.answer || mappings.empty())
+        return stacks;
+    return {[stacks, mappings = std::move(mappings), totals = MappedTotals(run)](const HeapQuestion& question) {
+        HeapProfile profile = stacks.answer(question);
+        const double share = question.kind == HeapQuestion::Kind::Live ? totals.touchedShareAt(question.range.to) : 1;
+        for (HeapProfile::Entry& entry : profile.entries)
+            if (mappings.contains(entry.stack))
+                entry.amount.bytes = Bytes(double(entry.amount.bytes) * share);
+        return profile;
+    }};
+}
+
+} // namespace tidemark
