@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Records the examples, and takes the manual's pictures.
-# Usage: regenerate.sh BUILD_FOLDER [python|runtimes|airflow|cylc|pictures]
+# Usage: regenerate.sh BUILD_FOLDER [python|sizes|runtimes|airflow|cylc|pictures]
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 root=$(cd "$here/../.." && pwd)
@@ -54,6 +54,10 @@ if [[ $wanted == all || $wanted == python ]]; then
     wait
     record forked_workers -- python3 -B forked_workers.py # Alone, as other Pythons would move its PSS.
 fi
+if [[ $wanted == all || $wanted == sizes ]]; then
+    record sales_report -- python3 -B sales_report.py
+    record test_exports -- pytest -q test_exports.py
+fi
 if [[ $wanted == all || $wanted == runtimes ]]; then
     javac -g Sessions.java
     CGO_ENABLED=0 go build replies.go
@@ -92,6 +96,9 @@ if [[ $wanted == on-screen ]]; then
     sqlite3 tidemark/runs/leak.tidemark "UPDATE run SET host = ''"
     cp "$here"/airflow_{unfrozen,frozen}.tidemark tidemark/runs
     picture airflow tidemark/runs/airflow_unfrozen.tidemark
+    cp "$here"/{sales_report,test_exports}.tidemark tidemark/runs
+    picture peak tidemark/runs/sales_report.tidemark
+    picture tests tidemark/runs/test_exports.tidemark
     picture window tidemark/runs/leak.tidemark
     picture compare tidemark/runs/{leak,fixed}.tidemark
     javac Sessions.java

@@ -9,11 +9,12 @@ import in_the_target
 import java
 import long_runs
 import node
+import peaks
 import recorder
 import runtimes
 import viewer
 
-parts = in_the_target, runtimes, java, node, go, dumps, recorder, long_runs, viewer
+parts = in_the_target, peaks, runtimes, java, node, go, dumps, recorder, long_runs, viewer
 benchmarks = {f.__name__: f for part in parts for f in part.BENCHMARKS}
 usual = list(benchmarks)
 benchmarks.update({f.__name__: f for f in long_runs.ONLY_BY_NAME})

@@ -56,6 +56,8 @@ private Q_SLOTS:
                  {"airflow_unfrozen", "Nearly all of that rise is copy-on-write"},
                  {"airflow_frozen", "still shared"},
                  {"forked_workers", "copy-on-write in python3 workers"},
+                 {"sales_report", "raw in main()"},
+                 {"test_exports", "test_export[catalogue]"},
                  {"scheduler", "self.log = "},
                  {"profiler", "symbols.append("},
                  {"sparse_matrix", "reserved, not swapped"},

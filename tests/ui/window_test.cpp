@@ -68,8 +68,9 @@ private Q_SLOTS:
         user.type("folder", "/usr");
         user.click("launch");
         user.showTab("Output");
-        QTRY_COMPARE_WITH_TIMEOUT(user.find<QPlainTextEdit>("Output").toPlainText(), "<b>good day in /usr\ntrouble\n",
-                                  kPatienceMs);
+        QTRY_COMPARE_WITH_TIMEOUT(
+            user.find<QPlainTextEdit>("Output").toPlainText().replace(QRegularExpression(R"(0:\d\d\.\d)"), "T"),
+            "T  <b>good day in /usr\nT  trouble", kPatienceMs);
         QTRY_COMPARE_WITH_TIMEOUT(user.run().processes.at(0).exitCode, 3, kPatienceMs);
         QTRY_VERIFY_WITH_TIMEOUT(user.sentence().startsWith("It exited with status 3"), kPatienceMs);
     }

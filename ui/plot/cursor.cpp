@@ -87,7 +87,8 @@ void paintSelection(QPainter& painter, const Frame& frame) {
     const auto& selection = frame.viewport.selection;
     if (!selection || !selection->overlaps(frame.time))
         return;
-    const int bottom = std::max({frame.plot.bottom(), frame.tracks.isEmpty() ? 0 : frame.tracks.bottom() - 2,
+    const int bottom = std::max({frame.plot.bottom(), frame.spans.isEmpty() ? 0 : frame.spans.bottom() - 2,
+                                 frame.tracks.isEmpty() ? 0 : frame.tracks.bottom() - 2,
                                  frame.lanes.isEmpty() ? 0 : frame.lanes.bottom() - 2});
     const QRectF box(QPointF(std::round(frame.x(std::max(selection->from, frame.time.from))), frame.plot.top()),
                      QPointF(std::round(frame.x(std::min(selection->to, frame.time.to))), bottom + 1));

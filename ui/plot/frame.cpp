@@ -147,6 +147,20 @@ int placeLegend(Frame& frame, const QRect& area) {
     return bottom;
 }
 
+/// As many as there are spans at one time.
+std::size_t spanRowsOf(const Scene& scene) {
+    constexpr std::size_t kMostSpanRows = 3;
+    std::vector<Time> ends;
+    for (const LabelledSpan& span : scene.spans) {
+        const auto free = std::ranges::find_if(ends, [&](Time end) { return end <= span.when.from; });
+        if (free != ends.end())
+            *free = span.when.to;
+        else if (ends.size() < kMostSpanRows)
+            ends.push_back(span.when.to);
+    }
+    return ends.size();
+}
+
 /// Lanes come before tracks, and together they get up to two fifths of the height.
 void chooseRows(Frame& frame, int height) {
     const Scene& scene = *frame.scene;
@@ -297,6 +311,7 @@ Frame layOut(const Scene& scene, const Viewport& viewport, const Theme& theme, c
     };
     frame.lanes = rows(frame.shownLanes.size(), other.shownLanes.size());
     frame.tracks = rows(frame.shownTracks.size(), other.shownTracks.size());
+    frame.spans = rows(spanRowsOf(scene), spanRowsOf(*other.scene));
     bottom -= line * (standalone ? 11 : 6) / 4;
     frame.plot = QRect(left, frame.markers.bottom() + 1, width, std::max(1, bottom - frame.markers.bottom()));
     if (labelsBeside(scene))

@@ -51,6 +51,7 @@ struct Frame {
     int margin = 0; ///< To the right of the plot.
     QRect markers;
     QRect plot;
+    QRect spans; ///< Up to three rows, for those that nest.
     QRect tracks;
     QRect lanes;
     QRect overview; ///< Empty in a picture, and unless the view is zoomed.

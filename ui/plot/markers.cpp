@@ -8,8 +8,6 @@
 namespace tidemark {
 namespace {
 
-constexpr int kSpanRows = 3;
-
 bool sitsOnCurve(std::optional<FindingKind> kind) {
     return kind == FindingKind::Notch || kind == FindingKind::Step || kind == FindingKind::Spike;
 }
@@ -85,32 +83,6 @@ void paintJump(QPainter& painter, const Frame& frame, const Cluster& cluster, co
     painter.drawRoundedRect(box, 5, 5);
     painter.setPen(frame.theme->background);
     painter.drawText(box, Qt::AlignCenter, marker.labels.value(0));
-}
-
-void paintSpans(QPainter& painter, const Frame& frame) {
-    const int height = frame.line + 2;
-    std::array<double, kSpanRows> rowEnds{};
-    for (const LabelledSpan& span : frame.scene->spans) {
-        if (!span.when.overlaps(frame.time))
-            continue;
-        const double left = frame.x(std::max(span.when.from, frame.time.from));
-        const double right = std::max(left + 1, frame.x(std::min(span.when.to, frame.time.to)));
-        // Nested spans stack. Ones too narrow to label all share the lowest row.
-        auto* row = right - left < 3 ? rowEnds.begin()
-                                     : std::ranges::find_if(rowEnds, [&](double end) { return end <= left + 1; });
-        if (row == rowEnds.end() || *row >= right)
-            continue;
-        *row = right;
-        const QRectF box(left, frame.plot.bottom() - double(row - rowEnds.begin() + 1) * (height + 1), right - left,
-                         height);
-        painter.fillRect(box, faded(frame.theme->good, 0.22));
-        if (box.width() < 2 * frame.line)
-            continue;
-        painter.fillRect(QRectF(box.topLeft(), QSizeF(1.5, height)), frame.theme->good);
-        painter.setPen(frame.theme->text);
-        painter.drawText(box.adjusted(4, 0, 0, 0), Qt::AlignVCenter,
-                         painter.fontMetrics().elidedText(span.text, Qt::ElideLeft, int(box.width()) - 6));
-    }
 }
 
 /// For a job: a line down to the time axis, a pill, and the room up to the limit where that is in sight.
@@ -280,7 +252,6 @@ void paintSymbol(QPainter& painter, std::optional<FindingKind> kind, QPointF cen
 void paintMarkers(QPainter& painter, const Frame& frame) {
     painter.setClipping(false);
     painter.setRenderHint(QPainter::Antialiasing);
-    paintSpans(painter, frame);
     const std::vector<Cluster> clusters = clustersOf(frame);
     for (const Cluster& cluster : clusters) {
         const Marker& marker = *cluster.largest;

@@ -1,4 +1,4 @@
-// Paints what is said about the curves: markers, marks, spans and the peak.
+// Paints what is said about the curves: markers, marks and the peak.
 #pragma once
 
 #include "ui/plot/frame.h"

@@ -57,6 +57,33 @@ void paintTrack(QPainter& painter, const Frame& frame, std::size_t index) {
     paintCaptions(painter, frame, row, nameOf(tracks), noteOn(tracks), false);
 }
 
+void paintSpans(QPainter& painter, const Frame& frame) {
+    const int height = frame.laneHeight() - 2;
+    std::vector<double> rowEnds(std::size_t(frame.spans.height() / frame.laneHeight()));
+    if (!rowEnds.empty())
+        paintCaptions(painter, frame, rowOf(frame, frame.spans, 0), "spans", "", false);
+    for (const LabelledSpan& span : frame.scene->spans) {
+        if (!span.when.overlaps(frame.time))
+            continue;
+        const double left = frame.x(std::max(span.when.from, frame.time.from));
+        const double right = std::max(left + 1, frame.x(std::min(span.when.to, frame.time.to)));
+        // Nested spans stack. Ones too narrow to label all share the first row.
+        const auto row = right - left < 3 ? rowEnds.begin()
+                                          : std::ranges::find_if(rowEnds, [&](double end) { return end <= left + 1; });
+        if (row == rowEnds.end() || *row >= right)
+            continue;
+        *row = right;
+        const QRectF box(left, frame.spans.top() + double(row - rowEnds.begin()) * frame.laneHeight(),
+                         std::max(1.0, right - left - 1), height);
+        painter.fillRect(box, faded(frame.theme->muted, 0.22));
+        if (box.width() < 3 * frame.line)
+            continue;
+        painter.setPen(frame.theme->text);
+        painter.drawText(box.adjusted(4, 0, 0, 0), Qt::AlignVCenter,
+                         painter.fontMetrics().elidedText(span.text, Qt::ElideLeft, int(box.width()) - 6));
+    }
+}
+
 /// What the axes show, in the corners of the plot.
 void paintCorners(QPainter& painter, const Frame& frame) {
     const Scene& scene = *frame.scene;
@@ -167,6 +194,7 @@ void paintSurroundings(QPainter& painter, const Frame& frame) {
     paintLegend(painter, frame);
     paintBandLabels(painter, frame);
     paintCorners(painter, frame);
+    paintSpans(painter, frame);
     for (std::size_t track = 0; track < frame.shownTracks.size(); ++track)
         paintTrack(painter, frame, track);
     for (std::size_t lane = 0; lane < frame.shownLanes.size(); ++lane)

@@ -1,4 +1,4 @@
-// Paints what lies around the plot: the legend, the tracks, the lanes and the overview.
+// Paints what lies around the plot: the legend, the spans, the tracks, the lanes and the overview.
 #pragma once
 
 #include "ui/plot/frame.h"

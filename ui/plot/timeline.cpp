@@ -134,7 +134,7 @@ void Timeline::mouseReleaseEvent(QMouseEvent* event) {
         m_view.ask(about::Group{*dimension, band->name.toStdString()});
     else if (selection && selection->from < selection->to)
         m_view.select({});
-    else if (frame().plot.united(frame().tracks).contains(event->pos()))
+    else if (frame().plot.united(frame().spans).united(frame().tracks).contains(event->pos()))
         m_view.select(TimeRange{m_anchor, m_anchor});
 }
 

@@ -18,6 +18,8 @@ inline constexpr auto kExamples = std::to_array<Example>({
     {"Why does cylc's scheduler creep up?", "Python · caches", "cylc_fast"},
     {"Did gc.freeze help Airflow?", "Python · before and after", "airflow_unfrozen", "airflow_frozen"},
     {"When should a child be restarted?", "Python · restarts", "profiler"},
+    {"What makes this job's peak?", "Python · pandas", "sales_report"},
+    {"Which test leaks?", "Python · pytest", "test_exports"},
     {"Allocated, or swapping?", "Python · swap", "sparse_matrix"},
     {"Why did the worker die?", "Python · out of memory", "doubling_worker"},
     {"A leak, a cache, or only notches?", "Python · all three", "scheduler"},

@@ -96,7 +96,7 @@ Holders findHolders(const Snapshot& snapshot, std::optional<TimeRange> selection
     holders.groups = groupRows(snapshot, dimension, breakdown.groups, groups, holders.question.range, stacks);
     if (const auto* peaked = snapshot.report->verdict.as<state::Peaked>();
         peaked && holders.question.kind == Kind::Live && holders.question.range.to == peaked->moment) {
-        holders.isOfPeak = true;
+        holders.peakSize = std::max<Bytes>(1, peaked->peak.value);
         addVariablesAndSource(snapshot, holders.groups, stacks);
     }
     if (std::ranges::any_of(breakdown.groups, &GroupFigures::estimated))

@@ -26,8 +26,8 @@ struct Holders {
     QString totals;
     Bytes interval = 0;
     Time duration{};
-    std::optional<Time> peak; ///< Of the heap if the run has stacks, else of the curve.
-    bool isOfPeak = false;    ///< Of a job's, where the variables say more than trends do.
+    std::optional<Time> peak;      ///< Of the heap if the run has stacks, else of the curve.
+    std::optional<Bytes> peakSize; ///< If they are of a job's, where the variables say more than trends do.
     std::vector<GroupRow> groups;
     std::vector<CallNode> tree;
 };

@@ -103,7 +103,7 @@ void addCounters(Scene& scene, const Run& run) {
         for (Time time{}; time + step <= run.info.duration && step > Time::zero(); time += step)
             pace.append({time + step / 2, done.valueAt(time + step).value_or(0) - done.valueAt(time).value_or(0)});
         pace.holdUntil(run.info.duration);
-        scene.tracks.push_back({qs(printable(name)), qs(formatCount(done.highest())) + " in all", pace});
+        scene.tracks.push_back({qs(printable(name)), "+" + qs(formatCount(done.highest())), pace});
     }
 }
 

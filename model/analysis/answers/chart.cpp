@@ -116,6 +116,14 @@ std::size_t addBands(Chart& chart, const std::vector<std::string>& causes, const
     return blamed;
 }
 
+/// A job's stages are stacked in this order, so that a later one does not lift those before it.
+Time arrivalOf(const Group& group) {
+    const Bytes half = group.series.highest() / 2;
+    const auto points = group.series.points();
+    const auto reached = std::ranges::find_if(points, [&](const Point& point) { return point.value >= half; });
+    return reached == points.end() ? Time{} : reached->time;
+}
+
 bool fitUnder(std::span<const Group> groups, const Series& line, Bytes zero, TimeRange work) {
     constexpr double kMostExcess = 1.1;
     const std::vector<Time> times = momentsIn({work.from + work.length() / 2, work.to});
@@ -251,6 +259,8 @@ Chart chartOf(const Report& report, Whole whole, std::vector<Stage> stages, cons
         chart.line = changeOf(chart.line, chart.stages, *chart.zero);
     }
     const std::size_t blamed = addBands(chart, blamedIn(report), groups, thinBandsToo);
+    if (report.verdict.as<state::Peaked>() && !change)
+        std::ranges::stable_sort(std::span(chart.bands).first(chart.named), {}, arrivalOf);
     chart.underLine = fitUnder(std::span(chart.bands).first(blamed > 0 ? blamed : chart.bands.size()), chart.line,
                                chart.zero.value_or(0), tellingWork(chart.stages));
     return chart;

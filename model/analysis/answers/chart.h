@@ -56,6 +56,7 @@ struct Chart {
 };
 
 /// The groups that the verdict blames come first, and then the largest, or those that gained the most.
+/// Those of a job are in the order in which they came.
 Chart chartOf(const Report& report, Whole whole, std::vector<Stage> stages, const std::vector<Group>& groups,
               bool change, bool thinBandsToo);
 /// Of the whole tree, with no other choices.

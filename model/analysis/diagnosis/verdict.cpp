@@ -188,9 +188,10 @@ HeldWhole heldAtDeath(const Run& run, const Finding& death) {
 
 /// The machine is read seldom, so its room is taken at a reading, less what the program went on to gain.
 std::optional<Forecast> limitAt(const Run& run, Point peak) {
-    const Series& available = run.seriesOf(Dimension::Machine, machine::kAvailable);
-    const std::size_t count = available.countUntil(peak.time);
-    const Time read = count > 0 ? available.points()[count - 1].time : available.start();
+    Time read{};
+    for (const char* group : {machine::kAvailable, machine::kCgroupHeld, machine::kAddressUsed})
+        if (const Series& used = run.seriesOf(Dimension::Machine, group); !used.empty())
+            read = std::max(read, used.points()[std::max<std::size_t>(1, used.countUntil(peak.time)) - 1].time);
     auto limit =
         forecastOf([&](const char* group) { return run.seriesOf(Dimension::Machine, group).valueAt(read); }, 1, 0);
     if (limit)

@@ -38,6 +38,18 @@ std::string withSize(const std::string& name, Bytes bytes) {
     return fmt::format("{} ({})", name, formatSize(bytes));
 }
 
+/// A look does not reach the depths of a large container, so a small part of a line may stand for all of it.
+bool isMostlyUnnamed(const Holder& line) {
+    Bytes named = 0;
+    for (const Variable& variable : line.heldBy)
+        named += variable.bytes;
+    return 2 * named < line.bytes;
+}
+
+std::string variableWords(const Variable& variable, bool mayHoldMore) {
+    return fmt::format("{} ({}{})", variable.name, mayHoldMore ? "at least " : "", formatSize(variable.bytes));
+}
+
 } // namespace
 
 std::string nameOf(const Holder& holder) {
@@ -56,7 +68,7 @@ std::string contentsOf(const Holder& holder) {
         for (const Variable& variable :
              std::span(holder.heldBy).first(std::min(holder.heldBy.size(), kMostInASentence)))
             names.push_back(10 * variable.bytes > 9 * holder.bytes ? variable.name
-                                                                   : withSize(variable.name, variable.bytes));
+                                                                   : variableWords(variable, isMostlyUnnamed(holder)));
         return fmt::to_string(fmt::join(names, ", "));
     }
     std::string type =
@@ -85,9 +97,15 @@ std::string holderSentences(std::span<const Holder> holders) {
 std::string variableSentence(std::span<const Holder> holders) {
     constexpr std::size_t kMostVariables = 4;
     std::vector<std::string> names;
-    for (const Variable& variable : variablesOf(holders))
-        if (names.size() < kMostVariables && double(variable.bytes) > kWorthAMention * double(holders.front().bytes))
-            names.push_back(withSize(variable.name, variable.bytes));
+    for (const Variable& variable : variablesOf(holders)) {
+        const bool mayHoldMore = variable.bytes >= kMiB && std::ranges::any_of(holders, [&](const Holder& line) {
+                                     return line.share >= kLineOfAPeak && !line.heldBy.empty() &&
+                                            line.heldBy.front().name == variable.name && isMostlyUnnamed(line);
+                                 });
+        if (names.size() < kMostVariables &&
+            (mayHoldMore || double(variable.bytes) > kWorthAMention * double(holders.front().bytes)))
+            names.push_back(variableWords(variable, mayHoldMore));
+    }
     return names.empty() ? "" : fmt::format(" Still held then: {}.", listed(names));
 }
 

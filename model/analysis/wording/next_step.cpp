@@ -1,6 +1,7 @@
 // What to do after reading a verdict.
 #include "model/analysis/diagnosis/advice.h"
 #include "model/analysis/holders/groups.h"
+#include "model/analysis/wording/holder_words.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/core/activity.h"
 #include "model/core/masking.h"
@@ -100,7 +101,7 @@ std::string nextStepOf(const Run& run, const Report& report) {
         return seeThePeak(run, verdict, file);
     case Advice::GateOnPeak:
         return fmt::format("{}To keep the peak from rising, gate on it: tidemark check {} --max-peak {}",
-                           variablesOf(verdict.holders).empty()
+                           variableSentence(verdict.holders).empty()
                                ? ""
                                : "To lower it, free the variables that it no longer needs by then. ",
                            file, budgetFor(report.peak->at.value, 0));

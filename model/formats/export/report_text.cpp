@@ -124,13 +124,15 @@ SpanRows spanRows(const Run& run, std::span<const SpanFigures> spans, std::size_
     std::ranges::copy(spans.subspan(keepers) | std::views::take(most - named), std::back_inserter(shown));
     SpanRows table;
     const bool repeat = std::ranges::any_of(shown, [](const SpanFigures& span) { return span.count > 1; });
+    const bool areEstimates = std::ranges::any_of(shown, [](const SpanFigures& span) { return span.error > 0; });
     const bool haveLines = std::ranges::any_of(shown, [](const SpanFigures& span) { return !span.line.empty(); });
     for (const SpanFigures& span : shown) {
         if (table.rows.empty())
-            table.rows.push_back({"Kept", "Own peak", repeat ? "Times" : "", capitalised(run.spanNoun()),
-                                  haveLines ? "Most of it made at" : ""});
-        table.rows.push_back({sizeOrDash(span.kept), sizeOrDash(span.peak), repeat ? formatCount(span.count) : "",
-                              printable(span.name), span.line});
+            table.rows.push_back({"Kept", areEstimates ? "Error" : "", "Own peak", repeat ? "Times" : "",
+                                  capitalised(run.spanNoun()), haveLines ? "Most of it made at" : ""});
+        table.rows.push_back({sizeOrDash(span.kept), span.error > 0 ? "±" + formatSize(span.error) : "",
+                              sizeOrDash(span.peak), repeat ? formatCount(span.count) : "", printable(span.name),
+                              span.line});
     }
     if (shown.size() < spans.size())
         table.remark =

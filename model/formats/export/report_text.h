@@ -39,7 +39,7 @@ std::vector<TextRow> holderRows(const Verdict& verdict);
 std::string holdersHeading(const Run& run, const Verdict& verdict);
 
 struct SpanRows {
-    static constexpr std::string_view kAlignment = "rrrll";
+    static constexpr std::string_view kAlignment = "rrrrll";
 
     std::vector<TextRow> rows; ///< With the headings first, or empty.
     std::string remark;        ///< About those that have no row.

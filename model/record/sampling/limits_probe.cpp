@@ -15,6 +15,8 @@ constexpr Time kCalmPace = 4s;
 constexpr Time kYouth = 10s;
 constexpr Time kFirstWarning = 15min;
 constexpr std::size_t kMostPastReadings = 1024;
+/// A job that loads its data rises fast too, so a rise is carried forward for at most so many times its length.
+constexpr int kForecastToRise = 10;
 constexpr std::size_t kMembersEachTime = 4;
 /// Other programs move the machine's figures all the time, and every change takes room in the file.
 constexpr Bytes kMachineGrain = kMiB;
@@ -180,7 +182,7 @@ void LimitsProbe::warnOfLimit(Time now, const TreeStatus& tree) {
 
                                               growth->rate, growth->rateError)
                                  : std::nullopt;
-    if (!forecast || forecast->latest >= m_warnBelow)
+    if (!forecast || forecast->latest >= std::min(m_warnBelow, kForecastToRise * growth->when.length()))
         return;
     m_warnBelow = forecast->latest / 4;
     m_tell(fmt::format("warning at {}: growing {}, it meets {} {}.", formatElapsed(now, 100ms),

@@ -15,7 +15,7 @@
 namespace tidemark {
 namespace {
 
-enum Column { Name, Size, Change, Margin, Blocks, Rate, WholeRun, Trend, Bar, HeldBy };
+enum Column { Name, Size, Change, Margin, Blocks, Rate, WholeRun, Trend, Bar, Share, HeldBy };
 
 /// In the unit square.
 QPolygonF sparklineOf(const GroupRow& row, Time duration) {
@@ -51,6 +51,10 @@ TreeRow treeRowOf(const GroupRow& row, const Holders& holders, const QColor& col
                       {.curve = sparklineOf(row, holders.duration), .ink = colour},
                       {.text = row.trend, .tone = trendTone},
                       {.order = order(amount), .bar = std::min(1.0, double(amount) / double(largest)), .ink = colour},
+                      {holders.peakSize
+                           ? QString("%1%").arg(100 * double(group.bytes) / double(*holders.peakSize), 0, 'f', 0)
+                           : "",
+                       order(group.bytes)},
                       {.text = row.heldBy, .tone = &Theme::accent}},
             .toolTip = row.subject ? qs(std::get<about::Group>(*row.subject).name) : "",
             .payload = row.subject ? QVariant::fromValue(std::get<about::Group>(*row.subject)) : QVariant()};
@@ -59,8 +63,8 @@ TreeRow treeRowOf(const GroupRow& row, const Holders& holders, const QColor& col
 } // namespace
 
 GroupTable::GroupTable(HolderQueries& queries)
-    : KeyedTree("Groups",
-                {"*Group", ">Size", ">Change", ">Error", ">Blocks", ">Rate", "Whole run", "Trend", "", "Held by"}),
+    : KeyedTree("Groups", {"*Group", ">Size", ">Change", ">Error", ">Blocks", ">Rate", "Whole run", "Trend", "",
+                           ">Share", "Held by"}),
       m_queries(queries) {
     header()->moveSection(Change, 1);
     header()->moveSection(Bar, 2);
@@ -160,7 +164,8 @@ void GroupTable::fitColumns() {
     const auto dimension = m_queries.holders()->dimension;
     const bool ofStacks = dimension && isFromStacks(*dimension);
     const bool wide = width() > 54 * fontMetrics().height();
-    const bool isOfPeak = m_queries.holders()->isOfPeak;
+    const bool isOfPeak = m_queries.holders()->peakSize.has_value();
+    setColumnHidden(Share, !isOfPeak);
     setColumnHidden(HeldBy, std::ranges::all_of(m_queries.holders()->groups, &QString::isEmpty, &GroupRow::heldBy));
     setColumnHidden(Margin, !ofStacks || !wide || isOfPeak);
     setColumnHidden(Blocks, !wide || isOfPeak || !(ofStacks || (dimension && isCounted(*dimension))));

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t kMostSpanRows = 500;
 constexpr int kKeptColumn = 1;
-constexpr int kTimesColumn = 4;
+constexpr int kTimesColumn = 5;
 
 TreeRow rowOfSpan(const Run& run, const SpanFigures& span, Bytes largest, const QColor& colour) {
     const std::string name = printable(span.name);
@@ -17,6 +17,9 @@ TreeRow rowOfSpan(const Run& run, const SpanFigures& span, Bytes largest, const 
     return {.key = qs(name),
             .cells = {{.text = qs(name), .note = qs(span.line)},
                       kept,
+                      {.text = span.error > 0 ? "±" + qs(formatSize(span.error)) : "",
+                       .order = span.error,
+                       .tone = &Theme::muted},
                       {.order = span.kept.value_or(0),
                        .bar = double(span.kept.value_or(0)) / double(largest),
                        .ink = colour},
@@ -30,7 +33,7 @@ TreeRow rowOfSpan(const Run& run, const SpanFigures& span, Bytes largest, const 
 } // namespace
 
 SpanTable::SpanTable(RunSession& session)
-    : KeyedTree("Spans", {"*Span", ">Kept", "", ">Own peak", ">Times", ">From"}), m_session(session) {
+    : KeyedTree("Spans", {"*Span", ">Kept", ">Error", "", ">Own peak", ">Times", ">From"}), m_session(session) {
     sortByColumn(kKeptColumn, Qt::DescendingOrder);
     setEmptyText("None in this selection.");
     connect(&session, &RunSession::updated, this, &SpanTable::refresh);

@@ -1,0 +1,147 @@
+// Jobs in stages, the edges of spans, and growth for each unit of work, on plain values.
+#include "model/analysis/compare/outcome.h"
+#include "model/analysis/diagnosis/job_stages.h"
+#include "model/analysis/witnesses/per_unit.h"
+#include "model/record/heap/heap_ledger.h"
+#include "model/runtimes/python/test_phases.h"
+#include "tests/model/made_verdicts.h"
+#include "tests/support/testing.h"
+
+namespace tidemark::test {
+
+class SizesTest : public QObject, MadeVerdicts {
+    Q_OBJECT
+
+    using Values = MadeRun::Values;
+
+    static Values ramp(double from, double to, double mebibytes) {
+        return [=](double t) { return mebibytes * std::clamp((t - from) / (to - from), 0.0, 1.0); };
+    }
+    static JobStages stagesOf(const std::vector<Values>& holders) {
+        JobCurves job;
+        job.holders.resize(holders.size());
+        for (Time time{}; time <= 100s; time += 500ms) {
+            Bytes total = 0;
+            for (std::size_t i = 0; i < holders.size(); ++i) {
+                const auto bytes = Bytes(holders[i](toSeconds(time)) * kMiB);
+                job.holders[i].append({time, bytes});
+                total += bytes;
+            }
+            job.total.append({time, total});
+            if (time % 2500ms == Time{})
+                job.moments.push_back(time);
+        }
+        job.peak = job.total.highest();
+        job.rise = {Time{}, job.peak};
+        return stagesIn(job);
+    }
+
+    /// Requests come at 100 a second until 20 s and from 50 s to 60 s, and then no more.
+    static double requestsBy(double t) { return 100 * (std::min(t, 20.0) + std::clamp(t - 50, 0.0, 10.0)); }
+    static MadeRun served(const Values& pages) {
+        MadeRun made = alone(pages);
+        made.group(kFirst, Dimension::Counter, "requests", requestsBy, 100ms, 1);
+        return made;
+    }
+
+private Q_SLOTS:
+    void holdersThatRiseOnceEachAreStages() {
+        const JobStages stages = stagesOf({ramp(0, 40, 300), ramp(45, 60, 200), ramp(70, 71, 100)});
+        QCOMPARE(stages.count, 3);
+        QVERIFY(stages.makeTheRise && !stages.keepsGaining);
+    }
+
+    void aHolderThatGainsToTheEndIsGrowthWhateverCameBefore() {
+        QVERIFY(stagesOf({ramp(0, 100, 300)}).keepsGaining);
+        QVERIFY(stagesOf({ramp(0, 5, 300), ramp(8, 9, 200), ramp(10, 100, 150)}).keepsGaining);
+        QVERIFY(stagesOf({ramp(0, 100, 300), ramp(0, 100, 200)}).keepsGaining);
+    }
+
+    void whatComesAndGoesInALoopIsNoStage() {
+        QCOMPARE(stagesOf({[](double t) { return std::fmod(t, 10) < 5 ? 200 : 0; }}).count, 0);
+    }
+
+    void aJobThatWasCutShortNeverShowedItsPeak() {
+        const Standing finished{.peaked = true, .finished = true};
+        const Standing killed{.peaked = true};
+        QCOMPARE(outcomeOfPeaks(finished, finished, -kGiB), tidemark::Outcome::Better);
+        QCOMPARE(outcomeOfPeaks(finished, finished, 0), tidemark::Outcome::Same);
+        QCOMPARE(outcomeOfPeaks(killed, finished, -kGiB), tidemark::Outcome::Better);
+        QCOMPARE(outcomeOfPeaks(finished, killed, kGiB), tidemark::Outcome::Worse);
+        QCOMPARE(outcomeOfPeaks(finished, killed, -kGiB), tidemark::Outcome::Undecided);
+        QCOMPARE(outcomeOfPeaks(killed, finished, kGiB), tidemark::Outcome::Undecided);
+    }
+
+    void cutsTellApartBlocksThatNoSnapshotDoes() {
+        HeapLedger ledger;
+        ledger.setTime(1s);
+        ledger.allocate(0x1000, 100, 0, {});
+        const Time begun = ledger.cut(false);
+        ledger.takeHighest();
+        ledger.allocate(0x2000, 20, 0, {});
+        ledger.allocate(0x3000, 5000, 0, {});
+        ledger.free(0x3000);
+        const Time ended = ledger.cut(false);
+        QCOMPARE(ledger.takeHighest(), 5120);
+        ledger.allocate(0x4000, 3, 0, {});
+        std::array<Bytes, 3> born{};
+        for (const HeapLedger::Snapshot& snapshot : ledger.takeSnapshots(2s))
+            for (const Batch& batch : snapshot.changes.batches)
+                born[(batch.born > begun) + (batch.born > ended)] += batch.amount.bytes;
+        QCOMPARE(born, (std::array<Bytes, 3>{100, 20, 3}));
+    }
+
+    void aTestLastsFromItsSetupToTheEndOfItsTeardown() {
+        const auto edgesOf = [](const QStringList& values) {
+            python::TestPhases phases;
+            QStringList edges;
+            for (const QString& value : values) {
+                const auto [ended, begun] = phases.see(value.toStdString());
+                if (ended)
+                    edges << "-" + QString::fromStdString(*ended);
+                if (begun)
+                    edges << "+" + QString::fromStdString(*begun);
+            }
+            return edges.join(' ');
+        };
+        QCOMPARE(edgesOf({"a (setup)", "a (call)", "a (teardown)", "", "b (setup)", "b (teardown)", ""}),
+                 "+a -a +b -b");
+        // It clears the environment and puts it back.
+        QCOMPARE(edgesOf({"a (setup)", "", "a (setup)", "a (call)", "", "a (call)", "a (teardown)", ""}), "+a -a");
+        // It is run again, or was left without a teardown.
+        QCOMPARE(edgesOf({"a (setup)", "a (teardown)", "a (setup)", "b (setup)"}), "+a -a +a -a +b");
+        // A child inherits the variable in the middle of a test.
+        QCOMPARE(edgesOf({"a (call)", "a (teardown)", ""}), "");
+    }
+
+    void aLeakThatStandsStillWithTheTrafficIsGrowthForEachRequest() {
+        const auto leaking = [](double t) { return 50 + requestsBy(t) / 32; };
+        QVERIFY(!analyse(alone(leaking).run).verdict.as<state::Growing>());
+        const Verdict verdict = analyse(served(leaking).run).verdict;
+        QVERIFY(verdict.as<state::Growing>());
+        VERIFY_NEAR(verdict.bytesPerUnit.value_or(0), 32 * kKiB, kKiB);
+    }
+
+    void aCacheThatFillsUnderTrafficIsNoGrowthForEachRequest() {
+        const Verdict verdict =
+            analyse(served([](double t) { return 50 + std::min(requestsBy(t), 600.0) / 8; }).run).verdict;
+        QCOMPARE(verdict.growing(), false);
+        QCOMPARE(verdict.bytesPerUnit, 0.0);
+    }
+
+    void growthThatOnlyTheClockShowsStaysGrowth() {
+        QVERIFY(analyse(served([](double t) { return 50 + t; }).run).verdict.as<state::Growing>());
+    }
+
+    void aCounterThatFallsHasStartedAfresh() {
+        MadeRun made = alone([](double) { return 50; });
+        made.group(kFirst, Dimension::Counter, "jobs", [](double t) { return t < 60 ? 1000 + t : t - 59; }, 1s, 1);
+        QCOMPARE(workDoneIn(made.run, "jobs").valueAt(100s), 100);
+    }
+};
+
+TIDEMARK_SUITE(SizesTest);
+
+} // namespace tidemark::test
+
+#include "sizes_test.moc"
