@@ -15,6 +15,8 @@ public:
     HeapQuestion questionFor(const Run& run, std::optional<Metric> metric) const;
 
     bool given() const { return !(m_pid + m_at + m_from + m_to).empty() || m_surviving || m_allocated; }
+    /// That of the whole tree.
+    bool isPeak() const { return (m_pid + m_from + m_to).empty() && !m_allocated && (m_at.empty() || m_at == "peak"); }
 
 private:
     ProcessId processIn(const Run& run) const;

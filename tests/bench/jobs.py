@@ -10,7 +10,7 @@ def numpy():
     centred = points - points.mean(axis=0)
     order = np.argsort(centred[:, 0])
     halves = centred[order].astype(np.float32)
-    return np.concatenate([halves, halves]).sum()
+    return np.concatenate([halves] * 3).sum()
 
 
 def pandas():

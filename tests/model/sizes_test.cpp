@@ -1,6 +1,7 @@
 // Jobs in stages, the edges of spans, and growth for each unit of work, on plain values.
 #include "model/analysis/compare/outcome.h"
 #include "model/analysis/diagnosis/job_stages.h"
+#include "model/analysis/holders/touched_mappings.h"
 #include "model/analysis/witnesses/per_unit.h"
 #include "model/record/heap/heap_ledger.h"
 #include "model/runtimes/python/test_phases.h"
@@ -55,6 +56,27 @@ private Q_SLOTS:
         QVERIFY(stagesOf({ramp(0, 100, 300)}).keepsGaining);
         QVERIFY(stagesOf({ramp(0, 5, 300), ramp(8, 9, 200), ramp(10, 100, 150)}).keepsGaining);
         QVERIFY(stagesOf({ramp(0, 100, 300), ramp(0, 100, 200)}).keepsGaining);
+    }
+
+    void aLastCallThatRisesInLumpsIsAStageAndADoublingBufferIsNot() {
+        const Values sorting = [](double t) {
+            return t < 65 ? 0 : t < 72 ? 40 : t < 80 ? 130 : t < 88 ? 150 : t < 95 ? 180 : 300;
+        };
+        QVERIFY(!stagesOf({ramp(20, 21, 240), ramp(30, 40, 220), sorting}).keepsGaining);
+        const Values doubling = [](double t) { return std::exp2(std::ceil(std::log2(1 + 2.6 * t))); };
+        QVERIFY(stagesOf({ramp(0, 1, 240), ramp(2, 3, 220), doubling}).keepsGaining);
+    }
+
+    void aMappingGetsNoPagesThatSlackCouldExplain() {
+        const auto touchedWith = [](double beyondHeap) {
+            MadeRun made = alone([=](double) { return 700 + beyondHeap; });
+            made.metric(kFirst, Metric::Heap, [](double) { return 700; });
+            made.metric(kFirst, Metric::Mapped, [](double) { return 1000; });
+            made.run.events.push_back({.kind = event::kMapped, .process = kFirst, .stack = StackId(1)});
+            return touchedOf(made.run).highest();
+        };
+        VERIFY_NEAR(touchedWith(70), 700 * kMiB, kMiB);
+        VERIFY_NEAR(touchedWith(400), 1100 * kMiB, kMiB);
     }
 
     void whatComesAndGoesInALoopIsNoStage() {

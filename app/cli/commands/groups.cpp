@@ -4,13 +4,13 @@
 #include "app/cli/terminal.h"
 #include "model/analysis/diagnosis/report.h"
 #include "model/analysis/holders/heap_profile.h"
+#include "model/analysis/holders/touched_mappings.h"
 #include "model/core/error.h"
 #include "model/core/kinds.h"
 #include "model/core/text.h"
 #include "model/formats/export/report_json.h"
 #include "model/formats/export/report_text.h"
 #include "model/formats/rules_file.h"
-#include "model/store/heap_tables.h"
 
 #include <fmt/format.h>
 
@@ -50,6 +50,16 @@ std::string groupsText(const Run& run, Dimension dimension, const HeapQuestion& 
                 : "");
 }
 
+/// The moment of a job's peak as its report has it, where mappings that it never touched would make a difference.
+std::optional<Time> peakOfJob(const Run& run, const ReadingOptions& reading, const std::string& path) {
+    if (touchedOf(run).highest() + kMiB > trackedOf(run, ProcessId::Tree).highest())
+        return {};
+    const Run whole = reading.open(path);
+    const Report report = analyse(whole, Sensitivity::Normal, stacksOf(whole));
+    const auto* peaked = report.verdict.as<state::Peaked>();
+    return peaked ? std::optional(peaked->moment) : std::nullopt;
+}
+
 } // namespace
 
 int groupsCommand(const Arguments& arguments) {
@@ -84,14 +94,19 @@ int groupsCommand(const Arguments& arguments) {
     }
 
     const Metric metric = groupingOf(dimension).metric.value_or(headlineMetric(run));
-    const HeapQuestion question = asMeasured(
+    HeapQuestion question = asMeasured(
         run, dimension, moment.questionFor(run, isFromStacks(dimension) ? std::nullopt : std::optional(metric)));
     if (question.kind == HeapQuestion::Kind::Allocated && dimension == Dimension::Thread)
         throw Error("--allocated is not kept for each thread", "Use --by site or library.");
+    StackSource stacks = stacksOf(run);
+    if (const auto peak = isFromStacks(dimension) && moment.isPeak() ? peakOfJob(run, reading, path) : std::nullopt) {
+        question.range = {*peak, *peak};
+        stacks = touchedOnly(run, stacks);
+    }
     const bool changes = question.kind == HeapQuestion::Kind::Changed;
     const auto figures =
         isFromStacks(dimension)
-            ? figuresOf(run, HeapReader(path).answer(run, question), dimension, changes)
+            ? figuresOf(run, stacks.answer(question), dimension, changes)
             : figuresOf(groupsOf(run, lanesOf(run, {}), dimension, metric, question.process), question.range);
     const bool hasTotal = changes || question.kind == HeapQuestion::Kind::Live;
     const Breakdown breakdown =

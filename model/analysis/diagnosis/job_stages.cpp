@@ -15,6 +15,10 @@ constexpr Bytes kSmallestStage = 16 * kMiB;
 /// A holder gains again and again if it reaches so many new highs, over this share of the job.
 constexpr int kManyGains = 4;
 constexpr double kLongRise = 0.2;
+/// One call that makes a few large blocks rises in lumps, and so does a buffer that doubles. Only that goes on for
+/// long.
+constexpr double kLump = 0.3;
+constexpr double kLongRiseInLumps = 0.5;
 /// One that has come and gone this often belongs to a loop.
 constexpr int kManyRounds = 3;
 /// A later stage ends a holder's growth if it has this share of that holder, and of the peak.
@@ -56,15 +60,18 @@ Climb climbOf(const Series& holder, const JobCurves& job, std::span<const Bytes>
     climb.rise = {job.moments[std::max<std::size_t>(1, firstWith(climb.size / 10)) - 1],
                   job.moments[firstWith(climb.size / 10 * 9)]};
     int gains = 0;
+    Bytes largestGain = 0;
     Bytes highest = 0;
     Bytes highestLate = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
         gains += values[i] > highest + climb.size / 100;
+        largestGain = std::max(largestGain, values[i] - highest);
         highest = std::max(highest, values[i]);
         highestLate = job.moments[i] > job.rise.time ? std::max(highestLate, values[i]) : highestLate;
     }
-    climb.isGradual = gains >= kManyGains &&
-                      toSeconds(climb.rise.length()) >= kLongRise * toSeconds(job.moments.back() - job.moments.front());
+    const double longRise = double(largestGain) > kLump * double(climb.size) ? kLongRiseInLumps : kLongRise;
+    climb.isGradual = gains >= kManyGains && climb.rise.length() >= job.shortestGrowth &&
+                      toSeconds(climb.rise.length()) >= longRise * toSeconds(job.moments.back() - job.moments.front());
     climb.gainedLate = std::max<Bytes>(0, highestLate - holder.valueAt(job.rise.time).value_or(0));
     // The moments can miss all but one round of a brief holder, which the total does not.
     const bool isBrief =
@@ -136,7 +143,8 @@ std::optional<JobStages> stagesOfJob(const Run& run, const Trends& trends, const
     const Growth* growth = trends.overall.ongoingGrowth();
     JobCurves job{.peak = peak,
                   .rise = growth ? Point{growth->when.from, growth->rise()}
-                                 : Point{trends.total.steady.from, std::max<Bytes>(0, trends.overall.moved)}};
+                                 : Point{trends.total.steady.from, std::max<Bytes>(0, trends.overall.moved)},
+                  .shortestGrowth = run.info.interval * int(kFewestReadingsToJudge) / 2};
     std::vector<Group> holders;
     if (stacks.answer && run.has(Dimension::Site) && !*run.sinceAttach()) {
         job.total = touchedOf(run);

@@ -22,7 +22,8 @@ struct JobCurves {
     Series total;              ///< At every reading, which the holders may not be.
     std::vector<Time> moments; ///< At which the holders are known, in rising order.
     Bytes peak = 0;
-    Point rise; ///< By how much the total was found to have risen, and since when.
+    Point rise;            ///< By how much the total was found to have risen, and since when.
+    Time shortestGrowth{}; ///< A shorter rise has too few readings to be called that.
 };
 JobStages stagesIn(const JobCurves& job);
 

@@ -6,6 +6,9 @@
 namespace tidemark {
 namespace {
 
+/// Headers, rounding and freed blocks make a heap's pages exceed it by up to this share of the most that it has held.
+constexpr double kSlackOfAHeap = 0.15;
+
 struct MappedTotals {
     explicit MappedTotals(const Run& run)
         : heap(totalOf(run, Metric::Heap)), mapped(totalOf(run, Metric::Mapped)),
@@ -14,13 +17,17 @@ struct MappedTotals {
 
     /// A block is allocated a moment before its pages are touched, so this goes by the readings around `time`.
     double touchedShareAt(Time time) const {
-        std::vector<double> shares;
+        std::vector<double> excesses;
         for (int readings = -2; readings <= 2; ++readings)
             if (const auto resident = anonymous.valueAt(time + readings * step))
-                shares.push_back(double(*resident - heap.valueAt(time + readings * step).value_or(0)));
-        return shares.empty()
-                   ? 1
-                   : std::clamp(median(shares) / std::max(1.0, double(mapped.valueAt(time).value_or(0))), 0.0, 1.0);
+                excesses.push_back(double(*resident - heap.valueAt(time + readings * step).value_or(0)));
+        if (excesses.empty())
+            return 1;
+        // None of what slack could explain is put down to mappings, and all of twice as much.
+        const double beyondHeap = median(excesses);
+        const double slack = kSlackOfAHeap * double(std::max<Bytes>(0, heap.extremes(TimeRange{{}, time}).highest));
+        const double touched = std::min(beyondHeap, 2 * (beyondHeap - slack));
+        return std::clamp(touched / std::max(1.0, double(mapped.valueAt(time).value_or(0))), 0.0, 1.0);
     }
 
     Series heap;

@@ -29,7 +29,8 @@ TimeRange aroundMoment(const Run& run, ProcessId process, Time time) {
             after == points.end() ? run.info.duration + 1s : after->time};
 }
 
-/// What a process's looks found: the variables of the one nearest to `time`, each with the most that any had seen.
+/// What a process's looks found: the variables of the one nearest to `time` and of any since `time`, each with the most
+/// that any had seen.
 VariablesByStack looksAt(const Run& run, ProcessId process, TimeRange near, Time time) {
     std::map<Time, std::vector<const Event*>> looks;
     for (const Event& each : run.events)
@@ -44,10 +45,14 @@ VariablesByStack looksAt(const Run& run, ProcessId process, TimeRange near, Time
     if (nearest == looks.end() ||
         (!isAnyNear && near.from - nearest->first > std::max<Time>(2s, run.info.duration / 10)))
         return {};
+    std::set<std::string> names;
+    for (const auto& [when, found] : looks)
+        if (when == nearest->first || when >= time)
+            std::ranges::transform(found, std::inserter(names, names.end()), &Event::text);
     VariablesByStack held;
     for (const auto& [when, found] : looks)
         for (const Event* each : found)
-            if (std::ranges::count(nearest->second, each->text, &Event::text) > 0) {
+            if (names.contains(each->text)) {
                 Bytes& most = held[each->stack][printable(each->text)];
                 most = std::max(most, each->bytes.value_or(0));
             }
