@@ -90,7 +90,7 @@ std::vector<LogLine> readLog(const std::string& path, const RunInfo& run, const 
     LineReader file(path);
     while (const auto line = file.next()) {
         const std::string text = withoutTerminalCodes(*line);
-        const auto time = timeOfLine(text);
+        const auto time = timeOfLine(asShown(text));
         local.add(run, time, text);
         if (local.lines.empty())
             universal.add(run, time, text);

@@ -228,6 +228,16 @@ private Q_SLOTS:
                         "made at route web/router.py:89 (in update_wrapper functools.py:61)");
     }
 
+    void theLineThatStartedPytestIsNotThatOfAnInstalledLibrarysTests() {
+        const MadeStacks stacks;
+        const StackId stack =
+            stacks.add({MadeStacks::python("<module>", "/env/site-packages/pytest/__main__.py", 9, "pytest"),
+                        MadeStacks::python("wrap_session", "/env/site-packages/_pytest/main.py", 289, "_pytest"),
+                        MadeStacks::python("test_fit", "/env/site-packages/learn/test_fit.py", 22, "learn")});
+        OwnCode code(*stacks.table, {});
+        QCOMPARE(code.labelOf(code.lineOf(stack)), "test_fit learn/test_fit.py:22");
+    }
+
     void explainShowsTheNativeFramesUnderAPythonLine() {
         const MadeStacks stacks;
         const StackId stack =

@@ -287,7 +287,8 @@ std::string remarksOn(const Run& run, const Report& report, Reader reader) {
         text += copiedSentence(verdict);
     if (verdict.slack > 0)
         text += fmt::format(" {} is allocator slack: freed, but not given back.", formatSize(verdict.slack));
-    if (verdict.reserved > 0)
+    const bool isOfCurve = verdict.growing() == true || !isToldBySpans(run, report);
+    if (verdict.reserved > 0 && isOfCurve)
         text +=
             fmt::format(" Another {} is reserved, not swapped: it was never touched.", formatSize(verdict.reserved));
     if (verdict.limit) {
@@ -299,7 +300,7 @@ std::string remarksOn(const Run& run, const Report& report, Reader reader) {
         if (reader == Reader::AtTerminal)
             text += fmt::format(" Use {} to see its live heap.", unseenHeapOf(run, verdict.evidence.process()).tool);
     }
-    if (verdict.growing() && !verdict.as<state::Peaked>() && !run.info.live &&
+    if (verdict.growing() && isOfCurve && !verdict.as<state::Peaked>() && !run.info.live &&
         run.info.duration - report.workEnd > std::max<Time>(1s, run.info.duration / 50))
         text += fmt::format(" That is up to {}, when its work ended.", run.info.moment(report.workEnd));
     return text;

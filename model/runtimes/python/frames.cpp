@@ -14,7 +14,8 @@ FrameClass classOfSource(const SourceFrame& frame) {
         return FrameClass::Plumbing;
     if ((frame.module == "asyncio" &&
          (frame.function.ends_with("_run_once") || frame.function.ends_with("Handle._run"))) ||
-        (frame.module == "socketserver" && frame.function.ends_with("serve_forever")))
+        (frame.module == "socketserver" && frame.function.ends_with("serve_forever")) ||
+        (frame.module == "_pytest" && frame.function == "wrap_session"))
         return FrameClass::Loop;
     if (containsAny(frame.file, {"-packages/"}))
         return FrameClass::Package;
