@@ -79,6 +79,14 @@ private Q_SLOTS:
         VERIFY_NEAR(touchedWith(400), 1100 * kMiB, kMiB);
     }
 
+    void aLaterStageExcusesOnlyWhatWasThereForThePeak() {
+        const auto loading = [](double mebibytes) -> Values {
+            return [=](double t) { return t > 5 && t < 20 ? mebibytes : 0; };
+        };
+        QVERIFY(!stagesOf({loading(200), ramp(25, 85, 120), ramp(90, 91, 400)}).keepsGaining);
+        QVERIFY(stagesOf({loading(800), ramp(25, 85, 120), ramp(90, 91, 400)}).keepsGaining);
+    }
+
     void whatComesAndGoesInALoopIsNoStage() {
         QCOMPARE(stagesOf({[](double t) { return std::fmod(t, 10) < 5 ? 200 : 0; }}).count, 0);
     }

@@ -242,12 +242,16 @@ Attribution attribute(const Run& run, const ObjectCauses& objects, Witness witne
     return result;
 }
 
-Sites sitesBehind(const Run& run, const Finding& jump) {
+Sites sitesBehind(const Run& run, const Finding& jump, const std::set<std::string>& ofMappings) {
     Rates shares;
     for (const auto& [key, series] : run.seriesIn(Dimension::Site))
         if (const Bytes change = key.process == jump.process && !series.empty() ? changeIn(run, series, jump) : 0;
             change > 0)
             shares.emplace_back(double(change) / double(*jump.bytes), printable(key.group));
+    // A mapping that was made at that moment may never have been touched.
+    if (const Series& heap = run.seriesOf(Metric::Heap, jump.process);
+        !heap.empty() && 2 * changeIn(run, heap, jump) > *jump.bytes)
+        std::erase_if(shares, [&](const auto& site) { return ofMappings.contains(site.second); });
     std::ranges::sort(shares, std::greater());
     return sitesFrom(std::move(shares), double(*jump.bytes));
 }

@@ -4,6 +4,8 @@
 #include "model/analysis/diagnosis/finding.h"
 #include "model/analysis/diagnosis/object_causes.h"
 
+#include <set>
+
 namespace tidemark {
 
 struct Attribution {
@@ -18,7 +20,7 @@ struct Attribution {
 Attribution attribute(const Run& run, const ObjectCauses& objects, Witness witness, std::span<const TrendLine> lines,
                       double rate, const StackSource& stacks);
 
-/// For a notch, a step or a spike.
-Sites sitesBehind(const Run& run, const Finding& jump);
+/// For a notch, a step or a spike. The sites `ofMappings` count only if the heap does not explain it.
+Sites sitesBehind(const Run& run, const Finding& jump, const std::set<std::string>& ofMappings);
 
 } // namespace tidemark

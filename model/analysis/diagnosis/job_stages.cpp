@@ -15,10 +15,9 @@ constexpr Bytes kSmallestStage = 16 * kMiB;
 /// A holder gains again and again if it reaches so many new highs, over this share of the job.
 constexpr int kManyGains = 4;
 constexpr double kLongRise = 0.2;
-/// One call that makes a few large blocks rises in lumps, and so does a buffer that doubles. Only that goes on for
-/// long.
+/// One call that makes a few large blocks rises in lumps of over this share. So does a buffer that doubles.
 constexpr double kLump = 0.3;
-constexpr double kLongRiseInLumps = 0.5;
+constexpr double kLeastDoubling = 1.2;
 /// One that has come and gone this often belongs to a loop.
 constexpr int kManyRounds = 3;
 /// A later stage ends a holder's growth if it has this share of that holder, and of the peak.
@@ -51,6 +50,16 @@ int roundsOf(std::span<const Bytes> values, Bytes size) {
     return rounds;
 }
 
+/// Whether these are many gains alike, or the ever larger ones of a buffer.
+bool areRepeated(std::span<const Bytes> gains, Bytes size) {
+    if (std::ssize(gains) < kManyGains)
+        return false;
+    const auto falters = [](Bytes before, Bytes after) { return double(after) < kLeastDoubling * double(before); };
+    const std::span latest = gains.last(kManyGains);
+    return double(std::ranges::max(gains)) <= kLump * double(size) ||
+           std::ranges::adjacent_find(latest, falters) == latest.end();
+}
+
 Climb climbOf(const Series& holder, const JobCurves& job, std::span<const Bytes> total) {
     const std::vector<Bytes> values = holder.valuesAt(job.moments);
     Climb climb{std::ranges::max(values)};
@@ -59,19 +68,17 @@ Climb climbOf(const Series& holder, const JobCurves& job, std::span<const Bytes>
     };
     climb.rise = {job.moments[std::max<std::size_t>(1, firstWith(climb.size / 10)) - 1],
                   job.moments[firstWith(climb.size / 10 * 9)]};
-    int gains = 0;
-    Bytes largestGain = 0;
+    std::vector<Bytes> gains;
     Bytes highest = 0;
     Bytes highestLate = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
-        gains += values[i] > highest + climb.size / 100;
-        largestGain = std::max(largestGain, values[i] - highest);
+        if (values[i] > highest + climb.size / 100)
+            gains.push_back(values[i] - highest);
         highest = std::max(highest, values[i]);
         highestLate = job.moments[i] > job.rise.time ? std::max(highestLate, values[i]) : highestLate;
     }
-    const double longRise = double(largestGain) > kLump * double(climb.size) ? kLongRiseInLumps : kLongRise;
-    climb.isGradual = gains >= kManyGains && climb.rise.length() >= job.shortestGrowth &&
-                      toSeconds(climb.rise.length()) >= longRise * toSeconds(job.moments.back() - job.moments.front());
+    climb.isGradual = areRepeated(gains, climb.size) && climb.rise.length() >= job.shortestGrowth &&
+                      toSeconds(climb.rise.length()) >= kLongRise * toSeconds(job.moments.back() - job.moments.front());
     climb.gainedLate = std::max<Bytes>(0, highestLate - holder.valueAt(job.rise.time).value_or(0));
     // The moments can miss all but one round of a brief holder, which the total does not.
     const bool isBrief =
@@ -81,7 +88,7 @@ Climb climbOf(const Series& holder, const JobCurves& job, std::span<const Bytes>
     return climb;
 }
 
-/// Unless other stages took longer to rise than it did, or one came after it.
+/// Unless other stages took longer to rise than it did, or it was there for the peak and one came after it.
 bool isGrowth(const Climb& climb, std::span<const Climb> stages, const JobCurves& job) {
     Bytes later = 0;
     for (const Climb& other : stages)
@@ -95,6 +102,7 @@ bool isGrowth(const Climb& climb, std::span<const Climb> stages, const JobCurves
             others += job.moments[i] - job.moments[i - 1];
     }
     const bool wasFollowed =
+        climb.rise.from < job.total.peak().value_or(Point{}).time &&
         double(later) >= std::max(kSuccessorToHolder * double(climb.size), kSuccessorToPeak * double(job.peak));
     return climb.isGradual && !wasFollowed && climb.rise.length() > others;
 }

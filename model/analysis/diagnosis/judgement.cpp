@@ -63,11 +63,14 @@ Judgement judgeCurve(const Trend& trend, const Testimony& speaker, const Circums
 
 /// Whether a job's stages say more than its curve does.
 bool hasPeaked(const Judgement& ofCurve, const JobStages& stages, const Testimony& speaker) {
-    if (stages.keepsGaining || std::holds_alternative<state::PilingUp>(ofCurve) || speaker.witness == Witness::Kernel)
+    const auto* undecided = std::get_if<state::Undecided>(&ofCurve);
+    // No longer recording would settle it: the job has ended, and what gained is one stage of several.
+    const bool isOneOfSeveral = undecided && stages.count > 2 && stages.makeTheRise;
+    if ((stages.keepsGaining && !isOneOfSeveral) || std::holds_alternative<state::PilingUp>(ofCurve) ||
+        speaker.witness == Witness::Kernel)
         return false;
     if (std::holds_alternative<state::Growing>(ofCurve) || std::holds_alternative<state::Filling>(ofCurve))
         return stages.makeTheRise;
-    const auto* undecided = std::get_if<state::Undecided>(&ofCurve);
     if (undecided && undecided->why == state::Undecided::Why::FewReadings)
         return stages.count > 1;
     if (undecided && stages.makeTheRise)

@@ -1,6 +1,7 @@
 // Notches, sawteeth, steps and spikes, with the spikes that only the kernel's high-water mark saw.
 #include "model/analysis/diagnosis/causes.h"
 #include "model/analysis/diagnosis/jump_owners.h"
+#include "model/analysis/holders/touched_mappings.h"
 
 namespace tidemark {
 namespace {
@@ -95,8 +96,9 @@ Findings detectJumps(const Evidence& evidence) {
         if (finding.bytes > 0 && finding.kind() != FindingKind::Sawtooth)
             attributed.push_back(&finding);
     std::ranges::stable_sort(attributed, std::greater(), &Finding::bytes);
+    const std::set<std::string> ofMappings = mappingSitesOf(run, evidence.stacks);
     for (Finding* finding : std::span(attributed).first(std::min(attributed.size(), kMostAttributedJumps)))
-        finding->sites = sitesBehind(run, *finding);
+        finding->sites = sitesBehind(run, *finding, ofMappings);
     addOwners(evidence, findings);
     return findings;
 }

@@ -1,7 +1,9 @@
 #include "model/analysis/holders/touched_mappings.h"
 
 #include "model/analysis/curve/statistics.h"
+#include "model/analysis/holders/sites.h"
 #include "model/analysis/roles/headline.h"
+#include "model/core/text.h"
 
 namespace tidemark {
 namespace {
@@ -44,6 +46,19 @@ std::set<StackId> mappingStacksOf(const Run& run) {
         if (each.kind == event::kMapped)
             stacks.insert(each.stack);
     return stacks;
+}
+
+std::set<std::string> mappingSitesOf(const Run& run, const StackSource& stacks) {
+    const std::set<StackId> mappings = mappingStacksOf(run);
+    const auto table = mappings.empty() ? nullptr : stacks.tableOf(run);
+    if (!table)
+        return {};
+    SiteFinder sites(*table);
+    std::set<std::string> names;
+    for (const StackId stack : mappings)
+        if (table->contains(stack))
+            names.insert(printable(sites.siteName(stack)));
+    return names;
 }
 
 Series touchedOf(const Run& run) {

@@ -9,6 +9,8 @@ namespace tidemark {
 
 /// Those whose blocks are large mappings.
 std::set<StackId> mappingStacksOf(const Run& run);
+/// The names of their sites.
+std::set<std::string> mappingSitesOf(const Run& run, const StackSource& stacks);
 
 /// All the blocks that have stacks, with mappings cut down to the anonymous memory that the heap leaves unexplained.
 Series touchedOf(const Run& run);

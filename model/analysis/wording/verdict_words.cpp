@@ -264,6 +264,14 @@ std::string copiedSentence(const Verdict& verdict) {
 }
 
 /// What else a reader must know, as sentences that each begin with a space.
+/// And not only in the process that hands out the tests and sums them up.
+bool growsWhereSpansAre(const Run& run, const Verdict& verdict) {
+    const ProcessId grower = verdict.evidence.process();
+    return verdict.growing() == true && std::ranges::any_of(run.events, [&](const Event& each) {
+               return each.kind == event::kSpan && (grower == ProcessId::Tree || each.process == grower);
+           });
+}
+
 std::string remarksOn(const Run& run, const Report& report, Reader reader) {
     const Verdict& verdict = report.verdict;
     std::string text;
@@ -287,7 +295,7 @@ std::string remarksOn(const Run& run, const Report& report, Reader reader) {
         text += copiedSentence(verdict);
     if (verdict.slack > 0)
         text += fmt::format(" {} is allocator slack: freed, but not given back.", formatSize(verdict.slack));
-    const bool isOfCurve = verdict.growing() == true || !isToldBySpans(run, report);
+    const bool isOfCurve = growsWhereSpansAre(run, verdict) || !isToldBySpans(run, report);
     if (verdict.reserved > 0 && isOfCurve)
         text +=
             fmt::format(" Another {} is reserved, not swapped: it was never touched.", formatSize(verdict.reserved));
@@ -318,9 +326,10 @@ std::string summaryOf(const Run& run, const Report& report, Reader reader) {
     if (!isToldBySpans(run, report))
         return state + (!report.spans.empty() && report.spans.front().keptMuch() ? spanSentences(run, report) : "") +
                remarksOn(run, report, reader);
-    // The curve of a suite is its tests one after another, so only growth is news.
+    // The curve of a suite is its tests one after another, so only their growth is news.
     return spanSentences(run, report).substr(1) +
-           (verdict.growing() == true ? " " + state : Teller{run, report}.holders()) + remarksOn(run, report, reader);
+           (growsWhereSpansAre(run, verdict) ? " " + state : Teller{run, report}.holders()) +
+           remarksOn(run, report, reader);
 }
 
 std::string causeSummaryOf(const Run& run, const Verdict& verdict) {
