@@ -46,7 +46,7 @@ private Q_SLOTS:
 
         auto spans = spansIn(file);
         QCOMPARE(spans.size(), 16);
-        VERIFY_NEAR(spans["suite.py::test_big"]["peak_bytes"].toDouble(), 60 * kMiB, 6 * kMiB);
+        VERIFY_NEAR(spans["suite.py::test_big"]["peak_bytes"].toDouble(), 60 * kMiB, 4 * kMiB);
         const QString summary = reportOf(file).value("verdict")["summary"].toString();
         for (const char* name : {"suite.py::test_export[csv]", "suite.py::test_export[a b (setup)]"}) {
             const QJsonObject span = spans.take(name);

@@ -8,7 +8,7 @@ MIB = 1 << 20
 
 
 def blob(mebibytes):
-    return [bytes(MIB // 8) + b"%d" % n for n in range(8 * mebibytes)]  # KEPT
+    return [b"." * MIB for _ in range(mebibytes)]  # KEPT
 
 
 @pytest.fixture(scope="session")
@@ -18,7 +18,7 @@ def database():
 
 @pytest.mark.parametrize("number", range(10))
 def test_clean(number):
-    assert len(blob(3)) == 24
+    assert len(blob(3)) == 3
 
 
 @pytest.mark.parametrize("form", ["csv", "a b (setup)"])
@@ -29,7 +29,7 @@ def test_export(form):
 
 
 def test_big():
-    assert len(blob(60)) == 480
+    assert len(blob(60)) == 60
 
 
 def test_environment(monkeypatch):
