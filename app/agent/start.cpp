@@ -6,6 +6,7 @@
 #include "model/protocol/node_sampler.h"
 
 #include <cerrno>
+#include <climits>
 #include <cstdlib>
 #include <utility>
 
@@ -81,9 +82,11 @@ protocol::AttachResult start(const Settings& settings, protocol::Origin origin) 
 
 [[gnu::noinline]] void offerScriptToIPython(const char* const* arguments) {
     namespace ipython = protocol::ipython;
-    const char* script = std::getenv(ipython::kScriptVariable);
-    if (!script || !ipython::isKernel(arguments) || access(script, R_OK) != 0)
+    const char* offered = std::getenv(ipython::kScriptVariable);
+    if (!offered || !ipython::isKernel(arguments) || access(offered, R_OK) != 0)
         return;
+    char script[PATH_MAX] = {}; // A setenv() may move what getenv() gave.
+    std::strncpy(script, offered, sizeof script - 1);
     const char* own = std::getenv(ipython::kStartupVariable);
     if (own && std::strcmp(own, script) != 0)
         setenv(ipython::kUsersStartupVariable, own, 1);

@@ -57,7 +57,7 @@ private Q_SLOTS:
         // The last test among them, whose fixture lasts until the suite ends.
         for (const QJsonObject& span : spans)
             QVERIFY2(span["kept_bytes"].toDouble() < 2 * kMiB, qPrintable(span["name"].toString()));
-        VERIFY_CONTAINS(runTidemark({"report", file, "--markdown"}).out, "test_export[csv]");
+        VERIFY_CONTAINS(runTidemark({"report", file, "--markdown"}).out, R"(MiB | suite.py::test\_export\[csv\] |)");
     }
 
     void theGateNamesTheTestsAtFault() {

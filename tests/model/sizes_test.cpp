@@ -1,5 +1,6 @@
 // Jobs in stages, the edges of spans, and growth for each unit of work, on plain values.
 #include "model/analysis/compare/outcome.h"
+#include "model/analysis/diagnosis/causes.h"
 #include "model/analysis/diagnosis/job_stages.h"
 #include "model/analysis/holders/touched_mappings.h"
 #include "model/analysis/witnesses/per_unit.h"
@@ -85,6 +86,17 @@ private Q_SLOTS:
         };
         QVERIFY(!stagesOf({loading(200), ramp(25, 85, 120), ramp(90, 91, 400)}).keepsGaining);
         QVERIFY(stagesOf({loading(800), ramp(25, 85, 120), ramp(90, 91, 400)}).keepsGaining);
+    }
+
+    void aStepThatTheHeapExplainsIsNotPutDownToAMapping() {
+        MadeRun made = alone(ramp(50, 50.1, 250));
+        made.metric(kFirst, Metric::Heap, ramp(50, 50.1, 200));
+        made.group(kFirst, Dimension::Site, "load", ramp(50, 50.1, 200));
+        made.group(kFirst, Dimension::Site, "import", ramp(50, 50.1, 256));
+        const Findings findings = analyse(made.run).findings;
+        const auto step = std::ranges::find(findings, FindingKind::Step, &Finding::kind);
+        QVERIFY(step != findings.end());
+        QCOMPARE(sitesBehind(made.run, *step, {"import"}).names, std::vector<std::string>{"load"});
     }
 
     void whatComesAndGoesInALoopIsNoStage() {

@@ -57,7 +57,6 @@ private Q_SLOTS:
                  {"airflow_frozen", "still shared"},
                  {"forked_workers", "copy-on-write in python3 workers"},
                  {"sales_report", "raw in main()"},
-                 {"test_exports", "test_export[catalogue]"},
                  {"scheduler", "self.log = "},
                  {"profiler", "symbols.append("},
                  {"sparse_matrix", "reserved, not swapped"},

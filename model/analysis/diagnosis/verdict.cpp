@@ -188,12 +188,16 @@ HeldWhole heldAtDeath(const Run& run, const Finding& death) {
 
 /// The machine is read seldom, so its room is taken at a reading, less what the program went on to gain.
 std::optional<Forecast> limitAt(const Run& run, Point peak) {
+    const auto largest = std::ranges::max_element(run.processes, {}, &Process::peakRss);
+    const auto seriesOf = [&](std::string_view group) -> const Series& {
+        return run.seriesOf(Dimension::Machine, std::string(group),
+                            group.starts_with("address_space") ? largest->id : ProcessId::Tree);
+    };
     Time read{};
     for (const char* group : {machine::kAvailable, machine::kCgroupHeld, machine::kAddressUsed})
-        if (const Series& used = run.seriesOf(Dimension::Machine, group); !used.empty())
+        if (const Series& used = seriesOf(group); !used.empty())
             read = std::max(read, used.points()[std::max<std::size_t>(1, used.countUntil(peak.time)) - 1].time);
-    auto limit =
-        forecastOf([&](const char* group) { return run.seriesOf(Dimension::Machine, group).valueAt(read); }, 1, 0);
+    auto limit = forecastOf([&](const char* group) { return seriesOf(group).valueAt(read); }, 1, 0);
     if (limit)
         limit->room =
             std::clamp<Bytes>(limit->room - peak.value + totalOf(run, headlineMetric(run)).valueAt(read).value_or(0), 0,

@@ -127,9 +127,7 @@ std::vector<Holder> typesAt(const Run& run, const Lanes& lanes, HeldWhole whole)
     return largestOf(std::move(holders), whole.bytes);
 }
 
-enum class WithVariables { No, Yes };
-
-std::vector<Holder> linesAt(const Run& run, const StackSource& stacks, HeldWhole whole, WithVariables with) {
+std::vector<Holder> linesAt(const Run& run, const StackSource& stacks, HeldWhole whole) {
     if (!stacks.answer || !run.has(Dimension::Site))
         return {};
     const HeapProfile profile = touchedOnly(run, stacks).answer({HeapQuestion::Kind::Live, {whole.time, whole.time}});
@@ -146,8 +144,7 @@ std::vector<Holder> linesAt(const Run& run, const StackSource& stacks, HeldWhole
         holder.bytes += entry.amount.bytes;
     }
     std::map<std::string, std::map<std::string, Bytes>> variables;
-    for (const auto& [stack, held] :
-         with == WithVariables::Yes ? variablesAt(run, profile, whole.time) : VariablesByStack())
+    for (const auto& [stack, held] : variablesAt(run, profile, whole.time))
         for (const auto& [name, bytes] : profile.stacks->contains(stack) ? held : std::map<std::string, Bytes>())
             variables[nameOf(stack)][name] += bytes;
     std::vector<Holder> holders;
@@ -190,7 +187,7 @@ std::vector<Holder> largestHoldersOf(const Run& run, const Lanes& lanes, const S
     if (hasCurrentCensus(run, Dimension::Owner, whole))
         holders = ownersAt(run, lanes, stacks, whole);
     if (!explainEnough(holders) && !(run.dumps() > 0 && run.hasTypes()))
-        holders = linesAt(run, stacks, whole, WithVariables::No);
+        holders = linesAt(run, stacks, whole);
     // Blocks that were never touched hold nothing.
     if (!whole.isLiveHeap && sizeOf(holders) > 2 * whole.bytes)
         holders.clear();
@@ -201,8 +198,7 @@ std::vector<Holder> largestHoldersOf(const Run& run, const Lanes& lanes, const S
 }
 
 std::vector<Holder> holdersOfPeak(const Run& run, const Lanes& lanes, const StackSource& stacks, HeldWhole peak) {
-    std::vector<Holder> lines =
-        *run.sinceAttach() ? std::vector<Holder>() : linesAt(run, stacks, peak, WithVariables::Yes);
+    std::vector<Holder> lines = *run.sinceAttach() ? std::vector<Holder>() : linesAt(run, stacks, peak);
     return 2 * sizeOf(lines) > peak.bytes ? lines : largestHoldersOf(run, lanes, stacks, peak);
 }
 

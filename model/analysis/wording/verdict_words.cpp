@@ -268,7 +268,7 @@ std::string copiedSentence(const Verdict& verdict) {
 bool growsWhereSpansAre(const Run& run, const Verdict& verdict) {
     const ProcessId grower = verdict.evidence.process();
     return verdict.growing() == true && std::ranges::any_of(run.events, [&](const Event& each) {
-               return each.kind == event::kSpan && (grower == ProcessId::Tree || each.process == grower);
+               return each.kind == event::kSpan && each.process == grower;
            });
 }
 
@@ -287,7 +287,8 @@ std::string remarksOn(const Run& run, const Report& report, Reader reader) {
                             formatSize(verdict.filePages));
     const auto isHistory = [](const auto& group) { return group.name == owners::kOutputHistory.name; };
     if (std::ranges::any_of(verdict.causes, isHistory) ||
-        (!verdict.holders.empty() && isHistory(verdict.holders.front())))
+        (!verdict.holders.empty() &&
+         (isHistory(verdict.holders.front()) || std::ranges::any_of(verdict.holders.front().heldBy, isHistory))))
         text += " IPython's Out history keeps what each cell showed, even after a del: %reset -f out empties it.";
     if (verdict.fullCache)
         text += " " + fullCacheSentence(run, *verdict.fullCache);

@@ -99,6 +99,7 @@ std::string checkText(const Side& side, const CheckResult& result) {
     for (const Check& check : result.checks) {
         text += fmt::format("{}  {}\n", check.passed ? "ok  " : "FAIL", summaryOf(side, check));
         std::vector<TextRow> rows;
+        rows.reserve(check.spans.size() + check.groups.size());
         const bool ofPeak = check.kind == Check::Kind::Peak || check.kind == Check::Kind::BaselinePeak;
         for (const SpanFigures& span : check.spans)
             rows.push_back({"    ", formatChange(ofPeak ? *span.peak : *span.kept),

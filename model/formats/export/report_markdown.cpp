@@ -10,6 +10,7 @@
 #include "model/formats/export/report_text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace tidemark {
 namespace {
@@ -26,16 +27,19 @@ std::string markdownText(std::string_view text) {
 }
 
 std::string markdownTable(const std::vector<TextRow>& rows, std::string_view alignment) {
-    std::string text;
-    for (const TextRow& row : rows) {
-        for (const std::string& cell : row)
-            text += "| " + markdownText(cell) + " ";
-        text += "|\n";
-        for (const char side : &row == &rows.front() ? alignment : "")
-            text += side == 'r' ? "|--:" : "|---";
-        text += &row == &rows.front() ? "|\n" : "";
+    if (rows.empty())
+        return {};
+    std::vector<std::string> lines(rows.size());
+    std::string rule;
+    for (std::size_t column = 0; column < rows.front().size(); ++column) {
+        if (std::ranges::all_of(rows, [&](const TextRow& row) { return row.at(column).empty(); }))
+            continue;
+        for (std::size_t row = 0; row < rows.size(); ++row)
+            lines[row] += "| " + markdownText(rows[row][column]) + " ";
+        rule += alignment.at(column) == 'r' ? "|--:" : "|---";
     }
-    return text;
+    lines.insert(lines.begin() + 1, rule);
+    return fmt::format("{}|\n", fmt::join(lines, "|\n"));
 }
 
 /// An indented block is code, and nothing in it can end it early.

@@ -4,6 +4,7 @@
 #include "model/runtimes/python/frames.h"
 #include "model/runtimes/python/roots.h"
 
+#include <fmt/format.h>
 #include <set>
 
 namespace tidemark::python {
@@ -106,7 +107,7 @@ std::vector<HeldByVariable> readVariables(Objects& objects, std::span<const Call
             globals, [&](const Attribute& each) { return !ofIPython || !isOutputHistory(each.name); });
         for (const auto& [name, value] : std::span(globals.begin(), history.begin()))
             if (!ofIPython || !isIPythonsOwn(name))
-                reader.follow(module + "." + name, value);
+                reader.follow(fmt::format("{}.{}", module, name), value);
         for (const auto& [name, value] : history)
             reader.follow(owners::kOutputHistory.name, value);
     }
