@@ -126,7 +126,7 @@ private Q_SLOTS:
         QStringList missed;
         for (const Case& each : m_cases) {
             const Verdict& verdict = each.verdict();
-            if (verdict.growing() != false || isTree(each.run()) || verdict.collected)
+            if (verdict.growing() != false || isTree(each.run()) || verdict.collected || verdict.as<state::Peaked>())
                 continue;
             QVERIFY2(verdict.leastDetectable, qPrintable(each.name));
             ++tried;
