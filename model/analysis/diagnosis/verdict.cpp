@@ -205,6 +205,17 @@ std::optional<Forecast> limitAt(const Run& run, Point peak) {
     return limit;
 }
 
+/// A kernel empties the user's namespace as it shuts down.
+std::optional<Time> endOfLastCell(const Run& run) {
+    if (run.spanNoun() != "cell" || run.info.live)
+        return {};
+    std::optional<Time> end;
+    for (const Event& each : run.events)
+        if (each.kind == event::kSpan)
+            end = std::max(end.value_or(Time{}), each.when.to);
+    return end;
+}
+
 state::Peaked peakedAt(const Run& run, const Verdict& verdict, Point peak) {
     if (!verdict.death || !isDeath(verdict.death->kind()))
         return {peak, momentOfPeak(run, peak), limitAt(run, peak)};
@@ -227,8 +238,9 @@ void addHolders(const Run& run, const Trends& trends, const StackSource& stacks,
     } else if (verdict.death && isDeath(verdict.death->kind())) {
         verdict.held = heldAtDeath(run, *verdict.death);
     } else {
-        const Time end = std::min(trends.workEnd, run.has(Dimension::Site) ? heapEndOf(run, ProcessId::Tree)
-                                                                           : lastReadingOf(run, ProcessId::Tree));
+        const Time last =
+            run.has(Dimension::Site) ? heapEndOf(run, ProcessId::Tree) : lastReadingOf(run, ProcessId::Tree);
+        const Time end = std::min(last, endOfLastCell(run).value_or(trends.workEnd));
         const bool isLiveHeap = verdict.judgedOn == Witness::LiveHeap || !run.has(Metric::Rss);
         const Bytes whole = totalOf(run, trends.metric).valueAt(end).value_or(0);
         verdict.held = {end, verdict.judgedOn == Witness::LiveHeap ? verdict.trend.level : whole, isLiveHeap};

@@ -43,7 +43,9 @@ Time laterFor(const Run& run, const Lanes& lanes, ProcessId process, const Spans
     const Time work = std::min(heapEndOf(run, process), workEndOf(run, lanes, process));
     const Process& itself = *run.process(process);
     const Time margin = itself.ended ? std::max<Time>(1s, itself.life.length() / kLifeToLaterWork) : Time{};
-    return lastEnd == Time::zero() || work > lastEnd + margin ? work : lastEnd;
+    // A kernel does nothing after its last cell but wait, and then empty the user's namespace.
+    const bool workedOn = work > lastEnd + margin && run.spanNoun() != "cell";
+    return lastEnd == Time::zero() || workedOn ? work : lastEnd;
 }
 
 /// One process's live blocks, by their births.

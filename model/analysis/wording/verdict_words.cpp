@@ -264,12 +264,12 @@ std::string copiedSentence(const Verdict& verdict) {
 }
 
 /// What else a reader must know, as sentences that each begin with a space.
-/// And not only in the process that hands out the tests and sums them up.
+/// Throughout, and not only in a few heavy tests, or in the process that hands the tests out and sums them up.
 bool growsWhereSpansAre(const Run& run, const Verdict& verdict) {
     const ProcessId grower = verdict.evidence.process();
-    return verdict.growing() == true && std::ranges::any_of(run.events, [&](const Event& each) {
-               return each.kind == event::kSpan && each.process == grower;
-           });
+    return verdict.growing() == true && 2 * verdict.trend.stretch.length() > run.info.duration &&
+           std::ranges::any_of(run.events,
+                               [&](const Event& each) { return each.kind == event::kSpan && each.process == grower; });
 }
 
 std::string remarksOn(const Run& run, const Report& report, Reader reader) {
@@ -300,7 +300,7 @@ std::string remarksOn(const Run& run, const Report& report, Reader reader) {
     if (verdict.reserved > 0 && isOfCurve)
         text +=
             fmt::format(" Another {} is reserved, not swapped: it was never touched.", formatSize(verdict.reserved));
-    if (verdict.limit) {
+    if (verdict.limit && isOfCurve) {
         const Forecast& forecast = verdict.limit->as<found::LimitApproach>()->forecast;
         text += fmt::format(" At this rate it meets {} {}.", limitName(forecast), timeLeft(forecast));
     }

@@ -80,6 +80,22 @@ void VariableReader::follow(const std::string& name, Address value) {
         m_held.push_back({name, stack, bytes});
 }
 
+/// Between two cells a kernel runs none of the user's code, and still has the user's names. 0 if it is no kernel.
+Address globalsOfNotebook(Objects& objects, std::span<const CallStack> stacks) {
+    const auto moduleIn = [&](Address dict, std::string_view name) -> Address {
+        const Address module = dict != 0 ? objects.itemOf(dict, name) : 0;
+        const Type* type = module != 0 ? objects.typeAt(module) : nullptr;
+        return type && type->form == Form::Module ? objects.dictOf(module, *type) : 0;
+    };
+    for (const CallStack& stack : stacks)
+        for (const Call& call : stack)
+            if (const Address sys = moduleIn(call.globals, "sys"); sys != 0) {
+                const Address main = moduleIn(objects.itemOf(sys, "modules"), "__main__");
+                return main != 0 && isIPythons(objects.itemsOf(main)) ? main : 0;
+            }
+    return 0;
+}
+
 } // namespace
 
 std::vector<HeldByVariable> readVariables(Objects& objects, std::span<const CallStack> stacks,
@@ -94,12 +110,14 @@ std::vector<HeldByVariable> readVariables(Objects& objects, std::span<const Call
 
     VariableReader reader(objects, samples);
     NameIndex names;
-    std::set<Address> modules;
-    for (const Call* call : calls) {
-        if (!modules.insert(call->globals).second)
+    std::vector<Address> dicts{globalsOfNotebook(objects, stacks)};
+    std::ranges::transform(calls, std::back_inserter(dicts), &Call::globals);
+    std::set<Address> modules{0};
+    for (const Address dict : dicts) {
+        if (!modules.insert(dict).second)
             continue;
-        const std::string module = nameOfModule(objects, call->globals);
-        std::vector<Attribute> globals = objects.itemsOf(call->globals);
+        const std::string module = nameOfModule(objects, dict);
+        std::vector<Attribute> globals = objects.itemsOf(dict);
         std::erase_if(globals,
                       [](const Attribute& each) { return each.name.starts_with("__") && each.name.size() > 3; });
         const bool ofIPython = isIPythons(globals);
