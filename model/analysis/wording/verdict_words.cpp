@@ -286,9 +286,11 @@ std::string remarksOn(const Run& run, const Report& report, Reader reader) {
         text += fmt::format(" RSS rose by {} in file pages, which the kernel can take back.",
                             formatSize(verdict.filePages));
     const auto isHistory = [](const auto& group) { return group.name == owners::kOutputHistory.name; };
-    if (std::ranges::any_of(verdict.causes, isHistory) ||
-        (!verdict.holders.empty() &&
-         (isHistory(verdict.holders.front()) || std::ranges::any_of(verdict.holders.front().heldBy, isHistory))))
+    const auto isMuchHistory = [&](const Holder& holder) {
+        constexpr double kMuch = 0.1;
+        return holder.share > kMuch && (isHistory(holder) || std::ranges::any_of(holder.heldBy, isHistory));
+    };
+    if (std::ranges::any_of(verdict.causes, isHistory) || std::ranges::any_of(verdict.holders, isMuchHistory))
         text += " IPython's Out history keeps what each cell showed, even after a del: %reset -f out empties it.";
     if (verdict.fullCache)
         text += " " + fullCacheSentence(run, *verdict.fullCache);
