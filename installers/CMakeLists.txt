@@ -15,6 +15,9 @@ install(FILES ${made}/tidemark.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COM
 install(FILES ${made}/tidemark.bash DESTINATION ${share}/bash-completion/completions RENAME tidemark COMPONENT recorder)
 install(FILES ${made}/_tidemark DESTINATION ${share}/zsh/vendor-completions COMPONENT recorder)
 install(DIRECTORY ../resources/helpers DESTINATION ${share}/tidemark COMPONENT recorder PATTERN __pycache__ EXCLUDE)
+install(FILES tidemark@.service DESTINATION lib/systemd/system COMPONENT recorder)
+install(FILES tidemark.tmpfiles DESTINATION lib/tmpfiles.d RENAME tidemark.conf COMPONENT recorder)
+install(FILES tidemark-alerts.yml DESTINATION ${share}/tidemark COMPONENT recorder)
 install(FILES copyright ${made}/changelog.gz DESTINATION ${share}/doc/tidemark-recorder COMPONENT recorder)
 
 install(FILES ${made}/tidemark.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 RENAME tidemark-gui.1.gz COMPONENT desktop)

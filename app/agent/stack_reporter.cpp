@@ -90,7 +90,7 @@ bool StackReporter::sendFrom(Workspace& room, RingWriter& writer, Record type, c
     if (m_python.present() && !inSandbox())
         python = {m_python.read(room, writer, m_generation.load(std::memory_order_relaxed)),
                   m_python.interpreterCode()};
-    std::size_t depth = unwind(std::span(words).subspan(kFixed), m_ownCode, self.stacks, python);
+    std::size_t depth = unwind(std::span(words).subspan(kFixed), m_ownCode, self.stacks, room.walks, python);
     if (depth == 0)
         words[kFixed + depth++] = reinterpret_cast<Word>(caller);
     Word hash = m_generation.load(std::memory_order_relaxed);

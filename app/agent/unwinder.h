@@ -5,6 +5,7 @@
 #pragma once
 
 #include "app/agent/modules.h"
+#include "app/agent/recent_walks.h"
 
 namespace tidemark::agent {
 
@@ -27,7 +28,8 @@ struct KnownStacks {
 
 /// Return addresses and foreign frames, innermost first, leaving out addresses in `skipped`. Returns how many were
 /// found.
-std::size_t unwind(std::span<std::uint64_t> frames, AddressRange skipped, KnownStacks& stacks, ForeignStack foreign);
+std::size_t unwind(std::span<std::uint64_t> frames, AddressRange skipped, KnownStacks& stacks, RecentWalks& recent,
+                   ForeignStack foreign);
 
 /// Call when a module is unloaded, since its addresses may be reused.
 void forgetFrameRules();

@@ -15,6 +15,7 @@ struct Workspace {
     protocol::Word description[protocol::kLongestRecord - 1];
     ForeignFrame python[protocol::kMostFrames * 3 / 4];
     std::uintptr_t readablePages[16];
+    RecentWalks walks;
 };
 
 /// Only the workspaces that are used become resident. All zero bytes is a valid pool.

@@ -5,6 +5,8 @@
 #include "model/analysis/roles/phases.h"
 #include "model/core/error.h"
 #include "model/formats/clock_times.h"
+#include "model/formats/open_run.h"
+#include "model/store/run_file.h"
 #include "model/system/process_list.h"
 
 #include <fmt/format.h>
@@ -30,6 +32,16 @@ ProcessId MomentOptions::processIn(const Run& run) const {
     if (process == run.processes.rend())
         throw Error("this run has no process with PID " + m_pid, "tidemark report lists its processes.");
     return process->id;
+}
+
+void MomentOptions::readCloser(Run& run, std::optional<Metric> metric, const ImportOptions& import) const {
+    if (!run.info.overview)
+        return;
+    if (const auto life = m_pid.empty() ? std::nullopt : lifeOfLastWithPid(run.info.path, parsePid(m_pid)))
+        run = closeUp(std::move(run), {life->to, life->to}, import);
+    const TimeRange range = questionFor(run, metric).range;
+    for (const Time moment : {range.from, range.to})
+        run = closeUp(std::move(run), {moment, moment}, import);
 }
 
 HeapQuestion MomentOptions::questionFor(const Run& run, std::optional<Metric> metric) const {

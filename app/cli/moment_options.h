@@ -3,6 +3,7 @@
 
 #include "app/cli/options.h"
 #include "model/core/stacks.h"
+#include "model/formats/import/import.h"
 
 namespace tidemark {
 
@@ -13,6 +14,9 @@ public:
     /// Without a `metric` the question is about stacks, and "peak" is the heap's. Throws if the choice does not fit the
     /// run.
     HeapQuestion questionFor(const Run& run, std::optional<Metric> metric) const;
+
+    /// If `run` is an overview, it adds the process and the moments that were chosen. Call it first.
+    void readCloser(Run& run, std::optional<Metric> metric, const ImportOptions& import) const;
 
     bool given() const { return !(m_pid + m_at + m_from + m_to).empty() || m_surviving || m_allocated; }
     /// That of the whole tree.

@@ -58,12 +58,15 @@ RecordingCommand::RecordingCommand(Options& options, const char* name, const Arg
     options.flag("--force", m_force, "Replace the file if it exists");
     options.time("--interval", m_interval, "Time between readings (default: 0.1 s)");
     const auto takeLimit = [this](const std::string& size) {
-        m_settings.maxFileSize = parseSize(size);
-        if (m_settings.maxFileSize < kMiB)
-            throw Error("the largest size of the file must be 1MiB or more");
+        m_settings.maxFileSize = size == "none" ? 0 : parseSize(size);
+        if (size != "none" && m_settings.maxFileSize < kMiB)
+            throw Error("the largest size of the file must be 1MiB or more", "For no limit, give none.");
     };
-    options.value("--max-file-size", "SIZE", takeLimit,
-                  "Stay within this, by thinning the oldest data to its lowest and highest values");
+    options.value("--max-file-size", "SIZE|none", takeLimit,
+                  "Stay within this, by thinning the oldest data to its lowest and highest values (default: 1GiB)");
+    options.text("--on-growth", "COMMAND", m_lookout.onGrowth,
+                 "A shell command for when growth is established; the verdict is in TIDEMARK_*");
+    options.text("--metrics", "FILE", m_lookout.metrics, "Keep the verdict in this file, in Prometheus's text format");
     options.flag("--no-pss", m_noPss, "Do not read PSS and USS");
     StackOptions& stacks = m_settings.stackOptions;
     const auto takeMode = [this, &stacks](const std::string& mode) {
@@ -137,8 +140,14 @@ RecordingResult RecordingCommand::record(std::string_view programName) {
         // Started now, before we adopt orphans, so that the window does not become part of the recording.
         launchDetached({windowProgram(), "--await", std::filesystem::absolute(m_settings.path)}, context);
     }
+    std::optional<Lookout> lookout;
+    if (m_lookout.wanted() && !m_settings.served) {
+        requireFreeForOutput(m_settings.path, m_settings.overwrite);
+        lookout.emplace(m_lookout, m_settings.path, m_settings.masking, m_settings.overwrite);
+    }
     RecordingResult result =
         remote() ? recordRemotely(m_remote, m_settings, context) : tidemark::record(m_settings, context);
+    lookout.reset();
     if (std::error_code missing;
         !result.path.empty() && !std::filesystem::equivalent(result.path, m_settings.path, missing))
         m_settings.path = result.path;
@@ -149,14 +158,10 @@ RecordingResult RecordingCommand::record(std::string_view programName) {
 
 void RecordingCommand::printSummary() const try {
     const AsInvokingUser user;
-    constexpr std::int64_t kMostProcesses = 20'000;
-    if (const std::int64_t processes = processCountOf(m_settings.path); processes > kMostProcesses)
-        return tell(fmt::format("recorded {}. For the verdict: tidemark report {}", counted(processes, "process"),
-                                printable(shellWords({&m_settings.path, 1}))));
     malloc_trim(0); // What the recording's threads have freed is in their own arenas.
-    const Run run = openRun(m_settings.path, {.masking = m_settings.masking}, {.sparing = true});
+    const Run run = openRun(m_settings.path, {.masking = m_settings.masking});
     const Report report = analyse(run, Sensitivity::Normal, stacksOf(run));
-    tell(fmt::format("recorded {} for {}; {}", counted(std::ssize(run.processes), "process"),
+    tell(fmt::format("recorded {} for {}; {}", counted(run.processCount(), "process"),
                      formatDuration(run.info.duration), describePeak(run, report)));
     tell(summaryOf(run, report));
     tell(fmt::format("saved. Open it with: tidemark {}", printable(shellWords({&m_settings.path, 1}))));

@@ -1,6 +1,7 @@
 // What `run` and `attach` share: their common options, and the summary at the end.
 #pragma once
 
+#include "app/cli/lookout.h"
 #include "app/cli/options.h"
 #include "model/record/recording.h"
 #include "model/record/remote/remote_recording.h"
@@ -27,6 +28,7 @@ private:
 
     RecordingOptions m_settings;
     RemoteOptions m_remote;
+    LookoutOptions m_lookout;
     std::optional<Time> m_interval;
     bool m_noPss = false;
     bool m_noMasking = false;

@@ -130,6 +130,14 @@ Picture pictureWanted(const QJsonObject& request, const std::vector<std::string>
     if (view == "flames")
         return flamesOfRun(request, inputs.front(), sides.front());
     GroupColours colours;
+    if (Side& only = sides.front();
+        sides.size() == 1 && only.run->info.overview && (request.contains("from") || request.contains("to"))) {
+        const TimeRange range = rangeWanted(request, only.run->info, only.run->info.duration);
+        const auto closer = std::make_shared<Run>(closeUp(*only.run, range, importOptionsOf(request)));
+        const auto wider = std::make_shared<Report>(*only.report);
+        foldFurtherProcesses(*closer, wider->lanes);
+        only = {only.name, closer, wider, stacksOf(*closer)};
+    }
     const auto& [name, run, report, stacks, groups] = sides.front();
     const auto scene = sides.size() > 1
                            ? comparedScenes(sides, options, alignment, CompareMode::Overlay).scenes.front()

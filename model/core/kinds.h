@@ -26,4 +26,8 @@ inline constexpr const char* kHugePages = "Huge pages";
 inline constexpr const char* kSwap = "Swap";
 inline constexpr const char* kReserved = "Reserved, not resident";
 
+/// What a program holds, and the kernel cannot simply take back.
+inline constexpr const char* kHeld[] = {kPrivate, kSharedAfterFork, kStaticData, kSharedMemory,
+                                        kStacks,  kHugePages,       kSwap};
+
 } // namespace tidemark::kind

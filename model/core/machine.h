@@ -21,6 +21,8 @@ inline constexpr const char* kCgroupSockets = "cgroup_sockets";
 inline constexpr const char* kCgroupHigh = "cgroup_high";
 inline constexpr const char* kCgroupSwapUsed = "cgroup_swap_used";
 inline constexpr const char* kCgroupSwapLeft = "cgroup_swap_left";
+/// The sum of the kinds in kind::kHeld, for when not every process's own can be read.
+inline constexpr const char* kTreeHeld = "tree_held";
 inline constexpr const char* kAddressLimit = "address_space_limit";
 inline constexpr const char* kAddressUsed = "address_space_used";
 inline constexpr const char* kTransparentHugePages = "transparent_huge_pages";

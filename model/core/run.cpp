@@ -34,6 +34,11 @@ Process& Run::addProcess() {
     return processes.emplace_back(Process{.id = ProcessId(processes.size() + 1)});
 }
 
+Spacing Run::spacingOf(ProcessId id) const {
+    const Process* own = process(id);
+    return own ? Spacing(info.interval, noFinerThan(info.tiers, own->readWidth)) : info.spacing();
+}
+
 std::string RunInfo::moment(Time time) const {
     if (dated())
         return formatWallClock(*startedAt + time, duration > 24h  ? "%b %-d %H:%M"

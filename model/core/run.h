@@ -35,6 +35,8 @@ struct Process {
     std::optional<Bytes> peakPss;
     std::optional<Bytes> peakUss;
     std::optional<ProcessId> storedAs; ///< Its id in the file, where slicing or thinning has given it another.
+    bool outlined = false;             ///< Only its first, lowest, highest and last readings were kept.
+    Time readWidth{};                  ///< As in RunInfo, for its own series.
 
     /// "gunicorn (4101)".
     std::string label() const;
@@ -42,6 +44,15 @@ struct Process {
     std::string title() const;
     /// "exited with status 0", "killed by SIGKILL", "ended" or "running at the end".
     std::string ending() const;
+};
+
+/// The processes of one name that were rolled up. Each keeps a row with its RSS and PSS, while the file has room.
+struct RolledUpRole {
+    std::string name;
+    bool brief = true; ///< Otherwise they lived longer, and were outlined to make room.
+    std::int64_t count = 0;
+    std::int64_t failed = 0;
+    Bytes peakRss = 0;
 };
 
 /// The values of Event::kind. Readers ignore kinds that they do not know.
@@ -120,7 +131,12 @@ struct RunInfo {
     std::string path; ///< As the user gave it, for commands that a report suggests.
     Tiers tiers;      ///< Of the series that are judged, if it has been thinned.
 
-    Spacing spacing() const { return {interval, tiers}; }
+    // A run that is too large to hold is read as an overview.
+    bool overview = false;
+    Time readWidth{};  ///< Of the buckets whose extremes were read of the tree's series; 0 if all was read.
+    Time listedFrom{}; ///< From here on, every process that was not brief is in the run, and whole.
+
+    Spacing spacing() const { return {interval, noFinerThan(tiers, readWidth)}; }
     /// Whether its moments go by the clock: it lasts for days, or comes from a table or a server that dates them.
     bool dated() const {
         return startedAt && axis == Axis::Seconds && (duration > 24h || source == "table" || source == "prometheus");
@@ -141,6 +157,8 @@ struct ImportedHeap;
 struct Run {
     RunInfo info;
     std::vector<Process> processes; ///< Element n has id n + 1.
+    std::int64_t unlisted = 0;      ///< How many more it had, which were dropped or not read.
+    std::vector<RolledUpRole> rolledUp;
     std::vector<Event> events;
     /// Every series of the run has an entry. One that was not asked for when loading is empty.
     std::map<SeriesKey, Series> series;
@@ -152,6 +170,9 @@ struct Run {
 
     const Process* process(ProcessId id) const;
     Process& addProcess();
+    std::int64_t processCount() const { return std::ssize(processes) + unlisted; }
+    /// That of a process's own series, or of the tree's.
+    Spacing spacingOf(ProcessId id) const;
     /// Empty when there is none.
     const Series& seriesOf(Metric metric, ProcessId id) const;
     const Series& seriesOf(Dimension dimension, const std::string& group, ProcessId id = ProcessId::Tree) const;

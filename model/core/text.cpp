@@ -207,6 +207,13 @@ std::string counted(std::int64_t count, std::string_view noun) {
     return fmt::format("{} {}{}", formatCount(count), noun, count == 1 ? "" : plural);
 }
 
+std::string listed(std::span<const std::string> items) {
+    std::string text;
+    for (const std::string& item : items)
+        text += (&item == items.data() ? "" : &item == &items.back() ? " and " : ", ") + item;
+    return text;
+}
+
 std::string signalName(int signal) {
     // Linux's, from 1. sigabbrev_np needs glibc 2.32.
     static const auto names =

@@ -39,6 +39,8 @@ std::vector<std::string> splitShellWords(std::string_view line);
 std::string formatCount(std::int64_t count);
 /// "1 restart", "6 restarts".
 std::string counted(std::int64_t count, std::string_view noun);
+/// "a, b and c".
+std::string listed(std::span<const std::string> items);
 /// "SIGKILL", or "signal 40" for one without a name.
 std::string signalName(int signal);
 

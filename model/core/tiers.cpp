@@ -22,6 +22,22 @@ Tiers tiersFor(Time duration, Time interval, Time coarsest) {
     return tiers;
 }
 
+Time bucketWidthFor(Time length, Time interval) {
+    const Time least = std::max<Time>(interval, 1ms);
+    Time width = least;
+    while (width < length)
+        width *= 2;
+    return width > 2 * least ? width : Time{};
+}
+
+Tiers noFinerThan(Tiers tiers, Time width) {
+    if (width == Time::zero())
+        return tiers;
+    std::erase_if(tiers, [&](const Tier& tier) { return tier.width <= width; });
+    tiers.push_back({Time::max() / 2, width});
+    return tiers;
+}
+
 Time widthAt(const Tiers& tiers, Time time) {
     const auto tier = std::ranges::upper_bound(tiers, time, {}, &Tier::until);
     return tier == tiers.end() ? Time{} : tier->width;
@@ -37,7 +53,7 @@ std::vector<Point> thinned(std::span<const Point> points, const Tiers& tiers, Ke
             ++end;
         const auto bucket = points.subspan(first, end - first);
         const Point lowest = std::ranges::min(bucket, {}, known);
-        const Point highest = keep == Keep::Extremes ? std::ranges::max(bucket, {}, &Point::value) : lowest;
+        const Point highest = std::ranges::max(bucket, {}, &Point::value);
         for (std::size_t i = first; i < end; ++i) {
             const Point point = points[i];
             const bool atEnd = i == 0 || i + 1 == points.size();
@@ -45,7 +61,9 @@ std::vector<Point> thinned(std::span<const Point> points, const Tiers& tiers, Ke
                                (i + 1 < points.size() && !points[i + 1].known());
             const bool byPause = (i > 0 && points[i - 1].time < start - width) ||
                                  (i + 1 < points.size() && points[i + 1].time >= start + 2 * width);
-            if (point == lowest || point == highest || byGap || byPause || (atEnd && keep == Keep::Extremes))
+            const bool extreme =
+                (point == lowest && keep != Keep::Ceiling) || (point == highest && keep != Keep::Floor);
+            if (extreme || byGap || byPause || (atEnd && keep == Keep::Extremes))
                 kept.push_back(point);
         }
     }

@@ -20,16 +20,23 @@ using Tiers = std::vector<Tier>;
 /// For a run of this length whose oldest part is to have buckets of `coarsest`, which is `interval` times a power of 2.
 Tiers tiersFor(Time duration, Time interval, Time coarsest);
 
+/// The least width of at least `length` that tiers of this interval can have. 0 if that would save nothing.
+Time bucketWidthFor(Time length, Time interval);
+
+/// With buckets of at least this width, to the very end. Unchanged if it is 0.
+Tiers noFinerThan(Tiers tiers, Time width);
+
 /// 0 where nothing is thinned.
 Time widthAt(const Tiers& tiers, Time time);
 
 enum class Keep {
     Extremes, ///< Also the first and the last of all the points.
     Floor,
+    Ceiling,
 };
 
-/// The lowest point of each bucket, or the highest too. Gaps stay, and so do the two ends of a stretch without points,
-/// over which a value holds.
+/// The lowest point of each bucket, the highest, or both. Gaps stay, and so do the two ends of a stretch without
+/// points, over which a value holds.
 std::vector<Point> thinned(std::span<const Point> points, const Tiers& tiers, Keep keep);
 
 /// How far apart a run's readings are.

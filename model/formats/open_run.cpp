@@ -117,6 +117,11 @@ Run openRun(const std::string& path, const ImportOptions& options, const SeriesC
     return run;
 }
 
+Run closeUp(Run run, TimeRange range, const ImportOptions& options) {
+    range.to = std::min(range.to, run.info.duration);
+    return RunReader::closeUp(std::move(run), range, options.masking);
+}
+
 StackSource stacksOf(const Run& run) {
     return {[&run, reader = std::make_shared<HeapReader>(run.info.path)](const HeapQuestion& question) {
         return reader->answer(run, question);

@@ -9,18 +9,18 @@
 namespace tidemark {
 
 std::vector<std::string> namesOf(std::span<const SideRequest> requests) {
+    std::map<std::string, std::set<std::string>> withFileName;
+    std::map<std::string, std::set<std::string>> withStem;
+    for (const SideRequest& request : requests) {
+        withFileName[std::filesystem::path(request.path).filename()].insert(request.path);
+        withStem[std::filesystem::path(request.path).stem()].insert(request.path);
+    }
     std::vector<std::string> names;
     for (const SideRequest& request : requests) {
         const std::filesystem::path path(request.path);
-        const auto others = [&](auto same) {
-            return std::ranges::any_of(requests, [&](const SideRequest& other) {
-                return other.path != request.path && same(std::filesystem::path(other.path));
-            });
-        };
-        std::string name = others([&](const auto& other) { return other.filename() == path.filename(); })
-                               ? path.parent_path().filename() / path.stem()
-                           : others([&](const auto& other) { return other.stem() == path.stem(); }) ? path.filename()
-                                                                                                    : path.stem();
+        std::string name = withFileName[path.filename()].size() > 1 ? path.parent_path().filename() / path.stem()
+                           : withStem[path.stem()].size() > 1       ? path.filename()
+                                                                    : path.stem();
         if (request.range)
             name = fmt::format("{} {}–{}", name, formatElapsed(request.range->from, 100ms),
                                request.range->to == Time::max() ? "end" : formatElapsed(request.range->to, 100ms));
@@ -34,7 +34,7 @@ std::vector<std::string> namesOf(std::span<const SideRequest> requests) {
 Side sideOf(const SideRequest& request, const std::string& name, std::shared_ptr<const Run> run,
             Sensitivity sensitivity, std::shared_ptr<const Report> whole) {
     if (request.range)
-        run = std::make_shared<Run>(sliceOf(*run, *request.range));
+        run = std::make_shared<Run>(sliceOf(closeUp(*run, *request.range), *request.range));
     if (request.range || !whole)
         whole = std::make_shared<Report>(analyse(*run, sensitivity, stacksOf(*run)));
     return {name, run, std::move(whole), stacksOf(*run)};
@@ -48,6 +48,27 @@ std::vector<Side> openSides(std::span<const SideRequest> requests, const ImportO
         sides.push_back(sideOf(request, names[sides.size()],
                                std::make_shared<Run>(openRun(request.path, import, choice)), sensitivity));
     return sides;
+}
+
+std::vector<Replica> openReplicas(const std::vector<std::string>& paths, const ImportOptions& import,
+                                  Sensitivity sensitivity) {
+    std::vector<SideRequest> requests;
+    requests.reserve(paths.size());
+    for (const std::string& path : paths)
+        requests.push_back({path});
+    const std::vector<std::string> names = namesOf(requests);
+    ImportOptions quietly = import;
+    quietly.progress = [](double) {};
+    std::vector<Replica> replicas;
+    for (const std::string& path : paths) {
+        import.progress(double(replicas.size()) / double(paths.size()));
+        const Run run = openRun(path, quietly);
+        const StackSource stacks = stacksOf(run);
+        replicas.push_back(replicaOf(run, analyse(run, sensitivity, stacks), stacks));
+        replicas.back().name = names[replicas.size() - 1];
+    }
+    rank(replicas);
+    return replicas;
 }
 
 HeapAnswers heapAnswersOf(std::span<const SideRequest> requests, std::span<const Side> sides) {

@@ -24,6 +24,10 @@ Side sideOf(const SideRequest& request, const std::string& name, std::shared_ptr
 std::vector<Side> openSides(std::span<const SideRequest> requests, const ImportOptions& import,
                             const SeriesChoice& choice, Sensitivity sensitivity);
 
+/// Ranked. Only one run is held at a time.
+std::vector<Replica> openReplicas(const std::vector<std::string>& paths, const ImportOptions& import,
+                                  Sensitivity sensitivity);
+
 /// Valid while the arguments are.
 HeapAnswers heapAnswersOf(std::span<const SideRequest> requests, std::span<const Side> sides);
 

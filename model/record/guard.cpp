@@ -1,12 +1,5 @@
 #include "model/record/guard.h"
 
-#include "model/core/error.h"
-#include "model/system/launch.h"
-
-#include <fcntl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 namespace tidemark {
 namespace {
 
@@ -17,34 +10,15 @@ constexpr Time kLongestBackOff = 5min;
 
 } // namespace
 
-void BreachCommand::run(const Breach& breach, int pid) try {
-    if (m_command.empty())
-        return;
-    const Descriptor messages(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3));
-    const std::map<std::string, std::string> figures{
-        {"TIDEMARK_PID", std::to_string(pid)},
-        {"TIDEMARK_RULE", breach.rule},
-        {"TIDEMARK_BYTES", std::to_string(breach.bytes)},
-        {"TIDEMARK_THRESHOLD_BYTES", std::to_string(breach.threshold)},
-        {"TIDEMARK_BASELINE_BYTES", breach.baseline ? std::to_string(*breach.baseline) : ""},
-        {"TIDEMARK_AGE_S", std::to_string(breach.age / 1s)},
-        {"TIDEMARK_SUMMARY", breach.text()},
-        {"TIDEMARK_RUN", m_runPath}};
-    // In a session of its own, so that a service which it starts outlives our Ctrl-C.
-    m_running.push_back(launchInBackground({{"/bin/sh", "-c", m_command}, figures, &messages}, {}));
-} catch (const Error& error) {
-    m_tell(error.what());
-}
-
-void BreachCommand::reap() {
-    std::erase_if(m_running, [this](int pid) {
-        int status = 0;
-        const bool ended = waitpid(pid, &status, WNOHANG) != 0;
-        if (status != 0)
-            m_tell("the --on-breach command " +
-                   (WIFEXITED(status) ? "exited with status " + std::to_string(WEXITSTATUS(status)) : "was killed"));
-        return ended;
-    });
+std::map<std::string, std::string> variablesFor(const Breach& breach, int pid, const std::string& runPath) {
+    return {{"TIDEMARK_PID", std::to_string(pid)},
+            {"TIDEMARK_RULE", breach.rule},
+            {"TIDEMARK_BYTES", std::to_string(breach.bytes)},
+            {"TIDEMARK_THRESHOLD_BYTES", std::to_string(breach.threshold)},
+            {"TIDEMARK_BASELINE_BYTES", breach.baseline ? std::to_string(*breach.baseline) : ""},
+            {"TIDEMARK_AGE_S", std::to_string(breach.age / 1s)},
+            {"TIDEMARK_SUMMARY", breach.text()},
+            {"TIDEMARK_RUN", runPath}};
 }
 
 void Guard::read(Time now, const TreeStatus& tree) {

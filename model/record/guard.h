@@ -4,27 +4,10 @@
 #include "model/analysis/policy/policy.h"
 #include "model/record/sampling/sampler.h"
 
-#include <functional>
-
 namespace tidemark {
 
-/// The user's command for a breach in a target that is not ours to restart.
-class BreachCommand {
-public:
-    BreachCommand(std::string command, std::string runPath, std::function<void(const std::string&)> tell)
-        : m_command(std::move(command)), m_runPath(std::move(runPath)), m_tell(std::move(tell)) {}
-
-    /// The figures go into its environment, never into its text. It does nothing without a command.
-    void run(const Breach& breach, int pid);
-    /// Tells of one that has failed.
-    void reap();
-
-private:
-    std::string m_command;
-    std::string m_runPath;
-    std::function<void(const std::string&)> m_tell;
-    std::vector<int> m_running;
-};
+/// For the user's command, after a breach in a target that is not ours to restart.
+std::map<std::string, std::string> variablesFor(const Breach& breach, int pid, const std::string& runPath);
 
 class Guard {
 public:

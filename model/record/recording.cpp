@@ -10,6 +10,7 @@
 #include "model/record/remote/wire.h"
 #include "model/record/sampling/limits_probe.h"
 #include "model/record/sampling/report_probe.h"
+#include "model/record/user_command.h"
 #include "model/store/run_file.h"
 #include "model/system/process_list.h"
 #include "model/system/signal_witness.h"
@@ -131,7 +132,7 @@ private:
     std::optional<RuntimeProbe> m_runtimes;
     std::optional<LimitsProbe> m_limits;
     std::optional<Guard> m_guard;
-    BreachCommand m_onBreach{m_options.onBreach, m_options.path, m_options.tell};
+    UserCommand m_onBreach{"--on-breach", m_options.onBreach, m_options.tell};
     std::optional<OutputCapture> m_output;
     std::vector<LogFollower> m_logs{m_options.logs.begin(), m_options.logs.end()};
     int m_child = 0; ///< Until it is reaped; so the PID cannot have been reused.
@@ -258,7 +259,7 @@ void Recording::enforce(Time now) {
         if (m_guard->restarting())
             m_sampler.signalAll(SIGTERM);
         else
-            m_onBreach.run(breach, m_sampler.rootOf(m_sampler.status().largestPid));
+            m_onBreach.run(variablesFor(breach, m_sampler.rootOf(m_sampler.status().largestPid), m_options.path));
         break;
     }
     case Guard::Step::Kill:

@@ -16,8 +16,8 @@ struct RecordingOptions {
     Time interval = 100ms;
     Overwrite overwrite = Overwrite::No;
     bool pss = true;
-    Bytes maxFileSize = 0; ///< 0 for no limit.
-    bool stacks = false;   ///< From the start. A viewer can ask for them later.
+    Bytes maxFileSize = kGiB; ///< 0 for no limit.
+    bool stacks = false;      ///< From the start. A viewer can ask for them later.
     StackOptions stackOptions;
     CensusOptions objects;
     SourceOptions sources;

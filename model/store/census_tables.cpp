@@ -111,10 +111,19 @@ void thinCensuses(SQLite::Database& database, const Tiers& tiers) {
         mergeCensuses(database, merges);
 }
 
-void CensusReader::read(SQLite::Database& database, Masker& masker,
-                        const std::function<std::optional<ProcessId>(std::int64_t)>& processStoredAs, Run& run) {
+void CensusReader::read(SQLite::Database& database, Masker& masker, const ProcessStoredAs& processStoredAs, Run& run) {
+    readWhere(fmt::format("id > {}", m_lastCensus), database, masker, processStoredAs, run);
+}
+
+void CensusReader::readThoseOf(const std::string& processes, SQLite::Database& database, Masker& masker,
+                               const ProcessStoredAs& processStoredAs, Run& run) {
+    readWhere("process IN " + processes, database, masker, processStoredAs, run);
+    m_lastCensus = database.execAndGet("SELECT coalesce(max(id), 0) FROM census").getInt64();
+}
+
+void CensusReader::readWhere(const std::string& condition, SQLite::Database& database, Masker& masker,
+                             const ProcessStoredAs& processStoredAs, Run& run) {
     readObjectNames(database, masker, run.objectNames);
-    const std::int64_t known = m_lastCensus;
     std::map<std::int64_t, Census> fresh;
     const auto readCensus = [&](Row row) {
         m_lastCensus = row.integer();
@@ -125,8 +134,12 @@ void CensusReader::read(SQLite::Database& database, Masker& masker,
         last = std::max(last + 1us, row.time());
         fresh[m_lastCensus] = {*process, last, row.integer() != 0, row.integer() != 0};
     };
-    forEachRow(database, "SELECT id, process, time_us, has_owners, has_types FROM census WHERE id > ? ORDER BY id",
-               readCensus, known);
+    forEachRow(
+        database,
+        fmt::format("SELECT id, process, time_us, has_owners, has_types FROM census WHERE {} ORDER BY id", condition)
+            .c_str(),
+        readCensus);
+    const std::string theirs = fmt::format("census IN (SELECT id FROM census WHERE {})", condition);
     // Each query begins with the census and the owner.
     const auto readRows = [&](const char* sql, bool needsOwner,
                               const std::function<void(Census&, OwnerId, Row&)>& add) {
@@ -137,20 +150,20 @@ void CensusReader::read(SQLite::Database& database, Masker& masker,
             if (census != fresh.end())
                 add(census->second, OwnerId(owner), row);
         };
-        forEachRow(database, sql, readRow, known);
+        forEachRow(database, fmt::format(fmt::runtime(sql), theirs).c_str(), readRow);
     };
-    readRows("SELECT census, owner, type, stack, bytes, count FROM holding WHERE census > ?", false,
+    readRows("SELECT census, owner, type, stack, bytes, count FROM holding WHERE {}", false,
              [&](Census& census, OwnerId owner, Row& row) {
                  const std::uint64_t type = row.integer();
                  requireSoundCensus(type <= run.objectNames.types.size());
                  census.holdings.push_back(
                      {{owner, TypeId(type), StackId(row.integer())}, {row.size().value_or(0), row.size().value_or(0)}});
              });
-    readRows("SELECT census, owner, length, capacity FROM fill WHERE census > ?", true,
+    readRows("SELECT census, owner, length, capacity FROM fill WHERE {}", true,
              [](Census& census, OwnerId owner, Row& row) {
                  census.fills.push_back({owner, row.size().value_or(0), row.size().value_or(0)});
              });
-    readRows("SELECT census, owner, text FROM link WHERE census > ? ORDER BY census, owner, place", true,
+    readRows("SELECT census, owner, text FROM link WHERE {} ORDER BY census, owner, place", true,
              [&](Census& census, OwnerId owner, Row& row) {
                  if (census.chains.empty() || census.chains.back().owner != owner)
                      census.chains.push_back({owner});

@@ -21,6 +21,8 @@ void changeRunFile(const std::string& path, const char* sql, const Values&... va
     rethrowAbout(path, Access::Write);
 }
 
+} // namespace
+
 bool isBeingRecorded(const std::string& path) try {
     if (!std::filesystem::is_regular_file(path))
         return false;
@@ -29,8 +31,6 @@ bool isBeingRecorded(const std::string& path) try {
 } catch (const std::exception&) {
     return false;
 }
-
-} // namespace
 
 std::string freshRunPath(const std::string& folder, std::string_view programName) {
     std::string name(programName.substr(0, 40));
@@ -135,8 +135,15 @@ void sendRequest(const std::string& path, const std::string& action) {
     changeRunFile(path, "INSERT INTO request (action) VALUES (?)", action);
 }
 
-std::int64_t processCountOf(const std::string& path) try {
-    return openRunFile(path, Access::Read).execAndGet("SELECT count(*) FROM process").getInt64();
+std::optional<TimeRange> lifeOfLastWithPid(const std::string& path, int pid) try {
+    SQLite::Database database = openRunFile(path, Access::Read);
+    std::optional<TimeRange> life;
+    forEachRow(
+        database,
+        "SELECT start_us, end_us FROM process WHERE pid = ?1 AND ended UNION ALL "
+        "SELECT start_us, start_us + length_us FROM member WHERE pid = ?1 ORDER BY 1 DESC LIMIT 1",
+        [&](Row row) { life = {row.time(), row.time()}; }, pid);
+    return life;
 } catch (...) {
     rethrowAbout(path, Access::Read);
 }

@@ -33,8 +33,10 @@ void copyRun(const std::string& source, const std::string& path, Overwrite overw
 /// Leaves one of the actions in `request` for the recorder.
 void sendRequest(const std::string& path, const std::string& action);
 
-/// Without reading them.
-std::int64_t processCountOf(const std::string& path);
+/// For a process that has ended, and that an overview has left out.
+std::optional<TimeRange> lifeOfLastWithPid(const std::string& path, int pid);
+
+bool isBeingRecorded(const std::string& path);
 
 /// Gives the run a name to go by in the window. The file keeps its own.
 void renameRun(const std::string& path, const std::string& name);

@@ -2,8 +2,10 @@
 
 #include "model/core/text.h"
 #include "model/core/version.h"
+#include "model/store/brief_processes.h"
 #include "model/store/census_tables.h"
 #include "model/store/database.h"
+#include "model/store/disk_room.h"
 #include "model/store/heap_tables.h"
 #include "model/store/log_table.h"
 #include "model/store/schema.h"
@@ -36,6 +38,8 @@ struct RunWriter::State {
     void followRename();
     void writeProcesses(const Changes& changes);
     void writeEvents(const Changes& changes);
+    void keepWithinLimits();
+    void requireRoomOnDisk() const;
     void leaveWal();
     SQLite::Statement& prepared(const char* sql) { return statements.try_emplace(sql, database, sql).first->second; }
 
@@ -48,9 +52,13 @@ struct RunWriter::State {
     NameTable names{database};
     SeriesWriter series{database, names};
     LogWriter log{database};
+    RollUp rollUp{database, series};
+    std::optional<BriefProcesses> briefProcesses;
     // What every commit runs is prepared once, as parsing it would cost more than running it.
     std::map<const char*, SQLite::Statement> statements;
     std::optional<SizeKeeper> sizeKeeper;
+    Bytes maxSize = 0;
+    Time duration{};
     std::int64_t revision = 0;
     std::int64_t lastRequest = 0;
 };
@@ -62,7 +70,8 @@ void RunWriter::State::shareWithViewers() {
     if (live && fstatfs(place.number(), &system) == 0 && !isNetworkFileSystem(system.f_type))
         database.exec(
             "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304; PRAGMA wal_autocheckpoint = 256");
-    database.exec("PRAGMA synchronous = NORMAL");
+    // Commits only append, so a larger cache would slowly fill with pages that are never read again.
+    database.exec(live ? "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256" : "PRAGMA synchronous = NORMAL");
 }
 
 /// SQLite finds a WAL by its database's name. So all of it goes into the file, and a new one starts at the new name.
@@ -97,8 +106,11 @@ void RunWriter::State::followRename() {
 RunWriter::RunWriter(const std::string& path, const RunInfo& info, const std::string& name, Bytes maxSize) try
     : m_state(std::make_unique<State>(path, name.empty() ? path : name, info.live)) {
     SQLite::Database& database = m_state->database;
+    m_state->maxSize = maxSize;
     if (maxSize > 0)
-        m_state->sizeKeeper.emplace(database, m_state->names, m_state->series, maxSize, info.interval);
+        m_state->sizeKeeper.emplace(database, m_state->names, m_state->series, m_state->rollUp, info.interval);
+    if (info.live)
+        m_state->briefProcesses.emplace(m_state->rollUp);
     // The tables go into the file itself before the WAL exists, so that a copy without the WAL is still a run.
     database.exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA synchronous = OFF");
     migrate(database);
@@ -141,11 +153,38 @@ void RunWriter::State::writeEvents(const Changes& changes) {
     });
 }
 
+void RunWriter::State::keepWithinLimits() {
+    if (!sizeKeeper)
+        return;
+    SQLite::Statement& query = prepared("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
+    bound(query).executeStep();
+    const Bytes size = Row(query).integer();
+    query.reset();
+    const auto disk = live ? diskRoomOf(place.number()) : std::nullopt;
+    const Bytes limit = std::min(maxSize, (disk ? disk->limitFor(size) : std::nullopt).value_or(maxSize));
+    if (!SizeKeeper::isFull(size, limit))
+        return;
+    if (disk && disk->free - disk->reserve() < size)
+        throw Error(fmt::format("{} has reached its limit, and its disk is too full to thin it", quote(name)),
+                    "Free some space, or give a smaller --max-file-size.");
+    sizeKeeper->shrinkBelow(limit, duration);
+}
+
+void RunWriter::State::requireRoomOnDisk() const {
+    if (const auto disk = live ? diskRoomOf(place.number()) : std::nullopt; disk && disk->isUsedUp())
+        throw Error(fmt::format("the disk of {} is nearly full, and a recording leaves its last {} alone", quote(name),
+                                formatSize(double(disk->reserve()))),
+                    "Free some space, or record to another disk.");
+}
+
 void RunWriter::commit(Changes changes) try {
     State& state = *m_state;
     state.followRename();
+    state.requireRoomOnDisk();
     SQLite::Transaction transaction(state.database, SQLite::TransactionBehavior::IMMEDIATE);
     ++state.revision;
+    if (state.briefProcesses)
+        state.briefProcesses->sift(changes);
     state.writeProcesses(changes);
     state.series.add(changes);
     if (!state.sizeKeeper || state.sizeKeeper->keepsStacks())
@@ -157,8 +196,8 @@ void RunWriter::commit(Changes changes) try {
     bound(state.prepared("UPDATE run SET duration_us = ?, ticks = ?, started_at_us = coalesce(?, started_at_us)"),
           changes.duration, changes.ticks, changes.startedAt)
         .exec();
-    if (state.sizeKeeper)
-        state.sizeKeeper->keepWithinLimit(changes.duration);
+    state.duration = std::max(state.duration, changes.duration);
+    state.keepWithinLimits();
     transaction.commit();
 } catch (...) {
     rethrowAbout(m_state->name, Access::Write);
@@ -198,9 +237,10 @@ void RunWriter::finish(bool complete, const std::string& endReason) try {
     State& state = *m_state;
     state.followRename();
     SQLite::Transaction transaction(state.database, SQLite::TransactionBehavior::IMMEDIATE);
+    if (state.briefProcesses)
+        state.briefProcesses->finish();
     state.series.fold();
-    if (state.sizeKeeper)
-        state.sizeKeeper->keepWithinLimit({});
+    state.keepWithinLimits();
     executeSql(state.database, "UPDATE run SET complete = ?, end_reason = ?, recorder = NULL", complete, endReason);
     state.database.exec("DELETE FROM request; PRAGMA incremental_vacuum");
     transaction.commit();

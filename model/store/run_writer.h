@@ -11,7 +11,7 @@ class RunWriter : public RunSink {
 public:
     /// `path` is an empty file. With `info.live`, viewers can follow it and a crash keeps every commit. The file may
     /// be renamed at any time. Messages call it `name`, if that is given. It is thinned to stay within
-    /// `maxSize`, unless that is 0.
+    /// `maxSize`, unless that is 0. A live one rolls up its brief processes, and never takes the last of its disk.
     RunWriter(const std::string& path, const RunInfo& info, const std::string& name = {}, Bytes maxSize = 0);
     ~RunWriter() override;
 

@@ -103,7 +103,7 @@ CREATE VIEW activity AS
 SELECT process_id, pid, name, time_s, value FROM points WHERE dimension = 'activity';
 )sql";
 
-// In a run that has been thinned, the ids of processes, series and names may have holes.
+// In a run that has been thinned or rolled up, the ids of processes, series and names may have holes.
 constexpr const char* kFormat3 = R"sql(
 ALTER TABLE event ADD COLUMN missing INTEGER;
 CREATE TABLE log (id INTEGER PRIMARY KEY, time_us INTEGER, text TEXT NOT NULL);
@@ -124,6 +124,65 @@ CREATE TABLE link (
     census INTEGER NOT NULL, owner INTEGER NOT NULL, place INTEGER NOT NULL, text TEXT NOT NULL,
     PRIMARY KEY (census, owner, place)) WITHOUT ROWID;
 
+CREATE TABLE role (
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL, command TEXT NOT NULL, brief INTEGER NOT NULL, count INTEGER NOT NULL,
+    failed INTEGER NOT NULL, longest_us INTEGER NOT NULL, until_us INTEGER NOT NULL, peak_rss INTEGER NOT NULL,
+    largest INTEGER NOT NULL);
+CREATE TABLE member (
+    id INTEGER PRIMARY KEY, role INTEGER NOT NULL, parent INTEGER, pid INTEGER, parent_pid INTEGER, name TEXT,
+    command TEXT, start_us INTEGER NOT NULL, length_us INTEGER NOT NULL, born_in_run INTEGER NOT NULL,
+    forked INTEGER NOT NULL, exit_code INTEGER, signal INTEGER, readings INTEGER NOT NULL, peak_rss INTEGER,
+    peak_pss INTEGER, peak_uss INTEGER, rss TEXT NOT NULL, pss TEXT NOT NULL);
+
+DROP VIEW processes;
+DROP VIEW events;
+DROP VIEW samples;
+DROP VIEW activity;
+DROP VIEW points;
+
+ALTER TABLE chunk RENAME TO older_chunk;
+CREATE TABLE chunk (
+    id INTEGER NOT NULL, series INTEGER NOT NULL, count INTEGER NOT NULL,
+    first_us INTEGER NOT NULL, first INTEGER NOT NULL, last_us INTEGER NOT NULL, last INTEGER NOT NULL,
+    lowest_us INTEGER NOT NULL, lowest INTEGER NOT NULL, highest_us INTEGER NOT NULL, highest INTEGER NOT NULL,
+    time_unit INTEGER NOT NULL, byte_unit INTEGER NOT NULL, usual_step INTEGER NOT NULL,
+    PRIMARY KEY (series, last_us, id)) WITHOUT ROWID;
+INSERT INTO chunk SELECT * FROM older_chunk;
+DROP TABLE older_chunk;
+CREATE UNIQUE INDEX chunk_id ON chunk (id);
+CREATE INDEX process_revision ON process (revision);
+CREATE INDEX member_start ON member (start_us);
+CREATE INDEX series_process ON series (process);
+CREATE INDEX event_process ON event (process);
+CREATE INDEX census_process ON census (process);
+
+CREATE VIEW processes AS
+SELECT p.id AS process_id, p.parent AS parent_process_id, p.pid, p.parent_pid, p.name, p.command,
+       p.start_us / 1e6 AS start_s, coalesce(p.end_us, r.duration_us) / 1e6 AS end_s, p.ended, p.exit_code, p.signal,
+       p.readings + coalesce(r.ticks - p.as_of_tick, 0) AS readings,
+       p.peak_rss AS peak_rss_bytes, p.peak_pss AS peak_pss_bytes, p.peak_uss AS peak_uss_bytes
+FROM process p, run r
+UNION ALL
+SELECT m.id, m.parent, m.pid, m.parent_pid, coalesce(m.name, r.name), coalesce(m.command, r.command), m.start_us / 1e6,
+       (m.start_us + m.length_us) / 1e6, 1, m.exit_code, m.signal, m.readings, m.peak_rss, m.peak_pss, m.peak_uss
+FROM member m JOIN role r ON r.id = m.role;
+
+CREATE VIEW rolled_up AS
+SELECT name, brief, count, failed, longest_us / 1e6 AS longest_s, peak_rss AS peak_rss_bytes FROM role;
+
+CREATE VIEW events AS
+SELECT e.kind, e.start_us / 1e6 AS time_s, e.end_us / 1e6 AS end_s, e.process AS process_id,
+       coalesce(p.pid, m.pid) AS pid, e.text, e.bytes
+FROM event e LEFT JOIN process p ON p.id = e.process LEFT JOIN member m ON m.id = e.process
+UNION ALL
+SELECT 'fork', start_us / 1e6, start_us / 1e6, id, pid, '', NULL FROM member WHERE forked
+UNION ALL
+SELECT 'start', start_s, start_s, process_id, pid, command, NULL FROM processes
+WHERE process_id NOT IN (SELECT id FROM process WHERE NOT born_in_run UNION SELECT id FROM member WHERE NOT born_in_run)
+UNION ALL
+SELECT 'exit', end_s, end_s, process_id, pid, coalesce('signal ' || signal, 'status ' || exit_code, 'status unknown'),
+       NULL FROM processes WHERE ended;
+
 CREATE VIEW holdings AS
 SELECT c.process AS process_id, p.pid, c.time_us / 1e6 AS time_s, o.name AS owner, t.name AS type, n.text AS line,
        sum(h.bytes) AS bytes, sum(h.count) AS count
@@ -141,10 +200,6 @@ SELECT c.process AS process_id, p.pid, c.time_us / 1e6 AS time_s, o.name AS owne
        nullif(f.capacity, 0) AS capacity
 FROM fill f JOIN census c ON c.id = f.census JOIN owner o ON o.id = f.owner LEFT JOIN process p ON p.id = c.process;
 
-DROP VIEW samples;
-DROP VIEW activity;
-DROP VIEW points;
-
 -- SQLite applies a condition before a window only if the window is partitioned by its columns.
 CREATE VIEW points AS
 SELECT process_id, pid, dimension, name, time_us / 1e6 AS time_s, nullif(value, -1) AS value
@@ -160,7 +215,14 @@ FROM (SELECT s.process AS process_id, p.pid, d.text AS dimension, n.text AS name
 UNION ALL
 SELECT s.process, p.pid, d.text, n.text, r.time_us / 1e6, nullif(r.bytes, -1)
 FROM recent r JOIN series s ON s.id = r.series JOIN name d ON d.id = s.dimension JOIN name n ON n.id = s.name
-LEFT JOIN process p ON p.id = s.process;
+LEFT JOIN process p ON p.id = s.process
+UNION ALL
+SELECT id, pid, 'metric', name, time_us / 1e6, nullif(value, -1)
+FROM (SELECT m.id, m.pid, m.name, m.start_us + sum(json_extract(j.value, '$[0]')) OVER so_far AS time_us,
+             sum(json_extract(j.value, '$[1]')) OVER so_far AS value
+      FROM (SELECT id, pid, start_us, 'rss' AS name, rss AS steps FROM member
+            UNION ALL SELECT id, pid, start_us, 'pss', pss FROM member) m CROSS JOIN json_each(m.steps) j
+      WINDOW so_far AS (PARTITION BY m.id, m.pid, m.name ORDER BY j.key));
 
 CREATE VIEW activity AS
 SELECT process_id, pid, name, time_s, value FROM points
@@ -180,6 +242,10 @@ FROM (SELECT process_id, pid, type, time_s, sum(bytes) AS bytes FROM holdings WH
 )sql";
 
 } // namespace
+
+bool isIndexed(SQLite::Database& database) {
+    return database.tableExists("member");
+}
 
 std::span<const char* const> formatSteps() {
     static constexpr const char* steps[] = {kFormat1, kFormat2, kFormat3};

@@ -17,4 +17,7 @@ std::span<const char* const> formatSteps();
 /// Applies the steps that `database` lacks, all or none.
 void migrate(SQLite::Database& database, std::span<const char* const> steps = formatSteps());
 
+/// Whether parts of it can be read without going through all of it. Formats 1 and 2 cannot.
+bool isIndexed(SQLite::Database& database);
+
 } // namespace tidemark

@@ -2,6 +2,9 @@
 
 #include "model/store/chunk.h"
 
+#include <fmt/format.h>
+#include <unordered_set>
+
 namespace tidemark {
 namespace {
 
@@ -61,6 +64,26 @@ std::vector<Point> readChunk(SQLite::Statement& query, std::int64_t id) {
     return unpackChunk(chunk);
 }
 
+std::vector<Point> outlineOfChunk(Row& row) {
+    std::vector outline{row.point(), row.point(), row.point(), row.point()};
+    std::ranges::sort(outline, {}, &Point::time);
+    outline.erase(std::unique(outline.begin(), outline.end()), outline.end());
+    return outline;
+}
+
+void SeriesWriter::forgetThoseOf(const std::string& processes) {
+    const std::string theirs = "SELECT id FROM series WHERE process IN " + processes;
+    std::unordered_set<SeriesId> forgotten;
+    forEachRow(m_database, theirs.c_str(), [&](Row row) { forgotten.insert(SeriesId(row.integer())); });
+    for (const SeriesId id : forgotten)
+        m_openChunks.erase(id);
+    // Their plain rows go with all the others at the next fold.
+    std::erase_if(m_recent, [&](const Sample& sample) { return forgotten.contains(sample.series); });
+    m_database.exec(fmt::format("DELETE FROM chunk_steps WHERE id IN (SELECT id FROM chunk WHERE series IN ({0})); "
+                                "DELETE FROM chunk WHERE series IN ({0}); DELETE FROM series WHERE process IN {1}",
+                                theirs, processes));
+}
+
 void SeriesWriter::add(const Changes& changes) {
     insertEach(m_database, "INSERT INTO series VALUES (?, ?, ?, ?)", changes.newSeries, [&](const auto& series) {
         const auto& [id, key] = series;
@@ -69,7 +92,8 @@ void SeriesWriter::add(const Changes& changes) {
     if (changes.samples.empty())
         return;
     m_recent.insert(m_recent.end(), changes.samples.begin(), changes.samples.end());
-    if (m_recent.size() >= kMostRecentSamples)
+    m_unfolded += changes.samples.size();
+    if (m_unfolded >= kMostRecentSamples)
         return fold();
     if (!m_insert)
         m_insert.emplace(m_database, "INSERT INTO recent VALUES (?, ?, ?, ?)");
@@ -124,6 +148,7 @@ void SeriesWriter::fold() {
             write(series, std::span(points).subspan(done, std::min(kChunkSize, points.size() - done)));
     }
     m_recent.clear();
+    m_unfolded = 0;
     m_database.exec("DELETE FROM recent");
 }
 

@@ -17,6 +17,8 @@ public:
     SeriesWriter(SQLite::Database& database, NameTable& names) : m_database(database), m_names(names) {}
 
     void add(const Changes& changes);
+    /// With their points. `processes` is an SQL list of ids.
+    void forgetThoseOf(const std::string& processes);
     /// Moves the plain rows into chunks.
     void fold();
     // Call these after fold().
@@ -36,11 +38,16 @@ private:
     // Ids only ever rise, so that a viewer can ask for what is new.
     std::int64_t m_lastChunk = 0;
     std::int64_t m_lastRecent = 0;
+    std::size_t m_unfolded = 0; ///< How many plain rows there are, with those of forgotten series.
 };
 
 /// The points of a stored chunk.
 std::vector<Point> readChunk(SQLite::Statement& query, std::int64_t id);
 inline constexpr const char* kChunkQuery = "SELECT first_us, first, time_unit, byte_unit, usual_step, steps FROM chunk "
                                            "JOIN chunk_steps USING (id) WHERE id = ?";
+
+/// Up to four points of a chunk, in order, from the next columns of a row. Those are kChunkOutline.
+std::vector<Point> outlineOfChunk(Row& row);
+inline constexpr const char* kChunkOutline = "first_us, first, lowest_us, lowest, highest_us, highest, last_us, last";
 
 } // namespace tidemark

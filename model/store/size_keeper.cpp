@@ -23,9 +23,19 @@ constexpr int kFewestBuckets = 2;
 /// What is dropped, and not only made coarser, must be this many times as large as any other part first.
 constexpr Bytes kReluctance = 2;
 constexpr Bytes kReluctanceForStacks = 4;
+/// Processes that come and go have their share of the file before anything is thinned, since thinning has to go through
+/// every series: one series of theirs for so much of it, and one member's row for so much.
+constexpr Bytes kRoomOfASeries = 4 * kKiB;
+constexpr Bytes kRoomOfAMember = kKiB;
+/// Those are the ones that lived for less than this share of the run. The latest of them stay whole.
+constexpr int kPassingLivesInARun = 100;
+constexpr std::int64_t kLatestKeptWhole = 128;
+constexpr std::int64_t kRolledUpAtOnce = 256;
 
 // The sizes of rows are rough: they only rank the parts.
-constexpr Bytes kBytesOfAChunk = 70;
+constexpr Bytes kBytesOfAChunk = 85;
+constexpr const char* kMemberBytes =
+    "SELECT total(length(rss) + length(pss) + coalesce(length(command), 0) + 70) FROM member";
 constexpr const char* kHeapBytes = "SELECT total(length(holdings) + 40) FROM heap";
 constexpr const char* kCensusBytes = "SELECT 20 * (SELECT count(*) FROM holding) + 16 * (SELECT count(*) FROM fill) + "
                                      "20 * (SELECT count(*) FROM census)";
@@ -37,19 +47,20 @@ constexpr const char* kStackBytes =
     "SELECT 14 * (SELECT count(*) FROM stack) + 24 * (SELECT count(*) FROM frame) + "
     "24 * (SELECT count(*) FROM allocated) + "
     "(SELECT total(length(text)) FROM name WHERE id IN (SELECT function FROM frame UNION SELECT file FROM frame))";
-/// The first process stands for the run, and a parent stays for as long as its children do.
+/// The first process stands for the run, and a parent stays for as long as its children run.
 constexpr const char* kDroppableProcesses =
-    "FROM process WHERE ended AND id > 1 AND id NOT IN (SELECT parent FROM process WHERE parent NOT NULL)";
+    "ended AND id > 1 AND id NOT IN (SELECT parent FROM process WHERE parent NOT NULL AND NOT ended)";
 /// Those that can come without end.
 constexpr const char* kDroppableEvents =
     "FROM event WHERE kind IN ('span', 'high_water', 'fork', 'exec', 'block_grew', 'variable', 'mapped')";
 
 } // namespace
 
-SizeKeeper::SizeKeeper(SQLite::Database& database, NameTable& names, SeriesWriter& series, Bytes limit, Time interval)
-    : m_database(database), m_names(names), m_series(series), m_limit(limit), m_interval(std::max<Time>(interval, 1ms)),
-      m_judgedWidth(2 * m_interval), m_otherWidth(m_judgedWidth), m_heapWidth(m_judgedWidth),
-      m_censusWidth(m_judgedWidth) {}
+SizeKeeper::SizeKeeper(SQLite::Database& database, NameTable& names, SeriesWriter& series, RollUp& rollUp,
+                       Time interval)
+    : m_database(database), m_names(names), m_series(series), m_rollUp(rollUp),
+      m_interval(std::max<Time>(interval, 1ms)), m_judgedWidth(2 * m_interval), m_otherWidth(m_judgedWidth),
+      m_heapWidth(m_judgedWidth), m_censusWidth(m_judgedWidth) {}
 
 Bytes SizeKeeper::size() const {
     return number("SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, "
@@ -110,24 +121,46 @@ void SizeKeeper::sayOnce(const std::string& text) {
                std::string(event::kNotSeen), m_duration, text);
 }
 
-void SizeKeeper::dropProcesses() {
-    m_database.exec(fmt::format("DELETE FROM process WHERE id IN (SELECT id {0} ORDER BY end_us - start_us, id LIMIT "
-                                "(SELECT count(*) / 2 + 1 {0}))",
-                                kDroppableProcesses));
-    for (const char* table : {"series", "event", "heap", "allocated", "census"})
-        m_database.exec(
-            fmt::format("DELETE FROM {} WHERE process NOT IN (SELECT id FROM process) AND process NOT NULL", table));
-    dropOrphansOfCensuses(m_database);
-    ChunksBySeries orphans;
-    forEachRow(m_database, "SELECT series, id FROM chunk WHERE series NOT IN (SELECT id FROM series)", [&](Row row) {
-        const auto series = SeriesId(row.integer());
-        orphans[series].push_back(row.integer());
-    });
-    m_series.drop(orphans);
+void SizeKeeper::rollUpBriefest() {
+    m_rollUp.rollUpStored(
+        fmt::format("{0} ORDER BY end_us - start_us, id LIMIT (SELECT count(*) / 2 + 1 FROM process WHERE {0})",
+                    kDroppableProcesses));
     m_names.dropUnused();
     thinSeries(); // It packs what is left.
-    sayOnce("To keep the file within its limit, the processes that lived most briefly were dropped. The totals still "
-            "include them.");
+}
+
+/// The oldest of whichever are more, the brief or the others. Those that were killed go last.
+void SizeKeeper::dropMembers(std::int64_t count) {
+    const std::int64_t all = number("SELECT count(*) FROM member");
+    const std::string isBrief = fmt::format("length_us < {}", kBriefLife.count());
+    const bool mostAreBrief = 2 * number(("SELECT count(*) FROM member WHERE " + isBrief).c_str()) > all;
+    const auto drop = [&](const std::string& condition) {
+        return m_database.exec(fmt::format(
+            "DELETE FROM member WHERE id IN (SELECT id FROM member WHERE {} ORDER BY id LIMIT {})", condition, count));
+    };
+    if (drop(fmt::format("({}) = {} AND coalesce(signal, 15) IN (13, 15)", isBrief, int(mostAreBrief))) == 0)
+        drop("TRUE");
+    m_database.exec("DELETE FROM event WHERE process NOT NULL AND process NOT IN (SELECT id FROM process) AND "
+                    "process NOT IN (SELECT id FROM member) AND kind != 'source'");
+    sayOnce("To keep the file within its limit, the oldest of the processes that were rolled up are only counted. The "
+            "totals still include them.");
+}
+
+/// What went wrong in a process is the evidence that a long recording is for, so those are left to the general rule.
+void SizeKeeper::retireOldestProcesses() {
+    const std::string oldest = fmt::format(
+        "{0} AND end_us - start_us < {1} AND id NOT IN (SELECT process FROM event WHERE process NOT NULL AND kind IN "
+        "('oom_kill', 'allocation_failed')) AND id < (SELECT id FROM process WHERE ended ORDER BY id DESC LIMIT 1 "
+        "OFFSET {2}) ORDER BY id LIMIT {3}",
+        kDroppableProcesses, (m_duration / kPassingLivesInARun).count(), kLatestKeptWhole, kRolledUpAtOnce);
+    const auto excess = [this](const char* count, Bytes room) { return number(count) - m_limit / room; };
+    // Half of their share, so that it is long until the next time.
+    if (const auto members = excess("SELECT count(*) FROM member", 2 * kRoomOfAMember);
+        members > m_limit / kRoomOfAMember / 2)
+        dropMembers(members);
+    while (isTooLarge() && excess("SELECT count(*) FROM series", kRoomOfASeries) > 0)
+        if (m_rollUp.rollUpStored(oldest) == 0)
+            break;
 }
 
 /// The series themselves stay, in case one of them grows later.
@@ -183,12 +216,12 @@ std::vector<SizeKeeper::Part> SizeKeeper::parts() {
                         thin();
                     }};
     };
-    const Bytes processes =
-        number(fmt::format("SELECT (SELECT total(length(command) + 60) {0}) + 90 * (SELECT count(*) FROM series "
-                           "WHERE process IN (SELECT id {0})) + 20 * (SELECT count(*) FROM holding WHERE census IN "
-                           "(SELECT id FROM census WHERE process IN (SELECT id {0})))",
-                           kDroppableProcesses)
-                   .c_str());
+    const Bytes processes = number(
+        fmt::format("SELECT (SELECT total(length(command) + 60) FROM process WHERE {0}) + 120 * (SELECT count(*) FROM "
+                    "series WHERE process IN (SELECT id FROM process WHERE {0})) + 20 * (SELECT count(*) FROM holding "
+                    "WHERE census IN (SELECT id FROM census WHERE process IN (SELECT id FROM process WHERE {0})))",
+                    kDroppableProcesses)
+            .c_str());
     const Bytes events = number(fmt::format("SELECT total(length(text) + 40) {}", kDroppableEvents).c_str());
     return {
         coarser(m_otherWidth, others, kFewestBuckets, [this] { thinSeries(Rank::Other); }),
@@ -200,7 +233,8 @@ std::vector<SizeKeeper::Part> SizeKeeper::parts() {
         {number(kLogBytes),
          [this] { m_database.exec("DELETE FROM log WHERE id <= (SELECT (min(id) + max(id)) / 2 FROM log)"); }},
         {otherRows / kReluctance, [this] { dropSmallGroups(); }},
-        {processes / kReluctance, [this] { dropProcesses(); }},
+        {processes / kReluctance, [this] { rollUpBriefest(); }},
+        {number(kMemberBytes) / kReluctance, [this] { dropMembers(number("SELECT count(*) / 2 + 1 FROM member")); }},
         {events / kReluctance, [this] { dropEvents(); }},
         {number(kStackBytes) / kReluctanceForStacks, [this] { dropStacks(); }},
         {(number(kCensusBytes) + number(kObjectNameBytes)) / kReluctanceForStacks, [this] { dropCensuses(); }},
@@ -219,18 +253,26 @@ void SizeKeeper::describe() {
                tiers.empty() ? Time{} : tiers.back().until, m_limit);
 }
 
-void SizeKeeper::keepWithinLimit(Time duration) {
-    m_duration = std::max(m_duration, duration);
-    if (number("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size") <= m_limit - kKeptFree)
-        return;
-    const auto tooLarge = [this] { return double(size()) > kTargetShare * double(m_limit); };
+bool SizeKeeper::isFull(Bytes size, Bytes limit) {
+    return size > limit - kKeptFree;
+}
+
+bool SizeKeeper::isTooLarge() const {
+    return double(size()) > kTargetShare * double(m_limit);
+}
+
+void SizeKeeper::shrinkBelow(Bytes limit, Time duration) {
+    m_limit = limit;
+    m_duration = duration;
     m_series.fold();
-    if (tooLarge()) {
+    if (isTooLarge())
+        retireOldestProcesses();
+    if (isTooLarge()) {
         // What has aged since the last time moves into the tiers that there are.
         thinSeries();
         thinHeap(m_database, tiersOf(m_heapWidth));
         thinCensuses(m_database, tiersOf(m_censusWidth));
-        while (tooLarge()) {
+        while (isTooLarge()) {
             const Part largest = std::ranges::max(parts(), {}, &Part::weight);
             if (largest.weight == 0)
                 break;
@@ -239,7 +281,7 @@ void SizeKeeper::keepWithinLimit(Time duration) {
         describe();
     }
     m_database.exec("PRAGMA incremental_vacuum");
-    if (size() > m_limit - kKeptFree)
+    if (isFull(size(), m_limit))
         throw Error(
             fmt::format("the run has filled its {} with what cannot be thinned, such as running processes and marks",
                         formatSize(m_limit)),

@@ -1,7 +1,7 @@
 // Keeps a run file within its limit, by making whichever part of it is largest coarser.
 #pragma once
 
-#include "model/store/series_writer.h"
+#include "model/store/roll_up.h"
 
 #include <functional>
 
@@ -9,10 +9,11 @@ namespace tidemark {
 
 class SizeKeeper {
 public:
-    SizeKeeper(SQLite::Database& database, NameTable& names, SeriesWriter& series, Bytes limit, Time interval);
+    SizeKeeper(SQLite::Database& database, NameTable& names, SeriesWriter& series, RollUp& rollUp, Time interval);
 
-    /// Belongs at the end of each transaction. Throws if what is left cannot be made to fit.
-    void keepWithinLimit(Time duration);
+    static bool isFull(Bytes size, Bytes limit);
+    /// For a file that is full. Belongs at the end of a transaction. Throws if what is left cannot be made to fit.
+    void shrinkBelow(Bytes limit, Time duration);
     /// False once they have been dropped.
     bool keepsStacks() const { return m_keepsStacks; }
     bool keepsCensuses() const { return m_keepsCensuses; }
@@ -41,7 +42,10 @@ private:
     void thinSeries();
     std::vector<Part> parts();
     void dropSmallGroups();
-    void dropProcesses();
+    bool isTooLarge() const;
+    void retireOldestProcesses();
+    void rollUpBriefest();
+    void dropMembers(std::int64_t count);
     void dropEvents();
     void dropStacks();
     void dropCensuses();
@@ -51,7 +55,8 @@ private:
     SQLite::Database& m_database;
     NameTable& m_names;
     SeriesWriter& m_series;
-    Bytes m_limit;
+    RollUp& m_rollUp;
+    Bytes m_limit = 0;
     Time m_interval;
     Time m_duration{};
     // The widths of the oldest buckets: of the series that growth is judged on, of the others, of the snapshots and of

@@ -1,10 +1,46 @@
 #include "model/store/stored_secrets.h"
 
+#include "model/core/text.h"
 #include "model/store/older_formats.h"
+#include "model/store/schema.h"
 
 #include <fmt/format.h>
 
 namespace tidemark {
+namespace {
+
+/// A member has neither text where it is its role's.
+void maskCommands(SQLite::Database& database, Masker& masker, const RunInfo& info, const char* table) {
+    std::vector<Process> processes;
+    const auto read = [&](Row row) {
+        processes.push_back({.id = ProcessId(row.integer()), .name = row.text(), .command = row.text()});
+        masker.mask(processes.back(), info);
+    };
+    forEachRow(database,
+               fmt::format("SELECT id, name, command FROM {} WHERE coalesce(name, command) NOT NULL ORDER BY id", table)
+                   .c_str(),
+               read);
+    const std::string update = fmt::format(
+        "UPDATE {} SET name = iif(name IS NULL, NULL, ?), command = iif(command IS NULL, NULL, ?) WHERE id = ?", table);
+    insertEach(database, update.c_str(), processes,
+               [](const Process& process) { return std::tuple(process.name, process.command, process.id); });
+}
+
+/// Formats 1 and 2 kept output in pieces, and a secret may lie across two.
+void maskOlderOutput(SQLite::Database& database, Masker& masker) {
+    std::string output;
+    forEachRow(database, "SELECT bytes FROM output ORDER BY id", [&](Row row) { output += row.text(); });
+    if (output.empty())
+        return;
+    std::string masked;
+    for (const std::string_view line : split(output, '\n'))
+        masked += masker.masked(line, Masker::Text::Log) + "\n";
+    masked.pop_back();
+    database.exec("DELETE FROM output");
+    executeSql(database, "INSERT INTO output (bytes) VALUES (?)", std::span<const char>(masked));
+}
+
+} // namespace
 
 void maskPaths(SQLite::Database& database, Masker& masker, const char* table, const char* column, const char* where) {
     std::map<std::string, std::string> masked;
@@ -26,13 +62,9 @@ void maskStoredSecrets(SQLite::Database& database) {
     masker.mask(info);
     executeSql(database, "UPDATE run SET command = ?", info.command);
 
-    std::vector<Process> processes;
-    forEachRow(database, "SELECT id, name, command FROM process ORDER BY id", [&](Row row) {
-        processes.push_back({.id = ProcessId(row.integer()), .name = row.text(), .command = row.text()});
-        masker.mask(processes.back(), info);
-    });
-    insertEach(database, "UPDATE process SET name = ?, command = ? WHERE id = ?", processes,
-               [](const Process& process) { return std::tuple(process.name, process.command, process.id); });
+    maskCommands(database, masker, info, "process");
+    for (const char* table : isIndexed(database) ? std::vector{"role", "member"} : std::vector<const char*>())
+        maskCommands(database, masker, info, table);
 
     std::vector<Event> events;
     forEachRow(database, "SELECT kind, text, id FROM event ORDER BY id", [&](Row row) {
@@ -54,6 +86,7 @@ void maskStoredSecrets(SQLite::Database& database) {
 
     if (isOfOlderFormat(database)) {
         maskOlderNames(database, masker);
+        maskOlderOutput(database, masker);
     } else {
         maskPaths(database, masker, "owner", "name");
         maskPaths(database, masker, "link", "text");

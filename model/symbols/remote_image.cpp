@@ -2,6 +2,7 @@
 
 #include "model/core/error.h"
 #include "model/core/text.h"
+#include "model/symbols/loaded_files.h"
 #include "model/system/proc.h"
 
 #include <algorithm>
@@ -58,8 +59,11 @@ RemoteImage::RemoteImage(int pid)
     };
     static const Dwfl_Callbacks callbacks{findElf, findNoDebugInfo, nullptr, nullptr};
     m_session.reset(dwfl_begin(&callbacks));
-    const bool read =
-        dwfl_linux_proc_report(m_session.get(), pid) == 0 && dwfl_report_end(m_session.get(), nullptr, nullptr) == 0;
+    const std::vector<LoadedFile> files = loadedFilesIn(Proc().read(pid, "maps"));
+    for (const auto& [path, start, end] : files) // libdw knows the vDSO by this name.
+        dwfl_report_module(m_session.get(), (path == "[vdso]" ? fmt::format("[vdso: {}]", pid) : path).c_str(), start,
+                           end);
+    const bool read = !files.empty() && dwfl_report_end(m_session.get(), nullptr, nullptr) == 0;
     forEachModule(m_session.get(), [&](Dwfl_Module*, void** userData) { *userData = this; });
     if (!read || dwfl_linux_proc_attach(m_session.get(), pid, true) != 0)
         throw Error(fmt::format("the memory map of PID {} cannot be read", pid), "It may have ended.");

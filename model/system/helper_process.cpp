@@ -19,7 +19,7 @@ void takeName(const char* name, std::size_t commandBytes) {
 
 } // namespace
 
-HelperProcess::HelperProcess(const char* name, void (*serve)(int line)) {
+HelperProcess::HelperProcess(const char* name, const std::function<void(int line)>& serve, Messages messages) {
     int ends[2] = {-1, -1};
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return;
@@ -40,7 +40,7 @@ HelperProcess::HelperProcess(const char* name, void (*serve)(int line)) {
     if (m_pid == 0) {
         takeName(name, std::max<std::size_t>(commandBytes, 1));
         for (int number = 0; number <= highestDescriptor; ++number)
-            if (number != theirs.number())
+            if (number != theirs.number() && (number != STDERR_FILENO || messages == Messages::None))
                 syscall(SYS_close, number);
         serve(theirs.number());
         _exit(0);

@@ -1,16 +1,21 @@
-// A tiny second process of the recorder's, for what the recorder cannot do itself.
+// A second process of the recorder's, for what the recorder cannot do itself.
 #pragma once
 
 #include "model/system/descriptor.h"
 #include "model/system/proc.h"
 
+#include <functional>
+
 namespace tidemark {
 
 class HelperProcess {
 public:
-    /// It goes by `name`, so that `pkill tidemark` misses it, and has all signals blocked. `serve` runs in the copy of
-    /// a process with threads, so it may make only system calls. Its one descriptor is the other end of line().
-    HelperProcess(const char* name, void (*serve)(int line));
+    enum class Messages { None, ToStandardError };
+
+    /// It goes by `name`, so that `pkill tidemark` misses it, and has all signals blocked. `serve` runs in a copy of
+    /// this process, so once there are threads it may make only system calls. Its one descriptor is the other end of
+    /// line(), unless it has `messages`.
+    HelperProcess(const char* name, const std::function<void(int line)>& serve, Messages messages = Messages::None);
     /// Kills it.
     ~HelperProcess();
     HelperProcess(const HelperProcess&) = delete;

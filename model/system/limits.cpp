@@ -148,6 +148,23 @@ Cgroup Cgroup::named(const Proc& proc, const std::string& path) {
     return {hierarchy->mount, std::move(folder), hierarchy->unified};
 }
 
+std::optional<Cgroup> Cgroup::ofUnit(const Proc& proc, const std::string& unit) {
+    const Cgroup root = named(proc, "/");
+    // Units lie in slices, which lie in each other. Those of users' own managers lie in a unit, and are passed over.
+    std::vector<fs::path> slices{root.m_folder};
+    for (std::size_t next = 0; next < slices.size(); ++next) {
+        std::error_code gone;
+        for (fs::directory_iterator entry(slices[next], gone); entry != fs::directory_iterator();
+             entry.increment(gone)) {
+            if (entry->path().filename() == unit)
+                return Cgroup(root.m_mount, entry->path(), root.m_unified);
+            if (entry->path().extension() == ".slice")
+                slices.push_back(entry->path());
+        }
+    }
+    return {};
+}
+
 CgroupMemory Cgroup::read() const {
     const fs::path own = m_folder;
     const char* usageFile = m_unified ? "memory.current" : "memory.usage_in_bytes";

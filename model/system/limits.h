@@ -45,6 +45,8 @@ public:
     static std::optional<Cgroup> of(const Proc& proc, int pid);
     /// A folder, or a path within the hierarchy such as /system.slice/app.service. Throws if there is none.
     static Cgroup named(const Proc& proc, const std::string& path);
+    /// That of a systemd unit such as api.service, while it runs. Throws if there are no cgroups.
+    static std::optional<Cgroup> ofUnit(const Proc& proc, const std::string& unit);
 
     const std::string& folder() const { return m_folder; }
     CgroupMemory read() const;

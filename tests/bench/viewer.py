@@ -38,6 +38,14 @@ def accuracy():
             n["changed_by_cut"] <= 0.01 * curves)
 
 
+def alarms():
+    counts = map(int, numbers([f"{BUILD}/tests/bench_accuracy", "alarms"]))
+    weeks, rang, _, leaks, found, again, caches, filling, _ = counts
+    row("Healthy weeks with an alarm", f"{rang} of {weeks}", "none", rang == 0)
+    row("  leaking ones", f"{found} of {leaks}; {again} more than once")
+    row("  caches that fill evenly for days", f"{filling} of {caches}")
+
+
 def frame_row(name, files):
     frame = numbers([*WINDOW, *files])[3]
     row(name, f"{frame * 1e3:.1f} ms at the 95th percentile", "16 ms", frame <= 0.016)
@@ -48,7 +56,7 @@ def window():
     figures = []
     for count in 1_000_000, 10_000_000:
         run([MODEL, "long", "long.tidemark", str(count), "0"])
-        figures.append(numbers([*WINDOW, "long.tidemark"]))
+        figures.append(numbers([*WINDOW, "long.tidemark"])[:4])
     pictured, analysed, memory, _ = figures[1]
     row("Opening 10 million samples of one series", f"a picture in {pictured:.2f} s, findings in {analysed:.1f} s",
         "picture under 0.5 s", pictured < 0.5)
@@ -94,4 +102,4 @@ def stacks():
         peer >= 10 * ours)
 
 
-BENCHMARKS = detection, accuracy, window, picture, stacks
+BENCHMARKS = detection, accuracy, alarms, window, picture, stacks

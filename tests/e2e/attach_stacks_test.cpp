@@ -35,6 +35,21 @@ private Q_SLOTS:
         VERIFY_CONTAINS(runTidemark({"groups", file, "--by", "site"}).out, "since attach");
     }
 
+    void aProgramThatHasMappedLibcToReadItIsNotHarmed() {
+        Running target(
+            {"/usr/bin/python3", "-uc",
+             "import mmap\n"
+             "libc = open(next(line.split()[-1] for line in open('/proc/self/maps') if '/libc.so' in line))\n"
+             "copy = mmap.mmap(libc.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)\n"
+             "print(); input()"});
+        target.readLine();
+        const QString file = scratch("run.tidemark");
+        Running recorder(attachTo(target, file));
+        QVERIFY(waitForAgent(file));
+        target.writeLine();
+        QCOMPARE(target.finish().status, 0);
+    }
+
     void aSuccessorGetsTheAgentToo() {
         const QStringList service{builtFile("tests/service"), "2", QString::number(1000 + getpid())};
         Running first(service);

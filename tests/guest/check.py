@@ -68,7 +68,8 @@ class Guest(unittest.TestCase):
         self.assertTrue(2 < report["duration_s"] < 30)
 
     def test_a_full_disk_keeps_the_file_and_the_target(self):
-        self.assertIn("the disk is full", messages("full"))
+        self.assertIn("is nearly full", messages("full"))
+        self.assertNotIn("free blocks 0\n", messages("full"))
         self.assertIn("status 0", messages("full"))
         self.assertGreater(ask("report", "full")["duration_s"], 0)
 

@@ -7,13 +7,7 @@ guest=$build/guest
 mkdir -p "$guest"
 cd "$guest"
 
-# The kernel is unpacked, never installed.
-if ! compgen -G 'kernel/boot/vmlinuz-*' >/dev/null; then
-    package=$(apt-cache depends linux-image-cloud-amd64 | awk '/Depends: linux-image/ { print $2; exit }')
-    apt-get download -qq "$package"
-    dpkg-deb -x linux-image-*.deb kernel
-    rm linux-image-*.deb
-fi
+"$here/kernel.sh"
 
 rm -rf root out
 mkdir -p root/{bin,lib/tidemark,proc,sys,dev,tmp,etc,modules} out

@@ -63,9 +63,11 @@ END
 tidemark run -o reuse.tidemark --no-stacks -- sh twice 2>reuse.log
 
 mkdir small
-mount -t tmpfs -o size=400k none small
+mount -t tmpfs -o size=2m none small
+dd if=/dev/zero of=small/others bs=1k count=1200
 tidemark run -o small/full.tidemark --interval 2ms -- service 5 6 2>full.log
 echo "status $?" >>full.log
+stat -f -c 'free blocks %a' small >>full.log
 cp small/* .
 
 # The second lot comes after the kinds have been read, and leaves RSS as it was.

@@ -57,6 +57,18 @@ class OlderFormatsTest : public QObject {
     }
 
 private Q_SLOTS:
+    void aCopyMasksTheOutputThatWasKeptInPieces() {
+        OlderFile file(2);
+        file.database.exec(
+            "INSERT INTO output (bytes) VALUES ('up\nconnecting with password=hunter2'), ('secret\ndown\n')");
+        const QString copy = scratch("copy.tidemark");
+        copyRun(file.database.getFilename(), copy.toStdString(), Overwrite::No);
+        QVERIFY(!readFile(copy).contains("hunter2"));
+        const Run run = openRun(copy.toStdString(), {.masking = Masking::Off});
+        QCOMPARE(run.log->size(), 3);
+        QCOMPARE(run.log->at(1).text, "connecting with password=MASKED");
+    }
+
     void pythonsSeriesBecomeCensuses() {
         OlderFile file(2);
         const std::string state = "Shared: app.STATE = bus.STATE";

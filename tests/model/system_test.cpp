@@ -1,4 +1,5 @@
 #include "model/record/sampling/pss_probe.h"
+#include "model/symbols/loaded_files.h"
 #include "model/system/descriptor.h"
 #include "model/system/output_file.h"
 #include "model/system/process_list.h"
@@ -25,6 +26,22 @@ class SystemTest : public QObject {
     }
 
 private Q_SLOTS:
+    void aLibraryThatIsMappedToBeReadIsNotLoadedThere() {
+        const auto files = loadedFilesIn("1000-2000 r--p 00000000 fe:00 7 /opt/small app\n"
+                                         "2000-3000 r-xp 00000000 fe:00 7 /opt/small app\n"
+                                         "3000-4000 rw-p 00000000 fe:00 7 /opt/small app\n"
+                                         "10000-20000 r--p 00000000 fe:00 8 /lib/libm.so.6\n"
+                                         "20000-30000 r--p 00000000 fe:00 9 /lib/libc.so.6\n"
+                                         "30000-32000 r--p 00000000 fe:00 9 /lib/libc.so.6\n"
+                                         "32000-3c000 r-xp 00002000 fe:00 9 /lib/libc.so.6\n"
+                                         "3c000-40000 rw-p 0000c000 fe:00 9 /lib/libc.so.6\n"
+                                         "40000-41000 rwxp 00000000 00:00 0\n"
+                                         "50000-52000 r-xp 00000000 00:00 0 [vdso]\n");
+        QVERIFY((files == std::vector<LoadedFile>{{"/opt/small app", 0x1000, 0x4000},
+                                                  {"/lib/libc.so.6", 0x30000, 0x40000},
+                                                  {"[vdso]", 0x50000, 0x52000}}));
+    }
+
     void whatWaitsInASocketCountsOnce_data() {
         QTest::addColumn<int>("type");
         QTest::newRow("TCP") << int(SOCK_STREAM);

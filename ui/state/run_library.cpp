@@ -133,7 +133,7 @@ private:
                 return; // Another tool's file may take answers to read, and so is read only by opening it.
             if (QFileInfo(entry.path).size() > kLargestJudged) {
                 RunReader reader(pathOf(entry.path), RunReader::Detail::Summaries);
-                const Run& run = reader.refresh({.sparing = true});
+                const Run& run = reader.refresh({.dimensions = {}, .censuses = false});
                 entry = listed(entry.path, run, outline(run));
                 entry.brief = "Open it for its verdict";
             } else {

@@ -1,11 +1,13 @@
 #include "ui/state/run_session.h"
 
 #include "model/analysis/diagnosis/live_report.h"
+#include "model/analysis/diagnosis/trends.h"
 #include "model/core/error.h"
 #include "model/core/recipe.h"
 #include "model/formats/log_file.h"
 #include "model/formats/open_run.h"
 #include "model/store/heap_tables.h"
+#include "model/store/live_run.h"
 #include "model/system/clock.h"
 #include "model/system/output_file.h"
 #include "ui/state/qt_text.h"
@@ -23,7 +25,13 @@ constexpr Time kLongestPoll = 1s;
 constexpr std::int64_t kQuickToLoad = 300'000;
 /// A live run is analysed again only after this many times what the last analysis took.
 constexpr int kAnalysisRest = 10;
+const SeriesChoice kForAFirstPicture{.dimensions = {Dimension::Machine, Dimension::Activity}, .censuses = false};
 constexpr Time kWaitForACensus = 2s;
+
+ProcessId storedIdIn(const Run& run, ProcessId id) {
+    const Process* process = run.process(id);
+    return process ? process->storedAs.value_or(id) : ProcessId::Tree;
+}
 
 } // namespace
 
@@ -31,10 +39,12 @@ constexpr Time kWaitForACensus = 2s;
 class RunSession::Loader {
 public:
     Loader(std::string path, bool awaited, ImportOptions import)
-        : m_path(std::move(path)), m_awaited(awaited), m_import(std::move(import)), m_reader(m_path) {}
+        : m_path(std::move(path)), m_awaited(awaited), m_import(std::move(import)), m_live(m_path) {}
 
     /// Empty while an awaited file is not there yet.
-    Snapshot load(const SceneOptions& options, const std::function<void(double)>& progress) {
+    Snapshot load(const SceneOptions& options, std::optional<TimeRange> zoom,
+                  const std::function<void(double)>& progress) {
+        m_zoom = zoom;
         try {
             return read(options, progress);
         } catch (const Error&) {
@@ -50,17 +60,24 @@ private:
             m_isRunFile = isRunFile(m_path);
             m_import.progress = progress;
             RunReader summaries(m_path, RunReader::Detail::Summaries);
-            m_run = std::make_shared<Run>(m_isRunFile ? summaries.refresh() : openRun(m_path, m_import));
-            if (summaries.storedPoints() > kQuickToLoad)
+            m_run =
+                std::make_shared<Run>(m_isRunFile ? summaries.refresh(kForAFirstPicture) : openRun(m_path, m_import));
+            if (summaries.storedPoints() > kQuickToLoad || m_run->info.overview)
                 return snapshot(std::make_shared<Report>(outline(*m_run)), options, false);
         }
         const std::size_t processes = m_run->processes.size();
-        if (m_isRunFile)
-            m_run = std::make_shared<Run>(m_reader.refresh(options.seriesNeeded()));
+        if (m_isRunFile) {
+            const LiveRun::Look look = m_live.look(options.seriesNeeded());
+            m_run = look.run;
+            if (look.renumbered)
+                m_report.reset();
+        }
+        if (!m_report || options.sensitivity != m_sensitivity || !m_run->info.live)
+            m_judged = {};
         const Time now = monotonicNow();
         if (!m_report || options.sensitivity != m_sensitivity || m_reportIsOfLiveRun != m_run->info.live ||
             (m_run->info.live && now >= m_nextAnalysis)) {
-            Report report = analyse(*m_run, options.sensitivity, m_stacks);
+            Report report = analyse(*m_run, options.sensitivity, m_stacks, m_run->info.live ? &m_judged : nullptr);
             m_lines.reset();
             if (m_report && m_run->info.live && options.sensitivity == m_sensitivity)
                 m_steadier.steady(*m_run, report, *m_report);
@@ -96,11 +113,19 @@ private:
         return options;
     }
 
-    Snapshot snapshot(const std::shared_ptr<const Report>& report, const SceneOptions& options, bool analysed) {
+    Snapshot snapshot(std::shared_ptr<const Report> report, const SceneOptions& options, bool analysed) {
+        std::shared_ptr<const Run> run = m_run;
+        if (analysed && m_zoom && m_run->info.overview) {
+            const Time margin = m_zoom->length() / 8;
+            run = std::make_shared<Run>(closeUp(*m_run, {m_zoom->from - margin, m_zoom->to + margin}));
+            const auto wider = std::make_shared<Report>(*report);
+            foldFurtherProcesses(*run, wider->lanes);
+            report = wider;
+        }
         // Lines are worked out from the stacks, which costs about as much as the analysis, and so is done as seldom.
         const auto groups = m_lines && options == m_linesOptions
                                 ? m_lines
-                                : std::make_shared<std::vector<Group>>(groupsShown(*m_run, *report, m_stacks, options));
+                                : std::make_shared<std::vector<Group>>(groupsShown(*run, *report, m_stacks, options));
         m_lines = options.dimension == Dimension::Line ? groups : nullptr;
         m_linesOptions = options;
         const std::string identity = Recipe::of(*m_run).fileIdentity;
@@ -110,21 +135,24 @@ private:
             const auto bytes = std::filesystem::file_size(m_path + part, missing);
             size += missing ? 0 : Bytes(bytes);
         }
-        std::shared_ptr<const Run> shown = m_run;
+        std::shared_ptr<const Run> shown = run;
         if (options.log) {
-            const auto withLog = std::make_shared<Run>(*m_run);
+            const auto withLog = std::make_shared<Run>(*run);
             layAlong(*withLog, *options.log);
             shown = withLog;
         }
-        return {shown,       report,  std::make_shared<Scene>(sceneOf(*m_run, *report, options, *groups, m_colours)),
+        return {shown,       report,  std::make_shared<Scene>(sceneOf(*run, *report, options, *groups, m_colours)),
                 groups,      options, analysed,
-                m_isRunFile, size,    !identity.empty() && identity == identityOf(m_path)};
+                m_isRunFile, size,    !identity.empty() && identity == identityOf(m_path),
+                m_zoom};
     }
 
     std::string m_path;
     bool m_awaited;
     ImportOptions m_import;
-    RunReader m_reader;
+    LiveRun m_live;
+    JudgedLives m_judged;
+    std::optional<TimeRange> m_zoom;
     bool m_isRunFile = false;
     std::shared_ptr<const Run> m_run;
     std::shared_ptr<const Report> m_report;
@@ -148,6 +176,10 @@ RunSession::RunSession(QString path, bool awaited, ImportOptions import, bool fo
     m_poll.setSingleShot(true);
     connect(&m_poll, &QTimer::timeout, this, &RunSession::reload);
     connect(&m_view, &ViewState::optionsChanged, this, &RunSession::reload);
+    connect(&m_view, &ViewState::viewportChanged, this, [this, zoom = std::optional<TimeRange>()]() mutable {
+        if (std::exchange(zoom, m_view.viewport().zoom) != zoom && m_snapshot.analysed && m_snapshot.run->info.overview)
+            reload();
+    });
     connect(&m_job, &LatestJob::failed, this, &RunSession::failed);
     reload();
 }
@@ -155,7 +187,7 @@ RunSession::RunSession(QString path, bool awaited, ImportOptions import, bool fo
 RunSession::~RunSession() = default;
 
 void RunSession::reload() {
-    m_job.request([this, loader = m_loader,
+    m_job.request([this, loader = m_loader, zoom = m_view.viewport().zoom,
                    options = m_view.options()](const std::stop_token& stop) -> LatestJob::Delivery {
         const auto progress = [&](double share) {
             if (stop.stop_requested())
@@ -164,8 +196,9 @@ void RunSession::reload() {
         };
         try {
             const Time start = monotonicNow();
-            return
-                [this, start, snapshot = loader->load(options, progress)] { accept(snapshot, monotonicNow() - start); };
+            return [this, start, snapshot = loader->load(options, zoom, progress)] {
+                accept(snapshot, monotonicNow() - start);
+            };
         } catch (const Ambiguity& doubt) {
             return [this, doubt] {
                 if (isSignalConnected(QMetaMethod::fromSignal(&RunSession::doubted)))
@@ -183,9 +216,13 @@ void RunSession::accept(const Snapshot& snapshot, Time cost) {
     if (!snapshot || !snapshot.analysed || snapshot.run->info.live)
         m_poll.start(std::chrono::duration_cast<std::chrono::milliseconds>(rest));
     if (snapshot) {
+        const ProcessId picked = m_view.options().process;
+        const bool lostPicked = m_snapshot && storedIdIn(*m_snapshot.run, picked) != storedIdIn(*snapshot.run, picked);
         m_snapshot = snapshot;
         m_view.follow(snapshot.options);
         Q_EMIT updated();
+        if (lostPicked) // A large run has other processes at another zoom.
+            m_view.showEverything();
     }
 }
 

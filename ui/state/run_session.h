@@ -19,7 +19,8 @@ struct Snapshot {
     bool analysed = false; ///< False for the first, quick picture of a long run.
     bool isRunFile = false;
     Bytes fileSize = 0;
-    bool recordedHere = false; ///< Into this very file, so its command is one that the user has run.
+    bool recordedHere = false;     ///< Into this very file, so its command is one that the user has run.
+    std::optional<TimeRange> zoom; ///< When it was made. That range of a large run was read closely.
 
     explicit operator bool() const { return bool(run); }
 };

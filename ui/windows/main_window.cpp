@@ -102,6 +102,11 @@ void MainWindow::closeRun() {
         m_pages->removeWidget(m_comparison.get());
         m_comparison.release()->deleteLater();
     }
+    if (m_fleet) {
+        m_fleet->disconnect();
+        m_pages->removeWidget(m_fleet.get());
+        m_fleet.release()->deleteLater();
+    }
     if (m_session) { // It may be the one whose signal brought us here.
         m_session->disconnect();
         m_session->setParent(this);
@@ -197,6 +202,24 @@ void MainWindow::compare(std::vector<SideRequest> sides, const std::string& awai
             closeRun();
         showProblem(this, problem);
     });
+}
+
+void MainWindow::rank(const QStringList& paths) {
+    closeRun();
+    std::vector<std::string> files;
+    for (const QString& path : paths)
+        files.push_back(pathOf(QFileInfo(path).absoluteFilePath()));
+    m_fleet = std::make_unique<FleetView>(files);
+    m_pages->addWidget(m_fleet.get());
+    showProgress(0);
+    m_pages->setCurrentWidget(m_waiting);
+    connect(m_fleet.get(), &FleetView::progressed, this, &MainWindow::showProgress);
+    connect(m_fleet.get(), &FleetView::failed, this, &MainWindow::report);
+    connect(m_fleet.get(), &FleetView::ranked, this, [this] {
+        m_pages->setCurrentWidget(m_fleet.get());
+        m_fleet->table().setFocus();
+    });
+    connect(&m_fleet->table(), &ReplicaTable::opened, this, [](const QString& path) { another().open(path); });
 }
 
 void MainWindow::addMarkAt(Time time) {

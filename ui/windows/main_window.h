@@ -3,6 +3,7 @@
 
 #include "model/formats/export/export.h"
 #include "ui/windows/compare_view.h"
+#include "ui/windows/fleet_view.h"
 #include "ui/windows/run_view.h"
 #include "ui/windows/sidebar.h"
 #include "ui/windows/start/start_page.h"
@@ -25,7 +26,10 @@ public:
     /// With `before`, the new run is compared with that one as it fills.
     void record(const RecordRequest& request, const QString& before = {});
     void compare(std::vector<SideRequest> sides, const std::string& awaited = {});
-    /// Three dumps or more make a timeline. Anything else is for compareWith().
+    /// Shows which of these runs of one service differ.
+    void rank(const QStringList& paths);
+    /// Three dumps or more make a timeline, and more runs than one chart can show are ranked. Anything else is for
+    /// compareWith().
     void openTogether(const QStringList& paths);
     /// Compares the files with what is open, or with each other. A lone file is opened.
     void compareWith(const QStringList& paths);
@@ -105,6 +109,7 @@ private:
     std::unique_ptr<RunSession> m_session;
     std::unique_ptr<RunView> m_view;
     std::unique_ptr<CompareView> m_comparison;
+    std::unique_ptr<FleetView> m_fleet;
     std::optional<TimeRange> m_firstRange;
     QAction* m_export = nullptr; ///< It opens the menu of exports.
     bool m_mayClose = false;

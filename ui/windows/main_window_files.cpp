@@ -39,8 +39,13 @@ void MainWindow::openTogether(const QStringList& paths) {
     const auto areDumps = std::make_shared<bool>();
     m_errands.run([areDumps, files] { *areDumps = areDumpsOfOneKind(files); },
                   [this, areDumps, files, paths] {
-                      *areDumps ? open(paths.front(), false, {.furtherDumps = {files.begin() + 1, files.end()}})
-                                : compareWith(paths);
+                      constexpr int kMostOverlaid = 8;
+                      if (*areDumps)
+                          open(paths.front(), false, {.furtherDumps = {files.begin() + 1, files.end()}});
+                      else if (paths.size() > kMostOverlaid)
+                          rank(paths);
+                      else
+                          compareWith(paths);
                   });
 }
 

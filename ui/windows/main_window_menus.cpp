@@ -39,6 +39,10 @@ void MainWindow::buildFileMenu(QMenu& menu) {
         chooseFiles(m_session || m_comparison ? "Compare with" : "Choose two runs to compare",
                     [this](const QStringList& paths) { compareWith(paths); });
     });
+    add(file, "rank", "Ran&k replicas…", {}, [this] {
+        chooseFiles("Choose the runs of a service's replicas",
+                    [this](const QStringList& paths) { paths.size() > 1 ? rank(paths) : open(paths.front()); });
+    });
     m_runActions << add(file, "compareRanges", "Compare &ranges", QKeySequence("Ctrl+R"),
                         [this] { compareSelection(); });
     m_runActions << add(file, "layLog", "Lay a &log along the run…", {}, [this] {

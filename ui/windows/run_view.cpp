@@ -13,6 +13,7 @@
 #include "ui/panels/holders/span_table.h"
 #include "ui/panels/policy_panel.h"
 #include "ui/panels/process_table.h"
+#include "ui/panels/replica_table.h"
 #include "ui/panels/text_panels.h"
 #include "ui/panels/verdict/event_table.h"
 #include "ui/state/qt_text.h"
@@ -26,7 +27,7 @@
 namespace tidemark {
 namespace {
 
-enum Tab { GroupsTab, SpansTab, FlamesTab, CallsTab, ProcessesTab, EventsTab, OutputTab, PolicyTab };
+enum Tab { GroupsTab, ReplicasTab, SpansTab, FlamesTab, CallsTab, ProcessesTab, EventsTab, OutputTab, PolicyTab };
 
 struct Offer {
     const char* text;
@@ -94,6 +95,8 @@ RunView::RunView(RunSession& session) : m_session(session), m_timeline(new Timel
 void RunView::addPanels() {
     auto* groups = new GroupTable(*m_queries);
     tabs().addTab(withHolderControls(*m_queries, groups, false), "Groups");
+    tabs().addTab(makeReplicasPanel(), "Replicas");
+    tabs().setTabVisible(ReplicasTab, false);
     tabs().addTab(new SpanTable(m_session), "Spans");
     tabs().setTabVisible(SpansTab, false);
     tabs().addTab(makeFlamePanel(*m_queries, m_flames), "Flame graph");
@@ -104,6 +107,16 @@ void RunView::addPanels() {
     tabs().addTab(new PolicyPanel(m_session), "Restart policy");
     tabs().addTab(makeDetailsPanel(m_session), "Details");
     connect(groups, &GroupTable::stacksRequested, this, [this] { tabs().setCurrentIndex(FlamesTab); });
+}
+
+QWidget* RunView::makeReplicasPanel() {
+    auto* table = new ReplicaTable;
+    connect(&m_session, &RunSession::updated, table,
+            [this, table] { table->setReplicas(m_session.snapshot().report->replicas); });
+    connect(table, &ReplicaTable::selected, this, [this](ProcessId process) {
+        process == ProcessId::Tree ? m_session.view().showEverything() : m_session.view().ask(about::Worker{process});
+    });
+    return table;
 }
 
 QWidget* RunView::makeEventsPanel() {
@@ -160,12 +173,16 @@ void RunView::refresh() {
     const auto events = std::ranges::count_if(snapshot.report->findings,
                                               [](const Finding& each) { return isMomentary(each) && !each.minor; });
     tabs().setTabText(EventsTab, events > 0 ? QString("Events (%1)").arg(events) : "Events");
+    const std::vector<Replica>& replicas = snapshot.report->replicas;
+    const bool isFleet = !replicas.empty() && !snapshot.report->lanes.laneOf(replicas.front().process).forked;
+    tabs().setTabVisible(ReplicasTab, !replicas.empty());
     tabs().setTabVisible(SpansTab, !snapshot.report->spans.empty());
     tabs().setTabText(SpansTab, qs(spansHeading(run)));
     const bool hasGroups = run.has(Dimension::Site) || run.hasTypes() || run.has(Dimension::Reported);
     if (tabs().currentIndex() == m_suggestedTab) // Until the user has chosen another.
         tabs().setCurrentIndex(m_suggestedTab = failedAtOnce(run, *snapshot.report)         ? OutputTab
                                                 : isToldBySpans(run, *snapshot.report)      ? SpansTab
+                                                : isFleet                                   ? ReplicasTab
                                                 : hasGroups                                 ? GroupsTab
                                                 : run.processes.size() > 1 || run.info.live ? ProcessesTab
                                                                                             : EventsTab);

@@ -29,6 +29,7 @@ protected:
 
 private:
     void addPanels();
+    QWidget* makeReplicasPanel();
     QWidget* makeEventsPanel();
     void refresh();
     void inspect();

@@ -35,9 +35,11 @@ int exportCommand(const Arguments& arguments) {
         throw Error(format + " holds the whole run", "Moments, ranges and --pid are for folded and pprof.");
     requireDifferentFiles(path, output);
 
-    const Run run = reading.open(path, {.everything = exporter->ofRun != nullptr});
-    if (exporter->ofStacks)
+    Run run = reading.open(path, {.everything = exporter->ofRun != nullptr});
+    if (exporter->ofStacks) {
         requireDimension(run, Dimension::Site);
+        moment.readCloser(run, {}, reading.importing());
+    }
     streamOutput(output, force ? Overwrite::Yes : Overwrite::No, [&](const TextSink& write) {
         exporter->ofRun ? exporter->ofRun(run, write)
                         : write(exporter->ofStacks(HeapReader(path).answer(run, moment.questionFor(run, {}))));

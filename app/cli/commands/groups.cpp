@@ -83,7 +83,7 @@ int groupsCommand(const Arguments& arguments) {
     if (!isFromStacks(dimension))
         choice.dimensions.insert(dimension);
     choice.censuses = isCounted(dimension);
-    const Run run = reading.open(path, choice);
+    Run run = reading.open(path, choice);
     requireDimension(run, dimension);
     if (dimension == Dimension::Span) {
         const std::vector<SpanFigures> spans = spansOf(run, lanesOf(run, Sensitivity::Normal), stacksOf(run));
@@ -94,8 +94,9 @@ int groupsCommand(const Arguments& arguments) {
     }
 
     const Metric metric = groupingOf(dimension).metric.value_or(headlineMetric(run));
-    HeapQuestion question = asMeasured(
-        run, dimension, moment.questionFor(run, isFromStacks(dimension) ? std::nullopt : std::optional(metric)));
+    const auto unlessStacks = isFromStacks(dimension) ? std::nullopt : std::optional(metric);
+    moment.readCloser(run, unlessStacks, reading.importing());
+    HeapQuestion question = asMeasured(run, dimension, moment.questionFor(run, unlessStacks));
     if (question.kind == HeapQuestion::Kind::Allocated && dimension == Dimension::Thread)
         throw Error("--allocated is not kept for each thread", "Use --by site or library.");
     StackSource stacks = stacksOf(run);

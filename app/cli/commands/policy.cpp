@@ -22,7 +22,7 @@ int policyCommand(const Arguments& arguments) {
     if (!policy)
         throw Error("there is no rule to try", "Give --restart-on-growth or --restart-on-size.");
 
-    const Run run = reading.open(path);
+    const Run run = reading.open(path, {.inFull = true});
     if (run.dumps() > 0)
         throw Error(quote(path) + " has only the live heap of dumps, and a policy acts on resident memory",
                     "Give it a recording or a log.");

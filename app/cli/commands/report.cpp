@@ -3,8 +3,8 @@
 #include "app/cli/terminal.h"
 #include "model/analysis/compare/alignment.h"
 #include "model/analysis/diagnosis/live_report.h"
-#include "model/core/error.h"
 #include "model/formats/export/html/report_html.h"
+#include "model/formats/export/replica_report.h"
 #include "model/formats/export/report_json.h"
 #include "model/formats/export/report_text.h"
 #include "model/formats/open_sides.h"
@@ -14,8 +14,9 @@
 namespace tidemark {
 
 int reportCommand(const Arguments& arguments) {
-    Options options("report", "FILE [OPTIONS]",
-                    "Says what the memory did: the verdict, the findings and the processes.");
+    Options options(
+        "report", "FILE... [OPTIONS]",
+        "Says what the memory did: the verdict, the findings and the processes. Several runs are ranked as replicas.");
     bool json = false;
     options.flag("--json", json, "Print JSON");
     bool markdown = false;
@@ -27,20 +28,27 @@ int reportCommand(const Arguments& arguments) {
     bool force = false;
     options.flag("--force", force, "Replace that file if it exists");
     bool all = false;
-    options.flag("--all", all, "List the minor and repeated findings too");
+    options.flag("--all", all, "List the minor and repeated findings too, and all replicas");
     ReadingOptions reading;
     reading.declareSensitivity(options);
     reading.declareImport(options);
-    const Arguments paths = options.parse(arguments, 1, 2);
+    const Arguments paths = options.parse(arguments, 1, SIZE_MAX);
     requireOneFormat(json, markdown, html);
-    if (paths.size() > 1 && !html)
-        throw Error("give one file", "To set two side by side, use tidemark compare, or add --html.");
     for (const std::string& path : output.empty() ? Arguments() : paths)
         requireDifferentFiles(path, output);
     const auto deliver = [&](const std::string& text) {
         output.empty() ? print(text) : writeOutput(output, text, force ? Overwrite::Yes : Overwrite::No);
     };
 
+    if (paths.size() > (html ? 2 : 1)) {
+        const std::vector<Replica> replicas = openReplicas(paths, reading.importing(), reading.sensitivity);
+        showStatus({});
+        deliver(json       ? replicasJson(replicas)
+                : markdown ? replicasMarkdown(replicas, all)
+                : html     ? replicasHtml(replicas)
+                           : replicasText(replicas, all));
+        return 0;
+    }
     if (paths.size() > 1) {
         const std::array<SideRequest, 2> requests{{{paths.front()}, {paths.back()}}};
         const std::vector<Side> sides = openSides(requests, reading.importing(), {}, reading.sensitivity);

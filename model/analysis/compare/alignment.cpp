@@ -140,6 +140,9 @@ Run sliceOf(const Run& run, TimeRange range) {
     slice.info.slicedAt += range.from;
     for (Tier& tier : slice.info.tiers) // Its buckets no longer begin where the file's do, so each must span two.
         tier = {tier.until - range.from, 2 * tier.width};
+    slice.info.overview = false;
+    slice.info.readWidth *= 2;
+    slice.info.listedFrom = std::max(Time{}, run.info.listedFrom - range.from);
     slice.info.complete |= std::exchange(slice.info.live, false);
     if (run.info.startedAt)
         *slice.info.startedAt += range.from;
@@ -161,6 +164,7 @@ Run sliceOf(const Run& run, TimeRange range) {
             process.exitCode = process.signal = std::nullopt;
         }
         process.life = within(process.life);
+        process.readWidth *= 2;
         process.readings = std::min(process.readings, process.life.length() / std::max(run.info.interval, 1us) + 1);
         process.parent = ids.contains(process.parent) ? ids[process.parent] : ProcessId::Tree;
         process.storedAs = process.storedAs.value_or(process.id);

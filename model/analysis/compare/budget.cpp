@@ -15,9 +15,8 @@ constexpr std::size_t kMostExplaining = 5;
 constexpr std::size_t kMostAtFault = 20;
 
 void requireJudgeable(const Side& side) {
-    if (!side.run->info.complete)
-        throw Error(quote(side.name) + (side.run->info.live ? " is still being recorded" : " is incomplete") +
-                        ", so it cannot be judged",
+    if (!side.run->info.complete && !side.run->info.live)
+        throw Error(quote(side.name) + " is incomplete, so it cannot be judged",
                     side.run->info.imported() ? "Its file is cut short or damaged." : "Let the recorder finish.");
     const auto isHardlyRead = [&](const Process& process) { return process.readings < 2 && !side.run->isOneMoment(); };
     if (!side.report->peak || std::ranges::all_of(side.run->processes, isHardlyRead))

@@ -66,7 +66,7 @@ Readings readingsFrom(std::span<const Point> points, TimeRange range, Time inter
 
 } // namespace
 
-Readings readingsOf(const Series& series, TimeRange range, const Spacing& spacing) {
+Readings readingsOf(const Series& series, TimeRange range, const Spacing& spacing, Keep ofThinned) {
     range = {std::max(range.from, series.start()), std::min(range.to, series.end())};
     if (series.empty() || range.to < range.from)
         return {};
@@ -78,7 +78,7 @@ Readings readingsOf(const Series& series, TimeRange range, const Spacing& spacin
     // A bucket that has only begun may not have come down to the floor yet.
     if (const Time lastStart = range.to / width * width; lastStart > range.from + width)
         points = points.first(series.countUntil(lastStart - 1us) - first);
-    return readingsFrom(thinned(points, {{Time::max(), width}}, Keep::Floor), range, width);
+    return readingsFrom(thinned(points, {{Time::max(), width}}, ofThinned), range, width);
 }
 
 } // namespace tidemark

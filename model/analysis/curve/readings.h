@@ -19,6 +19,6 @@ struct Readings {
 /// The readings within `range`. `spacing` is the run's; a series that was read less often shows its own.
 /// A range that begins in a thinned part gives the floor of all of it at that resolution, since what is judged must be
 /// even, and a bucket's lowest and highest in turn would look like a sawtooth.
-Readings readingsOf(const Series& series, TimeRange range, const Spacing& spacing);
+Readings readingsOf(const Series& series, TimeRange range, const Spacing& spacing, Keep ofThinned = Keep::Floor);
 
 } // namespace tidemark

@@ -43,6 +43,19 @@ void trimShutdown(Readings& readings, std::vector<Edge>& edges, bool ended) {
     }
 }
 
+/// A thinned series is judged on its floor, where a spike that is shorter than a bucket leaves no trace.
+void addSpikesOfCeiling(const Series& series, const ShapeOptions& options, Shape& shape) {
+    const double strictness = strictnessOf(options.sensitivity);
+    const Readings ceiling = readingsOf(series, options.range, options.spacing, Keep::Ceiling);
+    Shape top;
+    classifyEdges(ceiling, findEdges(ceiling, strictness), options.fromStart, strictness, top);
+    const std::vector<Jump> known = shape.spikes;
+    for (const Jump& spike : top.spikes)
+        if (std::ranges::none_of(known, [&](const Jump& each) { return each.when.overlaps(spike.when); }))
+            shape.spikes.push_back(spike);
+    std::ranges::sort(shape.spikes, {}, [](const Jump& spike) { return spike.when.from; });
+}
+
 JudgedSeries curveOf(const Series& series, TimeRange work, Bytes level, const ShapeOptions& options) {
     const double strictness = strictnessOf(options.sensitivity);
     const double smallest = std::clamp(kSmallestRiseShare * double(level), kSmallestRiseAtLeast, kSmallestRiseAtMost);
@@ -113,6 +126,8 @@ Shape shapeOf(const Series& series, const ShapeOptions& options) {
     trimShutdown(readings, edges, options.ended);
     std::erase_if(edges, [&](const Edge& edge) { return edge.size() <= 2 * double(options.error); });
     const Time started = readings.timeAt(classifyEdges(readings, edges, options.fromStart, strictness, shape));
+    if (widthAt(options.spacing.tiers, readings.timeAt(0)) > Time::zero())
+        addSpikesOfCeiling(series, options, shape);
     shape.steady = {started, std::clamp(options.workEnd, started, readings.timeAt(readings.size() - 1))};
 
     if (options.effort != Effort::EventsOnly && readings.size() >= options.fewestReadings) {

@@ -123,6 +123,11 @@ Findings detectGrowth(const Evidence& evidence) {
                 {.name = printable(grew.group), .dimension = Dimension::Kernel, .rate = grew.growth.rate, .share = 1}};
             continue;
         }
+        // Where the processes of its beginning are not there, all that the later ones hold would seem to be gained.
+        if (std::ranges::any_of(finding.lines, [&](const TrendLine& line) {
+                return line.process == ProcessId::Tree && line.from.time < evidence.run.info.listedFrom;
+            }))
+            continue;
         Attribution attribution = attribute(evidence.run, objects, grew.witness, finding.lines, *finding.bytesPerSecond,
                                             finding.isOngoingGrowth() ? evidence.stacks : StackSource());
         grew.causes = std::move(attribution.causes);

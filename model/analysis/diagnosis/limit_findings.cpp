@@ -70,7 +70,7 @@ std::optional<Finding> earlierForecast(const Run& run, const Event& kill, Sensit
     const Process& victim = *run.process(kill.process);
     for (const int percent : {50, 70, 85}) {
         const Time moment = victim.life.from + victim.life.length() / 100 * percent;
-        const Shape shape = shapeOf(heldOf(run, Metric::Rss, victim.id), {.spacing = run.info.spacing(),
+        const Shape shape = shapeOf(heldOf(run, Metric::Rss, victim.id), {.spacing = run.spacingOf(victim.id),
                                                                           .sensitivity = sensitivity,
                                                                           .fromStart = victim.bornInRun,
                                                                           .range = {victim.life.from, moment},

@@ -44,6 +44,7 @@ Report extended(const Report& earlier, const Run& run) {
     report.findings = earlier.findings;
     report.verdict = earlier.verdict;
     report.spans = earlier.spans;
+    report.replicas = earlier.replicas;
     std::map<std::pair<ProcessId, Time>, const Generation*> judged;
     std::map<std::string, const Trend*> trends;
     for (const Lane& lane : earlier.lanes.lanes) {

@@ -24,10 +24,10 @@ Report outline(const Run& run) {
     return reportOn(run, lanesOf(run, {}));
 }
 
-Report analyse(const Run& run, Sensitivity sensitivity, const StackSource& stacks) {
+Report analyse(const Run& run, Sensitivity sensitivity, const StackSource& stacks, JudgedLives* judged) {
     if (run.info.axis != Axis::Seconds)
         return outline(run);
-    const Trends trends = trendsOf(run, sensitivity);
+    const Trends trends = trendsOf(run, sensitivity, judged);
     Report report = reportOn(run, trends.lanes);
     report.sensitivity = sensitivity;
     report.total = trends.total;
@@ -51,6 +51,8 @@ Report analyse(const Run& run, Sensitivity sensitivity, const StackSource& stack
     }
     addHolders(run, trends, stacks, report.verdict);
     report.spans = spansOf(run, trends.lanes, stacks);
+    if (!report.verdict.as<state::Peaked>())
+        report.replicas = replicasIn(run, trends, stacks);
     capShown(report.findings);
     return report;
 }

@@ -1,6 +1,7 @@
 // Everything that Tidemark concludes about a run, in figures. The window and the command line both show this.
 #pragma once
 
+#include "model/analysis/diagnosis/replicas.h"
 #include "model/analysis/diagnosis/verdict.h"
 #include "model/analysis/holders/spans.h"
 #include "model/analysis/roles/headline.h"
@@ -20,10 +21,14 @@ struct Report {
     Findings findings; ///< In order of time.
     Verdict verdict;
     std::vector<SpanFigures> spans;
+    std::vector<Replica> replicas; ///< Ranked; empty for most runs.
 };
 
+struct JudgedLives;
+
 /// Without `stacks`, causes are named by their sites and not by the user's own lines.
-Report analyse(const Run& run, Sensitivity sensitivity = Sensitivity::Normal, const StackSource& stacks = {});
+Report analyse(const Run& run, Sensitivity sensitivity = Sensitivity::Normal, const StackSource& stacks = {},
+               JudgedLives* judged = nullptr);
 
 /// Only the metric, the peak and the lanes: enough for a first picture, and quick on any run.
 Report outline(const Run& run);

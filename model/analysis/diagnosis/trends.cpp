@@ -3,6 +3,7 @@
 #include "model/analysis/roles/headline.h"
 #include "model/analysis/roles/held_memory.h"
 #include "model/analysis/roles/phases.h"
+#include "model/analysis/roles/replica_lanes.h"
 #include "model/analysis/witnesses/per_unit.h"
 #include "model/analysis/witnesses/witnesses.h"
 #include "model/core/text.h"
@@ -15,6 +16,8 @@ namespace {
 /// A role that holds this share of all the memory has a say. So has a lesser one that gains the second share of it.
 constexpr double kGoodPart = 0.1;
 constexpr double kMaterialRoleShare = 0.005;
+/// A replica's rise counts from this share of its own size.
+constexpr double kMaterialReplicaShare = 0.03;
 /// The total shows what no process does, such as processes piling up, if it grows this many times as fast as they do.
 constexpr double kBeyondRoles = 1.5;
 /// It must then rise by this share, as it also creeps while forked processes touch the pages that they share.
@@ -115,8 +118,14 @@ std::vector<Grower> growersAmong(const Run& run, const Trends& trends, std::span
             addTo(grower, *member);
         // Pages creep in any process, so in a tree they must matter beside the whole.
         const bool mayCreep = trends.tree && !ofTotal && grower.grew.witness == Witness::Held;
-        grower.material = (members.front()->hasASay && !mayCreep) ||
-                          double(grower.grew.growth.rise()) >= kMaterialRoleShare * double(trends.level);
+        const auto rise = double(grower.grew.growth.rise());
+        // A replica runs out of memory by itself, however many others there are.
+        const Lane* lane = members.front()->lane;
+        const bool isReplica = lane && !lane->forked &&
+                               std::ranges::count(trends.replicas, std::size_t(lane - trends.lanes.lanes.data())) > 0;
+        grower.material =
+            (members.front()->hasASay && !mayCreep) || rise >= kMaterialRoleShare * double(trends.level) ||
+            (isReplica && rise >= kMaterialReplicaShare * double(lane->generations.back().shape.finalLevel));
     }
     std::ranges::stable_sort(growers, std::greater(), [](const Grower& grower) { return grower.grew.growth.rate; });
     return growers;
@@ -173,9 +182,9 @@ struct Hearing {
     double held = 0; ///< By the lanes that were heard.
 };
 
-Hearing hearLanes(const Run& run, Trends& trends, const std::vector<std::size_t>& lasting) {
+Hearing hearLanes(const Run& run, Trends& trends, const std::vector<std::size_t>& lasting, JudgedLives* judged) {
     std::vector<Lane>& lanes = trends.lanes.lanes;
-    Witnesses witnesses(run, trends.lanes);
+    Witnesses witnesses(run, trends.lanes, judged ? &judged->accounts : nullptr);
     std::vector<Testimony> mains(lanes.size());
     for (std::size_t i = 0; i < lanes.size(); ++i)
         if (!lanes[i].folded)
@@ -266,8 +275,9 @@ TrendLine lineOf(ProcessId process, const Growth& growth) {
     return {process, {growth.when.from, growth.startLevel}, {growth.when.to, growth.startLevel + growth.rise()}};
 }
 
-Trends trendsOf(const Run& run, Sensitivity sensitivity) {
-    Trends trends{headlineMetric(run), isTree(run), lanesOf(run, sensitivity)};
+Trends trendsOf(const Run& run, Sensitivity sensitivity, JudgedLives* judged) {
+    Trends trends{headlineMetric(run), isTree(run), lanesOf(run, sensitivity, judged ? &judged->shapes : nullptr)};
+    trends.replicas = replicaLanesOf(run, trends.lanes);
     trends.workEnd = workEndOf(run, trends.lanes);
     const std::vector<std::size_t> lasting = lastingLanes(run, trends);
     if (trends.tree)
@@ -276,7 +286,7 @@ Trends trendsOf(const Run& run, Sensitivity sensitivity) {
         trends.total = trends.lanes.lanes[lasting.front()].generations.back().shape;
     trends.level = trends.total.finalLevel;
 
-    Hearing hearing = hearLanes(run, trends, lasting);
+    Hearing hearing = hearLanes(run, trends, lasting, judged);
     // A collected heap's pages are in the total too, and mean nothing there.
     Testimony total;
     if (trends.tree && !trends.collected)

@@ -19,7 +19,8 @@ struct Trends {
     Metric metric = Metric::Rss;
     bool tree = false;
     Lanes lanes;
-    Shape total; ///< Of the headline series; where processes only follow each other, of the last.
+    std::vector<std::size_t> replicas; ///< As replicaLanesOf() gives them.
+    Shape total;                       ///< Of the headline series; where processes only follow each other, of the last.
     Time workEnd{};
     Bytes level = 0;             ///< Of the whole, when the work ended.
     bool collected = false;      ///< A collector decides the pages of a good part of it.
@@ -34,7 +35,13 @@ struct Trends {
     bool growing() const { return overall.ongoingGrowth(); }
 };
 
-Trends trendsOf(const Run& run, Sensitivity sensitivity);
+/// Kept from one look at a live run to the next, at one sensitivity.
+struct JudgedLives {
+    OfEndedLives<Shape> shapes;
+    OfEndedLives<Account> accounts;
+};
+
+Trends trendsOf(const Run& run, Sensitivity sensitivity, JudgedLives* judged = nullptr);
 
 TrendLine lineOf(ProcessId process, const Growth& growth);
 

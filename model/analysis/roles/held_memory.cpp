@@ -32,10 +32,12 @@ Series heldByProcess(const Run& run, ProcessId process) {
 }
 
 Series heldByTree(const Run& run) {
+    // Without all of its parts, the sum would seem to rise where they begin to be known.
+    if (run.info.listedFrom > Time::zero() || run.unlisted > 0 || !run.rolledUp.empty())
+        return run.seriesOf(Dimension::Machine, machine::kTreeHeld);
     std::vector<Series> parts;
     for (const Process& process : run.processes)
-        for (const char* held : {kind::kPrivate, kind::kSharedAfterFork, kind::kStaticData, kind::kSharedMemory,
-                                 kind::kStacks, kind::kHugePages, kind::kSwap})
+        for (const char* held : kind::kHeld)
             if (const Series& part = run.seriesOf(Dimension::Kind, held, process.id); !part.empty())
                 parts.push_back(part);
     const Series sum = sumOf(parts);

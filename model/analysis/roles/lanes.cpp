@@ -23,6 +23,10 @@ constexpr std::size_t kMostUnfolded = 3;
 /// A close look takes some 20 ms, so only this many processes get one: those that held the most for the longest.
 constexpr std::size_t kMostLookedAtClosely = 24;
 
+Lane emptyFoldedLane() {
+    return {.name = "short-lived", .role = "short-lived", .folded = true};
+}
+
 double weightOf(const Process& process) {
     return double(process.peakRss.value_or(1)) * toSeconds(process.life.length());
 }
@@ -41,8 +45,8 @@ void discountAgent(const Run& run, ProcessId process, Shape& shape) {
 
 class LaneBuilder {
 public:
-    LaneBuilder(const Run& run, std::optional<Sensitivity> sensitivity)
-        : m_run(run), m_sensitivity(sensitivity), m_successors(successorsOf(run)) {
+    LaneBuilder(const Run& run, std::optional<Sensitivity> sensitivity, OfEndedLives<Shape>* known)
+        : m_run(run), m_sensitivity(sensitivity), m_known(known), m_successors(successorsOf(run)) {
         m_result.laneOfProcess.resize(run.processes.size(), SIZE_MAX);
         for (const Event& happening : run.events)
             if (happening.kind == event::kReexec || happening.kind == event::kExec)
@@ -72,6 +76,7 @@ private:
 
     const Run& m_run;
     std::optional<Sensitivity> m_sensitivity;
+    OfEndedLives<Shape>* m_known;
     std::vector<ProcessId> m_successors;
     std::multimap<ProcessId, const Event*> m_execs;
     double m_leastWeight = 0;
@@ -82,9 +87,20 @@ Generation LaneBuilder::generation(const Process& process, TimeRange life, bool 
                                    bool oneOfMany) const {
     if (!m_sensitivity || m_run.info.axis != Axis::Seconds)
         return {process.id, life, ended};
+    if (process.outlined) {
+        const Series& rss = m_run.seriesOf(Metric::Rss, process.id);
+        return {
+            process.id,
+            life,
+            ended,
+            {.baseline = rss.empty() ? 0 : rss.points().front().value, .finalLevel = rss.valueAt(life.to).value_or(0)}};
+    }
+    const std::pair key(process.id, life.from);
+    if (m_known && m_known->contains(key))
+        return {process.id, life, ended, m_known->at(key)};
     const bool brief = life.length() < m_run.info.duration / 10;
     const Series held = heldOf(m_run, Metric::Rss, process.id);
-    const ShapeOptions options{m_run.info.spacing(),
+    const ShapeOptions options{m_run.spacingOf(process.id),
                                *m_sensitivity,
                                process.bornInRun || life.from > process.life.from,
                                ended,
@@ -99,6 +115,8 @@ Generation LaneBuilder::generation(const Process& process, TimeRange life, bool 
     Generation result{process.id, life, ended, shapeOf(held, options)};
     if (m_run.info.stackInterval)
         discountAgent(m_run, process.id, result.shape);
+    if (m_known && isSettled(m_run, result))
+        m_known->emplace(key, result.shape);
     return result;
 }
 
@@ -109,7 +127,7 @@ void LaneBuilder::addRestart(Restart::How how, bool inferred) {
 
 /// One anonymous curve may be a service that was restarted.
 void LaneBuilder::addInferredGenerations(const Process& process, TimeRange life) {
-    const Readings readings = readingsOf(heldOf(m_run, Metric::Rss, process.id), life, m_run.info.spacing());
+    const Readings readings = readingsOf(heldOf(m_run, Metric::Rss, process.id), life, m_run.spacingOf(process.id));
     const std::vector<TimeRange> restarts = findRestarts(readings);
     const auto wave = restarts.empty() ? std::nullopt : findWave(readings);
     std::vector<Generation>& generations = m_result.lanes.back().generations;
@@ -200,7 +218,7 @@ Lanes LaneBuilder::build() {
         std::size_t(std::ranges::count_if(m_run.processes, isShort)) > kMostUnfolded ||
         std::ranges::any_of(m_run.processes, [&](const Process& p) { return isShort(p) && p.ended && p.readings < 3; });
 
-    Lane folded{.name = "short-lived", .role = "short-lived", .folded = true};
+    Lane folded = emptyFoldedLane();
     for (const Process& process : m_run.processes) {
         if (fold && isShort(process))
             folded.generations.push_back({process.id, process.life, process.ended});
@@ -221,8 +239,22 @@ Bytes givenBack(const Generation& older, const Generation& newer) {
     return std::max<Bytes>(0, older.shape.finalLevel - newer.shape.baseline);
 }
 
-Lanes lanesOf(const Run& run, std::optional<Sensitivity> sensitivity) {
-    return LaneBuilder(run, sensitivity).build();
+bool isSettled(const Run& run, const Generation& life) {
+    constexpr Time kLatestArrival = 15s;
+    return life.ended && life.life.to + kLatestArrival < run.info.duration;
+}
+
+Lanes lanesOf(const Run& run, std::optional<Sensitivity> sensitivity, OfEndedLives<Shape>* known) {
+    return LaneBuilder(run, sensitivity, known).build();
+}
+
+void foldFurtherProcesses(const Run& run, Lanes& lanes) {
+    for (const Process& process : std::span(run.processes).subspan(lanes.laneOfProcess.size())) {
+        if (lanes.lanes.empty() || !lanes.lanes.back().folded)
+            lanes.lanes.push_back(emptyFoldedLane());
+        lanes.lanes.back().generations.push_back({process.id, process.life, process.ended});
+        lanes.laneOfProcess.push_back(lanes.lanes.size() - 1);
+    }
 }
 
 } // namespace tidemark

@@ -48,7 +48,18 @@ struct Lanes {
 /// The memory that a generation held beyond what its successor needed once warm.
 Bytes givenBack(const Generation& older, const Generation& newer);
 
+/// What was worked out about lives that are over, by their processes and their starts. A live run is judged again and
+/// again, and those only once.
+template <typename T>
+using OfEndedLives = std::map<std::pair<ProcessId, Time>, T>;
+
+/// Whether nothing more can come of it: its last censuses and stacks arrive a while after its end.
+bool isSettled(const Run& run, const Generation& life);
+
 /// Without a sensitivity it leaves the shapes empty, which is far quicker and enough for drawing.
-Lanes lanesOf(const Run& run, std::optional<Sensitivity> sensitivity);
+Lanes lanesOf(const Run& run, std::optional<Sensitivity> sensitivity, OfEndedLives<Shape>* known = nullptr);
+
+/// Puts the processes that were added to the run since into the lane of the short-lived.
+void foldFurtherProcesses(const Run& run, Lanes& lanes);
 
 } // namespace tidemark

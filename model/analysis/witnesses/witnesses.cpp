@@ -52,17 +52,26 @@ bool Witnesses::isCollected(const Lane& lane) const {
     return interpreter ? interpreter->garbage > 0 : m_collected.contains(process);
 }
 
+Account Witnesses::mainAccountOf(const Generation& life) const {
+    const std::pair key(life.process, life.life.from);
+    if (m_known && m_known->contains(key))
+        return m_known->at(key);
+    const Interpreter* interpreter = interpreterOf(life.process);
+    Account account = alongCounter(m_run, life.shape.judged && (interpreter || m_collected.contains(life.process))
+                                              ? heapAccountOf(m_run, life, interpreter)
+                                              : Account{life.process, life.shape.curve, life.shape.trend});
+    if (m_known && isSettled(m_run, life))
+        m_known->emplace(key, account);
+    return account;
+}
+
 Testimony Witnesses::mainOf(const Lane& lane) const {
     if (m_run.dumps() > 0)
         return testimonyOf({accountOfDumps(m_run, lane.generations.back())});
     std::vector<Account> lives;
-    for (const Generation& life : lane.generations) {
-        const Interpreter* interpreter = interpreterOf(life.process);
-        lives.push_back(life.shape.judged && (interpreter || m_collected.contains(life.process))
-                            ? heapAccountOf(m_run, life, interpreter)
-                            : Account{life.process, life.shape.curve, life.shape.trend});
-        lives.back() = alongCounter(m_run, std::move(lives.back()));
-    }
+    lives.reserve(lane.generations.size());
+    for (const Generation& life : lane.generations)
+        lives.push_back(mainAccountOf(life));
     return testimonyOf(std::move(lives));
 }
 

@@ -8,8 +8,9 @@ namespace tidemark {
 
 class Witnesses {
 public:
-    Witnesses(const Run& run, const Lanes& lanes)
-        : m_run(run), m_lanes(lanes), m_interpreters(interpretersOf(run)), m_collected(collectedProcessesOf(run)) {}
+    Witnesses(const Run& run, const Lanes& lanes, OfEndedLives<Account>* known = nullptr)
+        : m_run(run), m_lanes(lanes), m_known(known), m_interpreters(interpretersOf(run)),
+          m_collected(collectedProcessesOf(run)) {}
 
     /// Whether a collector, and not the program, decides when its pages are given back.
     bool isCollected(const Lane& lane) const;
@@ -25,12 +26,14 @@ public:
 
 private:
     const Interpreter* interpreterOf(ProcessId process) const;
+    Account mainAccountOf(const Generation& life) const;
     std::vector<Testimony> ownersIn(const Lane& lane);
     std::vector<Testimony> outsideHeap(const Testimony& main, const Lane& lane) const;
     std::vector<Testimony> withinPages(const Lane& lane);
 
     const Run& m_run;
     const Lanes& m_lanes;
+    OfEndedLives<Account>* m_known;
     std::map<ProcessId, const Interpreter*> m_interpreters;
     std::set<ProcessId> m_collected;
     std::optional<OwnerWitnesses> m_owners; ///< Made when first needed.

@@ -22,11 +22,6 @@ constexpr double kClassWorthNaming = 0.004;
 /// A length is out of date if it should have risen by this share since.
 constexpr double kOutOfDate = 0.1;
 
-std::string listOf(std::span<const std::string> items) {
-    return items.size() < 2 ? fmt::format("{}", fmt::join(items, ""))
-                            : fmt::format("{} and {}", fmt::join(items.first(items.size() - 1), ", "), items.back());
-}
-
 std::string percent(double share) {
     return share < 0.01 ? "under 1%" : fmt::format("{:.0f}%", 100 * std::min(1.0, share));
 }
@@ -57,9 +52,9 @@ std::string linesOf(const Cause& cause) {
             lines.push_back(lines.empty() ? placeWords(place, isNativeMemory(cause)) : place.name);
     // The later lines would read as further callers.
     if (lines.size() > 1 && !cause.lines.front().caller.empty())
-        return fmt::format("{}, and at {}", lines.front(), listOf(std::span(lines).subspan(1)));
+        return fmt::format("{}, and at {}", lines.front(), listed(std::span(lines).subspan(1)));
     const bool most = lines.size() > 1 || cause.lines.front().share > 0.5;
-    return (most ? "" : "many lines, led by ") + listOf(lines);
+    return (most ? "" : "many lines, led by ") + listed(lines);
 }
 
 std::string madeAt(const Cause& cause) {
@@ -104,13 +99,13 @@ std::string objectsOf(const Cause& cause) {
     }
     const bool othersFirst = !others.empty() && others.front() == cause.types.front().type.name;
     if (!classes.empty())
-        others.insert(othersFirst ? others.end() : others.begin(), listOf(classes) + " objects");
+        others.insert(othersFirst ? others.end() : others.begin(), listed(classes) + " objects");
     if (cause.linesStartTasks) {
         std::erase(others, "stacks");
         others.push_back("the stacks of goroutines started at " + linesOf(cause));
-        return listOf(others);
+        return listed(others);
     }
-    return (others.empty() ? "objects" : listOf(others)) + madeAt(cause);
+    return (others.empty() ? "objects" : listed(others)) + madeAt(cause);
 }
 
 std::string kindWords(const Cause& cause) {
@@ -200,7 +195,7 @@ std::string sentenceOfLinesApart(std::span<const Place> lines) {
     for (const Place& line : lines.first(std::min(lines.size(), kMostNamed)))
         parts.push_back(
             fmt::format("{} at {}", line.share > kNearlyAll ? "nearly all" : percent(line.share), placeWords(line)));
-    return parts.empty() ? "" : fmt::format(" Measured apart, the stacks put {}.", listOf(parts));
+    return parts.empty() ? "" : fmt::format(" Measured apart, the stacks put {}.", listed(parts));
 }
 
 bool isWorthNaming(const Cause& later, const Cause& first) {

@@ -21,12 +21,6 @@ std::string shareWords(double share) {
     return share > 0.95 ? "Nearly all" : fmt::format("About {:.0f}%", 100 * share);
 }
 
-/// "a, b and c".
-std::string listed(const std::vector<std::string>& items) {
-    return items.size() < 2 ? fmt::to_string(fmt::join(items, ""))
-                            : fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
-}
-
 std::string whereWords(const Holder& holder) {
     return (holder.dimension == Dimension::Line   ? "was allocated at "
             : holder.dimension == Dimension::Kind ? "is "

@@ -48,6 +48,16 @@ std::vector<std::string> blindSpots(const Run& run, const Report& report) {
                                         ? ""
                                         : fmt::format(" Growth is judged on the lowest of every {}.",
                                                       formatDuration(run.info.tiers.front().width))));
+    if (run.info.readWidth > Time::zero())
+        notes.push_back(
+            fmt::format("The run is large, so it was read as the lowest and highest readings of every {}. A "
+                        "range of it is read more closely.",
+                        formatDuration(run.info.readWidth)));
+    if (run.info.listedFrom > Time::zero())
+        notes.push_back(
+            fmt::format("Of the processes that had ended by {}, only the notable ones are judged and broken "
+                        "down. The totals include them all.",
+                        run.info.moment(run.info.listedFrom)));
     Time missed{};
     std::int64_t gaps = 0;
     for (const Event& gap : run.events) {

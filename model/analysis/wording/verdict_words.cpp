@@ -4,6 +4,7 @@
 #include "model/analysis/wording/cause_words.h"
 #include "model/analysis/wording/finding_words.h"
 #include "model/analysis/wording/holder_words.h"
+#include "model/analysis/wording/replica_words.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/core/activity.h"
 #include "model/core/kinds.h"
@@ -178,8 +179,9 @@ std::string Teller::operator()(const state::Grew& grew) const {
 
 std::string Teller::operator()(const state::Steady&) const {
     if (verdict.restarts > 0)
-        return withProof(
-            fmt::format("Steady at {}, through {}{}", level(), counted(verdict.restarts, "restart"), wave()));
+        return withProof(fmt::format("Steady at {}, through {}{}{}", level(),
+                                     run.info.listedFrom > Time::zero() ? "more than " : "",
+                                     counted(verdict.restarts, "restart"), wave()));
     if (verdict.sawtooth && verdict.judgedOn != Witness::LiveHeap)
         return withProof(fmt::format("Steady at {} in its troughs: it climbs and gives back {} again and again",
                                      level(), formatSize(*verdict.sawtooth->bytes)));
@@ -263,7 +265,6 @@ std::string copiedSentence(const Verdict& verdict) {
                        verdict.copiedIn);
 }
 
-/// What else a reader must know, as sentences that each begin with a space.
 /// Throughout, and not only in a few heavy tests, or in the process that hands the tests out and sums them up.
 bool growsWhereSpansAre(const Run& run, const Verdict& verdict) {
     const ProcessId grower = verdict.evidence.process();
@@ -272,9 +273,13 @@ bool growsWhereSpansAre(const Run& run, const Verdict& verdict) {
                                [&](const Event& each) { return each.kind == event::kSpan && each.process == grower; });
 }
 
+/// What else a reader must know, as sentences that each begin with a space.
 std::string remarksOn(const Run& run, const Report& report, Reader reader) {
     const Verdict& verdict = report.verdict;
     std::string text;
+    if (const std::span replicas = report.replicas;
+        std::ranges::any_of(replicas, &Replica::differs) && !report.lanes.laneOf(replicas.front().process).forked)
+        text += " " + replicasSentence(replicas);
     if (verdict.finalBurst)
         text += fmt::format(" But at the very end, at {}, it jumped to {}.", run.info.moment(verdict.finalBurst->time),
                             formatSize(verdict.finalBurst->value));

@@ -109,11 +109,16 @@ std::string checkText(const Side& side, const CheckResult& result) {
                 {"    ", group.change ? formatChange(*group.change) : formatSize(group.bytes), printable(group.name)});
         text += textTable(rows, "lrl");
     }
+    if (const RunInfo& info = side.run->info; info.live)
+        text += fmt::format("It is still being recorded, so this is of its first {}.\n", formatDuration(info.duration));
     return text;
 }
 
 std::string checkJson(const Side& side, const CheckResult& result) {
-    Json json{{"passed", result.passed()}, {"by", keyOf(result.dimension)}, {"checks", Json::array()}};
+    Json json{{"passed", result.passed()},
+              {"live", side.run->info.live},
+              {"by", keyOf(result.dimension)},
+              {"checks", Json::array()}};
     for (const Check& check : result.checks) {
         Json groups = Json::array();
         for (const GroupFigures& group : check.groups)

@@ -23,6 +23,7 @@ inline std::string printed(const Json& json, int indent = 2) {
 Json toJson(const Run& run, const Finding& finding);
 Json toJson(const Run& run, const Report& report);
 Json toJson(std::span<const SpanFigures> spans);
+Json toJson(std::span<const Replica> replicas);
 
 inline Json linesJson(std::span<const Place> lines) {
     Json list = Json::array();

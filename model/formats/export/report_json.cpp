@@ -187,12 +187,16 @@ Json toJson(const Run& run, const Report& report) {
               {"axis_length",
                run.info.axis == Axis::Seconds ? Json(toSeconds(run.info.duration)) : Json(run.info.duration.count())},
               {"complete", run.info.complete},
+              {"live", run.info.live},
               {"metric", infoOf(report.metric).key},
               {"peak_bytes", peak ? Json(peak->at.value) : Json()},
               {"peak_s", peak ? Json(secondsIn(run, peak->at.time)) : Json()},
               {"peak_source", peak ? Json(kPeakSources[std::size_t(peak->source)]) : Json()},
               {"verdict", verdictJson(run, report)},
               {"processes", Json::array()},
+              {"process_count", run.processCount()},
+              {"rolled_up", Json::array()},
+              {"replicas", toJson(report.replicas)},
               {"lanes", Json::array()},
               {"findings", Json::array()},
               {"marks", Json::array()},
@@ -201,6 +205,12 @@ Json toJson(const Run& run, const Report& report) {
               {"not_seen", blindSpots(run, report)}};
     for (const Process& process : run.processes)
         json["processes"].push_back(toJson(run, process, report.lanes.laneOf(process.id)));
+    for (const RolledUpRole& role : run.rolledUp)
+        json["rolled_up"].push_back({{"name", role.name},
+                                     {"brief", role.brief},
+                                     {"count", role.count},
+                                     {"failed", role.failed},
+                                     {"peak_rss_bytes", role.peakRss}});
     for (const Lane& lane : report.lanes.lanes)
         json["lanes"].push_back(toJson(run, lane));
     for (const Finding& finding : report.findings)

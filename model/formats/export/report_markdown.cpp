@@ -2,11 +2,13 @@
 #include "model/analysis/holders/heap_profile.h"
 #include "model/analysis/wording/banner.h"
 #include "model/analysis/wording/explanation_words.h"
+#include "model/analysis/wording/replica_words.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/core/text.h"
 #include "model/core/version.h"
 #include "model/formats/export/comparison_report.h"
 #include "model/formats/export/explanation_report.h"
+#include "model/formats/export/replica_report.h"
 #include "model/formats/export/report_text.h"
 
 #include <fmt/format.h>
@@ -75,13 +77,25 @@ std::string marksMarkdown(const Run& run) {
     return text.empty() ? "" : "\n#### Marks\n\n" + text;
 }
 
+std::string replicaTableMarkdown(std::span<const Replica> replicas, bool all) {
+    const auto [rows, remark] = replicaRows(replicas, all);
+    return markdownTable(rows, ReplicaRows::kAlignment) + (remark.empty() ? "" : "\n" + remark + "\n");
+}
+
 } // namespace
+
+std::string replicasMarkdown(std::span<const Replica> replicas, bool all) {
+    return fmt::format("### Memory of {} replicas\n\n**{}**\n\n{}\nTidemark {}\n", replicas.size(),
+                       markdownText(replicasSentence(replicas) + surplusSentence(replicas)),
+                       replicaTableMarkdown(replicas, all), version());
+}
 
 std::string reportMarkdown(const Run& run, const Report& report, const StackSource& stacks) {
     constexpr std::size_t kMostGroups = 10;
     std::string text = fmt::format("### Memory of {}\n\n**{}**\n\n{} · {} · Tidemark {}\n",
                                    markdownText(shortened(run.info.command, 200)), markdownText(summaryOf(run, report)),
                                    markdownText(describeRun(run)), describePeak(run, report), version());
+    text += report.replicas.empty() ? "" : "\n#### Replicas\n\n" + replicaTableMarkdown(report.replicas, false);
     text += causeMarkdown(run, report, stacks);
     if (const auto [rows, remark] = spanRows(run, report.spans, kSpansInAReport); !rows.empty())
         text += fmt::format("\n#### {}\n\n{}{}", markdownText(spansHeading(run)),

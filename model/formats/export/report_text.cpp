@@ -6,6 +6,7 @@
 #include "model/analysis/wording/holder_words.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/core/text.h"
+#include "model/formats/export/replica_report.h"
 #include "model/formats/export/text_table.h"
 
 #include <fmt/format.h>
@@ -13,6 +14,7 @@
 namespace tidemark {
 namespace {
 
+constexpr std::size_t kMostRolledUpRoles = 5;
 constexpr std::size_t kMostRestarts = 6;
 constexpr std::size_t kMostProcesses = 40;
 constexpr std::ptrdiff_t kLatestGenerations = 8;
@@ -84,6 +86,13 @@ ProcessRows processRows(const Run& run, const Report& report) {
     }
     if (omitted > 0)
         remarks.push_back(fmt::format("and {} more; --json lists them all", omitted));
+    if (run.unlisted > 0)
+        remarks.push_back(fmt::format("and {} that are only counted here", formatCount(run.unlisted)));
+    for (const RolledUpRole& role : std::span(run.rolledUp).first(std::min(run.rolledUp.size(), kMostRolledUpRoles)))
+        remarks.push_back(fmt::format("Rolled up: {} {} {}, of up to {}{}", formatCount(role.count),
+                                      role.brief ? "brief" : "earlier", printable(role.name),
+                                      formatSize(double(role.peakRss)),
+                                      role.failed > 0 ? fmt::format("; {} failed", formatCount(role.failed)) : ""));
     return {rows, remarks};
 }
 
@@ -159,7 +168,7 @@ std::string describeRun(const Run& run) {
                            dumps > 1 ? " in " + formatDuration(run.info.duration) : "", printable(run.info.source),
                            run.info.complete ? "" : " · incomplete");
     text += fmt::format(" · {} · {}", formatLength(run.info.duration, run.info.axis),
-                        counted(std::ssize(run.processes), "process"));
+                        counted(run.processCount(), "process"));
     const auto longest = std::ranges::max_element(run.processes, {}, &Process::readings);
     if (longest != run.processes.end() && longest->readings > 1 && run.info.axis == Axis::Seconds)
         text += " · read every " + formatDuration(longest->life.length() / (longest->readings - 1));
@@ -190,13 +199,15 @@ std::string reportText(const Run& run, const Report& report, bool allFindings) {
                                                                      textTable(holderRows(report.verdict), "rrll");
     const std::string spans =
         report.spans.empty() ? "" : "\n" + spansHeading(run) + "\n" + spansText(run, report.spans, kSpansInAReport);
+    const std::string replicas =
+        report.replicas.empty() ? "" : "\nReplicas\n" + replicaTableText(report.replicas, allFindings);
     std::vector<std::string> marks;
     for (const Event& mark : run.events)
         if (mark.kind == event::kMark)
             marks.push_back(run.info.moment(mark.when.from) + "  " + mark.text);
     return fmt::format("{}\n{} · {}\n\n{}\nNext: {}\n", shortened(printable(run.info.command), 300), describeRun(run),
                        describePeak(run, report), summaryOf(run, report), nextStepOf(run, report)) +
-           spans + holders + (run.isOneMoment() ? "" : findings) + (run.dumps() > 0 ? "" : processes) +
+           replicas + spans + holders + (run.isOneMoment() ? "" : findings) + (run.dumps() > 0 ? "" : processes) +
            listText("Marks", marks) + listText("Notes", run.textsOf(event::kNote)) +
            listText("Not seen", blindSpots(run, report));
 }

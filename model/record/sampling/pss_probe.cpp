@@ -94,6 +94,15 @@ ProcRollup Sweep::total() const {
     return sum;
 }
 
+Bytes Sweep::held() const {
+    Bytes sum = 0;
+    for (const Entry& entry : entries)
+        for (const char* name : kind::kHeld)
+            if (const auto part = entry.map.byKind.find(name); part != entry.map.byKind.end())
+                sum += part->second;
+    return sum;
+}
+
 bool SweepPacer::due(Time now, std::size_t processes, Bytes resident, bool treeChanged) {
     m_credit = std::min(kBurst, m_credit + fromSeconds(toSeconds(now - std::exchange(m_now, now)) * m_budget));
     m_urgent |= treeChanged || std::abs(resident - m_lastResident) > 2 * kTolerance * m_lastResident;

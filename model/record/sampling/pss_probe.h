@@ -28,6 +28,8 @@ struct Sweep {
     bool torn = false;
 
     ProcRollup total() const;
+    /// The sum of the kinds in kind::kHeld.
+    Bytes held() const;
 };
 
 /// Adds to each process its share of the huge pages that several map, which count once.

@@ -1,5 +1,6 @@
 #include "model/record/sampling/sampler.h"
 
+#include "model/core/machine.h"
 #include "model/core/text.h"
 #include "model/system/clock.h"
 #include "model/system/process_list.h"
@@ -87,8 +88,7 @@ void Sampler::addRoot(const ProcStat& stat) {
     const std::scoped_lock lock(m_mutex);
     if (m_members.empty() &&
         m_tick.time - m_totalRss.lastTime() > m_options.interval) { // Nothing ran during a back-off.
-        m_totalRss.openGap(m_journal);
-        m_totalPss.openGap(m_journal);
+        openGapInTotals();
     }
     beginGeneration(stat);
     if (const WatchedProcess* root = member(stat.pid) ? nullptr
@@ -139,6 +139,11 @@ void Sampler::fillVacancies() {
     }
 }
 
+void Sampler::openGapInTotals() {
+    for (Track* total : {&m_totalRss, &m_totalPss, &m_totalHeld})
+        total->openGap(m_journal);
+}
+
 /// A stopped recorder or a sleeping machine leaves a gap, which must not be drawn or judged as a straight line.
 void Sampler::noticeStall(Time now) {
     if (m_tick.number == 0 || now - m_tick.time < shortestStall(m_options))
@@ -147,8 +152,7 @@ void Sampler::noticeStall(Time now) {
     m_journal.add({.kind = event::kGap, .when = {m_tick.time, now}, .text = "the recorder was not running"});
     for (WatchedProcess& process : m_members)
         process.openGap();
-    m_totalRss.openGap(m_journal);
-    m_totalPss.openGap(m_journal);
+    openGapInTotals();
     m_treeChanged = true;
 }
 
@@ -201,8 +205,7 @@ void Sampler::readAll() {
     if (m_status.rss > 0) {
         m_totalRss.add(m_journal, Metric::Rss, ProcessId::Tree, {m_tick.time, m_status.rss});
     } else if (m_options.follow || m_options.cgroup) {
-        m_totalRss.openGap(m_journal);
-        m_totalPss.openGap(m_journal);
+        openGapInTotals();
     }
 }
 
@@ -284,8 +287,11 @@ void Sampler::collectSweep(Time patience) {
                             quote(process->process().name), whyNotInspectable(m_proc, entry.pid, "it")));
     }
     const Bytes total = sweep->total().pss;
-    if (total > 0)
+    if (total > 0) {
         m_totalPss.add(m_journal, Metric::Pss, ProcessId::Tree, {sweep->time, total});
+        m_totalHeld.add(m_journal, {sweep->time, sweep->held()},
+                        [] { return SeriesKey{Dimension::Machine, machine::kTreeHeld}; });
+    }
     if (sweep->time >= m_generationFrom) {
         m_status.pss = total > 0 ? total : m_status.pss;
         m_status.pssAwaited = false;
@@ -333,8 +339,8 @@ void Sampler::finish() {
     }
     m_byPid.clear();
     m_members.clear();
-    m_totalRss.flush(m_journal);
-    m_totalPss.flush(m_journal);
+    for (Track* total : {&m_totalRss, &m_totalPss, &m_totalHeld})
+        total->flush(m_journal);
 }
 
 TreeStatus Sampler::status() const {

@@ -91,6 +91,7 @@ private:
     void adoptCgroupMembers();
     void beginGeneration(const ProcStat& root);
     void noticeStall(Time now);
+    void openGapInTotals();
     void readAll();
     void forget(std::list<WatchedProcess>::iterator process);
     void collectSweep(Time patience = {});
@@ -119,6 +120,7 @@ private:
     TreeStatus m_status;
     Track m_totalRss;
     Track m_totalPss;
+    Track m_totalHeld;
     SweepPacer m_pacer{m_options.sweepBudget};
     std::optional<PssProbe> m_probe;
 };

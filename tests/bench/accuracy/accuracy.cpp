@@ -1,8 +1,9 @@
 // Scores the verdict, and plain Mann-Kendall beside it, on generated curves that were not tuned on.
-// Prints one line of counts for the known families with fresh seeds, and one for the held-out families.
+// Prints one line of counts for the known families with fresh seeds, and one for the held-out families. With an
+// argument, it scores the alarm of --on-growth instead.
 #include "model/analysis/curve/statistics.h"
 #include "model/analysis/diagnosis/report.h"
-#include "tests/support/curve_families.h"
+#include "tests/support/weeks.h"
 
 #include <fmt/format.h>
 
@@ -62,9 +63,44 @@ void score(std::span<const CurveFamily> families) {
     fmt::print("\n");
 }
 
+/// Prints how many weeks there were, and in how many the alarm rang, and rang more than once.
+void scoreAlarms(std::span<const CurveFamily> families) {
+    constexpr unsigned kWeeksOfAFamily = 8;
+    unsigned seed = kFirstHeldOutSeed;
+    int rang = 0;
+    int rangAgain = 0;
+    for (const CurveFamily& family : families) {
+        for (unsigned i = 0; i < kWeeksOfAFamily; ++i) {
+            const std::size_t alarms = alarmsOver(weekOf(seed++, family.make)).size();
+            rang += alarms > 0;
+            rangAgain += alarms > 1;
+        }
+    }
+    fmt::print("{} {} {}\n", families.size() * kWeeksOfAFamily, rang, rangAgain);
+}
+
+// clang-format off
+constexpr CurveFamily kLeakingWeeks[] = {
+    {"leak", [](CurveMaker& c) { c.leak(c.logBetween(0.2, 2)); }},
+    {"leak, daily", [](CurveMaker& c) { c.leak(c.logBetween(0.2, 2)); c.wave(7, c.between(0.05, 0.6)); }},
+    {"leak, collections", [](CurveMaker& c) { c.leak(c.logBetween(0.3, 2)); c.collections(); }},
+    {"kills at a limit", curves::kills},
+};
+/// Until it stops, nothing in the curve tells it from a leak.
+constexpr CurveFamily kFillingWeeks[] = {
+    {"cache that is full", [](CurveMaker& c) { curves::ramp(c, 0, c.between(0.1, 0.75), c.between(0.2, 2)); }},
+};
+// clang-format on
+
 } // namespace
 
-int main() try {
+int main(int argc, char**) try {
+    if (argc > 1) {
+        scoreAlarms(kHealthyWeeks);
+        scoreAlarms(kLeakingWeeks);
+        scoreAlarms(kFillingWeeks);
+        return 0;
+    }
     score(kFamilies);
     score(kHeldOutFamilies);
     return 0;

@@ -1,5 +1,7 @@
 // bench_window FILE [SECOND_FILE]: prints the seconds to the first picture and to the findings, the peak RSS, and the
-// 95th percentile of a frame's time while zooming, panning and hovering. A second file is compared with the first.
+// 95th percentile of a frame's time while zooming, panning and hovering. For a run that is too large to hold, also the
+// median and the longest time from a zoom until that range has been read closely and drawn. A second file is compared
+// with the first.
 #include "model/system/clock.h"
 #include "model/system/proc.h"
 #include "ui/windows/main_window.h"
@@ -46,6 +48,22 @@ double frameTime(Timeline& timeline) {
     return times[times.size() * 95 / 100];
 }
 
+std::string zoomTimes(RunSession& session) {
+    const Time duration = session.snapshot().run->info.duration;
+    std::vector<double> times;
+    for (Time length = duration / 2; length > 1s; length /= 4) {
+        for (const Time end : {(duration + length) / 2, duration}) {
+            const TimeRange range{end - length, end};
+            const Time start = monotonicNow();
+            session.view().zoomTo(range);
+            spinUntil([&] { return session.snapshot().zoom == range; });
+            times.push_back(toSeconds(monotonicNow() - start));
+        }
+    }
+    std::ranges::sort(times);
+    return fmt::format("{} {}", times[times.size() / 2], times.back());
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
@@ -69,7 +87,9 @@ int main(int argc, char** argv) {
     }
     QTest::qWait(2000);
     const double frame = frameTime(*shownTimeline(window));
-    fmt::print("{} {} {} {}\n", toSeconds(pictured), toSeconds(analysed), *Proc().status(getpid())->highWater, frame);
+    const bool isLarge = window.session() && window.session()->snapshot().run->info.overview;
+    fmt::print("{} {} {} {} {}\n", toSeconds(pictured), toSeconds(analysed), *Proc().status(getpid())->highWater, frame,
+               isLarge ? zoomTimes(*window.session()) : "");
     std::fflush(stdout);
     _exit(0); // A live run would ask before closing.
 }

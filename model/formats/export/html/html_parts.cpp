@@ -90,13 +90,27 @@ std::string answer(const Page& page) {
     return html + "</div></article>\n";
 }
 
-std::string table(const std::vector<TextRow>& rows, std::string_view alignment) {
+std::string sparkline(std::span<const Bytes> values, Extremes scale, bool standsOut) {
+    std::string points;
+    for (std::size_t i = 0; i < values.size(); ++i)
+        if (values[i] != kUnknown)
+            points += fmt::format("{:.1f},{:.1f} ", 240.0 * double(i) / double(values.size()),
+                                  27 - 26 * double(values[i] - scale.lowest) /
+                                           double(std::max<Bytes>(1, scale.highest - scale.lowest)));
+    return fmt::format(
+        R"(<svg class="{}" width="240" height="28"><polyline fill="none" stroke="currentcolor" points="{}"/></svg>)",
+        standsOut ? "alarm" : "muted", points);
+}
+
+std::string table(const std::vector<TextRow>& rows, std::string_view alignment, std::span<const std::string> pictures) {
     std::string html = "<table class=\"list\">";
     for (const TextRow& row : rows) {
         html += "<tr>";
         for (std::size_t column = 0; column < row.size(); ++column)
             html += fmt::format("<{0}{1}>{2}</{0}>", &row == &rows.front() ? "th" : "td",
                                 alignment[column] == 'r' ? " class=\"r\"" : "", escaped(row[column]));
+        if (!pictures.empty())
+            html += &row == &rows.front() ? "<th></th>" : "<td>" + pictures[&row - rows.data() - 1] + "</td>";
         html += "</tr>\n";
     }
     return html + "</table>\n";

@@ -15,8 +15,12 @@ std::string escaped(std::string_view text);
 std::string document(std::string_view title, std::string_view body);
 std::string banner(std::string_view title, std::string_view subtitle, const Banner& banner);
 std::string answer(const Page& page);
-/// The first row has the headings. `alignment` has an l or an r for each column.
-std::string table(const std::vector<TextRow>& rows, std::string_view alignment);
+/// The first row has the headings. `alignment` has an l or an r for each column. `pictures` are markup for one more
+/// column, one for each row below the headings.
+std::string table(const std::vector<TextRow>& rows, std::string_view alignment,
+                  std::span<const std::string> pictures = {});
+/// A small curve through values at even steps, which may be unknown.
+std::string sparkline(std::span<const Bytes> values, Extremes scale, bool standsOut);
 /// In a differential tree, colours say which run has more.
 std::string flameGraph(const std::vector<CallNode>& tree, bool differential);
 

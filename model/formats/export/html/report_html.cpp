@@ -3,11 +3,13 @@
 #include "model/analysis/answers/event_names.h"
 #include "model/analysis/answers/shown_groups.h"
 #include "model/analysis/diagnosis/log_lines.h"
+#include "model/analysis/wording/replica_words.h"
 #include "model/analysis/wording/report_words.h"
 #include "model/analysis/wording/run_names.h"
 #include "model/core/text.h"
 #include "model/formats/export/comparison_report.h"
 #include "model/formats/export/html/html_parts.h"
+#include "model/formats/export/replica_report.h"
 #include "model/formats/export/report_text.h"
 
 #include <fmt/format.h>
@@ -89,7 +91,22 @@ std::string notes(const std::string& title, const std::vector<std::string>& text
     return html.empty() ? "" : heading(title) + html;
 }
 
+std::string replicaTableHtml(std::span<const Replica> replicas) {
+    const Extremes scale = scaleOf(replicas);
+    std::vector<std::string> curves;
+    curves.reserve(replicas.size());
+    for (const Replica& replica : replicas)
+        curves.push_back(html::sparkline(replica.outline, scale, replica.differs()));
+    return html::table(replicaRows(replicas, true).rows, ReplicaRows::kAlignment, curves);
+}
+
 } // namespace
+
+std::string replicasHtml(std::span<const Replica> replicas) {
+    const std::string title = fmt::format("{} replicas", replicas.size());
+    return html::document("Memory of " + title,
+                          html::banner(title, "", bannerOf(replicas)) + replicaTableHtml(replicas));
+}
 
 std::string reportHtml(const Run& run, const Report& report, const StackSource& stacks) {
     const Chart chart = chartOf(run, report, stacks, explainingView(run, report));
@@ -99,6 +116,8 @@ std::string reportHtml(const Run& run, const Report& report, const StackSource& 
     Banner banner = bannerOf(run, report);
     banner.sentence = summaryOf(run, report, Reader::InWindow);
     std::string body = html::banner(nameOf(run), subtitleOf(run), banner) + (run.isOneMoment() ? "" : charts.drawn(0));
+    if (!report.replicas.empty())
+        body += heading("Replicas") + replicaTableHtml(report.replicas);
     if (const auto [rows, remark] = spanRows(run, report.spans, kMostRows / 3); !rows.empty())
         body += heading(spansHeading(run), withoutCommands(remark)) + html::table(rows, SpanRows::kAlignment);
     if (!report.verdict.holders.empty())

@@ -1,0 +1,1 @@
+tidemark_target(bench_months PROGRAM LINKS record)

@@ -1,0 +1,69 @@
+#include "tests/support/fleets.h"
+#include "tests/support/programs.h"
+
+namespace tidemark::test {
+
+class ReplicasTest : public QObject {
+    Q_OBJECT
+
+    static QStringList standingsIn(const QJsonObject& report) {
+        QStringList differing;
+        for (const QJsonObject& replica : objectsOf(report["replicas"]))
+            if (replica["standing"] != "usual" && replica["standing"] != "undecided")
+                differing << replica["name"].toString() + " " + replica["standing"].toString();
+        return differing;
+    }
+
+private Q_SLOTS:
+    void theOneThatGrowsIsFoundHoweverManyOthersThereAre() {
+        const QJsonObject report = reportOf(fleetTable(150));
+        QCOMPARE(standingsIn(report), (QStringList{"api-007 growing", "api-003 higher"}));
+        QCOMPARE(report["replicas"].toArray().size(), 150);
+        VERIFY_NEAR(report["replicas"][0]["bytes_per_s"].toDouble() * 3600, 4 * kMiB, kMiB / 4);
+        VERIFY_NEAR(report["replicas"][1]["above_peers_bytes"].toDouble(), 150 * kMiB, 5 * kMiB);
+        QCOMPARE(report["verdict"]["state"], "growing");
+        VERIFY_CONTAINS(report["verdict"]["summary"].toString(), "Of 150 replicas, api-007 grows, and api-003 is 1");
+    }
+
+    void aLeakIsNotHiddenByTheTrafficThatAllShare() {
+        QCOMPARE(standingsIn(reportOf(fleetTable(20, false, -40))), (QStringList{"api-007 growing", "api-003 higher"}));
+    }
+
+    void aHealthyFleetHasNoneThatDiffers() {
+        const QJsonObject report = reportOf(fleetTable(30, true));
+        QCOMPARE(standingsIn(report), QStringList());
+        QCOMPARE(report["replicas"].toArray().size(), 30);
+    }
+
+    void severalRunsAreRankedWithWhatTheyHold() {
+        QStringList files;
+        for (const char* kind : {"a<b>", "cache", "c", "leak", "e"}) {
+            files << scratch(kind + QString(".tidemark"));
+            QCOMPARE(runTidemark({"run", "-o", files.last(), "--", "/usr/bin/python3",
+                                  sourceFile("tests/targets/replica.py"), kind})
+                         .status,
+                     0);
+        }
+        const QJsonObject report = runTidemark(QStringList{"report", "--json"} + files).json();
+        QCOMPARE(standingsIn(report), (QStringList{"leak growing", "cache higher"}));
+        VERIFY_CONTAINS(report["replicas"][0]["holds"][0]["name"].toString(), "SESSIONS");
+        const QJsonValue cache = report["replicas"][1]["holds"][0];
+        VERIFY_CONTAINS(cache["name"].toString(), "CACHE");
+        VERIFY_NEAR(cache["bytes"].toDouble(), 40'000 * 1100, 4 * kMiB);
+        VERIFY_CONTAINS(runTidemark(QStringList{"report"} + files).out, "Of 5 replicas, leak grows, and cache is 4");
+        VERIFY_CONTAINS(runTidemark(QStringList{"report", "--markdown"} + files).out, "| a\\<b\\> |");
+        const QString page = runTidemark(QStringList{"report", "--html"} + files).out;
+        QVERIFY(page.count("<polyline") == 5 && !page.contains("a<b>"));
+
+        const Outcome broken =
+            runTidemark(QStringList{"report", writeFile("broken.tidemark", "SQLite format 3")} + files);
+        QCOMPARE(broken.status, 2);
+        VERIFY_CONTAINS(broken.err, "broken.tidemark");
+    }
+};
+
+TIDEMARK_SUITE(ReplicasTest);
+
+} // namespace tidemark::test
+
+#include "replicas_test.moc"
