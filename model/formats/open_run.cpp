@@ -119,7 +119,7 @@ Run openRun(const std::string& path, const ImportOptions& options, const SeriesC
 
 Run closeUp(Run run, TimeRange range, const ImportOptions& options) {
     range.to = std::min(range.to, run.info.duration);
-    return RunReader::closeUp(std::move(run), range, options.masking);
+    return RunReader::closeUp(std::move(run), range, {.everything = true}, options.masking);
 }
 
 StackSource stacksOf(const Run& run) {

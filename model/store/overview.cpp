@@ -29,8 +29,10 @@ constexpr std::int64_t kMostMembersWithin = 2000;
 constexpr std::int64_t kMostBuckets = 4096;
 constexpr std::int64_t kBucketsOfLastingProcesses = 40'000;
 constexpr std::int64_t kFewestBuckets = 256;
-/// About one for each column of a plot. A range with up to the second figure of readings has them all.
-constexpr std::int64_t kBucketsWithin = 700;
+/// A range has at most so many buckets, of two points each: about one for each column of a plot. It has the second
+/// figure where that saves unpacking its chunks, and all its readings up to the third.
+constexpr std::int64_t kBucketsWithin = 1400;
+constexpr std::int64_t kBucketsOfWholeChunks = 400;
 constexpr std::int64_t kMostReadingsWithin = 20'000;
 
 std::int64_t numberFrom(SQLite::Database& database, const std::string& sql) {
@@ -142,9 +144,12 @@ void chooseWidths(Run& run) {
 }
 
 Time widthWithin(TimeRange range, Time interval) {
-    return range.length() <= kMostReadingsWithin * interval
-               ? Time{}
-               : bucketWidthFor(range.length() / kBucketsWithin / 2, interval);
+    if (range.length() <= kMostReadingsWithin * interval)
+        return {};
+    const Time fine = bucketWidthFor(range.length() / kBucketsWithin, interval);
+    const Time ofChunks = bucketWidthFor(range.length() / kBucketsOfWholeChunks, interval);
+    const Time chunk = std::int64_t(kChunkSize) * interval;
+    return ofChunks >= chunk ? std::max(fine, std::min(ofChunks, 4 * chunk)) : fine;
 }
 
 CoarseReader::CoarseReader(SQLite::Database& database, bool outlinesOnly)

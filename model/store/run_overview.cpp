@@ -86,7 +86,8 @@ void RunReader::readPast(SQLite::Database& database, std::span<const Slot> slots
 }
 
 /// Of the series that have points, and coarser ones than the range calls for.
-void RunReader::readCloser(SQLite::Database& database, TimeRange range, std::size_t processesBefore) {
+void RunReader::readCloser(SQLite::Database& database, TimeRange range, const SeriesChoice& finer,
+                           std::size_t processesBefore) {
     const Time width = widthWithin(range, m_run.info.interval);
     std::string coarser = m_run.info.readWidth > width ? "process IS NULL" : "FALSE";
     m_run.info.readWidth = std::min(m_run.info.readWidth, width);
@@ -97,15 +98,15 @@ void RunReader::readCloser(SQLite::Database& database, TimeRange range, std::siz
         }
     }
     m_slots.clear();
-    readCatalogue(database, {}, coarser);
+    readCatalogue(database, finer, coarser);
     CoarseReader reader(database, false);
     for (const Slot& slot : m_slots)
-        if (slot.key && !slot.series->empty())
+        if (slot.wanted && !slot.series->empty())
             if (const std::vector<Point> closer = reader.read(slot.id, range, width); !closer.empty())
                 *slot.series = spliced(*slot.series, closer);
 }
 
-Run RunReader::closeUp(Run overview, TimeRange range, Masking masking) {
+Run RunReader::closeUp(Run overview, TimeRange range, const SeriesChoice& finer, Masking masking) {
     if (!overview.info.overview)
         return overview;
     RunReader reader(overview.info.path, Detail::Full, masking);
@@ -137,7 +138,7 @@ Run RunReader::closeUp(Run overview, TimeRange range, Masking masking) {
         if (!run.censuses.empty())
             reader.m_censuses.readThoseOf(
                 added, database, reader.m_masker, [&](std::int64_t id) { return reader.processStoredAs(id); }, run);
-        reader.readCloser(database, range, before);
+        reader.readCloser(database, range, finer, before);
         return std::move(reader).take();
     } catch (...) {
         rethrowAbout(reader.m_path, Access::Read);

@@ -64,8 +64,9 @@ public:
     void bringUpToDate(Run& copy, Progress& progress) const;
 
     /// An overview, with a range read more closely: finer points, and the processes that lived then, which come after
-    /// its own. Only that range of it can be judged. Any other run is returned as it is.
-    static Run closeUp(Run overview, TimeRange range, Masking masking = Masking::On);
+    /// its own. Only that range of it can be judged, and only if `finer` is everything. Any other run is returned as it
+    /// is.
+    static Run closeUp(Run overview, TimeRange range, const SeriesChoice& finer, Masking masking = Masking::On);
 
 private:
     struct Slot {
@@ -100,7 +101,8 @@ private:
     // run_overview.cpp
     void beginOverview(SQLite::Database& database, const SeriesChoice& choice);
     void readPast(SQLite::Database& database, std::span<const Slot> slots);
-    void readCloser(SQLite::Database& database, TimeRange range, std::size_t processesBefore);
+    void readCloser(SQLite::Database& database, TimeRange range, const SeriesChoice& finer,
+                    std::size_t processesBefore);
     /// The ids in the file of the processes from this index on, as an SQL list.
     std::string storedIdsFrom(std::size_t index) const;
 

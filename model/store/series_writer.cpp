@@ -10,9 +10,6 @@ namespace {
 
 /// Bounds the recorder's memory, and the plain rows that a viewer reads on opening a live run.
 constexpr std::size_t kMostRecentSamples = 32'768;
-/// One summary stands for this many points.
-constexpr std::size_t kChunkSize = 1024;
-constexpr std::size_t kMostOpenChunks = 10'000;
 constexpr std::size_t kThinnedAtOnce = 1 << 18;
 
 class ChunkTable {
@@ -89,14 +86,22 @@ void SeriesWriter::add(const Changes& changes) {
         const auto& [id, key] = series;
         return std::tuple(id, key.process, m_names.idOf(keyOf(key.dimension)), m_names.idOf(key.group));
     });
+    for (const auto& [id, update] : changes.processes)
+        if (update.process.ended)
+            m_ended.push_back(id);
     if (changes.samples.empty())
         return;
     m_recent.insert(m_recent.end(), changes.samples.begin(), changes.samples.end());
     m_unfolded += changes.samples.size();
     if (m_unfolded >= kMostRecentSamples)
         return fold();
-    if (!m_insert)
+    if (!m_insert) {
         m_insert.emplace(m_database, "INSERT INTO recent VALUES (?, ?, ?, ?)");
+        // All its room is taken now. Filling it page by page would make a quiet recorder grow for hours.
+        const std::size_t size = m_recent.size();
+        m_recent.resize(kMostRecentSamples + kChunkSize);
+        m_recent.resize(size);
+    }
     for (const Sample& sample : changes.samples)
         bound(*m_insert, ++m_lastRecent, sample.series, sample.point.time, sample.point.value).exec();
 }
@@ -128,8 +133,6 @@ void SeriesWriter::drop(const ChunksBySeries& stored) {
 
 void SeriesWriter::fold() {
     ChunkTable chunks(m_database);
-    // Series come and go with their processes, and nothing says when one has ended.
-    auto earlier = m_openChunks.size() > kMostOpenChunks ? std::exchange(m_openChunks, {}) : decltype(m_openChunks)();
     const auto write = [&](SeriesId series, std::span<const Point> points) {
         chunks.write(++m_lastChunk, series, points);
         if (points.size() < kChunkSize / 2)
@@ -140,13 +143,17 @@ void SeriesWriter::fold() {
     for (auto sample = m_recent.begin(); sample != m_recent.end();) {
         const SeriesId series = sample->series;
         std::vector<Point> points;
-        if (const auto open = (earlier.empty() ? m_openChunks : earlier).extract(series))
+        if (const auto open = m_openChunks.extract(series))
             points = chunks.take(open.mapped());
         for (; sample != m_recent.end() && sample->series == series; ++sample)
             points.push_back(sample->point);
         for (std::size_t done = 0; done < points.size(); done += kChunkSize)
             write(series, std::span(points).subspan(done, std::min(kChunkSize, points.size() - done)));
     }
+    SQLite::Statement theirs(m_database, "SELECT id FROM series WHERE process = ?");
+    for (const ProcessId process : std::exchange(m_ended, {}))
+        for (bound(theirs, process); theirs.executeStep();)
+            m_openChunks.erase(SeriesId(Row(theirs).integer()));
     m_recent.clear();
     m_unfolded = 0;
     m_database.exec("DELETE FROM recent");

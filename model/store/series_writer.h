@@ -8,6 +8,9 @@
 
 namespace tidemark {
 
+/// One outline stands for up to this many points.
+constexpr std::size_t kChunkSize = 1024;
+
 /// The ids of each one's chunks, in order.
 using ChunksBySeries = std::map<SeriesId, std::vector<std::int64_t>>;
 
@@ -35,6 +38,7 @@ private:
     std::vector<Sample> m_recent;
     /// For each series, its last chunk while that is small enough to be worth extending.
     std::unordered_map<SeriesId, std::int64_t> m_openChunks;
+    std::vector<ProcessId> m_ended; ///< Since the last fold. Their chunks are open no longer.
     // Ids only ever rise, so that a viewer can ask for what is new.
     std::int64_t m_lastChunk = 0;
     std::int64_t m_lastRecent = 0;

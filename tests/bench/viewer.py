@@ -43,7 +43,7 @@ def alarms():
     weeks, rang, _, leaks, found, again, caches, filling, _ = counts
     row("Healthy weeks with an alarm", f"{rang} of {weeks}", "none", rang == 0)
     row("  leaking ones", f"{found} of {leaks}; {again} more than once")
-    row("  caches that fill evenly for days", f"{filling} of {caches}")
+    row("  healthy ones that climb evenly for days", f"{filling} of {caches}")
 
 
 def frame_row(name, files):

@@ -52,7 +52,7 @@ private Q_SLOTS:
         QCOMPARE(metricIn(metrics, R"(state{target="api",state="growing"})"), 1);
         VERIFY_NEAR(metricIn(metrics, "growth_bytes_per_second"), 3 * kMiB, kMiB / 2);
         QVERIFY(metricIn(metrics, "time_to_limit_seconds") > 0 && metricIn(metrics, "holder_bytes") > 15 * kMiB);
-        VERIFY_CONTAINS(readFile(metrics), "handleRequest");
+        VERIFY_CONTAINS(readFile(metrics), R"(line="service.cpp:)");
 
         const Outcome over = runTidemark({"check", file, "--max-growth", "1MiB/s"});
         QCOMPARE(over.status, 1);

@@ -75,11 +75,12 @@ private Q_SLOTS:
     void whatTheAgentHasForgottenIsForgotten() {
         SentTable<int> table;
         table.add(1000, 5, 7);
-        for (std::uint64_t key = 1; key <= 100; ++key) {
+        for (std::uint64_t key = 1; key <= 400; ++key) {
             table.add(key, 0, int(key));
             table.add(500, 0, 9); // Sent again and again, since the others push it out.
         }
-        QVERIFY(table.find(1000) && table.find(500) && table.find(100) && table.find(99) && !table.find(98));
+        QVERIFY(table.find(1000, 5) && table.find(500, 0) && table.find(400, 0) && !table.find(100, 0));
+        QCOMPARE(*table.find(200, 0), 200); // A thread that was held up may still refer to it.
     }
 };
 

@@ -232,9 +232,10 @@ private Q_SLOTS:
         QVERIFY(QFileInfo(service.file).size() <= 4 * kMiB);
         QCOMPARE(run.processCount(), kLives + 1);
         QVERIFY(isWhole(run, kLives + 1) && isWhole(run, kLives - 100) && isWhole(run, 102));
-        const Process& outlined = *withPid(run, kLives - 1000);
-        QVERIFY(outlined.outlined && outlined.life.to <= run.info.listedFrom);
-        QCOMPARE(run.seriesOf(Metric::Rss, outlined.id).points().front().value, 10 * kMiB);
+        const auto outlined = std::ranges::find_if(run.processes, &Process::outlined);
+        QVERIFY(outlined != run.processes.end() && outlined->life.to <= run.info.listedFrom);
+        const auto points = run.seriesOf(Metric::Rss, outlined->id).points();
+        QVERIFY(points.size() == 2 && points.front().value == 10 * kMiB && points.back().value > 10 * kMiB);
     }
 
     void aRecordingLeavesRoomOnItsDisk() {

@@ -144,7 +144,7 @@ private Q_SLOTS:
             for (const Process& process : std::span(read->processes).subspan(1))
                 QCOMPARE(read->seriesOf(Metric::Rss, process.id).peak().value_or(Point{}).value, process.pid);
             for (const Event& fork : read->events)
-                QVERIFY(fork.kind != event::kFork || read->process(fork.process)->command == fork.text);
+                QVERIFY(fork.kind != event::kFork || read->process(fork.process)->life.from == fork.when.from);
         }
     }
 

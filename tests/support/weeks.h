@@ -34,7 +34,7 @@ inline constexpr CurveFamily kHealthyWeeks[] = {
     {"wandering traffic", [](CurveMaker& c) { c.wander(c.between(0.01, 0.06), c.logBetween(0.005, 0.05)); }},
     {"daily", [](CurveMaker& c) { c.wave(7, c.between(0.05, 0.6)); }},
     {"quiet weekends", [](CurveMaker& c) { c.wave(7, c.between(0.1, 0.6), true); }},
-    {"collections", [](CurveMaker& c) { c.collections(); }},
+    {"collections", [](CurveMaker& c) { c.repeat(c.logBetween(14, 150), 0.4, [top = c.between(0.1, 1.2)](double x, double size) { return top * size * x; }); }},
     {"jobs", [](CurveMaker& c) { c.jobs(c.between(0.05, 0.6)); }},
     {"warm-up", curves::warmUp},
     {"one step", curves::step},

@@ -28,6 +28,15 @@ constexpr int kAnalysisRest = 10;
 const SeriesChoice kForAFirstPicture{.dimensions = {Dimension::Machine, Dimension::Activity}, .censuses = false};
 constexpr Time kWaitForACensus = 2s;
 
+SeriesChoice seriesDrawn(const Run& run, const Report& report, const SceneOptions& options) {
+    SeriesChoice drawn{{metricShown(run, report, options), Metric::Heap, Metric::Swap}, {Dimension::Activity}};
+    if (options.dimension)
+        drawn.dimensions.insert(*options.dimension);
+    if (options.strip)
+        drawn.dimensions.insert(Dimension::Machine);
+    return drawn;
+}
+
 ProcessId storedIdIn(const Run& run, ProcessId id) {
     const Process* process = run.process(id);
     return process ? process->storedAs.value_or(id) : ProcessId::Tree;
@@ -117,7 +126,8 @@ private:
         std::shared_ptr<const Run> run = m_run;
         if (analysed && m_zoom && m_run->info.overview) {
             const Time margin = m_zoom->length() / 8;
-            run = std::make_shared<Run>(closeUp(*m_run, {m_zoom->from - margin, m_zoom->to + margin}));
+            const TimeRange range{m_zoom->from - margin, m_zoom->to + margin};
+            run = std::make_shared<Run>(RunReader::closeUp(*m_run, range, seriesDrawn(*m_run, *report, options)));
             const auto wider = std::make_shared<Report>(*report);
             foldFurtherProcesses(*run, wider->lanes);
             report = wider;

@@ -135,7 +135,7 @@ Run sliceOf(const Run& run, TimeRange range) {
         return TimeRange{std::clamp(when.from, range.from, range.to) - range.from,
                          std::clamp(when.to, range.from, range.to) - range.from};
     };
-    Run slice{.info = run.info, .objectNames = run.objectNames, .heap = run.heap};
+    Run slice{.info = run.info, .rolledUp = run.rolledUp, .objectNames = run.objectNames, .heap = run.heap};
     slice.info.duration = range.length();
     slice.info.slicedAt += range.from;
     for (Tier& tier : slice.info.tiers) // Its buckets no longer begin where the file's do, so each must span two.

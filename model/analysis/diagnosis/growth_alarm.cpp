@@ -1,5 +1,7 @@
 #include "model/analysis/diagnosis/growth_alarm.h"
 
+#include "model/analysis/roles/headline.h"
+
 namespace tidemark {
 namespace {
 
@@ -9,34 +11,46 @@ constexpr Time kShortestGrowth = 10s;
 /// Growth has to hold for this share of its own length, and its end for the second share of what that was.
 constexpr double kHeldShare = 0.33;
 constexpr double kEndedShare = 0.25;
-/// A day's traffic can lift a healthy service by less than this share of what it then holds.
-constexpr double kBeyondTraffic = 0.4;
-/// This share is enough once it has outlasted a day's cycle, or if a limit is as near as it is long.
-constexpr double kLeastShare = 0.1;
+// How much of what is held the growth must make up. Traffic, a nightly job or garbage can climb for hours, and only
+// something that is far larger or lasts beyond a day is none of those.
+constexpr double kShareWithinAnHour = 0.4;
+constexpr double kShareWithinADay = 0.75;
+constexpr double kLeastShare = 0.1; ///< Enough too if a limit is as near as the growth is long.
 constexpr Time kBeyondADay = 30h;
 
-/// Of what is held by now. Where restarts give it back, within one life.
-double shareGained(const Run& run, const Verdict& verdict) {
+/// As shares of what is held by now.
+struct Gained {
+    double all = 0;
+    double unseen = 0; ///< Above the highest that it had been before.
+};
+
+/// Where restarts give it back, within one life.
+Gained gainedIn(const Run& run, const Verdict& verdict) {
     const Finding& growth = *verdict.growth();
-    if (growth.as<found::Grew>()->restarts == 0) {
-        // One process that leaks is no less of a leak for the healthy ones beside it.
-        const Bytes own = run.seriesOf(Metric::Rss, growth.process).valueAt(run.info.duration).value_or(0);
-        const Bytes whole =
-            growth.process != ProcessId::Tree && own > 0 ? std::min(own, verdict.trend.level) : verdict.trend.level;
-        return double(verdict.rise()) / double(std::max<Bytes>(1, whole));
+    if (growth.as<found::Grew>()->restarts > 0) {
+        double most = 0;
+        for (const TrendLine& line : growth.lines)
+            if (const Process* process = run.process(line.process))
+                most = std::max(most, double(line.to.value - line.from.value) /
+                                          double(std::max({Bytes(1), line.to.value, process->peakRss.value_or(0)})));
+        return {most, most};
     }
-    double most = 0;
-    for (const TrendLine& line : growth.lines)
-        if (const Process* process = run.process(line.process))
-            most = std::max(most, double(line.to.value - line.from.value) /
-                                      double(std::max({Bytes(1), line.to.value, process->peakRss.value_or(0)})));
-    return most;
+    // One process that leaks is no less of a leak for the healthy ones beside it.
+    const Series pages =
+        heldOf(run, growth.process == ProcessId::Tree ? headlineMetric(run) : Metric::Rss, growth.process);
+    const Bytes now = pages.valueAt(run.info.duration).value_or(verdict.trend.level);
+    const auto whole = double(std::max<Bytes>(1, std::min(now, verdict.trend.level)));
+    // Another witness can rise within pages that do not.
+    const Bytes before =
+        verdict.judgedOn == Witness::Held ? pages.extremes(TimeRange{{}, growth.when.from}).highest : 0;
+    return {double(verdict.rise()) / whole, double(std::min(verdict.rise(), now - before)) / whole};
 }
 
 bool isLarge(const Run& run, const Verdict& verdict, Time length) {
-    const double share = shareGained(run, verdict);
+    const Gained gained = gainedIn(run, verdict);
     const bool limitIsNear = verdict.limit && verdict.limit->as<found::LimitApproach>()->forecast.latest < length;
-    return share >= kBeyondTraffic || (share >= kLeastShare && (length >= kBeyondADay || limitIsNear));
+    return gained.unseen >= (length <= 1h ? kShareWithinAnHour : kShareWithinADay) ||
+           (gained.all >= kLeastShare && (length >= kBeyondADay || limitIsNear));
 }
 
 Time shareOf(Time length, double share) {

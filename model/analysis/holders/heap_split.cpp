@@ -57,7 +57,7 @@ NamedSeries privateMemoryOf(const Run& run, ProcessId process) {
 std::optional<HeapSplit> heapSplitOf(const Run& run, ProcessId process) {
     const auto owned = run.series.find({Dimension::Kind, kind::kPrivate, process});
     const Series& heap = liveHeapOf(run, process);
-    if (owned == run.series.end() || heap.empty() || !run.runtimeOf(process).empty())
+    if (owned == run.series.end() || owned->second.empty() || heap.empty() || !run.runtimeOf(process).empty())
         return {};
     const Series& anonymous = owned->second;
     const Series& mapped = run.seriesOf(Metric::Mapped, process);

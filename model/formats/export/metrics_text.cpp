@@ -53,7 +53,21 @@ std::vector<Holder> latestHolders(const Run& run, const Report& report, const St
     return largestHoldersOf(run, report.lanes, stacks, {end, totalOf(run, report.metric).valueAt(end).value_or(0)});
 }
 
-void addGrowth(Exposition& out, const Report& report, bool established) {
+/// A report leaves out a limit that is far off, and a chart of this figure needs it.
+std::optional<Forecast> forecastIn(const Run& run, const Report& report) {
+    const Verdict& verdict = report.verdict;
+    for (const Finding& finding : report.findings)
+        if (const auto* approach = finding.as<found::LimitApproach>();
+            approach && !approach->killedAfter && verdict.growth())
+            return approach->forecast;
+    if (!verdict.as<state::Growing>() || verdict.growth()->as<found::Grew>()->restarts > 0)
+        return {};
+    return forecastOf(
+        [&](const char* group) { return run.seriesOf(Dimension::Machine, group).valueAt(run.info.duration); },
+        verdict.trend.rate, verdict.trend.rateError);
+}
+
+void addGrowth(Exposition& out, const Run& run, const Report& report, bool established) {
     const Verdict& verdict = report.verdict;
     out.begin("state", "1 for the state of the verdict, and 0 for the others.");
     for (std::size_t state = 0; state < kStateKeys.size(); ++state)
@@ -64,15 +78,14 @@ void addGrowth(Exposition& out, const Report& report, bool established) {
     if (const auto rate = verdict.bytesPerSecond())
         out.add(*rate);
     out.begin("time_to_limit_seconds", "The soonest that the growth meets a limit.");
-    for (const Finding& finding : report.findings)
-        if (const auto* approach = finding.as<found::LimitApproach>();
-            approach && !approach->killedAfter && verdict.growth())
-            out.add(toSeconds(approach->forecast.soonest), {{"limit", approach->forecast.kind}});
+    if (const auto forecast = forecastIn(run, report))
+        out.add(toSeconds(forecast->soonest), {{"limit", forecast->kind}});
     out.begin("cause_bytes_per_second", "The rate of each of the largest causes of the growth.");
     for (const Cause& cause : verdict.causes | std::views::take(kMostInAFamily))
-        out.add(cause.rate, {{"name", cause.name},
-                             {"dimension", keyOf(cause.dimension)},
-                             {"line", cause.lines.empty() ? "" : cause.lines.front().line}});
+        out.add(std::min(cause.rate, verdict.trend.rate),
+                {{"name", cause.name},
+                 {"dimension", keyOf(cause.dimension)},
+                 {"line", cause.lines.empty() ? "" : cause.lines.front().line}});
 }
 
 } // namespace
@@ -84,7 +97,7 @@ std::string metricsText(const Run& run, const Report& report, const StackSource&
     out.add(run.info.live);
     out.begin("judged_timestamp_seconds", "When this was written.");
     out.add(double(context.now / 1s));
-    addGrowth(out, report, context.growthEstablished);
+    addGrowth(out, run, report, context.growthEstablished);
     out.begin("memory_bytes", "The latest reading of the headline metric.");
     if (const auto size = totalOf(run, report.metric).valueAt(run.info.duration))
         out.add(double(*size), {{"metric", infoOf(report.metric).key}});

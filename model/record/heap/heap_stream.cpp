@@ -92,7 +92,7 @@ std::uint32_t HeapStream::addStack(std::span<const Word> addresses) {
     frames.reserve(addresses.size());
     for (const Word returnAddress : addresses) {
         if (returnAddress & protocol::kPythonFrame) {
-            if (const auto* known = m_pythonFrames.find(returnAddress))
+            if (const auto* known = m_pythonFrames.find(returnAddress, returnAddress % protocol::kPythonFrameSlots))
                 frames.push_back({nullptr, 0, *known});
             continue;
         }
@@ -118,10 +118,11 @@ bool HeapStream::applyAllocation(Record type, std::uint32_t thread, std::span<co
     const Word size = words[1];
     const Word interval = words[2];
     // A new one is without frames only if the agent was attached again while it was on its way.
-    if (const std::uint32_t* known = m_stackOfHash.find(words[3]); !known || words.size() > 4)
-        m_stackOfHash.add(words[3], (words[3] >> 1) % protocol::kStackSlots,
-                          known ? *known : addStack(words.subspan(4)));
-    const std::uint32_t stack = *m_stackOfHash.find(words[3]);
+    const std::size_t slot = (words[3] >> 1) % protocol::kStackSlots;
+    const std::uint32_t* known = m_stackOfHash.find(words[3], slot);
+    const std::uint32_t stack = known ? *known : addStack(words.subspan(4));
+    if (!known || words.size() > 4)
+        m_stackOfHash.add(words[3], slot, stack);
     if (type == Record::Fail) {
         if (m_failureCount++ < event::kMostFailedAllocations)
             m_incidents.push_back({event::kAllocationFailed, size, stack, m_now});

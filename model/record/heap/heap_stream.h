@@ -1,6 +1,7 @@
 // Interprets the records of one program in one process, from its start or fork to its exit or exec.
 #pragma once
 
+#include "model/core/address_map.h"
 #include "model/protocol/ring.h"
 #include "model/record/heap/heap_ledger.h"
 #include "model/record/heap/sent_table.h"
@@ -21,8 +22,9 @@ struct RawStack {
         const SourceFrame* python = nullptr; ///< Set in place of the other two.
     };
 
-    std::vector<Frame> frames; ///< Innermost first.
-    StackId resolved{};        ///< Belongs to the thread that symbolises.
+    // Both belong to the thread that symbolises.
+    std::vector<Frame> frames; ///< Innermost first; empty once it is resolved.
+    StackId resolved{};
 };
 using RawStacks = AppendLog<RawStack*>;
 

@@ -177,6 +177,7 @@ StackId StackWriter::resolve(const HeapUpdate& update, ProcessState& state, std:
         const std::string name = state.perfMap->nameAt(frame->address);
         node = nodeOf(node, {.function = name.empty() ? "[generated code]" : name});
     }
+    stack.frames = std::vector<RawStack::Frame>();
     return stack.resolved = node;
 }
 

@@ -163,7 +163,7 @@ void Sampler::forget(std::list<WatchedProcess>::iterator process) {
     m_largestPeak = std::max(m_largestPeak, process->process().peakRss.value_or(0));
     const int pid = process->handle().pid();
     // They are asked for only while the last records of a process are still on their way.
-    constexpr std::size_t kManyOwners = 4096;
+    constexpr std::size_t kManyOwners = 256;
     if (m_lastOwners.size() % kManyOwners == kManyOwners - 1)
         std::erase_if(m_lastOwners, [&](const auto& owner) {
             return owner.second.second + 2 * m_options.interval + 1min < m_tick.time;

@@ -89,6 +89,7 @@ constexpr CurveFamily kLeakingWeeks[] = {
 /// Until it stops, nothing in the curve tells it from a leak.
 constexpr CurveFamily kFillingWeeks[] = {
     {"cache that is full", [](CurveMaker& c) { curves::ramp(c, 0, c.between(0.1, 0.75), c.between(0.2, 2)); }},
+    {"collected every other day", [](CurveMaker& c) { c.repeat(3.5, 0.4, [top = c.between(0.1, 1.2)](double x, double size) { return top * size * x; }); }},
 };
 // clang-format on
 

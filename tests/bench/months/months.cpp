@@ -15,7 +15,7 @@ using namespace tidemark;
 
 constexpr ProcessId kSupervisor{1};
 constexpr Time kWithProcesses = 72h;
-constexpr Time kCommitted = 10min;
+constexpr Time kCommitted = 5min; ///< As often as a long run has a census.
 
 template <typename T>
 void append(std::vector<T>& to, const std::vector<T>& more) {
