@@ -39,6 +39,8 @@ void openWindow(const Arguments& files) {
 }
 
 void drawPicture(const std::string& request, const Arguments& paths) {
+    // A tenth of the time for a long file goes into faulting in fresh pages, and huge ones save most of that.
+    setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", 0);
     becomeWindowProgram({"--picture", request}, paths);
 }
 

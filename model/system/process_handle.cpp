@@ -67,7 +67,8 @@ bool ProcessHandle::hasSlept() {
     if (clock_gettime(clockid_t(~unsigned(m_pid) << 3 | kSchedulerClock), &used) != 0)
         return false;
     const std::int64_t nanoseconds = used.tv_sec * 1'000'000'000 + used.tv_nsec;
-    return std::exchange(m_cpuTime, nanoseconds) == nanoseconds;
+    // A clock that counts whole ticks, as gVisor's does, can miss a short run.
+    return std::exchange(m_cpuTime, nanoseconds) == nanoseconds && nanoseconds % 1'000'000 != 0;
 }
 
 std::optional<ProcStat> ProcessHandle::stat() const {

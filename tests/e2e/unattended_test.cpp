@@ -49,10 +49,10 @@ private Q_SLOTS:
         VERIFY_CONTAINS(fetch(exporter + "/metrics"), "node_textfile_scrape_error 0");
         const Outcome lint = runProgram({"sh", "-c", "promtool check metrics <\"$0\"", metrics});
         QVERIFY2(lint.status == 0, qPrintable(lint.err));
-        QCOMPARE(metricIn(metrics, R"(state{target="api",state="growing"})"), 1);
+        QCOMPARE(metricIn(metrics, "state{target=\"api\",state=\"growing\"}"), 1);
         VERIFY_NEAR(metricIn(metrics, "growth_bytes_per_second"), 3 * kMiB, kMiB / 2);
         QVERIFY(metricIn(metrics, "time_to_limit_seconds") > 0 && metricIn(metrics, "holder_bytes") > 15 * kMiB);
-        VERIFY_CONTAINS(readFile(metrics), R"(line="service.cpp:)");
+        VERIFY_CONTAINS(readFile(metrics), "line=\"service.cpp:");
 
         const Outcome over = runTidemark({"check", file, "--max-growth", "1MiB/s"});
         QCOMPARE(over.status, 1);
@@ -79,7 +79,7 @@ private Q_SLOTS:
         const QString metrics = scratch("calm.prom");
         recordRun(service(0, 14), {"--on-growth", "touch '" + rung + "'", "--metrics", metrics});
         QVERIFY(!QFile::exists(rung));
-        QCOMPARE(metricIn(metrics, R"(state{target="calm",state="steady"})"), 1);
+        QCOMPARE(metricIn(metrics, "state{target=\"calm\",state=\"steady\"}"), 1);
         QCOMPARE(metricIn(metrics, "growth_established"), 0);
     }
 

@@ -15,14 +15,14 @@ private Q_SLOTS:
         const Proc proc;
         const ProcStat stat = proc.stat(target.pid()).value();
         WatchedProcess process(journal, proc, ProcessHandle::open(proc, stat).value(), stat, {.id = ProcessId(1)});
-        QVERIFY(process.read({0s, 1}, true));
+        QVERIFY(process.read({0s, 1}, WatchedProcess::Look::Thorough));
         target.writeLine();
         target.readLine();
 
-        QVERIFY(process.read({.time = 100ms, .number = 2, .staleAt = Time::min()}, true));
+        QVERIFY(process.read({.time = 100ms, .number = 2, .staleAt = Time::min()}, WatchedProcess::Look::Thorough));
         QVERIFY(process.rss() > 30 * kMiB);
         process.openGap();
-        QVERIFY(process.read({.time = 2s, .number = 3, .staleAt = Time::min()}, true));
+        QVERIFY(process.read({.time = 2s, .number = 3, .staleAt = Time::min()}, WatchedProcess::Look::Thorough));
         QVERIFY(process.rss() < 30 * kMiB);
     }
 };

@@ -182,8 +182,22 @@ std::optional<Wave> findWave(const Readings& readings) {
 }
 
 Readings withoutWave(Readings readings, const Wave& wave) {
-    for (std::size_t i = 0; i < readings.size(); ++i)
-        readings.value[i] -= wave.at(readings.time[i]);
+    // Between so many steps of a cycle, a straight line is off by a few millionths of the wave.
+    constexpr std::size_t kSteps = 4096;
+    if (readings.size() < 4 * kSteps) {
+        for (std::size_t i = 0; i < readings.size(); ++i)
+            readings.value[i] -= wave.at(readings.time[i]);
+        return readings;
+    }
+    std::vector<double> cycle(kSteps + 2);
+    for (std::size_t step = 0; step < cycle.size(); ++step)
+        cycle[step] = wave.at(wave.period * double(step) / kSteps);
+    for (std::size_t i = 0; i < readings.size(); ++i) {
+        const double cycles = readings.time[i] / wave.period;
+        const double place = (cycles - std::floor(cycles)) * kSteps;
+        const auto step = std::size_t(place);
+        readings.value[i] -= cycle[step] + (place - double(step)) * (cycle[step + 1] - cycle[step]);
+    }
     return readings;
 }
 

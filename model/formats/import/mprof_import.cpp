@@ -80,10 +80,12 @@ struct Curve {
 
 class Builder {
 public:
-    Builder(Run& run, Time origin, const ImportOptions& options) : m_run(run), m_options(options), m_offset(-origin) {}
+    /// With `alone`, there is one process, whose series is the total too.
+    Builder(Run& run, Time origin, const ImportOptions& options, bool alone)
+        : m_run(run), m_options(options), m_offset(-origin), m_sharesTotal(alone && !options.spooled) {}
 
     void add(const Recording& recording, bool included, bool last);
-    void finish() { close(m_total, false); }
+    void finish();
 
 private:
     Curve open(Process process);
@@ -96,6 +98,7 @@ private:
     Run& m_run;
     const ImportOptions& m_options;
     Time m_offset;
+    bool m_sharesTotal;
     std::optional<Time> m_previous;
     Curve m_total;
     Curve m_parent;
@@ -237,7 +240,7 @@ void Builder::add(const Recording& recording, bool included, bool last) {
         if (!included) {
             if (tick.bytes > 0)
                 read(m_parent, {time, tick.bytes});
-            if (tick.bytes + children > 0)
+            if (tick.bytes + children > 0 && !m_sharesTotal)
                 m_total.add({time, tick.bytes + children});
         } else if (!tick.cutShort && tick.bytes > 0) {
             m_total.add({time, tick.bytes});
@@ -252,6 +255,13 @@ void Builder::add(const Recording& recording, bool included, bool last) {
         close(child, ended);
     close(m_parent, ended);
     m_parent = {};
+}
+
+void Builder::finish() {
+    if (m_sharesTotal)
+        m_run.series[SeriesKey::of(Metric::Rss, ProcessId::Tree)] = m_run.seriesOf(Metric::Rss, ProcessId(1));
+    else
+        close(m_total, false);
 }
 
 void noteUnmeasuredChildren(const mprof::File& file, Run& run) {
@@ -286,7 +296,7 @@ Run importMprof(LineReader& lines, const ImportOptions& options) {
                      .startedAt = origin,
                      .interval = usualInterval(file.recordings),
                      .complete = true}};
-    Builder builder(run, origin, options);
+    Builder builder(run, origin, options, file.recordings.size() == 1 && file.recordings.front().children.empty());
     for (const Recording& recording : file.recordings) {
         const bool included =
             !recording.children.empty() && options.memIncludesChildren.value_or(memIncludesChildren(recording));

@@ -13,12 +13,22 @@
 namespace tidemark {
 namespace {
 
-/// In a tree up to this size, every reading is a thorough one.
+/// In a tree up to this size, a process that has run is read thoroughly, and one that has slept gets a glance.
 constexpr std::size_t kSmallTree = 8;
-/// In a larger one, a process whose counters stand still waits for its turn: the larger the tree, the longer.
+/// In a larger one they get a glance and nothing. Each waits for its turn to be read thoroughly: the larger the tree,
+/// the longer.
+constexpr Time kShortestWait = 500ms;
 constexpr Time kLongestWait = 30s;
+/// A tree that sleeps has no new members, however much the rest of the machine forks. It is scanned for this long after
+/// a member has run, for a child that was being born, and this often all the same.
+constexpr Time kScannedAfterRunning = 300ms;
+constexpr Time kLongestWithoutScan = 5s;
 /// Listing /proc costs far more than a reading, so fast sampling does not do it on every tick.
 constexpr Time kScanPeriod = 20ms;
+
+Time scannedFor(const SamplerOptions& options) {
+    return kScannedAfterRunning + options.interval * 3 / 2;
+}
 
 Time shortestStall(const SamplerOptions& options) {
     return std::max<Time>(1s, 5 * options.interval);
@@ -97,12 +107,21 @@ void Sampler::addRoot(const ProcStat& stat) {
         m_roots.push_back({root->process().id, root->process().name, root->process().command});
 }
 
+bool Sampler::mayHaveNewMembers() const {
+    const bool awaitsOne = m_members.empty() || std::ranges::any_of(m_roots, &Root::vacant) || m_finder.hasPutOff();
+    return awaitsOne || m_tick.time <= m_scanUntil || m_tick.time >= m_lastScan + kLongestWithoutScan;
+}
+
 void Sampler::discover() {
+    for (WatchedProcess& process : m_members)
+        if (process.hasRun())
+            m_scanUntil = m_tick.time + scannedFor(m_options);
     if (m_tick.time < m_nextScan)
         return;
     m_nextScan = m_tick.time + kScanPeriod;
     adoptCgroupMembers();
-    if (m_finder.worthScanning()) {
+    if (mayHaveNewMembers() && m_finder.worthScanning()) {
+        m_lastScan = m_tick.time;
         TreeFinder::Members members;
         for (const WatchedProcess& process : m_members)
             members[process.handle().pid()] = &process.stat();
@@ -178,16 +197,20 @@ void Sampler::forget(std::list<WatchedProcess>::iterator process) {
 
 void Sampler::readAll() {
     const std::size_t size = m_members.size();
-    const std::size_t turns = size <= kSmallTree ? 1
-                                                 : std::clamp<std::size_t>(kLongestWait / m_options.interval, 1,
-                                                                           std::max(size, size * size / 32));
+    const std::size_t mostTurns =
+        size <= kSmallTree ? kShortestWait / m_options.interval : std::max(size, size * size / 32);
+    const std::size_t turns =
+        std::max<std::size_t>(1, std::min<std::size_t>(kLongestWait / m_options.interval, mostTurns));
+    using Look = WatchedProcess::Look;
+    const Look ifItRan = size <= kSmallTree ? Look::Thorough : Look::Glance;
+    const Look ifItSlept = size <= kSmallTree ? Look::Glance : Look::Repeat;
     m_status.rss = m_status.swap = m_status.hugePages = m_status.largestRss = 0;
     m_status.rootAge = monotonicNow() - m_rootStarted;
 
     for (auto next = m_members.begin(); next != m_members.end();) {
         const auto process = next++;
-        const bool thorough = (m_tick.number + std::size_t(process->process().id)) % turns == 0;
-        if (process->read(m_tick, thorough)) {
+        const bool hasItsTurn = (m_tick.number + std::size_t(process->process().id)) % turns == 0;
+        if (process->read(m_tick, hasItsTurn ? Look::Thorough : process->ran() ? ifItRan : ifItSlept)) {
             m_status.rss += process->rss();
             m_status.swap += process->swap();
             m_status.hugePages += process->hugePages();
@@ -314,6 +337,7 @@ void Sampler::reaped(Time now, const ReapedChild& child) {
     process->end(now, child.waitStatus);
     forget(process);
     m_nextScan = {};
+    m_scanUntil = now + scannedFor(m_options);
     extendTo(now);
 }
 

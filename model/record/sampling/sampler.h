@@ -86,6 +86,7 @@ private:
     WatchedProcess* adopt(const ProcStat& stat, int parentPid, bool bornInRun, Time notBefore = {});
     WatchedProcess* member(int pid);
     void extendTo(Time time);
+    bool mayHaveNewMembers() const;
     void discover();
     void fillVacancies();
     void adoptCgroupMembers();
@@ -115,6 +116,8 @@ private:
     std::int32_t m_processCount = 0;
     Tick m_tick;
     Time m_nextScan{};
+    Time m_lastScan{};
+    Time m_scanUntil{};
     Bytes m_largestPeak = 0;
     bool m_treeChanged = false;
     TreeStatus m_status;

@@ -24,6 +24,8 @@ public:
 
     /// Whether a scan could find anything: the machine forked, or a process was put off.
     bool worthScanning();
+    /// Whether one that it found has yet to be handed over.
+    bool hasPutOff() const { return !m_putOff.empty(); }
     /// New members, parents first.
     std::vector<Found> scan(Members members);
     /// Processes that started during the recording and are not part of the tree.

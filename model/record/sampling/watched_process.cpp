@@ -39,9 +39,14 @@ WatchedProcess::WatchedProcess(Journal& journal, const Proc& proc, ProcessHandle
         journal.add({event::kFork, m_process.life, m_process.id});
 }
 
-bool WatchedProcess::read(Tick tick, bool thorough) {
-    const bool slept = !thorough && m_status && !m_exiting && m_handle.hasSlept();
-    const auto pulse = slept ? ProcessHandle::Pulse::Unchanged : m_handle.pulse();
+bool WatchedProcess::hasRun() {
+    m_ran = !m_handle.hasSlept() || !m_status || m_exiting;
+    return m_ran;
+}
+
+bool WatchedProcess::read(Tick tick, Look look) {
+    const bool thorough = look == Look::Thorough;
+    const auto pulse = look == Look::Repeat ? ProcessHandle::Pulse::Unchanged : m_handle.pulse();
     if (pulse == ProcessHandle::Pulse::Gone || pulse == ProcessHandle::Pulse::NoMemory)
         return stillExists();
     const bool repeats = !thorough && pulse == ProcessHandle::Pulse::Unchanged && m_status && !m_afterGap;

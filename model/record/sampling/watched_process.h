@@ -29,9 +29,17 @@ public:
     Bytes swap() const { return m_exiting || !m_status ? 0 : m_status->swap.value_or(0); }
     Bytes hugePages() const { return m_exiting || !m_status ? 0 : m_status->hugePages.value_or(0); }
 
-    /// Takes a reading; false once the process has ended. Unless `thorough`, the costlier files are read only
-    /// if the cheap counters moved, which can delay news of a spike or a new name.
-    bool read(Tick tick, bool thorough);
+    /// Whether it has had a processor since the last call. One that has not can neither have spiked nor have forked.
+    bool hasRun();
+    bool ran() const { return m_ran; }
+
+    enum class Look {
+        Repeat, ///< Takes its last reading again.
+        Glance, ///< Reads the costlier files only if the cheap counters moved, which can delay news of a spike.
+        Thorough,
+    };
+    /// Takes a reading; false once the process has ended.
+    bool read(Tick tick, Look look);
     void addMemoryMap(Time time, const MemoryMap& map, Bytes counterError);
     /// The kernel says that RSS reached `bytes` at some moment since the last thorough reading.
     void addHighWater(Time now, Bytes bytes);
@@ -72,6 +80,7 @@ private:
     Bytes m_counterError = 0;
     Time m_detailsRead{};
     Time m_commandRead{};
+    bool m_ran = true;
     bool m_exiting = false;
     bool m_afterGap = false;
     std::optional<Time> m_unwritten;
