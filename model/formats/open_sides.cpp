@@ -3,8 +3,10 @@
 #include "model/core/text.h"
 #include "model/store/heap_tables.h"
 
+#include <deque>
 #include <filesystem>
 #include <fmt/format.h>
+#include <future>
 
 namespace tidemark {
 
@@ -59,12 +61,21 @@ std::vector<Replica> openReplicas(const std::vector<std::string>& paths, const I
     const std::vector<std::string> names = namesOf(requests);
     ImportOptions quietly = import;
     quietly.progress = [](double) {};
-    std::vector<Replica> replicas;
-    for (const std::string& path : paths) {
-        import.progress(double(replicas.size()) / double(paths.size()));
+    // Each holds a run, so there are only a few of them.
+    constexpr unsigned kMostAtOnce = 4;
+    const std::size_t atOnce = std::clamp(std::thread::hardware_concurrency(), 1U, kMostAtOnce);
+    const auto read = [&](const std::string& path) {
         const Run run = openRun(path, quietly);
         const StackSource stacks = stacksOf(run);
-        replicas.push_back(replicaOf(run, analyse(run, sensitivity, stacks), stacks));
+        return replicaOf(run, analyse(run, sensitivity, stacks), stacks);
+    };
+    std::vector<Replica> replicas;
+    std::deque<std::future<Replica>> underWay;
+    for (std::size_t begun = 0; replicas.size() < paths.size(); underWay.pop_front()) {
+        import.progress(double(replicas.size()) / double(paths.size()));
+        for (; begun < paths.size() && underWay.size() < atOnce; ++begun)
+            underWay.push_back(std::async(std::launch::async, read, paths[begun]));
+        replicas.push_back(underWay.front().get());
         replicas.back().name = names[replicas.size() - 1];
     }
     rank(replicas);

@@ -24,7 +24,7 @@ Side sideOf(const SideRequest& request, const std::string& name, std::shared_ptr
 std::vector<Side> openSides(std::span<const SideRequest> requests, const ImportOptions& import,
                             const SeriesChoice& choice, Sensitivity sensitivity);
 
-/// Ranked. Only one run is held at a time.
+/// Ranked. Only a few runs are held at a time.
 std::vector<Replica> openReplicas(const std::vector<std::string>& paths, const ImportOptions& import,
                                   Sensitivity sensitivity);
 

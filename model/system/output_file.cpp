@@ -24,7 +24,7 @@ constexpr int kEndingSignals[] = {SIGINT, SIGTERM, SIGHUP};
 
 Error cannotWrite(const std::string& path, int code) {
     return Error(fmt::format("cannot write {}: {}", quote(path), errnoText(code)),
-                 code == ENOSPC ? "Free some space, or choose another disk." : "Choose another place with -o.");
+                 code == ENOSPC ? "Free some space, or choose another disk." : "Choose another place for it.");
 }
 
 } // namespace

@@ -175,7 +175,7 @@ private Q_SLOTS:
         Running recorder(tidemarkCommand({"run", "--no-stacks", "--interval", "1ms", "-o", file, "--"}) +
                              scripted("leak=80 ready exit=5"),
                          [] {
-                             const rlimit small{140 * kKiB, 140 * kKiB};
+                             const rlimit small{180 * kKiB, 180 * kKiB};
                              setrlimit(RLIMIT_FSIZE, &small);
                          });
         const Outcome outcome = recorder.finish();

@@ -29,6 +29,31 @@ private Q_SLOTS:
         QCOMPARE(standingsIn(reportOf(fleetTable(20, false, -40))), (QStringList{"api-007 growing", "api-003 higher"}));
     }
 
+    void eachIsSetAgainstThoseOfItsServiceThatRanAtTheSameTime() {
+        // Four days of traffic. The pods are replaced on the third, and one of the new ones leaks 3 MiB an hour. Two
+        // more run only at a peak.
+        QString table = "minutes";
+        for (const char* pod :
+             {"old-1", "old-2", "old-3", "old-4", "new-1", "new-2", "new-3", "new-4", "peak-1", "peak-2"})
+            table += QString(",api-7f-") + pod;
+        table += ",search-1,search-2";
+        std::mt19937 random(1);
+        for (int minute = 0; minute < 96 * 60; minute += 10) {
+            const double hour = minute / 60.0;
+            table += QString("\n%1").arg(minute);
+            for (int pod = 0; pod < 12; ++pod) {
+                const bool runs = pod < 4 ? hour < 54 : pod < 8 ? hour >= 54 : pod >= 10 || (hour > 25 && hour < 35);
+                const double size = (pod >= 10 ? 900 : 400) + 50 * std::sin(hour / 3.82) + double(random() % 40) / 10 +
+                                    (pod == 6 ? 3 * (hour - 54) : 0);
+                table += runs ? QString(",%1 MiB").arg(size, 0, 'f', 1) : ",";
+            }
+        }
+        const QJsonObject report = reportOf(writeFile("pods.csv", table.toUtf8() + "\n"));
+        QCOMPARE(standingsIn(report), QStringList{"api-7f-new-3 growing"});
+        QCOMPARE(report["replicas"].toArray().size(), 12);
+        VERIFY_NEAR(report["verdict"]["bytes_per_s"].toDouble() * 3600, 3 * kMiB, kMiB / 2);
+    }
+
     void aHealthyFleetHasNoneThatDiffers() {
         const QJsonObject report = reportOf(fleetTable(30, true));
         QCOMPARE(standingsIn(report), QStringList());

@@ -14,7 +14,8 @@ HeapQuestion questionFor(const Snapshot& snapshot, ProcessId process, std::optio
                          const HolderChoice& choice, bool ofStacks) {
     const Run& run = *snapshot.run;
     const Time end = ofStacks ? heapEndOf(run, process) : lastReadingOf(run, process);
-    const TimeRange work = tellingWork(snapshot.scene->stages);
+    const TimeRange work =
+        tellingWorkOfGroups(*snapshot.run, *snapshot.report, snapshot.scene->process, snapshot.scene->stages);
     const bool isAtPeak = snapshot.report->verdict.as<state::Peaked>() && process == ProcessId::Tree && ofStacks;
     const Time workEnd = !snapshot.analysed ? end : isAtPeak ? work.to : std::min(end, work.to);
     const TimeRange range = selection

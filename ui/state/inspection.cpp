@@ -23,7 +23,9 @@ Page pageFor(const Inspection::Question& question) {
                    .dimension = question.dimension.value_or(explainingDimension(run, *question.report)),
                    .groups = question.dimension ? groups.get() : nullptr,
                    .process = scene.process,
-                   .work = scene.stages.empty() ? workOf(*question.report) : tellingWork(scene.stages),
+                   .work = scene.stages.empty()
+                               ? workOf(*question.report)
+                               : tellingWorkOfGroups(*question.run, *question.report, scene.process, scene.stages),
                    .selection = question.selection,
                    .whole = scene.whole.series,
                    .flames = question.flames,

@@ -21,8 +21,9 @@ namespace {
 /// A live run that is costly to refresh is refreshed less often, which leaves the processor to the user and the target.
 constexpr Time kShortestPoll = 200ms;
 constexpr Time kLongestPoll = 1s;
-/// With more points than this, the summaries are shown first and the findings follow.
+/// With more points or processes than these, the summaries are shown first and the findings follow.
 constexpr std::int64_t kQuickToLoad = 300'000;
+constexpr std::size_t kQuickToJudge = 100;
 /// A live run is analysed again only after this many times what the last analysis took.
 constexpr int kAnalysisRest = 10;
 const SeriesChoice kForAFirstPicture{.dimensions = {Dimension::Machine, Dimension::Activity}, .censuses = false};
@@ -71,7 +72,8 @@ private:
             RunReader summaries(m_path, RunReader::Detail::Summaries);
             m_run =
                 std::make_shared<Run>(m_isRunFile ? summaries.refresh(kForAFirstPicture) : openRun(m_path, m_import));
-            if (summaries.storedPoints() > kQuickToLoad || m_run->info.overview)
+            if (summaries.storedPoints() > kQuickToLoad || m_run->info.overview ||
+                m_run->processes.size() > kQuickToJudge)
                 return snapshot(std::make_shared<Report>(outline(*m_run)), options, false);
         }
         const std::size_t processes = m_run->processes.size();

@@ -163,12 +163,15 @@ void addHeaps(Scene& scene, const Run& run) {
             !heap.empty() && (scene.process == ProcessId::Tree || process.id == scene.process))
             heaps.push_back(heap);
     if (!heaps.empty())
-        scene.curves.push_back({"Live heap", Curve::Style::Heap, 0, {sumOf(heaps)}});
+        scene.curves.push_back(
+            {"Live heap", Curve::Style::Heap, 0, {whileAllAreListed(run, scene.process, sumOf(heaps))}});
     if (!heaps.empty() || !scene.bands.empty() || !run.has(Metric::Heap))
         return;
-    scene.curves.push_back(
-        {qs(totalLabel(run, Metric::Heap)), Curve::Style::Heap, 0, {totalOf(run, Metric::Heap, scene.process)}});
-    const Series mapped = totalOf(run, Metric::Mapped, scene.process);
+    const auto total = [&](Metric metric) {
+        return whileAllAreListed(run, scene.process, totalOf(run, metric, scene.process));
+    };
+    scene.curves.push_back({qs(totalLabel(run, Metric::Heap)), Curve::Style::Heap, 0, {total(Metric::Heap)}});
+    const Series mapped = total(Metric::Mapped);
     if (scene.peak && mapped.highest() > scene.peak->at.value / 2)
         scene.curves.push_back({qs(totalLabel(run, Metric::Mapped)), Curve::Style::Mapped, 0, {mapped}});
 }

@@ -119,7 +119,8 @@ void addTracks(Scene& scene, const Run& run, const Report& report, const SceneOp
     addCounters(scene, run);
     if (scene.showsPressure)
         addPressure(scene, run);
-    if (options.activity)
+    // They are sums over processes, and would seem to rise where all of those begin to be there.
+    if (options.activity && (run.info.listedFrom == Time::zero() || scene.process != ProcessId::Tree))
         addActivity(scene, run, report);
 }
 

@@ -241,6 +241,14 @@ Series changeOf(const Series& series, std::span<const Stage> stages, Bytes zero)
     return change;
 }
 
+TimeRange tellingWorkOfGroups(const Run& run, const Report& report, ProcessId process, std::span<const Stage> stages) {
+    TimeRange work = tellingWork(stages);
+    // Growth that lasts is in a process that does, and is far more than that.
+    if (process == ProcessId::Tree && !report.verdict.growth())
+        work.from = std::min(std::max(work.from, run.info.listedFrom), work.to);
+    return work;
+}
+
 TimeRange tellingWork(std::span<const Stage> stages) {
     const auto lengthOf = [](const Stage& stage) { return stage.work.length(); };
     const Time longest = lengthOf(std::ranges::max(stages, {}, lengthOf));

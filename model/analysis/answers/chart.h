@@ -41,6 +41,8 @@ Series changeOf(const Series& series, std::span<const Stage> stages, Bytes zero 
 
 /// The work of the last stage that is long enough to stand for the others. Tables and figures are of this.
 TimeRange tellingWork(std::span<const Stage> stages);
+/// The same for a change in the tree's groups, which would seem to gain all that the listed processes hold.
+TimeRange tellingWorkOfGroups(const Run& run, const Report& report, ProcessId process, std::span<const Stage> stages);
 
 struct Chart {
     Whole whole;

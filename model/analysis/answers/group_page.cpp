@@ -3,6 +3,7 @@
 #include "model/analysis/holders/census_table.h"
 #include "model/analysis/holders/groups.h"
 #include "model/analysis/wording/cause_words.h"
+#include "model/analysis/wording/holder_words.h"
 #include "model/core/text.h"
 
 #include <fmt/format.h>
@@ -143,7 +144,7 @@ Page::Section variablesOfLine(const Verdict& verdict, const about::Group& line) 
         for (const Variable& variable :
              holder.name == line.name ? std::span(holder.heldBy) : std::span<const Variable>())
             section.rows.push_back({.name = variable.name,
-                                    .value = formatSize(variable.bytes),
+                                    .value = sizeOfVariable(variable, {&holder, 1}),
                                     .bar = double(variable.bytes) / double(holder.bytes)});
     return section;
 }

@@ -30,7 +30,7 @@ Page pageOnPeak(const Inquiry& inquiry, const state::Peaked& peaked) {
     Page::Section variables{"Still held by"};
     for (const Variable& variable : variablesOf(verdict.holders))
         variables.rows.push_back({.name = variable.name,
-                                  .value = formatSize(variable.bytes),
+                                  .value = sizeOfVariable(variable, verdict.holders),
                                   .bar = std::min(1.0, double(variable.bytes) / double(peaked.peak.value))});
     Page::Section holders{"What makes it"};
     for (const Holder& holder : verdict.holders)

@@ -18,7 +18,6 @@ constexpr int kOutlineSteps = 120;
 constexpr double kDeviations = 4;
 constexpr double kLeastShareAbove = 0.1;
 constexpr double kLeastAbove = 4 * kMiB;
-constexpr double kLeastGainBesidePeers = 0.05;
 
 /// The first in which the surpluses explain this share of what sets a replica apart is the one that speaks.
 constexpr Dimension kTellingDimensions[] = {Dimension::Owner, Dimension::Line, Dimension::Reported, Dimension::Type,
@@ -31,15 +30,32 @@ constexpr Bytes kSmallestGroupKept = 64 * kKiB;
 /// Within one run, groups are worked out for so many of those that differ, and of the others.
 constexpr std::size_t kMostExamined = 8;
 
-void addCurve(Replica& replica, const Series& series, TimeRange whole, TimeRange work) {
-    for (int step = 0; step <= kOutlineSteps; ++step)
-        replica.outline.push_back(
-            series.valueAt(whole.from + whole.length() * step / kOutlineSteps).value_or(kUnknown));
+Bytes levelOf(const Series& series, TimeRange work) {
     std::vector<double> latest;
     for (int step = 0; step <= kOutlineSteps; ++step)
         if (const auto size = series.valueAt(work.to - work.length() / 4 * step / kOutlineSteps))
             latest.push_back(double(*size));
-    replica.level = latest.empty() ? series.highest() : Bytes(median(latest));
+    return latest.empty() ? series.highest() : Bytes(median(latest));
+}
+
+/// The steps of its outline that make the last quarter of its life.
+std::pair<int, int> lastStepsOf(const Replica& replica) {
+    int first = 0;
+    int last = kOutlineSteps;
+    while (last > 0 && replica.outline[last] == kUnknown)
+        --last;
+    while (first < last && replica.outline[first] == kUnknown)
+        ++first;
+    return {last - (last - first) / 4, last};
+}
+
+/// Empty if it was not running then.
+std::optional<double> levelOver(const Replica& replica, std::pair<int, int> steps) {
+    std::vector<double> sizes;
+    for (int step = steps.first; step <= steps.second; ++step)
+        if (replica.outline[step] != kUnknown)
+            sizes.push_back(double(replica.outline[step]));
+    return 2 * std::ssize(sizes) > steps.second - steps.first ? std::optional(median(sizes)) : std::nullopt;
 }
 
 void addGroups(Replica& replica, const Run& run, const Lanes& lanes, const StackSource& stacks, Time time) {
@@ -62,7 +78,7 @@ void addGroups(Replica& replica, const Run& run, const Lanes& lanes, const Stack
 std::vector<const Replica*> peersOf(const Replica& replica, const std::vector<Replica>& all) {
     std::vector<const Replica*> peers;
     for (const Replica& other : all)
-        if (&other != &replica && other.metric == replica.metric)
+        if (&other != &replica && other.metric == replica.metric && other.family == replica.family)
             peers.push_back(&other);
     const auto isUnwell = [](const Replica* peer) { return peer->standing <= Condition::Growing; };
     if (!std::ranges::all_of(peers, isUnwell))
@@ -70,17 +86,26 @@ std::vector<const Replica*> peersOf(const Replica& replica, const std::vector<Re
     return peers;
 }
 
+/// Replicas in one run share a clock, and each is set against what its peers held at the same time.
 void setAgainstPeers(std::vector<Replica>& replicas) {
+    std::map<std::pair<int, int>, std::vector<std::optional<double>>> levelsOver;
     for (Replica& replica : replicas) {
+        const std::pair steps = replica.path.empty() ? lastStepsOf(replica) : std::pair<int, int>();
+        const auto [entry, isNew] = levelsOver.try_emplace(steps);
+        std::vector<std::optional<double>>& all = entry->second;
+        for (std::size_t i = 0; isNew && i < replicas.size(); ++i)
+            all.push_back(replica.path.empty() ? levelOver(replicas[i], steps) : double(replicas[i].level));
         std::vector<double> levels;
         for (const Replica* peer : peersOf(replica, replicas))
-            levels.push_back(double(peer->level));
-        if (levels.empty())
+            if (const auto level = all[peer - replicas.data()])
+                levels.push_back(*level);
+        const auto own = all[&replica - replicas.data()];
+        if (levels.empty() || !own)
             continue;
         const auto [usual, scatter] = robustSpread(levels);
         // Two peers are no sample of how far they scatter.
         const double deviation = levels.size() > 2 ? scatter : 0;
-        replica.above = replica.level - Bytes(usual);
+        replica.above = Bytes(*own - usual);
         if (!replica.differs() &&
             double(replica.above) > std::max({kDeviations * deviation, kLeastShareAbove * usual, kLeastAbove}))
             replica.standing = Condition::Higher;
@@ -129,46 +154,15 @@ void addSurpluses(std::vector<Replica>& replicas) {
         replica.groups.clear();
 }
 
-/// Replicas share their traffic, and its ups and downs can hide a leak in one of them. What is left when their usual
-/// size at each moment is taken away does not have those.
-void findGrowthBesidePeers(std::vector<Replica>& replicas) {
-    std::vector<double> usual;
-    for (int step = 0; step <= kOutlineSteps; ++step) {
-        std::vector<double> sizes;
-        for (const Replica& replica : replicas)
-            if (replica.outline[step] != kUnknown)
-                sizes.push_back(double(replica.outline[step]));
-        usual.push_back(median(sizes));
-    }
-    for (Replica& replica : replicas) {
-        if (replica.differs() || std::ranges::count(replica.outline, kUnknown) > 0)
-            continue;
-        const auto gapAt = [&](int step) { return double(replica.outline[step]) - usual[step]; };
-        const double least = kLeastGainBesidePeers * double(replica.level);
-        if (std::min(gapAt(kOutlineSteps) - gapAt(0), double(replica.outline.back() - replica.outline.front())) < least)
-            continue;
-        Readings gaps;
-        for (int step = 0; step <= kOutlineSteps; ++step)
-            gaps.add(toSeconds(replica.duration) * step / kOutlineSteps, double(replica.level) + gapAt(step), false);
-        if (const Trend trend = trendOf(gaps, {.fromStart = false, .smallestRise = least});
-            trend.course == Course::Growing) {
-            replica.standing = Condition::Growing;
-            replica.rate = trend.rate;
-        }
-    }
-}
-
-Replica replicaOfLane(const Run& run, const Lane& lane, bool grows) {
+Replica replicaOfLane(const Run& run, const Lane& lane, std::size_t family, bool grows) {
     const Generation& latest = lane.generations.back();
-    const Metric metric = run.has(Metric::Rss) ? Metric::Rss : headlineMetric(run);
-    Replica replica{.name = lane.name, .process = latest.process, .metric = metric, .duration = run.info.duration};
-    std::vector<Series> lives;
-    for (const Generation& life : lane.generations)
-        if (life.process != latest.process && life.life.to <= latest.life.from)
-            lives.push_back(heldOf(run, metric, life.process));
-    lives.push_back(heldOf(run, metric, latest.process));
-    addCurve(replica, sumOf(lives), {{}, run.info.duration}, latest.work());
-    std::ranges::replace(replica.outline, 0, kUnknown);
+    Replica replica{.name = lane.name,
+                    .process = latest.process,
+                    .family = family,
+                    .metric = run.has(Metric::Rss) ? Metric::Rss : headlineMetric(run),
+                    .duration = run.info.duration,
+                    .level = levelOf(heldOf(run, Metric::Rss, latest.process), latest.work()),
+                    .outline = outlineOf(run, lane, kOutlineSteps)};
     if (grows || lane.trend.decided())
         replica.rate = grows ? lane.trend.rate : 0;
     replica.standing = grows ? Condition::Growing : replica.rate ? Condition::Usual : Condition::Undecided;
@@ -193,9 +187,10 @@ Replica replicaOf(const Run& run, const Report& report, const StackSource& stack
                                 : *verdict.growing() ? Condition::Growing
                                                      : Condition::Usual,
                     .rate = verdict.bytesPerSecond()};
-    addCurve(replica, heldOf(run, report.metric), {{}, run.info.duration}, {{}, report.workEnd});
-    if (peaked)
-        replica.level = peaked->peak.value;
+    const Series held = heldOf(run, report.metric);
+    replica.level = peaked ? peaked->peak.value : levelOf(held, {{}, report.workEnd});
+    for (int step = 0; step <= kOutlineSteps; ++step)
+        replica.outline.push_back(held.valueAt(run.info.duration * step / kOutlineSteps).value_or(kUnknown));
     if (!run.processes.empty())
         addGroups(replica, run, report.lanes, stacks, peaked ? peaked->moment : report.workEnd);
     return replica;
@@ -221,16 +216,15 @@ std::vector<Replica> replicasIn(const Run& run, const Trends& trends, const Stac
              grower.material ? std::span(grower.testimonies) : std::span<const Testimony>())
             growing.insert(testimony.process());
     std::vector<Replica> replicas;
-    for (const std::size_t index : trends.replicas) {
-        const Lane& lane = trends.lanes.lanes[index];
-        replicas.push_back(replicaOfLane(run, lane, growing.contains(lane.generations.back().process)));
+    for (std::size_t family = 0; family < trends.replicas.families.size(); ++family) {
+        for (const std::size_t index : trends.replicas.families[family]) {
+            const Lane& lane = trends.lanes.lanes[index];
+            replicas.push_back(replicaOfLane(run, lane, family, growing.contains(lane.generations.back().process)));
+        }
     }
-    if (!replicas.empty() && !trends.lanes.lanes[trends.replicas.front()].forked && !trends.collected)
-        findGrowthBesidePeers(replicas);
     setAgainstPeers(replicas);
     const auto differing = std::size_t(std::ranges::count_if(replicas, &Replica::differs));
-    if (replicas.empty() ||
-        (trends.lanes.lanes[trends.replicas.front()].forked && (differing == 0 || 2 * differing > replicas.size())))
+    if (trends.replicas.areWorkers && (differing == 0 || 2 * differing > replicas.size()))
         return {};
     for (std::size_t i = 0; i < replicas.size() && differing > 0; ++i)
         if ((i < differing ? i : i - differing) < kMostExamined)

@@ -20,8 +20,9 @@ struct Replica {
     };
 
     std::string name;
-    std::string path;    ///< Of its own run, if it has one.
-    ProcessId process{}; ///< In a run that has them all.
+    std::string path;       ///< Of its own run, if it has one.
+    ProcessId process{};    ///< In a run that has them all.
+    std::size_t family = 0; ///< Its peers have the same, and the same metric.
     Metric metric = Metric::Rss;
     Time duration{};
     Condition standing = Condition::Undecided;

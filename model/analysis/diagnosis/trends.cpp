@@ -3,7 +3,7 @@
 #include "model/analysis/roles/headline.h"
 #include "model/analysis/roles/held_memory.h"
 #include "model/analysis/roles/phases.h"
-#include "model/analysis/roles/replica_lanes.h"
+#include "model/analysis/witnesses/beside_peers.h"
 #include "model/analysis/witnesses/per_unit.h"
 #include "model/analysis/witnesses/witnesses.h"
 #include "model/core/text.h"
@@ -121,8 +121,8 @@ std::vector<Grower> growersAmong(const Run& run, const Trends& trends, std::span
         const auto rise = double(grower.grew.growth.rise());
         // A replica runs out of memory by itself, however many others there are.
         const Lane* lane = members.front()->lane;
-        const bool isReplica = lane && !lane->forked &&
-                               std::ranges::count(trends.replicas, std::size_t(lane - trends.lanes.lanes.data())) > 0;
+        const bool isReplica = lane && !trends.replicas.areWorkers &&
+                               trends.replicas.includes(std::size_t(lane - trends.lanes.lanes.data()));
         grower.material =
             (members.front()->hasASay && !mayCreep) || rise >= kMaterialRoleShare * double(trends.level) ||
             (isReplica && rise >= kMaterialReplicaShare * double(lane->generations.back().shape.finalLevel));
@@ -189,6 +189,11 @@ Hearing hearLanes(const Run& run, Trends& trends, const std::vector<std::size_t>
     for (std::size_t i = 0; i < lanes.size(); ++i)
         if (!lanes[i].folded)
             adopt(lanes[i], mains[i] = witnesses.mainOf(lanes[i]));
+    for (const auto& family :
+         trends.replicas.areWorkers ? std::span<const std::vector<std::size_t>>() : trends.replicas.families)
+        for (const auto& [index, testimony] : growthBesidePeers(run, trends.lanes, family))
+            if (!mains[index].grows() && !witnesses.isCollected(lanes[index]))
+                adopt(lanes[index], mains[index] = testimony);
     std::map<std::string, double> heldByRole;
     double held = 0;
     for (const std::size_t index : lasting) {
@@ -291,7 +296,9 @@ Trends trendsOf(const Run& run, Sensitivity sensitivity, JudgedLives* judged) {
     Testimony total;
     if (trends.tree && !trends.collected)
         total = testimonyOf({alongCounter(run, {ProcessId::Tree, trends.total.curve, trends.total.trend})});
-    weighTotal(trends, total, !lasting.empty(), hearing.memory);
+    // The total of replicas follows their number and their traffic, and each of them speaks for itself.
+    if (trends.replicas.families.empty() || trends.replicas.areWorkers || !run.info.imported())
+        weighTotal(trends, total, !lasting.empty(), hearing.memory);
     trends.growers = growersAmong(run, trends, hearing.memory);
     trends.pileUps = growersAmong(run, trends, hearing.counts);
     // Page tables and queues follow any growth, at a small share of its rate.

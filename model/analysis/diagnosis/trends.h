@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/analysis/diagnosis/finding.h"
+#include "model/analysis/roles/replica_lanes.h"
 
 namespace tidemark {
 
@@ -19,8 +20,8 @@ struct Trends {
     Metric metric = Metric::Rss;
     bool tree = false;
     Lanes lanes;
-    std::vector<std::size_t> replicas; ///< As replicaLanesOf() gives them.
-    Shape total;                       ///< Of the headline series; where processes only follow each other, of the last.
+    ReplicaLanes replicas;
+    Shape total; ///< Of the headline series; where processes only follow each other, of the last.
     Time workEnd{};
     Bytes level = 0;             ///< Of the whole, when the work ended.
     bool collected = false;      ///< A collector decides the pages of a good part of it.

@@ -140,8 +140,11 @@ HeapQuestion asMeasured(const Run& run, Dimension dimension, HeapQuestion questi
 
 std::string describeQuestion(const Run& run, const HeapQuestion& question, std::optional<Metric> metric) {
     using Kind = HeapQuestion::Kind;
-    const std::string to = formatPosition(question.range.to, run.info.axis, 100ms);
-    const std::string range = formatPosition(question.range.from, run.info.axis, 100ms) + " to " + to;
+    const auto said = [&](Time time) {
+        return run.info.duration > 24h ? run.info.moment(time) : formatPosition(time, run.info.axis, 100ms);
+    };
+    const std::string to = said(question.range.to);
+    const std::string range = said(question.range.from) + " to " + to;
     const std::string what = question.kind == Kind::Live && run.isOneMoment() ? "In the dump"
                              : question.kind == Kind::Live                    ? (metric ? "At " : "Live at ") + to
                              : question.kind == Kind::Changed                 ? "Change from " + range

@@ -9,6 +9,10 @@ bool isTree(const Run& run) {
     Bytes largest = 0;
     for (const Process& process : run.processes)
         largest = std::max(largest, process.peakRss.value_or(0));
+    // Those that ran beside each other may be the very ones that are not listed.
+    if (run.info.listedFrom > Time::zero() &&
+        run.seriesOf(Metric::Rss, ProcessId::Tree).highest() > largest + largest / 4)
+        return true;
     Time launched = Time::min(); // When a launcher, such as a version manager's script, gave way to the program.
     for (const Event& exec : run.events)
         if (exec.kind == event::kExec && exec.process == ProcessId(1))
@@ -47,6 +51,18 @@ Series heldOf(const Run& run, Metric metric, ProcessId only) {
     const Series resident = totalOf(run, run.has(metric) ? metric : headlineMetric(run), only);
     const Series swap = run.has(Metric::Rss) ? totalOf(run, Metric::Swap, only) : Series();
     return swap.extremes(0, swap.points().size()).highest > 0 ? sumOf(std::array{resident, swap}) : resident;
+}
+
+Series whileAllAreListed(const Run& run, ProcessId process, const Series& sum) {
+    const Time from = run.info.listedFrom + 1us;
+    if (process != ProcessId::Tree || run.info.listedFrom == Time::zero() || sum.start() >= from)
+        return sum;
+    Series known;
+    known.append({from, sum.valueAt(from).value_or(kUnknown)});
+    for (const Point& point : sum.points().subspan(sum.countUntil(from)))
+        known.append(point);
+    known.holdUntil(sum.end());
+    return known;
 }
 
 std::string totalLabel(const Run& run, Metric metric) {

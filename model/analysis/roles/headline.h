@@ -36,4 +36,7 @@ struct Peak {
 /// Of one process, or of the total.
 std::optional<Peak> peakOf(const Run& run, Metric metric, ProcessId process = ProcessId::Tree);
 
+/// A sum over the processes of a tree, without the time in which some of them are not in the run.
+Series whileAllAreListed(const Run& run, ProcessId process, const Series& sum);
+
 } // namespace tidemark

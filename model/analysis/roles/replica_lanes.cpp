@@ -1,6 +1,7 @@
 #include "model/analysis/roles/replica_lanes.h"
 
 #include "model/analysis/curve/statistics.h"
+#include "model/analysis/roles/headline.h"
 
 #include <cmath>
 
@@ -36,13 +37,27 @@ bool areAlikeInSize(const Lanes& lanes, const std::vector<std::size_t>& members)
 std::vector<std::size_t> largestOfFamilies(const std::map<std::string, std::vector<std::size_t>>& families) {
     const auto largest =
         std::ranges::max_element(families, {}, [](const auto& family) { return family.second.size(); });
-    return largest != families.end() && largest->second.size() >= kFewestReplicas ? largest->second
-                                                                                  : std::vector<std::size_t>();
+    return largest == families.end() ? std::vector<std::size_t>() : largest->second;
 }
 
 } // namespace
 
-std::vector<std::size_t> replicaLanesOf(const Run& run, const Lanes& lanes) {
+bool ReplicaLanes::includes(std::size_t lane) const {
+    return std::ranges::any_of(families, [&](const auto& family) { return std::ranges::binary_search(family, lane); });
+}
+
+std::vector<Bytes> outlineOf(const Run& run, const Lane& lane, int steps) {
+    std::vector<Bytes> outline(steps + 1, kUnknown);
+    for (const Generation& life : lane.generations) {
+        const Series held = heldOf(run, Metric::Rss, life.process);
+        for (int step = 0; step <= steps; ++step)
+            if (const Time time = run.info.duration * step / steps; life.life.contains(time))
+                outline[step] = held.valueAt(time).value_or(kUnknown);
+    }
+    return outline;
+}
+
+ReplicaLanes replicaLanesOf(const Run& run, const Lanes& lanes) {
     std::map<std::string, std::vector<std::size_t>> families;
     std::map<std::string, std::vector<std::size_t>> workers;
     std::vector<std::size_t> withoutParent;
@@ -58,11 +73,18 @@ std::vector<std::size_t> replicaLanesOf(const Run& run, const Lanes& lanes) {
             workers[lane.role].push_back(index);
         }
     }
-    if (auto named = largestOfFamilies(families); !named.empty())
-        return named;
-    if (run.info.imported() && withoutParent.size() >= kFewestUnlikeNames && areAlikeInSize(lanes, withoutParent))
-        return withoutParent;
-    return largestOfFamilies(workers);
+    ReplicaLanes found;
+    if (largestOfFamilies(families).size() >= kFewestReplicas) {
+        for (const auto& [name, members] : families)
+            if (members.size() > 1)
+                found.families.push_back(members);
+    } else if (run.info.imported() && withoutParent.size() >= kFewestUnlikeNames &&
+               areAlikeInSize(lanes, withoutParent)) {
+        found.families = {withoutParent};
+    } else if (largestOfFamilies(workers).size() >= kFewestReplicas) {
+        found = {{largestOfFamilies(workers)}, true};
+    }
+    return found;
 }
 
 } // namespace tidemark

@@ -98,7 +98,8 @@ std::vector<Banner::Figure> figuresOfVerdict(const Run& run, const Report& repor
         const auto* filling = verdict.as<state::Filling>();
         figures.push_back({filling && filling->boundWasRead ? "Bounded at" : "Levels off near", formatSize(*bound)});
     } else if (verdict.restarts > 0) {
-        figures.push_back({"Restarts", std::to_string(verdict.restarts)});
+        figures.push_back(
+            {"Restarts", std::to_string(verdict.restarts) + (run.info.listedFrom > Time::zero() ? "+" : "")});
     }
     if (verdict.copied > 0)
         figures.push_back({"Copy-on-write", formatSize(verdict.copied)});

@@ -88,6 +88,13 @@ std::string holderSentences(std::span<const Holder> holders) {
            variableSentence(holders);
 }
 
+std::string sizeOfVariable(const Variable& variable, std::span<const Holder> lines) {
+    const bool mayHoldMore = std::ranges::any_of(lines, [&](const Holder& line) {
+        return !line.heldBy.empty() && line.heldBy.front().name == variable.name && isMostlyUnnamed(line);
+    });
+    return (mayHoldMore ? "at least " : "") + formatSize(variable.bytes);
+}
+
 std::string variableSentence(std::span<const Holder> holders) {
     constexpr std::size_t kMostVariables = 4;
     std::vector<std::string> names;

@@ -10,6 +10,8 @@ std::string holderSentences(std::span<const Holder> holders);
 std::string peakSentences(const Verdict& verdict, std::ptrdiff_t words);
 /// " Still held then: raw in main() (190 MiB)", or nothing.
 std::string variableSentence(std::span<const Holder> holders);
+/// "190 MiB", or "at least 12.0 MiB" if one of the lines whose objects it holds has much that no variable was seen to.
+std::string sizeOfVariable(const Variable& variable, std::span<const Holder> lines);
 /// As a table names it. A kind of memory is "files and code".
 std::string nameOf(const Holder& holder);
 /// "20,000 entries, with Item objects", or a line's variables. Empty if nothing is known of it.
