@@ -104,6 +104,12 @@ if [[ $wanted == on-screen ]]; then
     javac Sessions.java
     java -Xmx24m -XX:+HeapDumpOnOutOfMemoryError -XX:HeapDumpPath=sessions.hprof Sessions &>/dev/null || true
     picture dump sessions.hprof
+    cp "$root/tests/targets/replica.py" .
+    kinds=(healthy healthy healthy cache healthy healthy healthy leak healthy healthy)
+    for replica in "${!kinds[@]}"; do
+        tidemark run -q -o "api-$replica.tidemark" -- python3 replica.py "${kinds[replica]}"
+    done
+    picture replicas api-?.tidemark
     # The start page lists every process, so it gets a PID namespace with only these.
     unshare --map-root-user --pid --fork --mount-proc "$here/regenerate.sh" "$build" start-page
 fi

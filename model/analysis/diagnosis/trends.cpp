@@ -191,8 +191,8 @@ Hearing hearLanes(const Run& run, Trends& trends, const std::vector<std::size_t>
             adopt(lanes[i], mains[i] = witnesses.mainOf(lanes[i]));
     for (const auto& family :
          trends.replicas.areWorkers ? std::span<const std::vector<std::size_t>>() : trends.replicas.families)
-        for (const auto& [index, testimony] : growthBesidePeers(run, trends.lanes, family))
-            if (!mains[index].grows() && !witnesses.isCollected(lanes[index]))
+        for (const auto& [index, testimony] : judgeBesidePeers(run, trends.lanes, family))
+            if (!witnesses.isCollected(lanes[index]))
                 adopt(lanes[index], mains[index] = testimony);
     std::map<std::string, double> heldByRole;
     double held = 0;

@@ -7,8 +7,8 @@
 
 namespace tidemark {
 
-/// By lane, those of one family that keep gaining on the others, and do rise themselves.
-std::map<std::size_t, Testimony> growthBesidePeers(const Run& run, const Lanes& lanes,
-                                                   std::span<const std::size_t> family);
+/// By lane, those of one family whose own trend misleads: they keep gaining on the others, or only rise with them.
+std::map<std::size_t, Testimony> judgeBesidePeers(const Run& run, const Lanes& lanes,
+                                                  std::span<const std::size_t> family);
 
 } // namespace tidemark
