@@ -104,8 +104,8 @@ def simulated(days):
     os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = os.getcwd()
     pictured, analysed, _, frame, usual, longest = numbers([*WINDOW, "run.tidemark"])
     row("  on screen", f"in {pictured:.2f} s; the verdict in {analysed:.1f} s", "0.5 s", pictured <= 0.5)
-    row("  a zoom", f"drawn in {frame * 1e3:.0f} ms; read closely in {usual * 1e3:.0f} ms, at worst {longest * 1e3:.0f}",
-        "100 ms", longest <= 0.1)
+    closely = f"read closely in {usual * 1e3:.0f} ms, at worst {longest * 1e3:.0f}"
+    row("  a zoom", f"drawn in {frame * 1e3:.0f} ms; {closely}", "100 ms", longest <= 0.1)
 
 
 def month():
@@ -124,7 +124,8 @@ def fleet():
         table.writelines(f"{minute}," + ",".join(f"{random.gauss(level, 2):.1f} MiB" for level in levels) + "\n"
                          for minute in range(1440))
     opening = [TIDEMARK, "report", "fleet.csv"]
-    row("A day of 500 replicas in one table", f"report in {seconds(opening):.1f} s and {peak_of(opening) / MIB:.0f} MiB")
+    row("A day of 500 replicas in one table",
+        f"report in {seconds(opening):.1f} s and {peak_of(opening) / MIB:.0f} MiB")
 
 
 BENCHMARKS = forks, fresh_code, large_files, native, month, fleet
