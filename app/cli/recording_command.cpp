@@ -159,7 +159,8 @@ RecordingResult RecordingCommand::record(std::string_view programName) {
 void RecordingCommand::printSummary() const try {
     const AsInvokingUser user;
     malloc_trim(0); // What the recording's threads have freed is in their own arenas.
-    const Run run = openRun(m_settings.path, {.masking = m_settings.masking});
+    // The summary lists no processes, and the recorder must stay small.
+    const Run run = openRun(m_settings.path, {.masking = m_settings.masking}, {.mostProcesses = 5000});
     const Report report = analyse(run, Sensitivity::Normal, stacksOf(run));
     tell(fmt::format("recorded {} for {}; {}", counted(run.processCount(), "process"),
                      formatDuration(run.info.duration), describePeak(run, report)));

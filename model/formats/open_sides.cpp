@@ -33,13 +33,13 @@ std::vector<std::string> namesOf(std::span<const SideRequest> requests) {
     return names;
 }
 
-Side sideOf(const SideRequest& request, const std::string& name, std::shared_ptr<const Run> run,
-            Sensitivity sensitivity, std::shared_ptr<const Report> whole) {
-    if (request.range)
-        run = std::make_shared<Run>(sliceOf(closeUp(*run, *request.range), *request.range));
-    if (request.range || !whole)
-        whole = std::make_shared<Report>(analyse(*run, sensitivity, stacksOf(*run)));
-    return {name, run, std::move(whole), stacksOf(*run)};
+Side sideOf(const SideRequest& request, const std::string& name, const std::shared_ptr<const Run>& run,
+            Sensitivity sensitivity, const std::shared_ptr<const Report>& whole) {
+    if (!request.range && whole)
+        return {name, run, whole, stacksOf(*run)};
+    const auto part =
+        request.range ? std::make_shared<const Run>(sliceOf(closeUp(*run, *request.range), *request.range)) : run;
+    return {name, part, std::make_shared<Report>(analyse(*part, sensitivity, stacksOf(*part))), stacksOf(*part)};
 }
 
 std::vector<Side> openSides(std::span<const SideRequest> requests, const ImportOptions& import,

@@ -18,8 +18,8 @@ struct SideRequest {
 std::vector<std::string> namesOf(std::span<const SideRequest> requests);
 
 /// `whole` is the report on all of `run`, if there is one already.
-Side sideOf(const SideRequest& request, const std::string& name, std::shared_ptr<const Run> run,
-            Sensitivity sensitivity, std::shared_ptr<const Report> whole = {});
+Side sideOf(const SideRequest& request, const std::string& name, const std::shared_ptr<const Run>& run,
+            Sensitivity sensitivity, const std::shared_ptr<const Report>& whole = {});
 
 std::vector<Side> openSides(std::span<const SideRequest> requests, const ImportOptions& import,
                             const SeriesChoice& choice, Sensitivity sensitivity);

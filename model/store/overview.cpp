@@ -11,7 +11,6 @@ namespace {
 
 /// Up to these, a run is held whole in a few hundred MiB.
 constexpr Bytes kLargestHeldFile = 64 * kMiB;
-constexpr std::int64_t kMostHeldProcesses = 50'000;
 constexpr std::int64_t kMostHeldReadings = 1'500'000;
 
 /// A life is long from this share of the run. The latest so many are read, of those and of the others.
@@ -28,7 +27,7 @@ constexpr std::int64_t kMostMembersWithin = 2000;
 /// figure.
 constexpr std::int64_t kMostBuckets = 4096;
 constexpr std::int64_t kBucketsOfLastingProcesses = 40'000;
-constexpr std::int64_t kFewestBuckets = 256;
+constexpr std::int64_t kBucketsOfAnyProcess = 256;
 /// A range has at most so many buckets, of two points each: about one for each column of a plot. It has the second
 /// figure where that saves unpacking its chunks, and all its readings up to the third.
 constexpr std::int64_t kBucketsWithin = 1400;
@@ -62,12 +61,12 @@ std::optional<Time> momentOfTreePeak(SQLite::Database& database) {
 
 } // namespace
 
-bool isTooLargeToHold(SQLite::Database& database) {
+bool isTooLargeToHold(SQLite::Database& database, std::int64_t mostProcesses) {
     return isIndexed(database) &&
            (numberFrom(database, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size") >
                 kLargestHeldFile ||
             numberFrom(database, "SELECT (SELECT count(*) FROM process) + (SELECT count(*) FROM member)") >
-                kMostHeldProcesses);
+                mostProcesses);
 }
 
 ChosenProcesses processesForOverview(SQLite::Database& database, Time duration) {
@@ -137,8 +136,8 @@ void chooseWidths(Run& run) {
     const std::int64_t lasting = std::max<std::int64_t>(1, std::ranges::count_if(run.processes, lasts));
     for (Process& process : run.processes) {
         const std::int64_t buckets =
-            lasts(process) ? std::clamp(kBucketsOfLastingProcesses / lasting, kFewestBuckets, kMostBuckets)
-                           : kFewestBuckets;
+            lasts(process) ? std::clamp(kBucketsOfLastingProcesses / lasting, kBucketsOfAnyProcess, kMostBuckets)
+                           : kBucketsOfAnyProcess;
         process.readWidth = bucketWidthFor(process.life.length() / buckets, run.info.interval);
     }
 }

@@ -5,7 +5,7 @@
 
 namespace tidemark {
 
-bool isTooLargeToHold(SQLite::Database& database);
+bool isTooLargeToHold(SQLite::Database& database, std::int64_t mostProcesses);
 
 struct ChosenProcesses {
     StoredProcesses processes;

@@ -46,7 +46,7 @@ const Run& RunReader::refresh(const SeriesChoice& choice) try {
     readInfo(database);
     readRoles(database);
     readNames(database);
-    if (!m_choice && !choice.inFull && !choice.everything && isTooLargeToHold(database))
+    if (!m_choice && !choice.inFull && !choice.everything && isTooLargeToHold(database, choice.mostProcesses))
         beginOverview(database, choice);
     readProcesses(database);
     // Marks are the only events that can change, so they alone are read afresh.
@@ -67,7 +67,7 @@ const Run& RunReader::refresh(const SeriesChoice& choice) try {
     else if (choice.censuses || choice.everything)
         m_censuses.read(database, m_masker, storedAs, m_run);
     m_weightAdded = isFirst ? 0 : m_weightAdded;
-    m_outgrown = m_weightAdded > kMostWeightAdded && isTooLargeToHold(database);
+    m_outgrown = m_weightAdded > kMostWeightAdded && isTooLargeToHold(database, choice.mostProcesses);
     return m_run;
 } catch (...) {
     rethrowAbout(m_path, Access::Read);

@@ -30,6 +30,7 @@ struct SeriesChoice {
     bool everything = false;
     /// Every process and every reading, however large the run is. Otherwise a large one is read as an overview.
     bool inFull = false;
+    std::int64_t mostProcesses = 20'000; ///< A run with more is a large one.
 
     bool includes(const SeriesKey& key) const;
     bool operator==(const SeriesChoice&) const = default;

@@ -19,7 +19,7 @@ private Q_SLOTS:
         const QJsonObject report = reportOf(fleetTable(150));
         QCOMPARE(standingsIn(report), (QStringList{"api-007 growing", "api-003 higher"}));
         QCOMPARE(report["replicas"].toArray().size(), 150);
-        VERIFY_NEAR(report["replicas"][0]["bytes_per_s"].toDouble() * 3600, 4 * kMiB, kMiB / 4);
+        VERIFY_NEAR(report["replicas"][0]["bytes_per_s"].toDouble() * 3600, 4 * kMiB, kMiB / 4.0);
         VERIFY_NEAR(report["replicas"][1]["above_peers_bytes"].toDouble(), 150 * kMiB, 5 * kMiB);
         QCOMPARE(report["verdict"]["state"], "growing");
         VERIFY_CONTAINS(report["verdict"]["summary"].toString(), "Of 150 replicas, api-007 grows, and api-003 is 1");
@@ -51,7 +51,7 @@ private Q_SLOTS:
         const QJsonObject report = reportOf(writeFile("pods.csv", table.toUtf8() + "\n"));
         QCOMPARE(standingsIn(report), QStringList{"api-7f-new-3 growing"});
         QCOMPARE(report["replicas"].toArray().size(), 12);
-        VERIFY_NEAR(report["verdict"]["bytes_per_s"].toDouble() * 3600, 3 * kMiB, kMiB / 2);
+        VERIFY_NEAR(report["verdict"]["bytes_per_s"].toDouble() * 3600, 3 * kMiB, kMiB / 2.0);
     }
 
     void aHealthyFleetHasNoneThatDiffers() {

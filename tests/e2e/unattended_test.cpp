@@ -50,7 +50,7 @@ private Q_SLOTS:
         const Outcome lint = runProgram({"sh", "-c", "promtool check metrics <\"$0\"", metrics});
         QVERIFY2(lint.status == 0, qPrintable(lint.err));
         QCOMPARE(metricIn(metrics, "state{target=\"api\",state=\"growing\"}"), 1);
-        VERIFY_NEAR(metricIn(metrics, "growth_bytes_per_second"), 3 * kMiB, kMiB / 2);
+        VERIFY_NEAR(metricIn(metrics, "growth_bytes_per_second"), 3 * kMiB, kMiB / 2.0);
         QVERIFY(metricIn(metrics, "time_to_limit_seconds") > 0 && metricIn(metrics, "holder_bytes") > 15 * kMiB);
         VERIFY_CONTAINS(readFile(metrics), "line=\"service.cpp:");
 
@@ -67,7 +67,7 @@ private Q_SLOTS:
         QCOMPARE(lines.size(), 1);
         const QStringList told = lines.front().split('|');
         QCOMPARE(told.at(0), "growing");
-        VERIFY_NEAR(told.at(1).toDouble(), 3 * kMiB, kMiB / 2);
+        VERIFY_NEAR(told.at(1).toDouble(), 3 * kMiB, kMiB / 2.0);
         QCOMPARE(told.at(2), QFileInfo(file).canonicalFilePath());
         VERIFY_CONTAINS(told.at(3), "handleRequest");
         QCOMPARE(metricIn(metrics, "recording"), 0);

@@ -22,7 +22,7 @@ constexpr double kLeastAbove = 4 * kMiB;
 /// The first in which the surpluses explain this share of what sets a replica apart is the one that speaks.
 constexpr Dimension kTellingDimensions[] = {Dimension::Owner, Dimension::Line, Dimension::Reported, Dimension::Type,
                                             Dimension::Kind};
-constexpr double kLeastExplained = 0.3;
+constexpr double kLeastInSurpluses = 0.3;
 /// A surplus is named from this share of that.
 constexpr double kLeastSurplus = 0.1;
 constexpr std::size_t kMostSurpluses = 3;
@@ -146,7 +146,7 @@ void addSurpluses(std::vector<Replica>& replicas) {
             Bytes explained = 0;
             for (const Replica::Surplus& surplus : surpluses)
                 explained += surplus.bytes - surplus.usual;
-            if (double(explained) >= kLeastExplained * apart)
+            if (double(explained) >= kLeastInSurpluses * apart)
                 replica.surpluses = std::move(surpluses);
         }
     }

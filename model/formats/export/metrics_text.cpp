@@ -9,9 +9,9 @@ namespace {
 
 /// Each name that a label has ever had is a series that Prometheus keeps.
 constexpr std::size_t kMostInAFamily = 5;
-constexpr std::size_t kLongestLabel = 200;
+constexpr std::size_t kLongestLabelValue = 200;
 
-using Labels = std::vector<std::pair<const char*, std::string>>;
+using SampleLabels = std::vector<std::pair<const char*, std::string>>;
 
 class Exposition {
 public:
@@ -21,7 +21,7 @@ public:
         m_name = name;
         m_text += fmt::format("{0}{1} {2}\n# TYPE tidemark_{1} {3}\n", kMetricsBeginning, name, help, type);
     }
-    void add(double value, const Labels& labels = {}) {
+    void add(double value, const SampleLabels& labels = {}) {
         std::string series = fmt::format("tidemark_{}{{target={}", m_name, quoted(m_target));
         for (const auto& [key, text] : labels)
             series += fmt::format(",{}={}", key, quoted(text));
@@ -34,7 +34,7 @@ public:
 private:
     static std::string quoted(const std::string& text) {
         std::string escaped = "\"";
-        for (const char c : shortened(printable(text), kLongestLabel))
+        for (const char c : shortened(printable(text), kLongestLabelValue))
             escaped += c == '"' || c == '\\' ? std::string{'\\', c} : std::string(1, c);
         return escaped + "\"";
     }
