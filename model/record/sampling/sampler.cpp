@@ -193,6 +193,8 @@ void Sampler::forget(std::list<WatchedProcess>::iterator process) {
     m_ended.push_back(process->process());
     m_members.erase(process);
     m_treeChanged = true;
+    m_finder.forgetLastPid();
+    m_scanUntil = m_tick.time + scannedFor(m_options);
 }
 
 void Sampler::readAll() {

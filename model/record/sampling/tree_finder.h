@@ -24,6 +24,8 @@ public:
 
     /// Whether a scan could find anything: the machine forked, or a process was put off.
     bool worthScanning();
+    /// A member has ended. The next process may get its PID, so that the last PID seems to stand still.
+    void forgetLastPid() { m_lastPid = {}; }
     /// Whether one that it found has yet to be handed over.
     bool hasPutOff() const { return !m_putOff.empty(); }
     /// New members, parents first.
