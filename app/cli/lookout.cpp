@@ -82,7 +82,7 @@ bool Watch::findRun() {
         m_place = Descriptor(::open(m_path.c_str(), O_PATH | O_CLOEXEC));
     if (!m_place)
         return false;
-    const std::string path = fs::read_symlink(fmt::format("/proc/self/fd/{}", m_place.number()));
+    const std::string path = fs::read_symlink(m_place.link());
     if (!m_live || path != m_path) {
         m_live.emplace(m_path = path, m_masking);
         m_shown.reset();

@@ -10,6 +10,7 @@
 #include "model/system/process_list.h"
 
 #include <fmt/format.h>
+#include <set>
 
 namespace tidemark {
 
@@ -40,7 +41,7 @@ void MomentOptions::readCloser(Run& run, std::optional<Metric> metric, const Imp
     if (const auto life = m_pid.empty() ? std::nullopt : lifeOfLastWithPid(run.info.path, parsePid(m_pid)))
         run = closeUp(std::move(run), {life->to, life->to}, import);
     const TimeRange range = questionFor(run, metric).range;
-    for (const Time moment : {range.from, range.to})
+    for (const Time moment : std::set{range.from, range.to})
         run = closeUp(std::move(run), {moment, moment}, import);
 }
 

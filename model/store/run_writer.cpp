@@ -77,7 +77,7 @@ void RunWriter::State::shareWithViewers() {
 /// SQLite finds a WAL by its database's name. So all of it goes into the file, and a new one starts at the new name.
 void RunWriter::State::followRename() {
     namespace fs = std::filesystem;
-    const fs::path link = fmt::format("/proc/self/fd/{}", place.number());
+    const fs::path link = place.link();
     std::error_code problem;
     if (fs::equivalent(link, path, problem))
         return;

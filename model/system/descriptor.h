@@ -24,6 +24,9 @@ public:
     explicit operator bool() const { return m_number >= 0; }
     int number() const { return m_number; }
 
+    /// A path that leads to its file, wherever that is by now.
+    std::string link() const { return "/proc/self/fd/" + std::to_string(m_number); }
+
     /// Up to `limit` bytes from `offset` on. Empty on failure, with errno set.
     std::string read(std::size_t limit = std::string::npos, std::size_t offset = 0) const;
     /// For a file that the kernel makes whole on each read, such as /proc/stat: one call in place of two.

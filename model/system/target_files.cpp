@@ -111,7 +111,7 @@ Descriptor openIfOrdinary(const Descriptor& place, Bytes largest) {
     for (const long kind : {PROC_SUPER_MAGIC, SYSFS_MAGIC, DEBUGFS_MAGIC, TRACEFS_MAGIC})
         if (system.f_type == kind)
             return {};
-    return Descriptor::openToRead(fmt::format("/proc/self/fd/{}", place.number()));
+    return Descriptor::openToRead(place.link());
 }
 
 Descriptor placeOf(const std::string& path) {
@@ -147,6 +147,11 @@ Descriptor TargetFiles::open(const std::string& path, Bytes largest) const {
     return openIfOrdinary(locate(*m_root, path), largest);
 }
 
+bool TargetFiles::isTaken(const std::string& path) const {
+    const LoweredRights lowered(m_rights);
+    return bool(locate(*m_root, path));
+}
+
 bool TargetFiles::create(const std::string& path, std::string_view content) const {
     const LoweredRights lowered(m_rights);
     const Descriptor folder = locate(*m_root, path.substr(0, path.rfind('/')));
@@ -178,7 +183,7 @@ Descriptor TargetFiles::connect(const std::string& path, int pid) const {
     const Descriptor place = locate(*m_root, path);
     Descriptor stream(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     sockaddr_un address{.sun_family = AF_UNIX};
-    fmt::format("/proc/self/fd/{}", place.number()).copy(address.sun_path, sizeof address.sun_path - 1);
+    place.link().copy(address.sun_path, sizeof address.sun_path - 1);
     ucred peer{};
     socklen_t length = sizeof peer;
     const bool connected = place &&

@@ -26,6 +26,9 @@ public:
     Descriptor open(const std::string& path, Bytes largest = kLargestFile) const;
     bool exists(const std::string& path) const { return bool(open(path)); }
 
+    /// Whether anything at all has this path.
+    bool isTaken(const std::string& path) const;
+
     /// Makes a file that did not exist. False on failure.
     bool create(const std::string& path, std::string_view content) const;
     /// Makes a folder that did not exist, which only the target's user can enter. Not valid on failure.

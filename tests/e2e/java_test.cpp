@@ -46,6 +46,8 @@ class JavaTest : public QObject {
         return waitForRows(file, "SELECT 1 FROM samples WHERE name = 'sampled'");
     }
 
+    static QString socketOf(const Running& jvm) { return "/tmp/.java_pid" + jvm.pidText(); }
+
     QString m_classes;
 
 private Q_SLOTS:
@@ -228,9 +230,21 @@ private Q_SLOTS:
             QSKIP("Only root can change its user");
         Running target(asOrdinaryUser(java("Idle")));
         QCOMPARE(target.readLine(), "ready");
+        QFile::remove(socketOf(target)); // One of the JVMs that tests kill may have had this PID.
         const QString file = scratch("run.tidemark");
         Running recorder(attachTo(target, file, {"--objects=0.1"}));
         QVERIFY(waitForLines(file));
+    }
+
+    void aSocketThatAnotherUserLeftIsNamed() {
+        if (geteuid() != 0)
+            QSKIP("Only root can change its user");
+        Running target(asOrdinaryUser(java("Idle")));
+        QCOMPARE(target.readLine(), "ready");
+        runProgram({"touch", socketOf(target)});
+        const QString file = censusOf(target, {"--objects"});
+        QVERIFY(QFile::remove(socketOf(target)));
+        VERIFY_CONTAINS(notSeenIn(file), "has left " + socketOf(target) + " behind");
     }
 
     void aJvmIsLeftAsItWasFound() {

@@ -60,6 +60,18 @@ private Q_SLOTS:
             QVERIFY(shapeOf(series, {.spacing = 100ms, .ended = true}).ongoingGrowth());
         }
     }
+    void aCurveThatDoublesInSmearedStepsIsNotSteady() {
+        // As recorded of tests/targets/job.py on a machine with slow page faults, every 100 ms.
+        std::vector<double> mebibytes{0.05, 4.81, 12.31, 38.58, 82.58, 112.58};
+        mebibytes.insert(mebibytes.end(), 12, 135.84);
+        mebibytes.push_back(206.59);
+        mebibytes.insert(mebibytes.end(), 12, 215.84);
+        mebibytes.insert(mebibytes.end(), 15, 265.85);
+        Series series;
+        for (Time time{}; const double each : mebibytes)
+            series.append({std::exchange(time, time + 100ms), Bytes(each * kMiB)});
+        QVERIFY(shapeOf(series, {.spacing = 100ms}).trend.course != Course::Steady);
+    }
     void clearNotchesAreFoundAndNothingElse() {
         int planted = 0;
         int found = 0;

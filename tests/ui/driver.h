@@ -30,8 +30,11 @@ struct Driver {
                 found = candidate->isVisible() ? candidate : found;
             return found != nullptr;
         };
-        if (!QTest::qWaitFor(search, kPatienceMs))
-            qFatal("no visible widget '%s' of type %s", qPrintable(name), Widget::staticMetaObject.className());
+        if (!QTest::qWaitFor(search, kPatienceMs)) {
+            const auto* message = window.findChild<QMessageBox*>();
+            qFatal("no visible widget '%s' of type %s. %s", qPrintable(name), Widget::staticMetaObject.className(),
+                   qPrintable(message ? message->text() : "No message is shown."));
+        }
         return *found;
     }
 

@@ -15,7 +15,7 @@ constexpr double kBrief = 0.08;
 constexpr double kLongEnoughRest = 0.2;
 /// A flat that beats a line leaves the question open if the line rises by this many times its error.
 constexpr double kDoubtfulFlat = 2;
-/// So does one that wins by taking the curve for a random walk, which has ended this share of the level above it.
+/// So does one that wins by taking the curve for a random walk, which has gone this share of the level beyond it.
 constexpr double kWanderedOff = 0.25;
 /// Warm-up is over within this share of the series.
 constexpr double kLongestWarmUp = 1.0 / 3;
@@ -61,7 +61,23 @@ double highestBefore(const Readings& readings, double time) {
     return *std::max_element(readings.value.begin(), readings.value.begin() + std::max<std::ptrdiff_t>(1, count));
 }
 
-Ruling rulingOnRest(const History& history, const Readings& readings) {
+Bytes movedSince(const Readings& readings, double from) {
+    constexpr std::size_t kBlocks = 12;
+    const Points cells = cellsOf(readings, from, readings.time.back());
+    const Points floor = cells.size() < kFewestPoints ? cells : floorOf(cells, std::min(cells.size(), kBlocks));
+    return floor.empty() ? 0 : boundedBytes(floor.back().value - floor.front().value);
+}
+
+/// How far beyond its flat the last stretch has gone, if its scatter is a random walk. The flat lies half way up such a
+/// climb. Steps are no part of it, and nor is a brief start.
+double wanderOf(const History& history, const Views& views) {
+    const Fit& flat = history.last.best;
+    const double from = std::lerp(history.lastChange, history.end, kBrief);
+    const double climb = double(movedSince(views.withoutWaves(), from)) - (flat.at(flat.to) - flat.at(from));
+    return std::max(flat.endOffset, climb / 2);
+}
+
+Ruling rulingOnRest(const History& history, const Readings& readings, const Views& views) {
     const double brief = kBrief * (history.end - history.start);
     const auto& [fit, line] = history.last;
     const double rest = history.end - history.lastChange;
@@ -88,8 +104,8 @@ Ruling rulingOnRest(const History& history, const Readings& readings) {
         if (const double pause = stairs.back().time - stairs.end()[-2].time; history.end - stairs.back().time < pause)
             return {Course::Undecided, stairs.back().time, 2 * pause, stairs.back().size / pause};
     const bool lineRises = line.sizes[0] > kDoubtfulFlat * line.errors[0] && line.sizes[0] * rest > history.material;
-    const bool wanderedOff = fit.endOffset > std::max(history.material, kWanderedOff * history.level);
-    if (fit.form == Form::Flat && (lineRises || wanderedOff))
+    if (fit.form == Form::Flat &&
+        (lineRises || wanderOf(history, views) > std::max(history.material, kWanderedOff * history.level)))
         return {Course::Undecided, history.lastChange, 2 * rest};
     return {Course::Steady, history.lastChange};
 }
@@ -107,11 +123,11 @@ std::vector<Point> outlineOf(const Readings& readings) {
     return outline;
 }
 
-Ruling rulingOn(const History& history, const Readings& readings, const TrendOptions& options) {
+Ruling rulingOn(const History& history, const Readings& readings, const Views& views, const TrendOptions& options) {
     if (options.endsAtLimit && !history.growths.empty())
         return {Course::Growing, toSeconds(history.growths.back().when.from)};
     Ruling ruling = history.risesAtEnd() ? rulingOnRise(history, [&] { return isStraightInCpuTime(readings, options); })
-                                         : rulingOnRest(history, readings);
+                                         : rulingOnRest(history, readings, views);
     const auto teeth = options.mayBeTrimmed ? teethOf(outlineOf(readings), history.material) : std::vector<Tooth>();
     const auto tooth = toothToOutlast(teeth, fromSeconds(history.end));
     if (!tooth)
@@ -137,13 +153,6 @@ std::optional<Time> takeWarmUp(const History& history, std::vector<Growth>& grow
         growths.erase(growths.begin());
     }
     return reached;
-}
-
-Bytes movedSince(const Readings& readings, double from) {
-    constexpr std::size_t kBlocks = 12;
-    const Points cells = cellsOf(readings, from, readings.time.back());
-    const Points floor = cells.size() < kFewestPoints ? cells : floorOf(cells, std::min(cells.size(), kBlocks));
-    return floor.empty() ? 0 : boundedBytes(floor.back().value - floor.front().value);
 }
 
 /// A line through a rise that bends, or across a long pause, can overshoot all that the readings did.
@@ -212,7 +221,7 @@ Trend trendOf(const Readings& readings, const TrendOptions& options) {
     keepWithin(readings, history.growths);
     if (options.endsAtLimit && history.growths.empty() && readings.value.back() > readings.value.front())
         history.growths.push_back(chordOf(readings));
-    const Ruling ruling = rulingOn(history, readings, options);
+    const Ruling ruling = rulingOn(history, readings, views, options);
     if (options.takenByHand && !history.risesAtEnd() && roseEachTime(readings, options.smallestRise))
         return trendAlongChord(readings);
 

@@ -159,7 +159,7 @@ void Sampler::fillVacancies() {
 }
 
 void Sampler::openGapInTotals() {
-    for (Track* total : {&m_totalRss, &m_totalPss, &m_totalHeld})
+    for (Track* total : totals())
         total->openGap(m_journal);
 }
 
@@ -339,7 +339,6 @@ void Sampler::reaped(Time now, const ReapedChild& child) {
     process->end(now, child.waitStatus);
     forget(process);
     m_nextScan = {};
-    m_scanUntil = now + scannedFor(m_options);
     extendTo(now);
 }
 
@@ -365,7 +364,7 @@ void Sampler::finish() {
     }
     m_byPid.clear();
     m_members.clear();
-    for (Track* total : {&m_totalRss, &m_totalPss, &m_totalHeld})
+    for (Track* total : totals())
         total->flush(m_journal);
 }
 

@@ -92,6 +92,7 @@ private:
     void adoptCgroupMembers();
     void beginGeneration(const ProcStat& root);
     void noticeStall(Time now);
+    std::array<Track*, 3> totals() { return {&m_totalRss, &m_totalPss, &m_totalHeld}; }
     void openGapInTotals();
     void readAll();
     void forget(std::list<WatchedProcess>::iterator process);

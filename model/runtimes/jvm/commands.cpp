@@ -57,7 +57,12 @@ Commands::Commands(int pid, const Counters& counters, CensusBudget& budget) : m_
             tries = std::min(tries, kTriesOnceStopped);
     }
     m_files.remove(request);
-    if (!listening) // Each further signal might print a dump.
+    // Each further signal might print a dump, so neither of these is tried again.
+    if (!listening && m_files.isTaken(m_socket))
+        throw Unsupported(fmt::format(
+            "its JVM cannot listen for commands, as another user's JVM has left {} behind. Remove that file.",
+            m_socket));
+    if (!listening)
         throw Unsupported("its JVM did not start to listen for commands. Run tidemark as the same user, or as root.");
 }
 
