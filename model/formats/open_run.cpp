@@ -9,6 +9,7 @@
 #include "model/formats/import/mprof_lines.h"
 #include "model/formats/log_file.h"
 #include "model/store/heap_tables.h"
+#include "model/store/run_file.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -39,6 +40,9 @@ constexpr Importer kImporters[] = {
 } // namespace
 
 bool isRunFile(const std::string& path) {
+    if (hasDatabaseHeader(path))
+        return true;
+    // It may be one all the same, that is cut short, compressed or piped.
     const LineReader lines(path);
     const bool database =
         std::string_view("SQLite format 3").starts_with(lines.beginning().substr(0, 15)) && !lines.beginning().empty();

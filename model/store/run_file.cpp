@@ -9,6 +9,7 @@
 
 #include <filesystem>
 #include <fmt/format.h>
+#include <sqlite3.h>
 
 namespace tidemark {
 namespace {
@@ -22,6 +23,21 @@ void changeRunFile(const std::string& path, const char* sql, const Values&... va
 }
 
 } // namespace
+
+// SQLite does the reading. Closing a descriptor of our own would drop the locks of every connection in this process.
+bool hasDatabaseHeader(const std::string& path) try {
+    constexpr std::string_view kHeader = "SQLite format 3";
+    if (!std::filesystem::is_regular_file(path))
+        return false;
+    const SQLite::Database database(std::filesystem::absolute(path).string(), SQLite::OPEN_READONLY);
+    sqlite3_file* file = nullptr;
+    std::string header(kHeader.size(), ' ');
+    return sqlite3_file_control(database.getHandle(), "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file)) ==
+               SQLITE_OK &&
+           file->pMethods->xRead(file, header.data(), int(header.size()), 0) == SQLITE_OK && header == kHeader;
+} catch (const std::exception&) {
+    return false;
+}
 
 bool isBeingRecorded(const std::string& path) try {
     if (!std::filesystem::is_regular_file(path))

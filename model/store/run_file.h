@@ -36,6 +36,8 @@ void sendRequest(const std::string& path, const std::string& action);
 /// For a process that has ended, and that an overview has left out.
 std::optional<TimeRange> lifeOfLastWithPid(const std::string& path, int pid);
 
+/// Whether it is an ordinary file that begins as an SQLite database does.
+bool hasDatabaseHeader(const std::string& path);
 bool isBeingRecorded(const std::string& path);
 
 /// Gives the run a name to go by in the window. The file keeps its own.

@@ -76,6 +76,15 @@ private Q_SLOTS:
         QCOMPARE(QFileInfo(path.c_str()).dir().entryList(QDir::Files), QStringList{"live.tidemark"});
     }
 
+    void askingWhatAFileIsLeavesItsReadersTheirLocks() {
+        const QString file = scratch("run.tidemark");
+        saveRun(file.toStdString(), busyRun(10), Overwrite::No);
+        SQLite::Database reader(file.toStdString());
+        reader.exec("BEGIN; SELECT count(*) FROM run");
+        QVERIFY(isRunFile(file.toStdString()));
+        VERIFY_CONTAINS(runProgram({"sqlite3", file, "BEGIN EXCLUSIVE"}).err, "locked");
+    }
+
     void aNewerFormatIsRefusedByName() {
         const QString path = saved(busyRun(10));
         querySql(path, "PRAGMA user_version = 99; UPDATE run SET written_by = 'Tidemark 9.1'");

@@ -65,6 +65,8 @@ void RecordRequest::addObjects() {
 
 std::optional<ProcStat> runningCopyOf(const Run& run) {
     const Process& first = run.processes.at(0);
+    if (first.command.empty()) // It ended before that could be read.
+        return {};
     std::optional<ProcStat> copy;
     for (const RunningProcess& process : runningProcesses(Proc()))
         if (isMaskedAs(process.command, first.command) && (!copy || process.stat.pid == first.pid))
