@@ -111,6 +111,24 @@ private Q_SLOTS:
         VERIFY_NEAR(owners["Holders.BUFFERS"]["bytes"].toDouble(), 4 * kMiB, 8 * kKiB);
     }
 
+    void aSleepingThreadKeepsWhatZgcHasMoved_data() {
+        QTest::addColumn<QString>("jdk");
+        QTest::addColumn<QString>("option");
+        QTest::newRow("with views") << "21" << "-XX:-ZGenerational";
+        QTest::newRow("with generations") << "21" << "-XX:+ZGenerational";
+        QTest::newRow("25") << "25" << "-XX:+UseZGC";
+    }
+    void aSleepingThreadKeepsWhatZgcHasMoved() {
+        QFETCH(QString, jdk);
+        QFETCH(QString, option);
+        if (!QFile::exists(tool(jdk, "java")))
+            QSKIP("Other JDKs come from conda-forge, which needs micromamba");
+        const QString movingAll = "-XX:+UseZGC -XX:ZFragmentationLimit=0 ";
+        const QString file = censusOf(java("Holders", movingAll + option, jdk));
+        QCOMPARE(itemsOf(file, "Holders$Inbox.letters"), 1200);
+        QCOMPARE(itemsOf(file, "ArrayList in worker threads"), 800);
+    }
+
     void containersHaveLengthsAndOnlyTrueBounds() {
         const QString file = censusOf(java("Holders"));
         const auto fillOf = [&](const QString& owner) {

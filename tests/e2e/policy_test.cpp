@@ -149,10 +149,14 @@ private Q_SLOTS:
         kill(pid, SIGKILL);
         VERIFY_CONTAINS(recorder.finish().err, "meets the address-space limit of 300 MiB");
         const QJsonObject report = reportOf(file);
-        // 26 MiB at the start, and 10 more each second.
+        // It gains 10 MiB each second. A reading can only be behind that schedule.
+        const double due =
+            querySql(file, "SELECT min(time_s + (300 - bytes / 1048576.0) / 10) FROM samples WHERE name = 'virtual'")
+                .toDouble();
         const QJsonObject forecast = findingsOf(report, "limit_approach").value(0)["evidence"].toObject();
-        QVERIFY(forecast["earliest_s"].toDouble() < 27.4 && forecast["latest_s"].toDouble() > 27.4 &&
-                forecast["latest_s"].toDouble() < 40);
+        QVERIFY2(forecast["earliest_s"].toDouble() < due && forecast["latest_s"].toDouble() > due &&
+                     forecast["latest_s"].toDouble() < 1.5 * due,
+                 QJsonDocument(forecast).toJson() + QByteArray::number(due));
         QCOMPARE(findingsOf(report, "killed").size(), 1);
         QCOMPARE(findingsOf(report, "oom_kill").size(), 0);
     }

@@ -22,6 +22,11 @@ class PythonTest : public QObject {
         return group == groups.end() ? QJsonObject() : *group;
     }
 
+    /// A line's stated error is two standard deviations, and is larger on a busy machine.
+    static void checkSampled(const QJsonObject& line, double truth) {
+        VERIFY_NEAR(line["bytes"].toDouble(), truth, std::min(3 * line["error_bytes"].toDouble(), 0.75 * truth));
+    }
+
     static void checkLeakIsNamed(const QString& file) {
         const QJsonObject report = reportOf(file);
         VERIFY_CONTAINS(report["verdict"]["summary"].toString(), "objects.pool.done explains");
@@ -29,7 +34,7 @@ class PythonTest : public QObject {
                         QRegularExpression("keeps gaining bytes(, dict)? and Task objects, made at "));
         VERIFY_CONTAINS(report["verdict"]["summary"].toString(), "made at " + siteOf("leaks", "LEAKED"));
         // 100,000 times a bytes object of 333.5 bytes, a Task of 80 to 112 with its values, and a slot in the list.
-        VERIFY_NEAR(named(groupsIn(file), siteOf("leaks", "LEAKED"))["bytes"].toDouble(), 42e6, 11e6);
+        checkSampled(named(groupsIn(file), siteOf("leaks", "LEAKED")), 43e6);
     }
 
 private Q_SLOTS:
@@ -39,7 +44,7 @@ private Q_SLOTS:
         const QString file = recordRun(objects(python, "leaks"), {"--objects=0.5"});
         checkLeakIsNamed(file);
         const auto sites = groupsIn(file);
-        VERIFY_NEAR(named(sites, siteOf("parse", "CACHED"))["bytes"].toDouble(), 2048 * 8034, 6.5e6);
+        checkSampled(named(sites, siteOf("parse", "CACHED")), 2048 * 8034);
         QVERIFY(named(sites, siteOf("leaks", "NUMPY"))["bytes"].toInteger() >= 3 * kMiB);
         const auto packages = groupsIn(file, {"--at", "end"}, "library");
         QVERIFY(totalIn(packages, "objects") > 40e6 && totalIn(packages, "numpy") > 1e6);

@@ -50,10 +50,12 @@ public:
     virtual bool coloursReferences() const { return false; }
     /// Where its object is, by what was so at the last call of spaces().
     virtual Address resolve(std::uint64_t reference) { return reference; }
-    /// The same for a word of a stack.
-    virtual Address resolveLocal(std::uint64_t word) const { return word; }
+    /// The same for the words of a stack. That of a sleeping thread may still have addresses from before a collection.
+    virtual void resolveLocals(std::vector<Address>& /*words*/) {}
     /// And for a word of the frames that a virtual thread has left in the heap.
     virtual Address resolveSaved(std::uint64_t word) { return word; }
+    /// The address in a word of a stack, whether or not its object is still there.
+    virtual Address uncoloured(std::uint64_t word) const { return word; }
 };
 
 /// How many collections have begun.

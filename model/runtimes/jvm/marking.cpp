@@ -353,8 +353,10 @@ void Marker::markFromGuesses() {
     constexpr int kMostLooksAtWhatIsFilled = 3;
     m_guessing = true;
     m_exitsAhead = m_exits[1];
-    for (const JavaThread& thread : m_marked.threads)
+    for (JavaThread& thread : m_marked.threads) {
+        m_jvm.collector.resolveLocals(thread.locals);
         m_guesses.insert(m_guesses.end(), thread.locals.begin(), thread.locals.end());
+    }
     for (int looks = 0; !m_torn;) {
         for (const Address address : std::exchange(m_guesses, {}))
             if (m_filled.contains(address))

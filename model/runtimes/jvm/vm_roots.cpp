@@ -59,13 +59,13 @@ private:
     void scan(Address start, Address end, std::vector<Address>& locals) {
         m_words.resize((end - start) / 8);
         m_words.resize(m_memory.read(start, {reinterpret_cast<char*>(m_words.data()), end - start}) / 8);
-        const auto add = [&](Address address) {
-            if (m_heap.contains(address) && address % m_encoding.alignment == 0)
-                locals.push_back(address);
+        const auto add = [&](std::uint64_t word) {
+            if (m_heap.contains(m_collector.uncoloured(word)) && word % m_encoding.alignment == 0)
+                locals.push_back(word);
         };
         for (const std::uint64_t word : std::views::reverse(m_words)) {
             m_budget.step();
-            add(m_collector.resolveLocal(word));
+            add(word);
             if (m_encoding.narrowReferences) { // Compiled code also keeps them in their short form.
                 add(m_encoding.widened(std::uint32_t(word >> 32)));
                 add(m_encoding.widened(std::uint32_t(word)));

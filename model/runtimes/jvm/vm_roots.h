@@ -10,7 +10,7 @@ struct JavaThread {
     std::uint64_t object = 0;
     Address stack = 0;
     Bytes resident = 0; ///< Of its stack. 0 for a thread that runs no Java code.
-    /// Whatever in its stack could be a reference, from the outermost frame in.
+    /// Whatever in its stack could be a reference, from the outermost frame in. The collector must resolve them.
     std::vector<Address> locals;
     std::string name;
 };

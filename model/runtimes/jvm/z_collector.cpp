@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace tidemark::jvm {
 namespace {
@@ -138,10 +139,15 @@ public:
             return 0;
         return (reference & m_stale) == 0 ? base + reference % base : forwarded(m_table, reference % base);
     }
-    Address resolveLocal(std::uint64_t word) const override {
+    void resolveLocals(std::vector<Address>& words) override {
+        for (Address& word : words)
+            word = resolve(word);
+        std::erase(words, kMoving);
+    }
+    Address resolveSaved(std::uint64_t word) override { return uncoloured(word) == 0 ? 0 : resolve(word); }
+    Address uncoloured(std::uint64_t word) const override {
         return word / base == 1 || word / base == 2 || word / base == 4 ? base + word % base : 0;
     }
-    Address resolveSaved(std::uint64_t word) override { return resolveLocal(word) == 0 ? 0 : resolve(word); }
 
 private:
     void readColours() override {
@@ -211,6 +217,15 @@ public:
         const bool isYoung = stale == 1 << kYoung || (stale != 1 << kOld && (reference & kRemembered) != kRemembered &&
                                                       forwardingOf(m_tables[kYoung], offset).exists);
         return forwarded(m_tables[isYoung ? kYoung : kOld], offset);
+    }
+    /// A stack's words have no colour. So one may mean an object that has left its place, or a newer one there.
+    void resolveLocals(std::vector<Address>& words) override {
+        for (const Address word : std::exchange(words, {})) {
+            for (const Address table : m_tables)
+                if (const Address moved = forwarded(table, word - base); moved != word && moved != kMoving)
+                    words.push_back(moved);
+            words.push_back(word);
+        }
     }
     /// They get their colours when a collection first meets them.
     Address resolveSaved(std::uint64_t word) override { return word / base == 1 ? word : resolve(word); }
