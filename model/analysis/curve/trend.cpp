@@ -61,19 +61,28 @@ double highestBefore(const Readings& readings, double time) {
     return *std::max_element(readings.value.begin(), readings.value.begin() + std::max<std::ptrdiff_t>(1, count));
 }
 
-Bytes movedSince(const Readings& readings, double from) {
+Points floorSince(const Readings& readings, double from) {
     constexpr std::size_t kBlocks = 12;
     const Points cells = cellsOf(readings, from, readings.time.back());
-    const Points floor = cells.size() < kFewestPoints ? cells : floorOf(cells, std::min(cells.size(), kBlocks));
+    return cells.size() < kFewestPoints ? cells : floorOf(cells, std::min(cells.size(), kBlocks));
+}
+
+Bytes movedSince(const Readings& readings, double from) {
+    const Points floor = floorSince(readings, from);
     return floor.empty() ? 0 : boundedBytes(floor.back().value - floor.front().value);
 }
 
 /// How far beyond its flat the last stretch has gone, if its scatter is a random walk. The flat lies half way up such a
-/// climb. Steps are no part of it, and nor is a brief start.
+/// climb. Steps are no part of it, and nor is a brief start. A fall from its top counts against it.
 double wanderOf(const History& history, const Views& views) {
     const Fit& flat = history.last.best;
     const double from = std::lerp(history.lastChange, history.end, kBrief);
-    const double climb = double(movedSince(views.withoutWaves(), from)) - (flat.at(flat.to) - flat.at(from));
+    const Points floor = floorSince(views.withoutWaves(), from);
+    if (floor.empty())
+        return flat.endOffset;
+    const double stepped = std::max(0.0, flat.at(flat.to) - flat.at(from));
+    const double fallen = std::ranges::max(floor, {}, &Observation::value).value - floor.back().value;
+    const double climb = floor.back().value - floor.front().value - stepped - fallen;
     return std::max(flat.endOffset, climb / 2);
 }
 
