@@ -114,6 +114,7 @@ private Q_SLOTS:
     void aSleepingThreadKeepsWhatZgcHasMoved_data() {
         QTest::addColumn<QString>("jdk");
         QTest::addColumn<QString>("option");
+        QTest::newRow("11") << "11" << "-XX:+UseZGC";
         QTest::newRow("with views") << "21" << "-XX:-ZGenerational";
         QTest::newRow("with generations") << "21" << "-XX:+ZGenerational";
         QTest::newRow("25") << "25" << "-XX:+UseZGC";

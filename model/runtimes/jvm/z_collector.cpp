@@ -63,8 +63,11 @@ protected:
     virtual Space::Kind kindOf(Address /*page*/) { return Space::Kind::Young; }
 
     std::uint64_t named(const std::string& name) const { return vm(m_prefix + name); }
+    Address placeOf(const std::string& name) {
+        return memory(m_globals + named("GlobalsForVMStructs::_" + m_prefix + name));
+    }
     std::uint64_t global(const std::string& name) {
-        const Address place = memory(m_globals + named("GlobalsForVMStructs::_" + m_prefix + name));
+        const Address place = placeOf(name);
         memory.forget(place, 8);
         return memory(place);
     }
@@ -169,7 +172,7 @@ private:
         const Address start = memory(record + vm("ZPage::_virtual"));
         const bool isSmall = memory.part(record + vm("ZPage::_type"), 1) == vm("ZPageTypeSmall");
         const std::uint64_t shift =
-            (isSmall ? std::uint32_t(global("ObjectAlignmentSmallShift")) : vm("ZObjectAlignmentMediumShift")) % 32;
+            (isSmall ? memory.part(placeOf("ObjectAlignmentSmallShift"), 4) : vm("ZObjectAlignmentMediumShift")) % 32;
         const std::uint64_t count = std::min(memory(table + vm("ZForwardingTable::_size")), kMostForwarded);
         forwarding.exists = entries != 0;
         for (std::uint64_t i = 0; forwarding.exists && i < count; ++i)
