@@ -15,7 +15,7 @@ using Condition = Replica::Condition;
 
 constexpr int kOutlineSteps = 120;
 /// One sits higher if it is above its peers by so many of their own deviations, by this share, and by this much.
-constexpr double kDeviations = 4;
+constexpr double kLeastDeviationsAbove = 4;
 constexpr double kLeastShareAbove = 0.1;
 constexpr double kLeastAbove = 4 * kMiB;
 
@@ -106,8 +106,8 @@ void setAgainstPeers(std::vector<Replica>& replicas) {
         // Two peers are no sample of how far they scatter.
         const double deviation = levels.size() > 2 ? scatter : 0;
         replica.above = Bytes(*own - usual);
-        if (!replica.differs() &&
-            double(replica.above) > std::max({kDeviations * deviation, kLeastShareAbove * usual, kLeastAbove}))
+        if (!replica.differs() && double(replica.above) > std::max({kLeastDeviationsAbove * deviation,
+                                                                    kLeastShareAbove * usual, kLeastAbove}))
             replica.standing = Condition::Higher;
     }
     std::ranges::stable_sort(replicas, {}, [](const Replica& each) {
