@@ -77,6 +77,18 @@ private Q_SLOTS:
         QVERIFY(!summary(made).contains("C code"));
     }
 
+    void whatAFirstCensusLeftUntracedIsNobodysGain() {
+        MadeRun made = alone(leak);
+        made.countAt(kFirst, {10s, 50s, 90s});
+        made.held(kFirst, made.owned(owners::kNotTraced), [](double t) { return t < 20 ? 60 : 0; });
+        made.held(kFirst, made.owned({"app.KEPT"}), [](double t) { return t < 20 ? t : t + 20; });
+        made.held(kFirst, made.owned({"app.TABLE"}), [](double t) { return t < 20 ? 10 : 50; });
+        const std::vector<Cause> causes = verdictOn(made).causes;
+        QCOMPARE(causes.size(), 1);
+        QCOMPARE(causes[0].name, "app.KEPT");
+        VERIFY_NEAR(causes[0].rate, 1.0 * kMiB, 0.01 * kMiB);
+    }
+
     void aFewSamplesThatNoNameHoldsAreNoSecondCause() {
         MadeRun made = alone(leak);
         made.held(kFirst, made.owned({"app.KEPT"}), [](double t) { return 0.9 * t; });

@@ -9,6 +9,8 @@ namespace {
 
 /// A census is stale if it is from before this share of the growth.
 constexpr double kStale = 0.6;
+/// A census is no baseline if it traced less than the last one did, by this share of the growth.
+constexpr double kMostUntraced = 0.1;
 
 /// Censuses come thick at first, and seldom once their budget is spent. Each part of the time should count alike.
 std::vector<Observation> evenlySpaced(const std::vector<Observation>& points) {
@@ -38,6 +40,16 @@ std::vector<Time> momentsIn(const std::vector<Time>& all, const TrendLine& line)
     for (std::size_t i = 0; i < kept && kept > 1; ++i)
         times.push_back(first[i * (count - 1) / (kept - 1)]);
     return times;
+}
+
+/// What one census left untraced and a later one gave to its owner is no gain. Leaves two moments to measure between.
+std::size_t firstWellTraced(const GroupCounts& untraced, const std::vector<Time>& times, const TrendLine& line) {
+    const double most =
+        double(untraced.at(times.back()).bytes) + kMostUntraced * double(line.to.value - line.from.value);
+    std::size_t first = 0;
+    while (first + 2 < times.size() && double(untraced.at(times[first]).bytes) > most)
+        ++first;
+    return first;
 }
 
 double leastSquaresSlope(const std::vector<Observation>& points) {
@@ -72,15 +84,21 @@ double lastingSlope(const std::vector<Observation>& points) {
 
 } // namespace
 
-CensusGains::CensusGains(const Run& run, const CensusTable& table, std::span<const TrendLine> lines) {
+CensusGains::CensusGains(const Run& run, const CensusTable& table, std::span<const TrendLine> lines,
+                         std::optional<int> untraced) {
     for (const TrendLine& line : lines) {
         const std::size_t before = m_stretches.size();
         for (const ProcessCounts& counts : table) {
             if (line.process != counts.process && line.process != ProcessId::Tree)
                 continue;
-            if (std::vector<Time> times = momentsIn(counts.times, line); !times.empty())
-                m_stretches.push_back({&counts, &line, std::move(times), overlapOf(run, counts.process, line),
-                                       std::min(line.to.time, run.process(counts.process)->life.to)});
+            std::vector<Time> times = momentsIn(counts.times, line);
+            if (times.empty())
+                continue;
+            const std::size_t baseline = untraced && counts.groups.contains(*untraced)
+                                             ? firstWellTraced(counts.groups.at(*untraced), times, line)
+                                             : 0;
+            m_stretches.push_back({&counts, &line, std::move(times), overlapOf(run, counts.process, line),
+                                   std::min(line.to.time, run.process(counts.process)->life.to), baseline});
         }
         m_whole += m_stretches.size() > before ? double(line.to.value - line.from.value) : 0;
         m_end = std::max(m_end, line.to.time);
@@ -91,12 +109,13 @@ std::map<int, double> CensusGains::gainsBy(double (*slopeOf)(const std::vector<O
                                            std::int64_t Count::* measure) const {
     std::map<int, double> gains;
     for (const Stretch& stretch : m_stretches) {
+        const auto times = std::span(stretch.times).subspan(stretch.baseline);
         for (const auto& [group, counts] : stretch.counts->groups) {
-            if (counts.bytes.countUntil(stretch.times.front()) == counts.bytes.countUntil(stretch.times.back()))
+            if (counts.bytes.countUntil(times.front()) == counts.bytes.countUntil(times.back()))
                 continue;
             std::vector<Observation> points;
-            points.reserve(stretch.times.size());
-            for (const Time time : stretch.times)
+            points.reserve(times.size());
+            for (const Time time : times)
                 points.push_back({toSeconds(time), double(counts.at(time).*measure)});
             gains[group] += slopeOf(evenlySpaced(points)) * toSeconds(stretch.length);
         }

@@ -9,7 +9,9 @@ namespace tidemark {
 
 class CensusGains {
 public:
-    CensusGains(const Run& run, const CensusTable& table, std::span<const TrendLine> lines);
+    /// `untraced` is the group, if the table has one, of what a census could not give to any other.
+    CensusGains(const Run& run, const CensusTable& table, std::span<const TrendLine> lines,
+                std::optional<int> untraced = {});
 
     /// Each group's lasting gain, against what the lines gained that censuses speak for.
     std::map<int, double> shares() const;
@@ -38,6 +40,7 @@ private:
         std::vector<Time> times;
         Time length{};
         Time end{};
+        std::size_t baseline = 0; ///< The moment from which gains are measured.
     };
 
     std::map<int, double> gainsBy(double (*slopeOf)(const std::vector<Observation>&),

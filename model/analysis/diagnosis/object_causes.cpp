@@ -169,7 +169,8 @@ std::vector<Cause> ObjectCauses::of(Dimension what, std::span<const TrendLine> l
         std::ranges::any_of(lines, [&](const TrendLine& line) { return m_interpreters.contains(line.process); }))
         return {};
     const ObjectGroups& groups = ofOwners ? m_owners : m_types;
-    const CensusGains gains(m_run, groups.table(), lines);
+    const CensusGains gains(m_run, groups.table(), lines,
+                            ofOwners ? groups.groupNamed(owners::kNotTraced.name) : std::nullopt);
     const auto fills = ofOwners ? std::optional(Fills{CensusGains(m_run, m_fills, lines)}) : std::nullopt;
     std::vector<std::pair<double, int>> ranked;
     for (const auto& [group, share] : fills ? sharesOfOwners(gains, *fills) : gains.shares())
