@@ -59,6 +59,11 @@ void Options::hide(const std::string& name) {
     m_app->get_option(name)->group("");
 }
 
+void Options::copyTo(Arguments& words, const std::string& name) {
+    m_app->get_option(name)->each(
+        [&words, name](const std::string& given) { words.insert(words.end(), {name, given}); });
+}
+
 void Options::reject(const std::string& mistake) const {
     throw Error(mistake, fmt::format("Usage: {}. See {} --help.", m_usage, m_app->get_name()));
 }

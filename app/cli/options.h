@@ -35,6 +35,8 @@ public:
 
     /// Leaves an option out of the help.
     void hide(const std::string& name);
+    /// Each time that the option is given, its name and its value are added to `words` too.
+    void copyTo(Arguments& words, const std::string& name);
 
     /// Returns the words that are not options. Throws an Error for a mistake, and HelpShown after --help.
     Arguments parse(const Arguments& arguments, std::size_t fewestWords, std::size_t mostWords);

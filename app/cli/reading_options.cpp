@@ -48,6 +48,10 @@ void ReadingOptions::declareImport(Options& options) {
     };
     options.value("--mprof-children", "included|separate|auto", take,
                   "Whether an mprof file's MEM lines already count the children (mprof -C)");
+    // Without --no-masking, since a suggested command may be pasted into a job whose log others read.
+    for (const char* name : {"--own", "--per", "--log", "--column", "--time-column", "--every", "--unit", "--time-unit",
+                             "--decimal", "--date-order", "--mprof-children"})
+        options.copyTo(import.asTyped, name);
 }
 
 void ReadingOptions::declareSensitivity(Options& options) {

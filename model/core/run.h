@@ -128,8 +128,11 @@ struct RunInfo {
     Axis axis = Axis::Seconds;
     Time slicedAt{}; ///< Where time 0 lies in the file, for a slice of a run.
 
-    std::string path; ///< As the user gave it, for commands that a report suggests.
-    Tiers tiers;      ///< Of the series that are judged, if it has been thinned.
+    // As the user gave them, for commands that a report suggests.
+    std::string path;
+    std::vector<std::string> readingOptions;
+
+    Tiers tiers; ///< Of the series that are judged, if it has been thinned.
 
     // A run that is too large to hold is read as an overview.
     bool overview = false;

@@ -108,6 +108,7 @@ void requireCounter(const Run& run, const std::string& name) {
 
 Run openRun(const std::string& path, const ImportOptions& options, const SeriesChoice& choice) {
     Run run = readAnyFile(path, options, choice);
+    run.info.readingOptions = options.asTyped;
     if (!options.own.empty())
         std::erase_if(run.events, [](const Event& stored) { return stored.kind == event::kOwnCode; });
     for (const std::string& glob : options.own)

@@ -85,6 +85,28 @@ private Q_SLOTS:
             QVERIFY2(!findingsOf(report, kind).isEmpty(), qPrintable(kind));
         QVERIFY(findingsOf(report, "oom_kill").isEmpty());
     }
+
+    void aSuggestedCommandReadsATableAsTheReportDid() {
+        const auto table = [](const QString& name, int gainedPerRow) {
+            QString text = "time,in use,allowed\n";
+            for (int row = 0; row < 600; ++row)
+                text += QString("%1,%2,900\n").arg(row).arg(100 + row * gainedPerRow);
+            return writeFile(name, text.toUtf8());
+        };
+        const auto followAdvice = [](const QStringList& files) {
+            const QString report =
+                runTidemark(QStringList{"report", "--column", "in use", "--unit=MiB", "--no-masking"} + files).out;
+            const QString arguments = report.section("Next: ", 1).section('\n', 0, 0).section("tidemark ", 1);
+            return runProgram(QStringList{"sh", "-c", "\"$@\" " + arguments, "sh"} + tidemarkCommand({}));
+        };
+        const QString steady = table("steady one.csv", 0);
+        const Outcome gate = followAdvice({steady});
+        QVERIFY2(gate.status == 0, qPrintable(gate.err));
+        VERIFY_CONTAINS(gate.out.toLower(), "growth");
+        const QString ofReplica = followAdvice({steady, table("leaking.csv", 1), table("other.csv", 0)}).out;
+        VERIFY_CONTAINS(ofReplica, "Growing 60.0 MiB/min");
+        QVERIFY(!ofReplica.contains("--no-masking"));
+    }
 };
 
 TIDEMARK_SUITE(ManualTest);

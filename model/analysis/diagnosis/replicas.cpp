@@ -180,6 +180,7 @@ Replica replicaOf(const Run& run, const Report& report, const StackSource& stack
     const bool killed = verdict.death && (verdict.death->kind() == FindingKind::OomKill ||
                                           verdict.death->kind() == FindingKind::HeapFull);
     Replica replica{.path = run.info.path,
+                    .readingOptions = run.info.readingOptions,
                     .metric = report.metric,
                     .duration = run.info.duration,
                     .standing = killed               ? Condition::Killed

@@ -20,7 +20,8 @@ struct Replica {
     };
 
     std::string name;
-    std::string path;       ///< Of its own run, if it has one.
+    std::string path; ///< Of its own run, if it has one.
+    std::vector<std::string> readingOptions;
     ProcessId process{};    ///< In a run that has them all.
     std::size_t family = 0; ///< Its peers have the same, and the same metric.
     Metric metric = Metric::Rss;

@@ -89,9 +89,14 @@ std::string seeWhatPilesUp(const Run& run, const Verdict& verdict, const std::st
 
 } // namespace
 
+std::string fileInCommand(const std::string& path, std::vector<std::string> options) {
+    options.insert(options.begin(), path.empty() ? "FILE" : path);
+    return printable(shellWords(options));
+}
+
 std::string nextStepOf(const Run& run, const Report& report) {
     const Verdict& verdict = report.verdict;
-    const std::string file = run.info.path.empty() ? "FILE" : printable(shellWords({&run.info.path, 1}));
+    const std::string file = fileInCommand(run.info.path, run.info.readingOptions);
     switch (adviceOn(run, report)) {
     case Advice::RecordSomething:
         return "Record a running program: tidemark attach PID";

@@ -15,6 +15,8 @@ std::string causeSummaryOf(const Run& run, const Verdict& verdict);
 
 /// What to do next. It ends with a command to paste.
 std::string nextStepOf(const Run& run, const Report& report);
+/// As such a command names a file: with the options that it takes to read it the same way again.
+std::string fileInCommand(const std::string& path, std::vector<std::string> options);
 
 /// "peak RSS 202 MiB at 0:03".
 std::string describePeak(const Run& run, const Report& report);

@@ -1,6 +1,7 @@
 #include "model/formats/export/replica_report.h"
 
 #include "model/analysis/wording/replica_words.h"
+#include "model/analysis/wording/report_words.h"
 #include "model/formats/export/json.h"
 
 #include <fmt/format.h>
@@ -30,7 +31,7 @@ std::string replicaTableText(std::span<const Replica> replicas, bool all) {
 std::string replicasText(std::span<const Replica> replicas, bool all) {
     const Replica& first = replicas.front();
     const std::string next =
-        first.differs() ? "Next: tidemark report " + printable(shellWords({&first.path, 1})) + "\n" : "";
+        first.differs() ? "Next: tidemark report " + fileInCommand(first.path, first.readingOptions) + "\n" : "";
     return fmt::format("{}{}\n{}\n{}", replicasSentence(replicas), surplusSentence(replicas), next,
                        replicaTableText(replicas, all));
 }

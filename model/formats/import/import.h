@@ -40,6 +40,7 @@ struct ImportOptions {
     std::string per{};               ///< The counter, or the table's column, by which growth is measured.
     std::vector<std::string> logs{}; ///< Files to lay along the run.
     Masking masking = Masking::On;
+    std::vector<std::string> asTyped{}; ///< The options of the command line that all this came from.
     /// If given, it may get the run's series in the run's place. That is for a run which will only be saved.
     std::map<SeriesKey, Spool<Point>>* spooled = nullptr;
     /// Hears of each part of the file that had to be left out. The run carries the same text.
