@@ -49,7 +49,9 @@ private Q_SLOTS:
         const QJsonObject slack = findingsOf(reportOf(file), "allocator_slack").value(0);
         VERIFY_NEAR(slack["bytes"].toDouble(), 99e6, 5e6);
         VERIFY_CONTAINS(slack["evidence"]["site"].toString(), "survivor explained.cpp");
-        VERIFY_CONTAINS(reportOf(file).value("verdict")["summary"].toString(), "allocator slack");
+        const QString summary = reportOf(file).value("verdict")["summary"].toString();
+        VERIFY_CONTAINS(summary, "allocator slack");
+        QVERIFY2(!summary.contains("main explained.cpp"), qPrintable(summary)); // Its mapping was never touched.
         VERIFY_NEAR(sizeOf(groupsIn(file, {"--at", "end"}, "kind"), "freed but held"), 99e6, 5e6);
         VERIFY_NEAR(sizeOf(groupsIn(file, {"--at", "end"}, "mapping"), "[heap]"), 100e6, 2e6);
         QVERIFY(findingsOf(reportOf(explained("leak")), "allocator_slack").isEmpty());

@@ -4,6 +4,7 @@
 #include "model/analysis/diagnosis/job_stages.h"
 #include "model/analysis/holders/touched_mappings.h"
 #include "model/analysis/witnesses/per_unit.h"
+#include "model/core/kinds.h"
 #include "model/record/heap/heap_ledger.h"
 #include "model/runtimes/python/test_phases.h"
 #include "tests/model/made_verdicts.h"
@@ -78,6 +79,21 @@ private Q_SLOTS:
         };
         VERIFY_NEAR(touchedWith(70), 700 * kMiB, kMiB);
         VERIFY_NEAR(touchedWith(400), 1100 * kMiB, kMiB);
+    }
+
+    void aMappingGetsNoPagesThatAFreedHeapHasKept() {
+        const auto touchedAfterTheFree = [](double keptByMalloc) {
+            MadeRun made = alone([](double) { return 700; });
+            made.metric(kFirst, Metric::Heap, [](double t) { return t < 42 ? 700 : 0; });
+            made.metric(kFirst, Metric::Mapped, [](double) { return 1000; });
+            made.group(
+                kFirst, Dimension::Mapping, kind::kHeapMapping, [=](double t) { return t < 42 ? 700 : keptByMalloc; },
+                10s);
+            made.run.events.push_back({.kind = event::kMapped, .process = kFirst, .stack = StackId(1)});
+            return touchedOf(made.run).valueAt(45s).value_or(-kGiB);
+        };
+        VERIFY_NEAR(touchedAfterTheFree(700), 0, kMiB);
+        VERIFY_NEAR(touchedAfterTheFree(200), 500 * kMiB, kMiB);
     }
 
     void aLaterStageExcusesOnlyWhatWasThereForThePeak() {

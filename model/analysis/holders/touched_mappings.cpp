@@ -3,6 +3,7 @@
 #include "model/analysis/curve/statistics.h"
 #include "model/analysis/holders/sites.h"
 #include "model/analysis/roles/headline.h"
+#include "model/core/kinds.h"
 #include "model/core/text.h"
 
 namespace tidemark {
@@ -10,31 +11,59 @@ namespace {
 
 /// Headers, rounding and freed blocks make a heap's pages exceed it by up to this share of the most that it has held.
 constexpr double kSlackOfAHeap = 0.15;
+/// The arenas are not read again at once unless the memory has moved by nearly this share.
+constexpr double kErrorOfArenas = 0.03;
+
+/// None of an excess that `doubt` could explain, and all of twice as much.
+double beyondDoubt(double excess, double doubt) {
+    return std::min(excess, 2 * (excess - doubt));
+}
+
+/// The pages that malloc keeps its blocks in, whether those are live or freed.
+Series arenasOf(const Run& run) {
+    std::vector<Series> parts;
+    for (const auto& [key, series] : run.seriesIn(Dimension::Mapping))
+        if (key.group == kind::kHeapMapping)
+            parts.push_back(series);
+    return sumOf(parts);
+}
 
 struct MappedTotals {
     explicit MappedTotals(const Run& run)
         : heap(totalOf(run, Metric::Heap)), mapped(totalOf(run, Metric::Mapped)),
-          anonymous(totalOf(run, run.has(Metric::Anonymous) ? Metric::Anonymous : Metric::Rss)),
+          anonymous(totalOf(run, run.has(Metric::Anonymous) ? Metric::Anonymous : Metric::Rss)), arenas(arenasOf(run)),
           step(run.info.interval) {}
+
+    /// They are read seldom and may have been trimmed since, so this is the lower of the readings on either side.
+    Bytes leastInArenasAt(Time time) const {
+        const Bytes before = arenas.valueAt(time).value_or(0);
+        const auto later = arenas.points().subspan(arenas.countUntil(time));
+        return later.empty() || !later.front().known() ? before : std::min(before, later.front().value);
+    }
 
     /// A block is allocated a moment before its pages are touched, so this goes by the readings around `time`.
     double touchedShareAt(Time time) const {
         std::vector<double> excesses;
-        for (int readings = -2; readings <= 2; ++readings)
-            if (const auto resident = anonymous.valueAt(time + readings * step))
-                excesses.push_back(double(*resident - heap.valueAt(time + readings * step).value_or(0)));
+        std::vector<double> outsideArenas;
+        for (int readings = -2; readings <= 2; ++readings) {
+            const Time reading = time + readings * step;
+            if (const auto resident = anonymous.valueAt(reading)) {
+                excesses.push_back(double(*resident - heap.valueAt(reading).value_or(0)));
+                outsideArenas.push_back(
+                    beyondDoubt(double(*resident - leastInArenasAt(reading)), kErrorOfArenas* double(*resident)));
+            }
+        }
         if (excesses.empty())
             return 1;
-        // None of what slack could explain is put down to mappings, and all of twice as much.
-        const double beyondHeap = median(excesses);
         const double slack = kSlackOfAHeap * double(std::max<Bytes>(0, heap.extremes(TimeRange{{}, time}).highest));
-        const double touched = std::min(beyondHeap, 2 * (beyondHeap - slack));
+        const double touched = std::min(beyondDoubt(median(excesses), slack), median(outsideArenas));
         return std::clamp(touched / std::max(1.0, double(mapped.valueAt(time).value_or(0))), 0.0, 1.0);
     }
 
     Series heap;
     Series mapped;
     Series anonymous;
+    Series arenas;
     Time step;
 };
 
