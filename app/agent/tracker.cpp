@@ -27,13 +27,15 @@ using protocol::Origin;
 
 /// While nobody listens, a thread looks again after this many bytes.
 constexpr std::uint64_t kQuietBudget = 4096;
-/// Under pressure the interval is doubled up to this many times.
-constexpr unsigned kMostDoublings = 10;
+/// Once the ring is this full, the interval is doubled for each further step. Hundreds of samples fit in a step, so the
+/// interval stays small beside what is allocated meanwhile.
+constexpr double kCrowdedRing = 0.4;
+constexpr double kStepOfFullness = 0.025;
+constexpr double kMostDoublings = 10;
 
 /// In a page that the kernel wipes on fork, so that even a raw clone never writes under its parent's number.
 struct Connection {
     RingWriter writer;
-    std::atomic<unsigned> doublings;
     std::atomic<unsigned> threads;
 };
 
@@ -96,12 +98,9 @@ bool sendWithStack(Record type, const void* address, std::size_t size, Word inte
 
 Word intervalUnderPressure() {
     const double fullness = connection->writer.fullness();
-    unsigned doublings = connection->doublings.load(std::memory_order_relaxed);
-    if (fullness > 0.4 && doublings < kMostDoublings)
-        connection->doublings.store(++doublings, std::memory_order_relaxed);
-    else if (fullness < 0.1 && doublings > 0)
-        connection->doublings.store(--doublings, std::memory_order_relaxed);
-    return (doublings > 0 ? settings.interval : connection->writer.wantedInterval(settings)) << doublings;
+    if (fullness < kCrowdedRing)
+        return connection->writer.wantedInterval(settings);
+    return settings.interval << int(std::min(kMostDoublings, (fullness - kCrowdedRing) / kStepOfFullness));
 }
 
 /// For a new ring or a forked child, of which the recorder knows no stacks yet, and which must sample differently.

@@ -3,6 +3,7 @@
 #include "tests/support/stacks.h"
 
 #include <QJsonArray>
+#include <csignal>
 
 namespace tidemark::test {
 
@@ -33,8 +34,9 @@ class PythonTest : public QObject {
         VERIFY_CONTAINS(report["verdict"]["summary"].toString(),
                         QRegularExpression("keeps gaining bytes(, dict)? and Task objects, made at "));
         VERIFY_CONTAINS(report["verdict"]["summary"].toString(), "made at " + siteOf("leaks", "LEAKED"));
-        // 100,000 times a bytes object of 333.5 bytes, a Task of 80 to 112 with its values, and a slot in the list.
-        checkSampled(named(groupsIn(file), siteOf("leaks", "LEAKED")), 43e6);
+        // As tracemalloc counts the line. Python 3.10 makes a Task's values on another.
+        checkSampled(named(groupsIn(file), siteOf("leaks", "LEAKED")),
+                     QLatin1String(QTest::currentDataTag()) == QLatin1String("3.10") ? 39e6 : 42e6);
     }
 
 private Q_SLOTS:
@@ -119,8 +121,28 @@ private Q_SLOTS:
                                                " k[i] = b'x' * (94 + i % 2)\n passing = b'x' * (2000 + i % 2)\n"
                                                "time.sleep(.3)\nos._exit(0)"},
                                               {}));
-        // A bytes object has 33 bytes of its own. The tolerance is five standard deviations.
-        VERIFY_NEAR(named(sites, "<module> <string>:4")["bytes"].toDouble(), 200000 * 127.5, 9.2e6);
+        checkSampled(named(sites, "<module> <string>:4"), 200000 * 127.5); // A bytes object has 33 bytes of its own.
+    }
+
+    void aLineIsStillMeasuredWhileTheRecorderIsHeldUp() {
+        const QString file = scratch("run.tidemark");
+        Running recorder(
+            tidemarkCommand({"run", "-o", file, "--stack-interval", "4KiB", "--", "/usr/bin/python3", "-uc",
+                             "import os\nk = [None] * 400000\nprint('ready'); input()\n"
+                             "for i in range(400000): k[i] = b'x' * (94 + i % 2)\n"
+                             "print('done'); input(); os._exit(0)"}));
+        QCOMPARE(recorder.readLine(), "ready");
+        QVERIFY(waitForRecording(file, 0.2));
+        recorder.signal(SIGSTOP);
+        recorder.writeLine();
+        QCOMPARE(recorder.readLine(), "done");
+        recorder.signal(SIGCONT);
+        recorder.writeLine();
+        QCOMPARE(recorder.finish().status, 0);
+        // Its 12,000 samples are more than the ring holds.
+        const QJsonObject line = named(groupsIn(file), "<module> <string>:4");
+        checkSampled(line, 400000 * 127.5);
+        QVERIFY(line["error_bytes"].toDouble() < 5e6);
     }
 
     void largeBlocksAreSeenHoweverTheyAreAskedFor_data() { addPythonRows(); }
