@@ -10,6 +10,8 @@
 #include "tests/model/made_verdicts.h"
 #include "tests/support/testing.h"
 
+#include <csignal>
+
 namespace tidemark::test {
 
 class SizesTest : public QObject, MadeVerdicts {
@@ -67,6 +69,21 @@ private Q_SLOTS:
         QVERIFY(!stagesOf({ramp(20, 21, 240), ramp(30, 40, 220), sorting}).keepsGaining);
         const Values doubling = [](double t) { return std::exp2(std::ceil(std::log2(1 + 2.6 * t))); };
         QVERIFY(stagesOf({ramp(0, 1, 240), ramp(2, 3, 220), doubling}).keepsGaining);
+    }
+
+    void aLeakThatFewCensusesSawIsNoJob() {
+        // A block of 60 MiB is lost from the start, and a stale pointer hides that from some censuses.
+        const auto stateWith = [](Time lastCensus, const Values& hidden) {
+            MadeRun made = alone([](double t) { return 60 + t; });
+            made.run.processes[0].ended = true;
+            made.run.processes[0].signal = SIGKILL;
+            made.countAt(kFirst, {0s, 2s, 16s, 28s, 42s, lastCensus});
+            made.held(kFirst, made.owned({"stack"}), hidden);
+            made.held(kFirst, made.owned(owners::kLost), [&](double t) { return 60 + t - hidden(t); });
+            return verdictOn(made).state();
+        };
+        QCOMPARE(stateWith(90s, [](double t) { return t < 1 ? 60 : 0; }), State::Growing);
+        QCOMPARE(stateWith(60s, [](double t) { return t > 50 ? 60 : 0; }), State::Growing);
     }
 
     void aMappingGetsNoPagesThatSlackCouldExplain() {

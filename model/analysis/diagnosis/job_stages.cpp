@@ -60,6 +60,33 @@ bool areRepeated(std::span<const Bytes> gains, Bytes size) {
            std::ranges::adjacent_find(latest, falters) == latest.end();
 }
 
+/// By how much each new high passed the one before, from `highest` on. Those up to `least` are left out.
+std::vector<Bytes> gainsOf(std::span<const Bytes> values, Bytes highest, Bytes least) {
+    std::vector<Bytes> gains;
+    for (const Bytes value : values) {
+        if (value > highest + least)
+            gains.push_back(value - highest);
+        highest = std::max(highest, value);
+    }
+    return gains;
+}
+
+bool isLong(TimeRange rise, const JobCurves& job) {
+    return rise.length() >= job.shortestGrowth &&
+           toSeconds(rise.length()) >= kLongRise * toSeconds(job.moments.back() - job.moments.front());
+}
+
+/// What the total gained in this range after the start-up, if that came in many gains alike. Else 0.
+Bytes evenGainIn(TimeRange range, const JobCurves& job) {
+    const auto first = std::ranges::upper_bound(job.moments, std::max(range.from, job.rise.time));
+    const auto last = std::ranges::upper_bound(job.moments, range.to);
+    if (first >= last)
+        return 0;
+    const std::vector<Bytes> values = job.total.valuesAt({first, last});
+    const Bytes gain = std::max<Bytes>(0, values.back() - values.front());
+    return areRepeated(gainsOf(values, values.front(), gain / 100), gain) ? gain : 0;
+}
+
 Climb climbOf(const Series& holder, const JobCurves& job, std::span<const Bytes> total) {
     const std::vector<Bytes> values = holder.valuesAt(job.moments);
     Climb climb{std::ranges::max(values)};
@@ -68,17 +95,12 @@ Climb climbOf(const Series& holder, const JobCurves& job, std::span<const Bytes>
     };
     climb.rise = {job.moments[std::max<std::size_t>(1, firstWith(climb.size / 10)) - 1],
                   job.moments[firstWith(climb.size / 10 * 9)]};
-    std::vector<Bytes> gains;
-    Bytes highest = 0;
     Bytes highestLate = 0;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-        if (values[i] > highest + climb.size / 100)
-            gains.push_back(values[i] - highest);
-        highest = std::max(highest, values[i]);
+    for (std::size_t i = 0; i < values.size(); ++i)
         highestLate = job.moments[i] > job.rise.time ? std::max(highestLate, values[i]) : highestLate;
-    }
-    climb.isGradual = areRepeated(gains, climb.size) && climb.rise.length() >= job.shortestGrowth &&
-                      toSeconds(climb.rise.length()) >= kLongRise * toSeconds(job.moments.back() - job.moments.front());
+    const bool roseEvenly = areRepeated(gainsOf(values, 0, climb.size / 100), climb.size) ||
+                            (job.lastCensus && 4 * evenGainIn(climb.rise, job) > climb.size);
+    climb.isGradual = roseEvenly && isLong(climb.rise, job);
     climb.gainedLate = std::max<Bytes>(0, highestLate - holder.valueAt(job.rise.time).value_or(0));
     // The moments can miss all but one round of a brief holder, which the total does not.
     const bool isBrief =
@@ -138,6 +160,10 @@ JobStages stagesIn(const JobCurves& job) {
     const auto grows = [&](const Climb& climb) { return isGrowth(climb, stages, job); };
     JobStages found{.count = int(stages.size()),
                     .keepsGaining = std::ranges::any_of(stages, grows) || std::ranges::any_of(others, grows)};
+    // No census saw what went on gaining after the last, so none can say that it had stopped.
+    if (const TimeRange uncounted{job.lastCensus.value_or(job.moments.back()), job.moments.back()};
+        isLong(uncounted, job) && evenGainIn(uncounted, job) >= leastStage)
+        found.keepsGaining = true;
     Bytes gained = 0;
     for (const Climb& stage : stages)
         gained += stage.gainedLate;
@@ -163,6 +189,7 @@ std::optional<JobStages> stagesOfJob(const Run& run, const Trends& trends, const
                                {job.total.peak().value_or(Point{}).time}, kStepsOfAJob);
     } else if (run.hasOwners()) {
         job.total = totalOf(run, trends.metric);
+        job.lastCensus = run.censuses.back()->time;
         holders = groupsOf(run, trends.lanes, Dimension::Owner, trends.metric, ProcessId::Tree);
     }
     if (holders.empty() || job.total.empty())

@@ -24,6 +24,9 @@ struct JobCurves {
     Bytes peak = 0;
     Point rise;            ///< By how much the total was found to have risen, and since when.
     Time shortestGrowth{}; ///< A shorter rise has too few readings to be called that.
+    /// If the holders are owners. Censuses are too few to show how those rose, and one that is given another's blocks
+    /// seems to jump. So the total speaks for them.
+    std::optional<Time> lastCensus;
 };
 JobStages stagesIn(const JobCurves& job);
 
