@@ -126,8 +126,12 @@ private Q_SLOTS:
             QSKIP("Other JDKs come from conda-forge, which needs micromamba");
         const QString movingAll = "-XX:+UseZGC -XX:ZFragmentationLimit=0 ";
         const QString file = censusOf(java("Holders", movingAll + option, jdk));
-        QCOMPARE(itemsOf(file, "Holders$Inbox.letters"), 1200);
-        QCOMPARE(itemsOf(file, "ArrayList in worker threads"), 800);
+        // Where all objects move, a stale word in another thread's stack may lead to some of these, and share them.
+        const auto itemsWith = [&](const QString& owner) {
+            return countOf(file, "type = 'Holders$Item' AND instr(owner, '" + owner + "')");
+        };
+        VERIFY_NEAR(itemsWith("Holders$Inbox.letters"), 1200, 10);
+        VERIFY_NEAR(itemsWith("ArrayList in worker threads"), 800, 10);
     }
 
     void containersHaveLengthsAndOnlyTrueBounds() {
