@@ -92,8 +92,13 @@ private Q_SLOTS:
         for (const char* type : {"Holders$Item", "java.lang.String", "java.lang.Class", "java.util.HashMap$Node"}) {
             const auto row =
                 QRegularExpression(R"((\d+) +\d+ +)" + QRegularExpression::escape(type) + R"(\s)").match(histogram);
-            VERIFY_NEAR(countOf(file, QString("type = '%1'").arg(type)), row.captured(1).toDouble(),
-                        row.captured(1).toDouble() / 100);
+            const double truth = row.captured(1).toDouble();
+            const QString ofType = QString("type = '%1'").arg(type);
+            const auto counted = double(countOf(file, ofType));
+            // ZGC leaves garbage in place, where a stale word in a thread's stack keeps it in that thread's count.
+            const auto mayBeGarbage =
+                options.contains("ZGC") ? double(countOf(file, ofType + " AND instr(owner, 'Thread')")) : 0;
+            VERIFY_NEAR(counted - std::clamp(counted - truth, 0.0, mayBeGarbage), truth, truth / 100);
         }
         for (const auto& [owner, items] : std::map<QString, int>{{"Holders.SESSIONS", 20'000},
                                                                  {"Holders$Server.INSTANCE.pending", 3000},

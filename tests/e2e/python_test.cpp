@@ -129,7 +129,8 @@ private Q_SLOTS:
         const QString program = "import os\nk = [None] * 400000\nprint('ready'); input()\n"
                                 "for i in range(400000): k[i] = b'x' * (94 + i % 2)\n"
                                 "print('done'); input(); os._exit(0)";
-        Running recorder(tidemarkCommand({"run", "-o", file, "--stack-interval", "4KiB", "--", "/usr/bin/python3", "-uc", program}));
+        Running recorder(
+            tidemarkCommand({"run", "-o", file, "--stack-interval", "4KiB", "--", "/usr/bin/python3", "-uc", program}));
         QCOMPARE(recorder.readLine(), "ready");
         QVERIFY(waitForRecording(file, 0.2));
         recorder.signal(SIGSTOP);
