@@ -15,11 +15,7 @@ namespace tidemark {
 namespace {
 
 Series sampledByRuntimes(const Run& run, ProcessId process) {
-    std::vector<Series> parts;
-    for (const auto& [key, series] : run.seriesIn(Dimension::Runtime))
-        if (key.group == runtime_heap::kSampled && (process == ProcessId::Tree || key.process == process))
-            parts.push_back(series);
-    return sumOf(parts);
+    return totalOf(run, Dimension::Runtime, runtime_heap::kSampled, process);
 }
 
 /// The highest of many noisy estimates is too high, so of those within the noise of it, this is the middle one.

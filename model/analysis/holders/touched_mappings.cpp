@@ -21,11 +21,7 @@ double beyondDoubt(double excess, double doubt) {
 
 /// The pages that malloc keeps its blocks in, whether those are live or freed.
 Series arenasOf(const Run& run) {
-    std::vector<Series> parts;
-    for (const auto& [key, series] : run.seriesIn(Dimension::Mapping))
-        if (key.group == kind::kHeapMapping)
-            parts.push_back(series);
-    return sumOf(parts);
+    return totalOf(run, Dimension::Mapping, kind::kHeapMapping);
 }
 
 struct MappedTotals {

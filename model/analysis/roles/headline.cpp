@@ -47,6 +47,14 @@ Series totalOf(const Run& run, Metric metric, ProcessId only) {
     return sumOf(parts);
 }
 
+Series totalOf(const Run& run, Dimension dimension, std::string_view group, ProcessId only) {
+    std::vector<Series> parts;
+    for (const auto& [key, series] : run.seriesIn(dimension))
+        if (key.group == group && (only == ProcessId::Tree || key.process == only))
+            parts.push_back(series);
+    return sumOf(parts);
+}
+
 Series heldOf(const Run& run, Metric metric, ProcessId only) {
     const Series resident = totalOf(run, run.has(metric) ? metric : headlineMetric(run), only);
     const Series swap = run.has(Metric::Rss) ? totalOf(run, Metric::Swap, only) : Series();

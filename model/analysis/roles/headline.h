@@ -15,6 +15,9 @@ Metric headlineMetric(const Run& run);
 /// The sum over all processes, or one process's own.
 Series totalOf(const Run& run, Metric metric, ProcessId only = ProcessId::Tree);
 
+/// The same for one group of a dimension.
+Series totalOf(const Run& run, Dimension dimension, std::string_view group, ProcessId only = ProcessId::Tree);
+
 /// As totalOf(), with what is in swap added: moving there is no free, and growth goes on there.
 /// A run that has only a heap gives that.
 Series heldOf(const Run& run, Metric metric, ProcessId only = ProcessId::Tree);
