@@ -18,6 +18,8 @@ constexpr double kLongRise = 0.2;
 /// One call that makes a few large blocks rises in lumps of over this share. So does a buffer that doubles.
 constexpr double kLump = 0.3;
 constexpr double kLeastDoubling = 1.2;
+/// An owner rose evenly if the total meanwhile did, by over this share of that owner.
+constexpr double kLeastEvenShare = 0.25;
 /// One that has come and gone this often belongs to a loop.
 constexpr int kManyRounds = 3;
 /// A later stage ends a holder's growth if it has this share of that holder, and of the peak.
@@ -98,8 +100,9 @@ Climb climbOf(const Series& holder, const JobCurves& job, std::span<const Bytes>
     Bytes highestLate = 0;
     for (std::size_t i = 0; i < values.size(); ++i)
         highestLate = job.moments[i] > job.rise.time ? std::max(highestLate, values[i]) : highestLate;
-    const bool roseEvenly = areRepeated(gainsOf(values, 0, climb.size / 100), climb.size) ||
-                            (job.lastCensus && 4 * evenGainIn(climb.rise, job) > climb.size);
+    const bool roseEvenly =
+        areRepeated(gainsOf(values, 0, climb.size / 100), climb.size) ||
+        (job.holdersAreOwners() && double(evenGainIn(climb.rise, job)) > kLeastEvenShare * double(climb.size));
     climb.isGradual = roseEvenly && isLong(climb.rise, job);
     climb.gainedLate = std::max<Bytes>(0, highestLate - holder.valueAt(job.rise.time).value_or(0));
     // The moments can miss all but one round of a brief holder, which the total does not.
@@ -189,7 +192,9 @@ std::optional<JobStages> stagesOfJob(const Run& run, const Trends& trends, const
                                {job.total.peak().value_or(Point{}).time}, kStepsOfAJob);
     } else if (run.hasOwners()) {
         job.total = totalOf(run, trends.metric);
-        job.lastCensus = run.censuses.back()->time;
+        for (const auto& census : run.censuses)
+            if (census->hasOwners)
+                job.lastCensus = census->time;
         holders = groupsOf(run, trends.lanes, Dimension::Owner, trends.metric, ProcessId::Tree);
     }
     if (holders.empty() || job.total.empty())

@@ -22,11 +22,13 @@ struct JobCurves {
     Series total;              ///< At every reading, which the holders may not be.
     std::vector<Time> moments; ///< At which the holders are known, in rising order.
     Bytes peak = 0;
-    Point rise;            ///< By how much the total was found to have risen, and since when.
-    Time shortestGrowth{}; ///< A shorter rise has too few readings to be called that.
-    /// If the holders are owners. Censuses are too few to show how those rose, and one that is given another's blocks
-    /// seems to jump. So the total speaks for them.
-    std::optional<Time> lastCensus;
+    Point rise;                     ///< By how much the total was found to have risen, and since when.
+    Time shortestGrowth{};          ///< A shorter rise has too few readings to be called that.
+    std::optional<Time> lastCensus; ///< The last that has owners, if the holders are those.
+
+    /// Censuses are too few to show how owners rose, and one that is given another's blocks seems to jump. So the total
+    /// speaks for them.
+    bool holdersAreOwners() const { return lastCensus.has_value(); }
 };
 JobStages stagesIn(const JobCurves& job);
 
