@@ -132,6 +132,24 @@ private Q_SLOTS:
         QCOMPARE(sitesBehind(made.run, *step, {"import"}).names, std::vector<std::string>{"load"});
     }
 
+    void aStepHasItsOwnerThoughTheCensusBesideItSawItsOtherSide() {
+        const auto ownerOfTheLastStep = [](const Values& pages, const Values& counted) {
+            MadeRun made = alone(pages);
+            made.held(kFirst, made.owned({"tenants"}), counted);
+            std::string owner = "no step";
+            for (const Finding& finding : found(detectJumps, made))
+                if (finding.kind() == FindingKind::Step)
+                    owner = finding.owner.value_or(JumpOwner{"none"}).name;
+            return owner;
+        };
+        // The censuses are 10 s apart. One began just before the step and ran into it; one came before the assignment.
+        QCOMPARE(ownerOfTheLastStep(ramp(50, 50.1, 40), ramp(49, 50, 40)), "tenants");
+        QCOMPARE(ownerOfTheLastStep(ramp(49.9, 50, 40), ramp(50, 51, 40)), "tenants");
+
+        const auto twoSteps = [](double t) { return ramp(45, 45.1, 40)(t) + ramp(55, 55.1, 40)(t); };
+        QCOMPARE(ownerOfTheLastStep(twoSteps, ramp(45, 45.1, 40)), "none");
+    }
+
     void whatComesAndGoesInALoopIsNoStage() {
         QCOMPARE(stagesOf({[](double t) { return std::fmod(t, 10) < 5 ? 200 : 0; }}).count, 0);
     }

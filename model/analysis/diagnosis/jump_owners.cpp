@@ -17,22 +17,45 @@ bool accountsFor(Bytes gain, const Finding& jump) {
     return 2 * gain >= *jump.bytes && 2 * gain <= 3 * *jump.bytes;
 }
 
-std::optional<JumpOwner> ownerByCensus(const Run& run, const ProcessCounts& counts, const Finding& jump) {
-    const auto within = std::ranges::upper_bound(counts.times, jump.when.from);
-    if (within == counts.times.begin())
-        return {};
-    const auto after = std::ranges::lower_bound(counts.times, jump.when.to);
-    const bool isStep = jump.kind() == FindingKind::Step;
-    const std::span later =
-        isStep ? std::span(after, std::min(after + 1, counts.times.end())) : std::span(within, after);
+/// Whether the memory moved so little that, even on both sides of the jump together, no gain could account for it.
+bool stoodStill(const Run& run, const Finding& jump, TimeRange range) {
+    const Extremes resident = run.seriesOf(Metric::Rss, jump.process).extremes(range);
+    return resident.known() && 4 * (resident.highest - resident.lowest) < *jump.bytes;
+}
+
+std::optional<JumpOwner> gainerSince(Time before, std::span<const Time> later, const Run& run,
+                                     const ProcessCounts& counts, const Finding& jump) {
     std::optional<JumpOwner> best;
     for (const auto& [id, group] : counts.groups)
         for (const Time time : later)
-            if (const Bytes gain = group.at(time).bytes - group.at(within[-1]).bytes;
+            if (const Bytes gain = group.at(time).bytes - group.at(before).bytes;
                 run.objectNames[OwnerId(id)].kind != OwnerKind::Untold && accountsFor(gain, jump) &&
                 (!best || gain > best->bytes))
                 best = {printable(plainNameOf(run.objectNames, OwnerId(id))), gain};
     return best;
+}
+
+std::optional<JumpOwner> ownerByCensus(const Run& run, const ProcessCounts& counts, const Finding& jump) {
+    const std::vector<Time>& times = counts.times;
+    const auto within = std::ranges::upper_bound(times, jump.when.from);
+    const auto after = std::ranges::lower_bound(times, jump.when.to);
+    const bool isStep = jump.kind() == FindingKind::Step;
+    if (within == times.begin() || (isStep && after == times.end()))
+        return {};
+    auto before = within - 1;
+    auto first = isStep ? after : within;
+    const auto end = isStep ? after + 1 : after;
+    if (auto owner = gainerSince(*before, {first, end}, run, counts, jump))
+        return owner;
+
+    // A census takes a while and bears the time of the reading before it, so it may have run into the jump. And one
+    // right after a step may come before the new objects are given to their owner. The next ones out are clear of that.
+    if (before != times.begin() && stoodStill(run, jump, {before[-1], jump.when.from})) {
+        first = isStep ? first : before;
+        --before;
+    }
+    const bool oneMore = isStep && end != times.end() && stoodStill(run, jump, {jump.when.to, *end});
+    return gainerSince(*before, {first, oneMore ? end + 1 : end}, run, counts, jump);
 }
 
 std::optional<JumpOwner> ownerByLook(const Run& run, const StackTable& table, const Finding& jump) {
