@@ -90,6 +90,13 @@ private Q_SLOTS:
         QCOMPARE(verdictOn(made).state(), State::Growing);
     }
 
+    void aProgramThatLoadsAndThenWaitsIsNotStarved() {
+        const auto work = [](double t) { return 100 * -std::expm1(-std::min(t, 55.0) / 25); };
+        MadeRun made = alone([&](double t) { return 100 + work(t); });
+        made.group(kFirst, Dimension::Activity, activity::kCpuTime, work, 100ms, 300);
+        QCOMPARE(verdictOn(made).growing(), false);
+    }
+
     void aSlowTeardownIsNoPartOfTheWork() {
         MadeRun made = alone([](double t) { return leak(std::min(t, 78.0)); });
         made.run.processes[0].ended = true;

@@ -21,6 +21,8 @@ constexpr double kWanderedOff = 0.25;
 constexpr double kLongestWarmUp = 1.0 / 3;
 /// A filling still rises materially while this share of it is to come.
 constexpr double kStillFilling = 0.12;
+/// A starved leak keeps this share of its mean pace.
+constexpr double kLeastStarvedPace = 0.05;
 
 double lengthOf(const Growth& growth) {
     return toSeconds(growth.when.length());
@@ -132,10 +134,17 @@ std::vector<Point> outlineOf(const Readings& readings) {
     return outline;
 }
 
+/// A program that gets little CPU time still rises. One that has stopped has done its work.
+bool isStarved(const History& history, const Readings& readings, const TrendOptions& options) {
+    const Bytes lately = movedSince(readings, std::lerp(history.end, history.start, kLongEnoughRest));
+    const double evenShare = kLongEnoughRest * double(history.growths.back().rise());
+    return double(lately) > kLeastStarvedPace * evenShare && isStraightInCpuTime(readings, options);
+}
+
 Ruling rulingOn(const History& history, const Readings& readings, const Views& views, const TrendOptions& options) {
     if (options.endsAtLimit && !history.growths.empty())
         return {Course::Growing, toSeconds(history.growths.back().when.from)};
-    Ruling ruling = history.risesAtEnd() ? rulingOnRise(history, [&] { return isStraightInCpuTime(readings, options); })
+    Ruling ruling = history.risesAtEnd() ? rulingOnRise(history, [&] { return isStarved(history, readings, options); })
                                          : rulingOnRest(history, readings, views);
     const auto teeth = options.mayBeTrimmed ? teethOf(outlineOf(readings), history.material) : std::vector<Tooth>();
     const auto tooth = toothToOutlast(teeth, fromSeconds(history.end));
