@@ -58,20 +58,40 @@ std::optional<JumpOwner> ownerByCensus(const Run& run, const ProcessCounts& coun
     return gainerSince(*before, {first, oneMore ? end + 1 : end}, run, counts, jump);
 }
 
+/// What each look found in each variable, of the blocks from the jump's first site.
+using Looks = std::map<Time, std::map<std::string, Bytes>>;
+
+/// What the last look before the jump found in a variable, less all that the process has given back since.
+Bytes heldBefore(const Run& run, const Looks& looks, const Finding& jump, const std::string& variable) {
+    const auto within = looks.lower_bound(jump.when.from);
+    if (within == looks.begin())
+        return 0;
+    const auto& [time, variables] = *std::prev(within);
+    const auto held = variables.find(variable);
+    const Series& resident = run.seriesOf(Metric::Rss, jump.process);
+    const auto atStart = resident.valueAt(jump.when.from);
+    if (held == variables.end() || !atStart)
+        return 0;
+    const Bytes givenBack = resident.extremes(TimeRange{time, jump.when.from}).highest - *atStart;
+    return std::max<Bytes>(0, held->second - givenBack);
+}
+
 std::optional<JumpOwner> ownerByLook(const Run& run, const StackTable& table, const Finding& jump) {
     if (!jump.sites || jump.sites->names.empty())
         return {};
     SiteFinder sites(table);
-    std::map<std::pair<Time, std::string>, Bytes> held;
+    Looks looks;
     for (const Event& look : run.events)
         if (look.kind == event::kVariable && look.process == jump.process && table.contains(look.stack) &&
-            TimeRange{jump.when.from, jump.when.to + kLastLookAfter}.contains(look.when.from) &&
+            look.when.from <= jump.when.to + kLastLookAfter &&
             printable(sites.siteName(look.stack)) == jump.sites->names.front())
-            held[{look.when.from, look.text}] += look.bytes.value_or(0);
-    const auto most = std::ranges::max_element(held, {}, [](const auto& each) { return each.second; });
-    return most != held.end() && accountsFor(most->second, jump)
-               ? std::optional(JumpOwner{printable(most->first.second), most->second})
-               : std::nullopt;
+            looks[look.when.from][look.text] += look.bytes.value_or(0);
+    std::optional<JumpOwner> best;
+    for (auto look = looks.lower_bound(jump.when.from); look != looks.end(); ++look)
+        for (const auto& [variable, bytes] : look->second)
+            if (const Bytes gain = bytes - heldBefore(run, looks, jump, variable); !best || gain > best->bytes)
+                best = {printable(variable), gain};
+    return best && accountsFor(best->bytes, jump) ? best : std::nullopt;
 }
 
 } // namespace
