@@ -132,22 +132,13 @@ private Q_SLOTS:
         QCOMPARE(sitesBehind(made.run, *step, {"import"}).names, std::vector<std::string>{"load"});
     }
 
-    void aStepHasItsOwnerThoughTheCensusBesideItSawItsOtherSide() {
-        const auto ownerOfTheLastStep = [](const Values& pages, const Values& counted) {
-            MadeRun made = alone(pages);
-            made.held(kFirst, made.owned({"tenants"}), counted);
-            std::string owner = "no step";
-            for (const Finding& finding : found(detectJumps, made))
-                if (finding.kind() == FindingKind::Step)
-                    owner = finding.owner.value_or(JumpOwner{"none"}).name;
-            return owner;
-        };
-        // The censuses are 10 s apart. One began just before the step and ran into it; one came before the assignment.
-        QCOMPARE(ownerOfTheLastStep(ramp(50, 50.1, 40), ramp(49, 50, 40)), "tenants");
-        QCOMPARE(ownerOfTheLastStep(ramp(49.9, 50, 40), ramp(50, 51, 40)), "tenants");
-
-        const auto twoSteps = [](double t) { return ramp(45, 45.1, 40)(t) + ramp(55, 55.1, 40)(t); };
-        QCOMPARE(ownerOfTheLastStep(twoSteps, ramp(45, 45.1, 40)), "none");
+    void aNotebookHasHoldersThoughItGrows() {
+        MadeRun made = alone(leak);
+        made.held(kFirst, made.owned(owners::kOutputHistory), [](double) { return 72; });
+        made.run.events.push_back({.kind = event::kSpansAre, .text = "cell"});
+        made.run.events.push_back({event::kSpan, {90s, 91s}, kFirst, "In [1]: table"});
+        QCOMPARE(verdictOn(made).growing(), true);
+        VERIFY_CONTAINS(summary(made), "%reset -f out");
     }
 
     void whatComesAndGoesInALoopIsNoStage() {

@@ -228,12 +228,14 @@ state::Peaked peakedAt(const Run& run, const Verdict& verdict, Point peak) {
 
 void addHolders(const Run& run, const Trends& trends, const StackSource& stacks, Verdict& verdict) {
     const auto* peaked = verdict.as<state::Peaked>();
+    // A notebook is told by its cells, so it needs holders whatever its curve does.
+    const bool toldByCauses = verdict.growing() == true && (verdict.death || !endOfLastCell(run));
     if (run.dumps() > 0) {
         verdict.held = {run.info.duration, totalOf(run, trends.metric).valueAt(run.info.duration).value_or(0), true};
         addCausesBetweenDumps(run, trends.lanes, stacks, verdict);
     } else if (peaked) {
         verdict.held = {peaked->moment, peaked->peak.value};
-    } else if (verdict.growing() == true || run.processes.empty()) {
+    } else if (toldByCauses || run.processes.empty()) {
         return;
     } else if (verdict.death && isDeath(verdict.death->kind())) {
         verdict.held = heldAtDeath(run, *verdict.death);
