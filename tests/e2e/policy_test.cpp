@@ -149,14 +149,18 @@ private Q_SLOTS:
         kill(pid, SIGKILL);
         VERIFY_CONTAINS(recorder.finish().err, "meets the address-space limit of 300 MiB");
         const QJsonObject report = reportOf(file);
-        // It gains 10 MiB each second. A reading can only be behind that schedule.
-        const double due =
-            querySql(file, "SELECT min(time_s + (300 - bytes / 1048576.0) / 10) FROM samples WHERE name = 'virtual'")
+        // It gains 10 MiB each second. On a busy machine it falls behind that schedule, and may then keep either pace.
+        const QString readings = "WITH r AS (SELECT time_s AS t, bytes / 1048576.0 AS mib FROM samples "
+                                 "WHERE name = 'virtual' AND bytes > 26 * 1048576) SELECT ";
+        const double onSchedule = querySql(file, readings + "min(t + (300 - mib) / 10) FROM r").toDouble();
+        const double atItsPace =
+            querySql(file, readings + "max(t) + (300 - max(mib)) * (max(t) - min(t)) / (max(mib) - min(mib)) FROM r")
                 .toDouble();
+        const auto [soonest, latest] = std::minmax(onSchedule, atItsPace);
         const QJsonObject forecast = findingsOf(report, "limit_approach").value(0)["evidence"].toObject();
-        QVERIFY2(forecast["earliest_s"].toDouble() < due && forecast["latest_s"].toDouble() > due &&
-                     forecast["latest_s"].toDouble() < 1.5 * due,
-                 QJsonDocument(forecast).toJson() + QByteArray::number(due));
+        QVERIFY2(forecast["earliest_s"].toDouble() < latest && forecast["latest_s"].toDouble() > soonest &&
+                     forecast["latest_s"].toDouble() < 1.5 * latest,
+                 QJsonDocument(forecast).toJson() + QByteArray::number(soonest) + " to " + QByteArray::number(latest));
         QCOMPARE(findingsOf(report, "killed").size(), 1);
         QCOMPARE(findingsOf(report, "oom_kill").size(), 0);
     }
