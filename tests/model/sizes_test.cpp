@@ -3,10 +3,12 @@
 #include "model/analysis/diagnosis/causes.h"
 #include "model/analysis/diagnosis/job_stages.h"
 #include "model/analysis/holders/touched_mappings.h"
+#include "model/analysis/holders/variables.h"
 #include "model/analysis/witnesses/per_unit.h"
 #include "model/core/kinds.h"
 #include "model/record/heap/heap_ledger.h"
 #include "model/runtimes/python/test_phases.h"
+#include "tests/model/made_stacks.h"
 #include "tests/model/made_verdicts.h"
 #include "tests/support/testing.h"
 
@@ -130,6 +132,25 @@ private Q_SLOTS:
         const auto step = std::ranges::find(findings, FindingKind::Step, &Finding::kind);
         QVERIFY(step != findings.end());
         QCOMPARE(sitesBehind(made.run, *step, {"import"}).names, std::vector<std::string>{"load"});
+    }
+
+    void aBlockThatNoLookNamedIsNamedByACensusOfThePeak() {
+        const auto nameOfTheLastBlock = [](double countedUntil) {
+            MadeStacks stacks;
+            const StackId raw = stacks.line("arrays", 13);
+            const StackId labels = stacks.line("arrays", 19);
+            const Values heap = [](double t) { return t < 35 ? 120 : t <= 60 ? 170 : 10; };
+            MadeRun made = alone(heap);
+            made.metric(kFirst, Metric::Heap, heap);
+            made.run.events.push_back({event::kVariable, {35s, 35s}, kFirst, "raw", 120 * kMiB, raw});
+            made.held(kFirst, made.owned({"labels"}, "array", labels),
+                      [=](double t) { return t > 35 && t <= countedUntil ? 50 : 0; });
+            const HeapProfile live = stacks.gaining({{raw, 120}, {labels, 50}}).answer({});
+            const std::vector<Variable> named = rankedVariables(variablesAt(made.run, live, 55s)[labels]);
+            return named.empty() ? "none" : QString::fromStdString(named.front().name);
+        };
+        QCOMPARE(nameOfTheLastBlock(60), "labels");
+        QCOMPARE(nameOfTheLastBlock(59), "labels"); // The census at 60 s ran into the fall.
     }
 
     void aNotebookHasHoldersThoughItGrows() {

@@ -76,24 +76,34 @@ CensusTable countedByVariable(const Run& run, std::vector<HoldingKey>& keys) {
     });
 }
 
-/// A look misses the depths of large containers, which the last census has if that variable is still there.
-void addCensus(const Run& run, const ProcessCounts& counts, const std::vector<HoldingKey>& keys, TimeRange near,
-               VariablesByStack& held) {
-    const auto after = std::ranges::upper_bound(counts.times, near.to);
-    if (after == counts.times.begin())
-        return;
+/// A look misses the depths of large containers, which a census has if that variable is still there. It also
+/// misses a block that was still being filled, which a census of the same heap can name.
+void addCensus(const Run& run, const ProcessCounts& counts, const std::vector<HoldingKey>& keys, Time census,
+               TimeRange near, VariablesByStack& held) {
     std::set<std::string> stillThere;
     for (const auto& [stack, variables] : held)
         for (const auto& [name, bytes] : variables)
             stillThere.insert(name);
     VariablesByStack counted;
     for (const auto& [index, group] : counts.groups)
-        if (const Bytes bytes = group.at(after[-1]).bytes; bytes > 0)
+        if (const Bytes bytes = group.at(census).bytes; bytes > 0)
             counted[keys[index].stack][printable(plainNameOf(run.objectNames, keys[index].owner))] += bytes;
-    for (const auto& [stack, variables] : counted)
+    for (const auto& [stack, variables] : counted) {
+        const bool onlyCensusKnows = !held.contains(stack) && near.contains(census);
         for (const auto& [name, bytes] : variables)
-            if (stillThere.contains(name) || (stillThere.empty() && near.contains(after[-1])))
+            if (stillThere.contains(name) || onlyCensusKnows)
                 held[stack][name] = std::max(held[stack][name], bytes);
+    }
+}
+
+/// The last census up to the end of `near`. It may have run into the fall that ends it, so the one before counts too.
+std::vector<Time> censusesFor(const std::vector<Time>& times, TimeRange near) {
+    const auto after = std::ranges::upper_bound(times, near.to);
+    if (after == times.begin())
+        return {};
+    if (after - 1 != times.begin() && near.contains(after[-2]))
+        return {after[-1], after[-2]};
+    return {after[-1]};
 }
 
 } // namespace
@@ -115,7 +125,8 @@ VariablesByStack variablesAt(const Run& run, const HeapProfile& live, Time time)
         const TimeRange near = aroundMoment(run, process, time);
         VariablesByStack held = looksAt(run, process, near, time);
         if (const auto counts = std::ranges::find(censuses, process, &ProcessCounts::process); counts != censuses.end())
-            addCensus(run, *counts, keys, near, held);
+            for (const Time census : censusesFor(counts->times, near))
+                addCensus(run, *counts, keys, census, near, held);
         for (const auto& [stack, variables] : held)
             for (const auto& [name, bytes] : variables)
                 all[stack][name] += bytes;
